@@ -1,0 +1,43 @@
+"""Real files to edit, from what `make` has installed: none is kept in this repository."""
+
+import json
+import random
+import subprocess
+import sysconfig
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def _crates():
+    command = ["cargo", "metadata", "--format-version=1", "--locked", "--all-features"]
+    packages = json.loads(subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout)["packages"]
+    return [Path(package["manifest_path"]).parent for package in packages if package["source"]]
+
+
+def _sample(paths, count):
+    texts = []
+    paths = sorted(paths)
+    random.Random(0).shuffle(paths)
+    for path in paths:
+        if len(texts) < count and 3_000 < path.stat().st_size < 120_000:
+            text = path.read_bytes().decode(errors="replace")
+            if "\r" not in text and "\ufffd" not in text and len(text) / (text.count("\n") + 1) < 200:
+                texts.append(text)
+    return texts
+
+
+def load():
+    """Return texts by their kind."""
+    crates, modules, python = _crates(), ROOT / "node_modules", Path(sysconfig.get_path("stdlib"))
+    site = Path(sysconfig.get_path("purelib"))
+    kinds = {
+        "Python": python.glob("*.py"),
+        "Rust": (path for crate in crates for path in crate.glob("src/*.rs")),
+        "C": (path for crate in crates for path in crate.glob("crypto/**/*.c")),
+        "TypeScript": (modules / "zod" / "src").rglob("*.ts"),
+        "HTML": [*site.rglob("*.html"), *site.rglob("*.html.j2"), *python.glob("idlelib/*.html")],
+        "Markdown": modules.glob("*/README.md"),
+        "translated prose": (modules / "@biomejs" / "biome").glob("README.*.md"),
+    }
+    return {kind: texts for kind, paths in kinds.items() if (texts := _sample(paths, 25))}

@@ -1,0 +1,104 @@
+//! `guarded-edits apply`.
+
+use std::path::{Component, Path};
+
+use super::arguments::Apply;
+use super::{Outcome, Stop, terminal};
+use crate::files::{self, io_error, named};
+use crate::input::Manner::Lenient;
+use crate::input::{self, Edits, Value};
+use crate::tools::to_json;
+use crate::{
+    DiffOptions, Edit, EditResult, Error, Result, TextEdit, apply_guarded_text_edits, edit_text, limits,
+};
+
+pub(super) fn run(arguments: &Apply) -> Outcome {
+    match apply(arguments) {
+        Err(Stop::Refused(error)) if arguments.json => {
+            terminal::print(&(to_json(&error) + "\n"))?;
+            Err(Stop::Reported)
+        }
+        outcome => outcome,
+    }
+}
+
+fn apply(arguments: &Apply) -> Outcome {
+    let text = files::read_text(&arguments.file, limits::TEXT_BYTES)?;
+    let result = edit(&text, &read_json(&arguments.edits)?)?;
+    if arguments.write && result.text() != text {
+        files::write_atomically(&arguments.file, result.text().as_bytes())
+            .map_err(|error| io_error("write", &arguments.file, &error))?;
+    } else if arguments.diff {
+        terminal::print_diff(
+            &result.diff(&DiffOptions { path: diff_path(&arguments.file), ..DiffOptions::default() }),
+        )?;
+    } else if arguments.json {
+        terminal::print(&format!("{{\"ok\":true,{}\n", &to_json(&result)[1..]))?;
+    } else if !arguments.write {
+        terminal::print(result.text())?;
+    }
+    Ok(())
+}
+
+fn edit<'a>(text: &'a str, json: &str) -> Result<EditResult<'a>> {
+    let sent = Value::from_json(json, "The edits file")?;
+    let edits = input::as_edits_object(&sent)?;
+    if is_guarded(&edits, 0) {
+        apply_guarded_text_edits(
+            text,
+            &input::read_guarded::<Edits<TextEdit>>(&edits, Lenient)?.edits,
+            &Default::default(),
+        )
+    } else {
+        edit_text(text, &input::read::<Edits<Edit>>(&edits, Lenient)?.edits, &Default::default())
+    }
+}
+
+/// Whether the first edit has a field that only guarded edits have.
+fn is_guarded(value: &Value<'_>, depth: usize) -> bool {
+    match value.expand().as_ref().unwrap_or(value) {
+        _ if depth > 2 => false,
+        Value::List(items) => items.first().is_some_and(|first| is_guarded(first, depth + 1)),
+        Value::Object(fields) => fields.iter().any(|(key, value)| match key.as_str() {
+            "edits" => is_guarded(value, depth + 1),
+            key => matches!(key, "start" | "end" | "expected" | "replacement"),
+        }),
+        _ => false,
+    }
+}
+
+/// The path as `git apply` takes it: relative to here if it can be, with forward slashes.
+fn diff_path(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let parts = path
+        .strip_prefix(here)
+        .unwrap_or(path)
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
+    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// Reads JSON from a file or `-`, in UTF-8 or in the UTF-16 that PowerShell and Notepad save.
+pub(super) fn read_json(path: &Path) -> Result<String> {
+    let (bytes, name) = match path == Path::new("-") {
+        true => (
+            files::read_bounded(std::io::stdin(), "Standard input", limits::TEXT_BYTES)?,
+            "Standard input".to_owned(),
+        ),
+        false => (files::read_bytes(path, limits::TEXT_BYTES)?, named(path)),
+    };
+    // JSON starts with an ASCII character, so a zero byte there gives UTF-16 away without a BOM.
+    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] => {
+            return Err(Error::invalid(format!("{name} is UTF-32 or binary. Save it as UTF-8.")));
+        }
+        [0xFF, 0xFE, ..] | [_, 0, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] | [0, _, ..] => u16::from_be_bytes,
+        _ => return files::decode(bytes, &name),
+    };
+    let (pairs, rest) = bytes.as_chunks();
+    let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();
+    text.filter(|_| rest.is_empty()).ok_or_else(|| {
+        Error::invalid(format!("{name} starts as UTF-16 but is cut or damaged. Save it again as UTF-8."))
+    })
+}

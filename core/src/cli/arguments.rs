@@ -1,0 +1,141 @@
+//! The command's arguments. The doc comments here are its `--help`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::serve::Address;
+use crate::store::{Durability, Slot};
+
+/// Text edits for AI agents that apply exactly or not at all.
+#[derive(Parser)]
+#[command(
+    name = "guarded-edits",
+    bin_name = "guarded-edits",
+    version,
+    after_help = "Exit status: 0 done, 1 refused, 2 wrong usage."
+)]
+pub(super) struct Arguments {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Apply edits to a file, all or none, and print the result
+    #[command(after_help = r#"Example:
+  echo '[{"old_string": "Draft", "new_string": "Final"}]' | guarded-edits apply notes.md - --diff"#)]
+    Apply(Apply),
+    /// Run one tool, and print its answer as JSON
+    #[command(after_help = r#"Example:
+  guarded-edits call get_app '{"name": "todo"}' --store apps.db"#)]
+    Call {
+        /// The tool's name, such as find_text or edit_app
+        tool: String,
+        /// Its arguments; read from standard input if left out or -
+        json: Option<String>,
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Serve the tools over MCP, on standard input and output or over HTTP
+    #[command(after_help = "Without a store, only the text tools are served and nothing is kept.\n\
+        If GUARDED_EDITS_TOKEN is set, HTTP clients must send it as a bearer token.\n\
+        It must be set to listen beyond loopback.")]
+    Serve(Serve),
+    /// Read app folders (NAME/ui.html, manifest.json, SKILL.md, description.txt) into the store
+    Import(Folder),
+    /// Write each app to a folder of plain files
+    Export(Folder),
+    /// Rebuild and check every stored version
+    Verify {
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Show an app's history or, without a name, list the apps
+    Log {
+        /// The app
+        name: Option<String>,
+        /// Show at most this many
+        #[arg(long, short = 'n')]
+        limit: Option<usize>,
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Show how an app changed between two versions
+    Diff {
+        /// The app
+        name: String,
+        /// The old version [default: the one before TO]
+        from: Option<u64>,
+        /// The new version [default: the latest]
+        to: Option<u64>,
+        /// The part to compare
+        #[arg(long, default_value = "ui")]
+        slot: Slot,
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Copy a store, with its history and command ids, to another on either back end
+    Copy {
+        /// The store to read: a SQLite file or a postgresql:// URL
+        from: String,
+        /// The store to write, created if need be
+        to: String,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Apply {
+    /// A UTF-8 text file
+    pub(super) file: PathBuf,
+    /// A JSON file, or - for standard input: a list of guarded edits, or of RANGE and STRING edits
+    pub(super) edits: PathBuf,
+    /// Print a unified diff instead
+    #[arg(long, group = "output")]
+    pub(super) diff: bool,
+    /// Print the result, or the refusal, as JSON instead
+    #[arg(long, group = "output")]
+    pub(super) json: bool,
+    /// Replace the file in one step instead, keeping its mode and any symlink to it
+    #[arg(long, group = "output")]
+    pub(super) write: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Serve {
+    #[command(flatten)]
+    pub(super) store: Store,
+    /// When a commit is acknowledged
+    #[arg(long, default_value = "full")]
+    pub(super) sync: Durability,
+    /// Leave out every tool that writes
+    #[arg(long)]
+    pub(super) read_only: bool,
+    /// Serve /mcp, /call and /call/TOOL over HTTP, on loopback unless a host is given
+    #[arg(long, value_name = "[HOST:]PORT")]
+    pub(super) http: Option<Address>,
+    /// A host name by which clients may reach the server; repeat for more
+    #[arg(long, value_name = "NAME", requires = "http")]
+    pub(super) allow_host: Vec<String>,
+    /// An Origin header to accept, besides those on loopback; repeat for more
+    #[arg(long, value_name = "URL", requires = "http")]
+    pub(super) allow_origin: Vec<String>,
+}
+
+#[derive(Args)]
+pub(super) struct Folder {
+    /// The folder that holds one folder for each app
+    pub(super) folder: PathBuf,
+    /// Replace differing content instead of refusing
+    #[arg(long)]
+    pub(super) overwrite: bool,
+    #[command(flatten)]
+    pub(super) store: Store,
+}
+
+#[derive(Args)]
+pub(super) struct Store {
+    /// A SQLite file or a postgresql:// URL
+    #[arg(long = "store", env = "GUARDED_EDITS_STORE", hide_env_values = true)]
+    pub(super) location: Option<String>,
+}

@@ -1,0 +1,138 @@
+//! The commands that look after a store, for a person.
+
+use std::path::Path;
+
+use super::arguments::{Folder, Store};
+use super::terminal::{self, with_progress};
+use super::{Outcome, Stop};
+use crate::files::named;
+use crate::store::{AppHistory, AppStore, DiffApp, FolderOptions, ListApps, Slot, StoreOptions};
+use crate::text::quote::{cut, visible_json};
+use crate::{Error, Reason};
+
+impl Store {
+    fn location(&self) -> Outcome<&str> {
+        let location = self.location.as_deref().filter(|location| !location.is_empty());
+        location.ok_or_else(|| {
+            Stop::Usage("name the store with --store LOCATION, or set GUARDED_EDITS_STORE".to_owned())
+        })
+    }
+}
+
+/// Opens a store to read it; a mistyped path must not make an empty one.
+fn open_existing(location: &str) -> Outcome<AppStore> {
+    if !location.contains([':', '=']) && !Path::new(location).exists() {
+        return Err(Error::unchanged(
+            Reason::StoreUnavailable,
+            format!("There is no store at {}.", named(location.as_ref())),
+        )
+        .into());
+    }
+    Ok(AppStore::open(location, &StoreOptions::default())?)
+}
+
+fn report(verb: &str, names: &[String]) -> Outcome {
+    let list: String = names.iter().map(|name| format!("  {name}\n")).collect();
+    Ok(terminal::print(&format!(
+        "{verb} {} app{}.\n{list}",
+        names.len(),
+        if names.len() == 1 { "" } else { "s" }
+    ))?)
+}
+
+pub(super) fn import(arguments: &Folder) -> Outcome {
+    let store = AppStore::open(arguments.store.location()?, &StoreOptions::default())?;
+    let options = FolderOptions { overwrite: arguments.overwrite };
+    report(
+        "Imported",
+        &with_progress("Importing", |progress| {
+            store.import_reporting(&arguments.folder, &options, progress)
+        })?,
+    )
+}
+
+pub(super) fn export(arguments: &Folder) -> Outcome {
+    let store = open_existing(arguments.store.location()?)?;
+    let options = FolderOptions { overwrite: arguments.overwrite };
+    report(
+        "Exported",
+        &with_progress("Exporting", |progress| {
+            store.export_reporting(&arguments.folder, &options, progress)
+        })?,
+    )
+}
+
+pub(super) fn copy(from: &str, to: &str) -> Outcome {
+    let source = open_existing(from)?;
+    let target = AppStore::open(to, &StoreOptions::default())?;
+    report("Copied", &with_progress("Copying", |progress| source.copy_reporting(&target, progress))?)
+}
+
+pub(super) fn verify(store: &Store) -> Outcome {
+    let store = open_existing(store.location()?)?;
+    let outcome = with_progress("Checking", |progress| store.verify_reporting(progress))?;
+    if outcome.ok {
+        return Ok(terminal::print(&format!("ok: {} versions rebuilt and checked\n", outcome.versions))?);
+    }
+    terminal::print(
+        &outcome.problems.iter().map(|problem| format!("damaged: {problem}\n")).collect::<String>(),
+    )?;
+    Err(Stop::Reported)
+}
+
+pub(super) fn log(name: Option<String>, limit: Option<usize>, store: &Store) -> Outcome {
+    let store = open_existing(store.location()?)?;
+    let label = |text: &str| visible_json(&cut(text, 80));
+    let lines: Vec<String> = match name {
+        Some(name) => {
+            let history = store.app_history(&AppHistory { name, limit, before: None })?.history;
+            let rows = history.into_iter().map(|entry| {
+                let (action, actor) =
+                    (format!("{:?}", entry.action).to_lowercase(), label(&entry.actor.unwrap_or_default()));
+                format!("{:>7}  {action:<7}  {:>9}  {}  {actor}", entry.version, entry.size, entry.updated_at)
+            });
+            ["version  action        size  written                   actor".to_owned()]
+                .into_iter()
+                .chain(rows)
+                .collect()
+        }
+        None => {
+            let apps = store.list_apps(&ListApps { limit, after: None })?.apps;
+            let width = apps.iter().map(|app| app.name.len()).max().unwrap_or(0).max(4);
+            let rows = apps.iter().map(|app| {
+                format!(
+                    "{:<width$}  {:>7}  {:>9}  {}  {}",
+                    app.name,
+                    app.version,
+                    app.size,
+                    app.updated_at,
+                    label(app.description.trim())
+                )
+            });
+            [format!("{:<width$}  version       size  written                   description", "name")]
+                .into_iter()
+                .chain(rows)
+                .collect()
+        }
+    };
+    Ok(terminal::print(&lines.iter().flat_map(|line| [line.trim_end(), "\n"]).collect::<String>())?)
+}
+
+pub(super) fn diff(
+    name: String,
+    from: Option<u64>,
+    to_version: Option<u64>,
+    slot: Slot,
+    store: &Store,
+) -> Outcome {
+    let store = open_existing(store.location()?)?;
+    let from_version = match from {
+        Some(version) => version,
+        None => store
+            .app_history(&AppHistory { name: name.clone(), limit: Some(2), before: None })?
+            .history
+            .last()
+            .map_or(1, |entry| entry.version),
+    };
+    Ok(terminal::print_diff(&store.diff_app(&DiffApp { name, from_version, to_version, slot })?.diff)?)
+}

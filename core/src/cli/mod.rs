@@ -1,0 +1,145 @@
+//! The `guarded-edits` command.
+
+mod apply;
+mod arguments;
+mod manage;
+mod terminal;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+
+use clap::Parser;
+use tokio_util::sync::CancellationToken;
+
+use self::arguments::{Arguments, Command, Serve, Store};
+use crate::serve::{self, Access};
+use crate::store::{AppStore, StoreOptions};
+use crate::tools::{Toolbox, ToolboxOptions};
+use crate::{Error, files};
+
+/// Why the command did not finish.
+enum Stop {
+    Refused(Error),
+    /// Refused, and already said so on standard output.
+    Reported,
+    Usage(String),
+    Io(io::Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+type Outcome<T = ()> = Result<T, Stop>;
+
+/// Runs the command on its arguments, without the program's name, and returns its exit status.
+///
+/// It takes over the process's interrupt signals, so call it only as the whole of a program.
+pub fn run_command(arguments: Vec<OsString>) -> u8 {
+    let command = match Arguments::try_parse_from([OsString::new()].iter().chain(&arguments)) {
+        Ok(parsed) => parsed.command,
+        Err(error) => {
+            // A URL in the wrong place would be echoed with its password.
+            let urls = arguments
+                .iter()
+                .filter_map(|argument| argument.to_str())
+                .filter(|argument| argument.contains("://"));
+            let _ = match urls.count() {
+                0 => error.print(),
+                _ => clap::Error::new(error.kind())
+                    .with_cmd(&<Arguments as clap::CommandFactory>::command())
+                    .print(),
+            };
+            return if error.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let (status, message) =
+        match crate::error::catching(|| Ok(run(command))).unwrap_or_else(|bug| Err(bug.into())) {
+            Ok(()) => return 0,
+            Err(Stop::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+            Err(Stop::Reported) => return 1,
+            Err(Stop::Refused(error)) => (1, error.to_string()),
+            Err(Stop::Io(error)) => (1, format!("error: {error}")),
+            Err(Stop::Usage(message)) => (2, format!("error: {message}")),
+        };
+    terminal::complain(&message);
+    status
+}
+
+fn run(command: Command) -> Outcome {
+    if !matches!(command, Command::Serve(_)) {
+        on_interrupt(|| {
+            let _no_file_is_half_replaced = files::REPLACING.write();
+            terminal::complain("\nInterrupted.");
+            std::process::exit(130);
+        });
+    }
+    match command {
+        Command::Apply(arguments) => apply::run(&arguments),
+        Command::Call { tool, json, store } => call(&tool, json, &store),
+        Command::Serve(arguments) => serve(arguments),
+        Command::Import(arguments) => manage::import(&arguments),
+        Command::Export(arguments) => manage::export(&arguments),
+        Command::Verify { store } => manage::verify(&store),
+        Command::Log { name, limit, store } => manage::log(name, limit, &store),
+        Command::Diff { name, from, to, slot, store } => manage::diff(name, from, to, slot, &store),
+        Command::Copy { from, to } => manage::copy(&from, &to),
+    }
+}
+
+fn on_interrupt(handler: impl FnMut() + Send + 'static) {
+    // It fails only where a handler is set already, which then stays in charge.
+    let _ = ctrlc::set_handler(handler);
+}
+
+impl Store {
+    fn open_if_named(&self, options: &StoreOptions) -> crate::Result<Option<AppStore>> {
+        self.location
+            .as_deref()
+            .filter(|location| !location.is_empty())
+            .map(|location| AppStore::open(location, options))
+            .transpose()
+    }
+}
+
+fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
+    let answer = || {
+        let arguments = match json.as_deref() {
+            None if io::stdin().is_terminal() => String::new(),
+            None | Some("-") => apply::read_json("-".as_ref())?,
+            Some(json) => json.to_owned(),
+        };
+        let toolbox =
+            Toolbox::new(store.open_if_named(&StoreOptions::default())?, ToolboxOptions::default())?;
+        Ok(toolbox.call(tool, &arguments))
+    };
+    let answer = answer().unwrap_or_else(|error: Error| error.into());
+    terminal::print(&(answer.json + "\n"))?;
+    answer.refusal.map_or(Ok(()), |_| Err(Stop::Reported))
+}
+
+fn serve(arguments: Serve) -> Outcome {
+    let Serve { store, sync, read_only, http, allow_host, allow_origin } = arguments;
+    let token = std::env::var("GUARDED_EDITS_TOKEN").ok().filter(|token| !token.is_empty());
+    let is_exposed = http.as_ref().is_some_and(|address| !address.0.ip().is_loopback());
+    if is_exposed && token.is_none() {
+        return Err(Stop::Usage("to listen beyond loopback, set GUARDED_EDITS_TOKEN to a secret that clients send as a bearer token".to_owned()));
+    }
+    let store = store.open_if_named(&StoreOptions { sync, ..StoreOptions::default() })?;
+    let toolbox = Toolbox::new(store.clone(), ToolboxOptions { read_only, ..ToolboxOptions::default() })?;
+    let stop = CancellationToken::new();
+    let interrupted = stop.clone();
+    on_interrupt(move || interrupted.cancel());
+    let access = Access { token, hosts: allow_host, origins: allow_origin, is_exposed };
+    let served = serve::run(toolbox, http.map(|address| (address, access)), stop);
+    store.iter().for_each(AppStore::close);
+    Ok(served?)
+}

@@ -1,0 +1,78 @@
+//! Says in words how the text differs from what was sent.
+
+use std::ops::Range;
+
+use super::locate::Fit;
+use crate::Cause;
+use crate::edit::sequence::{text_hunks, words};
+use crate::text::lines::{line_and_column, line_around};
+use crate::text::quote::{is_invisible, quote, quote_within};
+
+/// Bytes of unchanged text shown on each side of a difference.
+const CONTEXT: usize = 12;
+
+/// Text that the reader may have to copy, so longer than a plain quote.
+pub(super) fn excerpt(text: &str) -> String {
+    quote_within(text, 1200)
+}
+
+pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> String {
+    let found = &text[fit.span.clone()];
+    let ways: Vec<_> = fit.causes.iter().rev().filter_map(|&cause| way(cause)).collect();
+    let mut message = match ways.len() {
+        0 => format!("It stands at {}.", line_and_column(text, fit.span.start)),
+        _ => format!("The text at {} differs {}.", line_and_column(text, fit.span.start), ways.join(" and ")),
+    };
+    let is_similar = fit.cause() == Cause::Similar;
+    let sent = if is_similar { &fit.reading.old } else { sent };
+    let mut hunks = text_hunks(sent, found, words);
+    if is_similar {
+        hunks.sort_by_key(|hunk| sent[hunk.old.clone()].trim() == found[hunk.new.clone()].trim());
+    }
+    let mut shown: Option<Range<usize>> = None;
+    let apart = hunks.into_iter().filter(|hunk| {
+        let is_new =
+            shown.as_ref().is_none_or(|last| !(last.start..last.end + CONTEXT).contains(&hunk.new.start));
+        shown = if is_new { Some(hunk.new.clone()) } else { shown.take() };
+        is_new
+    });
+    for hunk in apart.take(if is_similar { 3 } else { 1 }) {
+        let place = line_and_column(text, fit.span.start + hunk.new.start);
+        message += &format!(
+            " At {place} it has {} where you sent {}.",
+            snippet(found, hunk.new),
+            snippet(sent, hunk.old)
+        );
+    }
+    message
+}
+
+fn way(cause: Cause) -> Option<&'static str> {
+    Some(match cause {
+        Cause::LineEndings => "in line endings",
+        Cause::Whitespace => "in whitespace",
+        Cause::Lookalike => "in characters that look alike",
+        Cause::UnicodeForm => "in Unicode form (NFC against NFD)",
+        Cause::Escapes => "in escapes",
+        Cause::LineNumbers => "by the line numbers that you copied",
+        Cause::Similar => "in content",
+        Cause::AlreadyApplied | Cause::OffsetUnit | Cause::Moved => return None,
+    })
+}
+
+/// A difference in its context, with the code point of a lone character that could be mistaken.
+fn snippet(text: &str, span: Range<usize>) -> String {
+    let mut context = line_around(text, span.clone(), CONTEXT);
+    context.end += text[context.end..]
+        .bytes()
+        .take(2)
+        .take_while(|byte| span.end == context.end && b"\r\n".contains(byte))
+        .count();
+    let mut characters = text[span].chars();
+    match (characters.next(), characters.next()) {
+        (Some(only), None) if !only.is_ascii() && !only.is_alphanumeric() && !is_invisible(only) => {
+            format!("{} (U+{:04X})", quote(&text[context]), u32::from(only))
+        }
+        _ => quote(&text[context]),
+    }
+}

@@ -1,0 +1,71 @@
+//! Widens a match of solid text over the whitespace that the old text starts and ends with.
+
+use std::ops::Range;
+
+use super::atom::{Atom, atoms, is_wordy};
+
+/// The whitespace around a text's solid part.
+pub(super) fn margins(text: &str) -> (&str, &str) {
+    let (mut at, mut solid) = (0, None);
+    for (atom, spelling) in atoms(text) {
+        at += spelling.len();
+        if let Atom::Solid(_) = atom {
+            solid = Some((solid.map_or(at - spelling.len(), |(start, _)| start), at));
+        }
+    }
+    solid.map_or((text, ""), |(start, end)| (&text[..start], &text[end..]))
+}
+
+/// The span from somewhere in the gap `before` to somewhere in the gap `after` that answers to
+/// `old`, or `None` if `old` starts or ends a line or a word and the text does not.
+///
+/// With `tight`, the outermost run of spaces is taken only as far as `old` has it.
+pub(super) fn widen(
+    text: &str,
+    before: Range<usize>,
+    after: Range<usize>,
+    old: &str,
+    tight: bool,
+) -> Option<Range<usize>> {
+    let outward = |gap, backwards: bool| {
+        let mut pieces: Vec<_> = atoms(gap).map(|(atom, spelling)| (atom, spelling.len())).collect();
+        if backwards {
+            pieces.reverse();
+        }
+        pieces
+    };
+    let (leading, trailing) = margins(old);
+    let joined = |gap: &Range<usize>| {
+        gap.is_empty() && text[..gap.start].ends_with(is_wordy) && text[gap.end..].starts_with(is_wordy)
+    };
+    if !leading.is_empty() && joined(&before) || !trailing.is_empty() && joined(&after) {
+        return None;
+    }
+    let front =
+        reach(&outward(leading, true), &outward(&text[before.clone()], true), before.start == 0, tight)?;
+    let back = reach(
+        &outward(trailing, false),
+        &outward(&text[after.clone()], false),
+        after.end == text.len(),
+        tight,
+    )?;
+    Some(before.end - front..after.start + back)
+}
+
+/// How many bytes of the gap answer to the margin. Both are read outward from the solid text.
+fn reach(margin: &[(Atom, usize)], gap: &[(Atom, usize)], is_text_edge: bool, tight: bool) -> Option<usize> {
+    let breaks = |pieces: &[(Atom, usize)]| {
+        (0..pieces.len()).filter(|&at| pieces[at].0 == Atom::Break).collect::<Vec<_>>()
+    };
+    let (wanted, there) = (breaks(margin), breaks(gap));
+    if !wanted.is_empty() && there.is_empty() && !is_text_edge {
+        return None;
+    }
+    let mut taken = there.iter().take(wanted.len()).next_back().map_or(0, |at| at + 1);
+    let spaces = margin.len() - wanted.last().map_or(0, |at| at + 1);
+    if spaces > 0 && there.len() >= wanted.len() {
+        let run = gap[taken..].iter().take_while(|(atom, _)| *atom != Atom::Break).count();
+        taken += if tight { run.min(spaces) } else { run };
+    }
+    Some(gap[..taken].iter().map(|(_, length)| length).sum())
+}

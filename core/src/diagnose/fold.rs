@@ -1,0 +1,110 @@
+//! A text with every mechanical difference folded away, and the way back to its positions.
+
+use std::ops::Range;
+
+use super::atom::{self, Atom, is_wordy};
+
+/// Bytes of source between checkpoints; mapping a position refolds at most about this much.
+const STRIDE: usize = 256;
+
+/// A solid atom's span in the source and in the folded text.
+#[derive(Clone, Debug)]
+pub(super) struct Mark {
+    pub(super) source: Range<usize>,
+    pub(super) folded: Range<usize>,
+}
+
+/// Solid characters only, with one space wherever whitespace stood between two words.
+pub(super) struct Folded<'a> {
+    pub(super) source: &'a str,
+    pub(super) text: String,
+    checkpoints: Vec<(usize, usize)>,
+}
+
+impl<'a> Folded<'a> {
+    pub(super) fn new(source: &'a str) -> Self {
+        let mut checkpoints = Vec::with_capacity(source.len() / STRIDE + 1);
+        let mut text = String::with_capacity(source.len());
+        let mut due = 0;
+        walk(source, &mut text, true, |mark| {
+            if mark.source.start >= due {
+                checkpoints.push((mark.source.start, mark.folded.start));
+                due = mark.source.start + STRIDE;
+            }
+            true
+        });
+        Self { source, text, checkpoints }
+    }
+
+    /// The first solid atom that ends after a position in the folded text.
+    pub(super) fn at_folded(&self, position: usize) -> Option<Mark> {
+        let after = self.checkpoints.partition_point(|&(_, folded)| folded <= position);
+        self.first_from(after, |mark| mark.folded.end > position)
+    }
+
+    /// The first solid atom that ends after a position in the source.
+    pub(super) fn at_source(&self, position: usize) -> Option<Mark> {
+        let after = self.checkpoints.partition_point(|&(source, _)| source <= position);
+        self.first_from(after, |mark| mark.source.end > position)
+    }
+
+    /// The whitespace before the solid atom at a position in the folded text, or at its end.
+    pub(super) fn gap_at(&self, position: usize) -> Range<usize> {
+        let solid_before = self.text[..position].trim_end_matches(' ').len().checked_sub(1);
+        let start = solid_before.and_then(|at| self.at_folded(at)).map_or(0, |mark| mark.source.end);
+        start..self.at_folded(position).map_or(self.source.len(), |mark| mark.source.start).max(start)
+    }
+
+    fn first_from(&self, checkpoints_before: usize, wanted: impl Fn(&Mark) -> bool) -> Option<Mark> {
+        let &(source, folded) = self.checkpoints.get(checkpoints_before.saturating_sub(1))?;
+        let shift = |range: Range<usize>, by: usize| range.start + by..range.end + by;
+        let mut found = None;
+        walk(&self.source[source..], &mut String::new(), false, |mark| {
+            found = Some(Mark { source: shift(mark.source, source), folded: shift(mark.folded, folded) })
+                .filter(&wanted);
+            found.is_none()
+        });
+        found
+    }
+}
+
+pub(super) fn fold(source: &str) -> String {
+    Folded::new(source).text
+}
+
+/// Folds `source` onto `folded` while `visit` asks for more. With `runs`, it sees a stretch of
+/// plain ASCII as one atom, which is several times faster.
+#[inline]
+fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mark) -> bool) {
+    let plain = |byte: &u8| matches!(byte, b'!'..=b'~') && !matches!(byte, b'\\' | b'&');
+    let bytes = source.as_bytes();
+    let (mut at, mut spaced) = (0, false);
+    while at < bytes.len() {
+        if matches!(bytes[at], b' ' | b'\n' | b'\t') {
+            (at, spaced) = (at + 1, true);
+            continue;
+        }
+        let (atom, mut length) = atom::read(&source[at..]);
+        match atom {
+            Atom::Break | Atom::Space => spaced = true,
+            Atom::Nothing => {}
+            Atom::Solid(character) => {
+                if std::mem::take(&mut spaced) && is_wordy(character) && folded.ends_with(is_wordy) {
+                    folded.push(' ');
+                }
+                let start = folded.len();
+                atom::push_key(character, folded);
+                if runs {
+                    let rest =
+                        bytes[at + length..].iter().take(STRIDE).take_while(|byte| plain(byte)).count();
+                    folded.push_str(&source[at + length..at + length + rest]);
+                    length += rest;
+                }
+                if !visit(Mark { source: at..at + length, folded: start..folded.len() }) {
+                    return;
+                }
+            }
+        }
+        at += length;
+    }
+}

@@ -1,0 +1,192 @@
+//! Finds the one place that an old text which does not match exactly was meant to name.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::align::Alignment;
+use super::atom::{is_wordy, splits_word};
+use super::edges::{margins, widen};
+use super::fold::{Folded, fold};
+use super::nearest::{Near, nearest};
+use super::reading::Reading;
+use crate::Cause;
+use crate::text::lines::line_around;
+use crate::text::search::occurrences;
+
+/// Places compared before the search settles for "several".
+const MOST_PLACES: usize = 32;
+/// A shorter old text, once folded, says too little to be matched loosely.
+const DISTINCTIVE_BYTES: usize = 10;
+/// Old and new texts together above this are not searched for.
+const LARGEST_EDIT: usize = 1 << 20;
+
+/// A place, and how the edit reads there.
+#[derive(Clone, Debug)]
+pub(super) struct Fit {
+    pub(super) span: Range<usize>,
+    pub(super) reading: Reading,
+    pub(super) causes: BTreeSet<Cause>,
+    /// The bytes that still differ once both are folded, and the folded old text's size.
+    pub(super) distance: usize,
+    size: usize,
+}
+
+impl Fit {
+    pub(super) fn cause(&self) -> Cause {
+        self.causes.last().copied().unwrap_or(Cause::Moved)
+    }
+
+    /// Alike enough to be taken for the place, if the lines being changed are as sent.
+    pub(super) fn is_likely(&self) -> bool {
+        self.distance == 0 || self.size >= DISTINCTIVE_BYTES && 5 * self.distance <= 2 * self.size
+    }
+
+    /// Alike enough to be taken for the place even where a line being changed differs.
+    pub(super) fn is_close(&self) -> bool {
+        5 * self.distance <= self.size
+    }
+}
+
+/// The places that fit about equally well, best first; one, if the place is certain.
+///
+/// A fit that starts at `anchor` beats its equals.
+pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, anchor: Option<usize>) -> Vec<Fit> {
+    if old.is_empty() || old.len() + new.len() > LARGEST_EDIT {
+        return Vec::new();
+    }
+    let hint = anchor.and_then(|at| document.at_source(at)).map(|mark| mark.folded.start);
+    let readings = Reading::all(old, new);
+    let exact =
+        readings.iter().map(|reading| respelled(document, reading, hint)).find(|fits| !fits.is_empty());
+    exact.unwrap_or_else(|| {
+        let options =
+            readings.iter().map(|reading| similar(document, reading, hint)).filter(|fits| !fits.is_empty());
+        options.min_by_key(|fits| 1000 * fits[0].distance / fits[0].size).unwrap_or_default()
+    })
+}
+
+/// Places that say the same as the old text, in another spelling.
+fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec<Fit> {
+    let needle = fold(&reading.old);
+    if needle.is_empty() {
+        return blank(document.source, reading);
+    }
+    let fit_at = |at: usize| {
+        let span = at..at + needle.len();
+        let whole = document.at_folded(at)?.folded.start == at
+            && document.at_folded(span.end - 1)?.folded.end == span.end;
+        let accented = document.text[span.end..].starts_with(unicode_normalization::char::is_combining_mark);
+        (whole && !accented).then(|| fit(document, reading, &Near { span, distance: 0 }, needle.len()))?
+    };
+    if let Some(anchored) = hint.filter(|&at| document.text[at..].starts_with(&needle)).and_then(fit_at) {
+        return vec![anchored];
+    }
+    let most = MOST_PLACES.min(2 + LARGEST_EDIT / 16 / needle.len());
+    let starts = occurrences(&document.text, &needle, most);
+    let mut fits: Vec<Fit> = starts.iter().filter_map(|&at| fit_at(at)).collect();
+    let cuts_word = |fit: &Fit| {
+        splits_word(document.source, fit.span.start) || splits_word(document.source, fit.span.end)
+    };
+    fits.retain(|fit| {
+        needle.len() >= DISTINCTIVE_BYTES || !cuts_word(fit) || !fit.causes.contains(&Cause::Whitespace)
+    });
+    fits.sort_by_key(|fit| (fit.causes.len(), cuts_word(fit)));
+    if starts.len() == most {
+        // Places that were not looked at may fit as well, so none of these is certain.
+        return if fits.len() > 1 { fits } else { Vec::new() };
+    }
+    if let Some(best) = fits.first().cloned() {
+        // A place that differs in all the ways that the best does, and more, is no rival.
+        let is_worse = |fit: &Fit| {
+            best.causes.is_subset(&fit.causes)
+                && (fit.causes.len(), cuts_word(fit)) > (best.causes.len(), cuts_word(&best))
+        };
+        fits.retain(|fit| !is_worse(fit) || cuts_word(&best) && !cuts_word(fit));
+    }
+    fits
+}
+
+/// An old text of whitespace alone can only be found with other line endings.
+fn blank(text: &str, reading: &Reading) -> Vec<Fit> {
+    let other = if reading.old.contains('\r') {
+        reading.old.replace("\r\n", "\n")
+    } else {
+        reading.old.replace('\n', "\r\n")
+    };
+    let starts = if other == reading.old { Vec::new() } else { occurrences(text, &other, MOST_PLACES) };
+    let causes = BTreeSet::from([Cause::LineEndings]);
+    let fit = |at| Fit {
+        span: at..at + other.len(),
+        reading: reading.clone(),
+        causes: causes.clone(),
+        distance: 0,
+        size: 1,
+    };
+    starts.into_iter().map(fit).collect()
+}
+
+/// The place most like the old text, and those nearly as like it.
+fn similar(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec<Fit> {
+    let needle = fold(&reading.old);
+    let mut places = nearest(&document.text, &needle, hint);
+    let Some(least) = places.first().map(|near| near.distance) else { return Vec::new() };
+    if let Some(anchored) = places.iter().find(|near| Some(near.span.start) == hint && near.distance == least)
+    {
+        places = vec![anchored.clone()];
+    }
+    // What was misremembered may be just what tells two places apart, so the runner-up must be far behind.
+    places.retain(|near| near.distance <= least + least.max(4).min(needle.len() / 5 + 2) + least.min(4));
+    let fits = places.into_iter().filter_map(|near| {
+        let span = whole_words(&document.text, near.span);
+        let mut fit = fit(document, reading, &Near { span, distance: near.distance.max(1) }, needle.len())?;
+        fit.causes.insert(Cause::Similar);
+        Some(fit)
+    });
+    fits.take(4).collect()
+}
+
+fn whole_words(folded: &str, span: Range<usize>) -> Range<usize> {
+    let word = |characters: &mut dyn Iterator<Item = char>| -> usize {
+        characters.take(40).take_while(|&character| is_wordy(character)).map(char::len_utf8).sum()
+    };
+    let before =
+        if splits_word(folded, span.start) { word(&mut folded[..span.start].chars().rev()) } else { 0 };
+    let after = if splits_word(folded, span.end) { word(&mut folded[span.end..].chars()) } else { 0 };
+    span.start - before..span.end + after
+}
+
+/// Takes a span of the folded text back to the source, with the whitespace that belongs to it.
+fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Option<Fit> {
+    let text = document.source;
+    let (mut before, mut after) = (document.gap_at(near.span.start), document.gap_at(near.span.end));
+    let reading = reading.unescaped_like(text.get(before.start..after.end)?);
+    let numbered = reading.undone.contains(&Cause::LineNumbers);
+    if near.distance > 0 {
+        // A line that is only similar may go on where the old text's ends.
+        let line = line_around(text, before.end..after.start.max(before.end), size);
+        let (leading, trailing) = margins(&reading.old);
+        let gap_at = |at| {
+            document.gap_at(document.at_source(at).map_or(document.text.len(), |mark| mark.folded.start))
+        };
+        if numbered || leading.contains(['\r', '\n']) {
+            before = gap_at(line.start);
+        }
+        if trailing.contains(['\r', '\n']) {
+            after = gap_at(line.end);
+        }
+    } else if numbered
+        && !reading.old.contains('\n')
+        && before.start > 0
+        && !text[before.clone()].contains(['\r', '\n'])
+    {
+        return None;
+    }
+    let bare = (near.distance > 0).then_some(before.end..after.start);
+    let attempt = |tight| {
+        let span = widen(text, before.clone(), after.clone(), &reading.old, tight).or(bare.clone())?;
+        let mut causes = Alignment::new(&reading.old, text.get(span.clone())?).causes;
+        causes.extend(&reading.undone);
+        Some(Fit { span, reading: reading.clone(), causes, distance: near.distance, size })
+    };
+    attempt(true).filter(|fit| !fit.causes.contains(&Cause::Whitespace)).or_else(|| attempt(false))
+}

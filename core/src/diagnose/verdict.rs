@@ -1,0 +1,137 @@
+//! Decides what to say about an old text that is not there as sent, and whether to offer a mend.
+
+use std::ops::Range;
+
+use super::atom::splits_word;
+use super::describe;
+use super::fold::{Folded, fold};
+use super::locate::{Fit, locate};
+use super::merge::merge;
+use super::reading::Reading;
+use crate::Cause;
+use crate::edit::between::fine_hunks;
+use crate::text::lines::line_and_column;
+use crate::text::search::{common_ends, occurrences};
+
+#[derive(Default)]
+pub(super) struct Verdict {
+    pub(super) cause: Option<Cause>,
+    /// The nearest text.
+    pub(super) span: Option<Range<usize>>,
+    /// What should replace it, if that is certain.
+    pub(super) mended: Option<String>,
+    /// Sentences for the message.
+    pub(super) message: String,
+}
+
+/// What a caller knows of the edit besides its two texts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Hints {
+    /// Where its offsets point.
+    pub(super) anchor: Option<usize>,
+    pub(super) replace_all: bool,
+}
+
+pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
+    let text = document.source;
+    let mut fits = locate(document, old, new, hints.anchor);
+    if hints.replace_all
+        && fits.iter().all(|fit| fit.distance == 0 && text[fit.span.clone()] == text[fits[0].span.clone()])
+    {
+        fits.truncate(1);
+    }
+    let trace = Trace::find(document, old, new, hints.replace_all);
+    if let Some(trace) = trace.as_ref().filter(|trace| hints.anchor.is_none() && trace.outranks(fits.first()))
+    {
+        return already_applied(text, trace.spans[0].clone());
+    }
+    let Some(fit) = fits.first() else { return Verdict::default() };
+    let anchored = hints.anchor == Some(fit.span.start);
+    let twin = trace.filter(|trace| !anchored && trace.keeps_context).and_then(|trace| {
+        trace.spans.into_iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)
+    });
+    let mended = if fits.len() > 1 {
+        let places: Vec<_> = fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start)).collect();
+        Err(format!("several places fit ({})", places.join("; ")))
+    } else if let Some(twin) = twin {
+        Err(format!(
+            "the new text already stands at {}, so this may be a twin of a place that you have edited",
+            line_and_column(text, twin.start)
+        ))
+    } else if !fit.is_likely() {
+        Err("too much differs to be sure that this is the place".to_owned())
+    } else {
+        merge(document, fit).ok_or_else(|| "your change touches the part that differs".to_owned())
+    };
+    let mut message = describe::difference(text, fit, old);
+    if let Err(why) = &mended {
+        let found = describe::excerpt(&text[fit.span.clone()]);
+        message += &format!(
+            " No edit is suggested, because {why}. The nearest text is {found}. Copy the old text exactly from the place that you mean."
+        );
+    }
+    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), mended: mended.ok(), message }
+}
+
+pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
+    let place = line_and_column(text, span.start);
+    let message =
+        format!("The new text already stands at {place}, so this edit looks already applied. Leave it out.");
+    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), mended: None, message }
+}
+
+/// Where an edit's new text stands already: the trace that sending it before would have left.
+struct Trace {
+    spans: Vec<Range<usize>>,
+    /// The folded bytes that the edit changes.
+    change: usize,
+    /// Whether the new text keeps enough of the old to name the same place.
+    keeps_context: bool,
+}
+
+impl Trace {
+    fn find(document: &Folded<'_>, old: &str, new: &str, replace_all: bool) -> Option<Self> {
+        let text = document.source;
+        let reading = Reading::all(old, new).pop()?;
+        let (old_key, new_key) = (fold(&reading.old), fold(&reading.new));
+        // An edit of spelling alone is told from its own old text by nothing but the spelling.
+        let spans: Vec<_> = if old_key == new_key || new_key.is_empty() {
+            let starts = if new.is_empty() || new == old { Vec::new() } else { occurrences(text, new, 8) };
+            starts.into_iter().map(|at| at..at + new.len()).collect()
+        } else {
+            let span = |at: usize| {
+                Some(
+                    document.at_folded(at)?.source.start
+                        ..document.at_folded(at + new_key.len() - 1)?.source.end,
+                )
+            };
+            occurrences(&document.text, &new_key, 8).into_iter().filter_map(span).collect()
+        };
+        let (prefix, suffix) = common_ends(&old_key, &new_key);
+        let keeps_context = !new_key.is_empty()
+            && 3 * (prefix + suffix) >= old_key.len().min(new_key.len())
+            && prefix + suffix > 1;
+        let inside_word = |span: &Range<usize>| splits_word(text, span.start) || splits_word(text, span.end);
+        let spans: Vec<_> = spans.into_iter().filter(|span| keeps_context || !inside_word(span)).collect();
+        // A short, common new text such as `0` is no sign of anything.
+        if spans.is_empty() || spans.len() > 1 && !replace_all && !keeps_context {
+            return None;
+        }
+        let change =
+            fine_hunks(&old_key, &new_key).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum();
+        Some(Self { spans, change, keeps_context })
+    }
+
+    /// Whether nothing closer to the old text exists than the new text itself.
+    fn outranks(&self, best: Option<&Fit>) -> bool {
+        let Some(fit) = best else { return true };
+        let overlapped =
+            self.spans.iter().find(|span| span.start < fit.span.end && fit.span.start < span.end);
+        match overlapped {
+            Some(span) if fit.distance == 0 => self.change == 0 || span.len() > fit.span.len(),
+            // An edit that trims its old text leaves a trace inside that text before it is applied too.
+            Some(_) => 2 * fit.distance >= self.change || !fit.reading.old.contains(fit.reading.new.trim()),
+            None => fit.distance > 0 && (fit.distance >= self.change || !fit.is_likely()),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Finds a small change that turns one text into another.
+
+use super::change::Change;
+use super::sequence::{Hunk, lines, text_hunks, words};
+use crate::text::search::{common_ends, common_prefix, common_suffix};
+
+/// Comparing by words is quadratic on unlike texts, so longer hunks are first compared by chunks.
+const WORD_DIFF_BYTES: usize = 4096;
+/// An unchanged run shorter than this costs more to keep than to rewrite.
+const SHORTEST_KEPT_RUN: usize = 8;
+
+pub(crate) fn between(old: &str, new: &str) -> Change {
+    let mut change = Change::default();
+    for hunk in fine_hunks(old, new) {
+        change.push(hunk.old, &new[hunk.new], 0);
+    }
+    change
+}
+
+/// Where the texts differ, in bytes, down to the word and then the character.
+pub(crate) fn fine_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let mut fine: Vec<Hunk> = Vec::new();
+    for hunk in line_hunks(old, new) {
+        // Whole added or removed lines stay whole: trimming would slide them into their neighbours.
+        let parts = if hunk.old.is_empty() || hunk.new.is_empty() {
+            vec![hunk]
+        } else {
+            refine(old, new, hunk, true)
+        };
+        let first = fine.len();
+        for part in parts {
+            match fine[first..].last_mut() {
+                Some(last) if part.old.start - last.old.end < SHORTEST_KEPT_RUN => {
+                    (last.old.end, last.new.end) = (part.old.end, part.new.end);
+                }
+                _ => fine.push(part),
+            }
+        }
+    }
+    fine
+}
+
+/// Where the texts differ, in bytes, by whole lines.
+pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    let prefix = memchr::memrchr(b'\n', &old.as_bytes()[..common_prefix(old, new)]).map_or(0, |at| at + 1);
+    let shared = common_suffix(&old[prefix..], &new[prefix..]);
+    let suffix = memchr::memchr(b'\n', &old.as_bytes()[old.len() - shared..]).map_or(0, |at| shared - at - 1);
+    let hunks = text_hunks(&old[prefix..old.len() - suffix], &new[prefix..new.len() - suffix], lines);
+    hunks.into_iter().map(|hunk| hunk.shifted(prefix, prefix)).collect()
+}
+
+fn refine(old: &str, new: &str, hunk: Hunk, may_chunk: bool) -> Vec<Hunk> {
+    let hunk = trim(old, new, hunk);
+    let (old_part, new_part) = (&old[hunk.old.clone()], &new[hunk.new.clone()]);
+    let split = |by| {
+        text_hunks(old_part, new_part, by)
+            .into_iter()
+            .map(|part| part.shifted(hunk.old.start, hunk.new.start))
+    };
+    if old_part.len().min(new_part.len()) < SHORTEST_KEPT_RUN {
+        vec![hunk]
+    } else if old_part.len().max(new_part.len()) <= WORD_DIFF_BYTES {
+        split(words).map(|part| trim(old, new, part)).collect()
+    } else if may_chunk {
+        split(chunks).flat_map(|part| refine(old, new, part, false)).collect()
+    } else {
+        vec![hunk]
+    }
+}
+
+fn trim(old: &str, new: &str, hunk: Hunk) -> Hunk {
+    let (prefix, suffix) = common_ends(&old[hunk.old.clone()], &new[hunk.new.clone()]);
+    Hunk {
+        old: hunk.old.start + prefix..hunk.old.end - suffix,
+        new: hunk.new.start + prefix..hunk.new.end - suffix,
+    }
+}
+
+/// Cuts where the last few bytes say so, so that equal stretches are cut alike wherever they stand.
+fn chunks(text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    let (mut from, mut recent) = (0, 0u64);
+    for (at, byte) in text.bytes().enumerate() {
+        if recent.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58 == 1
+            && at >= from + 16
+            && text.is_char_boundary(at)
+        {
+            pieces.push(&text[from..at]);
+            from = at;
+        }
+        recent = recent << 8 | u64::from(byte);
+    }
+    pieces.push(&text[from..]);
+    pieces
+}

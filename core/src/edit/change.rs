@@ -1,0 +1,216 @@
+//! A change is a sorted list of disjoint splices against the original text.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::text::hash::pair::PairHasher;
+use crate::text::offsets::size;
+use crate::text::transcode::Encoder;
+use crate::text::{Text, hash};
+use crate::{Result, TextEdit, Unit, limits};
+
+/// One replaced span.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+pub struct Splice<'a> {
+    /// Its positions in the original text.
+    pub old: Range<usize>,
+    /// What takes their place.
+    pub new: &'a str,
+    /// The lowest index of the edits that made it.
+    pub edit: usize,
+}
+
+/// A splice as it is kept. The text limit keeps every number within 32 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Entry {
+    start: u32,
+    end: u32,
+    inserted_end: u32,
+    edit: u32,
+}
+
+/// Splices in rising order, whose positions count the original [`Text`]'s own code units.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+pub struct Change {
+    entries: Vec<Entry>,
+    inserted: String,
+}
+
+/// Where an edit's new text stands in the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct AppliedEdit {
+    /// The edit's place in the input.
+    pub index: usize,
+    /// Where its new text starts.
+    pub result_start: usize,
+    /// Where its new text ends.
+    pub result_end: usize,
+}
+
+#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+impl Change {
+    /// An empty change with room for `splices` that insert `bytes` in all.
+    pub fn with_capacity(splices: usize, bytes: usize) -> Self {
+        Self { entries: Vec::with_capacity(splices), inserted: String::with_capacity(bytes) }
+    }
+
+    /// Adds a splice after all the others.
+    #[inline]
+    pub fn push(&mut self, old: Range<usize>, new: &str, edit: usize) {
+        debug_assert!(self.entries.last().is_none_or(|last| last.end as usize <= old.start));
+        self.inserted.push_str(new);
+        let inserted_end = self.inserted.len() as u32;
+        self.entries.push(Entry {
+            start: old.start as u32,
+            end: old.end as u32,
+            inserted_end,
+            edit: edit as u32,
+        });
+    }
+
+    /// The splices, in order.
+    #[inline]
+    pub fn splices(&self) -> impl ExactSizeIterator<Item = Splice<'_>> + Clone {
+        let mut from = 0;
+        self.entries.iter().map(move |entry| {
+            let new = &self.inserted[from..entry.inserted_end as usize];
+            from = entry.inserted_end as usize;
+            Splice { old: entry.start as usize..entry.end as usize, new, edit: entry.edit as usize }
+        })
+    }
+
+    /// All new text, run together.
+    pub fn inserted(&self) -> &str {
+        &self.inserted
+    }
+
+    /// The new text.
+    pub fn apply(&self, original: &str) -> String {
+        let mut result = String::with_capacity(original.len() + self.inserted.len() - self.removed());
+        let mut from = 0;
+        for splice in self.splices() {
+            result.push_str(&original[from..splice.old.start]);
+            result.push_str(splice.new);
+            from = splice.old.end;
+        }
+        result.push_str(&original[from..]);
+        result
+    }
+
+    /// How many of the original's code units are replaced.
+    pub fn removed(&self) -> usize {
+        self.entries.iter().map(|entry| (entry.end - entry.start) as usize).sum()
+    }
+
+    /// Refuses a change whose result would be over `limit` bytes, before that result is built.
+    pub(crate) fn check_result(&self, original: Text<'_>, limit: usize) -> Result<()> {
+        if 4 * original.units() + self.inserted.len() <= limit {
+            return Ok(());
+        }
+        let removed: usize =
+            self.splices().map(|splice| original.slice(splice.old).measure(Unit::Utf8)).sum();
+        limits::check_bytes(
+            "The edited text",
+            original.measure(Unit::Utf8) - removed + self.inserted.len(),
+            limit,
+        )
+    }
+
+    /// The SHA-256 of the original and of the result, in hex. Untouched text is encoded once.
+    pub fn hashes(&self, original: Text<'_>) -> [String; 2] {
+        let mut hasher = PairHasher::new(original.units() + self.inserted.len());
+        let mut from = 0;
+        let mut encoder = Encoder::new();
+        for splice in self.splices() {
+            encoder.encode(original.slice(from..splice.old.start), |bytes| hasher.feed(bytes, true, true));
+            from = splice.old.end;
+            encoder.encode(original.slice(splice.old), |bytes| hasher.feed(bytes, true, false));
+            hasher.feed(splice.new.as_bytes(), false, true);
+        }
+        encoder.encode(original.slice(from..original.units()), |bytes| hasher.feed(bytes, true, true));
+        hasher.finish().each_ref().map(hash::hex)
+    }
+
+    /// Each splice's span in the result, counted in `unit`.
+    pub fn applied(&self, original: Text<'_>, unit: Unit) -> Vec<AppliedEdit> {
+        let (mut from, mut offset) = (0, 0);
+        let place = |splice: Splice<'_>| {
+            let result_start = offset + original.slice(from..splice.old.start).measure(unit);
+            (from, offset) = (splice.old.end, result_start + size(splice.new, unit));
+            AppliedEdit { index: splice.edit, result_start, result_end: offset }
+        };
+        self.splices().map(place).collect()
+    }
+
+    /// Guarded edits that turn the result back into the original.
+    pub fn inverse(&self, original: Text<'_>, unit: Unit) -> Vec<TextEdit> {
+        let spans =
+            self.applied(original, unit).into_iter().map(|applied| applied.result_start..applied.result_end);
+        self.guarded(original, spans, |old, new| (new, old))
+    }
+
+    /// This change as guarded edits against the original.
+    pub(crate) fn to_edits(&self, original: Text<'_>, unit: Unit) -> Vec<TextEdit> {
+        let (mut from, mut offset) = (0, 0);
+        let spans = self.splices().map(|splice| {
+            let start = offset + original.slice(from..splice.old.start).measure(unit);
+            (from, offset) = (splice.old.end, start + original.slice(splice.old).measure(unit));
+            start..offset
+        });
+        self.guarded(original, spans, |old, new| (old, new))
+    }
+
+    /// One edit for each span, joined where two would share a start or be too many for one call.
+    fn guarded(
+        &self,
+        original: Text<'_>,
+        spans: impl Iterator<Item = Range<usize>>,
+        orient: impl for<'t> Fn(&'t str, &'t str) -> (&'t str, &'t str),
+    ) -> Vec<TextEdit> {
+        let group = self.entries.len().div_ceil(limits::EDITS);
+        let mut edits: Vec<TextEdit> = Vec::with_capacity(self.entries.len().min(limits::EDITS));
+        let mut from = 0;
+        for (number, (splice, span)) in self.splices().zip(spans).enumerate() {
+            let old = original.slice(splice.old.clone()).to_str();
+            let (expected, replacement) = orient(&old, splice.new);
+            match edits.last_mut() {
+                Some(last) if last.start == span.start || number % group != 0 => {
+                    let kept = original.slice(from..splice.old.start).to_str();
+                    last.expected.extend([&kept, expected]);
+                    last.replacement.extend([&kept, replacement]);
+                    last.end = span.end;
+                }
+                _ => edits.push(TextEdit {
+                    start: span.start,
+                    end: span.end,
+                    expected: expected.to_owned(),
+                    replacement: replacement.to_owned(),
+                }),
+            }
+            from = splice.old.end;
+        }
+        edits
+    }
+
+    /// The same change against the original's UTF-8.
+    #[cfg(feature = "host")]
+    pub(crate) fn in_utf8(&self, original: Text<'_>) -> Self {
+        let (mut from, mut bytes) = (0, 0);
+        let mut convert = |position: u32| {
+            bytes += original.slice(from..position as usize).measure(Unit::Utf8);
+            from = position as usize;
+            bytes as u32
+        };
+        let entries = self.entries.iter().map(|&entry| Entry {
+            start: convert(entry.start),
+            end: convert(entry.end),
+            ..entry
+        });
+        Self { entries: entries.collect(), inserted: self.inserted.clone() }
+    }
+}

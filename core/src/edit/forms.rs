@@ -1,0 +1,149 @@
+//! The three forms in which an edit is sent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::hash::{SPAN_DIGITS, is_hex};
+use crate::text::quote::quote;
+
+/// Replaces `start..end` of the original text, if that span is exactly `expected`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema), schemars(description = ""))]
+#[serde(deny_unknown_fields)]
+pub struct TextEdit<S = String> {
+    /// Offset in the original text, from 0.
+    pub start: usize,
+    /// Offset after the span; `start` to insert.
+    pub end: usize,
+    /// The span's exact text; empty to insert.
+    pub expected: S,
+    /// The literal new text.
+    pub replacement: S,
+}
+
+/// Replaces a span of the original text, if its hash matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct RangeEdit {
+    /// Where the span starts.
+    pub offset: usize,
+    /// Its size.
+    pub length: usize,
+    /// The first 12 to 64 hex digits of its SHA-256.
+    pub expect_hash: String,
+    /// The literal new text.
+    pub new_string: String,
+}
+
+/// Replaces the one exact match of a string, or all of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct StringEdit {
+    /// The text to replace; not empty.
+    pub old_string: String,
+    /// The literal new text.
+    pub new_string: String,
+    /// Replace every match, from left to right.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub replace_all: bool,
+}
+
+impl StringEdit {
+    /// An edit of the one place where `old` stands.
+    pub fn new(old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { old_string: old.into(), new_string: new.into(), replace_all: false }
+    }
+}
+
+/// An edit that [`edit_text`](crate::edit_text) takes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, try_from = "EditFields")]
+pub enum Edit {
+    /// A RANGE edit.
+    Range(RangeEdit),
+    /// A STRING edit.
+    String(StringEdit),
+}
+
+/// An edit of any form, as a refusal hands it back.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum AnyEdit {
+    /// For [`apply_guarded_text_edits`](crate::apply_guarded_text_edits).
+    Guarded(TextEdit),
+    /// For [`edit_text`](crate::edit_text) or `edit_app`.
+    Edit(Edit),
+}
+
+impl From<RangeEdit> for Edit {
+    fn from(edit: RangeEdit) -> Self {
+        Self::Range(edit)
+    }
+}
+
+impl From<StringEdit> for Edit {
+    fn from(edit: StringEdit) -> Self {
+        Self::String(edit)
+    }
+}
+
+impl Edit {
+    /// What is wrong with this edit whatever the text says.
+    pub(crate) fn flaw(&self) -> Option<String> {
+        match self {
+            Self::Range(RangeEdit { expect_hash, .. })
+                if !(SPAN_DIGITS..=64).contains(&expect_hash.len()) || !is_hex(expect_hash) =>
+            {
+                let sent = quote(expect_hash);
+                Some(format!("`expect_hash` must be 12 to 64 hex digits, not {sent}. Send the `hash` that a read gave."))
+            }
+            Self::String(edit) if edit.old_string.is_empty() => Some(
+                "`old_string` is empty. To insert, send the text beside the place as `old_string`, and that text \
+                 with the addition as `new_string`."
+                    .to_owned(),
+            ),
+            _ => None,
+        }
+    }
+}
+
+/// STRING edit: old_string, new_string. RANGE edit: offset, length, expect_hash, new_string.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EditFields {
+    /// Exact text to replace, with enough around it to match once.
+    old_string: Option<String>,
+    /// The literal new text.
+    new_string: String,
+    /// Replace every match of old_string.
+    replace_all: Option<bool>,
+    /// The `offset` that a read or search gave.
+    offset: Option<usize>,
+    /// Its `returned` or `length`.
+    length: Option<usize>,
+    /// Its `hash`.
+    expect_hash: Option<String>,
+}
+
+impl TryFrom<EditFields> for Edit {
+    type Error = String;
+
+    fn try_from(fields: EditFields) -> Result<Self, String> {
+        const FORMS: &str =
+            "Send `old_string` and `new_string`, or `offset`, `length`, `expect_hash` and `new_string`.";
+        let EditFields { old_string, new_string, replace_all, offset, length, expect_hash } = fields;
+        let replace_all = replace_all.unwrap_or(false);
+        let is_range = offset.is_some() || length.is_some() || expect_hash.is_some();
+        let missing = |field| format!("`{field}` is missing. {FORMS}");
+        let edit = match (old_string, is_range) {
+            (Some(old_string), false) => Self::String(StringEdit { old_string, new_string, replace_all }),
+            (None, false) => return Err(missing("old_string")),
+            (None, true) if !replace_all => Self::Range(RangeEdit {
+                offset: offset.ok_or_else(|| missing("offset"))?,
+                length: length.ok_or_else(|| missing("length"))?,
+                expect_hash: expect_hash.ok_or_else(|| missing("expect_hash"))?,
+                new_string,
+            }),
+            _ => return Err(format!("it has fields of both a STRING and a RANGE edit. {FORMS}")),
+        };
+        edit.flaw().map_or(Ok(edit), Err)
+    }
+}

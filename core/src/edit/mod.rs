@@ -1,0 +1,12 @@
+//! Edits, and the one thing that they all become: a [`Change`](change::Change).
+
+pub(crate) mod between;
+pub(crate) mod change;
+pub(crate) mod draft;
+pub(crate) mod forms;
+pub(crate) mod guard;
+#[cfg(feature = "store")]
+pub(crate) mod rebase;
+pub(crate) mod result;
+pub(crate) mod sequence;
+pub(crate) mod unified;

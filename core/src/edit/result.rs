@@ -1,0 +1,79 @@
+//! What a successful edit returns.
+
+use std::sync::OnceLock;
+
+use serde::Serialize;
+use serde::ser::SerializeStruct;
+
+use super::change::{AppliedEdit, Change};
+use super::unified::{DiffOptions, unified};
+use crate::text::Text;
+use crate::{TextEdit, Unit};
+
+/// The edited text, and what can be worked out from it and the original.
+///
+/// It serializes as `text`, `applied`, `original_sha256` and `result_sha256`.
+#[derive(Clone, Debug)]
+pub struct EditResult<'a> {
+    original: &'a str,
+    change: Change,
+    unit: Unit,
+    text: String,
+    hashes: OnceLock<[String; 2]>,
+}
+
+impl<'a> EditResult<'a> {
+    pub(crate) fn new(original: &'a str, change: Change, unit: Unit) -> Self {
+        Self { original, text: change.apply(original), change, unit, hashes: OnceLock::new() }
+    }
+
+    /// The new text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The new text, owned.
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    /// Each changed span of the new text, in order.
+    pub fn applied(&self) -> Vec<AppliedEdit> {
+        self.change.applied(Text::Utf8(self.original), self.unit)
+    }
+
+    /// The SHA-256 of the original's UTF-8, in lower-case hex. Both hashes are made on first use.
+    pub fn original_sha256(&self) -> &str {
+        &self.hashes()[0]
+    }
+
+    /// The SHA-256 of the new text's UTF-8, in lower-case hex.
+    pub fn result_sha256(&self) -> &str {
+        &self.hashes()[1]
+    }
+
+    /// A unified diff that `git apply` and `patch` accept; empty if nothing changed.
+    pub fn diff(&self, options: &DiffOptions) -> String {
+        unified(self.original, &self.change, options)
+    }
+
+    /// Guarded edits, in the call's unit, that turn the new text back into the original.
+    pub fn inverse(&self) -> Vec<TextEdit> {
+        self.change.inverse(Text::Utf8(self.original), self.unit)
+    }
+
+    fn hashes(&self) -> &[String; 2] {
+        self.hashes.get_or_init(|| self.change.hashes(Text::Utf8(self.original)))
+    }
+}
+
+impl Serialize for EditResult<'_> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut fields = serializer.serialize_struct("EditResult", 4)?;
+        fields.serialize_field("text", self.text())?;
+        fields.serialize_field("applied", &self.applied())?;
+        fields.serialize_field("original_sha256", self.original_sha256())?;
+        fields.serialize_field("result_sha256", self.result_sha256())?;
+        fields.end()
+    }
+}

@@ -1,0 +1,134 @@
+//! Writes a change as a unified diff. As in `git` and `patch`, only `\n` ends a line here.
+
+use std::fmt::Write;
+
+use memchr::{memchr, memchr_iter, memrchr};
+use serde::Deserialize;
+
+use super::between::line_hunks;
+use super::change::Change;
+use super::sequence::lines;
+
+/// How to write a diff.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct DiffOptions {
+    /// The file name in its header; `text` by default.
+    pub path: String,
+    /// Unchanged lines around each change; 3 by default.
+    pub context: usize,
+}
+
+impl Default for DiffOptions {
+    fn default() -> Self {
+        Self { path: "text".to_owned(), context: 3 }
+    }
+}
+
+/// Whole lines of the original, and the lines that replace them.
+struct Replaced {
+    start: usize,
+    end: usize,
+    new: String,
+}
+
+/// The diff, or an empty string where nothing differs.
+pub(crate) fn unified(original: &str, change: &Change, options: &DiffOptions) -> String {
+    let replaced = replaced_lines(original, change);
+    if replaced.is_empty() {
+        return String::new();
+    }
+    let mut diff =
+        format!("--- {}\n+++ {}\n", file_name("a/", &options.path), file_name("b/", &options.path));
+    let bytes = original.as_bytes();
+    let near = |a: &Replaced, b: &Replaced| {
+        memchr_iter(b'\n', &bytes[a.end..b.start]).nth(options.context.saturating_mul(2)).is_none()
+    };
+    // Lines before the hunk in each text, and the position up to which they are counted.
+    let (mut old_line, mut new_line, mut counted) = (0, 0, 0);
+    let mut body = String::new();
+    for group in replaced.chunk_by(near) {
+        let (first, last) = (group[0].start, group[group.len() - 1].end);
+        let start = memchr_iter(b'\n', &bytes[..first]).rev().nth(options.context).map_or(0, |at| at + 1);
+        let end = match options.context {
+            0 => last,
+            context => {
+                memchr_iter(b'\n', &bytes[last..]).nth(context - 1).map_or(bytes.len(), |at| last + at + 1)
+            }
+        };
+        body.clear();
+        let (mut kept, mut removed, mut added, mut from) = (0, 0, 0, start);
+        for part in group {
+            kept += write_lines(&mut body, ' ', &original[from..part.start]);
+            removed += write_lines(&mut body, '-', &original[part.start..part.end]);
+            added += write_lines(&mut body, '+', &part.new);
+            from = part.end;
+        }
+        kept += write_lines(&mut body, ' ', &original[from..end]);
+        let skipped = bytecount::count(&bytes[counted..start], b'\n');
+        let (old, new) = (range(old_line + skipped, kept + removed), range(new_line + skipped, kept + added));
+        let _ = write!(diff, "@@ -{old} +{new} @@\n{body}");
+        (old_line, new_line, counted) =
+            (old_line + skipped + kept + removed, new_line + skipped + kept + added, end);
+    }
+    diff
+}
+
+/// Widens the splices to whole lines, and drops the lines among those that stay the same.
+fn replaced_lines(original: &str, change: &Change) -> Vec<Replaced> {
+    let bytes = original.as_bytes();
+    let mut replaced: Vec<Replaced> = Vec::new();
+    let mut splices = change.splices().peekable();
+    while let Some(first) = splices.peek() {
+        let start = memrchr(b'\n', &bytes[..first.old.start]).map_or(0, |at| at + 1);
+        let (mut new, mut from, mut end) = (String::new(), start, first.old.start);
+        while let Some(splice) = splices.next_if(|splice| splice.old.start <= end) {
+            new.extend([&original[from..splice.old.start], splice.new]);
+            from = splice.old.end;
+            if from >= end {
+                end = memchr(b'\n', &bytes[from..]).map_or(bytes.len(), |at| from + at + 1);
+            }
+        }
+        new.push_str(&original[from..end]);
+        for hunk in line_hunks(&original[start..end], &new) {
+            let (start, end, new) = (start + hunk.old.start, start + hunk.old.end, &new[hunk.new]);
+            match replaced.last_mut() {
+                Some(last) if last.end == start => {
+                    (last.end, last.new) = (end, std::mem::take(&mut last.new) + new)
+                }
+                _ => replaced.push(Replaced { start, end, new: new.to_owned() }),
+            }
+        }
+    }
+    replaced
+}
+
+fn write_lines(diff: &mut String, sign: char, text: &str) -> usize {
+    let lines = lines(text);
+    for line in &lines {
+        diff.push(sign);
+        diff.push_str(line);
+        if !line.ends_with('\n') {
+            diff.push_str("\n\\ No newline at end of file\n");
+        }
+    }
+    lines.len()
+}
+
+fn range(lines_before: usize, count: usize) -> String {
+    match count {
+        0 => format!("{lines_before},0"),
+        1 => format!("{}", lines_before + 1),
+        _ => format!("{},{count}", lines_before + 1),
+    }
+}
+
+/// The name as git writes it, so that no path can add lines to the diff.
+fn file_name(side: &str, path: &str) -> String {
+    let special = |character: char| character.is_ascii_control() || matches!(character, '"' | '\\');
+    if !path.contains(special) {
+        return format!("{side}{path}{}", if path.contains(' ') { "\t" } else { "" });
+    }
+    let escape = |c: char| if special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    format!("\"{side}{}\"", path.chars().map(escape).collect::<String>())
+}

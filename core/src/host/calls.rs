@@ -1,0 +1,211 @@
+//! Each public function and method, from a host's arguments to JSON.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::edit::change::Change;
+use crate::edit::unified::unified;
+use crate::input::Manner::Strict;
+use crate::input::{self, Edits, Value, read, read_guarded};
+use crate::store::{AppStore, Durability, FolderOptions, StoreOptions};
+use crate::text::Text;
+use crate::tools::{self, Format, Toolbox, to_json};
+use crate::{DiffOptions, Edit, EditOptions, Error, Result, TextEdit, Unit};
+
+/// A refusal as the name of its exception class and its JSON.
+pub fn describe(error: &Error) -> (&'static str, String) {
+    use crate::ErrorKind::*;
+    let class = match error.reason().kind() {
+        InvalidInput => "InvalidInputError",
+        GuardMismatch => "GuardMismatchError",
+        Match => "MatchError",
+        Conflict => "ConflictError",
+        NotFound => "NotFoundError",
+        Store => "StoreError",
+        Internal => "GuardedEditsError",
+    };
+    (class, to_json(error))
+}
+
+/// The refusal of an argument that should have been a well-formed string.
+pub fn not_text(argument: &str, value: &Value<'_>) -> Error {
+    match value.expand().as_ref().unwrap_or(value) {
+        Value::Excess(excess) => excess.refuse(&format!("`{argument}`")),
+        Value::BrokenText => Error::invalid(format!(
+            "`{argument}` has a lone surrogate, which is half of a character. Send whole characters."
+        )),
+        other => Error::invalid(format!("`{argument}` must be a string, not {}.", other.describe())),
+    }
+}
+
+/// The refusal of a toolbox's first argument.
+pub fn not_a_store() -> Error {
+    Error::invalid("`store` must be an open AppStore, or be left out.")
+}
+
+/// An options struct that can be read from a host's object.
+pub trait Options: serde::de::DeserializeOwned {
+    /// Reads it, refusing unknown fields and wrong types.
+    fn read(options: &Value<'_>) -> Result<Self> {
+        read(options, Strict)
+    }
+}
+
+impl<T: serde::de::DeserializeOwned> Options for T {}
+
+fn edits_argument(edits: Value<'_>) -> Value<'_> {
+    Value::Object(vec![("edits".to_owned(), edits)])
+}
+
+/// Reads a list of guarded edits.
+pub fn guarded_edits(edits: Value<'_>) -> Result<Vec<TextEdit>> {
+    Ok(read_guarded::<Edits<TextEdit>>(&edits_argument(edits), Strict)?.edits)
+}
+
+/// Reads a list of RANGE and STRING edits.
+pub fn mixed_edits(edits: Value<'_>) -> Result<Vec<Edit>> {
+    Ok(read::<Edits<Edit>>(&edits_argument(edits), Strict)?.edits)
+}
+
+/// A result's `diff()`.
+pub fn diff(original: Text<'_>, change: &Change, options: &DiffOptions) -> String {
+    unified(&original.to_str(), &change.in_utf8(original), options)
+}
+
+/// A result's `applied`, as JSON.
+pub fn applied(original: Text<'_>, change: &Change, unit: Unit) -> String {
+    to_json(&change.applied(original, unit))
+}
+
+/// A result's `inverse()`, as JSON.
+pub fn inverse(original: Text<'_>, change: &Change, unit: Unit) -> String {
+    to_json(&change.inverse(original, unit))
+}
+
+/// `edits_between`, as JSON.
+pub fn edits_between(old: Text<'_>, new: Text<'_>, options: &Value<'_>) -> Result<String> {
+    let options: EditOptions = read(options, Strict)?;
+    old.check_size("`old`").and(new.check_size("`new`"))?;
+    Ok(to_json(&crate::edits_between(&old.to_str(), &new.to_str(), &options)?))
+}
+
+/// The function of this name that reads a text. `arguments` is an object of those after the text.
+pub fn read_text(function: &str, text: Text<'_>, arguments: &Value<'_>) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Find {
+        query: String,
+        #[serde(default)]
+        options: crate::FindOptions,
+    }
+    #[derive(Deserialize)]
+    struct Convert {
+        offsets: Vec<usize>,
+        source: Unit,
+        target: Unit,
+    }
+    text.check_size("The text")?;
+    let text = text.to_str();
+    Ok(match function {
+        "read_window" => to_json(&crate::read_window(&text, &read(arguments, Strict)?)?),
+        "find_text" => read(arguments, Strict)
+            .and_then(|Find { query, options }| Ok(to_json(&crate::find_text(&text, &query, &options)?)))?,
+        "convert_offsets" => {
+            let Convert { offsets, source, target } = read(arguments, Strict)?;
+            to_json(&crate::convert_offsets(&text, &offsets, source, target)?)
+        }
+        other => return Err(unknown(other)),
+    })
+}
+
+/// `parse_edits`, as JSON.
+pub fn parse_edits(raw: &Value<'_>) -> Result<String> {
+    let raw = raw.expand().unwrap_or_else(|| raw.clone());
+    Ok(to_json(&input::parse_edits(&raw)?))
+}
+
+#[derive(Deserialize)]
+struct Formatted {
+    #[serde(default)]
+    format: Format,
+}
+
+/// `edit_schema`, as JSON.
+pub fn edit_schema(arguments: &Value<'_>) -> Result<String> {
+    Ok(to_json(&tools::edit_schema(read::<Formatted>(arguments, Strict)?.format)))
+}
+
+/// A toolbox's `definitions`, as JSON.
+pub fn definitions(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
+    Ok(to_json(&toolbox.definitions(read::<Formatted>(arguments, Strict)?.format)))
+}
+
+/// A toolbox's `call`, whose arguments are an object or JSON text.
+pub fn call_tool(toolbox: &Toolbox, name: &Value<'_>, arguments: &Value<'_>) -> String {
+    let answer =
+        match (name.expand().as_ref().unwrap_or(name), arguments.expand().as_ref().unwrap_or(arguments)) {
+            (Value::Text(name), Value::Text(json)) => toolbox.call(name, json),
+            (Value::Text(name), _) => toolbox.answer(name, arguments),
+            (other, _) => not_text("name", other).into(),
+        };
+    answer.json
+}
+
+/// Opens a store, from `location` and `options`.
+pub fn open_store(arguments: &Value<'_>) -> Result<AppStore> {
+    #[derive(Deserialize)]
+    struct Open {
+        location: String,
+        #[serde(default)]
+        options: Options,
+    }
+    #[derive(Default, Deserialize)]
+    struct Options {
+        sync: Option<Durability>,
+        timeout: Option<f64>,
+    }
+    let (Open { location, options }, defaults) = (read(arguments, Strict)?, StoreOptions::default());
+    let timeout = options
+        .timeout
+        .map_or(defaults.timeout, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+    AppStore::open(&location, &StoreOptions { sync: options.sync.unwrap_or(defaults.sync), timeout })
+}
+
+/// The store's method of this name, as JSON.
+pub fn call_store(store: &AppStore, method: &str, arguments: &Value<'_>) -> Result<String> {
+    #[derive(Deserialize)]
+    struct Folder {
+        folder: String,
+        #[serde(default)]
+        overwrite: bool,
+    }
+    let folder =
+        || read(arguments, Strict).map(|Folder { folder, overwrite }| (folder, FolderOptions { overwrite }));
+    Ok(match method {
+        "save_app" => to_json(&store.save_app(&read(arguments, Strict)?)?),
+        "edit_app" => to_json(&store.edit_app(&read(arguments, Strict)?)?),
+        "get_app" => to_json(&store.get_app(&read(arguments, Strict)?)?),
+        "load_app" => to_json(&store.load_app(&read(arguments, Strict)?)?),
+        "search_app" => to_json(&store.search_app(&read(arguments, Strict)?)?),
+        "list_apps" => to_json(&store.list_apps(&read(arguments, Strict)?)?),
+        "app_history" => to_json(&store.app_history(&read(arguments, Strict)?)?),
+        "diff_app" => to_json(&store.diff_app(&read(arguments, Strict)?)?),
+        "restore_app" => to_json(&store.restore_app(&read(arguments, Strict)?)?),
+        "delete_app" => to_json(&store.delete_app(&read(arguments, Strict)?)?),
+        "export_apps" => {
+            folder().and_then(|(folder, options)| Ok(to_json(&store.export_apps(folder, &options)?)))?
+        }
+        "import_apps" => {
+            folder().and_then(|(folder, options)| Ok(to_json(&store.import_apps(folder, &options)?)))?
+        }
+        "verify" => to_json(&store.verify()?),
+        other => return Err(unknown(other)),
+    })
+}
+
+fn unknown(name: &str) -> Error {
+    Error::new(
+        crate::Reason::InternalError,
+        format!("The binding called `{name}`, which the core does not have."),
+    )
+}

@@ -1,0 +1,15 @@
+//! What the Python and Node bindings build on: host values in, JSON or a [`Change`] out.
+//!
+//! This is not a stable interface. It changes with the bindings, which ship together with it.
+
+mod calls;
+mod strings;
+
+pub use calls::*;
+pub use strings::{ucs2, utf16, utf32};
+
+pub use crate::edit::change::{Change, Splice};
+pub use crate::error::catching;
+pub use crate::input::{Excess, Value};
+pub use crate::plan::{plan_edits, plan_guarded};
+pub use crate::text::Text;

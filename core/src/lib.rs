@@ -1,0 +1,60 @@
+//! Text edits for AI agents that apply exactly or not at all.
+//!
+//! ```
+//! use guarded_edits::{AnyEdit, StringEdit, edit_text};
+//!
+//! let text = "<p>we’re open</p>";
+//! let near_miss = StringEdit::new("we're open", "we're closed");
+//! let refusal = edit_text(text, &[near_miss.into()], &Default::default()).unwrap_err();
+//!
+//! // Nothing is guessed: the refusal hands back the edit to send.
+//! let Some(AnyEdit::Edit(retry)) = refusal.problems()[0].suggestion.clone() else { panic!() };
+//! assert_eq!(edit_text(text, &[retry], &Default::default())?.text(), "<p>we’re closed</p>");
+//! # Ok::<(), guarded_edits::Error>(())
+//! ```
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | none | the pure text functions |
+//! | `store` (default) | the `store` module, on SQLite |
+//! | `tools` (default) | the `tools` module, for models |
+//! | `postgres` | `postgresql://` locations for the store |
+//! | `cli` | `run_command`, the `guarded-edits` command with its server |
+
+#[cfg(target_arch = "x86_64")]
+mod cpu;
+mod diagnose;
+mod edit;
+mod error;
+#[cfg(feature = "store")]
+mod files;
+pub mod limits;
+mod plan;
+mod report;
+mod text;
+
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "host")]
+#[doc(hidden)]
+pub mod host;
+#[cfg(feature = "tools")]
+mod input;
+#[cfg(feature = "cli")]
+mod serve;
+#[cfg(feature = "store")]
+pub mod store;
+#[cfg(feature = "tools")]
+pub mod tools;
+
+#[cfg(feature = "cli")]
+pub use cli::run_command;
+pub use edit::change::AppliedEdit;
+pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
+pub use edit::result::EditResult;
+pub use edit::unified::DiffOptions;
+pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
+pub use plan::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
+pub use text::find::{FindOptions, FindResult, TextMatch, find_text};
+pub use text::offsets::{Unit, convert_offsets};
+pub use text::window::{TextWindow, WindowOptions, read_window};

@@ -1,0 +1,39 @@
+//! The sizes past which a call is refused with [`Reason::LimitExceeded`].
+
+use crate::{Error, Reason, Result};
+
+const MIB: usize = 1024 * 1024;
+
+/// UTF-8 bytes in a text, in or out.
+pub const TEXT_BYTES: usize = 256 * MIB;
+/// Edits in one call.
+pub const EDITS: usize = 1_000_000;
+/// STRING edits in one call: each searches the whole text.
+pub const STRING_EDITS: usize = 1_000;
+/// UTF-8 bytes in a stored text slot.
+pub const SLOT_BYTES: usize = 16 * MIB;
+/// Bytes of JSON in a manifest.
+pub const MANIFEST_BYTES: usize = MIB;
+/// Levels of nesting in a manifest.
+pub const MANIFEST_DEPTH: usize = 64;
+/// UTF-8 bytes in a `command_id` or an `actor`.
+pub const LABEL_BYTES: usize = 1024;
+/// Bytes in a request to the server.
+pub const REQUEST_BYTES: usize = 64 * MIB;
+
+pub(crate) fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
+    if bytes <= limit { Ok(()) } else { Err(too_large(what, limit)) }
+}
+
+pub(crate) fn too_large(what: &str, limit: usize) -> Error {
+    let size = if limit >= MIB { format!("{} MiB", limit / MIB) } else { format!("{limit} bytes") };
+    Error::unchanged(Reason::LimitExceeded, format!("{what} is over the limit of {size}. Send less."))
+}
+
+pub(crate) fn check_count(what: &str, count: usize, limit: usize) -> Result<()> {
+    if count <= limit {
+        return Ok(());
+    }
+    let advice = format!("A call takes at most {limit} {what}. Split them over several calls.");
+    Err(Error::unchanged(Reason::LimitExceeded, advice))
+}

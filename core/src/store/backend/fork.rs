@@ -1,0 +1,59 @@
+//! Keeps a forked child away from its parent's connections.
+//!
+//! A child shares the parent's sockets, and SQLite there believes that it holds the parent's file
+//! locks. So before a child first uses any store, every inherited connection is given up.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use super::Pool;
+use crate::Result;
+use crate::store::refusals::unavailable;
+
+static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
+/// The process that the pools' connections belong to.
+static OWNER: AtomicU32 = AtomicU32::new(0);
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+/// Marks a store call as under way, for as long as it lives.
+pub(super) struct Call(());
+
+impl Call {
+    pub(super) fn start() -> Result<Self> {
+        let process = std::process::id();
+        if OWNER.load(SeqCst) != process {
+            // Such a call's thread does not exist here, so whatever it had locked stays locked.
+            if CALLS.load(SeqCst) > 0 && OWNER.load(SeqCst) != process {
+                return Err(unavailable(
+                    "this process was forked while a thread was using a store. Start it with `spawn` instead",
+                ));
+            }
+            let pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+            if OWNER.load(SeqCst) != process {
+                let inherited: Vec<_> = pools.iter().filter_map(Weak::upgrade).collect();
+                inherited.iter().for_each(|pool| pool.abandon_connections());
+                OWNER.store(process, SeqCst);
+            }
+        }
+        CALLS.fetch_add(1, SeqCst);
+        Ok(Self(()))
+    }
+
+    pub(super) fn register(&self, pool: &Arc<Pool>) {
+        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+        pools.retain(|pool| pool.strong_count() > 0);
+        pools.push(Arc::downgrade(pool));
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        CALLS.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Whether this process was forked and has not yet given up what it inherited.
+pub(super) fn is_unsettled_child() -> bool {
+    OWNER.load(SeqCst) != std::process::id()
+}

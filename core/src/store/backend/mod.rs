@@ -1,0 +1,136 @@
+//! The little that a database must do for the store: run a statement, lock, commit.
+
+mod fork;
+mod pool;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "postgres")]
+mod postgres_url;
+mod sqlite;
+
+pub(super) use pool::Pool;
+
+use super::StoreOptions;
+use super::refusals::corrupt;
+use crate::{Error, Reason, Result};
+
+/// The stored format that this release writes, and the latest that it reads.
+const FORMAT: i64 = 1;
+
+#[derive(Clone, Copy)]
+pub(super) enum Param<'a> {
+    Int(i64),
+    Text(&'a str),
+    /// Users' text goes as bytes, since PostgreSQL's text cannot hold NUL.
+    Bytes(Option<&'a [u8]>),
+}
+
+impl Param<'_> {
+    pub(super) fn count(count: usize) -> Self {
+        Self::Int(count.try_into().unwrap_or(i64::MAX))
+    }
+}
+
+enum Cell {
+    Null,
+    Int(i64),
+    Bytes(Vec<u8>),
+}
+
+pub(super) struct Row(Vec<Cell>);
+
+impl Row {
+    pub(super) fn int(&mut self, column: usize) -> Result<i64> {
+        match self.0.get(column) {
+            Some(&Cell::Int(number)) => Ok(number),
+            _ => Err(corrupt("a number is missing from a row")),
+        }
+    }
+
+    /// Moves a column's bytes out of the row.
+    pub(super) fn bytes(&mut self, column: usize) -> Result<Option<Vec<u8>>> {
+        match self.0.get_mut(column) {
+            Some(Cell::Bytes(bytes)) => Ok(Some(std::mem::take(bytes))),
+            Some(Cell::Null) => Ok(None),
+            _ => Err(corrupt("a row holds a value of the wrong type")),
+        }
+    }
+
+    pub(super) fn text(&mut self, column: usize) -> Result<Option<String>> {
+        self.bytes(column)?
+            .map(String::from_utf8)
+            .transpose()
+            .map_err(|_| corrupt("a row holds text that is not UTF-8"))
+    }
+}
+
+/// What a transaction keeps other writers out of.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    App(#[cfg_attr(not(feature = "postgres"), allow(dead_code))] &'a str),
+    Store,
+}
+
+pub(super) trait Connection: Send {
+    fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>>;
+    fn begin(&mut self, scope: Scope<'_>) -> Result<()>;
+    fn commit(&mut self) -> Result<()>;
+    fn rollback(&mut self);
+    /// The database's own check of its files, where it has one.
+    fn check_integrity(&mut self) -> Result<()>;
+    /// Whether it must not be used again.
+    fn is_broken(&self) -> bool;
+    /// Lets go of a connection inherited through `fork`, without disturbing the parent's use of it.
+    fn abandon(self: Box<Self>);
+}
+
+/// A place where a store lives.
+trait Backend: Send + Sync {
+    /// Also creates the tables, or checks their format.
+    fn connect(&self) -> Result<Box<dyn Connection>>;
+    /// The location, without any password.
+    fn location(&self) -> &str;
+    fn kind(&self) -> Kind;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Its one connection is the database.
+    Memory,
+    File,
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+    Server,
+}
+
+fn backend(location: &str, options: &StoreOptions) -> Result<Box<dyn Backend>> {
+    #[cfg(feature = "postgres")]
+    if location.starts_with("postgresql://") || location.starts_with("postgres://") {
+        return Ok(Box::new(postgres::Server::new(location, options)?));
+    }
+    // A mistyped connection string must not become a file, least of all one named with its password.
+    if location.is_empty()
+        || location.contains("://")
+        || ["password=", "dbname="].iter().any(|key| location.contains(key))
+    {
+        let server = if cfg!(feature = "postgres") {
+            " or a postgresql:// URL"
+        } else {
+            "; URLs need the `postgres` feature"
+        };
+        return Err(Error::invalid(format!("`location` must be a file's path, \":memory:\"{server}.")));
+    }
+    Ok(Box::new(sqlite::Database::new(location, options)?))
+}
+
+fn check_format(format: i64) -> Result<()> {
+    match format {
+        FORMAT => Ok(()),
+        ..FORMAT => Err(corrupt(format!("its format version is {format}"))),
+        _ => {
+            let message = format!(
+                "The store has format {format}, and this release reads up to {FORMAT}. Upgrade guarded-edits."
+            );
+            Err(Error::unchanged(Reason::StoreTooNew, message))
+        }
+    }
+}

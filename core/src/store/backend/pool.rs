@@ -1,0 +1,169 @@
+//! A few connections to one store, lent out one call at a time.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use super::fork::{self, Call};
+use super::{Backend, Connection, Kind, Scope, backend};
+use crate::store::StoreOptions;
+use crate::store::refusals::{busy, unavailable};
+use crate::{Reason, Result};
+
+const MOST_CONNECTIONS: usize = 8;
+/// Both databases take their timeouts as 32-bit milliseconds.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(2_000_000);
+
+pub(in crate::store) struct Pool {
+    backend: Box<dyn Backend>,
+    timeout: Duration,
+    shelf: Mutex<Shelf>,
+    returned: Condvar,
+}
+
+#[derive(Default)]
+struct Shelf {
+    idle: Vec<Box<dyn Connection>>,
+    lent: usize,
+    waiting: usize,
+    closed: bool,
+}
+
+/// A place in the pool. Dropped without its connection, as in a panic, it just frees the place.
+struct Loan<'a> {
+    pool: &'a Pool,
+    connection: Option<Box<dyn Connection>>,
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let mut shelf = self.pool.shelf();
+        shelf.lent -= 1;
+        match self.connection.take() {
+            // What broke one connection, such as a restart, has broken the idle ones too.
+            Some(connection) if connection.is_broken() => shelf.idle.clear(),
+            Some(mut connection) => {
+                if std::thread::panicking() {
+                    connection.rollback();
+                }
+                shelf.idle.push(connection);
+            }
+            None => {}
+        }
+        match (shelf.closed, shelf.waiting) {
+            (true, _) => self.pool.returned.notify_all(),
+            (false, 1..) => self.pool.returned.notify_one(),
+            (false, 0) => {}
+        }
+    }
+}
+
+impl Pool {
+    pub(in crate::store) fn open(location: &str, options: &StoreOptions) -> Result<Arc<Self>> {
+        let call = Call::start()?;
+        let options = StoreOptions { timeout: options.timeout.min(LONGEST_TIMEOUT), ..options.clone() };
+        let backend = backend(location, &options)?;
+        let shelf = Mutex::new(Shelf { idle: vec![backend.connect()?], ..Shelf::default() });
+        let pool = Arc::new(Self { backend, timeout: options.timeout, shelf, returned: Condvar::new() });
+        call.register(&pool);
+        Ok(pool)
+    }
+
+    pub(in crate::store) fn location(&self) -> &str {
+        self.backend.location()
+    }
+
+    pub(in crate::store) fn can_lose_replies(&self) -> bool {
+        self.backend.kind() == Kind::Server
+    }
+
+    /// Runs `work`, and once more on a new connection if the first turns out to be dead.
+    pub(in crate::store) fn with<T>(&self, work: impl Fn(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let mut was_lost = false;
+        let outcome =
+            self.once(|connection| work(connection).inspect_err(|_| was_lost = connection.is_broken()));
+        match outcome {
+            Err(error) if was_lost && error.reason() == Reason::StoreUnavailable => self.once(work),
+            outcome => outcome,
+        }
+    }
+
+    pub(in crate::store) fn once<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let _call = Call::start()?;
+        let mut loan = self.borrow()?;
+        let connection = match loan.connection.take() {
+            Some(connection) => connection,
+            None => self.backend.connect()?,
+        };
+        work(loan.connection.insert(connection).as_mut())
+    }
+
+    /// Runs `work` under a lock and commits it; `committed` then sees its result.
+    pub(in crate::store) fn transaction<T>(
+        &self,
+        scope: Scope<'_>,
+        work: impl Fn(&mut dyn Connection) -> Result<T>,
+        committed: impl Fn(&T),
+    ) -> Result<T> {
+        self.with(|connection| {
+            let outcome = connection
+                .begin(scope)
+                .and_then(|()| work(connection))
+                .and_then(|value| connection.commit().map(|()| value));
+            outcome.inspect(&committed).inspect_err(|_| connection.rollback())
+        })
+    }
+
+    /// Returns false in a child whose locks may be held for good.
+    pub(in crate::store) fn close(&self) -> bool {
+        let Ok(_call) = Call::start() else { return false };
+        let mut shelf = self.shelf();
+        shelf.closed = true;
+        self.returned.notify_all();
+        self.returned
+            .wait_while(shelf, |shelf| shelf.lent > 0)
+            .unwrap_or_else(PoisonError::into_inner)
+            .idle
+            .clear();
+        true
+    }
+
+    pub(super) fn abandon_connections(&self) {
+        if self.backend.kind() != Kind::Memory {
+            self.shelf().idle.drain(..).for_each(|connection| connection.abandon());
+        }
+    }
+
+    fn borrow(&self) -> Result<Loan<'_>> {
+        let most = if self.backend.kind() == Kind::Memory { 1 } else { MOST_CONNECTIONS };
+        let mut shelf = self.shelf();
+        shelf.waiting += 1;
+        let waited = self
+            .returned
+            .wait_timeout_while(shelf, self.timeout, |shelf| shelf.lent == most && !shelf.closed);
+        let (mut shelf, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        shelf.waiting -= 1;
+        if shelf.closed {
+            return Err(unavailable("it is closed. Open it again"));
+        } else if shelf.lent == most {
+            return Err(busy());
+        }
+        shelf.lent += 1;
+        Ok(Loan { pool: self, connection: shelf.idle.pop() })
+    }
+
+    fn shelf(&self) -> MutexGuard<'_, Shelf> {
+        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        let is_inherited = fork::is_unsettled_child();
+        let idle = std::mem::take(&mut self.shelf.get_mut().unwrap_or_else(PoisonError::into_inner).idle);
+        match Call::start() {
+            Ok(_call) if is_inherited => idle.into_iter().for_each(|connection| connection.abandon()),
+            Ok(_call) => drop(idle),
+            Err(_) => std::mem::forget(idle),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! Apps as folders of plain files.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+
+use super::backend::Scope;
+use super::history::Timeline;
+use super::state::{Content, DESCRIPTION, State, TEXTS};
+use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, manifest, refusals, save};
+use crate::files::{self, io_error, named};
+use crate::{Error, Reason, Result, limits};
+
+/// The file of each of an app's texts.
+pub(super) const FILES: [&str; TEXTS] = ["ui.html", "manifest.json", "SKILL.md", "description.txt"];
+const MANIFEST: usize = Slot::Manifest as usize;
+
+/// How to export or import.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FolderOptions {
+    /// Replace differing content on the other side instead of refusing.
+    pub overwrite: bool,
+}
+
+impl AppStore {
+    /// Writes the latest version of each app to `<folder>/<name>/`, and returns their names.
+    pub fn export_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
+        self.export_reporting(folder.as_ref(), options, &|_, _| {})
+    }
+
+    /// Reads each `<folder>/<name>/` into the store, all or none, and returns their names.
+    /// An app that is the same already gets no new version.
+    pub fn import_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
+        self.import_reporting(folder.as_ref(), options, &|_, _| {})
+    }
+
+    pub(crate) fn export_reporting(
+        &self,
+        folder: &Path,
+        options: &FolderOptions,
+        progress: Progress<'_>,
+    ) -> Result<Vec<String>> {
+        let apps = self.list_apps(&ListApps::default())?.apps;
+        let differing = |name: &str, state: &State| -> Vec<usize> {
+            let folder = folder.join(name);
+            (0..TEXTS)
+                .filter(|&which| {
+                    !read_file(&folder, which).is_ok_and(|text| text.as_deref() == state.get(which))
+                })
+                .collect()
+        };
+        for app in apps.iter().filter(|_| !options.overwrite) {
+            let state = self.content(&app.name, Some(app.version))?.1;
+            let mut paths = differing(&app.name, &state)
+                .into_iter()
+                .map(|which| folder.join(&app.name).join(FILES[which]));
+            if let Some(path) = paths.find(|path| path.exists()) {
+                return Err(already_exists(format!("{} differs from the store", named(&path))));
+            }
+        }
+        let failed = |path: &Path, error| {
+            Error::new(Reason::StoreUnavailable, format!("The export stopped at {}: {error}.", named(path)))
+        };
+        fs::create_dir_all(folder).map_err(|error| io_error("create", folder, &error))?;
+        for (done, app) in apps.iter().enumerate() {
+            progress(done as u64, apps.len() as u64);
+            let (state, own) = (self.content(&app.name, Some(app.version))?.1, folder.join(&app.name));
+            fs::create_dir_all(&own).map_err(|error| failed(&own, error))?;
+            for which in differing(&app.name, &state) {
+                let path = own.join(FILES[which]);
+                let text = state.get(which).map(|text| {
+                    if which == MANIFEST { Cow::Owned(manifest::pretty(text)) } else { text.into() }
+                });
+                let written = text.map_or_else(
+                    || fs::remove_file(&path),
+                    |text| files::write_atomically(&path, text.as_bytes()),
+                );
+                written.map_err(|error| failed(&path, error))?;
+            }
+        }
+        Ok(apps.into_iter().map(|app| app.name).collect())
+    }
+
+    pub(crate) fn import_reporting(
+        &self,
+        folder: &Path,
+        options: &FolderOptions,
+        progress: Progress<'_>,
+    ) -> Result<Vec<String>> {
+        let names = app_folders(folder)?;
+        let import = |connection: &mut dyn super::backend::Connection| {
+            for (done, name) in names.iter().enumerate() {
+                progress(done as u64, names.len() as u64);
+                let mut after = State::default();
+                for (which, slot) in after.0.iter_mut().enumerate() {
+                    *slot = read_file(&folder.join(name), which)?.map(Content::new);
+                }
+                let mut timeline = Timeline::open(connection, &self.cache, name)?;
+                match timeline.current()? {
+                    Some(before) if before == after => {}
+                    Some(_) if !options.overwrite => {
+                        return Err(already_exists(format!("The store's \"{name}\" differs from its folder")));
+                    }
+                    before => drop(timeline.append(
+                        &save::whole(Action::Save, before, after),
+                        Some("import"),
+                        None,
+                    )?),
+                }
+            }
+            Ok(())
+        };
+        self.pool.transaction(Scope::Store, import, |()| {})?;
+        Ok(names)
+    }
+}
+
+fn already_exists(what: String) -> Error {
+    Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
+}
+
+/// The names of the folders that hold an app, sorted.
+fn app_folders(folder: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for item in fs::read_dir(folder).map_err(|error| io_error("read", folder, &error))? {
+        let item = item.map_err(|error| io_error("read", folder, &error))?;
+        let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
+        if name.starts_with('.') || !FILES.iter().any(|file| path.join(file).exists()) {
+            continue;
+        }
+        refusals::check_name(&name)?;
+        if !path.join(FILES[0]).exists() {
+            return Err(Error::invalid(format!(
+                "{} has no {}, which every app needs.",
+                named(&path),
+                FILES[0]
+            )));
+        }
+        names.push(name);
+    }
+    if names.is_empty() && folder.join(FILES[0]).exists() {
+        return Err(Error::invalid(format!(
+            "{} is one app's own folder. Name the folder that holds it.",
+            named(folder)
+        )));
+    }
+    names.sort();
+    Ok(names)
+}
+
+/// One of an app's texts as the store would keep it; none if its file is absent.
+fn read_file(folder: &Path, which: usize) -> Result<Option<String>> {
+    let path = folder.join(FILES[which]);
+    if fs::symlink_metadata(&path).is_err() {
+        return Ok(None);
+    }
+    let text = files::read_text(&path, limits::SLOT_BYTES)?;
+    match which {
+        MANIFEST => match Manifest::parse(&text) {
+            Ok(manifest) => Ok(Some(manifest.0)),
+            Err(error) => Err(Error::new(error.reason(), format!("{error} It is in {}.", named(&path)))),
+        },
+        DESCRIPTION if text.is_empty() => Ok(None),
+        _ => Ok(Some(text)),
+    }
+}

@@ -1,0 +1,187 @@
+//! Every statement that reads or adds versions. Both back ends run the same ones.
+//!
+//! A version's row never changes once it is written, so reading needs no transaction.
+
+use std::ops::RangeInclusive;
+
+use super::backend::{Connection, Param, Row};
+use super::entry::Entry;
+use super::refusals::{corrupt, damaged};
+use super::state::checksum;
+use crate::Result;
+
+/// A row's key is its app's id times this, plus its version: one integer, in history order.
+const VERSIONS_PER_APP: i64 = 1 << 32;
+pub(super) const LAST_VERSION: u64 = VERSIONS_PER_APP as u64 - 1;
+/// Rows fetched at once when a long history is walked.
+const PAGE: u64 = 256;
+
+/// The versions of one app.
+pub(super) struct Log<'a> {
+    connection: &'a mut dyn Connection,
+    pub(super) name: &'a str,
+    /// None until the app's first version is written.
+    id: Option<i64>,
+}
+
+impl<'a> Log<'a> {
+    pub(super) fn open(connection: &'a mut dyn Connection, name: &'a str) -> Result<Self> {
+        let rows =
+            connection.query("SELECT id FROM guarded_edits_apps WHERE name = $1", &[Param::Text(name)])?;
+        Ok(Self { id: rows.into_iter().next().map(|mut row| row.int(0)).transpose()?, connection, name })
+    }
+
+    pub(super) fn head(&mut self) -> Result<Option<Entry>> {
+        let head = self.newest(1..=LAST_VERSION, 1)?.pop();
+        if head.is_none() && self.id.is_some() { Err(damaged(self.name, 1)) } else { Ok(head) }
+    }
+
+    pub(super) fn entry(&mut self, version: u64) -> Result<Entry> {
+        self.newest(version..=version, 1)?.pop().ok_or_else(|| damaged(self.name, version))
+    }
+
+    /// At most `limit` of these versions, newest first.
+    pub(super) fn newest(&mut self, versions: RangeInclusive<u64>, limit: usize) -> Result<Vec<Entry>> {
+        const SQL: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT $3";
+        const ONE: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT 1";
+        let Some([first, last]) = self.keys(&versions) else { return Ok(Vec::new()) };
+        // SQLite plans a statement anew whenever its LIMIT is bound, which costs more than the read.
+        let rows = match limit {
+            1 => self.connection.query(ONE, &[first, last])?,
+            _ => self.connection.query(SQL, &[first, last, Param::count(limit)])?,
+        };
+        rows.into_iter().map(|mut row| entry(self.name, &mut row)).collect()
+    }
+
+    pub(super) fn with_command(&mut self, command_id: &str) -> Result<Option<Entry>> {
+        const SQL: &str =
+            "SELECT key, command_id, record FROM guarded_edits_versions WHERE app = $1 AND command_id = $2";
+        let Some(id) = self.id else { return Ok(None) };
+        let rows =
+            self.connection.query(SQL, &[Param::Int(id), Param::Bytes(Some(command_id.as_bytes()))])?;
+        rows.into_iter().next().map(|mut row| entry(self.name, &mut row)).transpose()
+    }
+
+    /// Hands each of these versions to `visit` in order, with its payload, both checked.
+    pub(super) fn walk(
+        &mut self,
+        versions: RangeInclusive<u64>,
+        mut visit: impl FnMut(Entry, Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        const SQL: &str = "SELECT key, command_id, record, payload FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key";
+        let mut from = *versions.start();
+        while from <= *versions.end() {
+            // A page ends at the next snapshot, so that it never holds more than one app's worth.
+            let mut to = (from + PAGE - 1).min(*versions.end());
+            while let Some(base) = self.entry(to).ok().map(|entry| entry.base()).filter(|&base| base > from) {
+                to = base - 1;
+            }
+            let keys = self.keys(&(from..=to)).ok_or_else(|| damaged(self.name, from))?;
+            let mut rows = self.connection.query(SQL, &keys)?.into_iter();
+            for version in from..=to {
+                let mut row = rows.next().ok_or_else(|| damaged(self.name, version))?;
+                let (entry, payload) = (entry(self.name, &mut row)?, row.bytes(3)?.unwrap_or_default());
+                if entry.version != version
+                    || checksum(&payload).to_le_bytes() != entry.record.payload_checksum
+                {
+                    return Err(damaged(self.name, version));
+                }
+                visit(entry, payload)?;
+            }
+            from = to + 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn append(&mut self, entry: &Entry, payload: &[u8]) -> Result<()> {
+        const NEW_APP: &str =
+            "INSERT INTO guarded_edits_apps (name, description, deleted) VALUES ($1, '', 0) RETURNING id";
+        const SQL: &str = "INSERT INTO guarded_edits_versions (key, app, command_id, record, payload) VALUES ($1, $2, $3, $4, $5)";
+        let id = match self.id {
+            Some(id) => id,
+            None => *self.id.insert(only_int(self.connection.query(NEW_APP, &[Param::Text(self.name)])?)?),
+        };
+        let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.seal(self.name));
+        let command_id = Param::Bytes(entry.command_id.as_deref().map(str::as_bytes));
+        let params = [
+            Param::Int(key),
+            Param::Int(id),
+            command_id,
+            Param::Bytes(Some(&record)),
+            Param::Bytes(Some(payload)),
+        ];
+        self.connection.query(SQL, &params).map(drop)
+    }
+
+    /// Keeps what a listing shows in step with the latest version.
+    pub(super) fn set_listing(&mut self, description: &str, deleted: bool) -> Result<()> {
+        const SQL: &str = "UPDATE guarded_edits_apps SET description = $1, deleted = $2 WHERE name = $3";
+        let params =
+            [Param::Bytes(Some(description.as_bytes())), Param::Int(deleted.into()), Param::Text(self.name)];
+        self.connection.query(SQL, &params).map(drop)
+    }
+
+    /// Some of the store's apps, to point a misspelt name at.
+    pub(super) fn other_names(&mut self) -> Result<Vec<String>> {
+        let rows = self
+            .connection
+            .query("SELECT name FROM guarded_edits_apps WHERE deleted = 0 ORDER BY name LIMIT 1000", &[])?;
+        rows.into_iter().map(|mut row| Ok(row.text(0)?.unwrap_or_default())).collect()
+    }
+
+    fn keys(&self, versions: &RangeInclusive<u64>) -> Option<[Param<'static>; 2]> {
+        let first = self.id?.checked_mul(VERSIONS_PER_APP)?;
+        Some(
+            [versions.start(), versions.end()]
+                .map(|&version| Param::Int(first + version.min(LAST_VERSION) as i64)),
+        )
+    }
+}
+
+/// An app as a listing shows it.
+pub(super) struct Listing {
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) deleted: bool,
+    pub(super) head: Result<Entry>,
+}
+
+/// At most `limit` apps whose names follow `after`.
+pub(super) fn listings(
+    connection: &mut dyn Connection,
+    after: &str,
+    limit: usize,
+    with_deleted: bool,
+) -> Result<Vec<Listing>> {
+    const SQL: &str = "SELECT v.key, v.command_id, v.record, a.name, a.description, a.deleted FROM guarded_edits_apps a \
+        LEFT JOIN guarded_edits_versions v ON v.key = (SELECT max(key) FROM guarded_edits_versions \
+            WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295) \
+        WHERE a.name > $1 AND a.deleted <= $2 ORDER BY a.name LIMIT $3";
+    let listing = |mut row: Row| {
+        let (name, description) = (row.text(3)?.unwrap_or_default(), row.text(4)?.unwrap_or_default());
+        Ok(Listing { head: entry(&name, &mut row), name, description, deleted: row.int(5)? != 0 })
+    };
+    connection
+        .query(SQL, &[Param::Text(after), Param::Int(with_deleted.into()), Param::count(limit)])?
+        .into_iter()
+        .map(listing)
+        .collect()
+}
+
+pub(super) fn count_apps(connection: &mut dyn Connection) -> Result<usize> {
+    Ok(only_int(connection.query("SELECT count(*) FROM guarded_edits_apps WHERE deleted = 0", &[])?)?
+        as usize)
+}
+
+fn only_int(rows: Vec<Row>) -> Result<i64> {
+    rows.into_iter().next().ok_or_else(|| corrupt("a query gave no row"))?.int(0)
+}
+
+fn entry(name: &str, row: &mut Row) -> Result<Entry> {
+    let version = row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64;
+    let mut read = || Entry::unseal(name, version, row.text(1).ok()?, &row.bytes(2).ok()??);
+    read().ok_or_else(|| damaged(name, version))
+}

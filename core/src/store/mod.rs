@@ -1,0 +1,112 @@
+//! Versioned apps on SQLite or PostgreSQL.
+//!
+//! ```
+//! use guarded_edits::StringEdit;
+//! use guarded_edits::store::{AppStore, EditApp, SaveApp};
+//!
+//! let store = AppStore::open(":memory:", &Default::default())?;
+//! store.save_app(&SaveApp { name: "todo".into(), ui: Some("<h1>To do</h1>".into()), ..Default::default() })?;
+//! let edits = vec![StringEdit::new("To do", "Done").into()];
+//! let receipt = store.edit_app(&EditApp { app: "todo".into(), edits, expected_version: Some(1), ..Default::default() })?;
+//! assert_eq!(receipt.version, 2);
+//! # Ok::<(), guarded_edits::Error>(())
+//! ```
+
+mod backend;
+mod cache;
+mod copy;
+mod edit;
+mod entry;
+mod folder;
+mod history;
+mod log;
+mod manifest;
+mod read;
+mod refusals;
+mod requests;
+mod results;
+mod save;
+mod state;
+mod verify;
+mod write;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use folder::FolderOptions;
+pub use manifest::Manifest;
+pub use requests::*;
+pub use results::*;
+use serde::Deserialize;
+
+use self::backend::Pool;
+use self::cache::Cache;
+use crate::Result;
+
+/// When a commit is acknowledged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[serde(rename_all = "lowercase")]
+pub enum Durability {
+    /// Once it is on disk.
+    #[default]
+    Full,
+    /// Sooner: a power loss may take the last commits, but never part of one.
+    Normal,
+}
+
+/// How to open a store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoreOptions {
+    /// When a commit is acknowledged.
+    pub sync: Durability,
+    /// How long to wait for a lock; five seconds by default.
+    pub timeout: Duration,
+}
+
+impl Default for StoreOptions {
+    fn default() -> Self {
+        Self { sync: Durability::default(), timeout: Duration::from_secs(5) }
+    }
+}
+
+/// Told how many steps of how many are done.
+pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
+
+/// A store of versioned apps. Clones share its connections, and any thread may use it.
+///
+/// Every method blocks; in async code, call it on a blocking thread.
+#[derive(Clone)]
+pub struct AppStore {
+    pool: Arc<Pool>,
+    cache: Arc<Cache>,
+}
+
+impl AppStore {
+    /// Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if need be.
+    ///
+    /// # Errors
+    /// A location that cannot be reached, or holds something else, a damaged store or a newer one.
+    pub fn open(location: &str, options: &StoreOptions) -> Result<Self> {
+        Ok(Self { pool: Pool::open(location, options)?, cache: Arc::default() })
+    }
+
+    /// Where the store is, without any password.
+    pub fn location(&self) -> &str {
+        self.pool.location()
+    }
+
+    /// Waits for calls under way and closes the store. Later calls are refused.
+    pub fn close(&self) {
+        if self.pool.close() {
+            self.cache.clear();
+        }
+    }
+}
+
+impl fmt::Debug for AppStore {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("AppStore").field(&self.location()).finish()
+    }
+}

@@ -1,0 +1,156 @@
+//! The store's methods that change nothing.
+
+use super::entry::Entry;
+use super::history::Timeline;
+use super::log::{self, LAST_VERSION};
+use super::state::State;
+use super::{
+    App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
+    DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, folder, manifest,
+    refusals,
+};
+use crate::edit::change::Change;
+use crate::edit::{between::line_hunks, unified::unified};
+use crate::{DiffOptions, Error, FindOptions, Result, WindowOptions, find_text, read_window};
+
+impl AppStore {
+    /// Reads a window of a text slot, or the manifest.
+    pub fn get_app(&self, request: &GetApp) -> Result<AppPart> {
+        let GetApp { name, slot, version, offset, length, start_line, end_line, node } = request.clone();
+        let options =
+            WindowOptions { offset, length, start_line, end_line, node, ..WindowOptions::default() };
+        if slot == Slot::Manifest && options != WindowOptions::default() {
+            return Err(Error::invalid(
+                "The manifest is read whole. Leave out the offsets, lines and `node`.",
+            ));
+        }
+        let (version, state) = self.content(&name, version)?;
+        Ok(match slot {
+            Slot::Manifest => AppPart::Manifest(AppManifest { name, version, manifest: manifest_of(&state) }),
+            _ => {
+                AppPart::Window(AppWindow { name, version, window: read_window(state.text(slot), &options)? })
+            }
+        })
+    }
+
+    /// Reads a whole app. An earlier version can be read after a delete too.
+    pub fn load_app(&self, request: &LoadApp) -> Result<App> {
+        let (version, state) = self.content(&request.name, request.version)?;
+        Ok(App {
+            name: request.name.clone(),
+            version,
+            description: state.description().to_owned(),
+            ui: state.text(Slot::Ui).to_owned(),
+            manifest: manifest_of(&state),
+            skill: state.get(Slot::Skill as usize).map(str::to_owned),
+        })
+    }
+
+    /// Searches a text slot of the latest version.
+    pub fn search_app(&self, request: &SearchApp) -> Result<AppMatches> {
+        let SearchApp { name, query, slot, regex, ignore_case, limit } = request;
+        if *slot == Slot::Manifest {
+            return Err(Error::invalid(
+                "`slot` must be \"ui\" or \"skill\". Read the manifest with `get_app`.",
+            ));
+        }
+        let (version, state) = self.content(name, None)?;
+        let defaults = FindOptions::default();
+        let options = FindOptions {
+            regex: *regex,
+            ignore_case: *ignore_case,
+            limit: limit.unwrap_or(defaults.limit),
+            ..defaults
+        };
+        Ok(AppMatches { name: name.clone(), version, found: find_text(state.text(*slot), query, &options)? })
+    }
+
+    /// Lists the apps that are not deleted; all of them, unless there is a limit.
+    pub fn list_apps(&self, request: &ListApps) -> Result<AppList> {
+        let after = request.after.as_deref().unwrap_or_default();
+        if !after.is_empty() {
+            refusals::check_name(after)?;
+        }
+        let summary = |app: log::Listing| {
+            let head = app.head?;
+            let (size, updated_at) = (head.record.ui_size, head.updated_at());
+            Ok(AppSummary {
+                name: app.name,
+                version: head.version,
+                description: app.description,
+                size,
+                updated_at,
+            })
+        };
+        self.pool.with(|connection| {
+            let apps = log::listings(connection, after, request.limit.unwrap_or(usize::MAX), false)?;
+            Ok(AppList {
+                apps: apps.into_iter().map(summary).collect::<Result<_>>()?,
+                total: log::count_apps(connection)?,
+            })
+        })
+    }
+
+    /// Lists an app's versions, also after a delete; all of them, unless there is a limit.
+    pub fn app_history(&self, request: &AppHistory) -> Result<History> {
+        let last = request.before.map_or(LAST_VERSION, |before| before.saturating_sub(1));
+        let entries = self.read(&request.name, |timeline| {
+            timeline.latest()?;
+            timeline.log.newest(1..=last, request.limit.unwrap_or(usize::MAX))
+        })?;
+        let describe = |entry: Entry| HistoryEntry {
+            version: entry.version,
+            action: entry.record.action,
+            size: entry.record.ui_size,
+            updated_at: entry.updated_at(),
+            actor: entry.record.actor,
+        };
+        Ok(History { name: request.name.clone(), history: entries.into_iter().map(describe).collect() })
+    }
+
+    /// Compares one slot across two versions. A delete counts as empty.
+    pub fn diff_app(&self, request: &DiffApp) -> Result<AppDiff> {
+        let DiffApp { name, from_version, to_version, slot } = request.clone();
+        let (to_version, old, new) = self.read(&name, |timeline| {
+            let to = to_version.unwrap_or(timeline.latest()?.version);
+            Ok((to, timeline.state_at(from_version)?, timeline.state_at(to)?))
+        })?;
+        Ok(AppDiff {
+            diff: slot_diff(&name, slot, &old, &new, DiffOptions::default().context),
+            name,
+            from_version,
+            to_version,
+        })
+    }
+
+    pub(super) fn read<T>(&self, name: &str, read: impl Fn(&mut Timeline<'_>) -> Result<T>) -> Result<T> {
+        refusals::check_name(name)?;
+        self.pool.with(|connection| read(&mut Timeline::open(connection, &self.cache, name)?))
+    }
+
+    pub(super) fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {
+        self.read(name, |timeline| {
+            let entry = timeline.existing(version)?;
+            Ok((entry.version, timeline.state(&entry)?))
+        })
+    }
+}
+
+fn manifest_of(state: &State) -> Option<Manifest> {
+    state.get(Slot::Manifest as usize).map(|json| Manifest(json.to_owned()))
+}
+
+/// A slot's path in an export, so that a diff applies to one.
+pub(super) fn file_path(name: &str, slot: Slot) -> String {
+    format!("{name}/{}", folder::FILES[slot as usize])
+}
+
+pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State, context: usize) -> String {
+    let [old, new] = [old, new].map(|state| match slot {
+        Slot::Manifest => std::borrow::Cow::Owned(manifest::pretty(state.text(slot))),
+        _ => state.text(slot).into(),
+    });
+    let mut change = Change::default();
+    line_hunks(&old, &new).into_iter().for_each(|hunk| change.push(hunk.old, &new[hunk.new], 0));
+    unified(&old, &change, &DiffOptions { path: file_path(name, slot), context })
+}

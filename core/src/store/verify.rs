@@ -1,0 +1,70 @@
+//! Rebuilds and checks every version.
+
+use super::cache::Cache;
+use super::history::Timeline;
+use super::log::{self, Listing};
+use super::refusals::{corrupt, damaged};
+use super::state::State;
+use super::{AppStore, Progress, Slot, Verification};
+use crate::{Error, Reason, Result};
+
+impl AppStore {
+    /// Rebuilds every version from what is stored and compares it with its checksums.
+    /// Damage is reported in the result, not as an error.
+    pub fn verify(&self) -> Result<Verification> {
+        self.verify_reporting(&|_, _| {})
+    }
+
+    pub(crate) fn verify_reporting(&self, progress: Progress<'_>) -> Result<Verification> {
+        self.pool.with(|connection| {
+            let mut problems = Vec::new();
+            let mut note = |outcome: Result<()>| match outcome {
+                Err(error) if error.reason() == Reason::StoreCorrupt => {
+                    problems.push(cause(&error));
+                    Ok(())
+                }
+                other => other,
+            };
+            note(connection.check_integrity())?;
+            let mut apps = Vec::new();
+            note(log::listings(connection, "", usize::MAX, true).map(|found| apps = found))?;
+            let total = apps.iter().flat_map(|app| &app.head).map(|head| head.version).sum();
+            let mut versions = 0;
+            let mut count = || {
+                versions += 1;
+                progress(versions, total);
+            };
+            for app in &apps {
+                // An empty cache, so that nothing remembered hides what is stored.
+                let cache = Cache::default();
+                note(
+                    Timeline::open(connection, &cache, &app.name)
+                        .and_then(|mut timeline| check(&mut timeline, app, &mut count)),
+                )?;
+            }
+            Ok(Verification { ok: problems.is_empty(), problems, versions })
+        })
+    }
+}
+
+fn check(timeline: &mut Timeline<'_>, app: &Listing, count: &mut impl FnMut()) -> Result<()> {
+    let head = app.head.clone()?;
+    timeline.steps((0, State::default()), head.version, |entry, _, state| {
+        count();
+        if entry.record.ui_size != state.size(Slot::Ui) {
+            Err(damaged(&app.name, entry.version))
+        } else if entry.version == head.version
+            && (app.description != state.description() || app.deleted != entry.is_delete())
+        {
+            Err(corrupt(format!("the listing of \"{}\" is not that of its latest version", app.name)))
+        } else {
+            Ok(())
+        }
+    })
+}
+
+/// The middle of a `corrupt` message, without its advice to run this very check.
+fn cause(error: &Error) -> String {
+    let detail = error.message().split_once(": ").map_or(error.message(), |(_, detail)| detail);
+    detail.rsplit_once(". Run").map_or(detail, |(cause, _)| cause).to_owned()
+}

@@ -1,0 +1,192 @@
+//! What every write shares: the lock, the replay check, and making the next version.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::backend::Scope;
+use super::entry::{Entry, Fingerprint, Outcome, Record};
+use super::history::Timeline;
+use super::log::LAST_VERSION;
+use super::read::slot_diff;
+use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
+use super::{Action, AppStore, Receipt, Slot, refusals};
+use crate::edit::change::Change;
+use crate::{Error, Reason, Result, limits};
+
+/// A snapshot at least this often bounds the cost of reading any version.
+const MOST_DELTAS: u32 = 255;
+/// Deltas may add up to half of the content, plus this, before a snapshot is the cheaper read.
+const SPARE_DELTA_BYTES: usize = 32 * 1024;
+
+/// Who sends a write, and how to know it again.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sender<'a> {
+    pub(super) command_id: Option<&'a str>,
+    pub(super) actor: Option<&'a str>,
+}
+
+/// A version that is worked out but not yet written.
+pub(super) struct Revision {
+    pub(super) action: Action,
+    pub(super) before: State,
+    pub(super) after: State,
+    /// For an edit, exactly what changed; otherwise that is found by diffing.
+    pub(super) edit: Option<(Slot, Change)>,
+    pub(super) outcome: Outcome,
+}
+
+impl<'a> Sender<'a> {
+    pub(super) fn new(command_id: &'a Option<String>, actor: &'a Option<String>) -> Result<Self> {
+        if command_id.as_deref() == Some("") {
+            return Err(Error::invalid("`command_id` is empty. Send a new unique id, such as a UUID."));
+        }
+        for (field, label) in [("`command_id`", command_id), ("`actor`", actor)] {
+            limits::check_bytes(field, label.as_ref().map_or(0, String::len), limits::LABEL_BYTES)?;
+        }
+        Ok(Self { command_id: command_id.as_deref(), actor: actor.as_deref() })
+    }
+}
+
+impl AppStore {
+    /// Runs `plan` under the app's lock and commits what it gives, unless the request is a replay.
+    ///
+    /// `request` is what makes two requests the same; its JSON is part of the stored format.
+    pub(super) fn write(
+        &self,
+        name: &str,
+        sender: Sender<'_>,
+        request: &impl Serialize,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
+        refusals::check_name(name)?;
+        let made_up = (sender.command_id.is_none() && self.pool.can_lose_replies())
+            .then(|| uuid::Uuid::new_v4().to_string());
+        let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
+        let attempt = |connection: &mut dyn super::backend::Connection| {
+            let mut timeline = Timeline::open(connection, &self.cache, name)?;
+            if let Some((id, request)) = command.filter(|_| made_up.is_none())
+                && let Some(earlier) = timeline.log.with_command(id)?
+            {
+                if earlier.record.request != Some(request) {
+                    return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
+                }
+                return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, None));
+            }
+            let revision = plan(&mut timeline)?;
+            Ok((timeline.append(&revision, sender.actor, command)?.receipt(name), Some(revision.after)))
+        };
+        let remember = |(receipt, state): &(Receipt, Option<State>)| {
+            state.iter().for_each(|state| self.cache.put(name, receipt.version, state.clone()));
+        };
+        match (self.pool.transaction(Scope::App(name), attempt, remember), command) {
+            (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
+                Err(refusals::outcome_unknown(id))
+            }
+            (outcome, _) => outcome.map(|(receipt, _)| receipt),
+        }
+    }
+}
+
+fn fingerprint(request: &impl Serialize) -> Fingerprint {
+    let digest = Sha256::digest(serde_json::to_vec(request).expect("a request is plain data"));
+    std::array::from_fn(|index| digest[index])
+}
+
+impl Timeline<'_> {
+    /// Refuses unless `expected` is the latest version.
+    pub(super) fn check_version(&mut self, expected: Option<u64>) -> Result<()> {
+        let latest = self.latest()?.version;
+        match expected {
+            None => Err(refusals::version_required(self.name(), latest)),
+            Some(expected) if expected == latest => Ok(()),
+            Some(expected) => {
+                Err(self.conflict(expected, Slot::Ui, "Read it again, and decide on what is there now.")?)
+            }
+        }
+    }
+
+    /// The conflict with `expected`, showing how `slot`, or else another, has changed since.
+    pub(super) fn conflict(&mut self, expected: u64, slot: Slot, advice: &str) -> Result<Error> {
+        let latest = self.latest()?.version;
+        let mut diff = None;
+        if (1..latest).contains(&expected) {
+            let (then, now) = (self.state_at(expected)?, self.state_at(latest)?);
+            let changed = [slot, Slot::Ui, Slot::Skill, Slot::Manifest]
+                .into_iter()
+                .find(|&slot| then.text(slot) != now.text(slot));
+            diff = Some(slot_diff(self.name(), changed.unwrap_or(slot), &then, &now, 1));
+        }
+        Ok(refusals::conflict(self.name(), expected, latest, advice, diff))
+    }
+
+    pub(super) fn append(
+        &mut self,
+        revision: &Revision,
+        actor: Option<&str>,
+        command: Option<(&str, Fingerprint)>,
+    ) -> Result<Entry> {
+        let (entry, payload) = self.next_entry(revision, actor, command)?;
+        self.log.append(&entry, &payload)?;
+        let was_deleted = self.head.as_ref().is_some_and(Entry::is_delete);
+        if entry.record.changed & 1 << DESCRIPTION != 0 || entry.is_delete() != was_deleted {
+            self.log.set_listing(revision.after.description(), entry.is_delete())?;
+        }
+        Ok(entry)
+    }
+
+    pub(super) fn next_entry(
+        &self,
+        revision: &Revision,
+        actor: Option<&str>,
+        command: Option<(&str, Fingerprint)>,
+    ) -> Result<(Entry, Vec<u8>)> {
+        let Revision { before, after, .. } = revision;
+        let version = self.head.as_ref().map_or(1, |head| head.version + 1);
+        limits::check_count("versions of one app", version as usize, LAST_VERSION as usize)?;
+        let chain = self.head.as_ref().filter(|head| !head.is_delete()).map(|head| head.record.chain);
+        let as_delta = chain
+            .filter(|chain| chain.0 < MOST_DELTAS && revision.action != Action::Delete)
+            .and_then(|(count, bytes)| {
+                let delta = encode(&match &revision.edit {
+                    Some((slot, change)) => Delta::of_change(*slot, before.text(*slot), change),
+                    None => Delta::between(before, after),
+                });
+                let bytes = bytes + delta.len();
+                (bytes <= after.bytes() / 2 + SPARE_DELTA_BYTES).then_some(((count + 1, bytes), delta))
+            });
+        let (chain, payload) = as_delta.unwrap_or_else(|| ((0, 0), after.snapshot()));
+        let now = jiff::Timestamp::now().as_millisecond();
+        let record = Record {
+            action: revision.action,
+            actor: actor.map(str::to_owned),
+            written_at: self.head.as_ref().map_or(now, |head| head.record.written_at.max(now)),
+            ui_size: after.size(Slot::Ui),
+            chain,
+            changed: (0..TEXTS).map(|which| u8::from(before.0[which] != after.0[which]) << which).sum(),
+            spans: revision
+                .edit
+                .as_ref()
+                .map(|(slot, change)| changed_spans(before.text(*slot), change))
+                .unwrap_or_default(),
+            outcome: revision.outcome.clone(),
+            request: command.map(|(_, request)| request),
+            content_checksum: after.checksum().to_le_bytes(),
+            payload_checksum: checksum(&payload).to_le_bytes(),
+        };
+        Ok((Entry { version, command_id: command.map(|(id, _)| id.to_owned()), record }, payload))
+    }
+}
+
+fn changed_spans(original: &str, change: &Change) -> Vec<(u32, u32, u32)> {
+    let mut end = 0;
+    let changing = change.splices().filter(|splice| original[splice.old.clone()] != *splice.new);
+    changing
+        .map(|s| {
+            (
+                (s.old.start - std::mem::replace(&mut end, s.old.end)) as u32,
+                s.old.len() as u32,
+                s.new.len() as u32,
+            )
+        })
+        .collect()
+}

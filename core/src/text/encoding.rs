@@ -1,0 +1,88 @@
+//! A string borrowed as its host keeps it, so that nothing is converted to plan an edit.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::transcode::Encoder;
+use crate::{Result, Unit, limits};
+
+/// Valid Unicode text in one of the encodings that Rust, CPython and V8 use.
+///
+/// A *position* is an index into its code units, whatever their width.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "host"), allow(dead_code, unreachable_pub))]
+pub enum Text<'a> {
+    /// Bytes below 128.
+    Ascii(&'a [u8]),
+    /// UTF-8.
+    Utf8(&'a str),
+    /// One byte for each code point.
+    Latin1(&'a [u8]),
+    /// Two bytes for each code point: no surrogates.
+    Ucs2(&'a [u16]),
+    /// UTF-16 whose surrogates are all paired.
+    Utf16(&'a [u16]),
+    /// Four bytes for each code point.
+    Utf32(&'a [u32]),
+}
+
+#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+impl<'a> Text<'a> {
+    /// The number of code units.
+    pub fn units(self) -> usize {
+        match self {
+            Self::Ascii(units) | Self::Latin1(units) => units.len(),
+            Self::Utf8(text) => text.len(),
+            Self::Ucs2(units) | Self::Utf16(units) => units.len(),
+            Self::Utf32(units) => units.len(),
+        }
+    }
+
+    /// The text between two positions, both on character boundaries.
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Ascii(units) => Self::Ascii(&units[range]),
+            Self::Utf8(text) => Self::Utf8(&text[range]),
+            Self::Latin1(units) => Self::Latin1(&units[range]),
+            Self::Ucs2(units) => Self::Ucs2(&units[range]),
+            Self::Utf16(units) => Self::Utf16(&units[range]),
+            Self::Utf32(units) => Self::Utf32(&units[range]),
+        }
+    }
+
+    /// The text as UTF-8, borrowed where it already is.
+    pub fn to_str(self) -> Cow<'a, str> {
+        match self {
+            Self::Utf8(text) => Cow::Borrowed(text),
+            Self::Ascii(units) => Cow::Borrowed(simdutf8::basic::from_utf8(units).expect("ASCII is UTF-8")),
+            _ => {
+                let mut text = String::with_capacity(self.measure(Unit::Utf8));
+                Encoder::new().encode(self, |chunk| {
+                    text.push_str(simdutf8::basic::from_utf8(chunk).expect("whole characters were encoded"));
+                });
+                Cow::Owned(text)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn equals(self, other: &str) -> bool {
+        match self {
+            Self::Ascii(units) => units == other.as_bytes(),
+            Self::Utf8(text) => text == other,
+            Self::Latin1(units) => units.iter().map(|&unit| char::from(unit)).eq(other.chars()),
+            Self::Ucs2(units) | Self::Utf16(units) => units.iter().copied().eq(other.encode_utf16()),
+            Self::Utf32(units) => units.iter().copied().eq(other.chars().map(u32::from)),
+        }
+    }
+
+    /// Refuses a text over the limit; all but huge ones pass without being read.
+    pub(crate) fn check_size(self, what: &str) -> Result<()> {
+        if self.units() <= limits::TEXT_BYTES / 4 {
+            return Ok(());
+        }
+        limits::check_bytes(what, self.units(), limits::TEXT_BYTES)?;
+        limits::check_bytes(what, self.measure(Unit::Utf8), limits::TEXT_BYTES)
+    }
+}

@@ -1,0 +1,137 @@
+//! Searches a text and gives each match with what a RANGE edit needs to replace it.
+
+use std::ops::Range;
+
+use regex::RegexBuilder;
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+use super::hash::span_hash;
+use super::lines::{LineCursor, line_around};
+use super::offsets::size;
+use super::quote::{cut, quote};
+use super::search::Needle;
+use crate::{Error, RangeEdit, Result, Unit};
+
+/// Bytes of a match's line that its context takes on each side.
+const CONTEXT_REACH: usize = 80;
+
+/// How to search.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct FindOptions {
+    /// Read the query as a regular expression, in which `^` and `$` match at each line.
+    pub regex: bool,
+    /// Match letters in either case.
+    pub ignore_case: bool,
+    /// How many matches to return; 100 by default.
+    pub limit: usize,
+    /// What offsets and columns count.
+    pub unit: Unit,
+}
+
+impl Default for FindOptions {
+    fn default() -> Self {
+        Self { regex: false, ignore_case: false, limit: 100, unit: Unit::default() }
+    }
+}
+
+/// One match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TextMatch {
+    /// Where it starts.
+    pub offset: usize,
+    /// Its size.
+    pub length: usize,
+    /// Where it ends.
+    pub end: usize,
+    /// The matched text.
+    pub text: String,
+    /// The first 12 hex digits of its SHA-256.
+    pub hash: String,
+    /// Its line, from 1.
+    pub line: usize,
+    /// Its column, from 1.
+    pub column: usize,
+    /// The match within its line, cut where that is long.
+    pub context: String,
+}
+
+impl TextMatch {
+    /// The edit that replaces this match.
+    pub fn replace_with(&self, new: impl Into<String>) -> RangeEdit {
+        RangeEdit {
+            offset: self.offset,
+            length: self.length,
+            expect_hash: self.hash.clone(),
+            new_string: new.into(),
+        }
+    }
+}
+
+/// What a search found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct FindResult {
+    /// How many matches there are, also beyond the limit.
+    pub total: usize,
+    /// The first of them.
+    pub matches: Vec<TextMatch>,
+}
+
+/// Finds `query` in `text`, from left to right without overlap.
+///
+/// # Errors
+/// An empty query, or a regular expression that does not compile.
+pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindResult> {
+    Text::Utf8(text).check_size("The text")?;
+    Text::Utf8(query).check_size("`query`")?;
+    if query.is_empty() {
+        return Err(Error::invalid("`query` is empty. Send the text to look for."));
+    }
+    if !options.regex && !options.ignore_case {
+        let needle = Needle::new(query.as_bytes());
+        return Ok(collect(text, needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()), options));
+    }
+    crate::limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
+    let pattern = if options.regex { query.to_owned() } else { regex::escape(query) };
+    let built =
+        RegexBuilder::new(&pattern).case_insensitive(options.ignore_case).multi_line(true).crlf(true).build();
+    let regex = built.map_err(|error| {
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        Error::invalid(format!(
+            "`query` {} cannot be used as a regular expression: {}.",
+            quote(query),
+            cut(cause, 200)
+        ))
+    })?;
+    Ok(collect(text, regex.find_iter(text).map(|found| found.range()), options))
+}
+
+fn collect(text: &str, mut spans: impl Iterator<Item = Range<usize>>, options: &FindOptions) -> FindResult {
+    let mut lines = LineCursor::new(text, options.unit);
+    let (mut position, mut offset) = (0, 0);
+    let describe = |span: Range<usize>| {
+        offset += size(&text[position..span.start], options.unit);
+        position = span.start;
+        let matched = &text[span.clone()];
+        let length = size(matched, options.unit);
+        lines.advance(span.start);
+        TextMatch {
+            offset,
+            length,
+            end: offset + length,
+            text: matched.to_owned(),
+            hash: span_hash(matched),
+            line: lines.line,
+            column: lines.column,
+            context: cut(&text[line_around(text, span, CONTEXT_REACH)], 4 * CONTEXT_REACH).into_owned(),
+        }
+    };
+    let matches: Vec<_> = spans.by_ref().take(options.limit).map(describe).collect();
+    FindResult { total: matches.len() + spans.count(), matches }
+}

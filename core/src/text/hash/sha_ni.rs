@@ -1,0 +1,84 @@
+//! Two SHA-256 streams interleaved on x86's SHA extensions, which `sha2` has no interface for.
+//!
+//! The `unsafe` is the one call into code that needs those extensions. It buys most of the lead
+//! over hashing in Python or Node; docs/performance.md has the figure.
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::pair::{Block, State};
+
+const ROUND_CONSTANTS: [u32; 64] = [
+    0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
+    0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
+    0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f, 0x4a7484aa, 0x5cb0a9dc, 0x76f988da,
+    0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7, 0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967,
+    0x27b70a85, 0x2e1b2138, 0x4d2c6dfc, 0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85,
+    0xa2bfe8a1, 0xa81a664b, 0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070,
+    0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
+    0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
+];
+
+/// Compresses both runs and returns true, or returns false on a CPU without the extensions.
+#[allow(unsafe_code)]
+pub(super) fn try_compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) -> bool {
+    let supported = is_x86_feature_detected!("sha") && is_x86_feature_detected!("sse4.1");
+    if supported {
+        // SAFETY: the CPU has the features that the function is compiled for.
+        unsafe { compress_pair(states, blocks) };
+    }
+    supported
+}
+
+/// One stream's working variables, in the order that the instructions take them.
+#[derive(Clone, Copy)]
+struct Lane {
+    abef: __m128i,
+    cdgh: __m128i,
+}
+
+#[target_feature(enable = "sha,sse4.1")]
+fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
+    let constants: [__m128i; 16] = cast(ROUND_CONSTANTS);
+    let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
+    let mut lanes =
+        states.map(|[a, b, c, d, e, f, g, h]| Lane { abef: cast([f, e, b, a]), cdgh: cast([h, g, d, c]) });
+    for (first, second) in blocks[0].iter().zip(blocks[1]) {
+        let before = lanes;
+        let mut schedules: [[__m128i; 4]; 2] = [cast(*first), cast(*second)];
+        for words in schedules.as_flattened_mut() {
+            *words = _mm_shuffle_epi8(*words, big_endian);
+        }
+        // Spelled out, because a loop is not unrolled and its schedule then leaves the registers.
+        macro_rules! steps {
+            ($($step:literal)*) => {$(
+                four_rounds::<$step>(&mut lanes[0], &mut schedules[0], constants[$step]);
+                four_rounds::<$step>(&mut lanes[1], &mut schedules[1], constants[$step]);
+            )*};
+        }
+        steps!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        for (lane, before) in lanes.iter_mut().zip(before) {
+            lane.abef = _mm_add_epi32(lane.abef, before.abef);
+            lane.cdgh = _mm_add_epi32(lane.cdgh, before.cdgh);
+        }
+    }
+    *states = lanes.map(|lane| {
+        let ([f, e, b, a], [h, g, d, c]): ([u32; 4], [u32; 4]) = (cast(lane.abef), cast(lane.cdgh));
+        [a, b, c, d, e, f, g, h]
+    });
+}
+
+#[inline]
+#[target_feature(enable = "sha,sse4.1")]
+fn four_rounds<const STEP: usize>(lane: &mut Lane, words: &mut [__m128i; 4], constants: __m128i) {
+    if STEP >= 4 {
+        let [w0, w1, w2, w3] =
+            [words[STEP % 4], words[(STEP + 1) % 4], words[(STEP + 2) % 4], words[(STEP + 3) % 4]];
+        let partial = _mm_add_epi32(_mm_sha256msg1_epu32(w0, w1), _mm_alignr_epi8::<4>(w3, w2));
+        words[STEP % 4] = _mm_sha256msg2_epu32(partial, w3);
+    }
+    let input = _mm_add_epi32(words[STEP % 4], constants);
+    lane.cdgh = _mm_sha256rnds2_epu32(lane.cdgh, lane.abef, input);
+    lane.abef = _mm_sha256rnds2_epu32(lane.abef, lane.cdgh, _mm_shuffle_epi32::<0x0E>(input));
+}

@@ -1,0 +1,204 @@
+//! Offsets, which callers count in a [`Unit`], against positions in a [`Text`].
+
+use serde::{Deserialize, Serialize};
+
+use super::Text;
+use crate::{Error, Reason, Result};
+
+/// What offsets and sizes count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema), schemars(description = ""))]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "a variant's doc comment would split the tools' schema into one branch each")]
+pub enum Unit {
+    #[default]
+    Codepoint,
+    Utf16,
+    Utf8,
+}
+
+impl Unit {
+    pub(crate) const ALL: [Self; 3] = [Self::Codepoint, Self::Utf16, Self::Utf8];
+
+    pub(crate) fn plural(self) -> &'static str {
+        match self {
+            Self::Codepoint => "code points",
+            Self::Utf16 => "UTF-16 units",
+            Self::Utf8 => "UTF-8 bytes",
+        }
+    }
+}
+
+/// Why an offset names no position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BadOffset {
+    PastEnd,
+    InsideCharacter,
+}
+
+impl BadOffset {
+    /// The end of a sentence about the offset.
+    pub(crate) fn explain(self, text: Text<'_>, unit: Unit) -> String {
+        match self {
+            Self::PastEnd => {
+                format!("is past the end of the text, which has {} {}", text.measure(unit), unit.plural())
+            }
+            Self::InsideCharacter => format!("is inside a character when counted in {}", unit.plural()),
+        }
+    }
+
+    pub(crate) fn refuse(self, offset: usize, text: Text<'_>, unit: Unit) -> Error {
+        Error::unchanged(Reason::InvalidRange, format!("Offset {offset} {}.", self.explain(text, unit)))
+    }
+}
+
+/// How far a walk got: the position, and the count of units behind it.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    position: usize,
+    offset: usize,
+}
+
+impl Text<'_> {
+    /// The text's size in `unit`.
+    pub(crate) fn measure(self, unit: Unit) -> usize {
+        match (self, unit) {
+            (Self::Utf8(text), Unit::Codepoint) => bytecount::num_chars(text.as_bytes()),
+            _ => self.walk(Progress::default(), usize::MAX, unit).offset,
+        }
+    }
+
+    pub(crate) fn position(self, offset: usize, unit: Unit) -> Result<usize, BadOffset> {
+        self.arrive(self.walk(Progress::default(), offset, unit), offset)
+    }
+
+    /// The positions of `offsets`, in the order given, from one pass over the text.
+    pub(crate) fn positions(self, offsets: &[usize], unit: Unit) -> Vec<Result<usize, BadOffset>> {
+        let mut progress = Progress::default();
+        let mut next = |offset| {
+            progress = self.walk(progress, offset, unit);
+            self.arrive(progress, offset)
+        };
+        if offsets.is_sorted() {
+            return offsets.iter().map(|&offset| next(offset)).collect();
+        }
+        let mut order: Vec<usize> = (0..offsets.len()).collect();
+        order.sort_unstable_by_key(|&index| offsets[index]);
+        let mut positions = vec![Err(BadOffset::PastEnd); offsets.len()];
+        for index in order {
+            positions[index] = next(offsets[index]);
+        }
+        positions
+    }
+
+    #[inline]
+    fn arrive(self, progress: Progress, offset: usize) -> Result<usize, BadOffset> {
+        if progress.offset == offset {
+            Ok(progress.position)
+        } else if progress.position == self.units() {
+            Err(BadOffset::PastEnd)
+        } else {
+            Err(BadOffset::InsideCharacter)
+        }
+    }
+
+    /// Walks on to the last character boundary at or before `offset`.
+    #[inline]
+    fn walk(self, from: Progress, offset: usize, unit: Unit) -> Progress {
+        let lead = |byte: u8| u8::from(byte & 0xC0 != 0x80);
+        let low = |unit: u16| unit & 0xFC00 == 0xDC00;
+        let direct = |position| Progress { position, offset: position };
+        let clamped = offset.min(self.units());
+        match (self, unit) {
+            (Self::Ascii(_), _)
+            | (Self::Latin1(_) | Self::Ucs2(_), Unit::Codepoint | Unit::Utf16)
+            | (Self::Utf32(_), Unit::Codepoint) => direct(clamped),
+            (Self::Utf8(text), Unit::Utf8) => direct(floor_boundary(text, clamped)),
+            (Self::Utf16(units), Unit::Utf16) => {
+                direct(clamped - usize::from(units.get(clamped).is_some_and(|&unit| low(unit))))
+            }
+            (Self::Utf8(text), Unit::Codepoint) => sum_to(text.as_bytes(), from, offset, lead),
+            (Self::Utf8(text), Unit::Utf16) => {
+                sum_to(text.as_bytes(), from, offset, |b| lead(b) + u8::from(b >= 0xF0))
+            }
+            (Self::Latin1(units), Unit::Utf8) => sum_to(units, from, offset, |byte| 1 + (byte >> 7)),
+            (Self::Utf16(units), Unit::Codepoint) => sum_to(units, from, offset, |unit| u8::from(!low(unit))),
+            (Self::Ucs2(units) | Self::Utf16(units), Unit::Utf8) => sum_to(units, from, offset, |unit| {
+                let high = u8::from(unit & 0xFC00 == 0xD800);
+                (1 + u8::from(unit >= 0x80) + u8::from(unit >= 0x800) + high) * u8::from(!low(unit))
+            }),
+            (Self::Utf32(units), Unit::Utf16) => {
+                sum_to(units, from, offset, |code| 1 + u8::from(code > 0xFFFF))
+            }
+            (Self::Utf32(units), Unit::Utf8) => sum_to(units, from, offset, |code| {
+                1 + u8::from(code >= 0x80) + u8::from(code >= 0x800) + u8::from(code > 0xFFFF)
+            }),
+        }
+    }
+}
+
+/// Adds up weights while they fit in `target`. A character's first unit carries its whole
+/// weight, so the walk always stops on a boundary.
+fn sum_to<T: Copy>(units: &[T], from: Progress, target: usize, weight: impl Fn(T) -> u8 + Copy) -> Progress {
+    let coarse = sum_blocks::<T, 512>(units, from, target, weight);
+    let fine = sum_blocks::<T, 32>(units, coarse, target, weight);
+    sum_blocks::<T, 1>(units, fine, target, weight)
+}
+
+#[inline(always)]
+fn sum_blocks<T: Copy, const N: usize>(
+    units: &[T],
+    mut at: Progress,
+    target: usize,
+    weight: impl Fn(T) -> u8,
+) -> Progress {
+    // A block rarely weighs less than a third of its length, so a nearer target skips the attempt.
+    while target - at.offset >= N / 3
+        && let Some(block) = units[at.position..].first_chunk::<N>()
+    {
+        let sum = usize::from(block.iter().fold(0u16, |sum, &unit| sum.wrapping_add(weight(unit).into())));
+        if sum > target - at.offset {
+            break;
+        }
+        at = Progress { position: at.position + N, offset: at.offset + sum };
+    }
+    at
+}
+
+pub(crate) fn floor_boundary(text: &str, at: usize) -> usize {
+    (0..=at.min(text.len())).rev().find(|&at| text.is_char_boundary(at)).unwrap_or(0)
+}
+
+pub(crate) fn ceil_boundary(text: &str, at: usize) -> usize {
+    (at..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len())
+}
+
+/// The size of a Rust string in `unit`.
+pub(crate) fn size(text: &str, unit: Unit) -> usize {
+    Text::Utf8(text).measure(unit)
+}
+
+/// Converts offsets into `text` from one unit to another, keeping their order.
+///
+/// # Errors
+/// [`Reason::InvalidRange`] for an offset past the end or inside a character.
+pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit) -> Result<Vec<usize>> {
+    let text = Text::Utf8(text);
+    text.check_size("The text")?;
+    let located = text.positions(offsets, source).into_iter().zip(offsets);
+    let mut converted = located
+        .map(|(position, &offset)| position.map_err(|bad| bad.refuse(offset, text, source)))
+        .collect::<Result<Vec<_>>>()?;
+    let mut order: Vec<usize> = (0..offsets.len()).collect();
+    order.sort_unstable_by_key(|&index| offsets[index]);
+    let mut progress = Progress::default();
+    for index in order {
+        let position = converted[index];
+        progress = Progress {
+            position,
+            offset: progress.offset + text.slice(progress.position..position).measure(target),
+        };
+        converted[index] = progress.offset;
+    }
+    Ok(converted)
+}

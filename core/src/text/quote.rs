@@ -1,0 +1,74 @@
+//! Text as messages show it: short, with invisible characters spelled out.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use unicode_normalization::char::is_combining_mark;
+
+use super::offsets::floor_boundary;
+
+/// Whether a reader would not see this character, or would take it for a plain space.
+pub(crate) fn is_invisible(character: char) -> bool {
+    character.is_control()
+        || character.is_whitespace() && character != ' '
+        || matches!(character,
+            '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{180E}' | '\u{200B}'..='\u{200F}'
+            | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}'
+            | '\u{E0000}'..='\u{E01EF}')
+}
+
+/// At most `bytes` of the text, with `…` where it is cut.
+pub(crate) fn cut(text: &str, bytes: usize) -> Cow<'_, str> {
+    if text.len() <= bytes {
+        text.into()
+    } else {
+        format!("{}…", &text[..floor_boundary(text, bytes)]).into()
+    }
+}
+
+/// The text as a JSON string, cut if it is long.
+pub(crate) fn quote(text: &str) -> String {
+    quote_within(text, 160)
+}
+
+/// The text as a JSON string of about `bytes` at most, with `…` after it if it is cut.
+pub(crate) fn quote_within(text: &str, bytes: usize) -> String {
+    let mut taken = bytes;
+    loop {
+        let part = &text[..floor_boundary(text, taken)];
+        let quoted = visible_json(&serde_json::to_string(part).unwrap_or_default());
+        if quoted.len() <= bytes + 2 {
+            return if part.len() < text.len() { quoted + "…" } else { quoted };
+        }
+        taken = part.len() * 3 / 4;
+    }
+}
+
+/// The same JSON, with every character that could be lost in copying as an escape.
+pub(crate) fn visible_json(json: &str) -> String {
+    let mut visible = String::with_capacity(json.len());
+    let mut previous = ' ';
+    for character in json.chars() {
+        // An accent after a plain letter looks like its composed form; other scripts' marks are just spelling.
+        if is_invisible(character) || previous.is_ascii() && is_combining_mark(character) {
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                let _ = write!(visible, "\\u{unit:04x}");
+            }
+        } else {
+            visible.push(character);
+            previous = character;
+        }
+    }
+    visible
+}
+
+/// The one of `known` that `name` is most like.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = cut(name, 64).to_lowercase();
+    let likeness = |other: &str| strsim::jaro_winkler(&name, &cut(other, 64));
+    known
+        .into_iter()
+        .map(|other| (likeness(other), other))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|best| best.1)
+}

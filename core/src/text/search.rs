@@ -1,0 +1,121 @@
+//! Exact substring search over code units of any width.
+
+use memchr::arch::all::packedpair::HeuristicFrequencyRank;
+use memchr::memmem::{Finder, FinderBuilder};
+
+use super::Text;
+
+/// A code unit of UTF-8, UTF-16 or UTF-32.
+pub(crate) trait CodeUnit: bytemuck::Pod {
+    fn encode(text: &str) -> Vec<Self>;
+    /// Reads whole characters back.
+    fn text(units: &[Self]) -> Text<'_>;
+}
+
+impl CodeUnit for u8 {
+    fn encode(text: &str) -> Vec<Self> {
+        text.as_bytes().to_vec()
+    }
+
+    fn text(units: &[Self]) -> Text<'_> {
+        Text::Utf8(simdutf8::basic::from_utf8(units).expect("edits keep characters whole"))
+    }
+}
+
+impl CodeUnit for u16 {
+    fn encode(text: &str) -> Vec<Self> {
+        text.encode_utf16().collect()
+    }
+
+    fn text(units: &[Self]) -> Text<'_> {
+        Text::Utf16(units)
+    }
+}
+
+impl CodeUnit for u32 {
+    fn encode(text: &str) -> Vec<Self> {
+        text.chars().map(u32::from).collect()
+    }
+
+    fn text(units: &[Self]) -> Text<'_> {
+        Text::Utf32(units)
+    }
+}
+
+/// Wide text is mostly zero bytes, which memchr's own table takes for rare.
+struct WideRanks;
+
+impl HeuristicFrequencyRank for WideRanks {
+    fn rank(&self, byte: u8) -> u8 {
+        const COMMONEST_FIRST: &[u8] = b"\0 etaoinsrlcdhupm\n<>\"=/.,fg\x04\x05\x06\x09\x30;()bywv-:_";
+        COMMONEST_FIRST.iter().position(|&common| common == byte).map_or(0, |place| 250 - place as u8)
+    }
+}
+
+/// A non-empty text to look for.
+pub(crate) struct Needle<'a> {
+    finder: Finder<'a>,
+    units: usize,
+}
+
+impl<'a> Needle<'a> {
+    pub(crate) fn new<T: CodeUnit>(units: &'a [T]) -> Self {
+        let bytes: &[u8] = bytemuck::cast_slice(units);
+        let finder = match size_of::<T>() {
+            1 => Finder::new(bytes),
+            _ => FinderBuilder::new().build_forward_with_ranker(WideRanks, bytes),
+        };
+        Self { finder, units: units.len() }
+    }
+
+    /// Every match, those that overlap too.
+    pub(crate) fn overlapping<T: CodeUnit>(&self, haystack: &[T]) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.find(haystack, 0), move |at| self.find(haystack, at + 1))
+    }
+
+    /// Matches from left to right, without overlap.
+    pub(crate) fn disjoint<T: CodeUnit>(&self, haystack: &[T]) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.find(haystack, 0), move |at| self.find(haystack, at + self.units))
+    }
+
+    fn find<T: CodeUnit>(&self, haystack: &[T], mut from: usize) -> Option<usize> {
+        let width = size_of::<T>();
+        loop {
+            let byte = self.finder.find(bytemuck::cast_slice(haystack.get(from..)?))?;
+            if byte % width == 0 {
+                return Some(from + byte / width);
+            }
+            from += byte / width + 1;
+        }
+    }
+}
+
+/// The first `limit` places where `needle`, which is not empty, stands in `text`.
+pub(crate) fn occurrences(text: &str, needle: &str, limit: usize) -> Vec<usize> {
+    Needle::new(needle.as_bytes()).overlapping(text.as_bytes()).take(limit).collect()
+}
+
+/// The bytes that two texts start with, to a character boundary.
+pub(crate) fn common_prefix(a: &str, b: &str) -> usize {
+    let (left, right) = (a.as_bytes(), b.as_bytes());
+    let blocks = left.as_chunks::<32>().0.iter().zip(right.as_chunks::<32>().0);
+    let skipped = 32 * blocks.take_while(|(x, y)| x == y).count();
+    let rest = left[skipped..].iter().zip(&right[skipped..]).take_while(|(x, y)| x == y).count();
+    super::offsets::floor_boundary(a, skipped + rest)
+}
+
+/// The bytes that two texts end with, to a character boundary.
+pub(crate) fn common_suffix(a: &str, b: &str) -> usize {
+    let (left, right) = (a.as_bytes(), b.as_bytes());
+    let blocks = left.as_rchunks::<32>().1.iter().rev().zip(right.as_rchunks::<32>().1.iter().rev());
+    let skipped = 32 * blocks.take_while(|(x, y)| x == y).count();
+    let rest = left[..a.len() - skipped].iter().rev().zip(right[..b.len() - skipped].iter().rev());
+    let shared = skipped + rest.take_while(|(x, y)| x == y).count();
+    a.len() - super::offsets::ceil_boundary(a, a.len() - shared)
+}
+
+/// The lengths of the common start and, in what is left, the common end.
+pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
+    let prefix = common_prefix(a, b);
+    (prefix, common_suffix(&a[prefix..], &b[prefix..]))
+}

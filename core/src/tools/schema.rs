@@ -1,0 +1,143 @@
+//! Schemas, generated from the request and result types and cut down to what each provider takes.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::Format;
+use super::catalog::{Access, Tool};
+
+pub(super) fn of_request<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12())
+}
+
+pub(super) fn of_result<T: JsonSchema>() -> Value {
+    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+}
+
+fn generate<T: JsonSchema>(settings: SchemaSettings) -> Value {
+    let inlined = settings.with(|settings| settings.inline_subschemas = true);
+    let mut schema = inlined.into_generator().into_root_schema_for::<T>();
+    schema.remove("description");
+    schema.to_value()
+}
+
+pub(super) fn definition(tool: &Tool, format: Format) -> Value {
+    let Tool { name, description, access, .. } = tool;
+    let input = input((tool.input)(), tool.also_required, format);
+    match format {
+        Format::Mcp => json!({
+            "name": name,
+            "description": description,
+            "inputSchema": input,
+            "outputSchema": { "type": "object", "anyOf": [output(&(tool.output)()), refusal()], "required": ["ok"] },
+            // A repeated write fails its version check or is replayed, so none acts twice.
+            "annotations": {
+                "readOnlyHint": !access.writes(),
+                "destructiveHint": *access == Access::Replace,
+                "idempotentHint": true,
+                "openWorldHint": false,
+            },
+        }),
+        Format::Anthropic => json!({ "name": name, "description": description, "input_schema": input }),
+        Format::Openai => {
+            json!({ "type": "function", "name": name, "description": description, "parameters": input, "strict": true })
+        }
+        Format::OpenaiChat => {
+            json!({ "type": "function", "function": { "name": name, "description": description, "parameters": input, "strict": true } })
+        }
+        Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
+    }
+}
+
+/// Rebuilds a generated schema from the few keywords that every provider takes.
+pub(super) fn input(generated: Value, also_required: &[&str], format: Format) -> Value {
+    let is_strict = matches!(format, Format::Openai | Format::OpenaiChat);
+    // An optional field is generated as its type and then null.
+    let kind = generated["type"].get(0).unwrap_or(&generated["type"]);
+    let mut schema = json!({ "type": kind });
+    let description = generated["description"].as_str().unwrap_or_default().replace('`', "");
+    if !description.is_empty() {
+        schema["description"] = description.as_str().into();
+    }
+    if let Some(choices) = generated["enum"].as_array() {
+        schema["enum"] = choices.iter().filter(|choice| !choice.is_null()).cloned().collect();
+    }
+    if let Some(items) = generated.get("items") {
+        schema["items"] = input(items.clone(), &[], format);
+    }
+    let Some(fields) = generated["properties"].as_object() else {
+        if kind == "object" && (is_strict || format == Format::Gemini) {
+            return json!({ "type": "string", "description": format!("{}, as JSON text.", description.trim_end_matches('.')) });
+        }
+        return schema;
+    };
+    let is_required = |name: &str| {
+        also_required.contains(&name)
+            || generated["required"].as_array().is_some_and(|names| names.contains(&name.into()))
+    };
+    let property = |(name, field): (&String, &Value)| {
+        let mut field = input(field.clone(), &[], format);
+        if is_strict && !is_required(name) {
+            field["type"] = json!([field["type"], "null"]);
+            field
+                .get_mut("enum")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .for_each(|choices| choices.push(Value::Null));
+        }
+        (name.clone(), field)
+    };
+    schema["properties"] = fields.iter().map(property).collect::<Map<_, _>>().into();
+    schema["required"] = fields.keys().filter(|name| is_strict || is_required(name)).cloned().collect();
+    if format != Format::Gemini {
+        schema["additionalProperties"] = false.into();
+    }
+    schema
+}
+
+/// A result's schema without the prose and the number formats, which validators do not know.
+fn output(generated: &Value) -> Value {
+    let keep = |(keyword, value): (&String, &Value)| {
+        let value = match keyword.as_str() {
+            "type" | "required" | "enum" | "const" => value.clone(),
+            "items" => output(value),
+            "anyOf" | "oneOf" => value.as_array()?.iter().map(output).collect(),
+            "properties" => value
+                .as_object()?
+                .iter()
+                .map(|(name, field)| (name.clone(), output(field)))
+                .collect::<Map<_, _>>()
+                .into(),
+            _ => return None,
+        };
+        Some((keyword.clone(), value))
+    };
+    generated.as_object().into_iter().flatten().filter_map(keep).collect::<Map<_, _>>().into()
+}
+
+/// Some clients check a refusal against the output schema too.
+fn refusal() -> Value {
+    let problem = json!({
+        "type": "object",
+        "properties": {
+            "index": { "type": "integer" },
+            "message": { "type": "string" },
+            "cause": { "type": ["string", "null"] },
+            "found": { "type": ["string", "null"] },
+            "suggestion": { "type": ["object", "null"] },
+            "matches": { "type": "array" },
+        },
+        "required": ["index", "reason", "message"],
+    });
+    json!({
+        "type": "object",
+        "properties": {
+            "ok": { "const": false },
+            "reason": { "type": "string" },
+            "note": { "type": "string" },
+            "problems": { "type": "array", "items": problem },
+        },
+        "required": ["ok", "reason", "note"],
+    })
+}

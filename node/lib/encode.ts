@@ -1,0 +1,62 @@
+import { native } from "./native.js";
+
+const MOST_ITEMS = 1_000_000;
+const MOST_CHARACTERS = 256 * 1024 * 1024;
+const DEEPEST = 68;
+
+/**
+ * An argument as JSON. Where `JSON.stringify` would change a value in silence (`NaN` to `null`, a
+ * `Map` to `{}`), this writes a marker, and the core refuses it by its field's name.
+ */
+export function encode(value: unknown): string {
+  return value === undefined ? "null" : write(value, []);
+}
+
+function marker(what: string): string {
+  return `{"\\u0000unsupported":${JSON.stringify(what)}}`;
+}
+
+function write(value: unknown, parents: object[]): string {
+  switch (typeof value) {
+    case "string":
+      return value.length > MOST_CHARACTERS ? marker("bytes") : JSON.stringify(value);
+    case "number":
+      return Number.isFinite(value) ? `${value}` : marker(`${value}`);
+    case "boolean":
+    case "bigint":
+      return `${value}`;
+    case "object":
+      return value === null ? "null" : writeObject(value, parents);
+    default:
+      return marker(value === undefined ? "undefined" : `a ${typeof value}`);
+  }
+}
+
+function writeObject(value: object, parents: object[]): string {
+  if (parents.length > DEEPEST || parents.includes(value)) return marker("depth");
+  let json = "";
+  if (Array.isArray(value)) {
+    if (value.length > MOST_ITEMS) return marker("items");
+    parents.push(value);
+    for (const item of value) json += `${json && ","}${write(item, parents)}`;
+    parents.pop();
+    return `[${json}]`;
+  }
+  const tag = Object.prototype.toString.call(value);
+  if (tag !== "[object Object]") return marker(`a value of type ${tag.slice(8, -1)}`);
+  parents.push(value);
+  for (const [key, item] of Object.entries(value)) {
+    if (item !== undefined) json += `${json && ","}${JSON.stringify(key)}:${write(item, parents)}`;
+  }
+  parents.pop();
+  return `{${json}}`;
+}
+
+const WIDE = /[\u0100-\uffff]/;
+
+/** Checks that a text argument is a string, and says whether it needs two bytes a character. */
+export function isWide(text: unknown, argument = "text"): boolean {
+  if (typeof text !== "string" || text.length > MOST_CHARACTERS) native.refuseText(argument, encode(text));
+  // On a one-byte string, V8 answers this without reading it.
+  return WIDE.test(text as string);
+}

@@ -1,0 +1,73 @@
+import type { Problem, Reason, Refusal } from "./types.js";
+
+/** A refused call. Its message says what to send next. */
+export class GuardedEditsError extends Error {
+  /** Why, as a stable name. */
+  readonly reason: Reason;
+  /** The first failing edit's place in the input. */
+  readonly index: number | null;
+  /** The first 20 failing edits, each with any suggestion. */
+  readonly problems: Problem[];
+  /** How many edits failed in all. */
+  readonly problem_count: number;
+  /** The app's version now, on a conflict or for a deleted app. */
+  readonly current_version: number | null;
+  /** On a conflict, what changed since the expected version. */
+  readonly diff: string | null;
+  /** When the outcome is unknown, the id that makes resending safe. */
+  readonly command_id: string | null;
+  readonly #refusal: Refusal;
+
+  constructor(message: string, details: Partial<Refusal> = {}) {
+    super(message);
+    Object.defineProperty(this, "name", { value: new.target.name, writable: true, configurable: true });
+    this.#refusal = { ok: false, reason: "internal_error", note: message, index: null, problems: [], problem_count: 0, ...details };
+    this.reason = this.#refusal.reason;
+    this.index = this.#refusal.index;
+    this.problems = this.#refusal.problems;
+    this.problem_count = this.#refusal.problem_count;
+    this.current_version = details.current_version ?? null;
+    this.diff = details.diff ?? null;
+    this.command_id = details.command_id ?? null;
+  }
+
+  /** The refusal as plain data, as a tool would answer it. */
+  toJSON(): Refusal {
+    return structuredClone(this.#refusal);
+  }
+}
+
+/** The request is malformed, has a bad range or an overlap, or is over a limit. */
+export class InvalidInputError extends GuardedEditsError {}
+/** The text is not what an edit's guard says it is. */
+export class GuardMismatchError extends GuardedEditsError {}
+/** An `old_string` or a `node` does not name exactly one place. */
+export class MatchError extends GuardedEditsError {}
+/** The request is at odds with what is stored. */
+export class ConflictError extends GuardedEditsError {}
+/** There is no such app or version. */
+export class NotFoundError extends GuardedEditsError {}
+/** The store is locked, out of reach, damaged or too new, or a commit's reply was lost. */
+export class StoreError extends GuardedEditsError {}
+
+const CLASSES = { GuardedEditsError, InvalidInputError, GuardMismatchError, MatchError, ConflictError, NotFoundError, StoreError };
+
+/** @internal What to throw for something that a native call threw. */
+export function translate(thrown: unknown): unknown {
+  const message = String((thrown as Error | undefined)?.message);
+  const head = /^refused:(\w+):/.exec(message);
+  if (!head) return thrown;
+  const refusal: Refusal = JSON.parse(message.slice(head[0].length));
+  const error = new CLASSES[head[1] as keyof typeof CLASSES](refusal.note, refusal);
+  Error.captureStackTrace(error, translate);
+  return error;
+}
+
+/** @internal */
+export function refusing<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (thrown) {
+    throw translate(thrown);
+  }
+}

@@ -1,0 +1,8 @@
+export { applyGuardedTextEdits, editText } from "./edit.js";
+export { ConflictError, GuardedEditsError, GuardMismatchError, InvalidInputError, MatchError, NotFoundError, StoreError } from "./errors.js";
+export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
+export { AppStore } from "./store.js";
+export type * from "./store-types.js";
+export type { Format, ObjectSchema, Schema, ToolAnswer, ToolboxOptions, ToolDefinitions } from "./toolbox.js";
+export { editSchema, parseEdits, Toolbox } from "./toolbox.js";
+export type * from "./types.js";

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { platformName } from "./platform.js";
+
+/** JSON text. Arguments and results cross into native code in this form. */
+type Json = string;
+/** A change's spans, as src/packed.rs lays them out. */
+type Spans = string;
+/** The original text, whether it has a character above U+00FF, the spans and the new text. */
+export type Change = [text: string, isWide: boolean, spans: Spans, inserted: string];
+
+export interface NativeStore {
+  location(): string;
+  call(method: string, args: Json): Promise<Json>;
+  close(): Promise<void>;
+}
+
+export interface NativeTools {
+  definitions(args: Json): Json;
+  call(name: Json, args: Json): Promise<Json>;
+}
+
+interface Native {
+  planFlat(text: string, isWide: boolean, count: number, numbers: Float64Array, strings: string, options?: Json): Spans;
+  plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options?: Json): [Spans, string];
+  hashes(...change: Change): string;
+  diff(...args: [...Change, options: Json | undefined]): string;
+  spansInResult(isInverse: boolean, ...args: [...Change, options: Json]): Json;
+  readText(name: string, text: string, isWide: boolean, args: Json): Json;
+  editsBetween(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, options: Json): Json;
+  parseEdits(raw: Json): Json;
+  editSchema(args: Json): Json;
+  refuseText(argument: string, value: Json): never;
+  refuseStore(): never;
+  openStore(args: Json): Promise<NativeStore>;
+  Tools: new (store: NativeStore | undefined, options: Json) => NativeTools;
+  runCommand(args: string[]): number;
+}
+
+function load(): Native {
+  const platform = platformName();
+  const built = join(__dirname, "..", "native", `${platform}.node`);
+  try {
+    return require(existsSync(built) ? built : `guarded-edits-${platform}`);
+  } catch (cause) {
+    const advice = "Install it on this machine with optional dependencies on, or from source with Rust.";
+    throw new Error(`guarded-edits cannot load its native module for ${platform}. ${advice}`, { cause });
+  }
+}
+
+export const native = load();

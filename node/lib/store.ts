@@ -1,0 +1,135 @@
+import { encode } from "./encode.js";
+import { translate } from "./errors.js";
+import { type NativeStore, native } from "./native.js";
+import { replaceable } from "./read.js";
+import type {
+  App, AppDiff, AppList, AppManifest, AppMatches, AppWindow, DeleteAppRequest, DiffAppRequest, EditAppRequest, FolderRequest,
+  GetAppRequest, History, LoadAppRequest, Receipt, RestoreAppRequest, SaveAppRequest, SearchAppRequest, StoreOptions, Verification,
+} from "./store-types.js";
+
+const handles = new WeakMap<object, NativeStore>();
+
+/** @internal */
+export function handleOf(store: object): NativeStore {
+  return handles.get(store) ?? native.refuseStore();
+}
+
+/** Versioned apps on SQLite or PostgreSQL. Every method runs off the event loop. */
+export class AppStore {
+  readonly #handle: NativeStore;
+  readonly #pending = new Set<Promise<unknown>>();
+
+  private constructor(handle: NativeStore) {
+    if (typeof handle?.call !== "function") throw new TypeError("Open a store with `await AppStore.open(location)`.");
+    this.#handle = handle;
+    handles.set(this, handle);
+  }
+
+  /** Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if need be. */
+  static async open(location: string, options?: StoreOptions | null): Promise<AppStore> {
+    try {
+      return new AppStore(await native.openStore(encode({ location, options })));
+    } catch (thrown) {
+      throw translate(thrown);
+    }
+  }
+
+  /** Creates an app, which needs `ui`, or overwrites one, which needs `expected_version`. */
+  saveApp(request: SaveAppRequest): Promise<Receipt> {
+    return this.#call("save_app", request);
+  }
+
+  /** Changes one text slot by RANGE and STRING edits, all or none, as `editText` does. */
+  editApp(request: EditAppRequest): Promise<Receipt> {
+    return this.#call("edit_app", request);
+  }
+
+  /** Reads the manifest. */
+  getApp(request: LoadAppRequest & { slot: "manifest" }): Promise<AppManifest>;
+  /** Reads a window of a text slot, chosen as in `readWindow`. */
+  getApp(request: GetAppRequest): Promise<AppWindow>;
+  getApp(request: LoadAppRequest & { slot?: string | null }): Promise<AppManifest | AppWindow> {
+    return this.#call("get_app", request, (json) => (request.slot === "manifest" ? withManifest(json, -1) : replaceable<AppWindow>(JSON.parse(json))));
+  }
+
+  /** Reads a whole app. An earlier version can be read after a delete too. */
+  loadApp(request: LoadAppRequest): Promise<App> {
+    return this.#call("load_app", request, (json) => withManifest<App>(json, json.lastIndexOf(',"skill":')));
+  }
+
+  /** Searches a text slot of the latest version, as `findText` does. */
+  async searchApp(request: SearchAppRequest): Promise<AppMatches> {
+    const found: AppMatches = await this.#call("search_app", request);
+    found.matches.forEach(replaceable);
+    return found;
+  }
+
+  /** Lists the apps that are not deleted, by name, starting after the name `after`. */
+  listApps(request?: { limit?: number | null; after?: string | null }): Promise<AppList> {
+    return this.#call("list_apps", request);
+  }
+
+  /** Lists an app's versions, newest first, starting below the version `before`. */
+  appHistory(request: { name: string; limit?: number | null; before?: number | null }): Promise<History> {
+    return this.#call("app_history", request);
+  }
+
+  /** Shows how a slot changed from one version to another. */
+  diffApp(request: DiffAppRequest): Promise<AppDiff> {
+    return this.#call("diff_app", request);
+  }
+
+  /** Brings back all slots of an earlier version as a new one, also after a delete. */
+  restoreApp(request: RestoreAppRequest): Promise<Receipt> {
+    return this.#call("restore_app", request);
+  }
+
+  /** Deletes an app and keeps its history. */
+  deleteApp(request: DeleteAppRequest): Promise<Receipt> {
+    return this.#call("delete_app", request);
+  }
+
+  /** Writes each app's files to `<folder>/<name>/`, and gives the names. */
+  exportApps(request: FolderRequest): Promise<string[]> {
+    return this.#call("export_apps", request);
+  }
+
+  /** Reads each `<folder>/<name>/` into the store, all or none, and gives the names. */
+  importApps(request: FolderRequest): Promise<string[]> {
+    return this.#call("import_apps", request);
+  }
+
+  /** Rebuilds every version from what is stored, and checks it. */
+  verify(): Promise<Verification> {
+    return this.#call("verify", {});
+  }
+
+  /** Waits for the calls made so far, and closes the store. Later calls reject with `StoreError`. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#pending);
+    await this.#handle.close();
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `AppStore(${JSON.stringify(this.#handle.location())})`;
+  }
+
+  async #call<T>(method: string, request: unknown, parse: (json: string) => T = JSON.parse): Promise<T> {
+    const reply = this.#handle.call(method, encode(request));
+    this.#pending.add(reply);
+    try {
+      return parse(await reply);
+    } catch (thrown) {
+      throw translate(thrown);
+    } finally {
+      this.#pending.delete(reply);
+    }
+  }
+}
+
+/** Parses a reply, and keeps its manifest's own text, which runs from its key to `end`. */
+function withManifest<T extends AppManifest>(json: string, end: number): T {
+  const key = ',"manifest":';
+  return Object.defineProperty(JSON.parse(json), "manifest_json", { value: json.slice(json.indexOf(key) + key.length, end) });
+}

@@ -1,0 +1,78 @@
+from collections.abc import Iterable
+from typing import Any, final
+
+from typing_extensions import Self
+
+from ._record import Rows
+from ._text_types import AppliedEdit, EditLike, GuardedEditLike, TextEdit, Unit
+
+__all__ = [
+    "VERSION",
+    "EditResult",
+    "Store",
+    "Tools",
+    "apply_guarded_text_edits",
+    "edit_schema",
+    "edit_text",
+    "edits_between",
+    "parse_edits",
+    "read_text",
+    "restore_result",
+    "run_command",
+]
+
+VERSION: str
+
+@final
+class EditResult:
+    """The edited text, with its hashes, its diff and its inverse."""
+
+    @property
+    def text(self) -> str:
+        """The new text."""
+    @property
+    def applied(self) -> Rows[AppliedEdit]:
+        """Each changed span of the new text, in order."""
+    @property
+    def original_sha256(self) -> str:
+        """The SHA-256 of the original's UTF-8, in lower-case hex."""
+    @property
+    def result_sha256(self) -> str:
+        """The SHA-256 of the new text's UTF-8, in lower-case hex."""
+    def diff(self, *, path: str = "text", context: int = 3) -> str:
+        """Return a unified diff that `git apply` and `patch` accept."""
+    def inverse(self) -> list[TextEdit]:
+        """Return guarded edits that turn `text` back into the original."""
+    def to_dict(self) -> dict[str, Any]:
+        """Return `text`, `applied` and both hashes as plain data."""
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
+def apply_guarded_text_edits(
+    text: str, edits: Iterable[GuardedEditLike], *, unit: Unit = "codepoint", expected_sha256: str | None = None
+) -> EditResult:
+    """Apply all of the edits or none. Their offsets address the original text."""
+
+def edit_text(text: str, edits: Iterable[EditLike], *, unit: Unit = "codepoint") -> EditResult:
+    """Apply RANGE edits and then STRING edits, all or none."""
+
+@final
+class Store:
+    def __new__(cls, arguments: object) -> Self: ...
+    @property
+    def location(self) -> str: ...
+    def call(self, method: str, arguments: object) -> str: ...
+    def close(self) -> None: ...
+
+@final
+class Tools:
+    def __new__(cls, store: object, options: object) -> Self: ...
+    def definitions(self, arguments: object) -> str: ...
+    def call(self, name: object, arguments: object) -> str: ...
+
+def read_text(function: str, text: object, arguments: object) -> str: ...
+def edits_between(old: object, new: object, options: object) -> str: ...
+def parse_edits(raw: object) -> str: ...
+def edit_schema(arguments: object) -> str: ...
+def restore_result(text: str, splices: list[tuple[int, int, str, int]], unit: str) -> EditResult: ...
+def run_command(arguments: list[str]) -> int: ...

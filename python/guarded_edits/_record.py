@@ -1,0 +1,96 @@
+"""What every result has in common."""
+
+from collections.abc import KeysView, Mapping
+from typing import Any, TypeVar
+
+_BRIEF_CHARACTERS = 200
+_BRIEF_ROWS = 10
+
+Row = TypeVar("Row", covariant=True)
+Made = TypeVar("Made", bound="Record")
+
+
+class Record:
+    """A frozen dataclass that also reads like the JSON object it stands for."""
+
+    def __init_subclass__(cls) -> None:
+        # Pickles and help() then name the public module.
+        if cls.__module__.startswith("guarded_edits."):
+            cls.__module__ = "guarded_edits"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the fields as plain data, ready for `json.dumps`."""
+        return {name: plain(self[name]) for name in self.keys()}
+
+    def keys(self) -> KeysView[str]:
+        """Return the names of the fields."""
+        return vars(self).keys()
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in vars(self)
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is type(self):
+            return vars(self) == vars(other)
+        return self.to_dict() == other if isinstance(other, Mapping) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(tuple(value for value in vars(self).values() if not isinstance(value, dict)))
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={brief(value)}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({fields})"
+
+
+class Rows(tuple[Row, ...]):
+    """An immutable list of records, which shows as a table in a notebook."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return tuple.__eq__(self, tuple(other) if isinstance(other, list) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return tuple.__hash__(self)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.table(self)
+
+
+def load(kind: type[Made], fields: Mapping[str, Any]) -> Made:
+    """Make a record from the core's fields, several times faster than a frozen `__init__`."""
+    record = object.__new__(kind)
+    vars(record).update(fields)
+    return record
+
+
+def load_rows(kind: type[Made], rows: list[dict[str, Any]]) -> Rows[Made]:
+    return Rows([load(kind, row) for row in rows])
+
+
+def plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, Rows | list) else value
+
+
+def brief(value: object) -> str:
+    """A repr that stays short, and says how much it leaves out."""
+    if isinstance(value, str) and len(value) > _BRIEF_CHARACTERS:
+        return f"{value[:_BRIEF_CHARACTERS]!r}... ({len(value) - _BRIEF_CHARACTERS:,} more)"
+    if isinstance(value, Rows) and len(value) > _BRIEF_ROWS:
+        return f"{list(value[:_BRIEF_ROWS])!r}... ({len(value) - _BRIEF_ROWS:,} more)"
+    return repr(value)

@@ -1,0 +1,220 @@
+"""The app store."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeAlias, TypeVar, overload
+
+from . import _native
+from ._record import Rows, load, load_rows
+from ._store_types import (
+    App,
+    AppDiff,
+    AppList,
+    AppManifest,
+    AppMatches,
+    AppPreview,
+    AppSummary,
+    AppWindow,
+    History,
+    HistoryEntry,
+    Receipt,
+    Verification,
+)
+from ._text_types import EditLike, load_found
+
+TextSlot: TypeAlias = Literal["ui", "skill"]
+Slot: TypeAlias = Literal["ui", "manifest", "skill"]
+OnConflict: TypeAlias = Literal["fail", "rebase"]
+Location: TypeAlias = str | os.PathLike[str]
+Opened = TypeVar("Opened", bound="AppStore")
+
+
+def _path(location: Location) -> str:
+    return os.fspath(location) if isinstance(location, os.PathLike) else location
+
+
+class AppStore:
+    """Versioned apps in a SQLite file, in ":memory:", or at a postgresql:// URL.
+
+    The store is created if need be. It is safe across threads and processes, and every
+    call releases the GIL. `sync="normal"` gives up the last commits on power loss, for
+    speed. `timeout` is how many seconds to wait for a lock.
+
+    Each write makes a new version. Sent again with the same `command_id`, it returns
+    its first receipt and changes nothing. `actor` is free text for the history.
+    """
+
+    __module__ = "guarded_edits"
+
+    def __init__(
+        self, location: Location, *, sync: Literal["full", "normal"] = "full", timeout: float = 5.0
+    ) -> None:
+        self._store = _native.Store({"location": _path(location), "options": {"sync": sync, "timeout": timeout}})
+
+    def save_app(
+        self,
+        name: str,
+        *,
+        ui: str | None = None,
+        manifest: Mapping[str, Any] | str | None = None,
+        skill: str | None = None,
+        description: str | None = None,
+        clear: Iterable[Literal["manifest", "skill"]] | None = None,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> Receipt:
+        """Create an app, which needs `ui`, or overwrite one, which needs `expected_version`.
+
+        A slot that is left out is kept; only `clear` removes one. `manifest` is a JSON
+        object, or its text.
+        """
+        return load(Receipt, self._call("save_app", locals()))
+
+    def edit_app(
+        self,
+        app: str,
+        edits: Iterable[EditLike],
+        *,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+        slot: TextSlot = "ui",
+        on_conflict: OnConflict = "fail",
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Change one text slot by RANGE and STRING edits, all or none, as `edit_text` does.
+
+        `expected_version`, the version that you read, is required. If the app has moved
+        on, `on_conflict="rebase"` carries the edits over what was written since, as long
+        as that left their places alone. A dry run returns a diff and writes nothing.
+        """
+        return load(Receipt, self._call("edit_app", locals()))
+
+    @overload
+    def get_app(self, name: str, *, slot: Literal["manifest"], version: int | None = None) -> AppManifest: ...
+
+    @overload
+    def get_app(
+        self,
+        name: str,
+        *,
+        slot: TextSlot = "ui",
+        version: int | None = None,
+        offset: int | None = None,
+        length: int | None = None,
+        start_line: int | None = None,
+        end_line: int | None = None,
+        node: str | None = None,
+    ) -> AppWindow: ...
+
+    def get_app(
+        self,
+        name: str,
+        *,
+        slot: Slot = "ui",
+        version: int | None = None,
+        offset: int | None = None,
+        length: int | None = None,
+        start_line: int | None = None,
+        end_line: int | None = None,
+        node: str | None = None,
+    ) -> AppWindow | AppManifest:
+        """Return a window of a text slot, chosen as in `read_window`, or the manifest."""
+        fields = self._call("get_app", locals())
+        return load(AppManifest, fields) if slot == "manifest" else load(AppWindow, fields)
+
+    def load_app(self, name: str, *, version: int | None = None) -> App:
+        """Return a whole app. An earlier version can be read after a delete too."""
+        return load(App, self._call("load_app", locals()))
+
+    def search_app(
+        self,
+        name: str,
+        query: str,
+        *,
+        slot: TextSlot = "ui",
+        regex: bool = False,
+        ignore_case: bool = False,
+        limit: int = 100,
+    ) -> AppMatches:
+        """Search a text slot of the latest version, as `find_text` does."""
+        return load_found(AppMatches, self._call("search_app", locals()))
+
+    def list_apps(self, *, limit: int | None = None, after: str | None = None) -> AppList:
+        """Return the apps that are not deleted, by name, starting after the name `after`."""
+        fields = self._call("list_apps", locals())
+        return AppList(fields["total"], load_rows(AppSummary, fields["apps"]))
+
+    def app_history(self, name: str, *, limit: int | None = None, before: int | None = None) -> History:
+        """Return an app's versions, newest first, starting below the version `before`."""
+        return History(name, load_rows(HistoryEntry, self._call("app_history", locals())["history"]))
+
+    def diff_app(
+        self, name: str, from_version: int, *, to_version: int | None = None, slot: Slot = "ui"
+    ) -> AppDiff:
+        """Return how a slot changed from one version to another, by default the latest."""
+        return load(AppDiff, self._call("diff_app", locals()))
+
+    def restore_app(
+        self,
+        name: str,
+        version: int,
+        *,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> Receipt:
+        """Bring back all slots of `version` as a new version, also after a delete.
+
+        `expected_version` is required; for a deleted app it is that of the delete.
+        """
+        return load(Receipt, self._call("restore_app", locals()))
+
+    def delete_app(
+        self,
+        name: str,
+        *,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> Receipt:
+        """Delete an app and keep its history. `expected_version` is required."""
+        return load(Receipt, self._call("delete_app", locals()))
+
+    def export_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
+        """Write each app's files to `folder/<name>/`, and return the names."""
+        return list(self._call("export_apps", {"folder": _path(folder), "overwrite": overwrite}))
+
+    def import_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
+        """Read each `folder/<name>/` into the store, all or none, and return the names."""
+        return list(self._call("import_apps", {"folder": _path(folder), "overwrite": overwrite}))
+
+    def verify(self) -> Verification:
+        """Rebuild every version from what is stored, and check it."""
+        fields = self._call("verify", {})
+        return Verification(fields["ok"], Rows(fields["problems"]), fields["versions"])
+
+    def preview(self, name: str, version: int | None = None) -> AppPreview:
+        """Return the app for a notebook to show, in a frame that cannot reach the notebook."""
+        app = self.load_app(name, version=version)
+        return AppPreview(app.name, app.version, app.ui)
+
+    def close(self) -> None:
+        """Wait for calls under way, and close the store. Later calls raise `StoreError`."""
+        self._store.close()
+
+    def __enter__(self: Opened) -> Opened:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"AppStore({self._store.location!r})"
+
+    def _call(self, method: str, arguments: dict[str, Any]) -> Any:
+        """Each method's parameters are its request's fields, so it passes its `locals()`."""
+        sent = {name: value for name, value in arguments.items() if value is not None and value is not self}
+        return json.loads(self._store.call(method, sent))

@@ -1,0 +1,59 @@
+"""Reading a text, so that nobody has to count characters."""
+
+import json
+from collections.abc import Iterable
+
+from . import _native
+from ._record import load
+from ._text_types import FindResult, TextEdit, TextWindow, Unit, edits_from_json, load_found
+
+
+def read_window(
+    text: str,
+    *,
+    offset: int | None = None,
+    length: int | None = None,
+    start_line: int | None = None,
+    end_line: int | None = None,
+    node: str | None = None,
+    unit: Unit = "codepoint",
+) -> TextWindow:
+    """Return a part of `text`, with the hash that a RANGE edit needs to replace it.
+
+    Choose it by `offset` and `length`; by `start_line` and `end_line`, which count
+    from 1 and are both included; or by `node`, the HTML element with that
+    `data-oma-node` or else that `id`. With none of these it is the whole text.
+    A window that runs past the end is cut there.
+    """
+    options = dict(offset=offset, length=length, start_line=start_line, end_line=end_line, node=node, unit=unit)
+    return load(TextWindow, json.loads(_native.read_text("read_window", text, options)))
+
+
+def find_text(
+    text: str,
+    query: str,
+    *,
+    regex: bool = False,
+    ignore_case: bool = False,
+    limit: int = 100,
+    unit: Unit = "codepoint",
+) -> FindResult:
+    """Return how often `query` stands in `text`, and the first `limit` matches.
+
+    A regular expression runs in linear time, so it has no look-around and no
+    back-references. Its `^` and `$` match at each line.
+    """
+    options = dict(regex=regex, ignore_case=ignore_case, limit=limit, unit=unit)
+    found = _native.read_text("find_text", text, {"query": query, "options": options})
+    return load_found(FindResult, json.loads(found))
+
+
+def convert_offsets(text: str, offsets: Iterable[int], source: Unit, target: Unit) -> list[int]:
+    """Return `offsets`, which count `source` units into `text`, in `target` units."""
+    arguments = dict(offsets=offsets, source=source, target=target)
+    return list(json.loads(_native.read_text("convert_offsets", text, arguments)))
+
+
+def edits_between(old: str, new: str, *, unit: Unit = "codepoint") -> list[TextEdit]:
+    """Return small guarded edits that turn `old` into `new`."""
+    return edits_from_json(_native.edits_between(old, new, {"unit": unit}))

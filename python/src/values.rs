@@ -1,0 +1,130 @@
+//! Python objects as the core's values. Nothing is judged here: the core names what is wrong.
+
+use guarded_edits::host::{Excess, Value};
+use guarded_edits::limits;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{
+    PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyIterator, PyMapping, PySequence, PyString,
+};
+
+use crate::strings::Borrowed;
+
+/// The attributes that are read from an edit which is no mapping.
+pub(crate) type EditFields = &'static [&'static str];
+pub(crate) const GUARDED: EditFields = &["start", "end", "expected", "replacement"];
+pub(crate) const MIXED: EditFields =
+    &["old_string", "new_string", "replace_all", "offset", "length", "expect_hash"];
+
+/// Deep enough for the deepest manifest inside a request.
+const DEEPEST: usize = limits::MANIFEST_DEPTH + 4;
+
+pub(crate) fn convert(object: &Bound<'_, PyAny>, fields: EditFields) -> PyResult<Value<'static>> {
+    Converter { fields, too_deep: false }.value(object, 0, false)
+}
+
+pub(crate) fn convert_edits(edits: &Bound<'_, PyAny>, fields: EditFields) -> PyResult<Value<'static>> {
+    Converter { fields, too_deep: false }.value(edits, 0, true)
+}
+
+struct Converter {
+    fields: EditFields,
+    /// Once set, nothing more is entered: a cycle could otherwise branch without end.
+    too_deep: bool,
+}
+
+impl Converter {
+    fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize, is_edit: bool) -> PyResult<Value<'static>> {
+        if let Some(scalar) = scalar(object)? {
+            return Ok(scalar);
+        }
+        self.too_deep |= depth > DEEPEST;
+        if self.too_deep {
+            return Ok(Value::Excess(Excess::Depth));
+        } else if let Ok(dict) = object.cast_exact::<PyDict>() {
+            return self.object(dict.copy()?.into_iter(), depth);
+        } else if let Ok(mapping) = object.cast::<PyMapping>() {
+            return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth);
+        } else if let Some(edit) = if is_edit { self.attributes(object, depth)? } else { None } {
+            return Ok(edit);
+        }
+        let is_bytes = object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>();
+        if !is_bytes && (object.cast::<PySequence>().is_ok() || object.cast::<PyIterator>().is_ok()) {
+            return self.list(object, depth, is_edit);
+        }
+        // NumPy's integers, say.
+        match object.call_method0(intern!(object.py(), "__index__")) {
+            Ok(whole) if whole.is_instance_of::<PyInt>() => integer(&whole),
+            _ => Ok(Value::Foreign(format!("a value of type {}", object.get_type().name()?))),
+        }
+    }
+
+    fn list(&mut self, object: &Bound<'_, PyAny>, depth: usize, is_edit: bool) -> PyResult<Value<'static>> {
+        if object.len().is_ok_and(|length| length > limits::EDITS) {
+            return Ok(Value::Excess(Excess::Items));
+        }
+        let items =
+            object.try_iter()?.take(limits::EDITS + 1).map(|item| self.value(&item?, depth + 1, is_edit));
+        let items = items.collect::<PyResult<Vec<_>>>()?;
+        Ok(if items.len() > limits::EDITS { Value::Excess(Excess::Items) } else { Value::List(items) })
+    }
+
+    fn object<'py>(
+        &mut self,
+        items: impl Iterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
+        depth: usize,
+    ) -> PyResult<Value<'static>> {
+        let mut fields = Vec::new();
+        for (key, value) in items {
+            let Some(Value::Text(key)) = scalar(&key)? else {
+                return Ok(Value::Foreign(format!(
+                    "a mapping with the key {}",
+                    key.repr()?.to_string_lossy()
+                )));
+            };
+            let value = self.value(&value, depth + 1, depth == 0 && key == "edits")?;
+            fields.push((key, value));
+        }
+        Ok(Value::Object(fields))
+    }
+
+    fn attributes(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> PyResult<Option<Value<'static>>> {
+        let mut fields = Vec::new();
+        for &name in self.fields {
+            if let Some(value) = object.getattr_opt(name)? {
+                fields.push((name.to_owned(), self.value(&value, depth + 1, false)?));
+            }
+        }
+        Ok((!fields.is_empty()).then_some(Value::Object(fields)))
+    }
+}
+
+fn scalar(object: &Bound<'_, PyAny>) -> PyResult<Option<Value<'static>>> {
+    Ok(Some(if object.is_instance_of::<PyString>() {
+        Borrowed::new(object, "")?.to_value()
+    } else if object.is_none() {
+        Value::Null
+    } else if let Ok(flag) = object.cast::<PyBool>() {
+        Value::Bool(flag.is_true())
+    } else if object.is_instance_of::<PyInt>() {
+        integer(object)?
+    } else if let Ok(float) = object.cast::<PyFloat>() {
+        let spelling = format!("{:?}", float.value());
+        if float.value().is_finite() { Value::Number(spelling) } else { Value::Foreign(spelling) }
+    } else {
+        return Ok(None);
+    }))
+}
+
+fn integer(object: &Bound<'_, PyAny>) -> PyResult<Value<'static>> {
+    if let Ok(count) = object.extract() {
+        return Ok(Value::Count(count));
+    }
+    // Python refuses to spell an integer of thousands of digits.
+    let digits = object
+        .py()
+        .get_type::<PyInt>()
+        .call_method1("__repr__", (object,))
+        .and_then(|digits| digits.extract());
+    Ok(digits.map_or_else(|_| Value::Foreign("an integer too long to write".to_owned()), Value::Number))
+}
