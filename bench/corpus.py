@@ -30,13 +30,13 @@ def _sample(paths, count):
 def load():
     """Return texts by their kind."""
     crates, modules, python = _crates(), ROOT / "node_modules", Path(sysconfig.get_path("stdlib"))
-    site = Path(sysconfig.get_path("purelib"))
+    rust = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip())
     kinds = {
         "Python": python.glob("*.py"),
         "Rust": (path for crate in crates for path in crate.glob("src/*.rs")),
         "C": (path for crate in crates for path in crate.glob("crypto/**/*.c")),
         "TypeScript": (modules / "zod" / "src").rglob("*.ts"),
-        "HTML": [*site.rglob("*.html"), *site.rglob("*.html.j2"), *python.glob("idlelib/*.html")],
+        "HTML": [*python.glob("idlelib/*.html"), *rust.glob("share/doc/rust/html/book/*.html")],
         "Markdown": modules.glob("*/README.md"),
         "translated prose": (modules / "@biomejs" / "biome").glob("README.*.md"),
     }

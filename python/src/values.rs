@@ -5,7 +5,7 @@ use guarded_edits::limits;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{
-    PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyIterator, PyMapping, PySequence, PyString,
+    PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyIterator, PyList, PyMapping, PySequence, PyString,
 };
 
 use crate::strings::Borrowed;
@@ -43,6 +43,8 @@ impl Converter {
             return Ok(Value::Excess(Excess::Depth));
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
             return self.object(dict.copy()?.into_iter(), depth);
+        } else if object.is_exact_instance_of::<PyList>() {
+            return self.list(object, depth, is_edit);
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth);
         } else if let Some(edit) = if is_edit { self.attributes(object, depth)? } else { None } {

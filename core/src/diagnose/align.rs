@@ -47,6 +47,15 @@ impl<'a> Alignment<'a> {
             .filter(|(a, b)| a.kind == b.kind)
     }
 
+    /// Whether the old text is the found text with `indent` taken off every line, its first too.
+    pub(super) fn is_dedented_by(&self, indent: &str) -> bool {
+        let mut indents = self.pairs().filter(|(sent, _)| sent.kind == Kind::Indent).peekable();
+        let is_indent = !indent.is_empty() && indent.trim_start_matches([' ', '\t']).is_empty();
+        is_indent
+            && indents.peek().is_some()
+            && indents.all(|(sent, found)| found.text.strip_prefix(indent) == Some(sent.text))
+    }
+
     /// Links what lies between two paired solids: whitespace of one kind from both ends, the rest as one.
     fn link_between(&mut self, Hunk { old, new }: Hunk) {
         let (sent, found) = (&self.sent[old.clone()], &self.found[new.clone()]);

@@ -9,7 +9,7 @@ use crate::text::lines::{line_and_column, line_around};
 use crate::text::quote::{is_invisible, quote, quote_within};
 
 /// Bytes of unchanged text shown on each side of a difference.
-const CONTEXT: usize = 12;
+const CONTEXT: usize = 20;
 
 /// Text that the reader may have to copy, so longer than a plain quote.
 pub(super) fn excerpt(text: &str) -> String {

@@ -3,44 +3,36 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
+use super::MOST_MATCHES;
 use super::fold::Folded;
 use super::verdict::{Hints, Verdict, already_applied, judge};
-use super::{MOST_MATCHES, candidates};
 use crate::edit::guard::span_of;
 use crate::text::Text;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::{floor_boundary, size};
 use crate::text::search::{common_prefix, occurrences};
-use crate::{AnyEdit, Candidate, Cause, TextEdit, Unit};
+use crate::{AnyEdit, Cause, TextEdit, Unit};
 
 pub(super) struct Examiner<'a, F> {
     pub(super) text: &'a str,
     pub(super) unit: Unit,
     pub(super) folded: LazyCell<Folded<'a>, F>,
-    /// Whether any edit of the batch has a guard that holds, which a resent batch would not.
+    /// Whether the batch was surely not applied before.
     pub(super) is_fresh: bool,
 }
 
 impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
     /// `shift` is how far the batch's earlier edits would have moved this one.
-    pub(super) fn examine(&self, edit: &TextEdit<&str>, shift: isize) -> (Verdict, Vec<Candidate>) {
+    pub(super) fn examine(&self, edit: &TextEdit<&str>, shift: isize) -> Verdict {
         let Self { text, unit, .. } = *self;
         let anchor = Text::Utf8(text).position(edit.start, unit).ok();
         if let Some(span) = self.applied_at(edit, shift) {
-            return (already_applied(text, span), Vec::new());
+            return already_applied(text, span);
         }
         if edit.expected.is_empty() {
-            return (Verdict::default(), Vec::new());
+            return Verdict::default();
         }
-        let mended = |cause, span: Range<usize>, message| {
-            let verdict = Verdict {
-                cause: Some(cause),
-                span: Some(span),
-                mended: Some(edit.replacement.to_owned()),
-                message,
-            };
-            (verdict, Vec::new())
-        };
+        let mended = |cause, span, message| Verdict::relocated(cause, span, edit.replacement, message);
         let mut recounted = Unit::ALL
             .into_iter()
             .filter_map(|other| Some((other, span_of(text, edit.start..edit.end, other)?)));
@@ -59,9 +51,11 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         }
         let starts = occurrences(text, edit.expected, MOST_MATCHES);
         let Some(&first) = starts.first() else {
-            return (
-                judge(&self.folded, edit.expected, edit.replacement, Hints { anchor, replace_all: false }),
-                Vec::new(),
+            return judge(
+                &self.folded,
+                edit.expected,
+                edit.replacement,
+                Hints { anchor, replace_all: false },
             );
         };
         let place = line_and_column(text, first);
@@ -71,8 +65,13 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         let message = format!(
             "`expected` stands at {place}, but no edit is suggested, because {why}. Send the edit for the place that you mean."
         );
-        let matches = candidates(text, &starts, |start| Some(self.edit_at(span_at(start), edit.replacement)));
-        (Verdict { cause: Some(Cause::Moved), span: Some(span_at(first)), mended: None, message }, matches)
+        Verdict {
+            cause: Some(Cause::Moved),
+            span: Some(span_at(first)),
+            mended: None,
+            message,
+            choices: starts,
+        }
     }
 
     pub(super) fn edit_at(&self, span: Range<usize>, replacement: &str) -> AnyEdit {

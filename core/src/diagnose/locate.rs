@@ -11,6 +11,7 @@ use super::nearest::{Near, nearest};
 use super::reading::Reading;
 use crate::Cause;
 use crate::text::lines::line_around;
+use crate::text::offsets::floor_boundary;
 use crate::text::search::occurrences;
 
 /// Places compared before the search settles for "several".
@@ -19,6 +20,8 @@ const MOST_PLACES: usize = 32;
 const DISTINCTIVE_BYTES: usize = 10;
 /// Old and new texts together above this are not searched for.
 const LARGEST_EDIT: usize = 1 << 20;
+
+const MOST_INDENT: usize = 200;
 
 /// A place, and how the edit reads there.
 #[derive(Clone, Debug)]
@@ -137,12 +140,30 @@ fn similar(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec
     // What was misremembered may be just what tells two places apart, so the runner-up must be far behind.
     places.retain(|near| near.distance <= least + least.max(4).min(needle.len() / 5 + 2) + least.min(4));
     let fits = places.into_iter().filter_map(|near| {
-        let span = whole_words(&document.text, near.span);
+        let span = whole_words(&document.text, to_outer_lines(&document.text, near.span, &reading.old));
         let mut fit = fit(document, reading, &Near { span, distance: near.distance.max(1) }, needle.len())?;
         fit.causes.insert(Cause::Similar);
         Some(fit)
     });
     fits.take(4).collect()
+}
+
+/// Where the old text lacks a line, the fewest edits give up its first or last line instead. This
+/// reaches out for such a line if it stands close by.
+fn to_outer_lines(folded: &str, span: Range<usize>, old: &str) -> Range<usize> {
+    let mut lines = old.lines().map(fold).filter(|line| !line.is_empty());
+    let (Some(first), Some(last)) = (lines.next(), lines.next_back()) else { return span };
+    let (from, to) = (
+        floor_boundary(folded, span.start.saturating_sub(span.len())),
+        floor_boundary(folded, span.end + span.len()),
+    );
+    let is_lost = |line: &str| line.len() >= DISTINCTIVE_BYTES && !folded[span.clone()].contains(line);
+    let start = is_lost(&first).then(|| folded[from..span.end].rfind(&first)).flatten().map(|at| from + at);
+    let end = is_lost(&last)
+        .then(|| folded[span.start..to].find(&last))
+        .flatten()
+        .map(|at| span.start + at + last.len());
+    start.unwrap_or(span.start)..end.unwrap_or(span.end)
 }
 
 fn whole_words(folded: &str, span: Range<usize>) -> Range<usize> {
@@ -184,9 +205,18 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
     let bare = (near.distance > 0).then_some(before.end..after.start);
     let attempt = |tight| {
         let span = widen(text, before.clone(), after.clone(), &reading.old, tight).or(bare.clone())?;
-        let mut causes = Alignment::new(&reading.old, text.get(span.clone())?).causes;
+        let alignment = Alignment::new(&reading.old, text.get(span.clone())?);
+        let mut causes = alignment.causes.clone();
         causes.extend(&reading.undone);
-        Some(Fit { span, reading: reading.clone(), causes, distance: near.distance, size })
+        let line = line_around(text, span.start..span.start, MOST_INDENT);
+        let indent = &text[line.start..span.start];
+        let (span, reading) = match alignment.is_dedented_by(indent) {
+            true => (line.start..span.end, reading.indented(indent)),
+            false => (span, reading.clone()),
+        };
+        Some(Fit { span, reading, causes, distance: near.distance, size })
     };
-    attempt(true).filter(|fit| !fit.causes.contains(&Cause::Whitespace)).or_else(|| attempt(false))
+    // An old text may start in the middle of an indent, unless the new text takes that part for a whole one.
+    let tight = (!numbered && !reading.repeats_first_indent()).then(|| attempt(true)).flatten();
+    tight.filter(|fit| !fit.causes.contains(&Cause::Whitespace)).or_else(|| attempt(false))
 }

@@ -69,29 +69,20 @@ pub(crate) fn guarded<S: AsRef<str>>(text: &str, edits: &[TextEdit<S>], unit: Un
         folded: LazyCell::new(|| fold::Folded::new(text)),
         is_fresh: batch.is_fresh(),
     };
-    let mut offered = std::collections::HashMap::new();
-    let found =
-        batch.problems((Reason::GuardMismatch, "`expected` is not the text"), |index, edit, shift| {
-            let TextEdit { start, end, expected, replacement } = edit;
-            let (verdict, matches) = examiner.examine(
-                &TextEdit {
-                    start: *start,
-                    end: *end,
-                    expected: expected.as_ref(),
-                    replacement: replacement.as_ref(),
-                },
-                shift,
-            );
-            offered.insert(index, matches);
-            verdict
-        });
+    let found = batch.problems((Reason::GuardMismatch, "`expected` is not the text"), |edit, shift| {
+        let (expected, replacement) = (edit.expected.as_ref(), edit.replacement.as_ref());
+        examiner.examine(&TextEdit { start: edit.start, end: edit.end, expected, replacement }, shift)
+    });
     let complete = |(mut problem, verdict): (Problem, Verdict)| {
         let edit = &edits[problem.index];
+        let (expected, replacement) = (edit.expected.as_ref(), edit.replacement.as_ref());
         let there = || span_of(text, edit.start..edit.end, unit).and_then(|span| keep(&text[span]));
         problem.found = problem.found.or_else(there);
-        problem.sent = keep(edit.expected.as_ref());
+        problem.sent = keep(expected);
         problem.suggestion = verdict.span.zip(verdict.mended).map(|(span, new)| examiner.edit_at(span, &new));
-        problem.matches = offered.remove(&problem.index).unwrap_or_default();
+        problem.matches = candidates(text, &verdict.choices, |at| {
+            Some(examiner.edit_at(at..at + expected.len(), replacement))
+        });
         problem
     };
     Error::of_edits(found.into_iter().map(complete).collect(), faults.len())
@@ -104,7 +95,7 @@ pub(crate) fn mixed(text: &str, edits: &[Edit], source: &Source<'_>) -> Error {
         Batch { text, unit: source.unit, edits: plan::ranges(edits).collect(), faults: &checked.faults };
     let (share, is_fresh) = (checked.faults.len().clamp(1, 4), batch.is_fresh());
     let found = batch
-        .problems((Reason::HashMismatch, "`expect_hash` is not the hash of the text"), |_, edit, shift| {
+        .problems((Reason::HashMismatch, "`expect_hash` is not the hash of the text"), |edit, shift| {
             range::examine(text, edit, source, shift, share, is_fresh)
         });
 

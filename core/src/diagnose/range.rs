@@ -37,12 +37,7 @@ pub(super) fn examine(
 ) -> Verdict {
     let unit = source.unit;
     let matches = |span: &Range<usize>| has_hash(Text::Utf8(&text[span.clone()]), &edit.expect_hash);
-    let mended = |cause, span, message| Verdict {
-        cause: Some(cause),
-        span: Some(span),
-        mended: Some(edit.new_string.clone()),
-        message,
-    };
+    let mended = |cause, span, message| Verdict::relocated(cause, span, &edit.new_string, message);
     let here = span_of(text, edit.offsets(), unit);
 
     if let Some(Whereabouts { version, span }) = (source.history)(edit) {
@@ -98,7 +93,7 @@ pub(super) fn examine(
                 "The text with that hash stands at {place}, but no edit is suggested, because {why}. "
             );
             message += &fresh_hash(text, &span, source);
-            return Verdict { cause: Some(Cause::Moved), span: Some(span), mended: None, message };
+            return Verdict { cause: Some(Cause::Moved), span: Some(span), message, ..Verdict::default() };
         }
     }
     match &here {

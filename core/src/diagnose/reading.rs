@@ -47,6 +47,24 @@ impl Reading {
         best
     }
 
+    /// This reading with `indent` put back on each line.
+    pub(super) fn indented(&self, indent: &str) -> Self {
+        self.undo(Cause::Whitespace, |text| {
+            text.split_inclusive('\n')
+                .flat_map(|line| [if line.trim().is_empty() { "" } else { indent }, line])
+                .collect()
+        })
+    }
+
+    /// Whether a later line of the new text has the indent that the old text starts with.
+    pub(super) fn repeats_first_indent(&self) -> bool {
+        let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+        let has_it = |text: &str| {
+            text.lines().skip(1).any(|line| !line.trim().is_empty() && indent(line) == indent(&self.old))
+        };
+        indent(&self.old) > 0 && has_it(&self.new) && !has_it(&self.old)
+    }
+
     fn undo(&self, cause: Cause, decode: impl Fn(&str) -> String) -> Self {
         Self { old: decode(&self.old), new: decode(&self.new), undone: [&self.undone[..], &[cause]].concat() }
     }

@@ -19,17 +19,18 @@ pub(super) struct Batch<'a, G> {
 }
 
 impl<'a, G: Guarded> Batch<'a, G> {
-    /// Whether some guard holds on more than nothing, which in a resent batch none would.
+    /// Whether the batch was surely not applied before: some guard holds, or some new text is nowhere.
     pub(super) fn is_fresh(&self) -> bool {
         let guards = self.edits.iter().filter(|(_, edit)| !edit.offsets().is_empty());
-        guards.count() > self.faults.len()
+        let mut failing = self.faults.iter().take(MAX_PROBLEMS).map(|&(index, _)| self.edit(index));
+        guards.count() > self.faults.len() || failing.any(|edit| !self.text.contains(edit.replacement()))
     }
 
     /// The first problems, each with its verdict. `examine` also gets the edit's shift.
     pub(super) fn problems(
         &self,
         mismatch: (Reason, &str),
-        mut examine: impl FnMut(usize, &'a G, isize) -> Verdict,
+        mut examine: impl FnMut(&'a G, isize) -> Verdict,
     ) -> Vec<(Problem, Verdict)> {
         let mut found: Vec<(usize, Fault, Verdict)> = Vec::new();
         for &(index, fault) in self.faults.iter().take(MAX_PROBLEMS) {
@@ -39,7 +40,7 @@ impl<'a, G: Guarded> Batch<'a, G> {
             found.push((
                 index,
                 fault,
-                if holds { Verdict::default() } else { examine(index, edit, self.shift(edit)) },
+                if holds { Verdict::default() } else { examine(edit, self.shift(edit)) },
             ));
         }
         let mends: Vec<_> =
@@ -53,6 +54,8 @@ impl<'a, G: Guarded> Batch<'a, G> {
                 verdict.message +=
                     &format!(" No edit is suggested, because that place overlaps edit {other}.");
             }
+            let length = verdict.span.as_ref().map_or(0, Range::len);
+            verdict.choices.retain(|&at| self.clash(index, &self.offsets(at..at + length), &mends).is_none());
             let (reason, lead) = self.lead(index, fault, mismatch, &verdict);
             (problem(self.text, index, reason, &lead, &verdict), verdict)
         };
@@ -71,9 +74,12 @@ impl<'a, G: Guarded> Batch<'a, G> {
     }
 
     fn mended_offsets(&self, verdict: &Verdict) -> Option<Range<usize>> {
-        let span = verdict.span.clone().filter(|_| verdict.mended.is_some())?;
+        verdict.span.clone().filter(|_| verdict.mended.is_some()).map(|span| self.offsets(span))
+    }
+
+    fn offsets(&self, span: Range<usize>) -> Range<usize> {
         let start = size(&self.text[..span.start], self.unit);
-        Some(start..start + size(&self.text[span], self.unit))
+        start..start + size(&self.text[span], self.unit)
     }
 
     /// Another edit that would overlap these offsets once every mend is in.
@@ -110,7 +116,10 @@ impl<'a, G: Guarded> Batch<'a, G> {
     ) -> (Reason, String) {
         let Range { start, end } = self.edit(index).offsets();
         match fault {
-            Fault::Backwards => (Reason::InvalidRange, format!("`start` {start} is after `end` {end}.")),
+            Fault::Backwards => (
+                Reason::InvalidRange,
+                format!("`start` {start} is after `end` {end}. `end` is an offset, not a length."),
+            ),
             Fault::Offset(offset, bad) => (
                 Reason::InvalidRange,
                 format!("offset {offset} {}.", bad.explain(Text::Utf8(self.text), self.unit)),

@@ -99,12 +99,18 @@ impl<'a> Indents<'a> {
             }
             _ => {
                 let step_of = |indents: &[&str], tabs| if tabs == Some(true) { 1 } else { step(indents) };
-                let (from, to) = (step_of(&sent, sent_tabs), step_of(&around, tabs));
+                let usual = (step_of(&sent, sent_tabs), step_of(&around, tabs));
                 let scaled =
                     deep.filter(|(sent, found)| !sent.is_empty() && !found.is_empty() && sent != found);
                 let retabbed = sent_tabs.zip(tabs).is_some_and(|(a, b)| a != b);
-                (retabbed || scaled.is_some_and(|(sent, found)| sent.len() * to == found.len() * from))
-                    .then_some((from, to))
+                let own = scaled.map(|(sent, found)| (sent.len(), found.len()));
+                let is_level =
+                    |spaces: usize, tabs: usize| [2, 4, 8].iter().any(|width| spaces == width * tabs);
+                match own {
+                    Some((from, to)) if from * usual.1 == to * usual.0 => Some(usual),
+                    Some((from, to)) if retabbed && (is_level(from, to) || is_level(to, from)) => own,
+                    _ => retabbed.then_some(usual),
+                }
             }
         };
         let level = steps.map(|(from, to)| {

@@ -20,6 +20,8 @@ pub(super) struct Verdict {
     pub(super) span: Option<Range<usize>>,
     /// What should replace it, if that is certain.
     pub(super) mended: Option<String>,
+    /// Where the old text stands exactly, if the choice among those places is the caller's.
+    pub(super) choices: Vec<usize>,
     /// Sentences for the message.
     pub(super) message: String,
 }
@@ -30,6 +32,19 @@ pub(super) struct Hints {
     /// Where its offsets point.
     pub(super) anchor: Option<usize>,
     pub(super) replace_all: bool,
+}
+
+impl Verdict {
+    /// The old text is at `span`, and the edit needs no other mend.
+    pub(super) fn relocated(cause: Cause, span: Range<usize>, new: &str, message: String) -> Self {
+        Self {
+            cause: Some(cause),
+            span: Some(span),
+            mended: Some(new.to_owned()),
+            message,
+            choices: Vec::new(),
+        }
+    }
 }
 
 pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
@@ -47,7 +62,9 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
     }
     let Some(fit) = fits.first() else { return Verdict::default() };
     let anchored = hints.anchor == Some(fit.span.start);
-    let twin = trace.filter(|trace| !anchored && trace.keeps_context).and_then(|trace| {
+    // Sent before with the same misspelling, the edit would have been refused, twin and all.
+    let may_be_resent = !anchored && (fit.distance > 0 || text.contains(new));
+    let twin = trace.filter(|trace| may_be_resent && trace.keeps_context).and_then(|trace| {
         trace.spans.into_iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)
     });
     let mended = if fits.len() > 1 {
@@ -70,14 +87,20 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
             " No edit is suggested, because {why}. The nearest text is {found}. Copy the old text exactly from the place that you mean."
         );
     }
-    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), mended: mended.ok(), message }
+    Verdict {
+        cause: Some(fit.cause()),
+        span: Some(fit.span.clone()),
+        mended: mended.ok(),
+        message,
+        choices: Vec::new(),
+    }
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
     let place = line_and_column(text, span.start);
     let message =
         format!("The new text already stands at {place}, so this edit looks already applied. Leave it out.");
-    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), mended: None, message }
+    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), message, ..Verdict::default() }
 }
 
 /// Where an edit's new text stands already: the trace that sending it before would have left.
@@ -128,7 +151,7 @@ impl Trace {
         let overlapped =
             self.spans.iter().find(|span| span.start < fit.span.end && fit.span.start < span.end);
         match overlapped {
-            Some(span) if fit.distance == 0 => self.change == 0 || span.len() > fit.span.len(),
+            Some(span) if fit.distance == 0 => span.len() >= fit.span.len() + usize::from(self.change > 0),
             // An edit that trims its old text leaves a trace inside that text before it is applied too.
             Some(_) => 2 * fit.distance >= self.change || !fit.reading.old.contains(fit.reading.new.trim()),
             None => fit.distance > 0 && (fit.distance >= self.change || !fit.is_likely()),

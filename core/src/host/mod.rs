@@ -13,3 +13,4 @@ pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::plan::{plan_edits, plan_guarded};
 pub use crate::text::Text;
+pub use crate::text::hash::pair::compress_pair;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use super::{Manner, Value};
+use super::{Excess, Manner, Value};
 use crate::error::MAX_PROBLEMS;
 use crate::store::Manifest;
 use crate::text::quote::{nearest, quote};
@@ -79,7 +79,7 @@ impl<'v> Reader<'v> {
     fn name(self) -> String {
         match self.place {
             ("", _) => "The arguments".to_owned(),
-            ("edits", Some(_)) => "it".to_owned(),
+            ("edits", Some(_)) => "The edit".to_owned(),
             (field, Some(index)) => format!("`{field}[{index}]`"),
             (field, None) => format!("`{field}`"),
         }
@@ -88,7 +88,9 @@ impl<'v> Reader<'v> {
     /// Runs `read` on the value, taken apart if it is JSON.
     fn with<T>(self, read: impl FnOnce(&Value<'_>) -> Outcome<T>) -> Outcome<T> {
         match self.value.expand().as_ref().unwrap_or(self.value) {
-            Value::Excess(excess) => Err(Failure::Refusal(excess.refuse(&self.name()))),
+            Value::Excess(excess @ (Excess::Items | Excess::Bytes)) => {
+                Err(Failure::Refusal(excess.refuse(&self.name())))
+            }
             Value::BrokenText => Err(Failure::Flaw(format!(
                 "{} has a lone surrogate, which is half of a character. Send whole characters.",
                 self.name()

@@ -1,6 +1,6 @@
 //! Streamable HTTP MCP at `/mcp`, and plain JSON at `/call` and `/call/TOOL`.
 
-use std::io;
+use std::io::{self, Write};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -47,7 +47,9 @@ pub(super) async fn serve(
     let app = Router::new().fallback(route).with_state(Arc::new(Routes { toolbox, access, mcp }));
 
     let listener = tokio::net::TcpListener::bind(address.0).await?;
-    eprintln!("Listening on http://{}/mcp", listener.local_addr()?);
+    // One write, so that a parent which waits for this line never reads half of it.
+    let _ =
+        io::stderr().write_all(format!("Listening on http://{}/mcp\n", listener.local_addr()?).as_bytes());
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
     tokio::select! {
         served = axum::serve(listener, app).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,

@@ -99,7 +99,9 @@ impl AppStore {
                 match timeline.current()? {
                     Some(before) if before == after => {}
                     Some(_) if !options.overwrite => {
-                        return Err(already_exists(format!("The store's \"{name}\" differs from its folder")));
+                        return Err(already_exists(format!(
+                            "The store's \"{name}\" differs from its folder"
+                        )));
                     }
                     before => drop(timeline.append(
                         &save::whole(Action::Save, before, after),

@@ -114,7 +114,8 @@ impl PairHasher {
 }
 
 /// Runs SHA-256's compression over two equally long runs of blocks.
-pub(crate) fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
+#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
     #[cfg(target_arch = "x86_64")]
     if !crate::cpu::portable_only() && super::sha_ni::try_compress_pair(states, blocks) {
         return;

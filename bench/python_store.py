@@ -1,0 +1,110 @@
+"""The store from Python, and over MCP."""
+
+import asyncio
+import os
+import random
+import statistics
+import sys
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from plain import FullCopyStore
+
+from guarded_edits import AppStore
+
+TURNS, EDITS_A_TURN = 6, 300
+
+
+def small_edit(version):
+    """The old and new text of the edit to a version, for an app that starts with this version's mark."""
+    return f"<!--v{version}-->", f"<!--v{version + 1}-->"
+
+
+def marked(text):
+    return text[: len(text) // 2] + small_edit(1)[0] + text[len(text) // 2 :]
+
+
+def editor(store):
+    def edit(old, new, expected_version, command_id):
+        store.edit_app("a", [{"old_string": old, "new_string": new}], expected_version=expected_version, command_id=command_id)
+
+    return edit
+
+
+def mean_edit_times(editors, first=1):
+    """Means, not medians: snapshots and checkpoints are part of the cost."""
+    totals = dict.fromkeys(editors, 0.0)
+    for turn in range(TURNS):
+        for name, edit in editors.items():
+            versions = range(first + turn * EDITS_A_TURN, first + (turn + 1) * EDITS_A_TURN)
+            calls = [(*small_edit(version), version, str(uuid.uuid4())) for version in versions]
+            start = time.perf_counter()
+            for call in calls:
+                edit(*call)
+            totals[name] += time.perf_counter() - start
+    return {name: 1e6 * total / (TURNS * EDITS_A_TURN) for name, total in totals.items()}
+
+
+def edits(workloads):
+    text, server = marked(workloads["app"]), os.environ.get("GUARDED_EDITS_TEST_POSTGRES")
+    for kind, sync in [(kind, sync) for kind in ["SQLite", "PostgreSQL"][: 1 + bool(server)] for sync in ["normal", "full"]]:
+        with tempfile.TemporaryDirectory() as folder, AppStore(Path(folder, "a.db") if kind == "SQLite" else server, sync=sync) as store:
+            existing = [app.version for app in store.list_apps()]
+            first = store.save_app("a", ui=text, expected_version=existing[0] if existing else None).version
+            theirs, ours = FullCopyStore(Path(folder, "b.db"), sync, text), editor(store)
+            editors = {"ours": lambda old, new, version, id, f=ours, n=first: f(old, new, version + n - 1, id), "full copies": theirs.edit}
+            yield f"{kind}, {sync}", mean_edit_times(editors)
+            assert store.load_app("a").ui == theirs.text()
+
+
+def history_length(workloads):
+    def median(call):
+        times = []
+        for _ in range(300):
+            start = time.perf_counter()
+            call()
+            times.append(1e6 * (time.perf_counter() - start))
+        return statistics.median(times)
+
+    times, rng = {"write": {}, "open and read": {}, "read any version": {}}, random.Random(0)
+    for label, versions in [("at 1,000", 1000), ("at 100,000", 100_000)]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "a.db")
+            with AppStore(path, sync="normal") as store:
+                store.save_app("a", ui=marked(workloads["app"]))
+                for version in range(1, versions):
+                    editor(store)(*small_edit(version), version, str(uuid.uuid4()))
+                read = median(lambda store=store, n=versions: store.get_app("a", version=rng.randint(1, n), length=9))
+                times["read any version"][label] = read
+                times["write"][label] = mean_edit_times({"ours": editor(store)}, versions)["ours"]
+                # Both are then equally far from their last snapshot.
+                for version in range(versions + TURNS * EDITS_A_TURN, (versions // 256 + 10) * 256 + 128):
+                    editor(store)(*small_edit(version), version, None)
+            times["open and read"][label] = median(lambda path=path: AppStore(path).get_app("a", length=9))
+    return times.items()
+
+
+def over_mcp(workloads):
+    from mcp import Client, StdioServerParameters
+
+    async def run(path):
+        command = ["-m", "guarded_edits", "serve", "--sync", "normal", "--store", path]
+        totals = {"no work": 0.0, "`edit_app`": 0.0}
+        async with Client(StdioServerParameters(command=sys.executable, args=command)) as client:
+            await client.list_tools()
+            for version in range(1, 1001):
+                old, new = small_edit(version)
+                edit = dict(app="a", edits=[{"old_string": old, "new_string": new}], expected_version=version, command_id=str(uuid.uuid4()))
+                nothing = dict(text="", offsets=[], source="utf8", target="utf8")
+                for name, call in zip(totals, [("convert_offsets", nothing), ("edit_app", edit)], strict=True):
+                    start = time.perf_counter()
+                    assert not (await client.call_tool(*call)).is_error
+                    totals[name] += 1000 * (time.perf_counter() - start)
+        return totals
+
+    with tempfile.TemporaryDirectory() as folder:
+        with AppStore(Path(folder, "a.db")) as store:
+            store.save_app("a", ui=marked(workloads["app"]))
+        yield "the Python client", asyncio.run(run(str(Path(folder, "a.db"))))

@@ -1,0 +1,77 @@
+"""Prints the tables of docs/performance.md. Name sections to run only those."""
+
+import json
+import subprocess
+import sys
+from statistics import geometric_mean
+
+import costs
+import python_store
+import python_text
+import workloads
+from costs import ROOT
+
+
+def in_node(section):
+    def run(loaded):
+        command = ["node", "bench/node.mjs", section]
+        return json.loads(subprocess.check_output(command, cwd=ROOT, input=json.dumps(loaded).encode()))
+
+    return run
+
+
+def hashing_floor(loaded):
+    workload = loaded["diffs"][0]
+    command = ["cargo", "bench", "-q", "--locked", "--features=host", "--bench=hashing_floor"]
+    floor, apart = map(float, subprocess.check_output(command, cwd=ROOT).split())
+    name = workload["name"]
+    one = {**loaded, "guarded": [workload]}
+    hosts = {"Python": dict(python_text.hashed(one))[name]["ours"], "Node": dict(in_node("hashed")(one))[name]["ours"]}
+    yield name, {"floor": floor, "`sha2` twice": apart, **hosts}
+
+
+# In each table, the first contender's figure is given, and each other's as a multiple of it.
+SECTIONS = {
+    "python-hashed": ("Guarded edits with both hashes, Python", python_text.hashed),
+    "node-hashed": ("Guarded edits with both hashes, Node", in_node("hashed")),
+    "floor": ("Beside two interleaved SHA-256 streams alone", hashing_floor),
+    "python-text": ("Guarded edits, text only, Python", python_text.unhashed),
+    "node-text": ("Guarded edits, text only, Node", in_node("unhashed")),
+    "python-strings": ("STRING edits, Python", python_text.strings),
+    "node-strings": ("STRING edits, Node", in_node("strings")),
+    "python-diffs": ("Diffs, Python", python_text.diffs),
+    "node-diffs": ("Diffs, Node", in_node("diffs")),
+    "python-store": ("A small edit to a 160 KB app, Python", python_store.edits),
+    "node-store": ("A small edit to a 160 KB app, Node", in_node("store")),
+    "history": ("A 160 KB app as its versions add up", python_store.history_length),
+    "mcp": ("A call over MCP stdio, at normal", python_store.over_mcp),
+    "refusals": ("A refusal on 200 KB, beside a success with its hashes", costs.refusals),
+    "growth": ("Ten times the input", costs.growth),
+    "start": ("Start-up", costs.start_up),
+    "memory": ("Peak memory beyond the input and the result, 10 MB", costs.memory),
+}
+
+
+def figure(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def print_table(key, rows):
+    title, unit = SECTIONS[key][0], "MB" if key == "memory" else "µs"
+    first, *others = rows[0][1]
+    print(f"### {title}\n\n| | {first}, {unit} | {' | '.join(others)} |\n| --- |{' ---: |' * (1 + len(others))}")
+    for name, times in rows:
+        print(f"| {name} | {figure(times[first])} |", *(f"{figure(times[o] / times[first])}× |" for o in others))
+    if key.endswith(("hashed", "text", "strings")):
+        means = [geometric_mean(times[other] / times[first] for _, times in rows) for other in others]
+        print("| **geometric mean** | |", *(f"**{figure(mean)}×** |" for mean in means))
+    print(flush=True)
+
+
+if __name__ == "__main__":
+    loaded = workloads.load()
+    if not workloads.TRACES.exists():
+        print("The recordings in ../shared/traces are absent, so their rows are skipped.\n")
+    for key in sys.argv[1:] or SECTIONS:
+        if rows := list(SECTIONS[key][1](loaded)):
+            print_table(key, rows)

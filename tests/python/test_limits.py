@@ -1,0 +1,91 @@
+"""Input past a limit is refused before it takes memory, and many calls take none."""
+
+import pytest
+from support import node, output, python, refusal
+
+from guarded_edits import AppStore
+
+MIB = 1 << 20
+# Each is the input, and then the call that refuses it.
+OVER = {
+    "text": ("t = 'a' * (256 * MIB + 1)", "g.apply_guarded_text_edits(t, [])"),
+    "text in UTF-8": ("t = 'é' * (128 * MIB + 1)", "g.read_window(t)"),
+    "result": ("t = 'a' * (256 * MIB)", "g.apply_guarded_text_edits(t, [g.TextEdit(0, 0, '', 'b')])"),
+    "multiplied result": ("t = 'a' * MIB", "g.edit_text(t, [g.StringEdit('a', 'b' * 257, True)])"),
+    "result multiplied twice": ("t = 'a' * 1000", "g.edit_text(t, [g.StringEdit('a', 'a' * 1000, True)] * 2)"),
+    "edits": ("t = [dict(start=0, end=0, expected='', replacement='')] * 1_000_001", "g.apply_guarded_text_edits('', t)"),
+    "STRING edits": ("t = [g.StringEdit('a', 'a')] * 1001", "g.edit_text('a', t)"),
+    "slot": ("t = 'a' * (16 * MIB + 1)", "s.save_app('b', ui=t)"),
+    "edited slot": ("t = g.StringEdit('a', 'a' * (16 * 1024 + 1), True)", "s.edit_app('a', [t], expected_version=1)"),
+    "manifest": ("t = {'k': 'a' * MIB}", "s.save_app('b', ui='', manifest=t)"),
+    "manifest depth": ("t = '{\"k\":' * 65 + '1' + '}' * 65", "s.save_app('b', ui='', manifest=t)"),
+    "manifest cycle": ("t = {}; t['a'] = t['b'] = t", "s.save_app('b', ui='', manifest=t)"),
+    "command_id": ("t = 'c' * 1025", "s.save_app('b', ui='', command_id=t)"),
+}
+CAPPED = """
+import resource, time, psutil, guarded_edits as g
+MIB = 1 << 20
+s = g.AppStore(":memory:")
+s.save_app("a", ui="a" * 1024)
+{}
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 100 * MIB, -1))
+start = time.perf_counter()
+try:
+    {}
+except g.InvalidInputError as error:
+    print(error.reason, round(1000 * (time.perf_counter() - start)), "ms")
+"""
+
+
+@pytest.mark.parametrize("limit", OVER)
+def test_just_past_a_limit_under_a_memory_cap(limit):
+    answer = output(python(CAPPED.format(*OVER[limit])))
+    print(limit, answer)
+    assert answer.startswith("limit_exceeded")
+
+
+def test_just_within_the_stores_limits():
+    with AppStore(":memory:") as store:
+        store.save_app("a", ui="é" * (8 * MIB), manifest='{"k":' * 64 + "1" + "}" * 64)
+        manifest = store.load_app("a").manifest
+        store.save_app("b", ui="", manifest=manifest)
+        store.save_app("c", ui="", manifest={"k": "a" * (MIB - 8)})
+        refusal("limit_exceeded", store.save_app, "d", ui="", manifest={"k": manifest})
+
+
+PYTHON_LOOP = """
+import psutil, guarded_edits as g
+text, store, sizes = "<é語🐙>" + "x" * 5000, g.AppStore(":memory:"), []
+store.save_app("a", ui=text)
+for call in range(100_000):
+    result = g.apply_guarded_text_edits(text + str(call), [dict(start=0, end=1, expected="<", replacement="[")])
+    result.result_sha256, result.applied, store.get_app("a", length=9)
+    try:
+        g.edit_text(text[:20], [dict(old_string="x", new_string="")])
+    except g.MatchError:
+        if call in (20_000, 99_999):
+            sizes.append(psutil.Process().memory_info().rss)
+print(sizes[1] - sizes[0] >> 20)
+"""
+NODE_LOOP = """
+import { applyGuardedTextEdits, editText } from "guarded-edits";
+const [text, sizes] = ["<é語🐙>" + "x".repeat(30000), []];
+for (let call = 0; call < 100000; call++) {
+  const result = applyGuardedTextEdits(text + call, [{ start: 0, end: 1, expected: "<", replacement: "[" }]);
+  result.result_sha256 + result.applied.length;
+  try {
+    editText(text.slice(0, 20), [{ old_string: "x", new_string: "" }]);
+  } catch {
+    if (call === 20000 || call === 99999) sizes.push(process.memoryUsage.rss());
+  }
+}
+console.log((sizes[1] - sizes[0]) >> 20);
+"""
+
+
+# V8 sizes its heap by the rate of garbage, within a few tens of megabytes; a leak here would be gigabytes.
+@pytest.mark.parametrize(("start", "code", "slack"), [(python, PYTHON_LOOP, 2), (node, NODE_LOOP, 48)], ids=["python", "node"])
+def test_memory_stays_flat_over_100_000_calls(start, code, slack):
+    growth = int(output(start(code)))
+    print(f"grew by {growth} MiB")
+    assert growth < slack

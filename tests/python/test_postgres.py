@@ -1,0 +1,174 @@
+"""What only a server has: URLs, TLS, lost connections and restarts."""
+
+import contextlib
+import socket
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+import with_postgres
+from support import COMMAND, needs, psql, refusal, swap
+from with_postgres import PASSWORD
+
+from guarded_edits import AppStore, StoreError
+
+
+@pytest.fixture
+def cluster():
+    needs(with_postgres.PROGRAMS, "PostgreSQL")
+    with with_postgres.cluster() as running:
+        yield running
+
+
+class Proxy:
+    """Stands between a store and its server, and cuts the connection around the next COMMIT."""
+
+    def __init__(self, url):
+        self.port, self.listener = urlsplit(url).port, socket.create_server(("127.0.0.1", 0))
+        self.url = url.replace(f":{self.port}/", f":{self.listener.getsockname()[1]}/")
+        self.at_commit = None
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        while True:
+            client, server = self.listener.accept()[0], socket.create_connection(("127.0.0.1", self.port))
+            muted = threading.Event()
+            for source, target in [(client, server), (server, client)]:
+                threading.Thread(target=self.pump, args=(source, target, muted, source is client), daemon=True).start()
+
+    def pump(self, source, target, muted, is_request):
+        with contextlib.suppress(OSError):
+            while (data := source.recv(1 << 16)) and (is_request or not muted.is_set()):
+                if is_request and b"COMMIT\0" in data and self.at_commit:
+                    action, self.at_commit = self.at_commit, None
+                    if action == "lose the commit":
+                        break
+                    muted.set() if action == "lose the reply" else action()
+                target.sendall(data)
+        for end in (source, target):
+            with contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+
+@pytest.mark.parametrize("command_id", ["mine", None])
+@pytest.mark.parametrize("cut", ["lose the commit", "lose the reply"])
+def test_an_unknown_outcome_is_safe_to_resend(postgres, cut, command_id):
+    proxy = Proxy(postgres)
+    with AppStore(proxy.url) as store:
+        store.save_app("a", ui="x")
+        proxy.at_commit = cut
+        error = refusal("outcome_unknown", store.edit_app, "a", swap("x", "xx"), expected_version=1, command_id=command_id)
+        assert error.command_id == (command_id or error.to_dict()["command_id"])
+        resent = store.edit_app("a", swap("x", "xx"), expected_version=1, command_id=error.command_id)
+        assert (resent.version, resent.replayed, store.load_app("a").ui) == (2, cut == "lose the reply", "xx")
+
+
+def test_writers_to_different_apps_do_not_wait(postgres):
+    proxy, held, release = Proxy(postgres), threading.Event(), threading.Event()
+    with AppStore(proxy.url) as slow, AppStore(postgres, timeout=0.2) as other, ThreadPoolExecutor(1) as thread:
+        proxy.at_commit = lambda: (held.set(), release.wait(60))
+        writing = thread.submit(slow.save_app, "a", ui="x")
+        assert held.wait(60)
+        try:
+            assert other.save_app("b", ui="x").ok
+            refusal("store_busy", other.save_app, "a", ui="y")
+        finally:
+            release.set()
+        assert writing.result().ok
+
+
+def test_restarts_and_cut_connections_under_load(cluster, sized):
+    stop, reasons, counts = threading.Event(), set(), [0] * 4
+
+    def write(writer):
+        version = 1
+        while not stop.is_set():
+            edits = swap(f"<{writer}:{counts[writer]}>", f"<{writer}:{counts[writer] + 1}>")
+            for _ in range(3000):
+                try:
+                    version = store.edit_app("a", edits, expected_version=version, command_id=f"{writer}-{counts[writer]}", on_conflict="rebase").version
+                    counts[writer] += 1
+                    break
+                except StoreError as error:
+                    reasons.add(error.reason)
+                    time.sleep(0.02)
+
+    with AppStore(cluster.url) as store, ThreadPoolExecutor(4) as threads:
+        store.save_app("a", ui="<0:0><1:0><2:0><3:0>")
+        writers = [threads.submit(write, writer) for writer in range(4)]
+        try:
+            for round in range(sized(6, 60)):
+                before = sum(counts)
+                for _ in range(3000):
+                    time.sleep(0.01 * (sum(counts) < before + 20))
+                assert sum(counts) >= before + 20
+                if round % 3:
+                    cluster.control("restart", ["fast", "immediate"][round % 3 - 1])
+                else:
+                    psql(cluster.url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'tester' AND pid <> pg_backend_pid()")
+        finally:
+            stop.set()
+        for writer in writers:
+            writer.result()
+        assert store.load_app("a").ui == "".join(f"<{writer}:{count}>" for writer, count in enumerate(counts))
+        assert store.verify() == {"ok": True, "problems": [], "versions": 1 + sum(counts)}
+    assert {"store_unavailable"} <= reasons <= {"store_unavailable", "outcome_unknown", "store_busy"}
+
+
+def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
+    def certificate(name, *options):
+        files = ["-keyout", f"{name}.key", "-out", f"{name}.crt", "-subj", f"/CN={name}"]
+        command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *files, *options]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+        return tmp_path / f"{name}.crt"
+
+    def is_encrypted(mode, root=None, host="127.0.0.1"):
+        url = cluster.url.replace("127.0.0.1", host) + f"?application_name=probe{time.time_ns()}"
+        with AppStore(f"{url}&sslmode={mode}" + (f"&sslrootcert={root}" if root else "")):
+            sql = f"SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '{url.partition('=')[2]}'"
+            return psql(cluster.url, sql) == "t"
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert not is_encrypted("prefer")
+    refusal("store_unavailable", is_encrypted, "require")
+    ours, other = certificate("ours"), certificate("other")
+    extensions = ["-addext", "subjectAltName=DNS:localhost", "-addext", "basicConstraints=CA:FALSE"]
+    certificate("server", "-CA", "ours.crt", "-CAkey", "ours.key", *extensions)
+    for name in ["server.crt", "server.key"]:
+        cluster.write(f"data/{name}", (tmp_path / name).read_text())
+    cluster.configure("ssl = on")
+    cluster.control("restart")
+    assert [is_encrypted(mode) for mode in ["disable", "prefer", "require"]] == [False, True, True]
+    assert is_encrypted("verify-ca", ours)
+    assert is_encrypted("verify-full", ours, "localhost")
+    for mode, root in [("verify-full", ours), ("verify-ca", other), ("require", other), ("verify-full", "system")]:
+        assert "certificate" in str(refusal("store_unavailable", is_encrypted, mode, root))
+    for mode in ["allow", "verify-full", "yes"]:
+        refusal("invalid_input", is_encrypted, mode)
+
+
+def test_no_password_is_ever_shown(postgres):
+    assert PASSWORD not in repr(AppStore(postgres))
+    wrong = [
+        postgres.replace(PASSWORD, PASSWORD + "x"),
+        postgres.replace("/postgres?", "/absent?"),
+        postgres.replace(PASSWORD, f"x@{PASSWORD}"),
+        postgres.replace("postgresql:", "mysql:"),
+        postgres.replace("@127.0.0.1:", "@127.0.0.1:x"),
+        postgres.replace(f":{PASSWORD}", "") + f"&password={PASSWORD}x",
+        f"{postgres}&unknown=1",
+        f"host=127.0.0.1 password={PASSWORD}",
+    ]
+    for arguments in [*(["verify", "--store", url] for url in wrong), ["verify", postgres], ["--help"]]:
+        done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True)
+        assert (done.returncode == 0) == (arguments == ["--help"])
+        assert PASSWORD not in done.stdout + done.stderr
+
+
+def test_the_tables_sit_beside_others(postgres):
+    psql(postgres, "CREATE TABLE apps (name text); INSERT INTO apps VALUES ('theirs')")
+    AppStore(postgres).save_app("a", ui="x")
+    assert psql(postgres, "SELECT name FROM apps") == "theirs"

@@ -1,0 +1,157 @@
+"""MCP and HTTP, with the official Python client and with raw requests."""
+
+import asyncio
+import contextlib
+import http.client
+import json
+import signal
+import subprocess
+
+import jsonschema
+import pytest
+from mcp import Client, StdioServerParameters
+from support import COMMAND, NODE_COMMAND, http_server, node, output, post, script, shop, swap
+
+import guarded_edits
+from guarded_edits import AppStore, GuardedEditsError, Toolbox
+
+LIMIT = 64 << 20
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": HELLO})
+
+
+def connect(server):
+    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
+
+
+def tool_call(id, name, arguments):
+    return f'{{"jsonrpc": "2.0", "id": {id}, "method": "tools/call", "params": {{"name": "{name}", "arguments": {arguments}}}}}'
+
+
+def over_stdio(lines, *arguments):
+    done = subprocess.run([*COMMAND, "serve", *arguments], input="\n".join(lines) + "\n", capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    return {reply["id"]: reply for reply in map(json.loads, done.stdout.split("\n")[:-1])}
+
+
+@pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+def test_the_official_client_mends_a_near_miss(tmp_path, transport, mode, revision):
+    async def run(server):
+        async with Client(server, mode=mode) as client:
+            assert client.protocol_version == revision
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            model, shown = script(), None
+            with contextlib.suppress(StopIteration):
+                while True:
+                    name, arguments = model.send(shown)
+                    jsonschema.validate(arguments, tools[name].input_schema)
+                    result = await client.call_tool(name, arguments)
+                    jsonschema.validate(result.structured_content, tools[name].output_schema)
+                    shown = result.content[0].text
+                    assert (json.loads(shown), result.is_error) == (result.structured_content, not json.loads(shown)["ok"])
+
+    path = str(tmp_path / "apps.db")
+    with AppStore(path) as store, shop(store):
+        if transport == "stdio":
+            asyncio.run(run(StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve", "--store", path])))
+        else:
+            with http_server("--store", path) as server:
+                asyncio.run(run(f"http://127.0.0.1:{server.port}/mcp"))
+
+
+@pytest.mark.parametrize(("start", "expected"), [(1, "ink"), (2, "ink"), (1, "\ud83d"), (-1, "ink")], ids=ascii)
+def test_every_door_gives_the_same_answer(start, expected):
+    tool = "apply_guarded_text_edits"
+    request = {"text": "🐙ink\0\r\n", "edits": [{"start": start, "end": start + 3, "expected": expected, "replacement": "$&"}]}
+    text = json.dumps(request)
+    try:
+        native = {"ok": True, **guarded_edits.apply_guarded_text_edits(**request).to_dict()}
+    except GuardedEditsError as error:
+        native = error.to_dict()
+    code = f"""import {{ applyGuardedTextEdits }} from "guarded-edits"; const {{ text, edits }} = {text};
+        try {{ console.log(JSON.stringify({{ ok: true, ...applyGuardedTextEdits(text, edits) }})) }}
+        catch (error) {{ console.log(JSON.stringify(error)) }}"""
+    answers = [Toolbox().call(tool, request), json.loads(output(node(code)))]
+    answers += [json.loads(subprocess.run([*command, "call", tool, text], capture_output=True).stdout) for command in (COMMAND, NODE_COMMAND)]
+    answers.append(over_stdio([INITIALIZE, tool_call(1, tool, text)])[1]["result"]["structuredContent"])
+    with http_server() as server:
+        answers += [post(connect(server), path, text)[1] for path in ["/call", f"/call/{tool}"]]
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        answers.append(post(connect(server), "/mcp", tool_call(1, tool, text), **headers)[1]["result"]["structuredContent"])
+    assert answers == [native] * 8
+
+
+def test_no_bad_line_ends_the_stdio_server():
+    replies = over_stdio(
+        [
+            tool_call(1, "find_text", "{}"),
+            '{"jsonrpc": "2.0", "method": "notifications/initialized"}',
+            INITIALIZE,
+            "not json",
+            '{"id": 2, "method": 7}',
+            tool_call(3, "find_text", json.dumps({"text": "a" * LIMIT, "query": "a"})),
+            json.dumps({"params": {"text": "a" * LIMIT}, "jsonrpc": "2.0", "id": 4}),
+            tool_call(5, "find_text", '{"text": "a", "text": "b", "query": "a"}'),
+            tool_call(6, "find_text", '{"text": "a", "query": "a"}'),
+        ]
+    )
+    assert [replies[id]["error"]["code"] for id in [None, 2, 3, 4]] == [-32700, -32600, -32600, -32600]
+    assert replies[3]["error"]["data"]["reason"] == "limit_exceeded"
+    assert "twice" in replies[5]["result"]["structuredContent"]["note"]
+    assert replies[6]["result"]["structuredContent"]["total"] == 1
+
+
+def test_http_statuses(tmp_path):
+    with http_server("--store", tmp_path / "apps.db") as server:
+        edit = {"app": "a", "edits": swap("y", "z"), "expected_version": 1, "command_id": "c"}
+        for path, body, status in [
+            ("/call/save_app", {"name": "a", "ui": "x"}, 200),
+            ("/call/edit_app", edit, 409),
+            ("/call/get_app", {"name": "b"}, 404),
+            ("/call/nothing", {}, 404),
+            ("/elsewhere", {}, 404),
+            ("/call", "{", 400),
+            ("/call", b"\xff", 400),
+            ("/call", "a" * (LIMIT + 1), 413),
+            ("/mcp", "a" * (LIMIT + 1), 413),
+            ("/call/find_text", {"text": "a" * (LIMIT - 100), "query": "b"}, 200),
+        ]:
+            seen, answer = post(connect(server), path, body)
+            assert (seen, answer["ok"]) == (status, status == 200), path
+        chunked = connect(server)
+        chunked.request("POST", "/call", (b"a" * (1 << 20) for _ in range(65)))
+        assert chunked.getresponse().status == 413
+
+
+@pytest.mark.parametrize("path", ["/mcp", "/call", "/call/find_text", "/elsewhere"])
+def test_host_origin_and_token_are_checked_on_every_route(path):
+    options = ["--allow-host", "edits.example", "--allow-origin", "https://app.example"]
+    with http_server(*options, GUARDED_EDITS_TOKEN="secret") as server:
+
+        def status(**headers):
+            connection = connect(server)
+            connection.request("POST", path, "{}", {"Authorization": "Bearer secret", **headers})
+            return connection.getresponse().status
+
+        for headers in [{"Host": "evil.example"}, {"Host": "localhost.evil.example"}, {"Origin": "https://evil.example"}, {"Origin": "null"}]:
+            assert status(**headers) == 403
+        for token in ["", "secret", "Bearer secre", "Bearer secrets"]:
+            assert status(Authorization=token) == 401
+        for headers in [{}, {"Host": "edits.example:80"}, {"Origin": "https://app.example"}, {"Origin": "http://localhost:3000"}]:
+            assert status(**headers) not in (401, 403)
+
+
+def test_it_will_not_listen_beyond_loopback_without_a_token():
+    done = subprocess.run([*COMMAND, "serve", "--http", "0.0.0.0:0"], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, "GUARDED_EDITS_TOKEN" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", [COMMAND, NODE_COMMAND], ids=["python", "node"])
+def test_ctrl_c_stops_it_cleanly_and_nothing_is_kept(command, tmp_path):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([*command, "serve"], cwd=tmp_path, text=True, **pipes) as server:
+        print(INITIALIZE, file=server.stdin, flush=True)
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert (server.wait(20), server.stderr.read(), list(tmp_path.iterdir())) == (0, "", [])
