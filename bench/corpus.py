@@ -11,7 +11,9 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def _crates():
     command = ["cargo", "metadata", "--format-version=1", "--locked", "--all-features"]
-    packages = json.loads(subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout)["packages"]
+    packages = json.loads(subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout)[
+        "packages"
+    ]
     return [Path(package["manifest_path"]).parent for package in packages if package["source"]]
 
 

@@ -8,11 +8,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from guarded_edits import GuardedEditsError, apply_guarded_text_edits, edit_text, read_window
 from python_text import with_hashes
 from timing import race
 from workloads import guarded_edits, page, string_edits
-
-from guarded_edits import GuardedEditsError, apply_guarded_text_edits, edit_text, read_window
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -36,7 +35,9 @@ def _misses(text):
     return {
         "respelled": _refused(edit_text, [{"old_string": old.replace(" ", "  "), **change}]),
         "similar": _refused(edit_text, [{"old_string": old[:99] + "?" + old[99:], **change}]),
-        "moved": _refused(apply_guarded_text_edits, [dict(start=0, end=9, expected="?" + old, replacement="!")]),
+        "moved": _refused(
+            apply_guarded_text_edits, [dict(start=0, end=9, expected="?" + old, replacement="!")]
+        ),
         "stale RANGE": _refused(edit_text, [replace(read_window("?" * 240).replace_with("!"), offset=at)]),
     }
 
@@ -44,9 +45,14 @@ def _misses(text):
 def refusals(workloads):
     for workload in workloads["diffs"]:
         text, kind = workload["text"], workload["name"].partition("edits, ")[2]
-        batch = [{**edit, "old_string": edit["old_string"].replace('"', "”")} for edit in string_edits(text, 20)]
+        batch = [
+            {**edit, "old_string": edit["old_string"].replace('"', "”")} for edit in string_edits(text, 20)
+        ]
         for name, miss in {**_misses(text), "20 failing edits": _refused(edit_text, batch)}.items():
-            contenders = {"success": lambda text, edits=workload["edits"]: with_hashes(text, edits), "refusal": miss}
+            contenders = {
+                "success": lambda text, edits=workload["edits"]: with_hashes(text, edits),
+                "refusal": miss,
+            }
             yield f"{name}, {kind}", race(text, contenders, lambda _: None)
 
 
@@ -67,17 +73,27 @@ def growth(workloads):
     }
     for shape, make in shapes.items():
         texts = {"usual": make(10**6), "ten times": make(10**7)}
-        times = {label: sum(alone(text, miss) for miss in _misses(text).values()) for label, text in texts.items()}
+        times = {
+            label: sum(alone(text, miss) for miss in _misses(text).values()) for label, text in texts.items()
+        }
         yield f"four refusals, {shape}, from 1 MB", times
 
 
 def start_up(workloads):
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
-    request = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}).encode() + b"\n"
+    hello = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "bench", "version": "1"},
+    }
+    request = (
+        json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}).encode() + b"\n"
+    )
 
     def to_first_line(command):
         start = time.perf_counter()
-        with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        with subprocess.Popen(
+            command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+        ) as process:
             if "serve" in command:
                 process.stdin.write(request)
             assert process.stdout.readline()
@@ -91,14 +107,27 @@ def start_up(workloads):
 
     serve = ["serve", "--store", ":memory:"]
     for name, bare, ours in [
-        ("Python: import and edit", python(), python("import guarded_edits; guarded_edits.edit_text('a', [])")),
+        (
+            "Python: import and edit",
+            python(),
+            python("import guarded_edits; guarded_edits.edit_text('a', [])"),
+        ),
         ("Python: import every name", python(), python("from guarded_edits import *")),
         ("Python: server's first answer", python(), [sys.executable, "-m", "guarded_edits", *serve]),
         ("Node: import and edit", node(), node("require('guarded-edits').editText('a', [])")),
         ("Node: server's first answer", node(), ["node", "node/dist/command.js", *serve]),
     ]:
         times = [(to_first_line(bare), to_first_line(ours)) for _ in range(30)]
-        yield name, dict(zip(["bare interpreter", "ours"], map(statistics.median, zip(*times, strict=True)), strict=True))
+        yield (
+            name,
+            dict(
+                zip(
+                    ["bare interpreter", "ours"],
+                    map(statistics.median, zip(*times, strict=True)),
+                    strict=True,
+                )
+            ),
+        )
 
 
 PYTHON_PEAK = """
@@ -127,7 +156,12 @@ console.log(`${peak() - before - size} ${size}`);
 
 def memory(workloads):
     """Peak bytes beyond the input and the result, for the costliest call: several STRING edits."""
-    for host, command in [("Python", [sys.executable, "-c", PYTHON_PEAK]), ("Node", ["node", "-e", NODE_PEAK])]:
-        for kind, piece in [("ASCII", "a b c\n"), ("CJK and emoji", "a 語 🐙\n")] if sys.platform == "linux" else []:
+    for host, command in [
+        ("Python", [sys.executable, "-c", PYTHON_PEAK]),
+        ("Node", ["node", "-e", NODE_PEAK]),
+    ]:
+        for kind, piece in (
+            [("ASCII", "a b c\n"), ("CJK and emoji", "a 語 🐙\n")] if sys.platform == "linux" else []
+        ):
             extra, size = map(int, subprocess.check_output([*command, piece], cwd=ROOT).split())
             yield f"{host}, {kind}", {"the text in memory": size / 1e6, "extra": max(extra, 0) / 1e6}

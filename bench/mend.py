@@ -12,9 +12,8 @@ from dataclasses import replace
 
 import corpus
 import spoilers
-from spoilers import WORD, Edit, Trial
-
 from guarded_edits import GuardedEditsError, apply_guarded_text_edits, convert_offsets, edit_text, read_window
+from spoilers import WORD, Edit, Trial
 
 OUTCOMES = ["mended", "no suggestion", "wrong text", "wrong place"]
 MECHANICAL = ["line_endings", "whitespace", "lookalike", "unicode_form", "escapes", "line_numbers"]
@@ -64,9 +63,18 @@ def with_twins(edit, rng):
 
     def twin():
         word = rng.choice(list(WORD.finditer(edit.old)))
-        return edit.old[: word.start()] + rng.choice([word[0] + "2", "other"]) + edit.old[word.end() :].rstrip("\n") + "\n"
+        return (
+            edit.old[: word.start()]
+            + rng.choice([word[0] + "2", "other"])
+            + edit.old[word.end() :].rstrip("\n")
+            + "\n"
+        )
 
-    return replace(edit, before=edit.before + twin() + twin(), after="\n" * (edit.after[:1] == "\n") + twin() + edit.after)
+    return replace(
+        edit,
+        before=edit.before + twin() + twin(),
+        after="\n" * (edit.after[:1] == "\n") + twin() + edit.after,
+    )
 
 
 def judge(function, true, sent, text=None):
@@ -85,7 +93,9 @@ def judge(function, true, sent, text=None):
     result = function(text, [problem.suggestion]).text
     if result == true.result:
         return "mended", problem
-    in_place = result.startswith(true.before.rstrip()) and result.endswith(true.after.lstrip()) and text == true.text
+    in_place = (
+        result.startswith(true.before.rstrip()) and result.endswith(true.after.lstrip()) and text == true.text
+    )
     return "wrong text" if in_place else "wrong place", problem
 
 
@@ -159,9 +169,16 @@ def main():
             if edit and (judged := ROWS[name](edit, rng)):
                 counts[judged[0]] += 1
                 if arguments.show and judged[0] != "mended":
-                    print(f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].suggestion or judged[1].message}")
+                    print(
+                        f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].suggestion or judged[1].message}"
+                    )
         shares = [f"{counts[outcome] / counts.total():.1%}" for outcome in OUTCOMES[:2]]
-        print(f"| {name} | {counts.total()} |", " | ".join(shares + [str(counts[o]) for o in OUTCOMES[2:]]), "|", flush=True)
+        print(
+            f"| {name} | {counts.total()} |",
+            " | ".join(shares + [str(counts[o]) for o in OUTCOMES[2:]]),
+            "|",
+            flush=True,
+        )
         wrong_places += counts["wrong place"]
     sys.exit(1 if wrong_places else 0)
 

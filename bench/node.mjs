@@ -10,7 +10,8 @@ import { AppStore, applyGuardedTextEdits, editsBetween, editText } from "guarded
 import * as plain from "./plain.mjs";
 
 const workloads = await json(process.stdin);
-const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
 
 /** Reading a character makes V8 join a rope, as any use of the text would. */
 function flattened(output) {
@@ -37,7 +38,8 @@ function race(text, contenders, same = (output) => output) {
 
 function overWorkloads(list, contenders) {
   return list.map(({ name, text, edits, calls = [edits] }) => {
-    const replay = (apply) => (first) => calls.reduce((output, next) => flattened(apply(output[0], next)), [first]);
+    const replay = (apply) => (first) =>
+      calls.reduce((output, next) => flattened(apply(output[0], next)), [first]);
     return [name, race(text, mapValues(contenders, replay))];
   });
 }
@@ -48,8 +50,15 @@ const SECTIONS = {
       const result = applyGuardedTextEdits(text, edits);
       return [result.text, result.original_sha256, result.result_sha256];
     };
-    const rows = overWorkloads(workloads.guarded, { ours, simple: plain.hashed, once: plain.hashedEncodingOnce });
-    return rows.map(([name, times]) => [name, { ours: times.ours, plain: Math.min(times.simple, times.once) }]);
+    const rows = overWorkloads(workloads.guarded, {
+      ours,
+      simple: plain.hashed,
+      once: plain.hashedEncodingOnce,
+    });
+    return rows.map(([name, times]) => [
+      name,
+      { ours: times.ours, plain: Math.min(times.simple, times.once) },
+    ]);
   },
 
   unhashed() {
@@ -58,17 +67,25 @@ const SECTIONS = {
   },
 
   strings() {
-    return overWorkloads(workloads.strings, { ours: (text, edits) => [editText(text, edits).text], indexOf: plain.replaceEach });
+    return overWorkloads(workloads.strings, {
+      ours: (text, edits) => [editText(text, edits).text],
+      indexOf: plain.replaceEach,
+    });
   },
 
   diffs() {
     return workloads.diffs.flatMap(({ name, text, edits }) => {
       const result = applyGuardedTextEdits(text, edits);
-      const patch = (old) => createTwoFilesPatch("a/text", "b/text", old, result.text, "", "", { context: 3 });
+      const patch = (old) =>
+        createTwoFilesPatch("a/text", "b/text", old, result.text, "", "", { context: 3 });
       const hunks = (diff) => diff.slice(diff.indexOf("@@"));
       const kept = (parts) => parts.filter((part) => !part.removed).map((part) => part.value);
-      const newText = (found) => ("start" in found[0] ? applyGuardedTextEdits(text, found).text : kept(found).join(""));
-      const between = { ours: (old) => editsBetween(old, result.text), diff: (old) => diffLines(old, result.text) };
+      const newText = (found) =>
+        "start" in found[0] ? applyGuardedTextEdits(text, found).text : kept(found).join("");
+      const between = {
+        ours: (old) => editsBetween(old, result.text),
+        diff: (old) => diffLines(old, result.text),
+      };
       return [
         [`\`diff()\`, ${name}`, race(text, { ours: () => result.diff(), diff: patch }, hunks)],
         [`\`editsBetween\`, ${name}`, race(text, between, newText)],
@@ -85,11 +102,17 @@ const SECTIONS = {
     };
     for (const sync of ["normal", "full"]) {
       const folder = mkdtempSync(join(tmpdir(), "guarded-edits-"));
-      const [store, theirs] = [await AppStore.open(join(folder, "a.db"), { sync }), plain.fullCopyStore(new Database(join(folder, "b.db")), sync, ui)];
+      const [store, theirs] = [
+        await AppStore.open(join(folder, "a.db"), { sync }),
+        plain.fullCopyStore(new Database(join(folder, "b.db")), sync, ui),
+      ];
       await store.saveApp({ name: "a", ui });
       const times = { ours: 0, "full copies": 0 };
       for (let turn = 0; turn < 6; turn++) {
-        for (const [name, edit] of [["ours", (sent) => store.editApp(sent)], ["full copies", theirs.edit]]) {
+        for (const [name, edit] of [
+          ["ours", (sent) => store.editApp(sent)],
+          ["full copies", theirs.edit],
+        ]) {
           const requests = Array.from({ length: 300 }, (_, index) => request(1 + 300 * turn + index));
           const start = performance.now();
           for (const sent of requests) await edit(sent);

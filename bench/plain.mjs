@@ -11,7 +11,8 @@ const HIGH_SURROGATE = /[\ud800-\udbff]/g;
 function check(text, edits) {
   if (!text.isWellFormed()) throw new TypeError("a lone surrogate");
   let [pairs, at, previous] = [0, 0, -1];
-  const nextPair = () => (HIGH_SURROGATE.test(text) ? HIGH_SURROGATE.lastIndex - 1 : Number.POSITIVE_INFINITY);
+  const nextPair = () =>
+    HIGH_SURROGATE.test(text) ? HIGH_SURROGATE.lastIndex - 1 : Number.POSITIVE_INFINITY;
   HIGH_SURROGATE.lastIndex = 0;
   let pair = nextPair();
   const convert = (offset) => {
@@ -25,7 +26,13 @@ function check(text, edits) {
       const isSound = Number.isSafeInteger(start) && Number.isSafeInteger(end) && replacement.isWellFormed();
       if (!isSound || Object.keys(edit).length !== 4) throw new TypeError("a malformed edit");
       const [from, to] = [convert(start), convert(end)];
-      if (from === previous || from < at || to < from || to > text.length || text.slice(from, to) !== expected) {
+      if (
+        from === previous ||
+        from < at ||
+        to < from ||
+        to > text.length ||
+        text.slice(from, to) !== expected
+      ) {
         throw new RangeError("a refused edit");
       }
       [at, previous] = [to, from];
@@ -75,11 +82,18 @@ export const LIBRARIES = {
   },
   textdocument(text, edits) {
     const document = TextDocument.create("", "", 0, text);
-    const change = ({ from, to, insert }) => ({ range: { start: document.positionAt(from), end: document.positionAt(to) }, newText: insert });
+    const change = ({ from, to, insert }) => ({
+      range: { start: document.positionAt(from), end: document.positionAt(to) },
+      newText: insert,
+    });
     return [TextDocument.applyEdits(document, check(text, edits).map(change))];
   },
   codemirror(text, edits) {
-    return [ChangeSet.of(check(text, edits), text.length, "\n").apply(Text.of(text.split("\n"))).toString()];
+    return [
+      ChangeSet.of(check(text, edits), text.length, "\n")
+        .apply(Text.of(text.split("\n")))
+        .toString(),
+    ];
   },
 };
 

@@ -67,7 +67,9 @@ class FullCopyStore:
     def edit(self, old, new, expected_version, command_id):
         run = self.database.execute
         run("BEGIN IMMEDIATE")
-        assert not run("SELECT version FROM history WHERE name = 'a' AND command_id = ?", [command_id]).fetchone()
+        assert not run(
+            "SELECT version FROM history WHERE name = 'a' AND command_id = ?", [command_id]
+        ).fetchone()
         version, text = run("SELECT version, ui FROM apps WHERE name = 'a'").fetchone()
         at = text.index(old)
         assert version == expected_version

@@ -10,9 +10,8 @@ import time
 import uuid
 from pathlib import Path
 
-from plain import FullCopyStore
-
 from guarded_edits import AppStore
+from plain import FullCopyStore
 
 TURNS, EDITS_A_TURN = 6, 300
 
@@ -28,7 +27,12 @@ def marked(text):
 
 def editor(store):
     def edit(old, new, expected_version, command_id):
-        store.edit_app("a", [{"old_string": old, "new_string": new}], expected_version=expected_version, command_id=command_id)
+        store.edit_app(
+            "a",
+            [{"old_string": old, "new_string": new}],
+            expected_version=expected_version,
+            command_id=command_id,
+        )
 
     return edit
 
@@ -49,12 +53,20 @@ def mean_edit_times(editors, first=1):
 
 def edits(workloads):
     text, server = marked(workloads["app"]), os.environ.get("GUARDED_EDITS_TEST_POSTGRES")
-    for kind, sync in [(kind, sync) for kind in ["SQLite", "PostgreSQL"][: 1 + bool(server)] for sync in ["normal", "full"]]:
-        with tempfile.TemporaryDirectory() as folder, AppStore(Path(folder, "a.db") if kind == "SQLite" else server, sync=sync) as store:
+    for kind, sync in [
+        (kind, sync) for kind in ["SQLite", "PostgreSQL"][: 1 + bool(server)] for sync in ["normal", "full"]
+    ]:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            AppStore(Path(folder, "a.db") if kind == "SQLite" else server, sync=sync) as store,
+        ):
             existing = [app.version for app in store.list_apps()]
             first = store.save_app("a", ui=text, expected_version=existing[0] if existing else None).version
             theirs, ours = FullCopyStore(Path(folder, "b.db"), sync, text), editor(store)
-            editors = {"ours": lambda old, new, version, id, f=ours, n=first: f(old, new, version + n - 1, id), "full copies": theirs.edit}
+            editors = {
+                "ours": lambda old, new, version, id, f=ours, n=first: f(old, new, version + n - 1, id),
+                "full copies": theirs.edit,
+            }
             yield f"{kind}, {sync}", mean_edit_times(editors)
             assert store.load_app("a").ui == theirs.text()
 
@@ -76,7 +88,9 @@ def history_length(workloads):
                 store.save_app("a", ui=marked(workloads["app"]))
                 for version in range(1, versions):
                     editor(store)(*small_edit(version), version, str(uuid.uuid4()))
-                read = median(lambda store=store, n=versions: store.get_app("a", version=rng.randint(1, n), length=9))
+                read = median(
+                    lambda store=store, n=versions: store.get_app("a", version=rng.randint(1, n), length=9)
+                )
                 times["read any version"][label] = read
                 times["write"][label] = mean_edit_times({"ours": editor(store)}, versions)["ours"]
                 # Both are then equally far from their last snapshot.
@@ -96,9 +110,16 @@ def over_mcp(workloads):
             await client.list_tools()
             for version in range(1, 1001):
                 old, new = small_edit(version)
-                edit = dict(app="a", edits=[{"old_string": old, "new_string": new}], expected_version=version, command_id=str(uuid.uuid4()))
+                edit = dict(
+                    app="a",
+                    edits=[{"old_string": old, "new_string": new}],
+                    expected_version=version,
+                    command_id=str(uuid.uuid4()),
+                )
                 nothing = dict(text="", offsets=[], source="utf8", target="utf8")
-                for name, call in zip(totals, [("convert_offsets", nothing), ("edit_app", edit)], strict=True):
+                for name, call in zip(
+                    totals, [("convert_offsets", nothing), ("edit_app", edit)], strict=True
+                ):
                     start = time.perf_counter()
                     assert not (await client.call_tool(*call)).is_error
                     totals[name] += 1000 * (time.perf_counter() - start)

@@ -3,9 +3,8 @@
 import difflib
 
 import plain
-from timing import over_calls, race
-
 from guarded_edits import apply_guarded_text_edits, edit_text, edits_between
+from timing import over_calls, race
 
 
 def with_hashes(text, edits):
@@ -19,16 +18,24 @@ def text_only(text, edits):
 
 def _guarded(workloads, contenders):
     for workload in workloads["guarded"]:
-        yield workload["name"], race(workload["text"], {name: over_calls(workload, f) for name, f in contenders.items()})
+        yield (
+            workload["name"],
+            race(workload["text"], {name: over_calls(workload, f) for name, f in contenders.items()}),
+        )
 
 
 def hashed(workloads):
-    for name, times in _guarded(workloads, {"ours": with_hashes, "simple": plain.hashed, "once": plain.hashed_encoding_once}):
+    for name, times in _guarded(
+        workloads, {"ours": with_hashes, "simple": plain.hashed, "once": plain.hashed_encoding_once}
+    ):
         yield name, {"ours": times["ours"], "plain": min(times["simple"], times["once"])}
 
 
 def unhashed(workloads):
-    return _guarded(workloads, {"ours": text_only, "plain": plain.text_only, "plain, no surrogate check": plain.text_only_unchecked})
+    return _guarded(
+        workloads,
+        {"ours": text_only, "plain": plain.text_only, "plain, no surrogate check": plain.text_only_unchecked},
+    )
 
 
 def strings(workloads):
@@ -41,7 +48,10 @@ def strings(workloads):
                 text, _ = perform_string_replacement(text, edit["old_string"], edit["new_string"])
             return text
 
-        contenders = {"ours": lambda text, edits=workload["edits"]: edit_text(text, edits).text, "deepagents": theirs}
+        contenders = {
+            "ours": lambda text, edits=workload["edits"]: edit_text(text, edits).text,
+            "deepagents": theirs,
+        }
         yield workload["name"], race(workload["text"], contenders)
 
 
@@ -54,7 +64,9 @@ def _diffs(name, text, edits):
     result = apply_guarded_text_edits(text, edits)
 
     def unified(old):
-        return "".join(difflib.unified_diff(old.splitlines(True), result.text.splitlines(True), "a/text", "b/text"))
+        return "".join(
+            difflib.unified_diff(old.splitlines(True), result.text.splitlines(True), "a/text", "b/text")
+        )
 
     def by_lines(old):
         before, after = old.splitlines(True), result.text.splitlines(True)
@@ -69,4 +81,7 @@ def _diffs(name, text, edits):
         return "".join(found[0])
 
     yield f"`diff()`, {name}", race(text, {"ours": lambda _: result.diff(), "difflib": unified})
-    yield f"`edits_between`, {name}", race(text, {"ours": lambda old: edits_between(old, result.text), "difflib": by_lines}, new_text)
+    yield (
+        f"`edits_between`, {name}",
+        race(text, {"ours": lambda old: edits_between(old, result.text), "difflib": by_lines}, new_text),
+    )

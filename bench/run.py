@@ -26,7 +26,10 @@ def hashing_floor(loaded):
     floor, apart = map(float, subprocess.check_output(command, cwd=ROOT).split())
     name = workload["name"]
     one = {**loaded, "guarded": [workload]}
-    hosts = {"Python": dict(python_text.hashed(one))[name]["ours"], "Node": dict(in_node("hashed")(one))[name]["ours"]}
+    hosts = {
+        "Python": dict(python_text.hashed(one))[name]["ours"],
+        "Node": dict(in_node("hashed")(one))[name]["ours"],
+    }
     yield name, {"floor": floor, "`sha2` twice": apart, **hosts}
 
 
@@ -59,9 +62,13 @@ def figure(number):
 def print_table(key, rows):
     title, unit = SECTIONS[key][0], "MB" if key == "memory" else "µs"
     first, *others = rows[0][1]
-    print(f"### {title}\n\n| | {first}, {unit} | {' | '.join(others)} |\n| --- |{' ---: |' * (1 + len(others))}")
+    print(
+        f"### {title}\n\n| | {first}, {unit} | {' | '.join(others)} |\n| --- |{' ---: |' * (1 + len(others))}"
+    )
     for name, times in rows:
-        print(f"| {name} | {figure(times[first])} |", *(f"{figure(times[o] / times[first])}× |" for o in others))
+        print(
+            f"| {name} | {figure(times[first])} |", *(f"{figure(times[o] / times[first])}× |" for o in others)
+        )
     if key.endswith(("hashed", "text", "strings")):
         means = [geometric_mean(times[other] / times[first] for _, times in rows) for other in others]
         print("| **geometric mean** | |", *(f"**{figure(mean)}×** |" for mean in means))

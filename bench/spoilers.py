@@ -67,7 +67,9 @@ def whitespace(trial, rng):
     if way == 0:
         return replace(trial, true=trial.true.by_line(lambda text: _reindent(text, "\t")))
     if way in (1, 2):
-        is_regular = all(len(indent) % 4 == 0 for indent in re.findall(r"(?m)^ +", trial.old + "\n" + trial.new))
+        is_regular = all(
+            len(indent) % 4 == 0 for indent in re.findall(r"(?m)^ +", trial.old + "\n" + trial.new)
+        )
         return trial.sent_as(lambda text: _reindent(text, "\t" if way == 1 else "  ")) if is_regular else None
     if way == 3:
         margin = min(map(len, re.findall(r"(?m)^ *(?=\S)", trial.old + "\n" + trial.new)), default=0)
@@ -114,7 +116,11 @@ def similar(trial, rng):
         if not words:
             return None
         word = rng.choice(words)
-        part = part[: word.start()] + rng.choice(["value", "item2", word[0][:-1], word[0] + "s"]) + part[word.end() :]
+        part = (
+            part[: word.start()]
+            + rng.choice(["value", "item2", word[0][:-1], word[0] + "s"])
+            + part[word.end() :]
+        )
     elif len(lines) < 4:
         return None
     else:

@@ -6,7 +6,13 @@ import random
 from pathlib import Path
 
 TRACES = Path(__file__).resolve().parents[2] / "shared" / "traces"
-SIZES = [("100 B", 100, 2), ("30 KB", 30_000, 5), ("200 KB", 200_000, 20), ("200 KB", 200_000, 2000), ("10 MB", 10**7, 100)]
+SIZES = [
+    ("100 B", 100, 2),
+    ("30 KB", 30_000, 5),
+    ("200 KB", 200_000, 20),
+    ("200 KB", 200_000, 2000),
+    ("10 MB", 10**7, 100),
+]
 WORDS = "item total price render state value click title list user count label order query result".split()  # noqa: SIM905
 WIDE_WORDS = [*WORDS, "価格", "合計を表示", "注文一覧", "用户名称", "🐙", "結果🎉"]
 
@@ -16,7 +22,9 @@ def page(size, is_wide=False, seed=0):
     rng, words = random.Random(seed), WIDE_WORDS if is_wide else WORDS
     lines, total = ["🐙語\n"] * is_wide, 0
     while total < size:
-        lines.append(f'  <li id="row-{len(lines)}" class="{rng.choice(WORDS)}">{" ".join(rng.choices(words, k=5))}</li>\n')
+        lines.append(
+            f'  <li id="row-{len(lines)}" class="{rng.choice(WORDS)}">{" ".join(rng.choices(words, k=5))}</li>\n'
+        )
         total += len(lines[-1].encode())
     return "".join(lines).encode()[:size].decode(errors="ignore")
 
@@ -30,7 +38,10 @@ def guarded_edits(text, count):
 
 def string_edits(text, count):
     lines = random.Random(2).sample(text.split("\n")[1:-1], count)
-    return [{"old_string": line.strip(), "new_string": line.strip().replace("class", "data-kind")} for line in lines]
+    return [
+        {"old_string": line.strip(), "new_string": line.strip().replace("class", "data-kind")}
+        for line in lines
+    ]
 
 
 def recording(name):
@@ -49,9 +60,17 @@ def load():
     for kind, is_wide in kinds:
         for label, size, count in SIZES:
             text = page(size, is_wide)
-            guarded.append({"name": f"{label}, {count:,} edits, {kind}", "text": text, "edits": guarded_edits(text, count)})
+            guarded.append(
+                {
+                    "name": f"{label}, {count:,} edits, {kind}",
+                    "text": text,
+                    "edits": guarded_edits(text, count),
+                }
+            )
         text = page(200_000, is_wide)
-        strings += [{"name": f"{n} on 200 KB, {kind}", "text": text, "edits": string_edits(text, n)} for n in (1, 20)]
+        strings += [
+            {"name": f"{n} on 200 KB, {kind}", "text": text, "edits": string_edits(text, n)} for n in (1, 20)
+        ]
         diffs.append({"name": f"200 KB, 20 edits, {kind}", "text": text, "edits": guarded_edits(text, 20)})
     names = ["sveltecomponent", "json-crdt-patch"] if TRACES.exists() else []
     recordings = [{"name": name, "text": "", "calls": recording(name)} for name in names]

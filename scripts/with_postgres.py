@@ -31,8 +31,12 @@ class Cluster:
         self.url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         self.own(folder)
         self.write("password", PASSWORD)
-        self.run("initdb", "-D", "data", "-U", "tester", "--pwfile=password", "-A", "scram-sha-256", "--no-sync")
-        self.configure(f"port = {self.port}", "listen_addresses = '127.0.0.1'", "unix_socket_directories = ''")
+        self.run(
+            "initdb", "-D", "data", "-U", "tester", "--pwfile=password", "-A", "scram-sha-256", "--no-sync"
+        )
+        self.configure(
+            f"port = {self.port}", "listen_addresses = '127.0.0.1'", "unix_socket_directories = ''"
+        )
 
     def own(self, path: Path) -> None:
         if self.user:

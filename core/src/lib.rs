@@ -21,7 +21,6 @@
 //! | `postgres` | `postgresql://` locations for the store |
 //! | `cli` | `run_command`, the `guarded-edits` command with its server |
 
-#[cfg(target_arch = "x86_64")]
 mod cpu;
 mod diagnose;
 mod edit;

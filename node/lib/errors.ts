@@ -21,7 +21,15 @@ export class GuardedEditsError extends Error {
   constructor(message: string, details: Partial<Refusal> = {}) {
     super(message);
     Object.defineProperty(this, "name", { value: new.target.name, writable: true, configurable: true });
-    this.#refusal = { ok: false, reason: "internal_error", note: message, index: null, problems: [], problem_count: 0, ...details };
+    this.#refusal = {
+      ok: false,
+      reason: "internal_error",
+      note: message,
+      index: null,
+      problems: [],
+      problem_count: 0,
+      ...details,
+    };
     this.reason = this.#refusal.reason;
     this.index = this.#refusal.index;
     this.problems = this.#refusal.problems;
@@ -50,7 +58,15 @@ export class NotFoundError extends GuardedEditsError {}
 /** The store is locked, out of reach, damaged or too new, or a commit's reply was lost. */
 export class StoreError extends GuardedEditsError {}
 
-const CLASSES = { GuardedEditsError, InvalidInputError, GuardMismatchError, MatchError, ConflictError, NotFoundError, StoreError };
+const CLASSES = {
+  GuardedEditsError,
+  InvalidInputError,
+  GuardMismatchError,
+  MatchError,
+  ConflictError,
+  NotFoundError,
+  StoreError,
+};
 
 /** @internal What to throw for something that a native call threw. */
 export function translate(thrown: unknown): unknown {

@@ -1,5 +1,13 @@
 export { applyGuardedTextEdits, editText } from "./edit.js";
-export { ConflictError, GuardedEditsError, GuardMismatchError, InvalidInputError, MatchError, NotFoundError, StoreError } from "./errors.js";
+export {
+  ConflictError,
+  GuardedEditsError,
+  GuardMismatchError,
+  InvalidInputError,
+  MatchError,
+  NotFoundError,
+  StoreError,
+} from "./errors.js";
 export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
 export { AppStore } from "./store.js";
 export type * from "./store-types.js";

@@ -9,6 +9,9 @@ type Spans = string;
 /** The original text, whether it has a character above U+00FF, the spans and the new text. */
 export type Change = [text: string, isWide: boolean, spans: Spans, inserted: string];
 
+/** Lets native code read a long string in parts. */
+export const slice = (text: string, from: number, to: number): string => text.slice(from, to);
+
 export interface NativeStore {
   location(): string;
   call(method: string, args: Json): Promise<Json>;
@@ -21,10 +24,10 @@ export interface NativeTools {
 }
 
 interface Native {
-  planFlat(text: string, isWide: boolean, count: number, numbers: Float64Array, strings: string, options?: Json): Spans;
-  plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options?: Json): [Spans, string];
-  hashes(...change: Change): string;
-  diff(...args: [...Change, options: Json | undefined]): string;
+  plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options: Json): [Spans, string];
+  hashes(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, slicer: typeof slice): string;
+  positions(text: string, offsets: Uint32Array, count: number, slicer: typeof slice): string | null;
+  diff(...args: [...Change, options: Json]): string;
   spansInResult(isInverse: boolean, ...args: [...Change, options: Json]): Json;
   readText(name: string, text: string, isWide: boolean, args: Json): Json;
   editsBetween(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, options: Json): Json;

@@ -1,7 +1,17 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
 import { native } from "./native.js";
-import type { EditOptions, FindResult, RangeEdit, SearchOptions, TextEdit, TextMatch, TextWindow, Unit, WindowChoice } from "./types.js";
+import type {
+  EditOptions,
+  FindResult,
+  RangeEdit,
+  SearchOptions,
+  TextEdit,
+  TextMatch,
+  TextWindow,
+  Unit,
+  WindowChoice,
+} from "./types.js";
 
 /**
  * Reads a part of `text`, with the hash that a RANGE edit needs to replace it. A window that runs
@@ -12,20 +22,30 @@ export function readWindow(text: string, options?: (WindowChoice & EditOptions) 
 }
 
 /** Finds `query` in `text`, from left to right without overlap. */
-export function findText(text: string, query: string, options?: (SearchOptions & EditOptions) | null): FindResult {
+export function findText(
+  text: string,
+  query: string,
+  options?: (SearchOptions & EditOptions) | null,
+): FindResult {
   const found: FindResult = read("find_text", text, { query, options });
   found.matches.forEach(replaceable);
   return found;
 }
 
 /** Converts offsets into `text` from one unit to another, keeping their order. */
-export function convertOffsets(text: string, offsets: readonly number[], source: Unit, target: Unit): number[] {
+export function convertOffsets(
+  text: string,
+  offsets: readonly number[],
+  source: Unit,
+  target: Unit,
+): number[] {
   return read("convert_offsets", text, { offsets, source, target });
 }
 
 /** Small guarded edits that turn `oldText` into `newText`. */
 export function editsBetween(oldText: string, newText: string, options?: EditOptions | null): TextEdit[] {
-  const call = () => native.editsBetween(oldText, isWide(oldText, "old"), newText, isWide(newText, "new"), encode(options));
+  const call = () =>
+    native.editsBetween(oldText, isWide(oldText, "old"), newText, isWide(newText, "new"), encode(options));
   return JSON.parse(refusing(call));
 }
 
@@ -36,6 +56,11 @@ function read<T>(name: string, text: string, args: unknown): T {
 /** @internal Adds `replaceWith` where it does not count as data. */
 export function replaceable<T extends TextWindow | TextMatch>(span: T): T {
   const length = "returned" in span ? span.returned : span.length;
-  const value = (text: string): RangeEdit => ({ offset: span.offset, length, expect_hash: span.hash, new_string: text });
+  const value = (text: string): RangeEdit => ({
+    offset: span.offset,
+    length,
+    expect_hash: span.hash,
+    new_string: text,
+  });
   return Object.defineProperty(span, "replaceWith", { value });
 }

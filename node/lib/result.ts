@@ -1,40 +1,25 @@
-import { encode } from "./encode.js";
+import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
-import { type Change, native } from "./native.js";
+import { type Change, native, slice } from "./native.js";
 import type { AppliedEdit, DiffOptions, EditResult, TextEdit, Unit } from "./types.js";
 
-const SPAN = 16;
-const [START, END, LENGTH, EDIT] = [0, 4, 8, 12];
-
-function numberAt(spans: string, at: number): number {
-  const low = spans.charCodeAt(at) | (spans.charCodeAt(at + 1) << 8);
-  return low | (spans.charCodeAt(at + 2) << 16) | (spans.charCodeAt(at + 3) << 24);
-}
-
-/** The new text is joined here, from slices, so that V8 copies nothing until it is read. */
+/** A result whose parts, but for the text, are worked out on first read. */
 export class Result implements EditResult {
   readonly text: string;
   declare readonly applied: AppliedEdit[];
   declare readonly original_sha256: string;
   declare readonly result_sha256: string;
-  readonly #change: Change;
+  readonly #original: string;
   readonly #unit: Unit | null | undefined;
+  /** The core's change, or the call that will plan it. */
+  #plan: Change | (() => Change);
   #applied: AppliedEdit[] | undefined;
   #hashes: string | undefined;
 
-  /** `news` is the new text run together, or each edit's own by its index. */
-  constructor(original: string, isWide: boolean, spans: string, news: string | string[], unit?: Unit | null) {
-    let [text, inserted, from, taken] = ["", "", 0, 0];
-    for (let at = 0; at < spans.length; at += SPAN) {
-      const length = numberAt(spans, at + LENGTH);
-      const piece = typeof news === "string" ? news.slice(taken, taken + length) : news[numberAt(spans, at + EDIT)];
-      text += original.slice(from, numberAt(spans, at + START)) + piece;
-      inserted += piece;
-      from = numberAt(spans, at + END);
-      taken += length;
-    }
-    this.text = text + original.slice(from);
-    this.#change = [original, isWide, spans, inserted];
+  constructor(original: string, text: string, plan: Change | (() => Change), unit?: Unit | null) {
+    this.text = text;
+    this.#original = original;
+    this.#plan = plan;
     this.#unit = unit;
     // Own and enumerable, so that JSON.stringify, spread and structuredClone see them.
     Object.defineProperty(this, "applied", Result.#lazy.applied);
@@ -65,7 +50,7 @@ export class Result implements EditResult {
   };
 
   diff(options?: DiffOptions): string {
-    return refusing(() => native.diff(...this.#change, options === undefined ? undefined : encode(options)));
+    return refusing(() => native.diff(...this.#change(), encode(options)));
   }
 
   inverse(): TextEdit[] {
@@ -76,12 +61,23 @@ export class Result implements EditResult {
     return { ...this };
   }
 
+  #change(): Change {
+    if (typeof this.#plan === "function") this.#plan = this.#plan();
+    return this.#plan;
+  }
+
   #bothHashes(): string {
-    this.#hashes ??= native.hashes(...this.#change);
+    this.#hashes ??= native.hashes(
+      this.#original,
+      isWide(this.#original),
+      this.text,
+      isWide(this.text),
+      slice,
+    );
     return this.#hashes;
   }
 
   #spans<T>(isInverse: boolean): T {
-    return JSON.parse(native.spansInResult(isInverse, ...this.#change, encode({ unit: this.#unit })));
+    return JSON.parse(native.spansInResult(isInverse, ...this.#change(), encode({ unit: this.#unit })));
   }
 }

@@ -150,7 +150,13 @@ export interface AppList {
 export interface History {
   name: string;
   /** Newest first. `size` is that of `ui`; `updated_at` is ISO 8601 in UTC. */
-  history: { version: number; action: "save" | "edit" | "restore" | "delete"; actor: string | null; size: number; updated_at: string }[];
+  history: {
+    version: number;
+    action: "save" | "edit" | "restore" | "delete";
+    actor: string | null;
+    size: number;
+    updated_at: string;
+  }[];
 }
 
 export interface AppDiff {

@@ -3,8 +3,25 @@ import { translate } from "./errors.js";
 import { type NativeStore, native } from "./native.js";
 import { replaceable } from "./read.js";
 import type {
-  App, AppDiff, AppList, AppManifest, AppMatches, AppWindow, DeleteAppRequest, DiffAppRequest, EditAppRequest, FolderRequest,
-  GetAppRequest, History, LoadAppRequest, Receipt, RestoreAppRequest, SaveAppRequest, SearchAppRequest, StoreOptions, Verification,
+  App,
+  AppDiff,
+  AppList,
+  AppManifest,
+  AppMatches,
+  AppWindow,
+  DeleteAppRequest,
+  DiffAppRequest,
+  EditAppRequest,
+  FolderRequest,
+  GetAppRequest,
+  History,
+  LoadAppRequest,
+  Receipt,
+  RestoreAppRequest,
+  SaveAppRequest,
+  SearchAppRequest,
+  StoreOptions,
+  Verification,
 } from "./store-types.js";
 
 const handles = new WeakMap<object, NativeStore>();
@@ -20,7 +37,8 @@ export class AppStore {
   readonly #pending = new Set<Promise<unknown>>();
 
   private constructor(handle: NativeStore) {
-    if (typeof handle?.call !== "function") throw new TypeError("Open a store with `await AppStore.open(location)`.");
+    if (typeof handle?.call !== "function")
+      throw new TypeError("Open a store with `await AppStore.open(location)`.");
     this.#handle = handle;
     handles.set(this, handle);
   }
@@ -49,7 +67,9 @@ export class AppStore {
   /** Reads a window of a text slot, chosen as in `readWindow`. */
   getApp(request: GetAppRequest): Promise<AppWindow>;
   getApp(request: LoadAppRequest & { slot?: string | null }): Promise<AppManifest | AppWindow> {
-    return this.#call("get_app", request, (json) => (request.slot === "manifest" ? withManifest(json, -1) : replaceable<AppWindow>(JSON.parse(json))));
+    return this.#call("get_app", request, (json) =>
+      request.slot === "manifest" ? withManifest(json, -1) : replaceable<AppWindow>(JSON.parse(json)),
+    );
   }
 
   /** Reads a whole app. An earlier version can be read after a delete too. */
@@ -131,5 +151,7 @@ export class AppStore {
 /** Parses a reply, and keeps its manifest's own text, which runs from its key to `end`. */
 function withManifest<T extends AppManifest>(json: string, end: number): T {
   const key = ',"manifest":';
-  return Object.defineProperty(JSON.parse(json), "manifest_json", { value: json.slice(json.indexOf(key) + key.length, end) });
+  return Object.defineProperty(JSON.parse(json), "manifest_json", {
+    value: json.slice(json.indexOf(key) + key.length, end),
+  });
 }

@@ -17,12 +17,20 @@ export interface ToolDefinitions {
     description: string;
     inputSchema: ObjectSchema;
     outputSchema: ObjectSchema;
-    annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean };
+    annotations: {
+      readOnlyHint: boolean;
+      destructiveHint: boolean;
+      idempotentHint: boolean;
+      openWorldHint: boolean;
+    };
   };
   anthropic: { name: string; description: string; input_schema: ObjectSchema };
   /** The Responses API. */
   openai: { type: "function"; name: string; description: string; parameters: ObjectSchema; strict: true };
-  "openai-chat": { type: "function"; function: { name: string; description: string; parameters: ObjectSchema; strict: true } };
+  "openai-chat": {
+    type: "function";
+    function: { name: string; description: string; parameters: ObjectSchema; strict: true };
+  };
   gemini: { name: string; description: string; parameters: ObjectSchema };
 }
 
@@ -48,7 +56,13 @@ export class Toolbox {
 
   /** Without a store it has the text tools only. */
   constructor(store?: AppStore | null, options?: ToolboxOptions | null) {
-    this.#tools = refusing(() => new native.Tools(store === undefined || store === null ? undefined : handleOf(store), encode(options)));
+    this.#tools = refusing(
+      () =>
+        new native.Tools(
+          store === undefined || store === null ? undefined : handleOf(store),
+          encode(options),
+        ),
+    );
   }
 
   /** The tools as that provider's API takes them. Default: `"mcp"`. */

@@ -135,16 +135,42 @@ export interface FindResult {
 
 /** Why a call was refused. */
 export type Reason =
-  | "invalid_input" | "invalid_range" | "overlap" | "shared_start" | "limit_exceeded"
-  | "guard_mismatch" | "hash_mismatch" | "no_match" | "multi_match" | "node_not_found" | "node_ambiguous"
-  | "version_conflict" | "expected_version_required" | "command_id_reused" | "already_exists"
-  | "app_not_found" | "version_not_found"
-  | "store_busy" | "store_unavailable" | "store_corrupt" | "store_too_new" | "outcome_unknown" | "internal_error";
+  | "invalid_input"
+  | "invalid_range"
+  | "overlap"
+  | "shared_start"
+  | "limit_exceeded"
+  | "guard_mismatch"
+  | "hash_mismatch"
+  | "no_match"
+  | "multi_match"
+  | "node_not_found"
+  | "node_ambiguous"
+  | "version_conflict"
+  | "expected_version_required"
+  | "command_id_reused"
+  | "already_exists"
+  | "app_not_found"
+  | "version_not_found"
+  | "store_busy"
+  | "store_unavailable"
+  | "store_corrupt"
+  | "store_too_new"
+  | "outcome_unknown"
+  | "internal_error";
 
 /** How what was sent differs from the text. */
 export type Cause =
-  | "already_applied" | "offset_unit" | "moved" | "line_endings" | "whitespace" | "lookalike"
-  | "unicode_form" | "escapes" | "line_numbers" | "similar";
+  | "already_applied"
+  | "offset_unit"
+  | "moved"
+  | "line_endings"
+  | "whitespace"
+  | "lookalike"
+  | "unicode_form"
+  | "escapes"
+  | "line_numbers"
+  | "similar";
 
 /** One failing edit. `E` is the form of edit that was sent. */
 export interface Problem<E = TextEdit | Edit> {

@@ -16,7 +16,9 @@ function run(program, args, env = {}) {
     return execFileSync(program, args, { ...options, stdio: ["ignore", "pipe", "inherit"] });
   } catch (error) {
     const isMissing = error.code === "ENOENT";
-    console.error(isMissing ? `Building guarded-edits needs ${program}: see https://rustup.rs` : error.stdout);
+    console.error(
+      isMissing ? `Building guarded-edits needs ${program}: see https://rustup.rs` : error.stdout,
+    );
     process.exit(1);
   }
 }
@@ -31,9 +33,16 @@ if (!process.argv.includes("--no-native")) {
   // musl links statically by default, and a shared library cannot be.
   const env = platform.endsWith("musl") ? { RUSTFLAGS: "-C target-feature=-crt-static" } : {};
   const args = ["build", "--release", "--locked", "--message-format=json-render-diagnostics"];
-  const messages = run("cargo", [...args, "-p", "guarded-edits-node"], env).trim().split("\n");
-  const built = messages.map((line) => JSON.parse(line)).findLast((line) => line.target?.kind.includes("cdylib"));
+  const messages = run("cargo", [...args, "-p", "guarded-edits-node"], env)
+    .trim()
+    .split("\n");
+  const built = messages
+    .map((line) => JSON.parse(line))
+    .findLast((line) => line.target?.kind.includes("cdylib"));
   rmSync(join(home, "native"), { recursive: true, force: true });
   mkdirSync(join(home, "native"));
-  copyFileSync(built.filenames.find((name) => /\.(so|dylib|dll)$/.test(name)), join(home, "native", `${platform}.node`));
+  copyFileSync(
+    built.filenames.find((name) => /\.(so|dylib|dll)$/.test(name)),
+    join(home, "native", `${platform}.node`),
+  );
 }

@@ -9,6 +9,7 @@
     reason = "napi exports only `pub` items; lib/native.ts documents them"
 )]
 
+mod chunked;
 mod edits;
 mod packed;
 mod store;

@@ -13,23 +13,94 @@ from ._native import VERSION as _VERSION
 from ._native import EditResult, apply_guarded_text_edits, edit_text
 
 __version__: str = _VERSION
-__all__ = ['App', 'AppDiff', 'AppList', 'AppManifest', 'AppMatches', 'AppPreview', 'AppStore', 'AppSummary', 'AppWindow', 'AppliedEdit', 'Candidate', 'ConflictError', 'EditResult', 'FindResult', 'GuardMismatchError', 'GuardedEditsError', 'History', 'HistoryEntry', 'InvalidInputError', 'MatchError', 'NotFoundError', 'Problem', 'RangeEdit', 'Receipt', 'StoreError', 'StringEdit', 'TextEdit', 'TextMatch', 'TextWindow', 'Toolbox', 'Verification', 'apply_guarded_text_edits', 'convert_offsets', 'edit_schema', 'edit_text', 'edits_between', 'find_text', 'parse_edits', 'read_window']
+__all__ = [
+    "App",
+    "AppDiff",
+    "AppList",
+    "AppManifest",
+    "AppMatches",
+    "AppPreview",
+    "AppStore",
+    "AppSummary",
+    "AppWindow",
+    "AppliedEdit",
+    "Candidate",
+    "ConflictError",
+    "EditResult",
+    "FindResult",
+    "GuardMismatchError",
+    "GuardedEditsError",
+    "History",
+    "HistoryEntry",
+    "InvalidInputError",
+    "MatchError",
+    "NotFoundError",
+    "Problem",
+    "RangeEdit",
+    "Receipt",
+    "StoreError",
+    "StringEdit",
+    "TextEdit",
+    "TextMatch",
+    "TextWindow",
+    "Toolbox",
+    "Verification",
+    "apply_guarded_text_edits",
+    "convert_offsets",
+    "edit_schema",
+    "edit_text",
+    "edits_between",
+    "find_text",
+    "parse_edits",
+    "read_window",
+]
 
 # The rest loads on first use: `dataclasses` and `typing` alone take longer than Python's own start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._errors import ConflictError, GuardedEditsError, GuardMismatchError, InvalidInputError, MatchError, NotFoundError, StoreError
+    from ._errors import (
+        ConflictError,
+        GuardedEditsError,
+        GuardMismatchError,
+        InvalidInputError,
+        MatchError,
+        NotFoundError,
+        StoreError,
+    )
     from ._store import AppStore
-    from ._store_types import App, AppDiff, AppList, AppManifest, AppMatches, AppPreview, AppSummary, AppWindow, History, HistoryEntry, Receipt, Verification
+    from ._store_types import (
+        App,
+        AppDiff,
+        AppList,
+        AppManifest,
+        AppMatches,
+        AppPreview,
+        AppSummary,
+        AppWindow,
+        History,
+        HistoryEntry,
+        Receipt,
+        Verification,
+    )
     from ._text import convert_offsets, edits_between, find_text, read_window
-    from ._text_types import AppliedEdit, Candidate, FindResult, Problem, RangeEdit, StringEdit, TextEdit, TextMatch, TextWindow
+    from ._text_types import (
+        AppliedEdit,
+        Candidate,
+        FindResult,
+        Problem,
+        RangeEdit,
+        StringEdit,
+        TextEdit,
+        TextMatch,
+        TextWindow,
+    )
     from ._toolbox import Toolbox, edit_schema, parse_edits
 else:
     del TYPE_CHECKING
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ('_text_types', '_errors', '_text', '_store_types', '_store', '_toolbox'):
+            for module in ("_text_types", "_errors", "_text", "_store_types", "_store", "_toolbox"):
                 members = vars(__import__(f"{__name__}.{module}", fromlist=[name]))
                 if name in members:
                     return globals().setdefault(name, members[name])

@@ -73,7 +73,9 @@ def _mark(text: str, spans: Iterable[tuple[int, int]], colour: str, at: int, lim
             end += 1
         start, end = max(start, at), min(end, stop)
         if start < end:
-            changed = visible(text[start:end], spaces=not text[start:end].isascii() or text[start:end].isspace())
+            changed = visible(
+                text[start:end], spaces=not text[start:end].isascii() or text[start:end].isspace()
+            )
             style = f"background:rgba({colour},.4);color:inherit;border-radius:2px;padding:0"
             parts += [visible(text[at:start]), f'<mark style="{style}">{changed}</mark>']
             at = end
@@ -89,11 +91,17 @@ def row(gutter: Sequence[object], markup: str, colour: str | None = None, width:
 
 
 def note(markup: str) -> str:
-    return f'<div style="padding:4px 8px;white-space:pre-wrap;overflow-wrap:anywhere">{markup}</div>' if markup else ""
+    return (
+        f'<div style="padding:4px 8px;white-space:pre-wrap;overflow-wrap:anywhere">{markup}</div>'
+        if markup
+        else ""
+    )
 
 
 def panel(title: str, body: str, colour: str = NEUTRAL) -> str:
-    frame = f"border:1px solid rgba({colour},.5);border-radius:4px;margin:4px 0;overflow:hidden;line-height:1.5"
+    frame = (
+        f"border:1px solid rgba({colour},.5);border-radius:4px;margin:4px 0;overflow:hidden;line-height:1.5"
+    )
     heading = f'<div style="padding:4px 8px;background:rgba({colour},.14)">{title}</div>'
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{frame}">{heading}{body}</div>'
 

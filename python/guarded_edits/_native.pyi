@@ -49,7 +49,11 @@ class EditResult:
     def __hash__(self) -> int: ...
 
 def apply_guarded_text_edits(
-    text: str, edits: Iterable[GuardedEditLike], *, unit: Unit = "codepoint", expected_sha256: str | None = None
+    text: str,
+    edits: Iterable[GuardedEditLike],
+    *,
+    unit: Unit = "codepoint",
+    expected_sha256: str | None = None,
 ) -> EditResult:
     """Apply all of the edits or none. Their offsets address the original text."""
 

@@ -36,9 +36,16 @@ def _diff_rows(lines: list[str]) -> Iterator[str]:
             before, after = ([line[1:] for line in block if line[0] == sign] for sign in "-+")
             pairs = [marked(a, b) for a, b in zip(before, after, strict=False)]
             for index, line in enumerate(before):
-                yield row([old + index, "", "−"], pairs[index][0] if index < len(pairs) else clipped(line), REMOVED, 3)
+                yield row(
+                    [old + index, "", "−"],
+                    pairs[index][0] if index < len(pairs) else clipped(line),
+                    REMOVED,
+                    3,
+                )
             for index, line in enumerate(after):
-                yield row(["", new + index, "+"], pairs[index][1] if index < len(pairs) else clipped(line), ADDED, 3)
+                yield row(
+                    ["", new + index, "+"], pairs[index][1] if index < len(pairs) else clipped(line), ADDED, 3
+                )
             if before and after and sum(line[0] == "\\" for line in block) == 1:
                 yield note(faint("The final newline differs."))
             old, new = old + len(before), new + len(after)

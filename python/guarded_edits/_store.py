@@ -28,6 +28,8 @@ Slot: TypeAlias = Literal["ui", "manifest", "skill"]
 OnConflict: TypeAlias = Literal["fail", "rebase"]
 Location: TypeAlias = str | os.PathLike[str]
 Opened = TypeVar("Opened", bound="AppStore")
+# The core writes no spaces around its JSON, so json.loads' search for them can be skipped.
+_decode = json.JSONDecoder().raw_decode
 
 
 def _path(location: Location) -> str:
@@ -50,7 +52,9 @@ class AppStore:
     def __init__(
         self, location: Location, *, sync: Literal["full", "normal"] = "full", timeout: float = 5.0
     ) -> None:
-        self._store = _native.Store({"location": _path(location), "options": {"sync": sync, "timeout": timeout}})
+        self._store = _native.Store(
+            {"location": _path(location), "options": {"sync": sync, "timeout": timeout}}
+        )
 
     def save_app(
         self,
@@ -217,4 +221,4 @@ class AppStore:
     def _call(self, method: str, arguments: dict[str, Any]) -> Any:
         """Each method's parameters are its request's fields, so it passes its `locals()`."""
         sent = {name: value for name, value in arguments.items() if value is not None and value is not self}
-        return json.loads(self._store.call(method, sent))
+        return _decode(self._store.call(method, sent))[0]

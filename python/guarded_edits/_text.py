@@ -25,7 +25,9 @@ def read_window(
     `data-oma-node` or else that `id`. With none of these it is the whole text.
     A window that runs past the end is cut there.
     """
-    options = dict(offset=offset, length=length, start_line=start_line, end_line=end_line, node=node, unit=unit)
+    options = dict(
+        offset=offset, length=length, start_line=start_line, end_line=end_line, node=node, unit=unit
+    )
     return load(TextWindow, json.loads(_native.read_text("read_window", text, options)))
 
 

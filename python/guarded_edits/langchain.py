@@ -12,7 +12,12 @@ __all__ = ["tools"]
 def tools(toolbox: Toolbox) -> list[BaseTool]:
     """Return the tools, for `create_agent(model, tools(toolbox))` or `bind_tools`."""
     return [
-        _Tool(toolbox=toolbox, name=tool["name"], description=tool["description"], args_schema=tool["input_schema"])
+        _Tool(
+            toolbox=toolbox,
+            name=tool["name"],
+            description=tool["description"],
+            args_schema=tool["input_schema"],
+        )
         for tool in toolbox.definitions("anthropic")
     ]
 

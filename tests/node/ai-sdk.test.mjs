@@ -13,13 +13,28 @@ test("a scripted model mends a near miss in the AI SDK", async () => {
       const { done, value } = steps.next(JSON.stringify(prompt.at(-1).content[0].output?.value));
       const part = done
         ? { type: "text", text: "done" }
-        : { type: "tool-call", toolCallId: `call${prompt.length}`, toolName: value[0], input: JSON.stringify(value[1]) };
+        : {
+            type: "tool-call",
+            toolCallId: `call${prompt.length}`,
+            toolName: value[0],
+            input: JSON.stringify(value[1]),
+          };
       const usage = { inputTokens: {}, outputTokens: {} };
-      return { content: [part], finishReason: { unified: done ? "stop" : "tool-calls" }, usage, warnings: [] };
+      return {
+        content: [part],
+        finishReason: { unified: done ? "stop" : "tool-calls" },
+        usage,
+        warnings: [],
+      };
     },
   });
   await shop(store, async () => {
-    const result = await generateText({ model, tools: tools(new Toolbox(store)), prompt: "Close the shop.", stopWhen: stepCountIs(9) });
+    const result = await generateText({
+      model,
+      tools: tools(new Toolbox(store)),
+      prompt: "Close the shop.",
+      stopWhen: stepCountIs(9),
+    });
     assert.equal(result.text, "done");
   });
 });

@@ -38,8 +38,14 @@ test("strings of every width agree with a reference, by either path", () => {
       edits.push({ start, end: start + removed.length, expected: removed.join(""), replacement });
     }
     const result = applyGuardedTextEdits(text, edits);
-    const slow = applyGuardedTextEdits(text, edits.map((edit) => Object.assign(Object.create(null), edit)));
-    assert.deepEqual([result.text, result.original_sha256, result.result_sha256], [points.join(""), sha256(text), sha256(points.join(""))]);
+    const slow = applyGuardedTextEdits(
+      text,
+      edits.map((edit) => Object.assign(Object.create(null), edit)),
+    );
+    assert.deepEqual(
+      [result.text, result.original_sha256, result.result_sha256],
+      [points.join(""), sha256(text), sha256(points.join(""))],
+    );
     assert.deepEqual([{ ...slow }, slow.diff()], [{ ...result }, result.diff()]);
     assert.equal(applyGuardedTextEdits(result.text, result.inverse()).text, text);
   }
@@ -49,22 +55,42 @@ test("results are plain data", () => {
   const result = editText("🐙a", swap("a", "é"), { unit: "utf8" });
   const applied = [{ index: 0, result_start: 4, result_end: 6 }];
   const data = { text: "🐙é", applied, original_sha256: sha256("🐙a"), result_sha256: sha256("🐙é") };
-  for (const copy of [{ ...result }, structuredClone(result), JSON.parse(JSON.stringify(result))]) assert.deepEqual(copy, data);
+  for (const copy of [{ ...result }, structuredClone(result), JSON.parse(JSON.stringify(result))])
+    assert.deepEqual(copy, data);
   assert.equal(inspect(result), inspect(data));
   const window = library.readWindow("a b", { offset: 2 });
   assert.deepEqual(structuredClone(window), window);
-  assert.equal(editText("a b", [window.replaceWith("c"), library.findText("a b", "a").matches[0].replaceWith("x")]).text, "x c");
+  assert.equal(
+    editText("a b", [window.replaceWith("c"), library.findText("a b", "a").matches[0].replaceWith("x")]).text,
+    "x c",
+  );
 });
 
 test("a wrong field is named", () => {
   const wrong = {
-    start: [1.5, -1, Number.NaN, Number.POSITIVE_INFINITY, true, "0", null, undefined, Symbol("x"), new Date(0)],
+    start: [
+      1.5,
+      -1,
+      Number.NaN,
+      Number.POSITIVE_INFINITY,
+      true,
+      "0",
+      null,
+      undefined,
+      Symbol("x"),
+      new Date(0),
+    ],
     expected: [1, Buffer.from("a"), "\ud83d", "\udc19🐙", () => {}],
     replacment: ["x"],
   };
-  for (const [field, value] of Object.entries(wrong).flatMap(([name, values]) => values.map((item) => [name, item]))) {
+  for (const [field, value] of Object.entries(wrong).flatMap(([name, values]) =>
+    values.map((item) => [name, item]),
+  )) {
     const error = refusal(() => applyGuardedTextEdits("ab", [EDIT, { ...EDIT, [field]: value }]));
-    assert.deepEqual([error.constructor, error.reason, error.index], [library.InvalidInputError, "invalid_input", 1]);
+    assert.deepEqual(
+      [error.constructor, error.reason, error.index],
+      [library.InvalidInputError, "invalid_input", 1],
+    );
     assert.ok(error.message.includes(field), error.message);
   }
   const halves = { start: 0, end: 0, expected: "\ud83d", replacement: "\udc19" };
@@ -73,14 +99,18 @@ test("a wrong field is named", () => {
 
 test("wrong texts, lists and options are refused", () => {
   for (const text of [undefined, null, 1, Buffer.from("a"), "a\ud800", "\udfff🐙"]) {
-    for (const call of [applyGuardedTextEdits, editText]) assert.match(refusal(() => call(text, [])).message, /`text`/);
+    for (const call of [applyGuardedTextEdits, editText])
+      assert.match(refusal(() => call(text, [])).message, /`text`/);
     assert.match(refusal(() => library.readWindow(text)).message, /`text`/);
     assert.match(refusal(() => library.editsBetween("a", text)).message, /`new`/);
   }
   for (const edits of [undefined, "[]", EDIT, [null], new Array(1), new Set([EDIT])]) {
     assert.equal(refusal(() => applyGuardedTextEdits("a", edits)).reason, "invalid_input");
   }
-  assert.match(refusal(() => applyGuardedTextEdits("a", [], { expectedSha256: "" })).message, /`expected_sha256`/);
+  assert.match(
+    refusal(() => applyGuardedTextEdits("a", [], { expectedSha256: "" })).message,
+    /`expected_sha256`/,
+  );
   assert.match(refusal(() => editText("a", []).diff({ context: -1 })).message, /`context`/);
 });
 
@@ -110,6 +140,9 @@ test("it works in worker threads", async () => {
       const { text, result_sha256 } = editText("a", [{ old_string: "a", new_string: "🐙" }]);
       parentPort.postMessage([(await store.saveApp({ name: "a", ui: text })).size, result_sha256]);
     });`;
-  const workers = [1, 2, 3].map(() => new Worker(code, { eval: true, workerData: require.resolve("guarded-edits") }));
-  for (const [message] of await Promise.all(workers.map((worker) => once(worker, "message")))) assert.deepEqual(message, [1, sha256("🐙")]);
+  const workers = [1, 2, 3].map(
+    () => new Worker(code, { eval: true, workerData: require.resolve("guarded-edits") }),
+  );
+  for (const [message] of await Promise.all(workers.map((worker) => once(worker, "message"))))
+    assert.deepEqual(message, [1, sha256("🐙")]);
 });

@@ -10,7 +10,7 @@ const files = readdirSync(home).filter((name) => name.endsWith(".json"));
 const pick = (all, wanted) => Object.fromEntries(Object.keys(wanted).map((field) => [field, all[field]]));
 
 function run(item, edits) {
-  const call = library[item.call.replace(/_(.)/g, (_, letter) => letter.toUpperCase())];
+  const call = { ...library }[item.call.replace(/_(.)/g, (_, letter) => letter.toUpperCase())];
   return call(item.text, ...(edits ? [edits] : Object.values(item.arguments ?? {})), item.options);
 }
 
@@ -20,16 +20,24 @@ function check(item, edits) {
     return assert.deepEqual(Array.isArray(result) ? result : pick(result, item.result), item.result);
   }
   const error = refusal(() => run(item, edits));
-  const retry = edits?.map((edit, index) => error.problems.find((p) => p.index === index)?.suggestion ?? edit);
+  const retry = edits?.map(
+    (edit, index) => error.problems.find((p) => p.index === index)?.suggestion ?? edit,
+  );
   const after_retry = error.problems[0]?.suggestion && run(item, retry).text;
-  assert.deepEqual(pick({ ...error, cause: error.problems[0]?.cause, after_retry }, item.refusal), item.refusal);
+  assert.deepEqual(
+    pick({ ...error, cause: error.problems[0]?.cause, after_retry }, item.refusal),
+    item.refusal,
+  );
 }
 
 for (const item of files.flatMap((name) => JSON.parse(readFileSync(new URL(name, home))))) {
   test(item.name, () => {
     // Plain objects take the binding's fast path, and those without a prototype the core's reader.
     check(item, item.edits);
-    check(item, item.edits?.map((edit) => Object.assign(Object.create(null), edit)));
+    check(
+      item,
+      item.edits?.map((edit) => Object.assign(Object.create(null), edit)),
+    );
   });
 }
 
@@ -37,7 +45,9 @@ for (const { name, recording, skip } of TRACES) {
   test(`${name} replays`, { skip }, () => {
     let text = recording.startContent;
     for (const { patches } of recording.txns) {
-      const apart = patches.slice(1).every(([at, count], index) => at + Math.max(count, 1) <= patches[index][0]);
+      const apart = patches
+        .slice(1)
+        .every(([at, count], index) => at + Math.max(count, 1) <= patches[index][0]);
       for (const batch of apart ? [patches] : patches.map((patch) => [patch])) {
         const edits = batch.map(([start, length, replacement]) => {
           const expected = library.readWindow(text, { offset: start, length }).text;

@@ -23,7 +23,10 @@ for (const [version, [sdk, options]] of Object.entries(SDKS)) {
         t.after(() => client.close());
         await client.connect(
           way === "stdio"
-            ? new sdk.StdioClientTransport({ command: process.execPath, args: [COMMAND, "serve", "--store", path] })
+            ? new sdk.StdioClientTransport({
+                command: process.execPath,
+                args: [COMMAND, "serve", "--store", path],
+              })
             : new sdk.StreamableHTTPClientTransport(new URL(await httpServer(t, "--store", path))),
         );
         // Once it has the list, the client holds each answer to its tool's output schema.

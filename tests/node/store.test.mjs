@@ -5,7 +5,16 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { test } from "node:test";
 import { inspect } from "node:util";
-import { AppStore, ConflictError, editSchema, NotFoundError, parseEdits, readWindow, StoreError, Toolbox } from "guarded-edits";
+import {
+  AppStore,
+  ConflictError,
+  editSchema,
+  NotFoundError,
+  parseEdits,
+  readWindow,
+  StoreError,
+  Toolbox,
+} from "guarded-edits";
 import { folder, refusal, swap, TRACES } from "./support.mjs";
 
 const POSTGRES = process.env.GUARDED_EDITS_TEST_POSTGRES;
@@ -23,15 +32,34 @@ for (const [backEnd, locate] of Object.entries(BACK_ENDS)) {
 
   test(`every method works on ${backEnd}`, { skip: absent }, async (t) => {
     const [store, name] = [await AppStore.open(locate(t)), "a"];
-    await store.saveApp({ name, ui: "🐙 one\0", manifest: { z: 10n ** 30n, a: { skill: 1 } }, skill: ',"skill":' });
+    await store.saveApp({
+      name,
+      ui: "🐙 one\0",
+      manifest: { z: 10n ** 30n, a: { skill: 1 } },
+      skill: ',"skill":',
+    });
     const exact = '{"z":1000000000000000000000000000000,"a":{"skill":1}}';
     assert.equal((await store.loadApp({ name })).manifest_json, exact);
     assert.equal((await store.getApp({ name, slot: "manifest" })).manifest_json, exact);
 
-    const [window, found] = [await store.getApp({ name, length: 1 }), await store.searchApp({ name, query: "one" })];
-    const request = { app: name, edits: [window.replaceWith("é"), found.matches[0].replaceWith("1")], expected_version: 1, command_id: "c" };
-    assert.deepEqual([(await store.editApp(request)).replayed, (await store.editApp(request)).replayed], [false, true]);
-    await assert.rejects(store.editApp({ ...request, command_id: "d" }), (error) => error instanceof ConflictError && error.current_version === 2);
+    const [window, found] = [
+      await store.getApp({ name, length: 1 }),
+      await store.searchApp({ name, query: "one" }),
+    ];
+    const request = {
+      app: name,
+      edits: [window.replaceWith("é"), found.matches[0].replaceWith("1")],
+      expected_version: 1,
+      command_id: "c",
+    };
+    assert.deepEqual(
+      [(await store.editApp(request)).replayed, (await store.editApp(request)).replayed],
+      [false, true],
+    );
+    await assert.rejects(
+      store.editApp({ ...request, command_id: "d" }),
+      (error) => error instanceof ConflictError && error.current_version === 2,
+    );
     assert.match((await store.diffApp({ name, from_version: 1 })).diff, /\+é 1/);
 
     const exported = { folder: folder(t) };
@@ -39,7 +67,14 @@ for (const [backEnd, locate] of Object.entries(BACK_ENDS)) {
     await store.deleteApp({ name, expected_version: 2 });
     await assert.rejects(store.getApp({ name }), NotFoundError);
     await store.restoreApp({ name, version: 1, expected_version: 3 });
-    assert.deepEqual([(await store.appHistory({ name })).history.length, (await store.listApps()).total, (await store.verify()).ok], [4, 1, true]);
+    assert.deepEqual(
+      [
+        (await store.appHistory({ name })).history.length,
+        (await store.listApps()).total,
+        (await store.verify()).ok,
+      ],
+      [4, 1, true],
+    );
 
     for (const manifest of [{ a: Number.NaN }, { a: new Map() }, { a: [undefined] }, { a: "\ud800" }]) {
       await assert.rejects(store.saveApp({ name: "b", ui: "", manifest }), { reason: "invalid_input" });
@@ -58,11 +93,20 @@ for (const [backEnd, locate] of Object.entries(BACK_ENDS)) {
       const [points, samples] = [[...recording.startContent], new Map()];
       let { version } = await store.saveApp({ name, ui: recording.startContent });
       for (const [offset, length, text] of recording.txns.flatMap((transaction) => transaction.patches)) {
-        const edit = { ...readWindow(points.splice(offset, length, ...text).join("")).replaceWith(text), offset };
-        ({ version } = await store.editApp({ app: name, edits: [edit], expected_version: version, command_id: randomUUID() }));
+        const edit = {
+          ...readWindow(points.splice(offset, length, ...text).join("")).replaceWith(text),
+          offset,
+        };
+        ({ version } = await store.editApp({
+          app: name,
+          edits: [edit],
+          expected_version: version,
+          command_id: randomUUID(),
+        }));
         if (version % 397 === 0) samples.set(version, points.join(""));
       }
-      for (const [at, ui] of samples.set(version, recording.endContent)) assert.equal((await store.loadApp({ name, version: at })).ui, ui);
+      for (const [at, ui] of samples.set(version, recording.endContent))
+        assert.equal((await store.loadApp({ name, version: at })).ui, ui);
       await store.close();
     });
   }
@@ -75,5 +119,8 @@ test("the toolbox returns refusals, and takes its options", async () => {
   assert.equal((await new Toolbox().call(7)).reason, "invalid_input");
   assert.match(refusal(() => new Toolbox(AppStore.open(":memory:"))).message, /open AppStore/);
   assert.equal(editSchema("gemini").type, "array");
-  assert.deepEqual(parseEdits(JSON.stringify({ ...swap("a", "b")[0], replace_all: "false" })), swap("a", "b"));
+  assert.deepEqual(
+    parseEdits(JSON.stringify({ ...swap("a", "b")[0], replace_all: "false" })),
+    swap("a", "b"),
+  );
 });

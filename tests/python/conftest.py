@@ -2,9 +2,8 @@ import os
 import uuid
 
 import pytest
-from support import POSTGRES, needs, psql
-
 from guarded_edits import AppStore
+from support import POSTGRES, needs, psql
 
 
 def pytest_addoption(parser):
@@ -39,5 +38,9 @@ def store(location):
 
 @pytest.fixture(autouse=True)
 def _no_settings_from_outside(monkeypatch):
-    for name in ["GUARDED_EDITS_STORE", "GUARDED_EDITS_TOKEN", *(name for name in os.environ if name.startswith("PG"))]:
+    for name in [
+        "GUARDED_EDITS_STORE",
+        "GUARDED_EDITS_TOKEN",
+        *(name for name in os.environ if name.startswith("PG")),
+    ]:
         monkeypatch.delenv(name, raising=False)

@@ -8,7 +8,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from guarded_edits import GuardedEditsError
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -45,7 +44,9 @@ def refusal(reason, call, *arguments, **options):
 
 
 def psql(url, sql):
-    return subprocess.run(["psql", url, "-XAtc", sql], check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(
+        ["psql", url, "-XAtc", sql], check=True, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def run_sql(location, sql):
@@ -58,7 +59,9 @@ def run_sql(location, sql):
 
 
 def python(code, *arguments, **options):
-    return subprocess.Popen([sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *map(str, arguments)], stdout=subprocess.PIPE, text=True, **options
+    )
 
 
 def node(code, *arguments, **options):
@@ -76,7 +79,9 @@ def output(process):
 def http_server(*arguments, command=COMMAND, **environment):
     """Yields the server's process, with its loopback `port`."""
     arguments = [*command, "serve", "--http", "0", *map(str, arguments)]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env={**os.environ, **environment}) as server:
+    with subprocess.Popen(
+        arguments, stderr=subprocess.PIPE, text=True, env={**os.environ, **environment}
+    ) as server:
         try:
             server.port = int(server.stderr.readline().rpartition(":")[2].partition("/")[0])
             yield server

@@ -9,12 +9,11 @@ import random
 import sys
 import threading
 
+import guarded_edits as ge
 import numpy
 import pydantic
 import pytest
 from support import output, python, refusal, swap
-
-import guarded_edits as ge
 
 EDIT = {"start": 0, "end": 1, "expected": "a", "replacement": "b"}
 ALPHABETS = ["ab\n", "aé", "a語", "a🐙", "aé語🐙"]
@@ -23,12 +22,20 @@ ALPHABETS = ["ab\n", "aé", "a語", "a🐙", "aé語🐙"]
 def test_results_are_canonical_strings_of_every_width():
     rng = random.Random(1)
     for _ in range(4000):
-        text = "".join(rng.choices(rng.choice(ALPHABETS), k=rng.choice([0, 1, 3, 8]))) + "x" * rng.choice([0, 2000])
+        text = "".join(rng.choices(rng.choice(ALPHABETS), k=rng.choice([0, 1, 3, 8]))) + "x" * rng.choice(
+            [0, 2000]
+        )
         start, end = sorted(rng.choices(range(min(len(text), 8) + 1), k=2))
         new = "".join(rng.choices(rng.choice(ALPHABETS), k=rng.randrange(3)))
         expected = text[:start] + new + text[end:]
-        result = ge.apply_guarded_text_edits(text, [dict(start=start, end=end, expected=text[start:end], replacement=new)])
-        assert (result.text, result.text.isascii(), hash(result.text)) == (expected, expected.isascii(), hash(expected))
+        result = ge.apply_guarded_text_edits(
+            text, [dict(start=start, end=end, expected=text[start:end], replacement=new)]
+        )
+        assert (result.text, result.text.isascii(), hash(result.text)) == (
+            expected,
+            expected.isascii(),
+            hash(expected),
+        )
         assert result.result_sha256 == hashlib.sha256(expected.encode()).hexdigest()
         assert ge.apply_guarded_text_edits(result.text, result.inverse()).text == text
 
@@ -43,10 +50,21 @@ def test_no_utf8_copy_is_left_on_the_text():
 
 def test_an_edit_is_anything_with_its_fields():
     model = pydantic.create_model("Model", start=int, end=int, expected=str, replacement=str)
-    kinds = [ge.TextEdit, model, dataclasses.make_dataclass("Own", EDIT), collections.namedtuple("Row", EDIT), collections.OrderedDict]
+    kinds = [
+        ge.TextEdit,
+        model,
+        dataclasses.make_dataclass("Own", EDIT),
+        collections.namedtuple("Row", EDIT),
+        collections.OrderedDict,
+    ]
     for edit in [*(kind(**EDIT) for kind in kinds), {**EDIT, "end": numpy.int64(1)}]:
         assert ge.apply_guarded_text_edits("a", iter([edit])).text == "b"
-    assert ge.edit_text("a b", [ge.StringEdit("b", "c"), ge.find_text("a b", "a").matches[0].replace_with("x")]).text == "x c"
+    assert (
+        ge.edit_text(
+            "a b", [ge.StringEdit("b", "c"), ge.find_text("a b", "a").matches[0].replace_with("x")]
+        ).text
+        == "x c"
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +82,12 @@ def test_a_wrong_field_is_named(field, value):
 
 @pytest.mark.parametrize("text", [None, b"a", 1, "a\ud800", "🐙\udfff"], ids=ascii)
 def test_a_wrong_text_is_refused_everywhere(text):
-    for call, second in [(ge.apply_guarded_text_edits, []), (ge.edit_text, []), (ge.find_text, "a"), (ge.edits_between, "a")]:
+    for call, second in [
+        (ge.apply_guarded_text_edits, []),
+        (ge.edit_text, []),
+        (ge.find_text, "a"),
+        (ge.edits_between, "a"),
+    ]:
         refusal("invalid_input", call, text, second)
     refusal("invalid_input", ge.read_window, text)
     refusal("invalid_input", ge.edits_between, "a", text)
@@ -84,9 +107,23 @@ def test_wrong_containers_and_options_are_refused():
 def results():
     with ge.AppStore(":memory:") as store:
         yield store.save_app("a", ui="é b", manifest={"k": [1]})
-        yield from [store.get_app("a"), store.get_app("a", slot="manifest"), store.load_app("a"), store.verify()]
-        yield from [store.search_app("a", "b"), store.list_apps(), store.app_history("a"), store.diff_app("a", 1)]
-    yield from [ge.edit_text("🐙a", swap("a", "é"), unit="utf8"), ge.read_window("a"), ge.find_text("aa", "a")]
+        yield from [
+            store.get_app("a"),
+            store.get_app("a", slot="manifest"),
+            store.load_app("a"),
+            store.verify(),
+        ]
+        yield from [
+            store.search_app("a", "b"),
+            store.list_apps(),
+            store.app_history("a"),
+            store.diff_app("a", 1),
+        ]
+    yield from [
+        ge.edit_text("🐙a", swap("a", "é"), unit="utf8"),
+        ge.read_window("a"),
+        ge.find_text("aa", "a"),
+    ]
 
 
 @pytest.mark.parametrize("result", list(results()), ids=lambda result: type(result).__name__)
@@ -101,7 +138,12 @@ def test_results_are_immutable_plain_data(result):
 def test_errors_survive_pickling():
     error = refusal("no_match", ge.edit_text, "we’re", swap("we're", "we'd"))
     copy = pickle.loads(pickle.dumps(error))
-    assert (type(copy), str(copy), copy.to_dict(), copy.problems) == (ge.MatchError, str(error), error.to_dict(), error.problems)
+    assert (type(copy), str(copy), copy.to_dict(), copy.problems) == (
+        ge.MatchError,
+        str(error),
+        error.to_dict(),
+        error.problems,
+    )
     assert copy.problems[0].suggestion == ge.StringEdit("we’re", "we’d")
 
 
@@ -130,5 +172,11 @@ def test_long_calls_release_the_gil():
 
 
 def test_editing_needs_no_other_module():
-    code = "import sys; before = set(sys.modules); import guarded_edits as g; g.edit_text('a', []); print(sorted(set(sys.modules) - before))"
+    code = """
+import sys
+before = set(sys.modules)
+import guarded_edits
+guarded_edits.edit_text("a", [])
+print(sorted(set(sys.modules) - before))
+"""
     assert output(python(code)) == "['guarded_edits', 'guarded_edits._native']"

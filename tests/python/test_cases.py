@@ -1,14 +1,18 @@
 """The case files that all three languages read, and the two recordings."""
 
+import itertools
 import json
 
+import guarded_edits
 import pytest
+from guarded_edits import GuardedEditsError, apply_guarded_text_edits
 from support import ROOT, TRACES, trace
 
-import guarded_edits
-from guarded_edits import GuardedEditsError, apply_guarded_text_edits
-
-CASES = [case for path in sorted((ROOT / "tests" / "cases").glob("*.json")) for case in json.loads(path.read_bytes())]
+CASES = [
+    case
+    for path in sorted((ROOT / "tests" / "cases").glob("*.json"))
+    for case in json.loads(path.read_bytes())
+]
 CLASSES = {
     "InvalidInputError": "invalid_input invalid_range overlap shared_start",
     "GuardMismatchError": "guard_mismatch hash_mismatch",
@@ -39,7 +43,9 @@ def test_case(case, container):
         if error.problems:
             mends = {problem.index: problem.suggestion for problem in error.problems}
             retry = [mends.get(index, edit) for index, edit in enumerate(edits)]
-            seen.update(cause=error.problems[0].cause, after_retry=mends[error.index] and run(case, retry).text)
+            seen.update(
+                cause=error.problems[0].cause, after_retry=mends[error.index] and run(case, retry).text
+            )
         assert {field: seen[field] for field in case["refusal"]} == case["refusal"]
 
 
@@ -48,8 +54,11 @@ def test_recording_replays(name):
     recording = trace(name)
     text = recording["startContent"]
     for patches in (transaction["patches"] for transaction in recording["txns"]):
-        apart = all(a[0] > b[0] and a[0] >= b[0] + b[1] for a, b in zip(patches, patches[1:], strict=False))
+        apart = all(a[0] > b[0] and a[0] >= b[0] + b[1] for a, b in itertools.pairwise(patches))
         for batch in [patches] if apart else [[patch] for patch in patches]:
-            edits = [dict(start=at, end=at + n, expected=text[at : at + n], replacement=new) for at, n, new in batch]
+            edits = [
+                dict(start=at, end=at + n, expected=text[at : at + n], replacement=new)
+                for at, n, new in batch
+            ]
             text = apply_guarded_text_edits(text, edits).text
     assert text == recording["endContent"]

@@ -39,8 +39,13 @@ def test_edits_are_read_as_editors_save_them(run, encoding):
 
 def test_each_output(run, tmp_path):
     guarded = {"edits": [{"start": 1, "end": 5, "expected": "café", "replacement": "thé"}]}
-    assert json.loads(run("apply file.txt - --json", input=json.dumps(guarded).encode()))["text"].encode() == EDITED
-    subprocess.run(["git", "apply"], input=run("apply ./file.txt edits.json --diff"), check=True, capture_output=True)
+    assert (
+        json.loads(run("apply file.txt - --json", input=json.dumps(guarded).encode()))["text"].encode()
+        == EDITED
+    )
+    subprocess.run(
+        ["git", "apply"], input=run("apply ./file.txt edits.json --diff"), check=True, capture_output=True
+    )
     assert (tmp_path / "file.txt").read_bytes() == EDITED
     assert json.loads(run("apply file.txt edits.json --json", 1))["reason"] == "no_match"
     run("apply file.txt edits.json --diff --write", 2)
@@ -52,10 +57,18 @@ def test_write_keeps_the_mode_and_the_link(run, tmp_path):
     link.symlink_to(file)
     run("apply link.txt edits.json --write")
     assert b"Nothing was changed" in run("apply link.txt edits.json --write", 1)
-    assert (file.read_bytes(), file.stat().st_mode & 0o777, link.is_symlink(), len(os.listdir())) == (EDITED, 0o751, True, 3)
+    assert (file.read_bytes(), file.stat().st_mode & 0o777, link.is_symlink(), len(os.listdir())) == (
+        EDITED,
+        0o751,
+        True,
+        3,
+    )
 
 
-@pytest.mark.parametrize(("content", "cause"), [("é".encode("utf-16"), b"UTF-16"), (b"a\ncaf\xe9", b"line 2, column 4"), (b"\x89PNG\0", b"binary")])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("é".encode("utf-16"), b"UTF-16"), (b"a\ncaf\xe9", b"line 2, column 4"), (b"\x89PNG\0", b"binary")],
+)
 def test_a_file_that_is_not_text_is_named(run, tmp_path, content, cause):
     (tmp_path / "file.txt").write_bytes(content)
     assert cause in run("apply file.txt edits.json --write", 1)
@@ -94,8 +107,13 @@ def test_a_terminal_gets_colour_and_progress_but_not_the_texts_escapes(command, 
 
 def test_a_closed_pipe_and_ctrl_c_stop_it_quietly(command, tmp_path):
     (tmp_path / "file.txt").write_bytes(TEXT + b"x" * (1 << 22))
-    for stop, expected in [(lambda p: p.stdout.close(), (0, b"")), (lambda p: p.send_signal(signal.SIGINT), (130, b"Interrupted."))]:
-        with subprocess.Popen([*command, "apply", "file.txt", "edits.json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    for stop, expected in [
+        (lambda p: p.stdout.close(), (0, b"")),
+        (lambda p: p.send_signal(signal.SIGINT), (130, b"Interrupted.")),
+    ]:
+        with subprocess.Popen(
+            [*command, "apply", "file.txt", "edits.json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process:
             process.stdout.read(1)
             stop(process)
             assert (process.wait(20), process.stderr.read().strip()) == expected

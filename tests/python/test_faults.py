@@ -2,7 +2,6 @@
 
 import contextlib
 import http.client
-import os
 import random
 import signal
 import subprocess
@@ -12,17 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
-import pytest
+from guarded_edits import AppStore
 from support import http_server, output, post, python, refusal, swap
-
-from guarded_edits import AppStore, StoreError
 
 WRITER = """
 import sys, guarded_edits
 store = guarded_edits.AppStore(sys.argv[1], sync=sys.argv[2])
 version = store.get_app("a", length=0).version
 while True:
-    edits = [{"old_string": "[", "new_string": "[" + "." * (version % 7)}, {"old_string": f"<{version}>", "new_string": f"<{version + 1}>"}]
+    edits = [{"old_string": "[", "new_string": "[" + "." * (version % 7)},
+             {"old_string": f"<{version}>", "new_string": f"<{version + 1}>"}]
     version = store.edit_app("a", edits, expected_version=version, command_id=f"c{version}").version
     sys.stdout.write(f"{version}\\n")
     sys.stdout.flush()
@@ -41,7 +39,9 @@ def test_a_killed_writer_loses_nothing(location, sized):
             acknowledged = int((first + writer.stdout.read()).split()[-1])
         # Opened anew each time, so that each kill is followed by a real recovery.
         with AppStore(location) as store:
-            edits = swap("[", "[" + "." * (acknowledged % 7)) + swap(f"<{acknowledged}>", f"<{acknowledged + 1}>")
+            edits = swap("[", "[" + "." * (acknowledged % 7)) + swap(
+                f"<{acknowledged}>", f"<{acknowledged + 1}>"
+            )
             resent = store.edit_app("a", edits, expected_version=acknowledged, command_id=f"c{acknowledged}")
             app, dots = store.load_app("a"), sum(version % 7 for version in range(acknowledged + 1))
             assert (resent.version, app.version) == (acknowledged + 1, acknowledged + 1)
@@ -93,12 +93,19 @@ except StoreError as error:
 @contextlib.contextmanager
 def locked(location):
     if location.startswith("postgresql://"):
-        with subprocess.Popen(["psql", location, "-XAtq"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
-            print("BEGIN; LOCK guarded_edits_versions IN EXCLUSIVE MODE; SELECT 1;", file=holder.stdin, flush=True)
+        with subprocess.Popen(
+            ["psql", location, "-XAtq"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as holder:
+            print(
+                "BEGIN; LOCK guarded_edits_versions IN EXCLUSIVE MODE; SELECT 1;",
+                file=holder.stdin,
+                flush=True,
+            )
             holder.stdout.readline()
             yield
     else:
-        code = "import sqlite3, sys; d = sqlite3.connect(sys.argv[1]); d.execute('BEGIN IMMEDIATE'); print(flush=True); sys.stdin.read()"
+        code = "import sqlite3, sys; d = sqlite3.connect(sys.argv[1]); d.execute('BEGIN IMMEDIATE')"
+        code += "; print(flush=True); sys.stdin.read()"
         with python(code, location, stdin=subprocess.PIPE) as holder:
             holder.stdout.readline()
             yield
@@ -141,7 +148,10 @@ sys.exit(os.wait()[1])
 """
     output(python(code, location))
     with AppStore(location) as store:
-        assert ([app.name for app in store.list_apps()], store.verify().ok) == (["before", "inherited", "own", "parent"], True)
+        assert ([app.name for app in store.list_apps()], store.verify().ok) == (
+            ["before", "inherited", "own", "parent"],
+            True,
+        )
 
 
 def test_a_fork_in_the_middle_of_a_call_is_refused(location):
@@ -178,7 +188,13 @@ def test_64_clients_on_two_servers_lose_nothing(location, sized):
         connection = http.client.HTTPConnection("127.0.0.1", servers[client // apps % 2].port, timeout=120)
         for step in steps:
             edits = swap(f"<{client}:{step}>", f"<{client}:{step + 1}>")
-            request = dict(app=f"a{client % apps}", edits=edits, expected_version=versions[client], command_id=f"{client}-{step}", on_conflict="rebase")
+            request = dict(
+                app=f"a{client % apps}",
+                edits=edits,
+                expected_version=versions[client],
+                command_id=f"{client}-{step}",
+                on_conflict="rebase",
+            )
             answers = (post(connection, "/call/edit_app", request) for _ in range(20))
             versions[client] = next(answer for status, answer in answers if status != 503)["version"]
 
@@ -188,9 +204,13 @@ def test_64_clients_on_two_servers_lose_nothing(location, sized):
         for steps in [range(rounds // 4), range(rounds // 4, rounds)]:
             list(clients.map(work, range(64), [steps] * 64))
             memory.append(max(psutil.Process(server.pid).memory_info().rss for server in servers) >> 20)
-    print(f"{64 * rounds} edits; the larger server had {memory[0]} MiB after a quarter, {memory[1]} MiB at the end")
+    print(
+        f"{64 * rounds} edits; the larger server had {memory[0]} MiB after a quarter, {memory[1]} MiB at the end"
+    )
     assert memory[1] - memory[0] < 16
     with AppStore(location) as store:
         for app in range(apps):
-            assert store.load_app(f"a{app}").ui == "".join(f"<{client}:{rounds}>\n" for client in range(app, 64, apps))
+            assert store.load_app(f"a{app}").ui == "".join(
+                f"<{client}:{rounds}>\n" for client in range(app, 64, apps)
+            )
         assert store.verify() == {"ok": True, "problems": [], "versions": apps + 64 * rounds}

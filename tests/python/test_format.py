@@ -7,16 +7,18 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import COMMAND, ROOT, refusal, run_sql, swap
-
 from guarded_edits import AppStore, StoreError
+from support import COMMAND, ROOT, refusal, run_sql, swap
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def contents(store, name):
     history = store.app_history(name).to_dict()["history"]
-    return [[entry, entry["action"] == "delete" or store.load_app(name, version=entry["version"]).to_dict()] for entry in history]
+    return [
+        [entry, entry["action"] == "delete" or store.load_app(name, version=entry["version"]).to_dict()]
+        for entry in history
+    ]
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("format-*.db")), ids=lambda path: path.stem)
@@ -65,14 +67,21 @@ def test_other_files_are_left_untouched(kind, tmp_path):
     if kind == "another database":
         run_sql(str(path), "CREATE TABLE apps (name)")
     else:
-        kinds = {"text": b"notes\n" * 999, "one byte": b"x", "cut short": whole[:5000], "overwritten": whole[:100] + b"x" * 9000}
+        kinds = {
+            "text": b"notes\n" * 999,
+            "one byte": b"x",
+            "cut short": whole[:5000],
+            "overwritten": whole[:100] + b"x" * 9000,
+        }
         path.write_bytes(kinds[kind])
     before = path.read_bytes()
     refusal("store_corrupt", AppStore, path)
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize("damage", ["UPDATE {} SET payload = record", "UPDATE {} SET record = payload", "DELETE FROM {}"])
+@pytest.mark.parametrize(
+    "damage", ["UPDATE {} SET payload = record", "UPDATE {} SET record = payload", "DELETE FROM {}"]
+)
 @pytest.mark.parametrize("version", [1, 2], ids=["snapshot", "change"])
 def test_damage_is_never_returned_as_text(store, location, damage, version):
     store.save_app("a", ui="one two three")

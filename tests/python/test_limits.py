@@ -1,9 +1,8 @@
 """Input past a limit is refused before it takes memory, and many calls take none."""
 
 import pytest
-from support import node, output, python, refusal
-
 from guarded_edits import AppStore
+from support import node, output, python, refusal
 
 MIB = 1 << 20
 # Each is the input, and then the call that refuses it.
@@ -12,11 +11,20 @@ OVER = {
     "text in UTF-8": ("t = 'é' * (128 * MIB + 1)", "g.read_window(t)"),
     "result": ("t = 'a' * (256 * MIB)", "g.apply_guarded_text_edits(t, [g.TextEdit(0, 0, '', 'b')])"),
     "multiplied result": ("t = 'a' * MIB", "g.edit_text(t, [g.StringEdit('a', 'b' * 257, True)])"),
-    "result multiplied twice": ("t = 'a' * 1000", "g.edit_text(t, [g.StringEdit('a', 'a' * 1000, True)] * 2)"),
-    "edits": ("t = [dict(start=0, end=0, expected='', replacement='')] * 1_000_001", "g.apply_guarded_text_edits('', t)"),
+    "result multiplied twice": (
+        "t = 'a' * 1000",
+        "g.edit_text(t, [g.StringEdit('a', 'a' * 1000, True)] * 2)",
+    ),
+    "edits": (
+        "t = [dict(start=0, end=0, expected='', replacement='')] * 1_000_001",
+        "g.apply_guarded_text_edits('', t)",
+    ),
     "STRING edits": ("t = [g.StringEdit('a', 'a')] * 1001", "g.edit_text('a', t)"),
     "slot": ("t = 'a' * (16 * MIB + 1)", "s.save_app('b', ui=t)"),
-    "edited slot": ("t = g.StringEdit('a', 'a' * (16 * 1024 + 1), True)", "s.edit_app('a', [t], expected_version=1)"),
+    "edited slot": (
+        "t = g.StringEdit('a', 'a' * (16 * 1024 + 1), True)",
+        "s.edit_app('a', [t], expected_version=1)",
+    ),
     "manifest": ("t = {'k': 'a' * MIB}", "s.save_app('b', ui='', manifest=t)"),
     "manifest depth": ("t = '{\"k\":' * 65 + '1' + '}' * 65", "s.save_app('b', ui='', manifest=t)"),
     "manifest cycle": ("t = {}; t['a'] = t['b'] = t", "s.save_app('b', ui='', manifest=t)"),
@@ -84,7 +92,9 @@ console.log((sizes[1] - sizes[0]) >> 20);
 
 
 # V8 sizes its heap by the rate of garbage, within a few tens of megabytes; a leak here would be gigabytes.
-@pytest.mark.parametrize(("start", "code", "slack"), [(python, PYTHON_LOOP, 2), (node, NODE_LOOP, 48)], ids=["python", "node"])
+@pytest.mark.parametrize(
+    ("start", "code", "slack"), [(python, PYTHON_LOOP, 2), (node, NODE_LOOP, 48)], ids=["python", "node"]
+)
 def test_memory_stays_flat_over_100_000_calls(start, code, slack):
     growth = int(output(start(code)))
     print(f"grew by {growth} MiB")

@@ -10,10 +10,9 @@ from urllib.parse import urlsplit
 
 import pytest
 import with_postgres
+from guarded_edits import AppStore, StoreError
 from support import COMMAND, needs, psql, refusal, swap
 from with_postgres import PASSWORD
-
-from guarded_edits import AppStore, StoreError
 
 
 @pytest.fixture
@@ -37,7 +36,9 @@ class Proxy:
             client, server = self.listener.accept()[0], socket.create_connection(("127.0.0.1", self.port))
             muted = threading.Event()
             for source, target in [(client, server), (server, client)]:
-                threading.Thread(target=self.pump, args=(source, target, muted, source is client), daemon=True).start()
+                threading.Thread(
+                    target=self.pump, args=(source, target, muted, source is client), daemon=True
+                ).start()
 
     def pump(self, source, target, muted, is_request):
         with contextlib.suppress(OSError):
@@ -60,7 +61,9 @@ def test_an_unknown_outcome_is_safe_to_resend(postgres, cut, command_id):
     with AppStore(proxy.url) as store:
         store.save_app("a", ui="x")
         proxy.at_commit = cut
-        error = refusal("outcome_unknown", store.edit_app, "a", swap("x", "xx"), expected_version=1, command_id=command_id)
+        error = refusal(
+            "outcome_unknown", store.edit_app, "a", swap("x", "xx"), expected_version=1, command_id=command_id
+        )
         assert error.command_id == (command_id or error.to_dict()["command_id"])
         resent = store.edit_app("a", swap("x", "xx"), expected_version=1, command_id=error.command_id)
         assert (resent.version, resent.replayed, store.load_app("a").ui) == (2, cut == "lose the reply", "xx")
@@ -68,7 +71,11 @@ def test_an_unknown_outcome_is_safe_to_resend(postgres, cut, command_id):
 
 def test_writers_to_different_apps_do_not_wait(postgres):
     proxy, held, release = Proxy(postgres), threading.Event(), threading.Event()
-    with AppStore(proxy.url) as slow, AppStore(postgres, timeout=0.2) as other, ThreadPoolExecutor(1) as thread:
+    with (
+        AppStore(proxy.url) as slow,
+        AppStore(postgres, timeout=0.2) as other,
+        ThreadPoolExecutor(1) as thread,
+    ):
         proxy.at_commit = lambda: (held.set(), release.wait(60))
         writing = thread.submit(slow.save_app, "a", ui="x")
         assert held.wait(60)
@@ -89,7 +96,13 @@ def test_restarts_and_cut_connections_under_load(cluster, sized):
             edits = swap(f"<{writer}:{counts[writer]}>", f"<{writer}:{counts[writer] + 1}>")
             for _ in range(3000):
                 try:
-                    version = store.edit_app("a", edits, expected_version=version, command_id=f"{writer}-{counts[writer]}", on_conflict="rebase").version
+                    version = store.edit_app(
+                        "a",
+                        edits,
+                        expected_version=version,
+                        command_id=f"{writer}-{counts[writer]}",
+                        on_conflict="rebase",
+                    ).version
                     counts[writer] += 1
                     break
                 except StoreError as error:
@@ -108,7 +121,11 @@ def test_restarts_and_cut_connections_under_load(cluster, sized):
                 if round % 3:
                     cluster.control("restart", ["fast", "immediate"][round % 3 - 1])
                 else:
-                    psql(cluster.url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'tester' AND pid <> pg_backend_pid()")
+                    psql(
+                        cluster.url,
+                        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+                        "WHERE usename = 'tester' AND pid <> pg_backend_pid()",
+                    )
         finally:
             stop.set()
         for writer in writers:
@@ -128,7 +145,8 @@ def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
     def is_encrypted(mode, root=None, host="127.0.0.1"):
         url = cluster.url.replace("127.0.0.1", host) + f"?application_name=probe{time.time_ns()}"
         with AppStore(f"{url}&sslmode={mode}" + (f"&sslrootcert={root}" if root else "")):
-            sql = f"SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) WHERE application_name = '{url.partition('=')[2]}'"
+            sql = "SELECT ssl FROM pg_stat_ssl JOIN pg_stat_activity USING (pid) "
+            sql += f"WHERE application_name = '{url.partition('=')[2]}'"
             return psql(cluster.url, sql) == "t"
 
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -144,7 +162,12 @@ def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
     assert [is_encrypted(mode) for mode in ["disable", "prefer", "require"]] == [False, True, True]
     assert is_encrypted("verify-ca", ours)
     assert is_encrypted("verify-full", ours, "localhost")
-    for mode, root in [("verify-full", ours), ("verify-ca", other), ("require", other), ("verify-full", "system")]:
+    for mode, root in [
+        ("verify-full", ours),
+        ("verify-ca", other),
+        ("require", other),
+        ("verify-full", "system"),
+    ]:
         assert "certificate" in str(refusal("store_unavailable", is_encrypted, mode, root))
     for mode in ["allow", "verify-full", "yes"]:
         refusal("invalid_input", is_encrypted, mode)

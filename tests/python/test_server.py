@@ -7,13 +7,12 @@ import json
 import signal
 import subprocess
 
+import guarded_edits
 import jsonschema
 import pytest
+from guarded_edits import AppStore, GuardedEditsError, Toolbox
 from mcp import Client, StdioServerParameters
 from support import COMMAND, NODE_COMMAND, http_server, node, output, post, script, shop, swap
-
-import guarded_edits
-from guarded_edits import AppStore, GuardedEditsError, Toolbox
 
 LIMIT = 64 << 20
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -25,11 +24,14 @@ def connect(server):
 
 
 def tool_call(id, name, arguments):
-    return f'{{"jsonrpc": "2.0", "id": {id}, "method": "tools/call", "params": {{"name": "{name}", "arguments": {arguments}}}}}'
+    params = f'{{"name": "{name}", "arguments": {arguments}}}'
+    return f'{{"jsonrpc": "2.0", "id": {id}, "method": "tools/call", "params": {params}}}'
 
 
 def over_stdio(lines, *arguments):
-    done = subprocess.run([*COMMAND, "serve", *arguments], input="\n".join(lines) + "\n", capture_output=True, text=True)
+    done = subprocess.run(
+        [*COMMAND, "serve", *arguments], input="\n".join(lines) + "\n", capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return {reply["id"]: reply for reply in map(json.loads, done.stdout.split("\n")[:-1])}
 
@@ -49,21 +51,31 @@ def test_the_official_client_mends_a_near_miss(tmp_path, transport, mode, revisi
                     result = await client.call_tool(name, arguments)
                     jsonschema.validate(result.structured_content, tools[name].output_schema)
                     shown = result.content[0].text
-                    assert (json.loads(shown), result.is_error) == (result.structured_content, not json.loads(shown)["ok"])
+                    assert (json.loads(shown), result.is_error) == (
+                        result.structured_content,
+                        not json.loads(shown)["ok"],
+                    )
 
     path = str(tmp_path / "apps.db")
     with AppStore(path) as store, shop(store):
         if transport == "stdio":
-            asyncio.run(run(StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve", "--store", path])))
+            asyncio.run(
+                run(StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve", "--store", path]))
+            )
         else:
             with http_server("--store", path) as server:
                 asyncio.run(run(f"http://127.0.0.1:{server.port}/mcp"))
 
 
-@pytest.mark.parametrize(("start", "expected"), [(1, "ink"), (2, "ink"), (1, "\ud83d"), (-1, "ink")], ids=ascii)
+@pytest.mark.parametrize(
+    ("start", "expected"), [(1, "ink"), (2, "ink"), (1, "\ud83d"), (-1, "ink")], ids=ascii
+)
 def test_every_door_gives_the_same_answer(start, expected):
     tool = "apply_guarded_text_edits"
-    request = {"text": "🐙ink\0\r\n", "edits": [{"start": start, "end": start + 3, "expected": expected, "replacement": "$&"}]}
+    request = {
+        "text": "🐙ink\0\r\n",
+        "edits": [{"start": start, "end": start + 3, "expected": expected, "replacement": "$&"}],
+    }
     text = json.dumps(request)
     try:
         native = {"ok": True, **guarded_edits.apply_guarded_text_edits(**request).to_dict()}
@@ -73,12 +85,19 @@ def test_every_door_gives_the_same_answer(start, expected):
         try {{ console.log(JSON.stringify({{ ok: true, ...applyGuardedTextEdits(text, edits) }})) }}
         catch (error) {{ console.log(JSON.stringify(error)) }}"""
     answers = [Toolbox().call(tool, request), json.loads(output(node(code)))]
-    answers += [json.loads(subprocess.run([*command, "call", tool, text], capture_output=True).stdout) for command in (COMMAND, NODE_COMMAND)]
+    answers += [
+        json.loads(subprocess.run([*command, "call", tool, text], capture_output=True).stdout)
+        for command in (COMMAND, NODE_COMMAND)
+    ]
     answers.append(over_stdio([INITIALIZE, tool_call(1, tool, text)])[1]["result"]["structuredContent"])
     with http_server() as server:
         answers += [post(connect(server), path, text)[1] for path in ["/call", f"/call/{tool}"]]
         headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-        answers.append(post(connect(server), "/mcp", tool_call(1, tool, text), **headers)[1]["result"]["structuredContent"])
+        answers.append(
+            post(connect(server), "/mcp", tool_call(1, tool, text), **headers)[1]["result"][
+                "structuredContent"
+            ]
+        )
     assert answers == [native] * 8
 
 
@@ -134,16 +153,28 @@ def test_host_origin_and_token_are_checked_on_every_route(path):
             connection.request("POST", path, "{}", {"Authorization": "Bearer secret", **headers})
             return connection.getresponse().status
 
-        for headers in [{"Host": "evil.example"}, {"Host": "localhost.evil.example"}, {"Origin": "https://evil.example"}, {"Origin": "null"}]:
+        for headers in [
+            {"Host": "evil.example"},
+            {"Host": "localhost.evil.example"},
+            {"Origin": "https://evil.example"},
+            {"Origin": "null"},
+        ]:
             assert status(**headers) == 403
         for token in ["", "secret", "Bearer secre", "Bearer secrets"]:
             assert status(Authorization=token) == 401
-        for headers in [{}, {"Host": "edits.example:80"}, {"Origin": "https://app.example"}, {"Origin": "http://localhost:3000"}]:
+        for headers in [
+            {},
+            {"Host": "edits.example:80"},
+            {"Origin": "https://app.example"},
+            {"Origin": "http://localhost:3000"},
+        ]:
             assert status(**headers) not in (401, 403)
 
 
 def test_it_will_not_listen_beyond_loopback_without_a_token():
-    done = subprocess.run([*COMMAND, "serve", "--http", "0.0.0.0:0"], capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        [*COMMAND, "serve", "--http", "0.0.0.0:0"], capture_output=True, text=True, timeout=60
+    )
     assert (done.returncode, "GUARDED_EDITS_TOKEN" in done.stderr) == (2, True)
 
 

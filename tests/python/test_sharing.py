@@ -4,9 +4,8 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from support import ROOT, node, output, python, swap
-
 from guarded_edits import AppStore, ConflictError
+from support import ROOT, node, output, python, swap
 
 ROUNDS = 40
 
@@ -42,11 +41,15 @@ console.log(Number(!shared.replayed));
 def write(location, name):
     """Sends the shared command and its own marks. Returns 1 if it was the one to apply that command."""
     with AppStore(location, sync="normal", timeout=60) as store:
-        shared = store.edit_app("a", swap("once", "once!"), expected_version=1, command_id="shared", on_conflict="rebase")
+        shared = store.edit_app(
+            "a", swap("once", "once!"), expected_version=1, command_id="shared", on_conflict="rebase"
+        )
         done = 0
         while done < ROUNDS:
             try:
-                store.edit_app("a", swap("|", f"{name}-{done} |"), expected_version=store.get_app("a").version)
+                store.edit_app(
+                    "a", swap("|", f"{name}-{done} |"), expected_version=store.get_app("a").version
+                )
                 done += 1
             except ConflictError:
                 continue
@@ -56,14 +59,22 @@ def write(location, name):
 def test_eight_writers_lose_nothing(store, location):
     store.save_app("a", ui="once |")
     starts = [(python, PYTHON_WRITER)] * 2 + [(node, NODE_WRITER)] * 3
-    processes = [start(code, location, f"w{index}", stdin=subprocess.PIPE) for index, (start, code) in enumerate(starts)]
+    processes = [
+        start(code, location, f"w{index}", stdin=subprocess.PIPE)
+        for index, (start, code) in enumerate(starts)
+    ]
     assert [process.stdout.readline() for process in processes] == ["ready\n"] * 5
     for process in processes:
         print(file=process.stdin, flush=True)
     with ThreadPoolExecutor(3) as threads:
-        applied = [*threads.map(write, [location] * 3, ["w5", "w6", "w7"]), *(int(output(p)) for p in processes)]
+        applied = [
+            *threads.map(write, [location] * 3, ["w5", "w6", "w7"]),
+            *(int(output(p)) for p in processes),
+        ]
     app = store.load_app("a")
-    assert sorted(app.ui.split()) == sorted(["once!", "|", *(f"w{w}-{n}" for w in range(8) for n in range(ROUNDS))])
+    assert sorted(app.ui.split()) == sorted(
+        ["once!", "|", *(f"w{w}-{n}" for w in range(8) for n in range(ROUNDS))]
+    )
     assert (sum(applied), app.version, store.verify().ok) == (1, 2 + 8 * ROUNDS, True)
 
 

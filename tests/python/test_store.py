@@ -7,9 +7,8 @@ import uuid
 from pathlib import Path
 
 import pytest
-from support import TRACES, refusal, swap, trace
-
 from guarded_edits import AppStore, ConflictError, NotFoundError, RangeEdit, read_window
+from support import TRACES, refusal, swap, trace
 
 MANIFEST = {"z": 1, "a": [10**30, "\0é"], "m": {}}
 
@@ -33,7 +32,15 @@ def test_wrong_requests_are_refused(store):
     store.save_app("a", ui="x")
     for name in ["", "A", "1a", "a_b", "a\n", "a" * 65, "../a", "a'; DROP TABLE x", None]:
         refusal("invalid_input", store.save_app, name, ui="x")
-    for manifest in [[1], "[1]", '{"a": 1, "a": 2}', {"a": float("nan")}, {"a": {1}}, {1: 2}, '{"a": "\\ud800"}']:
+    for manifest in [
+        [1],
+        "[1]",
+        '{"a": 1, "a": 2}',
+        {"a": float("nan")},
+        {"a": {1}},
+        {1: 2},
+        '{"a": "\\ud800"}',
+    ]:
         refusal("invalid_input", store.save_app, "b", ui="x", manifest=manifest)
     refusal("invalid_input", store.save_app, "b", skill="no ui")
     refusal("invalid_input", store.save_app, "a", skill="s", clear=["skill"], expected_version=1)
@@ -43,9 +50,19 @@ def test_wrong_requests_are_refused(store):
     refusal("version_not_found", store.load_app, "a", version=2)
     assert isinstance(refusal("app_not_found", store.get_app, "aa"), NotFoundError | LookupError)
     refusal("app_not_found", store.save_app, "b", ui="x", expected_version=3)
-    for call, arguments in [(store.save_app, []), (store.edit_app, [swap("x", "y")]), (store.restore_app, [1]), (store.delete_app, [])]:
+    for call, arguments in [
+        (store.save_app, []),
+        (store.edit_app, [swap("x", "y")]),
+        (store.restore_app, [1]),
+        (store.delete_app, []),
+    ]:
         assert refusal("expected_version_required", call, "a", *arguments).current_version == 1
-        assert refusal("version_conflict", call, "a", *arguments, expected_version=7).to_dict()["expected_version"] == 1
+        assert (
+            refusal("version_conflict", call, "a", *arguments, expected_version=7).to_dict()[
+                "expected_version"
+            ]
+            == 1
+        )
     assert [app.version for app in store.list_apps()] == [1]
 
 
@@ -54,8 +71,12 @@ def test_an_edit_is_all_or_nothing(store):
     refusal("no_match", store.edit_app, "a", swap("one", "1") + swap("three", "3"), expected_version=1)
     trial = store.edit_app("a", swap("one", "1"), expected_version=1, dry_run=True, command_id="c")
     assert (trial.size, "+1 two" in trial.diff, store.load_app("a").version) == (5, True, 1)
-    assert "nothing changed" in store.edit_app("a", swap("one", "one"), expected_version=1, command_id="c").note
-    receipt = store.edit_app("a", [store.get_app("a", slot="skill").replace_with("two!")], expected_version=2, slot="skill")
+    assert (
+        "nothing changed" in store.edit_app("a", swap("one", "one"), expected_version=1, command_id="c").note
+    )
+    receipt = store.edit_app(
+        "a", [store.get_app("a", slot="skill").replace_with("two!")], expected_version=2, slot="skill"
+    )
     assert (receipt.version, receipt.size, receipt.prev_size, receipt.applied) == (3, 4, 3, 1)
     assert store.load_app("a").ui == "one two"
 
@@ -69,7 +90,10 @@ def test_a_command_applies_once(store, location):
     store.delete_app("a", expected_version=2)
     with AppStore(location) as reopened:
         same = [{"new_string": "xx", "old_string": "x", "replace_all": False, "offset": None}]
-        assert reopened.edit_app("a", **{**sent, "edits": same}, actor="two") == {**first.to_dict(), "replayed": True}
+        assert reopened.edit_app("a", **{**sent, "edits": same}, actor="two") == {
+            **first.to_dict(),
+            "replayed": True,
+        }
     refusal("command_id_reused", store.edit_app, "a", **{**sent, "edits": swap("x", "y")})
     refusal("command_id_reused", store.restore_app, "a", 1, expected_version=3, command_id="c\0")
     refusal("app_not_found", store.edit_app, "a", **sent, dry_run=True)
@@ -87,8 +111,13 @@ def test_history_outlives_a_delete(store):
     assert (store.save_app("a", ui="new").created, store.load_app("a").skill) == (True, None)
     history = store.app_history("a").history
     assert [entry.action for entry in history] == ["save", "delete", "restore", "delete", "save"]
-    assert [(entry.version, entry.actor) for entry in store.app_history("a", before=3, limit=5)] == [(2, None), (1, "human")]
-    assert datetime.datetime.strptime(history[0].updated_at, "%Y-%m-%dT%H:%M:%S.%f%z").utcoffset().seconds == 0
+    assert [(entry.version, entry.actor) for entry in store.app_history("a", before=3, limit=5)] == [
+        (2, None),
+        (1, "human"),
+    ]
+    assert (
+        datetime.datetime.strptime(history[0].updated_at, "%Y-%m-%dT%H:%M:%S.%f%z").utcoffset().seconds == 0
+    )
 
 
 def test_apps_are_listed_in_byte_order(store):
@@ -113,11 +142,36 @@ MERGES = {
     "replace_all gains a match": ("a b", swap("b", "a"), [{**swap("a", "x")[0], "replace_all": True}], None),
     "edits that build on each other": ("a b c", swap("c", "3"), swap("a", "x") + swap("x b", "y"), "y 3"),
     "over a save": ("one\ntwo\n", "zero\none\ntwo\n", span("one\ntwo\n", 4, 3, "2"), "zero\none\n2\n"),
-    "over a save of one line": ("first, second, third", "1st, second, 3rd", swap("second", "2nd"), "1st, 2nd, 3rd"),
-    "over a save that adds a like line": ("<li>b</li>\n", "<li>a</li>\n<li>b</li>\n", swap("<li>b</li>", ""), "<li>a</li>\n\n"),
-    "a save drops one twin": (TWINS, TWINS.replace("<li>\nitem\n</li>\n", "", 1), span(TWINS, 10, 4, "x"), None),
-    "a save adds a twin": (TWINS, TWINS.replace("</ul>", "<li>\nitem\n</li>\n</ul>"), span(TWINS, 26, 4, "x"), None),
-    "twins under their own headings": (NAMED, "<p>item</p>\n" + NAMED, span(NAMED, 37, 4, "x"), "<p>item</p>\n" + NAMED[:37] + "x</p>\n"),
+    "over a save of one line": (
+        "first, second, third",
+        "1st, second, 3rd",
+        swap("second", "2nd"),
+        "1st, 2nd, 3rd",
+    ),
+    "over a save that adds a like line": (
+        "<li>b</li>\n",
+        "<li>a</li>\n<li>b</li>\n",
+        swap("<li>b</li>", ""),
+        "<li>a</li>\n\n",
+    ),
+    "a save drops one twin": (
+        TWINS,
+        TWINS.replace("<li>\nitem\n</li>\n", "", 1),
+        span(TWINS, 10, 4, "x"),
+        None,
+    ),
+    "a save adds a twin": (
+        TWINS,
+        TWINS.replace("</ul>", "<li>\nitem\n</li>\n</ul>"),
+        span(TWINS, 26, 4, "x"),
+        None,
+    ),
+    "twins under their own headings": (
+        NAMED,
+        "<p>item</p>\n" + NAMED,
+        span(NAMED, 37, 4, "x"),
+        "<p>item</p>\n" + NAMED[:37] + "x</p>\n",
+    ),
 }
 
 
@@ -130,8 +184,15 @@ def test_rebase(store, text, theirs, ours, merged):
         store.edit_app("a", theirs, expected_version=1)
     assert "rebase" in str(refusal("version_conflict", store.edit_app, "a", ours, expected_version=1))
     if merged is None:
-        error = refusal("version_conflict", store.edit_app, "a", ours, expected_version=1, on_conflict="rebase")
-        assert (type(error), error.current_version, error.diff in str(error), "@@" in error.diff) == (ConflictError, 2, True, True)
+        error = refusal(
+            "version_conflict", store.edit_app, "a", ours, expected_version=1, on_conflict="rebase"
+        )
+        assert (type(error), error.current_version, error.diff in str(error), "@@" in error.diff) == (
+            ConflictError,
+            2,
+            True,
+            True,
+        )
     else:
         assert store.edit_app("a", ours, expected_version=1, on_conflict="rebase").rebased_from == 1
         assert store.load_app("a").ui == merged
@@ -153,7 +214,12 @@ def test_a_stale_range_is_told_where_its_span_went(store):
     second, last = span("x=1 x=1 y=1", 4, 3, "x=2"), span("x=1 x=1 y=1", 8, 3, "y=2")
     store.edit_app("a", span("", 0, 0, "// top\n") + swap("y=1", "y=99"), expected_version=1)
     moved, changed = refusal("hash_mismatch", store.edit_app, "a", second + last, expected_version=2).problems
-    assert (moved.cause, moved.suggestion.offset, changed.suggestion, changed.found) == ("moved", 11, None, "y=99")
+    assert (moved.cause, moved.suggestion.offset, changed.suggestion, changed.found) == (
+        "moved",
+        11,
+        None,
+        "y=99",
+    )
     assert "get_app" in changed.message
 
 
@@ -163,7 +229,9 @@ def test_folders_round_trip_byte_for_byte(store, tmp_path):
     store.save_app("b", ui="")
     assert store.export_apps(folder) == store.export_apps(folder) == store.import_apps(folder) == ["a", "b"]
     assert (folder / "a" / "ui.html").read_bytes() == "\ufeffa\r\n\0🐙".encode()
-    (folder / "a" / "manifest.json").write_bytes(json.dumps(MANIFEST, indent=4).replace("\n", "\r\n").encode("utf-8-sig"))
+    (folder / "a" / "manifest.json").write_bytes(
+        json.dumps(MANIFEST, indent=4).replace("\n", "\r\n").encode("utf-8-sig")
+    )
     store.import_apps(folder)
     assert [app.version for app in store.list_apps()] == [1, 1]
     with AppStore(":memory:") as other:
@@ -193,9 +261,13 @@ def test_recording_replays(location, name):
     text, version, samples = recording["startContent"], 1, {}
     with AppStore(location, sync="normal") as store:
         store.save_app(name, ui=text)
-        for at, count, new in (patch for transaction in recording["txns"] for patch in transaction["patches"]):
+        for at, count, new in (
+            patch for transaction in recording["txns"] for patch in transaction["patches"]
+        ):
             edit = RangeEdit(at, count, read_window(text[at : at + count]).hash, new)
-            version = store.edit_app(name, [edit], expected_version=version, command_id=str(uuid.uuid4())).version
+            version = store.edit_app(
+                name, [edit], expected_version=version, command_id=str(uuid.uuid4())
+            ).version
             text = text[:at] + new + text[at + count :]
             if rng.random() < 0.01:
                 samples[version] = text

@@ -7,7 +7,6 @@ import itertools
 import random
 
 import pytest
-
 from guarded_edits import AppStore, GuardedEditsError, read_window
 
 
@@ -101,7 +100,10 @@ def draw(reference, rng, fresh):
             # A diff may or may not show a save as touching an insertion point or a close neighbour.
             saves = [v for v in range(expected + 1, latest + 1) if v not in reference.claims]
             around = text[max(0, start - 3) : end + 3]
-            if saves and (start == end or any(text[start:end] in (t or "") and around not in t for t in reference.texts[expected:])):
+            if saves and (
+                start == end
+                or any(text[start:end] in (t or "") and around not in t for t in reference.texts[expected:])
+            ):
                 return draw(reference, rng, fresh)
     return {"kind": kind, "expected": expected, "details": details, "id": f"c{rng.randrange(20_000)}"}
 
@@ -109,7 +111,9 @@ def draw(reference, rng, fresh):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_store_agrees_with_the_reference(location, seed):
     rng, reference, sent = random.Random(seed), Reference(), []
-    characters = map(chr, itertools.chain.from_iterable(zip(range(0x4E00, 0x9FFF), range(0x20000, 0x2A6DF), strict=False)))
+    characters = map(
+        chr, itertools.chain.from_iterable(zip(range(0x4E00, 0x9FFF), range(0x20000, 0x2A6DF), strict=False))
+    )
     fresh = lambda count: "".join(itertools.islice(characters, count))  # noqa: E731
     # Two handles, so that each one's cache keeps falling behind.
     with AppStore(location, sync="normal") as one, AppStore(location, sync="normal") as two:

@@ -6,9 +6,8 @@ import re
 
 import jsonschema
 import pytest
-from support import refusal, swap
-
 from guarded_edits import AppStore, Toolbox, edit_schema, edit_text, parse_edits
+from support import refusal, swap
 
 FORMATS = ["mcp", "anthropic", "openai", "openai-chat", "gemini"]
 TEXT_TOOLS = ["apply_guarded_text_edits", "find_text", "convert_offsets"]
@@ -48,7 +47,9 @@ def test_definitions_follow_their_providers_rules(store, format):
     tools = [tool.get("function", tool) for tool in Toolbox(store).definitions(format)]
     schemas = [tool.get("inputSchema") or tool.get("input_schema") or tool["parameters"] for tool in tools]
     assert len(tools) == 12
-    assert all(re.fullmatch(r"[a-z_]{1,64}", tool["name"]) and len(tool["description"]) <= 1024 for tool in tools)
+    assert all(
+        re.fullmatch(r"[a-z_]{1,64}", tool["name"]) and len(tool["description"]) <= 1024 for tool in tools
+    )
     assert all(schema["type"] == "object" for schema in schemas)
     assert all(tool.get("strict", False) == format.startswith("openai") for tool in tools)
     sent = [[tool["name"], tool["description"], schema] for tool, schema in zip(tools, schemas, strict=True)]
@@ -86,16 +87,32 @@ def test_the_providers_own_libraries_take_the_definitions(store):
 def test_annotations_are_true(store):
     hints = {tool["name"]: tool["annotations"] for tool in Toolbox(store).definitions()}
     safe = {"destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
-    assert (hints["apply_guarded_text_edits"], hints["edit_app"]) == ({**safe, "readOnlyHint": True}, {**safe, "readOnlyHint": False})
+    assert (hints["apply_guarded_text_edits"], hints["edit_app"]) == (
+        {**safe, "readOnlyHint": True},
+        {**safe, "readOnlyHint": False},
+    )
     read_only = [tool["name"] for tool in Toolbox(store, read_only=True).definitions()]
     assert read_only == [name for name, hint in hints.items() if hint["readOnlyHint"]]
 
 
 def test_every_tool_runs_on_a_strict_call(store, call):
-    sent = dict(name="a", app="a", text="a", query="a", offsets=[1], source="utf8", target="utf16", from_version=1, version=1, command_id="c")
+    sent = dict(
+        name="a",
+        app="a",
+        text="a",
+        query="a",
+        offsets=[1],
+        source="utf8",
+        target="utf16",
+        from_version=1,
+        version=1,
+        command_id="c",
+    )
     for tool in Toolbox(store).definitions("openai"):
         fields = tool["parameters"]["properties"]
-        arguments = {name: None if "null" in field["type"] else sent.get(name) for name, field in fields.items()}
+        arguments = {
+            name: None if "null" in field["type"] else sent.get(name) for name, field in fields.items()
+        }
         if "edits" in fields:
             edit = dict.fromkeys(fields["edits"]["items"]["properties"])
             guarded = dict(start=0, end=1, expected="a", replacement="b")
@@ -108,11 +125,32 @@ def test_every_tool_runs_on_a_strict_call(store, call):
 
 def test_arguments_are_read_as_models_send_them(store, call):
     window = call("get_app", {"app": "a", "offset": "4", "length": 3.0})
-    edit = {"offset": window["offset"], "returned": "3", "length": 3, "hash": window["hash"], "new_string": "3"}
-    assert call("edit_app", json.dumps(dict(name="a", edits=json.dumps(edit), expected_version="1", command_id="c", dry_run="false")))["ok"]
-    assert call("save_app", {"name": "a", "manifest": '{"n": 12345678901234567890123}', "expected_version": 2})["ok"]
-    assert (store.load_app("a").ui, call("get_app", {"name": "a", "slot": "manifest"})["manifest"]) == ("one 3", {"n": 12345678901234567890123})
-    for raw in [swap("a", "b"), swap("a", "b")[0], {"edits": swap("a", "b")}, json.dumps({"edits": json.dumps(swap("a", "b"))})]:
+    edit = {
+        "offset": window["offset"],
+        "returned": "3",
+        "length": 3,
+        "hash": window["hash"],
+        "new_string": "3",
+    }
+    assert call(
+        "edit_app",
+        json.dumps(
+            dict(name="a", edits=json.dumps(edit), expected_version="1", command_id="c", dry_run="false")
+        ),
+    )["ok"]
+    assert call(
+        "save_app", {"name": "a", "manifest": '{"n": 12345678901234567890123}', "expected_version": 2}
+    )["ok"]
+    assert (store.load_app("a").ui, call("get_app", {"name": "a", "slot": "manifest"})["manifest"]) == (
+        "one 3",
+        {"n": 12345678901234567890123},
+    )
+    for raw in [
+        swap("a", "b"),
+        swap("a", "b")[0],
+        {"edits": swap("a", "b")},
+        json.dumps({"edits": json.dumps(swap("a", "b"))}),
+    ]:
         assert edit_text("a", parse_edits(raw)).text == "b"
     assert refusal("invalid_input", parse_edits, [swap("a", "b")[0], {"old_string": "a"}]).index == 1
 
@@ -140,13 +178,24 @@ def test_what_is_ambiguous_is_refused(call, tool, arguments, named):
 
 def test_a_toolbox_offers_and_decides_only_what_it_is_told(store):
     assert [tool["name"] for tool in Toolbox().definitions()] == TEXT_TOOLS
-    for arguments, options in [([], {"tools": ["get_app"]}), ([store], {"tools": ["get"]}), (["apps.db"], {})]:
+    for arguments, options in [
+        ([], {"tools": ["get_app"]}),
+        ([store], {"tools": ["get"]}),
+        (["apps.db"], {}),
+    ]:
         refusal("invalid_input", Toolbox, *arguments, **options)
     assert not Toolbox(store, read_only=True).call("delete_app", {"name": "a", "expected_version": 1})["ok"]
     toolbox = Toolbox(store, tools=["edit_app"], actor="agent", on_conflict="rebase")
     assert not toolbox.call("get_app", {"name": "a"})["ok"]
     for word in ["one", "two"]:
-        arguments = dict(app="a", edits=swap(word, "x"), expected_version=1, command_id=word, actor="human", on_conflict="fail")
+        arguments = dict(
+            app="a",
+            edits=swap(word, "x"),
+            expected_version=1,
+            command_id=word,
+            actor="human",
+            on_conflict="fail",
+        )
         assert asyncio.run(toolbox.acall("edit_app", arguments))["ok"]
     assert [entry.actor for entry in store.app_history("a")] == ["agent", "agent", None]
 
@@ -160,7 +209,11 @@ def test_a_long_app_is_read_in_parts(store, call):
         parts.append(call("get_app", {"name": "a", "offset": parts[-1]["next_offset"]}))
     assert "".join(part["text"] for part in parts) == text
     assert call("get_app", {"name": "a", "start_line": 2})["offset"] == 15
-    assert call("get_app", {"name": "a", "node": "n"})["text"] == call("get_app", {"name": "a", "length": 10**6})["text"] == text
+    assert (
+        call("get_app", {"name": "a", "node": "n"})["text"]
+        == call("get_app", {"name": "a", "length": 10**6})["text"]
+        == text
+    )
 
 
 def test_every_other_answer_is_bounded(store, call):
@@ -173,7 +226,16 @@ def test_every_other_answer_is_bounded(store, call):
         ("diff_app", {"name": "a", "from_version": 1}),
         ("search_app", {"name": "a", "query": "line", "limit": 10**6}),
         ("search_app", {"name": "a", "query": "(?s).+", "regex": True}),
-        ("edit_app", dict(app="a", edits={**swap("line", "row")[0], "replace_all": True}, expected_version=150, command_id="c", dry_run=True)),
+        (
+            "edit_app",
+            dict(
+                app="a",
+                edits={**swap("line", "row")[0], "replace_all": True},
+                expected_version=150,
+                command_id="c",
+                dry_run=True,
+            ),
+        ),
     ]:
         answer = call(tool, arguments)
         assert answer["truncated"]

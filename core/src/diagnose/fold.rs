@@ -1,6 +1,7 @@
 //! A text with every mechanical difference folded away, and the way back to its positions.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::atom::{self, Atom, is_wordy};
 
@@ -76,7 +77,6 @@ pub(super) fn fold(source: &str) -> String {
 /// plain ASCII as one atom, which is several times faster.
 #[inline]
 fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mark) -> bool) {
-    let plain = |byte: &u8| matches!(byte, b'!'..=b'~') && !matches!(byte, b'\\' | b'&');
     let bytes = source.as_bytes();
     let (mut at, mut spaced) = (0, false);
     while at < bytes.len() {
@@ -94,11 +94,8 @@ fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mar
                 }
                 let start = folded.len();
                 atom::push_key(character, folded);
-                if runs {
-                    let rest =
-                        bytes[at + length..].iter().take(STRIDE).take_while(|byte| plain(byte)).count();
-                    folded.push_str(&source[at + length..at + length + rest]);
-                    length += rest;
+                if runs && character.is_ascii() {
+                    length += fold_plain(&bytes[at + length..], folded, &mut spaced);
                 }
                 if !visit(Mark { source: at..at + length, folded: start..folded.len() }) {
                     return;
@@ -107,4 +104,46 @@ fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mar
         }
         at += length;
     }
+}
+
+/// Folds the plain ASCII that `source` starts with, without a branch for each word. Returns its length.
+#[inline]
+fn fold_plain(source: &[u8], folded: &mut String, spaced: &mut bool) -> usize {
+    const OTHER: u8 = 0;
+    const BLANK: u8 = 1;
+    const MARK: u8 = 2;
+    const WORD: u8 = 3;
+    static CLASSES: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as u8 {
+            b'\\' | b'&' | 0x80.. => OTHER,
+            byte => match atom::read(char::from(byte).encode_utf8(&mut [0])).0 {
+                Atom::Solid(character) => {
+                    if is_wordy(character) {
+                        WORD
+                    } else {
+                        MARK
+                    }
+                }
+                _ => BLANK,
+            },
+        })
+    });
+    let classes = &*CLASSES;
+    let (mut buffer, mut filled, mut read) = ([0; STRIDE + 2], 0, 0);
+    let mut after_word = folded.ends_with(is_wordy);
+    for &byte in source.iter().take(STRIDE) {
+        let class = classes[usize::from(byte)];
+        if class == OTHER {
+            break;
+        }
+        buffer[filled] = b' ';
+        filled += usize::from(*spaced & after_word & (class == WORD));
+        buffer[filled] = byte;
+        filled += usize::from(class != BLANK);
+        after_word = (class == WORD) | (class == BLANK) & after_word;
+        *spaced = class == BLANK;
+        read += 1;
+    }
+    folded.push_str(std::str::from_utf8(&buffer[..filled]).expect("only ASCII was copied"));
+    read
 }

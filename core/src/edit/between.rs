@@ -42,11 +42,49 @@ pub(crate) fn fine_hunks(old: &str, new: &str) -> Vec<Hunk> {
 
 /// Where the texts differ, in bytes, by whole lines.
 pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let prefix = memchr::memrchr(b'\n', &old.as_bytes()[..common_prefix(old, new)]).map_or(0, |at| at + 1);
-    let shared = common_suffix(&old[prefix..], &new[prefix..]);
-    let suffix = memchr::memchr(b'\n', &old.as_bytes()[old.len() - shared..]).map_or(0, |at| shared - at - 1);
-    let hunks = text_hunks(&old[prefix..old.len() - suffix], &new[prefix..new.len() - suffix], lines);
-    hunks.into_iter().map(|hunk| hunk.shifted(prefix, prefix)).collect()
+    let mut hunks = Vec::new();
+    let mut from = (0, 0);
+    loop {
+        let shared = common_prefix(&old[from.0..], &new[from.1..]);
+        let skipped = memchr::memrchr(b'\n', &old.as_bytes()[from.0..from.0 + shared]).map_or(0, |at| at + 1);
+        from = (from.0 + skipped, from.1 + skipped);
+        let (old, new) = (&old[from.0..], &new[from.1..]);
+        let rejoined = rejoin(old, new);
+        let ends = rejoined.unwrap_or_else(|| {
+            let shared = common_suffix(old, new);
+            let suffix =
+                memchr::memchr(b'\n', &old.as_bytes()[old.len() - shared..]).map_or(0, |at| shared - at - 1);
+            (old.len() - suffix, new.len() - suffix)
+        });
+        hunks.extend(
+            text_hunks(&old[..ends.0], &new[..ends.1], lines)
+                .into_iter()
+                .map(|hunk| hunk.shifted(from.0, from.1)),
+        );
+        if rejoined.is_none() {
+            return hunks;
+        }
+        from = (from.0 + ends.0, from.1 + ends.1);
+    }
+}
+
+/// The nearest line starts from which both texts run alike for long, if there are any close by.
+/// Skipping such a run is far cheaper than hashing its lines.
+fn rejoin(old: &str, new: &str) -> Option<(usize, usize)> {
+    const LINES: usize = 48;
+    const RUN_BYTES: usize = 512;
+    if old.len().min(new.len()) < RUN_BYTES {
+        return None;
+    }
+    let [olds, news] = [old, new].map(|text| {
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        [0].into_iter().chain(ends).take(LINES).collect::<Vec<_>>()
+    });
+    let by_distance = (1..LINES).flat_map(|lines| (0..=lines).map(move |in_old| (in_old, lines - in_old)));
+    let mut starts = by_distance.filter_map(|(a, b)| Some((*olds.get(a)?, *news.get(b)?)));
+    starts.find(|&(a, b)| {
+        old.as_bytes().get(a..a + RUN_BYTES).is_some_and(|run| new.as_bytes()[b..].starts_with(run))
+    })
 }
 
 fn refine(old: &str, new: &str, hunk: Hunk, may_chunk: bool) -> Vec<Hunk> {

@@ -59,7 +59,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
 
     /// Where the edit applies, if it does.
     fn matches(&mut self, old: &[T], edit: &StringEdit) -> Result<Vec<u32>, Miss> {
-        let needle = Needle::new(old);
+        let needle = Needle::new(old, &self.text);
         let growth = edit.new_string.len().saturating_sub(edit.old_string.len());
         let most = if edit.replace_all { self.text.len() / old.len() } else { 1 };
         let mut room = usize::MAX;

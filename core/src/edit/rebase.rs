@@ -107,7 +107,7 @@ impl Save<'_> {
         let to = landmarks
             .get(next)
             .map_or((old.len(), new.len()), |landmark| (landmark.old.start, landmark.new.start));
-        let needle = Needle::new(old[here.clone()].as_bytes());
+        let needle = Needle::new(old[here.clone()].as_bytes(), old.as_bytes());
         let count = |text: &str, part: Range<usize>| needle.disjoint(&text.as_bytes()[part]).count();
         count(old, from.0..here.end) == count(new, from.1..there.end)
             && count(old, here.start..to.0) == count(new, there.start..to.1)

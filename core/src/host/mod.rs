@@ -3,9 +3,11 @@
 //! This is not a stable interface. It changes with the bindings, which ship together with it.
 
 mod calls;
+mod chunked;
 mod strings;
 
 pub use calls::*;
+pub use chunked::{ChunkedHashes, ChunkedOffsets};
 pub use strings::{ucs2, utf16, utf32};
 
 pub use crate::edit::change::{Change, Splice};

@@ -76,7 +76,7 @@ impl Timeline<'_> {
             return Err(self.conflict(expected, slot, &advice)?);
         };
         let mut after = before.clone();
-        after.0[slot as usize] = Some(Content::new(change.apply(before.text(slot))));
+        after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));
         let outcome = Outcome {
             size: after.size(slot),
             prev_size: Some(before.size(slot)),

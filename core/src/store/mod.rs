@@ -110,3 +110,18 @@ impl fmt::Debug for AppStore {
         formatter.debug_tuple("AppStore").field(&self.location()).finish()
     }
 }
+
+/// Reads arbitrary bytes as each stored form, past the checksums that would stop them.
+#[cfg(fuzzing)]
+pub fn fuzz_stored_forms(text: &str, bytes: &[u8]) {
+    let before = state::State([Some(state::Content::new(text.to_owned())), None, None, None]);
+    let mut texts = state::Replay::from_state(&before);
+    let _ = postcard::from_bytes::<entry::Record>(bytes);
+    if texts.apply_delta(bytes).or_else(|| texts.load_snapshot(bytes)).is_some() {
+        let after = texts.into_state();
+        let (mut by_delta, mut by_snapshot) = (state::Replay::from_state(&before), state::Replay::default());
+        by_delta.apply_delta(&state::encode(&state::Delta::between(&before, &after)));
+        by_snapshot.load_snapshot(&after.snapshot());
+        assert!(by_delta.into_state() == after && by_snapshot.into_state() == after);
+    }
+}

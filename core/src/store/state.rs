@@ -36,6 +36,18 @@ impl Content {
     pub(super) fn new(text: String) -> Arc<Self> {
         Arc::new(Self { size: size(&text, Unit::Codepoint), checksum: checksum(text.as_bytes()), text })
     }
+
+    /// `original`, of `size_before` code points, with `change` applied; only what changed is counted.
+    pub(super) fn edited(original: &str, size_before: usize, change: &Change) -> Arc<Self> {
+        let removed: usize =
+            change.splices().map(|splice| size(&original[splice.old], Unit::Codepoint)).sum();
+        let text = change.apply(original);
+        Arc::new(Self {
+            size: size_before - removed + size(change.inserted(), Unit::Codepoint),
+            checksum: checksum(text.as_bytes()),
+            text,
+        })
+    }
 }
 
 /// Cheap to clone: versions share the texts that they have in common.

@@ -57,7 +57,13 @@ impl<'a> Text<'a> {
             Self::Utf8(text) => Cow::Borrowed(text),
             Self::Ascii(units) => Cow::Borrowed(simdutf8::basic::from_utf8(units).expect("ASCII is UTF-8")),
             _ => {
-                let mut text = String::with_capacity(self.measure(Unit::Utf8));
+                // Measuring takes as long as encoding, so only a huge text gets its exact room.
+                let is_huge = self.units() > 1 << 20;
+                let mut text = String::with_capacity(if is_huge {
+                    self.measure(Unit::Utf8)
+                } else {
+                    self.units() * 3 / 2
+                });
                 Encoder::new().encode(self, |chunk| {
                     text.push_str(simdutf8::basic::from_utf8(chunk).expect("whole characters were encoded"));
                 });

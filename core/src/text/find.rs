@@ -93,7 +93,7 @@ pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindR
         return Err(Error::invalid("`query` is empty. Send the text to look for."));
     }
     if !options.regex && !options.ignore_case {
-        let needle = Needle::new(query.as_bytes());
+        let needle = Needle::new(query.as_bytes(), text.as_bytes());
         return Ok(collect(text, needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()), options));
     }
     crate::limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;

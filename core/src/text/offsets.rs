@@ -140,9 +140,14 @@ impl Text<'_> {
 /// Adds up weights while they fit in `target`. A character's first unit carries its whole
 /// weight, so the walk always stops on a boundary.
 fn sum_to<T: Copy>(units: &[T], from: Progress, target: usize, weight: impl Fn(T) -> u8 + Copy) -> Progress {
-    let coarse = sum_blocks::<T, 512>(units, from, target, weight);
-    let fine = sum_blocks::<T, 32>(units, coarse, target, weight);
-    sum_blocks::<T, 1>(units, fine, target, weight)
+    crate::cpu::vectorized(
+        #[inline(always)]
+        || {
+            let coarse = sum_blocks::<T, 512>(units, from, target, weight);
+            let fine = sum_blocks::<T, 32>(units, coarse, target, weight);
+            sum_blocks::<T, 1>(units, fine, target, weight)
+        },
+    )
 }
 
 #[inline(always)]

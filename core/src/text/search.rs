@@ -42,13 +42,27 @@ impl CodeUnit for u32 {
     }
 }
 
-/// Wide text is mostly zero bytes, which memchr's own table takes for rare.
-struct WideRanks;
+/// How often each byte stands in a sample of the text. A search stops at the needle's two rarest
+/// bytes, and memchr's own table misjudges markup, and the zero bytes of wide text.
+struct SampledRanks([u16; 256]);
 
-impl HeuristicFrequencyRank for WideRanks {
+impl SampledRanks {
+    const RUNS: usize = 16;
+    const RUN_BYTES: usize = 96;
+
+    fn new(text: &[u8]) -> Self {
+        let mut counts = [0; 256];
+        for part in text.chunks(text.len().div_ceil(Self::RUNS).max(Self::RUN_BYTES)) {
+            part.iter().take(Self::RUN_BYTES).for_each(|&byte| counts[usize::from(byte)] += 1);
+        }
+        Self(counts)
+    }
+}
+
+impl HeuristicFrequencyRank for SampledRanks {
     fn rank(&self, byte: u8) -> u8 {
-        const COMMONEST_FIRST: &[u8] = b"\0 etaoinsrlcdhupm\n<>\"=/.,fg\x04\x05\x06\x09\x30;()bywv-:_";
-        COMMONEST_FIRST.iter().position(|&common| common == byte).map_or(0, |place| 250 - place as u8)
+        // Above 250, memchr would turn its fast scan off.
+        self.0[usize::from(byte)].min(250) as u8
     }
 }
 
@@ -59,11 +73,12 @@ pub(crate) struct Needle<'a> {
 }
 
 impl<'a> Needle<'a> {
-    pub(crate) fn new<T: CodeUnit>(units: &'a [T]) -> Self {
-        let bytes: &[u8] = bytemuck::cast_slice(units);
-        let finder = match size_of::<T>() {
-            1 => Finder::new(bytes),
-            _ => FinderBuilder::new().build_forward_with_ranker(WideRanks, bytes),
+    /// `haystack` is the text that it will be looked for in, or one like it.
+    pub(crate) fn new<T: CodeUnit>(units: &'a [T], haystack: &[T]) -> Self {
+        let (bytes, sample) = (bytemuck::cast_slice(units), bytemuck::cast_slice::<T, u8>(haystack));
+        let finder = match sample.len() {
+            ..16_384 => Finder::new(bytes),
+            _ => FinderBuilder::new().build_forward_with_ranker(SampledRanks::new(sample), bytes),
         };
         Self { finder, units: units.len() }
     }
@@ -92,7 +107,7 @@ impl<'a> Needle<'a> {
 
 /// The first `limit` places where `needle`, which is not empty, stands in `text`.
 pub(crate) fn occurrences(text: &str, needle: &str, limit: usize) -> Vec<usize> {
-    Needle::new(needle.as_bytes()).overlapping(text.as_bytes()).take(limit).collect()
+    Needle::new(needle.as_bytes(), text.as_bytes()).overlapping(text.as_bytes()).take(limit).collect()
 }
 
 /// The bytes that two texts start with, to a character boundary.

@@ -35,12 +35,17 @@ impl Encoder {
     }
 }
 
-fn to_utf8<T: Copy + Into<u32>>(units: &[T], buffer: &mut Buffer, mut sink: impl FnMut(&[u8])) {
+fn to_utf8<T: bytemuck::Pod + Into<u32>>(units: &[T], buffer: &mut Buffer, mut sink: impl FnMut(&[u8])) {
     let (mut at, mut filled) = (0, 0);
     while at < units.len() {
         if filled >= BUFFER {
             sink(&buffer[..filled]);
             filled = 0;
+        }
+        let (read, written) = crate::cpu::encode_utf8(&units[at..], &mut buffer[filled..]);
+        if read > 0 {
+            (at, filled) = (at + read, filled + written);
+            continue;
         }
         if let Some(block) = units[at..].first_chunk::<BLOCK>()
             && block.iter().fold(0, |bits, &unit| bits | unit.into()) < 0x80

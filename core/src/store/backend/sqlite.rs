@@ -82,7 +82,10 @@ impl Backend for Database {
         // Until the file is known to be ours, closing must not write to it.
         session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
         if !self.is_set_up(&session)? {
-            session.when_free(|connection| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
+            // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
+            session.when_free(|connection| {
+                connection.execute_batch("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
+            })?;
             session.begin(Scope::Store)?;
             if !self.is_set_up(&session)? {
                 let header =

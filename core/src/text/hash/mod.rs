@@ -1,8 +1,6 @@
 //! SHA-256 of a text's UTF-8.
 
 pub(crate) mod pair;
-#[cfg(target_arch = "x86_64")]
-mod sha_ni;
 
 use sha2::{Digest as _, Sha256};
 
@@ -28,13 +26,13 @@ fn digits(digest: &Digest) -> impl Iterator<Item = u8> {
 }
 
 pub(crate) fn hex(digest: &Digest) -> String {
-    let mut hex = String::with_capacity(64);
-    hex.extend(digits(digest).map(char::from));
-    hex
+    let pairs = digest
+        .map(|byte| [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 }));
+    String::from_utf8(pairs.as_flattened().to_vec()).expect("hex digits are ASCII")
 }
 
 pub(crate) fn span_hash(text: &str) -> String {
-    digits(&digest(Text::Utf8(text))).take(SPAN_DIGITS).map(char::from).collect()
+    hex(&digest(Text::Utf8(text)))[..SPAN_DIGITS].to_owned()
 }
 
 /// Whether the text's hash starts with these hex digits, in either case.

@@ -6,8 +6,8 @@ use sha2::block_api::compress256;
 
 use super::Digest;
 
-pub(super) type State = [u32; 8];
-pub(super) type Block = [u8; 64];
+pub(crate) type State = [u32; 8];
+pub(crate) type Block = [u8; 64];
 
 const INITIAL: State =
     [0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19];
@@ -85,6 +85,22 @@ impl PairHasher {
         }
     }
 
+    /// Feeds one stretch of each text. They are shared for as long as they have been equal.
+    #[cfg(feature = "host")]
+    pub(crate) fn feed_each(&mut self, old: &[u8], new: &[u8]) {
+        let (mut olds, mut news) = (old.chunks(BATCH / 2), new.chunks(BATCH / 2));
+        loop {
+            match (olds.next(), news.next()) {
+                (None, None) => return,
+                (Some(old), Some(new)) if !self.diverged && old == new => self.feed(old, true, true),
+                (old, new) => {
+                    self.feed(old.unwrap_or_default(), true, false);
+                    self.feed(new.unwrap_or_default(), false, true);
+                }
+            }
+        }
+    }
+
     pub(crate) fn finish(mut self) -> [Digest; 2] {
         self.diverge();
         self.old.pad();
@@ -116,10 +132,8 @@ impl PairHasher {
 /// Runs SHA-256's compression over two equally long runs of blocks.
 #[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
-    #[cfg(target_arch = "x86_64")]
-    if !crate::cpu::portable_only() && super::sha_ni::try_compress_pair(states, blocks) {
-        return;
+    if !crate::cpu::compress_pair(states, blocks) {
+        compress256(&mut states[0], blocks[0]);
+        compress256(&mut states[1], blocks[1]);
     }
-    compress256(&mut states[0], blocks[0]);
-    compress256(&mut states[1], blocks[1]);
 }

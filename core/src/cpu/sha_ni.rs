@@ -1,13 +1,10 @@
 //! Two SHA-256 streams interleaved on x86's SHA extensions, which `sha2` has no interface for.
-//!
-//! The `unsafe` is the one call into code that needs those extensions. It buys most of the lead
-//! over hashing in Python or Node; docs/performance.md has the figure.
 
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::pair::{Block, State};
+use crate::text::hash::pair::{Block, State};
 
 const ROUND_CONSTANTS: [u32; 64] = [
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
@@ -20,17 +17,6 @@ const ROUND_CONSTANTS: [u32; 64] = [
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 ];
 
-/// Compresses both runs and returns true, or returns false on a CPU without the extensions.
-#[allow(unsafe_code)]
-pub(super) fn try_compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) -> bool {
-    let supported = is_x86_feature_detected!("sha") && is_x86_feature_detected!("sse4.1");
-    if supported {
-        // SAFETY: the CPU has the features that the function is compiled for.
-        unsafe { compress_pair(states, blocks) };
-    }
-    supported
-}
-
 /// One stream's working variables, in the order that the instructions take them.
 #[derive(Clone, Copy)]
 struct Lane {
@@ -39,7 +25,7 @@ struct Lane {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
+pub(super) fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
     let constants: [__m128i; 16] = cast(ROUND_CONSTANTS);
     let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
     let mut lanes =

@@ -1,0 +1,94 @@
+# Every target installs what it needs, into .venv, node_modules and target.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+WITH_POSTGRES := $(BIN)/python scripts/with_postgres.py
+FUZZ_SECONDS ?= 300
+export PYO3_PYTHON := $(BIN)/python
+
+CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -name '*.rs')
+
+.PHONY: demo test lint format bench packages conformance faults fuzz surface
+
+demo: .venv/.built node/dist/.built
+	$(BIN)/python examples/demo.py
+	node examples/demo.mjs
+
+test: .venv/.built .venv/.tools node/dist/.built
+	cargo test --locked --all-features
+	GUARDED_EDITS_PORTABLE=1 cargo test --locked --all-features --test cases --test properties
+	$(WITH_POSTGRES) node --test --test-reporter=spec tests/node/*.test.mjs
+	$(WITH_POSTGRES) $(BIN)/pytest -q
+
+lint: .venv/.built .venv/.tools node/dist/.built
+	cargo fmt --all --check
+	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
+	cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
+	cargo clippy --locked --no-default-features -- -D warnings
+	cargo clippy --locked -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/mypy scripts
+	$(BIN)/python -m mypy.stubtest guarded_edits._native
+	npx biome ci
+	npx tsc -p node --noEmit
+
+format: .venv/.tools node_modules/.installed
+	cargo fmt --all
+	rustfmt --edition 2024 fuzz/fuzz_targets/*.rs
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+	npx biome check --write
+
+bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build
+	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
+	$(BIN)/python bench/mend.py 2000
+
+# Builds each package, checks it, and installs it outside the checkout.
+packages: .venv/.tools node/dist/.built
+	scripts/check_packages.sh
+
+# Needs Node 22; name one as NODE22 if the usual one is older.
+conformance: node/dist/.built
+	$(or $(NODE22),node) tests/node/conformance.mjs
+
+faults: .venv/.built .venv/.tools node/dist/.built
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long tests/python/test_faults.py tests/python/test_postgres.py tests/python/test_limits.py
+
+fuzz: .venv
+	cargo fuzz --version || cargo install --locked cargo-fuzz
+	$(BIN)/python fuzz/seed.py
+	for target in $$(cargo fuzz list); do \
+		cargo fuzz run --sanitizer none --codegen-units 16 $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
+	done
+
+# Rewrites the snapshot of the public surface, after a change to it that is meant.
+surface: .venv/.built node/dist/.built
+	$(BIN)/python scripts/surface.py > tests/surface.txt
+
+.venv:
+	$(PYTHON) -m venv .venv
+
+.venv/.tools: requirements-dev.txt | .venv
+	$(BIN)/pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/.built: $(CORE) pyproject.toml python/Cargo.toml $(wildcard python/src/*.rs) | .venv
+	$(BIN)/pip install --quiet 'maturin~=1.16'
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked
+	touch $@
+
+node_modules/.installed: package-lock.json
+	npm ci --ignore-scripts
+	touch $@
+
+node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs node/lib/*)
+	node node/scripts/build.mjs
+	touch $@
+
+# Only the benchmark's baseline needs this, so it is not among the package's own dependencies.
+node_modules/better-sqlite3/build: node_modules/.installed
+	npm install --no-save --ignore-scripts better-sqlite3@12
+	cd node_modules/better-sqlite3 && npm run install
+	touch $@

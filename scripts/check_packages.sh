@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Builds each package, checks what it holds, and uses it from outside the checkout.
+set -euo pipefail
+root="$(cd "$(dirname "$0")/.." && pwd)"
+bin="$root/.venv/bin"
+out="$(mktemp -d)"
+trap 'rm -rf "$out"' EXIT
+cd "$root"
+
+# Fails if a listing has a line that the pattern does not allow.
+holds_only() {
+  if grep -vE "$1"; then
+    echo "The package holds the stray files above." >&2
+    return 1
+  fi
+}
+
+echo "== One version"
+version="$("$bin/python" scripts/version.py)"
+
+echo "== The crate"
+cargo package --quiet --locked --allow-dirty -p guarded-edits
+cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
+  holds_only '^(src/.*\.rs|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
+
+echo "== The wheel and the sdist"
+"$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
+"$bin/maturin" sdist --out "$out"
+"$bin/twine" check --strict "$out"/*.whl "$out"/*.tar.gz
+"$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
+  holds_only '^guarded_edits/(\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
+tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
+  holds_only '^(core|python)/.*\.(rs|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
+"$bin/python" -m venv "$out/venv"
+"$out/venv/bin/pip" install --quiet --no-index "$out"/*.whl
+[[ "$("$out/venv/bin/guarded-edits" --version)" == "guarded-edits $version" ]]
+"$out/venv/bin/pip" install --quiet pytest
+(cd "$out" && venv/bin/python "$root/examples/demo.py" > /dev/null)
+(cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/test_cases.py")
+
+echo "== The npm tarball"
+npm pack --silent --pack-destination "$out"
+tarball="$out/guarded-edits-$version.tgz"
+tar -tzf "$tarball" |
+  holds_only '^package/(node/dist/[a-z-]+\.(m?js|d\.m?ts)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
+npx publint run --strict "$tarball"
+npx attw --quiet "$tarball"
+mkdir -p "$out/project/tests"
+cp -r tests/cases tests/node "$out/project/tests"
+cd "$out/project"
+echo '{"private": true}' > package.json
+npm install --silent "$tarball"
+[[ "$(ls node_modules)" == guarded-edits ]]
+[[ "$(npx --no -- guarded-edits --version)" == "guarded-edits $version" ]]
+GUARDED_EDITS_TRACES="$root/../shared/traces" node --test --test-reporter=dot tests/node/cases.test.mjs
+"$root/node_modules/.bin/tsc" --noEmit --strict --module nodenext --types "" tests/node/usage.mts
+if [[ -n "${NODE22:-}" ]]; then
+  npm install --silent ai@7 zod
+  "$NODE22" --test --test-reporter=dot tests/node/ai-sdk.test.mjs
+fi
+echo "The packages are sound."

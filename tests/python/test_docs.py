@@ -1,0 +1,75 @@
+"""Every example in the docs runs, and the public surface is what its snapshot says."""
+
+import asyncio
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import guarded_edits
+import pytest
+from mcp import Client, StdioServerParameters
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# A `sh` block is for the reader's own shell, such as an install command; a `bash` block runs here.
+RUNNERS = {
+    "python": [sys.executable, "-c"],
+    "js": ["node", "--input-type=module", "-e"],
+    "bash": ["bash", "-euc"],
+}
+BLOCK = re.compile(r"```(python|js|bash|json)\n(.*?)```\n(?:\n```text\n(.*?)```)?", re.DOTALL)
+EXAMPLES = [
+    pytest.param(*block, id=f"{page.name}-{index}")
+    for page in PAGES
+    for index, block in enumerate(BLOCK.findall(page.read_text()))
+]
+
+
+@pytest.mark.parametrize(("language", "code", "printed"), EXAMPLES)
+def test_an_example_runs_and_prints_what_it_says(language, code, printed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    if language == "json":
+        assert asyncio.run(tool_count(*json.loads(code)["mcpServers"].values())) == 12
+        return
+    (tmp_path / "node_modules").mkdir()
+    for name, target in [("guarded-edits", ROOT), ("ai", ROOT / "node_modules" / "ai")]:
+        (tmp_path / "node_modules" / name).symlink_to(target)
+    shown = subprocess.run([*RUNNERS[language], code], check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert shown.rstrip() == printed.rstrip()
+
+
+async def tool_count(server):
+    async with Client(StdioServerParameters(**server)) as client:
+        return len((await client.list_tools()).tools)
+
+
+def test_each_cause_is_shown_by_a_true_example():
+    rows = re.findall(
+        r"(?m)^\| `(\w+)` \|[^|]*\| `(\".*\")` \| `({.*?})` \| (?:`({.*})`|none) \|$",
+        (ROOT / "docs" / "refusals.md").read_text(),
+    )
+    assert len(rows) == 10
+    for cause, text, sent, suggestion in rows:
+        call = guarded_edits.apply_guarded_text_edits if "start" in sent else guarded_edits.edit_text
+        with pytest.raises(guarded_edits.GuardedEditsError) as caught:
+            call(json.loads(text), [json.loads(sent)])
+        assert (caught.value.problems[0].cause, caught.value.problems[0].suggestion) == (
+            cause,
+            json.loads(suggestion or "null"),
+        )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_public_surface_is_as_committed():
+    """If the change is meant, and breaks no program, run `make surface`."""
+    surface = subprocess.check_output([sys.executable, ROOT / "scripts" / "surface.py"], text=True)
+    assert surface.splitlines() == (ROOT / "tests" / "surface.txt").read_text().splitlines()

@@ -1,0 +1,104 @@
+"""The notebook views, on a real kernel and in a real browser."""
+
+import shutil
+
+import nbclient
+import nbformat
+import pandas
+import pytest
+from guarded_edits import AppStore, edit_text, find_text, read_window
+from playwright.sync_api import sync_playwright
+from support import ROOT, needs, refusal, swap
+
+MARKUP = "</div></td></span><script>top.pwned=1</script><img src=x onerror=top.pwned=1>\"'&amp; $x$"
+
+
+@pytest.fixture(scope="module")
+def page():
+    needs(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+
+def views(text):
+    """Every view, with `text` in each place where a user's text can stand."""
+    with AppStore(":memory:") as store:
+        store.save_app("a", ui=f"{text}\nend", description=text, actor=text)
+        yield store.edit_app("a", swap("end", "fin"), expected_version=1, dry_run=True)
+        store.edit_app("a", swap("end", text), expected_version=1)
+        yield from [
+            store.get_app("a"),
+            store.search_app("a", text),
+            store.list_apps(),
+            store.app_history("a"),
+            store.diff_app("a", 1),
+        ]
+        yield refusal("version_conflict", store.edit_app, "a", swap("a", "b"), expected_version=1)
+    yield edit_text(f"{text} old", swap("old", "new"))
+    yield refusal("no_match", edit_text, f"{text} it’s old", swap(f"{text} it's old", f"{text} it's new"))
+    yield refusal("multi_match", edit_text, f"{text}1{text}2", swap(text, ""))
+    yield refusal("node_not_found", read_window, "", node=text.replace('"', ""))
+
+
+def test_markup_in_a_text_stays_text(page):
+    for view in views(MARKUP):
+        page.set_content(view._repr_html_())
+        assert page.evaluate("[window.pwned, document.querySelectorAll('script, img').length]") == [None, 0]
+        assert "<script>top.pwned=1</script>" in page.inner_text("body"), view
+
+
+def test_a_preview_runs_but_cannot_reach_the_notebook(page):
+    app = """"></iframe><p id=out></p><script>
+        const tried = [() => top.pwned = 1, () => top.document.title, () => document.cookie, () => localStorage.length];
+        const blocked = tried.filter((attempt) => { try { attempt() } catch { return true } });
+        document.addEventListener("securitypolicyviolation",
+            () => out.textContent = `${blocked.length} blocked, and no requests`);
+        fetch("http://127.0.0.1:9/api").catch(() => {});
+    </script>"""
+    with AppStore(":memory:") as store:
+        store.save_app("a", ui=app)
+        page.set_content(store.preview("a")._repr_html_())
+    page.frame_locator("iframe").get_by_text("4 blocked, and no requests").wait_for()
+    assert page.evaluate("window.pwned") is None
+
+
+def test_changed_words_and_invisible_characters_are_marked(page):
+    page.set_content(edit_text("the quick fox\n", swap("quick", "quiet"))._repr_html_())
+    assert page.locator("mark").all_inner_texts() == ["quick", "quiet"]
+    page.set_content(
+        refusal("no_match", edit_text, "5\u00a0kg max", swap("5 kg max", "5 kg min"))._repr_html_()
+    )
+    assert page.locator("mark").all_inner_texts() == ["·", "‹U+00A0›"]
+
+
+def test_large_results_are_cut_with_a_count():
+    text = "line\n" * 10_000 + "x" * 10**6
+    for view, left_out in [
+        (read_window(text), "9,881 more lines"),
+        (read_window(text, start_line=10_001), "999,600 more characters"),
+        (find_text(text, "line"), "9,950 more rows"),
+        (edit_text(text, [{**swap("line", "row")[0], "replace_all": True}]), "more lines"),
+    ]:
+        assert left_out in view._repr_html_()
+        assert len(view._repr_html_()) < 150_000
+
+
+def test_tables_load_into_pandas():
+    with AppStore(":memory:") as store:
+        store.save_app("a", ui="x x")
+        for result, rows in [
+            (store.search_app("a", "x"), "matches"),
+            (store.list_apps(), "apps"),
+            (store.app_history("a"), "history"),
+        ]:
+            for source in (result, result[rows]):
+                assert pandas.DataFrame(source).to_dict("records") == result.to_dict()[rows]
+
+
+def test_the_tour_runs_on_a_real_kernel():
+    notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
+    nbclient.execute(notebook, cwd=ROOT / "examples")
+    shown = "".join(
+        output["data"].get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
+    )
+    assert all(part in shown for part in ["Refused: no_match", "Merged with", "<iframe", "restore"])
