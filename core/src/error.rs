@@ -274,7 +274,6 @@ impl Error {
 
 /// Runs `work`, and turns a panic in it into a refusal.
 #[cfg(feature = "tools")]
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     const BUG: &str =
         "guarded-edits failed inside, which is a bug in it. Please report the call that caused this.";

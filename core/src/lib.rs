@@ -21,6 +21,9 @@
 //! | `postgres` | `postgresql://` locations for the store |
 //! | `cli` | `run_command`, the `guarded-edits` command with its server |
 
+// What only the bindings use is `pub`, and reachable through `host` alone.
+#![cfg_attr(not(feature = "host"), allow(unreachable_pub, dead_code, unused_imports))]
+
 mod cpu;
 mod diagnose;
 mod edit;

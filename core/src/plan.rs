@@ -67,7 +67,6 @@ pub fn edits_between(old: &str, new: &str, options: &EditOptions) -> Result<Vec<
 }
 
 /// [`apply_guarded_text_edits`] up to the point of building the new text.
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub fn plan_guarded<S: AsRef<str>>(
     text: Text<'_>,
     edits: &[TextEdit<S>],
@@ -97,7 +96,6 @@ pub fn plan_guarded<S: AsRef<str>>(
 }
 
 /// [`edit_text`] up to the point of building the new text.
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditOptions) -> Result<Change> {
     text.check_size("The text")?;
     check_edits(edits)?;

@@ -53,7 +53,8 @@ fn observe(case: &Case) -> Value {
         Err(error) => {
             let mut refusal = to_value(&error).unwrap();
             refusal["cause"] = refusal["problems"][0]["cause"].clone();
-            if error.problems().first().is_some_and(|problem| problem.suggestion.is_some()) {
+            if error.index().is_some() && error.problems().iter().all(|problem| problem.suggestion.is_some())
+            {
                 let mut edits = field(case, "edits");
                 error.problems().iter().for_each(|problem| edits[problem.index] = json!(problem.suggestion));
                 refusal["after_retry"] = run(case, &edits.to_string())

@@ -125,8 +125,8 @@ export interface AppManifest {
   name: string;
   version: number;
   manifest: Manifest | null;
-  /** The manifest as stored, with the big numbers and the key order that an object loses. Not enumerable. */
-  readonly manifest_json: string;
+  /** The manifest's exact text, present where `manifest` has lost a big number or the order of keys. */
+  manifest_json?: string;
 }
 
 export interface App extends AppManifest {

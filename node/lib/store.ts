@@ -1,5 +1,6 @@
 import { encode } from "./encode.js";
 import { translate } from "./errors.js";
+import { parseWithManifest } from "./manifest.js";
 import { type NativeStore, native } from "./native.js";
 import { replaceable } from "./read.js";
 import type {
@@ -68,13 +69,13 @@ export class AppStore {
   getApp(request: GetAppRequest): Promise<AppWindow>;
   getApp(request: LoadAppRequest & { slot?: string | null }): Promise<AppManifest | AppWindow> {
     return this.#call("get_app", request, (json) =>
-      request.slot === "manifest" ? withManifest(json, -1) : replaceable<AppWindow>(JSON.parse(json)),
+      request.slot === "manifest" ? parseWithManifest(json) : replaceable<AppWindow>(JSON.parse(json)),
     );
   }
 
   /** Reads a whole app. An earlier version can be read after a delete too. */
   loadApp(request: LoadAppRequest): Promise<App> {
-    return this.#call("load_app", request, (json) => withManifest<App>(json, json.lastIndexOf(',"skill":')));
+    return this.#call("load_app", request, (json) => parseWithManifest<App>(json, "skill"));
   }
 
   /** Searches a text slot of the latest version, as `findText` does. */
@@ -146,12 +147,4 @@ export class AppStore {
       this.#pending.delete(reply);
     }
   }
-}
-
-/** Parses a reply, and keeps its manifest's own text, which runs from its key to `end`. */
-function withManifest<T extends AppManifest>(json: string, end: number): T {
-  const key = ',"manifest":';
-  return Object.defineProperty(JSON.parse(json), "manifest_json", {
-    value: json.slice(json.indexOf(key) + key.length, end),
-  });
 }

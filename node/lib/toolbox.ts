@@ -1,5 +1,6 @@
 import { encode } from "./encode.js";
 import { refusing } from "./errors.js";
+import { parseWithManifest } from "./manifest.js";
 import { type NativeTools, native } from "./native.js";
 import { type AppStore, handleOf } from "./store.js";
 import type { OnConflict } from "./store-types.js";
@@ -72,7 +73,7 @@ export class Toolbox {
 
   /** Runs a tool on an object or JSON text, off the event loop. */
   async call(name: string, args?: unknown): Promise<ToolAnswer> {
-    return JSON.parse(await this.#tools.call(encode(name), encode(args)));
+    return parseWithManifest(await this.#tools.call(encode(name), encode(args)), "eot");
   }
 }
 

@@ -1,12 +1,12 @@
-"""The pieces that notebook views are made of. Users' text enters HTML only through here.
+"""The pieces that notebook views are made of. Those that take text escape it.
 
 Styles are inline and colours translucent over the page's own, so they suit any theme.
 """
 
-import html
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from html import escape
 
 from ._text import edits_between
 
@@ -20,23 +20,17 @@ _SYMBOLS = {"\r": "␍", "\t": "→", "\n": "↵"}
 _UNUSUAL = re.compile(r"[^ -~]")
 
 
-def escape(text: str) -> str:
-    # MathJax would typeset whatever stands between two dollar signs.
-    return html.escape(text).replace("$", "<span>$</span>")
-
-
-def visible(text: str, *, spaces: bool = False) -> str:
-    """Escaped text with each invisible character shown; with `spaces`, plain ones and accents too."""
+def visible(text: str, *, is_changed: bool = False) -> str:
+    """Escaped text with each invisible character shown; in a changed span, accents and bare spaces too."""
 
     def show(match: re.Match[str]) -> str:
         character = match[0]
-        category = unicodedata.category(character)
-        if category[0] not in "CZ" and not (spaces and category == "Mn"):
+        is_accent = "\u0300" <= character <= "\u036f"
+        if unicodedata.category(character)[0] not in "CZ" and not (is_changed and is_accent):
             return character
         return faint(_SYMBOLS.get(character, f"‹U+{ord(character):04X}›")) + "\n" * (character == "\n")
 
-    parts = text.split(" ") if spaces else [text]
-    return faint("·").join(_UNUSUAL.sub(show, escape(part)) for part in parts)
+    return _UNUSUAL.sub(show, text.replace(" ", "·") if is_changed and text.isspace() else escape(text))
 
 
 def faint(markup: str) -> str:
@@ -73,9 +67,7 @@ def _mark(text: str, spans: Iterable[tuple[int, int]], colour: str, at: int, lim
             end += 1
         start, end = max(start, at), min(end, stop)
         if start < end:
-            changed = visible(
-                text[start:end], spaces=not text[start:end].isascii() or text[start:end].isspace()
-            )
+            changed = visible(text[start:end], is_changed=True)
             style = f"background:rgba({colour},.4);color:inherit;border-radius:2px;padding:0"
             parts += [visible(text[at:start]), f'<mark style="{style}">{changed}</mark>']
             at = end
@@ -103,6 +95,7 @@ def panel(title: str, body: str, colour: str = NEUTRAL) -> str:
         f"border:1px solid rgba({colour},.5);border-radius:4px;margin:4px 0;overflow:hidden;line-height:1.5"
     )
     heading = f'<div style="padding:4px 8px;background:rgba({colour},.14)">{title}</div>'
+    # Without these classes, MathJax would typeset whatever stands between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{frame}">{heading}{body}</div>'
 
 

@@ -1,14 +1,14 @@
 """How each result shows in a notebook."""
 
-import html
 import itertools
 import json
 import re
 from collections.abc import Iterator, Sequence
+from html import escape
 from typing import Any
 
 from ._errors import GuardedEditsError
-from ._html import ADDED, NEUTRAL, REMOVED, clipped, escape, faint, grid, left_out, marked, note, panel, row
+from ._html import ADDED, NEUTRAL, REMOVED, clipped, faint, grid, left_out, marked, note, panel, row
 from ._record import Record
 from ._store_types import AppPreview, AppWindow, Receipt
 from ._text_types import Problem, TextWindow
@@ -113,8 +113,8 @@ def preview(app: AppPreview) -> str:
     policy = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'none'"
     page = f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">{app.ui}'
     frame = (
-        f'<iframe sandbox="allow-scripts" referrerpolicy="no-referrer" title="{html.escape(app.name)}" '
-        f'style="display:block;width:100%;height:320px;border:0;background:#fff" srcdoc="{html.escape(page)}">'
+        f'<iframe sandbox="allow-scripts" referrerpolicy="no-referrer" title="{escape(app.name)}" '
+        f'style="display:block;width:100%;height:320px;border:0;background:#fff" srcdoc="{escape(page)}">'
         "</iframe>"
     )
     return panel(f"<b>{escape(app.name)}</b> version {app.version}", frame)

@@ -29,6 +29,9 @@ class Record:
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
 
+    # Without this, Python would iterate by asking for items 0, 1, 2 and so on.
+    __iter__: Any = None
+
     def __contains__(self, name: object) -> bool:
         return name in vars(self)
 

@@ -24,4 +24,7 @@ def _tool(toolbox: Toolbox, definition: dict[str, Any]) -> Tool[Any]:
             raise ToolFailed(as_text(answer))
         return as_text(answer)
 
-    return Tool.from_schema(invoke, definition["name"], definition["description"], definition["parameters"])
+    tool = Tool.from_schema(invoke, definition["name"], definition["description"], definition["parameters"])
+    # Pydantic AI itself turns down arguments that are not JSON, and by default ends the run the second time.
+    tool.max_retries = 20
+    return tool

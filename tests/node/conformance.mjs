@@ -1,5 +1,5 @@
-// Runs the MCP conformance suite's scenarios that apply to any server. The others call tools,
-// prompts and resources that a server must build for the suite alone.
+// Runs the MCP conformance suite's scenarios that apply to any server. The others need sessions,
+// optional capabilities, or tools that a server must build for the suite alone.
 import { execFileSync } from "node:child_process";
 import { httpServer } from "./support.mjs";
 
@@ -7,7 +7,6 @@ const SCENARIOS = [
   "server-initialize",
   "ping",
   "tools-list",
-  "server-sse-multiple-streams",
   "dns-rebinding-protection",
 ];
 const SUITE = "node_modules/@modelcontextprotocol/conformance/dist/index.js";

@@ -41,6 +41,7 @@ for (const [backEnd, locate] of Object.entries(BACK_ENDS)) {
     const exact = '{"z":1000000000000000000000000000000,"a":{"skill":1}}';
     assert.equal((await store.loadApp({ name })).manifest_json, exact);
     assert.equal((await store.getApp({ name, slot: "manifest" })).manifest_json, exact);
+    assert.equal((await new Toolbox(store).call("get_app", { name, slot: "manifest" })).manifest_json, exact);
 
     const [window, found] = [
       await store.getApp({ name, length: 1 }),

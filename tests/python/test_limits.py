@@ -1,7 +1,7 @@
 """Input past a limit is refused before it takes memory, and many calls take none."""
 
 import pytest
-from guarded_edits import AppStore
+from guarded_edits import AppStore, find_text
 from support import node, output, python, refusal
 
 MIB = 1 << 20
@@ -50,6 +50,10 @@ def test_just_past_a_limit_under_a_memory_cap(limit):
     answer = output(python(CAPPED.format(*OVER[limit])))
     print(limit, answer)
     assert answer.startswith("limit_exceeded")
+
+
+def test_a_pattern_cannot_take_quadratic_time():
+    refusal("limit_exceeded", find_text, "A" * 400_000, ".*[^A-Z]|[A-Z]", regex=True)
 
 
 def test_just_within_the_stores_limits():

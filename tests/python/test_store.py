@@ -1,5 +1,6 @@
 """The store's rules, on both back ends."""
 
+import contextlib
 import datetime
 import json
 import random
@@ -154,6 +155,8 @@ MERGES = {
         swap("<li>b</li>", ""),
         "<li>a</li>\n\n",
     ),
+    "between two changes of a save": ("<h1>Hi</h1>", "<h2>Hi</h2>", swap("Hi", "Bye"), "<h2>Bye</h2>"),
+    "an insertion near a save's change": ("<h1>Shop</h1><hr>", "<h1>Store</h1><hr>", span("", 0, 0, "!"), "!<h1>Store</h1><hr>"),
     "a save drops one twin": (
         TWINS,
         TWINS.replace("<li>\nitem\n</li>\n", "", 1),
@@ -196,6 +199,30 @@ def test_rebase(store, text, theirs, ours, merged):
     else:
         assert store.edit_app("a", ours, expected_version=1, on_conflict="rebase").rebased_from == 1
         assert store.load_app("a").ui == merged
+
+
+@pytest.mark.parametrize("layout", ["<div>\n<h2>{0}</h2>\n<p>In stock</p>\n</div>\n", "<a id={0}>{0}<p>In stock</p></a>", "<li>In stock: {0}</li>\n"])
+def test_rebase_never_lands_on_another_card(store, layout):
+    rng, names, merged = random.Random(1), ["Apples", "Pears", "Plums", "Kiwis", "Lemons", "Figs"], 0
+    for round in range(300):
+        before, after = rng.sample(names, rng.randint(2, 5)), rng.sample(names, rng.randint(1, 5))
+        after = rng.choice([after, [*before, "Limes"], rng.sample(before, len(before)), before[1:]])
+        name, target = f"a{round}", rng.randrange(len(before))
+        store.save_app(name, ui="".join(map(layout.format, before)))
+        edit = store.search_app(name, "In stock").matches[target].replace_with("Sold out")
+        store.save_app(name, ui="".join(map(layout.format, after)), expected_version=1)
+        with contextlib.suppress(ConflictError):
+            store.edit_app(name, [edit], expected_version=1, on_conflict="rebase")
+            card = layout.format(before[target])
+            assert card.replace("In stock", "Sold out") in store.load_app(name).ui, (before, after, target)
+            merged += 1
+    assert merged > 5
+
+
+def test_a_conflict_shows_a_change_far_into_one_line(store):
+    store.save_app("a", ui="<p>x</p>" * 5000 + "old" + "<p>y</p>" * 5000)
+    store.edit_app("a", swap("old", "NEW"), expected_version=1)
+    assert "</p>NEW<p>" in refusal("version_conflict", store.delete_app, "a", expected_version=1).diff
 
 
 def test_rebase_crosses_a_restore_but_no_delete(store):

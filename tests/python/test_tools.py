@@ -200,6 +200,13 @@ def test_a_toolbox_offers_and_decides_only_what_it_is_told(store):
     assert [entry.actor for entry in store.app_history("a")] == ["agent", "agent", None]
 
 
+def test_a_model_is_not_told_to_rebase_where_it_may_not(store):
+    store.save_app("a", ui="one two three", expected_version=1)
+    arguments = dict(app="a", edits=swap("one", "1"), expected_version=1, command_id="c")
+    notes = [Toolbox(store, on_conflict=rule).call("edit_app", arguments)["note"] for rule in (None, "fail")]
+    assert ["rebase" in note for note in notes] == [True, False]
+
+
 def test_a_long_app_is_read_in_parts(store, call):
     text = "<p id=n>" + "🐙 line\n" * 10_000 + "</p>"
     store.save_app("a", ui=text, expected_version=1)

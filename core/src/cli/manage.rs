@@ -20,7 +20,7 @@ impl Store {
 }
 
 /// Opens a store to read it; a mistyped path must not make an empty one.
-fn open_existing(location: &str) -> Outcome<AppStore> {
+pub(super) fn open_existing(location: &str) -> Outcome<AppStore> {
     if !location.contains([':', '=']) && !Path::new(location).exists() {
         return Err(Error::unchanged(
             Reason::StoreUnavailable,

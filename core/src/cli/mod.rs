@@ -133,7 +133,10 @@ fn serve(arguments: Serve) -> Outcome {
     if is_exposed && token.is_none() {
         return Err(Stop::Usage("to listen beyond loopback, set GUARDED_EDITS_TOKEN to a secret that clients send as a bearer token".to_owned()));
     }
-    let store = store.open_if_named(&StoreOptions { sync, ..StoreOptions::default() })?;
+    let store = match store.location.as_deref() {
+        Some(location) if read_only && !location.is_empty() => Some(manage::open_existing(location)?),
+        _ => store.open_if_named(&StoreOptions { sync, ..StoreOptions::default() })?,
+    };
     let toolbox = Toolbox::new(store.clone(), ToolboxOptions { read_only, ..ToolboxOptions::default() })?;
     let stop = CancellationToken::new();
     let interrupted = stop.clone();

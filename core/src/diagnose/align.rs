@@ -9,7 +9,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::atom::{self, Atom, entity, is_wordy};
 use super::token::{Kind, Token, solids, spell, tokenize};
 use crate::Cause;
-use crate::edit::sequence::{Hunk, hunks};
+use crate::edit::sequence::{Hunk, hunks_within};
+
+/// Tokens or lines that are compared one by one; a longer difference counts as one.
+pub(super) const MOST_COMPARED: usize = 10_000;
 
 pub(super) struct Alignment<'a> {
     pub(super) sent: Vec<Token<'a>>,
@@ -153,7 +156,7 @@ fn pair_solids(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, usize)> {
 
 /// Hunks, each addition or removal widened over every place where it could equally stand.
 fn sure_hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
-    let found = hunks(old, new);
+    let found = hunks_within(old, new, MOST_COMPARED);
     let mut sure: Vec<Hunk> = Vec::new();
     for (index, hunk) in found.iter().enumerate() {
         let (mut left, mut right) = (0, 0);

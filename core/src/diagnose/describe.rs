@@ -6,10 +6,14 @@ use super::locate::Fit;
 use crate::Cause;
 use crate::edit::sequence::{text_hunks, words};
 use crate::text::lines::{line_and_column, line_around};
+use crate::text::offsets::floor_boundary;
 use crate::text::quote::{is_invisible, quote, quote_within};
+use crate::text::search::common_prefix;
 
 /// Bytes of unchanged text shown on each side of a difference.
 const CONTEXT: usize = 20;
+
+const COMPARED_BYTES: usize = 4096;
 
 /// Text that the reader may have to copy, so longer than a plain quote.
 pub(super) fn excerpt(text: &str) -> String {
@@ -25,7 +29,15 @@ pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> String {
     };
     let is_similar = fit.cause() == Cause::Similar;
     let sent = if is_similar { &fit.reading.old } else { sent };
-    let mut hunks = text_hunks(sent, found, words);
+    // Only the first differences are shown, so a long text is compared from just before those.
+    let from = line_around(sent, common_prefix(sent, found)..common_prefix(sent, found), CONTEXT).start;
+    let [sent_part, found_part] =
+        [sent, found].map(|text| &text[from..floor_boundary(text, from + COMPARED_BYTES)]);
+    let mut hunks: Vec<_> =
+        text_hunks(sent_part, found_part, words).into_iter().map(|hunk| hunk.shifted(from, from)).collect();
+    hunks.retain(|hunk| {
+        hunk.old.end.max(hunk.new.end) + 4 < from + COMPARED_BYTES || hunk.old.start <= from + CONTEXT
+    });
     if is_similar {
         hunks.sort_by_key(|hunk| sent[hunk.old.clone()].trim() == found[hunk.new.clone()].trim());
     }

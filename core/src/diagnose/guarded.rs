@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use super::MOST_MATCHES;
 use super::fold::Folded;
-use super::verdict::{Hints, Verdict, already_applied, judge};
+use super::locate::{Fit, Hints, locate};
+use super::verdict::{Verdict, already_applied, judge};
 use crate::edit::guard::span_of;
 use crate::text::Text;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::{floor_boundary, size};
 use crate::text::search::{common_prefix, occurrences};
 use crate::{AnyEdit, Cause, TextEdit, Unit};
+
+const AT_START: Hints = Hints { anchor: Some(0), replace_all: false };
 
 pub(super) struct Examiner<'a, F> {
     pub(super) text: &'a str,
@@ -32,22 +35,16 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         if edit.expected.is_empty() {
             return Verdict::default();
         }
-        let mended = |cause, span, message| Verdict::relocated(cause, span, edit.replacement, message);
+        let moved = |span, message| Verdict::relocated(text, span, edit.replacement, message);
         let mut recounted = Unit::ALL
             .into_iter()
             .filter_map(|other| Some((other, span_of(text, edit.start..edit.end, other)?)));
         if let Some((other, span)) = recounted.find(|(_, span)| &text[span.clone()] == edit.expected) {
-            let message =
-                format!("Its offsets count {}, but this call counts {}.", other.plural(), unit.plural());
-            return mended(Cause::OffsetUnit, span, message);
+            return Verdict::recounted(text, span, edit.replacement, other, unit);
         }
         let span_at = |start: usize| start..start + edit.expected.len();
         if let Some(start) = anchor.filter(|&start| text[start..].starts_with(edit.expected)) {
-            return mended(
-                Cause::Moved,
-                span_at(start),
-                "`expected` starts there, but `end` is not its end.".to_owned(),
-            );
+            return moved(span_at(start), "`expected` starts there, but `end` is not its end.".to_owned());
         }
         let starts = occurrences(text, edit.expected, MOST_MATCHES);
         let Some(&first) = starts.first() else {
@@ -60,7 +57,7 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         };
         let place = line_and_column(text, first);
         let Some(why) = self.doubt_about_move(edit, &starts, anchor) else {
-            return mended(Cause::Moved, span_at(first), format!("`expected` stands at {place}."));
+            return moved(span_at(first), format!("`expected` stands at {place}."));
         };
         let message = format!(
             "`expected` stands at {place}, but no edit is suggested, because {why}. Send the edit for the place that you mean."
@@ -68,9 +65,9 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         Verdict {
             cause: Some(Cause::Moved),
             span: Some(span_at(first)),
-            mended: None,
             message,
             choices: starts,
+            ..Verdict::default()
         }
     }
 
@@ -94,8 +91,9 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         // An edit that only trims its old text starts with its replacement before it is applied, too.
         let is_pending = |span: &Range<usize>| {
             let there = &text[span.start..floor_boundary(text, span.start + 2 * edit.expected.len())];
+            let runs_on = |fit: &Fit| fit.is_likely() && fit.span.start == 0 && fit.span.end > span.len();
             edit.expected.starts_with(edit.replacement)
-                && super::fold::fold(there).starts_with(&super::fold::fold(edit.expected))
+                && locate(&Folded::new(there), edit.expected, "", AT_START).iter().any(runs_on)
         };
         spans.find(|span| !span.is_empty() && !edit.expected.is_empty() && !is_pending(span))
     }
@@ -131,9 +129,9 @@ impl<'a, F: FnOnce() -> Folded<'a>> Examiner<'a, F> {
         }
         let anchor = anchor.filter(|anchor| anchor.abs_diff(start) >= length)?;
         let there = &self.text[anchor..floor_boundary(self.text, anchor + length + length / 4)];
-        let fits = super::locate::locate(&Folded::new(there), edit.expected, "", Some(0));
+        let fits = locate(&Folded::new(there), edit.expected, "", AT_START);
         let alike = fits.first().is_some_and(|fit| {
-            fit.is_close() && (fit.span.start == 0 || common_prefix(there, edit.expected) > 0)
+            fit.is_likely() && (fit.span.start == 0 || common_prefix(there, edit.expected) > 0)
         });
         alike.then_some("the text at your offsets is much like it, and may be the place that you mean")
     }

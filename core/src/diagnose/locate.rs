@@ -12,7 +12,7 @@ use super::reading::Reading;
 use crate::Cause;
 use crate::text::lines::line_around;
 use crate::text::offsets::floor_boundary;
-use crate::text::search::occurrences;
+use crate::text::search::{common_ends, occurrences};
 
 /// Places compared before the search settles for "several".
 const MOST_PLACES: usize = 32;
@@ -21,6 +21,8 @@ const DISTINCTIVE_BYTES: usize = 10;
 /// Old and new texts together above this are not searched for.
 const LARGEST_EDIT: usize = 1 << 20;
 
+/// A similar place whose first or last character differs is widened this far to its line's edge.
+const EDGE_REACH: usize = 24;
 const MOST_INDENT: usize = 200;
 
 /// A place, and how the edit reads there.
@@ -46,21 +48,29 @@ impl Fit {
 
     /// Alike enough to be taken for the place even where a line being changed differs.
     pub(super) fn is_close(&self) -> bool {
-        5 * self.distance <= self.size
+        8 * self.distance < self.size
     }
 }
 
+/// What is known of an edit besides its two texts.
+#[derive(Clone, Copy)]
+pub(super) struct Hints {
+    /// Where its offsets point; a fit that starts there beats its equals.
+    pub(super) anchor: Option<usize>,
+    pub(super) replace_all: bool,
+}
+
 /// The places that fit about equally well, best first; one, if the place is certain.
-///
-/// A fit that starts at `anchor` beats its equals.
-pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, anchor: Option<usize>) -> Vec<Fit> {
+pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Vec<Fit> {
     if old.is_empty() || old.len() + new.len() > LARGEST_EDIT {
         return Vec::new();
     }
-    let hint = anchor.and_then(|at| document.at_source(at)).map(|mark| mark.folded.start);
+    let hint = hints.anchor.and_then(|at| document.at_source(at)).map(|mark| mark.folded.start);
     let readings = Reading::all(old, new);
-    let exact =
-        readings.iter().map(|reading| respelled(document, reading, hint)).find(|fits| !fits.is_empty());
+    let exact = readings
+        .iter()
+        .map(|reading| respelled(document, reading, hint, hints.replace_all))
+        .find(|fits| !fits.is_empty());
     exact.unwrap_or_else(|| {
         let options =
             readings.iter().map(|reading| similar(document, reading, hint)).filter(|fits| !fits.is_empty());
@@ -69,10 +79,13 @@ pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, anchor: Option
 }
 
 /// Places that say the same as the old text, in another spelling.
-fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec<Fit> {
+fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, replace_all: bool) -> Vec<Fit> {
     let needle = fold(&reading.old);
     if needle.is_empty() {
-        return blank(document.source, reading);
+        return blank(document.source, reading)
+            .into_iter()
+            .take(if replace_all { 1 } else { MOST_PLACES })
+            .collect();
     }
     let fit_at = |at: usize| {
         let span = at..at + needle.len();
@@ -94,7 +107,16 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> V
         needle.len() >= DISTINCTIVE_BYTES || !cuts_word(fit) || !fit.causes.contains(&Cause::Whitespace)
     });
     fits.sort_by_key(|fit| (fit.causes.len(), cuts_word(fit)));
-    if starts.len() == most {
+    if replace_all {
+        // One edit can replace them all only if every place is spelled alike.
+        let spelling = |fit: &Fit| &document.source[fit.span.clone()];
+        let covers_all =
+            |fit| document.source.matches(spelling(fit)).count() == document.text.matches(&needle).count();
+        if fits.first().is_some_and(|first| starts.len() < most || covers_all(first)) {
+            fits.dedup_by(|a, b| spelling(a) == spelling(b));
+        }
+        return fits;
+    } else if starts.len() == most {
         // Places that were not looked at may fit as well, so none of these is certain.
         return if fits.len() > 1 { fits } else { Vec::new() };
     }
@@ -189,10 +211,17 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
         let gap_at = |at| {
             document.gap_at(document.at_source(at).map_or(document.text.len(), |mark| mark.folded.start))
         };
-        if numbered || leading.contains(['\r', '\n']) {
+        let (needle, there) = (fold(&reading.old), &document.text[near.span.clone()]);
+        let (same_start, same_end) = common_ends(&needle, there);
+        if numbered
+            || leading.contains(['\r', '\n'])
+            || same_start == 0 && before.end - line.start <= EDGE_REACH
+        {
             before = gap_at(line.start);
         }
-        if trailing.contains(['\r', '\n']) {
+        if trailing.contains(['\r', '\n'])
+            || same_end == 0 && line.end.saturating_sub(after.start) <= EDGE_REACH
+        {
             after = gap_at(line.end);
         }
     } else if numbered

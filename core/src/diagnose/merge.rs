@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::align::Alignment;
+use super::align::{Alignment, MOST_COMPARED};
 use super::fold::{Folded, fold};
 use super::locate::Fit;
 use super::style::Style;
 use super::token::{Kind, Token, spell, tokenize};
-use crate::edit::sequence::{Hunk, hunks};
+use crate::Cause;
+use crate::edit::sequence::{Hunk, hunks_within};
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
 /// Bytes on each side of the place from which the document's style is read.
@@ -24,7 +25,15 @@ pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Option<String> {
         .into_iter()
         .map(|hunk| hunk.shifted(old_span.start, new_span.start))
         .collect();
-    if change.iter().any(|hunk| collides(&alignment, hunk, fit.is_close(), document)) {
+    // A hunk too long to compare may hold text that the caller kept and the document spells otherwise.
+    let is_rough = |hunk: &Hunk| {
+        hunk.old.len() + hunk.new.len() > MOST_COMPARED
+            && hunk.old.len().min(hunk.new.len()) > MOST_COMPARED / 100
+    };
+    let is_respelled =
+        fit.causes.iter().any(|&cause| cause > Cause::LineEndings && cause != Cause::LineNumbers);
+    if is_respelled && change.iter().any(is_rough) || collides(&alignment, &change, fit.is_close(), document)
+    {
         return None;
     }
 
@@ -72,30 +81,39 @@ fn changed_tokens(old: &[Token<'_>], new: &[Token<'_>]) -> Vec<Hunk> {
     });
     let inside = |lines: Hunk| {
         let (a, b) = (old_starts[lines.old.start], new_starts[lines.new.start]);
-        let found = hunks(&old[a..old_starts[lines.old.end]], &new[b..new_starts[lines.new.end]]);
+        let found = hunks_within(
+            &old[a..old_starts[lines.old.end]],
+            &new[b..new_starts[lines.new.end]],
+            MOST_COMPARED,
+        );
         found.into_iter().map(move |hunk| hunk.shifted(a, b))
     };
-    hunks(&old_lines, &new_lines).into_iter().flat_map(inside).collect()
+    hunks_within(&old_lines, &new_lines, MOST_COMPARED).into_iter().flat_map(inside).collect()
 }
 
-fn collides(alignment: &Alignment<'_>, hunk: &Hunk, is_close: bool, document: &Folded<'_>) -> bool {
-    if alignment.doubts.is_empty() {
-        return false;
-    }
-    let (sent, span) = (&alignment.sent, &hunk.old);
-    let overlaps = |a: &Range<usize>, b: &Range<usize>| match a.is_empty() || b.is_empty() {
-        true => a.start <= b.end && b.start <= a.end,
-        false => a.start < b.end && b.start < a.end,
+fn collides(alignment: &Alignment<'_>, change: &[Hunk], is_close: bool, document: &Folded<'_>) -> bool {
+    let sent = &alignment.sent;
+    let near = |span: &Range<usize>| {
+        let first = change.partition_point(|hunk| hunk.old.end < span.start);
+        &change[first..first + change[first..].partition_point(|hunk| hunk.old.start <= span.end)]
     };
-    if alignment.doubts.iter().any(|doubt| overlaps(doubt, span)) {
-        return true;
-    }
     let in_line = |token: &&Token<'_>| token.kind != Kind::Break;
-    let start = span.start - sent[..span.start].iter().rev().take_while(in_line).count();
-    let line = start..span.end + sent[span.end..].iter().take_while(in_line).count();
-    let differs = alignment.doubts.iter().any(|doubt| line.start <= doubt.start && doubt.end <= line.end);
-    // A changed line that differs may be another line altogether, surely so if it stands elsewhere as sent.
-    differs && (!is_close || document.text.contains(&fold(&spell(&sent[line]))))
+    let mut checked_to = 0;
+    alignment.doubts.iter().any(|doubt| {
+        let meets = |Hunk { old, .. }: &Hunk| {
+            old.is_empty() || doubt.is_empty() || old.start < doubt.end && doubt.start < old.end
+        };
+        if near(doubt).iter().any(meets) {
+            return true;
+        } else if doubt.start < checked_to || !sent[doubt.clone()].iter().all(|token| in_line(&token)) {
+            return false;
+        }
+        let start = doubt.start - sent[..doubt.start].iter().rev().take_while(in_line).count();
+        let line = start..doubt.end + sent[doubt.end..].iter().take_while(in_line).count();
+        checked_to = line.end;
+        // A changed line that differs may be another line altogether, surely so if it stands elsewhere as sent.
+        !near(&line).is_empty() && (!is_close || document.text.contains(&fold(&spell(&sent[line]))))
+    })
 }
 
 /// How the document spells each old token (`None`: it has no spelling of its own there), and what

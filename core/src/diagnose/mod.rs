@@ -85,7 +85,8 @@ pub(crate) fn guarded<S: AsRef<str>>(text: &str, edits: &[TextEdit<S>], unit: Un
         });
         problem
     };
-    Error::of_edits(found.into_iter().map(complete).collect(), faults.len())
+    let count = faults.len().max(found.len());
+    Error::of_edits(found.into_iter().map(complete).collect(), count)
 }
 
 /// The refusal of RANGE and STRING edits, at least one of which fails.
@@ -99,6 +100,7 @@ pub(crate) fn mixed(text: &str, edits: &[Edit], source: &Source<'_>) -> Error {
             range::examine(text, edit, source, shift, share, is_fresh)
         });
 
+    let spans_failed = checked.faults.len().max(found.len());
     let mut splices: Vec<_> =
         checked.change.splices().map(|splice| (splice.old, splice.new, splice.edit)).collect();
     let (mut problems, mut unmended) = (Vec::new(), Vec::new());
@@ -129,7 +131,7 @@ pub(crate) fn mixed(text: &str, edits: &[Edit], source: &Source<'_>) -> Error {
             problems.sort_by_key(|problem| {
                 (problem.reason.kind() != crate::ErrorKind::InvalidInput).then_some(problem.index)
             });
-            Error::of_edits(problems, checked.faults.len() + failed)
+            Error::of_edits(problems, spans_failed + failed)
         }
         Err(too_large) => too_large,
     }

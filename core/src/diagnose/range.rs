@@ -37,17 +37,13 @@ pub(super) fn examine(
 ) -> Verdict {
     let unit = source.unit;
     let matches = |span: &Range<usize>| has_hash(Text::Utf8(&text[span.clone()]), &edit.expect_hash);
-    let mended = |cause, span, message| Verdict::relocated(cause, span, &edit.new_string, message);
+    let moved = |span, message| Verdict::relocated(text, span, &edit.new_string, message);
     let here = span_of(text, edit.offsets(), unit);
 
     if let Some(Whereabouts { version, span }) = (source.history)(edit) {
         let (place, now) = (line_and_column(text, span.start), &text[span.clone()]);
         if matches(&span) && (!span.is_empty() || edit.length == 0) {
-            return mended(
-                Cause::Moved,
-                span,
-                format!("The span that you read in version {version} has moved to {place}."),
-            );
+            return moved(span, format!("The span that you read in version {version} has moved to {place}."));
         } else if !now.is_empty() && now == edit.new_string {
             return already_applied(text, span);
         }
@@ -69,11 +65,7 @@ pub(super) fn examine(
         let mut recounted =
             Unit::ALL.into_iter().filter_map(|other| Some((other, span_of(text, edit.offsets(), other)?)));
         if let Some((other, span)) = recounted.find(|(_, span)| matches(span)) {
-            return mended(
-                Cause::OffsetUnit,
-                span,
-                format!("Its offsets count {}, but this call counts {}.", other.plural(), unit.plural()),
-            );
+            return Verdict::recounted(text, span, &edit.new_string, other, unit);
         }
         let blocks = (LEAST_BLOCKS + text.len() / BYTES_PER_BLOCK) / share;
         if let Some(span) =
@@ -87,7 +79,7 @@ pub(super) fn examine(
             } else if edit.new_string.is_empty() && !is_fresh && !straddles {
                 "a deletion leaves no trace, and this may be a twin of what you have deleted already"
             } else {
-                return mended(Cause::Moved, span, format!("The text with that hash stands at {place}."));
+                return moved(span, format!("The text with that hash stands at {place}."));
             };
             message = format!(
                 "The text with that hash stands at {place}, but no edit is suggested, because {why}. "

@@ -1,5 +1,6 @@
 //! Other ways to read an edit: without its line numbers, or with a level of escapes undone.
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -19,8 +20,20 @@ impl Reading {
     /// The edit as it was sent and, if it has line numbers, without them.
     pub(super) fn all(old: &str, new: &str) -> Vec<Self> {
         let sent = Self { old: old.to_owned(), new: new.to_owned(), undone: Vec::new() };
-        let unnumbered =
-            separator(old).map(|separator| sent.undo(Cause::LineNumbers, |text| unnumber(text, separator)));
+        let unnumbered = numbering(old).map(|(first, separator)| {
+            let (old_lines, new_lines) = (old.lines().count() as u64, new.lines().count() as u64);
+            let strip =
+                |text| unnumber(text, separator, first.saturating_sub(1)..=first + old_lines + new_lines);
+            // The new text may have been written without numbers, and have lines of its own that start with one.
+            let number = new.lines().find_map(prefix).map(|(number, ..)| number);
+            let is_numbered =
+                number.is_some_and(|number| (first.saturating_sub(1)..first + old_lines).contains(&number));
+            Self {
+                old: strip(old),
+                new: if is_numbered { strip(new) } else { new.to_owned() },
+                undone: vec![Cause::LineNumbers],
+            }
+        });
         [sent].into_iter().chain(unnumbered).collect()
     }
 
@@ -41,7 +54,13 @@ impl Reading {
             }
         };
         if self.old.contains(['\\', '&']) {
-            try_each(&[unescape, |text| text.replace("\\\"", "\"").replace("\\'", "'")], &backslashes);
+            let mut decoders: [fn(&str) -> String; 2] =
+                [unescape, |text| text.replace("\\\"", "\"").replace("\\'", "'")];
+            // The first wins a tie, and real line breaks show that not everything was escaped.
+            if self.old.contains('\n') || self.new.contains('\n') {
+                decoders.reverse();
+            }
+            try_each(&decoders, &backslashes);
             try_each(&[|text| html_escape::decode_html_entities(text).into_owned()], &entities);
         }
         best
@@ -79,8 +98,8 @@ fn prefix(line: &str) -> Option<(u64, &str, usize)> {
     Some((found[1].parse().ok()?, found.get(2)?.as_str(), found.get(0)?.end()))
 }
 
-/// What follows the number, if the lines are numbered one after another.
-fn separator(old: &str) -> Option<&str> {
+/// The first number and what follows it, if the lines are numbered one after another.
+fn numbering(old: &str) -> Option<(u64, &str)> {
     if !old
         .lines()
         .take(2)
@@ -99,11 +118,12 @@ fn separator(old: &str) -> Option<&str> {
     let by_text =
         |&&((_, separator, length), line): &&((u64, &str, usize), usize)| (length == line, separator.len());
     let separator = prefixes.iter().min_by_key(by_text)?.0.1;
-    (prefixes.len() > 1 || !separator.starts_with(' ') || !separator.trim().is_empty()).then_some(separator)
+    (prefixes.len() > 1 || !separator.starts_with(' ') || !separator.trim().is_empty())
+        .then_some((prefixes[0].0.0, separator))
 }
 
-fn unnumber(text: &str, separator: &str) -> String {
-    let strip = |line| match prefix(line) {
+fn unnumber(text: &str, separator: &str, numbers: RangeInclusive<u64>) -> String {
+    let strip = |line| match prefix(line).filter(|(number, ..)| numbers.contains(number)) {
         Some((_, own, length)) if own.starts_with(separator) => length - own.len() + separator.len(),
         Some((_, own, length)) if own == separator.trim_end() && line[length..].trim().is_empty() => length,
         _ => 0,

@@ -8,7 +8,7 @@ use crate::edit::guard::{Fault, Guarded, span_of};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::text::offsets::size;
-use crate::{Problem, Reason, Unit};
+use crate::{Cause, Problem, Reason, Unit};
 
 /// The edits of one call that name spans, each with its index, in the order of those.
 pub(super) struct Batch<'a, G> {
@@ -32,34 +32,82 @@ impl<'a, G: Guarded> Batch<'a, G> {
         mismatch: (Reason, &str),
         mut examine: impl FnMut(&'a G, isize) -> Verdict,
     ) -> Vec<(Problem, Verdict)> {
-        let mut found: Vec<(usize, Fault, Verdict)> = Vec::new();
+        let mut entries = Vec::new();
         for &(index, fault) in self.faults.iter().take(MAX_PROBLEMS) {
             let edit = self.edit(index);
-            let holds = span_of(self.text, edit.offsets(), self.unit)
-                .is_some_and(|span| edit.holds(Text::Utf8(&self.text[span])));
-            found.push((
+            let span = span_of(self.text, edit.offsets(), self.unit);
+            let holds = span.is_some_and(|span| edit.holds(Text::Utf8(&self.text[span])));
+            entries.push((
                 index,
-                fault,
+                Some(fault),
                 if holds { Verdict::default() } else { examine(edit, self.shift(edit)) },
             ));
         }
+        self.add_insertions(&mut entries);
         let mends: Vec<_> =
-            found.iter().map(|(index, _, verdict)| (*index, self.mended_offsets(verdict))).collect();
-        let explain = |((index, fault, mut verdict), (_, offsets)): (
-            (usize, Fault, Verdict),
-            &(usize, Option<Range<usize>>),
-        )| {
-            if let Some(other) = offsets.as_ref().and_then(|offsets| self.clash(index, offsets, &mends)) {
+            entries.iter().map(|(index, _, verdict)| (*index, self.mended_offsets(verdict))).collect();
+        let mut problems = Vec::new();
+        for (index, fault, mut verdict) in entries {
+            if let Some(other) =
+                self.mended_offsets(&verdict).and_then(|offsets| self.clash(index, &offsets, &mends))
+            {
                 verdict.mended = None;
                 verdict.message +=
                     &format!(" No edit is suggested, because that place overlaps edit {other}.");
             }
             let length = verdict.span.as_ref().map_or(0, Range::len);
             verdict.choices.retain(|&at| self.clash(index, &self.offsets(at..at + length), &mends).is_none());
-            let (reason, lead) = self.lead(index, fault, mismatch, &verdict);
-            (problem(self.text, index, reason, &lead, &verdict), verdict)
-        };
-        found.into_iter().zip(&mends).map(explain).collect()
+            let (reason, lead) = match fault {
+                Some(fault) => self.lead(index, fault, mismatch, &verdict),
+                None => (mismatch.0, "it is an insertion, so no guard checks its offset.".to_owned()),
+            };
+            problems.push((problem(self.text, index, reason, &lead, &verdict), verdict));
+        }
+        problems
+    }
+
+    /// An insertion's guard holds anywhere. Where another edit shows that the batch's offsets are
+    /// off, mending that one alone would let the retry insert in the wrong place.
+    fn add_insertions(&self, entries: &mut Vec<(usize, Option<Fault>, Verdict)>) {
+        let recount = entries.iter().find_map(|(index, _, verdict)| Some((*index, verdict.counted_in?)));
+        let moved = entries.iter().filter(|(.., verdict)| verdict.cause == Some(Cause::Moved)).find_map(
+            |(index, _, verdict)| {
+                Some((*index, self.edit(*index).offsets().start, self.mended_offsets(verdict)?.start))
+                    .filter(|(_, sent, now)| sent != now)
+            },
+        );
+        // A guard that holds further on shows that the text there has not moved.
+        let is_sound =
+            |index: usize| self.faults.iter().take(MAX_PROBLEMS).all(|&(faulty, _)| faulty != index);
+        let guards = self.edits.iter().filter(|(index, edit)| !edit.offsets().is_empty() && is_sound(*index));
+        let settled = guards.map(|(_, edit)| edit.offsets().end).max().unwrap_or(0);
+        let insertions = self.edits.iter().filter(|(_, edit)| {
+            edit.offsets().start == edit.offsets().end && edit.offsets().start >= settled
+        });
+        for &(index, edit) in insertions.take(MAX_PROBLEMS) {
+            let (offset, here) = (edit.offsets().start, span_of(self.text, edit.offsets(), self.unit));
+            let verdict = match (recount, moved) {
+                (Some((_, unit)), _) => match span_of(self.text, edit.offsets(), unit) {
+                    Some(span) if here != Some(span.clone()) => {
+                        Verdict::recounted(self.text, span, edit.replacement(), unit, self.unit)
+                    }
+                    _ => continue,
+                },
+                (None, Some((other, sent, now))) if offset >= sent => {
+                    let message = format!(
+                        "The text of edit {other} has moved; if this place moved with it, its offset is now {}.",
+                        offset - sent + now
+                    );
+                    Verdict { cause: Some(Cause::Moved), message, ..Verdict::default() }
+                }
+                _ => continue,
+            };
+            match entries.iter().position(|entry| entry.0 == index) {
+                Some(listed) => entries[listed].2 = verdict,
+                None if entries.len() < MAX_PROBLEMS => entries.push((index, None, verdict)),
+                None => {}
+            }
+        }
     }
 
     fn edit(&self, index: usize) -> &'a G {

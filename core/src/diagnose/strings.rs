@@ -5,7 +5,8 @@
 use std::ops::Range;
 
 use super::fold::{Folded, fold};
-use super::verdict::{Hints, Verdict, judge};
+use super::locate::Hints;
+use super::verdict::{Verdict, judge};
 use super::{MOST_MATCHES, Source, candidates, problem, range_edit};
 use crate::edit::change::Change;
 use crate::edit::draft::{Draft, Miss};

@@ -5,13 +5,13 @@ use std::ops::Range;
 use super::atom::splits_word;
 use super::describe;
 use super::fold::{Folded, fold};
-use super::locate::{Fit, locate};
+use super::locate::{Fit, Hints, locate};
 use super::merge::merge;
 use super::reading::Reading;
-use crate::Cause;
 use crate::edit::between::fine_hunks;
 use crate::text::lines::line_and_column;
 use crate::text::search::{common_ends, occurrences};
+use crate::{Cause, Unit};
 
 #[derive(Default)]
 pub(super) struct Verdict {
@@ -22,39 +22,40 @@ pub(super) struct Verdict {
     pub(super) mended: Option<String>,
     /// Where the old text stands exactly, if the choice among those places is the caller's.
     pub(super) choices: Vec<usize>,
+    /// The unit that its offsets turn out to count, if not the call's.
+    pub(super) counted_in: Option<Unit>,
     /// Sentences for the message.
     pub(super) message: String,
 }
 
-/// What a caller knows of the edit besides its two texts.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Hints {
-    /// Where its offsets point.
-    pub(super) anchor: Option<usize>,
-    pub(super) replace_all: bool,
-}
-
 impl Verdict {
-    /// The old text is at `span`, and the edit needs no other mend.
-    pub(super) fn relocated(cause: Cause, span: Range<usize>, new: &str, message: String) -> Self {
+    /// The old text is at `span`, and the edit needs no other mend than the text's line endings.
+    pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, message: String) -> Self {
+        let is_crlf = || text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
+        let splits_ending = text[..span.start].ends_with('\r');
+        let new = if new.contains('\n') && !new.contains('\r') && !splits_ending && is_crlf() {
+            new.replace('\n', "\r\n")
+        } else {
+            new.to_owned()
+        };
+        Self { cause: Some(Cause::Moved), span: Some(span), mended: Some(new), message, ..Self::default() }
+    }
+
+    /// The same, where the offsets name that span in another unit.
+    pub(super) fn recounted(text: &str, span: Range<usize>, new: &str, sent: Unit, wanted: Unit) -> Self {
+        let message =
+            format!("Its offsets count {}, but this call counts {}.", sent.plural(), wanted.plural());
         Self {
-            cause: Some(cause),
-            span: Some(span),
-            mended: Some(new.to_owned()),
-            message,
-            choices: Vec::new(),
+            cause: Some(Cause::OffsetUnit),
+            counted_in: Some(sent),
+            ..Self::relocated(text, span, new, message)
         }
     }
 }
 
 pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
     let text = document.source;
-    let mut fits = locate(document, old, new, hints.anchor);
-    if hints.replace_all
-        && fits.iter().all(|fit| fit.distance == 0 && text[fit.span.clone()] == text[fits[0].span.clone()])
-    {
-        fits.truncate(1);
-    }
+    let fits = locate(document, old, new, hints);
     let trace = Trace::find(document, old, new, hints.replace_all);
     if let Some(trace) = trace.as_ref().filter(|trace| hints.anchor.is_none() && trace.outranks(fits.first()))
     {
@@ -92,14 +93,15 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
         span: Some(fit.span.clone()),
         mended: mended.ok(),
         message,
-        choices: Vec::new(),
+        ..Verdict::default()
     }
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
     let place = line_and_column(text, span.start);
-    let message =
-        format!("The new text already stands at {place}, so this edit looks already applied. Leave it out.");
+    let message = format!(
+        "The new text already stands at {place}, so this edit looks already applied. If you sent it before, leave it out; if not, read the place again."
+    );
     Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), message, ..Verdict::default() }
 }
 

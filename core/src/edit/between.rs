@@ -17,27 +17,27 @@ pub(crate) fn between(old: &str, new: &str) -> Change {
     change
 }
 
-/// Where the texts differ, in bytes, down to the word and then the character.
+/// Where the texts differ, in bytes, with differences that lie close together as one.
 pub(crate) fn fine_hunks(old: &str, new: &str) -> Vec<Hunk> {
-    let mut fine: Vec<Hunk> = Vec::new();
-    for hunk in line_hunks(old, new) {
-        // Whole added or removed lines stay whole: trimming would slide them into their neighbours.
-        let parts = if hunk.old.is_empty() || hunk.new.is_empty() {
-            vec![hunk]
-        } else {
-            refine(old, new, hunk, true)
-        };
-        let first = fine.len();
-        for part in parts {
-            match fine[first..].last_mut() {
-                Some(last) if part.old.start - last.old.end < SHORTEST_KEPT_RUN => {
-                    (last.old.end, last.new.end) = (part.old.end, part.new.end);
-                }
-                _ => fine.push(part),
-            }
+    let mut hunks = word_hunks(old, new);
+    hunks.dedup_by(|next, last| {
+        let kept = &old[last.old.end..next.old.start];
+        let is_close = kept.len() < SHORTEST_KEPT_RUN && !kept.contains('\n');
+        if is_close {
+            (last.old.end, last.new.end) = (next.old.end, next.new.end);
         }
-    }
-    fine
+        is_close
+    });
+    hunks
+}
+
+/// Where the texts differ, in bytes, down to the word and then the character.
+pub(crate) fn word_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    // Whole added or removed lines stay whole: trimming would slide them into their neighbours.
+    let parts = |hunk: Hunk| {
+        if hunk.old.is_empty() || hunk.new.is_empty() { vec![hunk] } else { refine(old, new, hunk, true) }
+    };
+    line_hunks(old, new).into_iter().flat_map(parts).collect()
 }
 
 /// Where the texts differ, in bytes, by whole lines.
@@ -95,7 +95,7 @@ fn refine(old: &str, new: &str, hunk: Hunk, may_chunk: bool) -> Vec<Hunk> {
             .into_iter()
             .map(|part| part.shifted(hunk.old.start, hunk.new.start))
     };
-    if old_part.len().min(new_part.len()) < SHORTEST_KEPT_RUN {
+    if old_part.is_empty() || new_part.is_empty() {
         vec![hunk]
     } else if old_part.len().max(new_part.len()) <= WORD_DIFF_BYTES {
         split(words).map(|part| trim(old, new, part)).collect()

@@ -12,7 +12,6 @@ use crate::{Result, TextEdit, Unit, limits};
 
 /// One replaced span.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub struct Splice<'a> {
     /// Its positions in the original text.
     pub old: Range<usize>,
@@ -33,7 +32,6 @@ struct Entry {
 
 /// Splices in rising order, whose positions count the original [`Text`]'s own code units.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub struct Change {
     entries: Vec<Entry>,
     inserted: String,
@@ -52,7 +50,6 @@ pub struct AppliedEdit {
     pub result_end: usize,
 }
 
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 impl Change {
     /// An empty change with room for `splices` that insert `bytes` in all.
     pub fn with_capacity(splices: usize, bytes: usize) -> Self {
@@ -198,7 +195,6 @@ impl Change {
     }
 
     /// The same change against the original's UTF-8.
-    #[cfg(feature = "host")]
     pub(crate) fn in_utf8(&self, original: Text<'_>) -> Self {
         let (mut from, mut bytes) = (0, 0);
         let mut convert = |position: u32| {

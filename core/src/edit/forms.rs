@@ -139,7 +139,7 @@ impl TryFrom<EditFields> for Edit {
             (None, true) if !replace_all => Self::Range(RangeEdit {
                 offset: offset.ok_or_else(|| missing("offset"))?,
                 length: length.ok_or_else(|| missing("length"))?,
-                expect_hash: expect_hash.ok_or_else(|| missing("expect_hash"))?,
+                expect_hash: expect_hash.ok_or_else(|| missing("expect_hash"))?.to_ascii_lowercase(),
                 new_string,
             }),
             _ => return Err(format!("it has fields of both a STRING and a RANGE edit. {FORMS}")),

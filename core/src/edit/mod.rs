@@ -1,5 +1,6 @@
 //! Edits, and the one thing that they all become: a [`Change`](change::Change).
 
+pub(crate) mod abridge;
 pub(crate) mod between;
 pub(crate) mod change;
 pub(crate) mod draft;

@@ -4,11 +4,10 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::between::fine_hunks;
-use super::sequence::{Hunk, lines};
-use crate::text::lines::line_around;
+use super::between::word_hunks;
+use super::sequence::{Hunk, Split, lines, words};
 use crate::text::offsets::{ceil_boundary, floor_boundary};
-use crate::text::search::{Needle, occurrences};
+use crate::text::search::occurrences;
 
 /// One later write, as the spans that it replaced.
 pub(crate) struct Step<'a> {
@@ -37,7 +36,7 @@ impl<'a> Step<'a> {
     }
 
     pub(crate) fn of_save(old: &'a str, new: &'a str) -> Self {
-        Self { hunks: fine_hunks(old, new), save: Some(Save { old, new, landmarks: OnceCell::new() }) }
+        Self { hunks: word_hunks(old, new), save: Some(Save { old, new, landmarks: Default::default() }) }
     }
 
     /// The span's place after this step, if the step left it alone and the place is certain.
@@ -60,6 +59,15 @@ impl<'a> Step<'a> {
         after(met.start, start)..after(met.end, span.end)
     }
 
+    /// The few unchanged bytes on both sides of an insertion point that no hunk touches.
+    fn kept_around(&self, at: usize, text: &str) -> Range<usize> {
+        const REACH: usize = 16;
+        let next = self.hunks.partition_point(|hunk| hunk.old.end <= at);
+        let from = self.hunks[..next].last().map_or(0, |hunk| hunk.old.end);
+        let to = self.hunks.get(next).map_or(text.len(), |hunk| hunk.old.start);
+        floor_boundary(text, at.saturating_sub(REACH).max(from))..ceil_boundary(text, to.min(at + REACH))
+    }
+
     fn shift(&self, span: &Range<usize>) -> Option<Range<usize>> {
         self.meeting(span).is_empty().then(|| self.follow(span))
     }
@@ -75,56 +83,58 @@ impl<'a> Step<'a> {
 struct Save<'a> {
     old: &'a str,
     new: &'a str,
-    /// Lines that stand once in each text and that the diff keeps, so that their places are sure.
-    landmarks: OnceCell<Vec<Hunk>>,
+    /// By lines and by words; worked out only for a span that has twins.
+    landmarks: [OnceCell<Vec<Landmark>>; 2],
+}
+
+/// A line or a word that stands once in the old text, and its place in the new one if the save
+/// kept it and it stands once there too.
+struct Landmark {
+    old: Range<usize>,
+    new: Option<Range<usize>>,
 }
 
 impl Save<'_> {
-    /// A diff picks one of two twin blocks without knowing. The place is certain if, between the
-    /// landmarks around it, its text stands equally often before it and after it in both texts.
+    /// A diff picks one of several twins without knowing, and takes cards that swapped places for
+    /// cards that were renamed. So a span with twins is known only by what tells it from them: the
+    /// nearest landmark on each side, both of which must still be there.
     fn is_certain(&self, step: &Step<'_>, span: &Range<usize>, moved: &Range<usize>) -> bool {
         let Self { old, new, .. } = *self;
-        let once = |text, part| occurrences(text, part, 2).len() == 1;
-        let beside = floor_boundary(old, span.start.saturating_sub(8))..ceil_boundary(old, span.end + 8);
-        let least = if span.is_empty() { beside } else { span.clone() };
-        if step.hunks.is_empty()
-            || !span.is_empty() && once(old, &old[span.clone()]) && once(new, &new[moved.clone()])
-        {
-            return true;
+        let probe = if span.is_empty() { step.kept_around(span.start, old) } else { span.clone() };
+        let count = |text: &str| occurrences(text, &old[probe.clone()], 2).len();
+        if probe.is_empty() || count(old) == 1 && count(new) == 1 {
+            return !probe.is_empty();
         }
-        // Its whole line tells more twins apart, where the save kept that line.
-        let line = line_around(old, least.clone(), 1000);
-        let own_line = line_around(old, span.clone(), 1000);
-        let kept = |probe: Range<usize>| Some((step.shift(&probe).filter(|_| !probe.is_empty())?, probe));
-        let Some((there, here)) = [own_line, line, least].into_iter().find_map(kept) else { return false };
-
-        let landmarks = self.landmarks.get_or_init(|| self.find_landmarks(step));
-        let next = landmarks.partition_point(|landmark| landmark.old.end <= here.start);
-        let from = landmarks[..next].last().map_or((0, 0), |landmark| (landmark.old.end, landmark.new.end));
-        if landmarks.get(next).is_some_and(|landmark| landmark.old.start < here.end) {
-            return true;
-        }
-        let to = landmarks
-            .get(next)
-            .map_or((old.len(), new.len()), |landmark| (landmark.old.start, landmark.new.start));
-        let needle = Needle::new(old[here.clone()].as_bytes(), old.as_bytes());
-        let count = |text: &str, part: Range<usize>| needle.disjoint(&text.as_bytes()[part]).count();
-        count(old, from.0..here.end) == count(new, from.1..there.end)
-            && count(old, here.start..to.0) == count(new, there.start..to.1)
+        let mut kinds = self.landmarks.iter().zip([lines, words] as [Split; 2]);
+        kinds.any(|(landmarks, split)| {
+            let landmarks = landmarks.get_or_init(|| self.find_landmarks(step, split));
+            let next = landmarks.partition_point(|landmark| landmark.old.end <= span.start);
+            let after = landmarks.get(next);
+            if let Some(own) = after.filter(|landmark| landmark.old.start < span.end) {
+                return own.new.is_some();
+            }
+            let edge = |old: usize, new: usize| Landmark { old: old..old, new: Some(new..new) };
+            let edges = (edge(0, 0), edge(old.len(), new.len()));
+            let (before, after) = (landmarks[..next].last().unwrap_or(&edges.0), after.unwrap_or(&edges.1));
+            let Some((left, right)) = before.new.as_ref().zip(after.new.as_ref()) else { return false };
+            let (then, now) = (&old[before.old.end..after.old.start], &new[left.end..right.start]);
+            then == now && span.start - before.old.end == moved.start - left.end
+                || count(then) == 1 && count(now) == 1
+        })
     }
 
-    fn find_landmarks(&self, step: &Step<'_>) -> Vec<Hunk> {
-        let old_lines = lines(self.old);
+    fn find_landmarks(&self, step: &Step<'_>, split: Split) -> Vec<Landmark> {
+        let pieces = split(self.old);
         let mut counts: HashMap<&str, [usize; 2]> = HashMap::new();
-        for (side, lines) in [&old_lines, &lines(self.new)].into_iter().enumerate() {
-            lines.iter().for_each(|line| counts.entry(line).or_default()[side] += 1);
+        for (side, pieces) in [&pieces, &split(self.new)].into_iter().enumerate() {
+            pieces.iter().for_each(|piece| counts.entry(piece).or_default()[side] += 1);
         }
         let mut end = 0;
-        let landmark = |line: &&str| {
-            let old = end..end + line.len();
+        let landmark = |piece: &&str| {
+            let (old, [in_old, in_new]) = (end..end + piece.len(), counts[piece]);
             end = old.end;
-            Some(Hunk { new: step.shift(&old).filter(|_| counts[line] == [1, 1])?, old })
+            (in_old == 1).then(|| Landmark { new: step.shift(&old).filter(|_| in_new == 1), old })
         };
-        old_lines.iter().filter_map(landmark).collect()
+        pieces.iter().filter_map(landmark).collect()
     }
 }

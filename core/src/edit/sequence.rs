@@ -20,6 +20,12 @@ impl Hunk {
 
 /// Where the sequences differ, as indices of their tokens.
 pub(crate) fn hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
+    hunks_within(old, new, usize::MAX)
+}
+
+/// The same, but as one hunk where over `most` tokens lie between the first difference and the last.
+/// Comparing many tokens of few kinds takes more than linear time.
+pub(crate) fn hunks_within<T: Hash + Eq>(old: &[T], new: &[T], most: usize) -> Vec<Hunk> {
     let prefix = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[prefix..], &new[prefix..]);
     let suffix = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
@@ -27,7 +33,7 @@ pub(crate) fn hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     if old.is_empty() && new.is_empty() {
         return Vec::new();
     }
-    if old.is_empty() || new.is_empty() || old.len() + new.len() == 2 {
+    if old.is_empty() || new.is_empty() || old.len() + new.len() == 2 || old.len() + new.len() > most {
         return vec![Hunk { old: 0..old.len(), new: 0..new.len() }.shifted(prefix, prefix)];
     }
     let mut input = InternedInput {
@@ -44,8 +50,11 @@ pub(crate) fn hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
         .collect()
 }
 
+/// Cuts a text into pieces that together are all of it.
+pub(crate) type Split = fn(&str) -> Vec<&str>;
+
 /// Where two texts differ, in bytes, compared in the pieces that `split` cuts them into.
-pub(crate) fn text_hunks(old: &str, new: &str, split: fn(&str) -> Vec<&str>) -> Vec<Hunk> {
+pub(crate) fn text_hunks(old: &str, new: &str, split: Split) -> Vec<Hunk> {
     let (old_pieces, new_pieces) = (split(old), split(new));
     let bytes = |text: &str, pieces: &[&str], range: Range<usize>| {
         let at = |index| {

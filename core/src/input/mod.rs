@@ -7,7 +7,6 @@ mod value;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub, unused_imports))]
 pub use value::{Excess, Value};
 
 use self::reader::Reader;

@@ -14,7 +14,6 @@ const FOREIGN_KEY: &str = "\0unsupported";
 
 /// A limit that a value is over, noticed before it was converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub enum Excess {
     /// A list with too many items.
     Items,
@@ -26,7 +25,6 @@ pub enum Excess {
 
 /// An argument.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub enum Value<'a> {
     /// `null`, `None` or `undefined`.
     Null,
@@ -52,7 +50,6 @@ pub enum Value<'a> {
     Excess(Excess),
 }
 
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 impl<'a> Value<'a> {
     /// Checks that `json`, which a message would call `what`, is JSON.
     pub fn from_json(json: &'a str, what: &str) -> Result<Self> {
@@ -133,7 +130,6 @@ impl<'a> Value<'a> {
     }
 }
 
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 impl Excess {
     /// The refusal of `what`.
     pub fn refuse(self, what: &str) -> Error {

@@ -18,6 +18,8 @@ use crate::text::Text;
 use crate::{DiffOptions, Edit, Error, RangeEdit, Result, Unit, limits, plan};
 
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
+pub(crate) const OR_REBASE: &str =
+    " Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
 /// A stale RANGE is looked for in at most this many earlier versions, and this many bytes of them.
 const LOOK_BACK: (usize, usize) = (64, 4 << 20);
 
@@ -70,10 +72,7 @@ impl Timeline<'_> {
         } else if request.on_conflict == OnConflict::Rebase {
             self.rebase(expected, &before, request)?
         } else {
-            let advice = format!(
-                "{READ_AGAIN} Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts."
-            );
-            return Err(self.conflict(expected, slot, &advice)?);
+            return Err(self.conflict(expected, slot, &[READ_AGAIN, OR_REBASE].concat())?);
         };
         let mut after = before.clone();
         after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::text::quote::{cut, quote};
+use crate::edit::abridge::abridge;
+use crate::text::quote::quote;
 use crate::{Error, Reason, Result};
 
 /// Bytes of diff that a conflict carries.
@@ -68,7 +69,7 @@ pub(super) fn version_required(name: &str, latest: u64) -> Error {
 
 /// `advice` says why nothing can be merged, or that merging can be asked for.
 pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, diff: Option<String>) -> Error {
-    let diff = diff.map(|diff| cut(&diff, CONFLICT_DIFF_BYTES).into_owned());
+    let diff = diff.map(|diff| abridge(&diff, CONFLICT_DIFF_BYTES));
     let since = diff
         .as_ref()
         .filter(|diff| !diff.is_empty())

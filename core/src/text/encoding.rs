@@ -10,7 +10,6 @@ use crate::{Result, Unit, limits};
 ///
 /// A *position* is an index into its code units, whatever their width.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "host"), allow(dead_code, unreachable_pub))]
 pub enum Text<'a> {
     /// Bytes below 128.
     Ascii(&'a [u8]),
@@ -26,7 +25,6 @@ pub enum Text<'a> {
     Utf32(&'a [u32]),
 }
 
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 impl<'a> Text<'a> {
     /// The number of code units.
     pub fn units(self) -> usize {

@@ -1,6 +1,7 @@
 //! Searches a text and gives each match with what a RANGE edit needs to replace it.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
@@ -11,10 +12,14 @@ use super::lines::{LineCursor, line_around};
 use super::offsets::size;
 use super::quote::{cut, quote};
 use super::search::Needle;
-use crate::{Error, RangeEdit, Result, Unit};
+use crate::{Error, RangeEdit, Reason, Result, Unit};
 
 /// Bytes of a match's line that its context takes on each side.
 const CONTEXT_REACH: usize = 80;
+
+/// The time that a pattern gets: far more than any one pass over the text takes.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE_PER_BYTE: Duration = Duration::from_micros(2);
 
 /// How to search.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -85,7 +90,7 @@ pub struct FindResult {
 /// Finds `query` in `text`, from left to right without overlap.
 ///
 /// # Errors
-/// An empty query, or a regular expression that does not compile.
+/// An empty query, or a regular expression that does not compile or would take quadratic time.
 pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindResult> {
     Text::Utf8(text).check_size("The text")?;
     Text::Utf8(query).check_size("`query`")?;
@@ -109,10 +114,23 @@ pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindR
             cut(cause, 200)
         ))
     })?;
-    Ok(collect(text, regex.find_iter(text).map(|found| found.range()), options))
+    // Each match takes linear time, but a pattern that reads to the end for every one is quadratic in all.
+    let (start, allowed) = (Instant::now(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);
+    let mut is_late = false;
+    let in_time = regex.find_iter(text).enumerate().take_while(|(count, _)| {
+        is_late = count % 64 == 63 && start.elapsed() > allowed;
+        !is_late
+    });
+    let found = collect(text, in_time.map(|(_, found)| found.range()), options);
+    if is_late {
+        let advice =
+            "`query` reads far ahead for each of many matches. Bound its repeats, as in `.{0,200}` for `.*`.";
+        return Err(Error::unchanged(Reason::LimitExceeded, advice));
+    }
+    Ok(found)
 }
 
-fn collect(text: &str, mut spans: impl Iterator<Item = Range<usize>>, options: &FindOptions) -> FindResult {
+fn collect(text: &str, spans: impl Iterator<Item = Range<usize>>, options: &FindOptions) -> FindResult {
     let mut lines = LineCursor::new(text, options.unit);
     let (mut position, mut offset) = (0, 0);
     let describe = |span: Range<usize>| {
@@ -132,6 +150,7 @@ fn collect(text: &str, mut spans: impl Iterator<Item = Range<usize>>, options: &
             context: cut(&text[line_around(text, span, CONTEXT_REACH)], 4 * CONTEXT_REACH).into_owned(),
         }
     };
+    let mut spans = spans.fuse();
     let matches: Vec<_> = spans.by_ref().take(options.limit).map(describe).collect();
     FindResult { total: matches.len() + spans.count(), matches }
 }

@@ -11,5 +11,4 @@ pub(crate) mod search;
 pub(crate) mod transcode;
 pub(crate) mod window;
 
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub use encoding::Text;

@@ -30,6 +30,7 @@ impl Encoder {
         }
     }
 
+    #[expect(clippy::unnecessary_lazy_evaluations, reason = "it would clear a buffer on every call")]
     fn buffer(&mut self) -> &mut Buffer {
         self.0.get_or_insert_with(|| [0; _])
     }

@@ -84,26 +84,31 @@ impl Toolbox {
     /// A toolbox with the text tools and, given a store, the tools for its apps.
     ///
     /// # Errors
-    /// A name in `options.tools` that is no tool, or one that needs a store when there is none.
+    /// A name in `options.tools` that is no tool, or one that cannot run with this store and these options.
     pub fn new(store: Option<AppStore>, options: ToolboxOptions) -> Result<Self> {
-        let runs = |tool: &Tool| store.is_some() || tool.access == Access::Text;
-        for name in options.tools.iter().flatten() {
-            match TOOLS.iter().find(|tool| tool.name == name) {
-                None => return Err(unknown_tool(name, TOOLS.iter())),
-                Some(tool) if !runs(tool) => {
-                    return Err(Error::invalid(format!("The tool `{name}` needs a store.")));
-                }
-                Some(_) => {}
-            }
+        let mut toolbox = Self { store, tools: Vec::new(), options };
+        let chosen = toolbox.options.tools.as_ref();
+        for name in chosen.into_iter().flatten() {
+            let tool = TOOLS
+                .iter()
+                .find(|tool| tool.name == name)
+                .ok_or_else(|| unknown_tool(name, TOOLS.iter()))?;
+            toolbox.check_runs(tool)?;
         }
-        let is_chosen = |tool: &Tool| {
-            options.tools.as_ref().is_none_or(|names| names.iter().any(|name| name == tool.name))
+        let is_chosen = |tool: &Tool| chosen.is_none_or(|names| names.iter().any(|name| name == tool.name));
+        toolbox.tools =
+            TOOLS.iter().filter(|tool| is_chosen(tool) && toolbox.check_runs(tool).is_ok()).collect();
+        Ok(toolbox)
+    }
+
+    fn check_runs(&self, tool: &Tool) -> Result<()> {
+        let obstacle = match tool.access {
+            Access::Text => return Ok(()),
+            _ if self.store.is_none() => "needs a store, and none was given",
+            access if access.writes() && self.options.read_only => "writes, and these tools are read-only",
+            _ => return Ok(()),
         };
-        let tools = TOOLS
-            .iter()
-            .filter(|tool| runs(tool) && is_chosen(tool) && !(options.read_only && tool.access.writes()))
-            .collect();
-        Ok(Self { store, tools, options })
+        Err(Error::invalid(format!("The tool `{}` {obstacle}.", tool.name)))
     }
 
     /// The names of the tools on offer.
@@ -129,7 +134,9 @@ impl Toolbox {
 
     pub(crate) fn answer(&self, name: &str, arguments: &Value<'_>) -> Answer {
         let Some(tool) = self.tools.iter().find(|tool| tool.name == name) else {
-            return unknown_tool(name, self.tools.iter().copied()).into();
+            let obstacle =
+                TOOLS.iter().find(|tool| tool.name == name).and_then(|tool| self.check_runs(tool).err());
+            return obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied())).into();
         };
         match catching(|| (tool.run)(self, arguments)) {
             Ok(mut json) => {

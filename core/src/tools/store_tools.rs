@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Toolbox, to_json};
+use crate::edit::abridge::abridge;
 use crate::input::Manner::Lenient;
 use crate::input::{Value, read};
 use crate::store::*;
@@ -132,15 +133,14 @@ pub(super) fn app_history(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<St
 pub(super) fn diff_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
     let mut result = toolbox.store()?.diff_app(&read(arguments, Lenient)?)?;
     let note = cut_diff(&mut result.diff)
-        .map(|note| format!("{note} Compare closer versions, or read each with `get_app`."));
+        .map(|note| format!("{note} Read each version with `get_app` for the rest."));
     bounded(result, note)
 }
 
 fn cut_diff(diff: &mut String) -> Option<String> {
-    let (end, _) = diff.char_indices().nth(MOST_TEXT)?;
-    let left_out = diff[end..].chars().count();
-    diff.truncate(end);
-    Some(format!("The diff is cut; {left_out} code points are left out."))
+    let size = Some(diff.chars().count()).filter(|&size| size > MOST_TEXT)?;
+    *diff = abridge(diff, MOST_TEXT);
+    Some(format!("The diff is cut down from {size} code points, and is no patch."))
 }
 
 pub(super) fn save_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
@@ -161,10 +161,13 @@ pub(super) fn edit_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<Strin
         ));
     }
     let on_conflict = toolbox.options.on_conflict.unwrap_or(request.on_conflict);
-    let mut receipt = toolbox.store()?.edit_app(&EditApp {
-        actor: toolbox.actor(request.actor),
-        on_conflict,
-        ..request
+    let request = EditApp { actor: toolbox.actor(request.actor), on_conflict, ..request };
+    let mut receipt = toolbox.store()?.edit_app(&request).map_err(|mut error| {
+        // A model that cannot choose to rebase must not be told to.
+        if toolbox.options.on_conflict.is_some() {
+            error.0.message = error.0.message.replacen(OR_REBASE, "", 1);
+        }
+        error
     })?;
     let note = receipt
         .diff

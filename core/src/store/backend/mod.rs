@@ -67,7 +67,7 @@ impl Row {
 /// What a transaction keeps other writers out of.
 #[derive(Clone, Copy)]
 pub(super) enum Scope<'a> {
-    App(#[cfg_attr(not(feature = "postgres"), allow(dead_code))] &'a str),
+    App(&'a str),
     Store,
 }
 
@@ -98,7 +98,6 @@ enum Kind {
     /// Its one connection is the database.
     Memory,
     File,
-    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
     Server,
 }
 

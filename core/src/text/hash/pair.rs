@@ -86,7 +86,6 @@ impl PairHasher {
     }
 
     /// Feeds one stretch of each text. They are shared for as long as they have been equal.
-    #[cfg(feature = "host")]
     pub(crate) fn feed_each(&mut self, old: &[u8], new: &[u8]) {
         let (mut olds, mut news) = (old.chunks(BATCH / 2), new.chunks(BATCH / 2));
         loop {
@@ -130,7 +129,6 @@ impl PairHasher {
 }
 
 /// Runs SHA-256's compression over two equally long runs of blocks.
-#[cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
     if !crate::cpu::compress_pair(states, blocks) {
         compress256(&mut states[0], blocks[0]);
