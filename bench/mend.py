@@ -169,9 +169,7 @@ def main():
             if edit and (judged := ROWS[name](edit, rng)):
                 counts[judged[0]] += 1
                 if arguments.show and judged[0] != "mended":
-                    print(
-                        f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].suggestion or judged[1].message}"
-                    )
+                    print(f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].to_dict()}")
         shares = [f"{counts[outcome] / counts.total():.1%}" for outcome in OUTCOMES[:2]]
         print(
             f"| {name} | {counts.total()} |",

@@ -23,7 +23,8 @@ function check(item, edits) {
   const retry = edits?.map(
     (edit, index) => error.problems.find((p) => p.index === index)?.suggestion ?? edit,
   );
-  const after_retry = error.problems.length > 0 && error.problems.every((p) => p.suggestion) ? run(item, retry).text : null;
+  const after_retry =
+    error.problems.length > 0 && error.problems.every((p) => p.suggestion) ? run(item, retry).text : null;
   assert.deepEqual(
     pick({ ...error, cause: error.problems[0]?.cause, after_retry }, item.refusal),
     item.refusal,

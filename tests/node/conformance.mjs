@@ -3,12 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { httpServer } from "./support.mjs";
 
-const SCENARIOS = [
-  "server-initialize",
-  "ping",
-  "tools-list",
-  "dns-rebinding-protection",
-];
+const SCENARIOS = ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"];
 const SUITE = "node_modules/@modelcontextprotocol/conformance/dist/index.js";
 
 const url = await httpServer({ after: (stop) => process.on("exit", stop) }, "--store", ":memory:");

@@ -44,7 +44,8 @@ def test_case(case, container):
             mends = {problem.index: problem.suggestion for problem in error.problems}
             retry = [mends.get(index, edit) for index, edit in enumerate(edits)]
             seen.update(
-                cause=error.problems[0].cause, after_retry=run(case, retry).text if all(mends.values()) else None
+                cause=error.problems[0].cause,
+                after_retry=run(case, retry).text if all(mends.values()) else None,
             )
         assert {field: seen[field] for field in case["refusal"]} == case["refusal"]
 

@@ -156,7 +156,12 @@ MERGES = {
         "<li>a</li>\n\n",
     ),
     "between two changes of a save": ("<h1>Hi</h1>", "<h2>Hi</h2>", swap("Hi", "Bye"), "<h2>Bye</h2>"),
-    "an insertion near a save's change": ("<h1>Shop</h1><hr>", "<h1>Store</h1><hr>", span("", 0, 0, "!"), "!<h1>Store</h1><hr>"),
+    "an insertion near a save's change": (
+        "<h1>Shop</h1><hr>",
+        "<h1>Store</h1><hr>",
+        span("", 0, 0, "!"),
+        "!<h1>Store</h1><hr>",
+    ),
     "a save drops one twin": (
         TWINS,
         TWINS.replace("<li>\nitem\n</li>\n", "", 1),
@@ -201,7 +206,14 @@ def test_rebase(store, text, theirs, ours, merged):
         assert store.load_app("a").ui == merged
 
 
-@pytest.mark.parametrize("layout", ["<div>\n<h2>{0}</h2>\n<p>In stock</p>\n</div>\n", "<a id={0}>{0}<p>In stock</p></a>", "<li>In stock: {0}</li>\n"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<div>\n<h2>{0}</h2>\n<p>In stock</p>\n</div>\n",
+        "<a id={0}>{0}<p>In stock</p></a>",
+        "<li>In stock: {0}</li>\n",
+    ],
+)
 def test_rebase_never_lands_on_another_card(store, layout):
     rng, names, merged = random.Random(1), ["Apples", "Pears", "Plums", "Kiwis", "Lemons", "Figs"], 0
     for round in range(300):

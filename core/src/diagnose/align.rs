@@ -50,13 +50,25 @@ impl<'a> Alignment<'a> {
             .filter(|(a, b)| a.kind == b.kind)
     }
 
+    /// The indent of each line that is in both texts: as sent, and as found.
+    pub(super) fn indents(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.links.windows(2).filter_map(|links| {
+            let (sent, found) = (self.sent.get(links[0].old.clone())?, self.found.get(links[0].new.clone())?);
+            let ([sent], [found]) = (sent, found) else { return None };
+            let (next, there) = (self.sent.get(links[1].old.start)?, self.found.get(links[1].new.start)?);
+            let is_same_line = next.key == there.key && links[1].old.len() == 1 && links[1].new.len() == 1;
+            (sent.kind == Kind::Indent && found.kind == Kind::Indent && is_same_line)
+                .then_some((sent.text, found.text))
+        })
+    }
+
     /// Whether the old text is the found text with `indent` taken off every line, its first too.
     pub(super) fn is_dedented_by(&self, indent: &str) -> bool {
-        let mut indents = self.pairs().filter(|(sent, _)| sent.kind == Kind::Indent).peekable();
+        let mut indents = self.indents().peekable();
         let is_indent = !indent.is_empty() && indent.trim_start_matches([' ', '\t']).is_empty();
         is_indent
             && indents.peek().is_some()
-            && indents.all(|(sent, found)| found.text.strip_prefix(indent) == Some(sent.text))
+            && indents.all(|(sent, found)| found.strip_prefix(indent) == Some(sent))
     }
 
     /// Links what lies between two paired solids: whitespace of one kind from both ends, the rest as one.
@@ -74,7 +86,12 @@ impl<'a> Alignment<'a> {
         if has(Kind::Solid, sent) || has(Kind::Solid, found) {
             let spans_lines = has(Kind::Break, &self.sent[rest.old.clone()])
                 || has(Kind::Break, &self.found[rest.new.clone()]);
-            self.doubts.push(if spans_lines { old.clone() } else { self.whole_words(rest.old.clone()) });
+            let is_whole_line = front > 0 && sent[0].kind == Kind::Break && has(Kind::Break, &sent[front..]);
+            self.doubts.push(if spans_lines || is_whole_line {
+                old.clone()
+            } else {
+                self.whole_words(rest.old.clone())
+            });
             self.causes.insert(Cause::Similar);
         } else if sent != found {
             self.causes.extend(respacing(&spell(sent), &spell(found)));
@@ -135,7 +152,10 @@ fn pair_solids(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, usize)> {
         {
             let inside = sure_hunks(&old.keys[a.clone()], &new.keys[b.clone()]);
             let differing: usize = inside.iter().map(|hunk| hunk.old.len()).sum();
-            if 2 * differing > a.len() {
+            let words = |keys: &[&str]| keys.iter().filter(|key| key.starts_with(is_wordy)).count();
+            let words_lost: usize =
+                inside.iter().map(|hunk| words(&old.keys[a.clone()][hunk.old.clone()])).sum();
+            if 2 * differing > a.len() || words_lost > 0 && words_lost == words(&old.keys[a.clone()]) {
                 // What two unlike lines share, such as brackets, says nothing.
                 unpaired.push(Hunk { old: a, new: b });
             } else {

@@ -16,8 +16,8 @@ pub(super) fn margins(text: &str) -> (&str, &str) {
     solid.map_or((text, ""), |(start, end)| (&text[..start], &text[end..]))
 }
 
-/// The span from somewhere in the gap `before` to somewhere in the gap `after` that answers to
-/// `old`, or `None` if `old` starts or ends a line or a word and the text does not.
+/// Where in the gaps `before` and `after` the span that answers to `old` starts and ends; `None`
+/// for an end at which `old` ends a line or a word and the text does not.
 ///
 /// With `tight`, the outermost run of spaces is taken only as far as `old` has it.
 pub(super) fn widen(
@@ -26,8 +26,8 @@ pub(super) fn widen(
     after: Range<usize>,
     old: &str,
     tight: bool,
-) -> Option<Range<usize>> {
-    let outward = |gap, backwards: bool| {
+) -> (Option<usize>, Option<usize>) {
+    let outward = |gap: &str, backwards: bool| {
         let mut pieces: Vec<_> = atoms(gap).map(|(atom, spelling)| (atom, spelling.len())).collect();
         if backwards {
             pieces.reverse();
@@ -38,18 +38,16 @@ pub(super) fn widen(
     let joined = |gap: &Range<usize>| {
         gap.is_empty() && text[..gap.start].ends_with(is_wordy) && text[gap.end..].starts_with(is_wordy)
     };
-    if !leading.is_empty() && joined(&before) || !trailing.is_empty() && joined(&after) {
-        return None;
-    }
-    let front =
-        reach(&outward(leading, true), &outward(&text[before.clone()], true), before.start == 0, tight)?;
-    let back = reach(
-        &outward(trailing, false),
-        &outward(&text[after.clone()], false),
-        after.end == text.len(),
-        tight,
-    )?;
-    Some(before.end - front..after.start + back)
+    let side = |margin: &str, gap: &Range<usize>, is_front: bool| {
+        let is_text_edge = if is_front { gap.start == 0 } else { gap.end == text.len() };
+        let reached =
+            reach(&outward(margin, is_front), &outward(&text[gap.clone()], is_front), is_text_edge, tight);
+        reached.filter(|_| margin.is_empty() || !joined(gap))
+    };
+    (
+        side(leading, &before, true).map(|bytes| before.end - bytes),
+        side(trailing, &after, false).map(|bytes| after.start + bytes),
+    )
 }
 
 /// How many bytes of the gap answer to the margin. Both are read outward from the solid text.

@@ -160,7 +160,7 @@ fn similar(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec
         places = vec![anchored.clone()];
     }
     // What was misremembered may be just what tells two places apart, so the runner-up must be far behind.
-    places.retain(|near| near.distance <= least + least.max(4).min(needle.len() / 5 + 2) + least.min(4));
+    places.retain(|near| near.distance <= least + (needle.len() / 5).clamp(4, 48).max(least) + least.min(4));
     let fits = places.into_iter().filter_map(|near| {
         let span = whole_words(&document.text, to_outer_lines(&document.text, near.span, &reading.old));
         let mut fit = fit(document, reading, &Near { span, distance: near.distance.max(1) }, needle.len())?;
@@ -231,9 +231,12 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
     {
         return None;
     }
-    let bare = (near.distance > 0).then_some(before.end..after.start);
     let attempt = |tight| {
-        let span = widen(text, before.clone(), after.clone(), &reading.old, tight).or(bare.clone())?;
+        let span = match widen(text, before.clone(), after.clone(), &reading.old, tight) {
+            (Some(start), Some(end)) => start..end,
+            (start, end) if near.distance > 0 => start.unwrap_or(before.end)..end.unwrap_or(after.start),
+            _ => return None,
+        };
         let alignment = Alignment::new(&reading.old, text.get(span.clone())?);
         let mut causes = alignment.causes.clone();
         causes.extend(&reading.undone);

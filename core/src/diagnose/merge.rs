@@ -19,7 +19,15 @@ pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Option<String> {
     let source = document.source;
     let found = &source[fit.span.clone()];
     let alignment = Alignment::new(&fit.reading.old, found);
-    let new = tokenize(&fit.reading.new);
+    let mut new = tokenize(&fit.reading.new);
+    // An old text that starts with an indent starts a line, and so does the new text.
+    let starts_with = |tokens: &[Token<'_>], kind| tokens.first().is_some_and(|token| token.kind == kind);
+    if starts_with(&alignment.sent, Kind::Indent)
+        && starts_with(&new, Kind::Solid)
+        && alignment.indents().any(|pair| pair.0.is_empty())
+    {
+        new.insert(0, Token { kind: Kind::Indent, text: "", key: String::new() });
+    }
     let (old_span, new_span) = without_absent_edges(&alignment, &new);
     let change: Vec<Hunk> = changed_tokens(&alignment.sent[old_span.clone()], &new[new_span.clone()])
         .into_iter()

@@ -72,8 +72,7 @@ fn promising_ends(text: &[u8], needle: &[u8]) -> Vec<usize> {
         }
     }
     let top = best.first().map_or(0, |peak| peak.0);
-    let wanted = if needle.len() > EXACT_BYTES { 5 } else { REGIONS };
-    best.into_iter().take(wanted).filter(|peak| 2 * peak.0 >= top).map(|peak| peak.1).collect()
+    best.into_iter().filter(|peak| 2 * peak.0 >= top).map(|peak| peak.1).collect()
 }
 
 /// The best fit that ends near `end`, and its closest rival there.

@@ -79,9 +79,7 @@ struct Indents<'a> {
 
 impl<'a> Indents<'a> {
     fn new(alignment: &Alignment<'a>, new: &[Token<'a>], nearby: &str) -> Self {
-        let indents = alignment.pairs().filter(|(sent, _)| sent.kind == Kind::Indent);
-        let seen: BTreeMap<_, _> =
-            indents.map(|(sent, found)| (sent.text.len(), (sent.text, found.text))).collect();
+        let seen: BTreeMap<_, _> = alignment.indents().map(|pair| (pair.0.len(), pair)).collect();
         let of_kind = |token: &&Token<'a>| token.kind == Kind::Indent;
         let sent: Vec<&str> =
             alignment.sent.iter().chain(new).filter(of_kind).map(|token| token.text).collect();
