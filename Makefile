@@ -25,7 +25,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 	cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
 	cargo clippy --locked --no-default-features -- -D warnings
 	cargo clippy --locked -- -D warnings
-	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

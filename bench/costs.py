@@ -64,6 +64,7 @@ def growth(workloads):
         edits = guarded_edits(text := page(size), count)
         return alone(text, lambda text: with_hashes(text, edits))
 
+    yield "text, from 1 MB", {"usual": edited(10**6, 100), "ten times": edited(10**7, 100)}
     yield "text, from 10 MB", {"usual": edited(10**7, 100), "ten times": edited(10**8, 100)}
     yield "edits, from 20,000 on 10 MB", {"usual": edited(10**7, 20_000), "ten times": edited(10**7, 200_000)}
     shapes = {
