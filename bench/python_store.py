@@ -1,6 +1,7 @@
 """The store from Python, and over MCP."""
 
 import asyncio
+import itertools
 import os
 import random
 import statistics
@@ -37,12 +38,12 @@ def editor(store):
     return edit
 
 
-def mean_edit_times(editors, first=1):
+def mean_edit_times(editors):
     """Means, not medians: snapshots and checkpoints are part of the cost."""
     totals = dict.fromkeys(editors, 0.0)
     for turn in range(TURNS):
         for name, edit in editors.items():
-            versions = range(first + turn * EDITS_A_TURN, first + (turn + 1) * EDITS_A_TURN)
+            versions = range(1 + turn * EDITS_A_TURN, 1 + (turn + 1) * EDITS_A_TURN)
             calls = [(*small_edit(version), version, str(uuid.uuid4())) for version in versions]
             start = time.perf_counter()
             for call in calls:
@@ -72,32 +73,34 @@ def edits(workloads):
 
 
 def history_length(workloads):
-    def median(call):
-        times = []
-        for _ in range(300):
-            start = time.perf_counter()
-            call()
-            times.append(1e6 * (time.perf_counter() - start))
-        return statistics.median(times)
+    """The two stores take turns. Both end equally far from their last snapshot."""
+    counts, rng = {"at 1,000": 1000, "at 100,000": 100_000 - (100_000 - 1000) % 256 + 256}, random.Random(0)
 
-    times, rng = {"write": {}, "open and read": {}, "read any version": {}}, random.Random(0)
-    for label, versions in [("at 1,000", 1000), ("at 100,000", 100_000)]:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "a.db")
-            with AppStore(path, sync="normal") as store:
-                store.save_app("a", ui=marked(workloads["app"]))
-                for version in range(1, versions):
-                    editor(store)(*small_edit(version), version, str(uuid.uuid4()))
-                read = median(
-                    lambda store=store, n=versions: store.get_app("a", version=rng.randint(1, n), length=9)
-                )
-                times["read any version"][label] = read
-                times["write"][label] = mean_edit_times({"ours": editor(store)}, versions)["ours"]
-                # Both are then equally far from their last snapshot.
-                for version in range(versions + TURNS * EDITS_A_TURN, (versions // 256 + 10) * 256 + 128):
-                    editor(store)(*small_edit(version), version, None)
-            times["open and read"][label] = median(lambda path=path: AppStore(path).get_app("a", length=9))
-    return times.items()
+    def medians(call):
+        times = {label: [] for label in counts}
+        for _, label in itertools.product(range(500), counts):
+            start = time.perf_counter()
+            call(label)
+            times[label].append(1e6 * (time.perf_counter() - start))
+        return {label: statistics.median(samples) for label, samples in times.items()}
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {label: Path(folder, f"{count}.db") for label, count in counts.items()}
+        stores = {label: AppStore(path, sync="normal") for label, path in paths.items()}
+        editors = {}
+        for label, store in stores.items():
+            store.save_app("a", ui=marked(workloads["app"]))
+            for version in range(1, counts[label]):
+                editor(store)(*small_edit(version), version, str(uuid.uuid4()))
+            editors[label] = lambda old, new, step, id, store=store, done=counts[label] - 1: editor(store)(
+                *small_edit(done + step), done + step, id
+            )
+        yield (
+            "read any version",
+            medians(lambda at: stores[at].get_app("a", version=rng.randint(1, counts[at]), length=9)),
+        )
+        yield "open and read", medians(lambda at: AppStore(paths[at]).get_app("a", length=9))
+        yield "write", mean_edit_times(editors)
 
 
 def over_mcp(workloads):

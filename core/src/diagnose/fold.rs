@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use super::atom::{self, Atom, is_wordy};
+use crate::text::search::common_ends;
 
 /// Bytes of source between checkpoints; mapping a position refolds at most about this much.
 const STRIDE: usize = 256;
@@ -22,7 +23,38 @@ pub(super) struct Folded<'a> {
     checkpoints: Vec<(usize, usize)>,
 }
 
+/// A folded text that is kept while its source is edited.
+#[derive(Default)]
+pub(super) struct Kept {
+    source: String,
+    text: String,
+    checkpoints: Vec<(usize, usize)>,
+}
+
 impl<'a> Folded<'a> {
+    /// Folds only the part of `source` that differs from the text that `kept` was made from.
+    pub(super) fn after(kept: &Kept, source: &'a str) -> Self {
+        let (prefix, suffix) = common_ends(&kept.source, source);
+        // One checkpoint is given up on each side, since an escape may reach across the difference.
+        let first = kept.checkpoints.partition_point(|&(at, _)| at < prefix).saturating_sub(2);
+        let last = kept.checkpoints.partition_point(|&(at, _)| at < kept.source.len() - suffix) + 1;
+        let from = if first == 0 { (0, 0) } else { kept.checkpoints[first] };
+        let to = kept.checkpoints.get(last).copied().unwrap_or((kept.source.len(), kept.text.len()));
+        let moved = |at: usize| at + source.len() - kept.source.len();
+        let middle = Self::new(&source[from.0..moved(to.0)]);
+        let rest = &kept.text[kept.text[..to.1].trim_end_matches(' ').len()..];
+        let text = [&kept.text[..from.1], &middle.text, rest].concat();
+        let mut checkpoints = kept.checkpoints[..first].to_vec();
+        checkpoints.extend(middle.checkpoints.iter().map(|&(at, folded)| (at + from.0, folded + from.1)));
+        let later = kept.checkpoints.iter().skip(last);
+        checkpoints.extend(later.map(|&(at, folded)| (moved(at), folded + text.len() - kept.text.len())));
+        Self { source, text, checkpoints }
+    }
+
+    pub(super) fn keep(self) -> Kept {
+        Kept { source: self.source.to_owned(), text: self.text, checkpoints: self.checkpoints }
+    }
+
     pub(super) fn new(source: &'a str) -> Self {
         let mut checkpoints = Vec::with_capacity(source.len() / STRIDE + 1);
         let mut text = String::with_capacity(source.len());
@@ -146,4 +178,30 @@ fn fold_plain(source: &[u8], folded: &mut String, spaced: &mut bool) -> usize {
     }
     folded.push_str(std::str::from_utf8(&buffer[..filled]).expect("only ASCII was copied"));
     read
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Folded, Kept};
+
+    #[test]
+    fn refolding_a_part_equals_folding_the_whole() {
+        let pieces = ["word", " ", "\r\n", "&", "amp;", "lt;", "\\", "n", "é", "\u{200b}", "…", "(", "    "];
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut source, mut kept) = (Vec::new(), Kept::default());
+        for _ in 0..3000 {
+            let start = random.usize(..=source.len());
+            let end = source.len().min(start + random.usize(..source.len() / 50 + 2));
+            source.splice(start..end, (0..random.usize(..20)).map(|_| pieces[random.usize(..pieces.len())]));
+            let text = source.concat();
+            let (part, whole) = (Folded::after(&kept, &text), Folded::new(&text));
+            assert_eq!(part.text, whole.text);
+            let at = random.usize(..=whole.text.len());
+            assert_eq!(
+                part.at_folded(at).map(|mark| mark.source),
+                whole.at_folded(at).map(|mark| mark.source)
+            );
+            kept = part.keep();
+        }
+    }
 }

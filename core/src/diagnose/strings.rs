@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::fold::{Folded, fold};
+use super::fold::{Folded, Kept, fold};
 use super::locate::Hints;
 use super::verdict::{Verdict, judge};
 use super::{MOST_MATCHES, Source, candidates, problem, range_edit};
@@ -31,7 +31,7 @@ pub(super) fn examine<'a>(
     problems: &mut Vec<Problem>,
 ) -> Result<usize> {
     let mut draft = Draft::new(original.as_bytes(), ranges, source.limit);
-    let mut failed = 0;
+    let (mut failed, mut kept) = (0, Kept::default());
     for (number, (index, edit)) in plan::strings(edits).enumerate() {
         let miss = match draft.replace(edit, index) {
             Ok(()) => continue,
@@ -49,7 +49,12 @@ pub(super) fn examine<'a>(
                 let span = draft.untouched(span).filter(|_| number == 0)?;
                 Some(range_edit(original, span, &edit.new_string, source.unit))
             }),
-            _ => absent(&text, index, edit, source, &unmended),
+            _ => {
+                let folded = Folded::after(&kept, &text);
+                let found = absent(&folded, index, edit, source, &unmended);
+                kept = folded.keep();
+                found
+            }
         };
         found.sent = Some(edit.old_string.clone()).filter(|sent| sent.len() <= super::LONGEST_FOUND);
         match &found.suggestion {
@@ -66,15 +71,15 @@ pub(super) fn examine<'a>(
 }
 
 fn absent(
-    text: &str,
+    folded: &Folded<'_>,
     index: usize,
     edit: &StringEdit,
     source: &Source<'_>,
     unmended: &[(usize, &str)],
 ) -> Problem {
-    let key = fold(&edit.old_string);
+    let (text, key) = (folded.source, fold(&edit.old_string));
     let mut verdict = judge(
-        &Folded::new(text),
+        folded,
         &edit.old_string,
         &edit.new_string,
         Hints { anchor: None, replace_all: edit.replace_all },
