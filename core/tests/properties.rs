@@ -170,8 +170,9 @@ fn git_and_patch_accept_every_diff() {
         let most = [4, 30, 200][rng.usize(..3)];
         let original = text(rng, most).replace('\0', "\r\n");
         let (edits, result, _) = sound_edits(rng, &original, Unit::Codepoint);
+        let name = ["text", "with space.txt", "quote\"d\n.txt"][rng.usize(..3)];
         let options = DiffOptions {
-            path: ["text", "with space.txt", "quote\"d\n.txt"][rng.usize(..3)].to_owned(),
+            path: format!("{}{name}", ["", "./", "/", ".//./", "up/../"][rng.usize(..5)]),
             context: rng.usize(1..5),
         };
         let diff =
@@ -193,7 +194,7 @@ fn git_and_patch_accept_every_diff() {
                 .iter()
                 .filter(|_| !diff.is_empty())
         {
-            let (file, mut words) = (folder.path().join(&options.path), command.split(' '));
+            let (file, mut words) = (folder.path().join(name), command.split(' '));
             std::fs::write(&file, &original).unwrap();
             assert!(
                 Command::new(words.next().unwrap())

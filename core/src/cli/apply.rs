@@ -1,6 +1,6 @@
 //! `guarded-edits apply`.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use super::arguments::Apply;
 use super::{Outcome, Stop, terminal};
@@ -67,15 +67,10 @@ fn is_guarded(value: &Value<'_>, depth: usize) -> bool {
     }
 }
 
-/// The path as `git apply` takes it: relative to here if it can be, with forward slashes.
+/// The path relative to here, if it can be.
 fn diff_path(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let parts = path
-        .strip_prefix(here)
-        .unwrap_or(path)
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_) | Component::ParentDir));
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+    path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned()
 }
 
 /// Reads JSON from a file or `-`, in UTF-8 or in the UTF-16 that PowerShell and Notepad save.

@@ -1,6 +1,7 @@
 //! Writes a change as a unified diff. As in `git` and `patch`, only `\n` ends a line here.
 
 use std::fmt::Write;
+use std::path::{Component, Path};
 
 use memchr::{memchr, memchr_iter, memrchr};
 use serde::Deserialize;
@@ -38,8 +39,8 @@ pub(crate) fn unified(original: &str, change: &Change, options: &DiffOptions) ->
     if replaced.is_empty() {
         return String::new();
     }
-    let mut diff =
-        format!("--- {}\n+++ {}\n", file_name("a/", &options.path), file_name("b/", &options.path));
+    let path = plain_path(&options.path);
+    let mut diff = format!("--- {}\n+++ {}\n", file_name("a/", &path), file_name("b/", &path));
     let bytes = original.as_bytes();
     let near = |a: &Replaced, b: &Replaced| {
         memchr_iter(b'\n', &bytes[a.end..b.start]).nth(options.context.saturating_mul(2)).is_none()
@@ -121,6 +122,20 @@ fn range(lines_before: usize, count: usize) -> String {
         1 => format!("{}", lines_before + 1),
         _ => format!("{},{count}", lines_before + 1),
     }
+}
+
+/// The path as `git apply` takes it: relative, with forward slashes, and without `.` or a detour.
+fn plain_path(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in Path::new(path).components() {
+        match part {
+            Component::ParentDir if matches!(parts.last(), Some(Component::Normal(_))) => drop(parts.pop()),
+            Component::ParentDir | Component::Normal(_) => parts.push(part),
+            Component::Prefix(_) | Component::RootDir | Component::CurDir => {}
+        }
+    }
+    let names: Vec<_> = parts.iter().map(|part| part.as_os_str().to_string_lossy()).collect();
+    if names.is_empty() { DiffOptions::default().path } else { names.join("/") }
 }
 
 /// The name as git writes it, so that no path can add lines to the diff.
