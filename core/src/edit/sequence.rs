@@ -1,9 +1,14 @@
-//! Compares two sequences of tokens.
+//! Compares two sequences of tokens, in time that grows with their length and no faster.
 
 use std::hash::Hash;
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
+
+/// The most tokens that are compared one by one, which takes quadratic time if they are of few kinds.
+const COMPARED_TOKENS: usize = 4096;
+/// How often a longer stretch is cut at its unique tokens before what is left counts as one hunk.
+const CUTS: usize = 4;
 
 /// A stretch of the old sequence, and the stretch of the new one that replaces it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,30 +29,112 @@ pub(crate) fn hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
 }
 
 /// The same, but as one hunk where over `most` tokens lie between the first difference and the last.
-/// Comparing many tokens of few kinds takes more than linear time.
 pub(crate) fn hunks_within<T: Hash + Eq>(old: &[T], new: &[T], most: usize) -> Vec<Hunk> {
+    compare(old, new, most, CUTS)
+}
+
+fn compare<T: Hash + Eq>(old: &[T], new: &[T], most: usize, cuts: usize) -> Vec<Hunk> {
     let prefix = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[prefix..], &new[prefix..]);
     let suffix = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
     let (old, new) = (&old[..old.len() - suffix], &new[..new.len() - suffix]);
-    if old.is_empty() && new.is_empty() {
-        return Vec::new();
-    }
-    if old.is_empty() || new.is_empty() || old.len() + new.len() == 2 || old.len() + new.len() > most {
-        return vec![Hunk { old: 0..old.len(), new: 0..new.len() }.shifted(prefix, prefix)];
-    }
-    let mut input = InternedInput {
-        before: Vec::new(),
-        after: Vec::new(),
-        interner: imara_diff::Interner::new(old.len()),
+    let (tokens, whole) = (old.len() + new.len(), || vec![Hunk { old: 0..old.len(), new: 0..new.len() }]);
+    let found = match tokens {
+        0 => Vec::new(),
+        _ if old.is_empty() || new.is_empty() || tokens == 2 || tokens > most => whole(),
+        1..=COMPARED_TOKENS => one_by_one(old, new),
+        _ if cuts == 0 => whole(),
+        _ => {
+            let kept = longest_in_order(&uniques(old, new)[0]);
+            let cuts = if kept.is_empty() { 0 } else { cuts - 1 };
+            let kept = kept.into_iter().map(|(old, new)| Hunk { old: old..old + 1, new: new..new + 1 });
+            let within = |gap: Hunk| {
+                let parts = compare(&old[gap.old.clone()], &new[gap.new.clone()], most, cuts);
+                parts.into_iter().map(move |part| part.shifted(gap.old.start, gap.new.start))
+            };
+            gaps(kept, old.len(), new.len()).flat_map(within).collect()
+        }
     };
+    found.into_iter().map(|hunk| hunk.shifted(prefix, prefix)).collect()
+}
+
+fn interned<'a, T: Hash + Eq>(old: &'a [T], new: &'a [T]) -> InternedInput<&'a T> {
+    let interner = Interner::new(old.len().min(COMPARED_TOKENS));
+    let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner };
     input.update_before(old.iter());
     input.update_after(new.iter());
-    let diff = Diff::compute(Algorithm::Myers, &input);
+    input
+}
+
+fn one_by_one<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;
-    diff.hunks()
-        .map(|hunk| Hunk { old: widen(hunk.before), new: widen(hunk.after) }.shifted(prefix, prefix))
-        .collect()
+    let diff = Diff::compute(Algorithm::Myers, &interned(old, new));
+    diff.hunks().map(|hunk| Hunk { old: widen(hunk.before), new: widen(hunk.after) }).collect()
+}
+
+/// A token that stands once in its sequence.
+#[derive(Clone, Copy)]
+pub(crate) struct Unique {
+    pub(crate) index: usize,
+    /// Its index in the other sequence, if it stands once there too.
+    pub(crate) other: Option<usize>,
+}
+
+/// The unique tokens of each sequence, in order.
+pub(crate) fn uniques<T: Hash + Eq>(old: &[T], new: &[T]) -> [Vec<Unique>; 2] {
+    let input = interned(old, new);
+    let sides = [&input.before, &input.after];
+    // For each kind of token and each side: how often it stands there, and where last.
+    let mut seen = vec![[(0u32, 0u32); 2]; input.interner.num_tokens() as usize];
+    for (side, tokens) in sides.into_iter().enumerate() {
+        for (token, index) in tokens.iter().zip(0..) {
+            let (count, last) = &mut seen[token.0 as usize][side];
+            (*count, *last) = (*count + 1, index);
+        }
+    }
+    let only = |token: &Token, side: usize| match seen[token.0 as usize][side] {
+        (1, index) => Some(index as usize),
+        _ => None,
+    };
+    [0, 1].map(|side| {
+        let unique = |token| Some(Unique { index: only(token, side)?, other: only(token, 1 - side) });
+        sides[side].iter().filter_map(unique).collect()
+    })
+}
+
+/// The most unique tokens that stand in the same order in both sequences, as their index in each.
+pub(crate) fn longest_in_order(uniques: &[Unique]) -> Vec<(usize, usize)> {
+    let pairs: Vec<_> = uniques.iter().filter_map(|unique| Some((unique.index, unique.other?))).collect();
+    // For each length, the pair that ends the lowest chain of it; for each pair, the one before it.
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
+    for (number, &(_, other)) in pairs.iter().enumerate() {
+        let length = match ends.last() {
+            Some(&last) if pairs[last].1 < other => ends.len(),
+            _ => ends.partition_point(|&end| pairs[end].1 < other),
+        };
+        previous.push(ends[..length].last().copied());
+        match ends.get_mut(length) {
+            Some(end) => *end = number,
+            None => ends.push(number),
+        }
+    }
+    let backwards = std::iter::successors(ends.last().copied(), |&number| previous[number]);
+    let mut chain: Vec<_> = backwards.map(|number| pairs[number]).collect();
+    chain.reverse();
+    chain
+}
+
+/// What lies before, between and after stretches of two sequences of these lengths.
+pub(crate) fn gaps(
+    stretches: impl Iterator<Item = Hunk>,
+    old: usize,
+    new: usize,
+) -> impl Iterator<Item = Hunk> {
+    let mut from = (0, 0);
+    stretches.chain([Hunk { old: old..old, new: new..new }]).map(move |next| {
+        let (old, new) = std::mem::replace(&mut from, (next.old.end, next.new.end));
+        Hunk { old: old..next.old.start, new: new..next.new.start }
+    })
 }
 
 /// Cuts a text into pieces that together are all of it.
@@ -74,18 +161,23 @@ pub(crate) fn lines(text: &str) -> Vec<&str> {
     ends.map(|end| &text[std::mem::replace(&mut from, end)..end]).filter(|line| !line.is_empty()).collect()
 }
 
+/// Whether a character is one word with its like. Scripts without spaces, from CJK on, go by the character.
+pub(crate) fn joins(character: char) -> bool {
+    character.is_alphanumeric() && character < '\u{2E80}'
+}
+
 /// Cuts into runs of letters and digits, and single other characters.
 pub(crate) fn words(text: &str) -> Vec<&str> {
-    // Scripts without spaces, from CJK on, are compared by the character.
-    let joins = |character: char| character.is_alphanumeric() && character < '\u{2E80}';
-    let mut pieces = Vec::new();
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
+    each_word(text).collect()
+}
+
+pub(crate) fn each_word(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let first = rest.chars().next()?;
         let length =
             if joins(first) { rest.find(|c| !joins(c)).unwrap_or(rest.len()) } else { first.len_utf8() };
         let (piece, after) = rest.split_at(length);
-        pieces.push(piece);
         rest = after;
-    }
-    pieces
+        Some(piece)
+    })
 }
