@@ -7,6 +7,8 @@ pub(crate) mod draft;
 pub(crate) mod forms;
 pub(crate) mod guard;
 #[cfg(feature = "store")]
+mod identity;
+#[cfg(feature = "store")]
 pub(crate) mod rebase;
 pub(crate) mod result;
 pub(crate) mod sequence;

@@ -129,10 +129,10 @@ impl Timeline<'_> {
             .map(|splice| splice.old)
             .chain(ends.chunks(2).map(|ends| ends[0]..ends[1]))
             .collect();
-
+        let mut saves = None;
         for from in (expected + 1..=latest).step_by(1024) {
             for entry in self.log.newest(from..=latest.min(from + 1023), 1024)?.into_iter().rev() {
-                if let Some(why) = self.carry(&entry, slot, &mut spans)? {
+                if let Some(why) = self.carry(&entry, slot, &mut spans, &mut saves)? {
                     return refuse(self, format!("version {} {why}", entry.version));
                 }
             }
@@ -154,11 +154,15 @@ impl Timeline<'_> {
     }
 
     /// Moves `spans` over one version, or says what that version did to stop it.
+    ///
+    /// `saves` is the content and the spans before the whole-text saves that came last in a row. They
+    /// must agree taken as one: a save can leave a block alone, and the next replace it unnoticed.
     fn carry(
         &mut self,
         entry: &Entry,
         slot: Slot,
         spans: &mut [Range<usize>],
+        saves: &mut Option<(State, Vec<Range<usize>>)>,
     ) -> Result<Option<&'static str>> {
         if entry.is_delete() {
             return Ok(Some("deleted the app"));
@@ -169,12 +173,19 @@ impl Timeline<'_> {
             Action::Edit => Default::default(),
             _ => (self.state_at(entry.version - 1)?, self.state(entry)?),
         };
-        let step = step(entry, slot, &states.0, &states.1);
-        let carried = spans.iter_mut().try_for_each(|span| step.carry(span).map(|moved| *span = moved));
+        let earlier = saves.take().filter(|_| entry.record.action != Action::Edit);
+        if entry.record.action != Action::Edit {
+            *saves = earlier.clone().or_else(|| Some((states.0.clone(), spans.to_vec())));
+        }
+        let carried = step(entry, slot, &states.0, &states.1).carry(spans).and_then(|()| {
+            let Some((first, mut direct)) = earlier else { return Ok(()) };
+            let is_carried = Step::of_save(first.text(slot), states.1.text(slot)).carry(&mut direct).is_ok();
+            if is_carried && direct == spans { Ok(()) } else { Err(Obstacle::InDoubt) }
+        });
         Ok(carried.err().map(|obstacle| match obstacle {
             Obstacle::Touched => "changed the text that they guard",
             Obstacle::InDoubt => {
-                "replaced the whole text, and their place has twins that cannot be told apart"
+                "replaced the whole text, and their place can no longer be told from like ones"
             }
         }))
     }
@@ -201,7 +212,7 @@ impl Timeline<'_> {
             let known = found.take().or(read.map(|span| Whereabouts { version: entry.version - 1, span }));
             found = known.and_then(|Whereabouts { version, span }| {
                 let step = step(entry, slot, before, after);
-                (step.carry(&span) != Err(Obstacle::InDoubt))
+                (step.carry(&mut [span.clone()]) != Err(Obstacle::InDoubt))
                     .then(|| Whereabouts { version, span: step.follow(&span) })
             });
             Ok(())
