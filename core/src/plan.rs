@@ -5,7 +5,8 @@ use serde::Deserialize;
 use crate::diagnose::{self, Source};
 use crate::edit::between::between;
 use crate::edit::change::Change;
-use crate::edit::draft::{Draft, Miss};
+use crate::edit::context::guarded_edits;
+use crate::edit::draft::{Draft, Miss, multiplies_past};
 use crate::edit::guard::{self, Fault};
 use crate::error::MAX_PROBLEMS;
 use crate::text::quote::quote;
@@ -170,8 +171,11 @@ struct Run<'a> {
 impl Run<'_> {
     fn over<T: CodeUnit>(&self, units: &[T]) -> Result<Change, Miss> {
         let mut draft = Draft::new(units, self.ranges, self.limit);
-        for &(index, edit) in self.earlier {
-            draft.replace(edit, index)?;
+        for (number, &(index, edit)) in self.earlier.iter().enumerate() {
+            let later = self.earlier[number + 1..].iter().chain([&self.last]).map(|&(_, edit)| edit);
+            if multiplies_past(self.limit, draft.replace(edit, index)?, edit, later) {
+                return Err(Miss::TooLarge(limits::too_large("The edited text", self.limit)));
+            }
         }
         draft.finish(self.last.1, self.last.0)
     }

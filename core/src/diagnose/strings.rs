@@ -34,7 +34,7 @@ pub(super) fn examine<'a>(
     let (mut failed, mut kept) = (0, Kept::default());
     for (number, (index, edit)) in plan::strings(edits).enumerate() {
         let miss = match draft.replace(edit, index) {
-            Ok(()) => continue,
+            Ok(_) => continue,
             Err(Miss::TooLarge(error)) => return Err(error),
             Err(miss) => miss,
         };
