@@ -57,14 +57,15 @@ pub fn edit_text<'a>(text: &'a str, edits: &[Edit], options: &EditOptions) -> Re
     Ok(EditResult::new(text, plan_edits(Text::Utf8(text), edits, options)?, options.unit))
 }
 
-/// Small guarded edits that turn `old` into `new`.
+/// Small guarded edits that turn `old` into `new`. Each takes in enough of the text around it to
+/// be refused at any other place nearby.
 ///
 /// # Errors
 /// A text over the limit.
 pub fn edits_between(old: &str, new: &str, options: &EditOptions) -> Result<Vec<TextEdit>> {
     Text::Utf8(old).check_size("`old`")?;
     Text::Utf8(new).check_size("`new`")?;
-    Ok(between(old, new).to_edits(Text::Utf8(old), options.unit))
+    Ok(guarded_edits(old, &between(old, new), options.unit))
 }
 
 /// [`apply_guarded_text_edits`] up to the point of building the new text.

@@ -35,6 +35,10 @@ fn guard(unit: Unit) -> GuardOptions {
     GuardOptions { unit, expected_sha256: None }
 }
 
+fn inverse(original: host::Text<'_>, change: &host::Change, unit: Unit) -> Vec<TextEdit> {
+    serde_json::from_str(&host::inverse(original, change, unit)).unwrap()
+}
+
 #[test]
 fn guarded_edits_agree_with_the_reference_and_invert() {
     each_seed(1500, |rng| {
@@ -49,7 +53,7 @@ fn guarded_edits_agree_with_the_reference_and_invert() {
                 assert_eq!(json!(change.applied(encoded, unit)), applied);
                 assert_eq!(change.hashes(encoded), [sha256(&original), sha256(&result)]);
                 assert_eq!(
-                    apply_guarded_text_edits(&result, &change.inverse(encoded, unit), &guard(unit))
+                    apply_guarded_text_edits(&result, &inverse(encoded, &change, unit), &guard(unit))
                         .unwrap()
                         .text(),
                     original
@@ -123,7 +127,7 @@ fn range_and_string_edits_agree_with_the_reference_and_invert() {
                 assert!(applies);
                 assert_eq!(edited(encoded, &change), result);
                 assert_eq!(
-                    apply_guarded_text_edits(&result, &change.inverse(encoded, unit), &guard(unit))
+                    apply_guarded_text_edits(&result, &inverse(encoded, &change, unit), &guard(unit))
                         .unwrap()
                         .text(),
                     original
@@ -146,6 +150,80 @@ fn edits_between_yields_the_new_text() {
         let edits = edits_between(&old, &new, &EditOptions { unit }).unwrap();
         assert_eq!(apply_guarded_text_edits(&old, &edits, &guard(unit)).unwrap().text(), new);
     });
+}
+
+/// In another unit, or with text added above, they are refused or still make the change meant.
+#[test]
+fn generated_edits_hold_nowhere_else() {
+    each_seed(4000, |rng| {
+        let lines = ["🐙 ink tank\n", "<li>item</li>\n", "\n", "}\n", "é\n"];
+        let draw = |rng: &mut Rng| (0..rng.usize(1..30)).map(|_| lines[rng.usize(..5)]).collect::<String>();
+        let (original, unit) = (format!("top\n{}end\n", draw(rng)), UNITS[rng.usize(..3)]);
+        let (edits, result, _) = sound_edits(rng, &original, unit);
+        let generated = [
+            (
+                &result,
+                apply_guarded_text_edits(&original, &edits, &guard(unit)).unwrap().inverse(),
+                &original,
+            ),
+            (&original, edits_between(&original, &result, &EditOptions { unit }).unwrap(), &result),
+        ];
+        for (text, edits, meant) in generated.into_iter().filter(|(text, ..)| !text.is_empty()) {
+            assert!(edits.iter().all(|edit| !edit.expected.is_empty()));
+            for other in UNITS {
+                let outcome = apply_guarded_text_edits(text, &edits, &guard(other));
+                assert!(outcome.ok().is_none_or(|result| result.text() == meant));
+            }
+            let above = "+\n".repeat(rng.usize(1..20));
+            let moved = format!("{above}{text}");
+            let outcome = apply_guarded_text_edits(&moved, &edits, &guard(unit));
+            let is_weak = |edit: &TextEdit| above.contains(&edit.expected);
+            assert!(outcome.is_err() || edits.iter().all(is_weak), "{edits:?}");
+        }
+    });
+}
+
+#[test]
+fn a_suggested_insertion_has_a_guard() {
+    let edit = |start, end, expected: &str| TextEdit {
+        start,
+        end,
+        expected: expected.to_owned(),
+        replacement: "+".into(),
+    };
+    let edits = [edit(5, 8, "abc"), edit(8, 8, "")];
+    let refusal = apply_guarded_text_edits("😀😀 abc def", &edits, &guard(Unit::Codepoint)).unwrap_err();
+    let expected = json!({"start": 6, "end": 10, "expected": " def", "replacement": "+ def"});
+    assert_eq!(json!(refusal.problems()[1].suggestion), expected);
+}
+
+#[test]
+fn long_texts_keep_their_small_differences() {
+    each_seed(20, |rng| {
+        let old: Vec<String> =
+            (0..30_000).map(|line| format!("{}\n", if line % 9 == 0 { line } else { line % 2 })).collect();
+        let changed = |line: &String| if rng.u8(..20) == 0 { "new\n".to_owned() } else { line.clone() };
+        let (new, old): (String, _) = (old.iter().map(changed).collect(), old.concat());
+        let edits = edits_between(&old, &new, &EditOptions::default()).unwrap();
+        let result = apply_guarded_text_edits(&old, &edits, &GuardOptions::default()).unwrap();
+        assert_eq!(result.text(), new);
+        let added = result.diff(&DiffOptions::default()).lines().filter(|line| line.starts_with('+')).count();
+        assert!(added < 2 * new.matches("new").count());
+    });
+}
+
+#[test]
+fn more_matches_than_edits_in_a_call_are_joined() {
+    let original = "é,".repeat(limits::EDITS + 7);
+    let all = |old, new| Edit::from(StringEdit { replace_all: true, ..StringEdit::new(old, new) });
+    for (edits, piece) in
+        [(vec![all(",", "; ")], "é; "), (vec![all(",", ""), all("é", "ab"), all("b", "🐙")], "a🐙")]
+    {
+        let result = edit_text(&original, &edits, &EditOptions::default()).unwrap();
+        assert!(result.text() == piece.repeat(limits::EDITS + 7) && result.applied().len() <= limits::EDITS);
+        let undone = apply_guarded_text_edits(result.text(), &result.inverse(), &GuardOptions::default());
+        assert!(undone.unwrap().text() == original);
+    }
 }
 
 #[test]

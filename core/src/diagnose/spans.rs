@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::verdict::Verdict;
 use super::{problem, shown};
+use crate::edit::context::insertion_guards;
 use crate::edit::guard::{Fault, Guarded, span_of};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
@@ -44,10 +45,10 @@ impl<'a, G: Guarded> Batch<'a, G> {
             ));
         }
         self.add_insertions(&mut entries);
-        let mends: Vec<_> =
+        let mut mends: Vec<_> =
             entries.iter().map(|(index, _, verdict)| (*index, self.mended_offsets(verdict))).collect();
         let mut problems = Vec::new();
-        for (index, fault, mut verdict) in entries {
+        for (number, (index, fault, mut verdict)) in entries.into_iter().enumerate() {
             if let Some(other) =
                 self.mended_offsets(&verdict).and_then(|offsets| self.clash(index, &offsets, &mends))
             {
@@ -55,6 +56,8 @@ impl<'a, G: Guarded> Batch<'a, G> {
                 verdict.message +=
                     &format!(" No edit is suggested, because that place overlaps edit {other}.");
             }
+            self.guard_insertion(index, &mut verdict, &mends);
+            mends[number].1 = self.mended_offsets(&verdict).or(mends[number].1.take());
             let length = verdict.span.as_ref().map_or(0, Range::len);
             verdict.choices.retain(|&at| self.clash(index, &self.offsets(at..at + length), &mends).is_none());
             let (reason, lead) = match fault {
@@ -110,6 +113,22 @@ impl<'a, G: Guarded> Batch<'a, G> {
         }
     }
 
+    /// Widens a suggested insertion by the text around it, as far as the other edits leave room.
+    fn guard_insertion(&self, index: usize, verdict: &mut Verdict, mends: &[(usize, Option<Range<usize>>)]) {
+        let (Some(span), Some(new)) =
+            (verdict.span.as_mut().filter(|span| span.start == span.end), &mut verdict.mended)
+        else {
+            return;
+        };
+        let is_free = |guard: &Range<usize>| {
+            !guard.is_empty() && self.clash(index, &self.offsets(guard.clone()), mends).is_none()
+        };
+        if let Some(guard) = insertion_guards(self.text, span.start).into_iter().find(is_free) {
+            *new = [&self.text[guard.start..span.start], new, &self.text[span.end..guard.end]].concat();
+            *span = guard;
+        }
+    }
+
     fn edit(&self, index: usize) -> &'a G {
         self.edits[self.edits.partition_point(|&(other, _)| other < index)].1
     }
@@ -151,7 +170,7 @@ impl<'a, G: Guarded> Batch<'a, G> {
             .filter(|(_, edit)| meets(&edit.offsets()))
             .take(MAX_PROBLEMS)
             .map(|edit| edit.0);
-        mended.or_else(|| sent.find(|&other| is_sound(other)))
+        mended.or_else(|| sent.find(|&other| other != index && is_sound(other)))
     }
 
     /// The reason, and the sentence that states the broken rule.

@@ -8,7 +8,7 @@ use crate::text::hash::pair::PairHasher;
 use crate::text::offsets::size;
 use crate::text::transcode::Encoder;
 use crate::text::{Text, hash};
-use crate::{Result, TextEdit, Unit, limits};
+use crate::{Result, Unit, limits};
 
 /// One replaced span.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -144,54 +144,16 @@ impl Change {
         self.splices().map(place).collect()
     }
 
-    /// Guarded edits that turn the result back into the original.
-    pub fn inverse(&self, original: Text<'_>, unit: Unit) -> Vec<TextEdit> {
-        let spans =
-            self.applied(original, unit).into_iter().map(|applied| applied.result_start..applied.result_end);
-        self.guarded(original, spans, |old, new| (new, old))
-    }
-
-    /// This change as guarded edits against the original.
-    pub(crate) fn to_edits(&self, original: Text<'_>, unit: Unit) -> Vec<TextEdit> {
-        let (mut from, mut offset) = (0, 0);
-        let spans = self.splices().map(|splice| {
-            let start = offset + original.slice(from..splice.old.start).measure(unit);
-            (from, offset) = (splice.old.end, start + original.slice(splice.old).measure(unit));
-            start..offset
-        });
-        self.guarded(original, spans, |old, new| (old, new))
-    }
-
-    /// One edit for each span, joined where two would share a start or be too many for one call.
-    fn guarded(
-        &self,
-        original: Text<'_>,
-        spans: impl Iterator<Item = Range<usize>>,
-        orient: impl for<'t> Fn(&'t str, &'t str) -> (&'t str, &'t str),
-    ) -> Vec<TextEdit> {
-        let group = self.entries.len().div_ceil(limits::EDITS);
-        let mut edits: Vec<TextEdit> = Vec::with_capacity(self.entries.len().min(limits::EDITS));
-        let mut from = 0;
-        for (number, (splice, span)) in self.splices().zip(spans).enumerate() {
-            let old = original.slice(splice.old.clone()).to_str();
-            let (expected, replacement) = orient(&old, splice.new);
-            match edits.last_mut() {
-                Some(last) if last.start == span.start || number % group != 0 => {
-                    let kept = original.slice(from..splice.old.start).to_str();
-                    last.expected.extend([&kept, expected]);
-                    last.replacement.extend([&kept, replacement]);
-                    last.end = span.end;
-                }
-                _ => edits.push(TextEdit {
-                    start: span.start,
-                    end: span.end,
-                    expected: expected.to_owned(),
-                    replacement: replacement.to_owned(),
-                }),
-            }
-            from = splice.old.end;
+    /// The change that turns the result back into the original.
+    pub(crate) fn invert(&self, original: &str) -> Self {
+        let mut inverse = Self::with_capacity(self.entries.len(), self.removed());
+        let (mut from, mut end) = (0, 0);
+        for splice in self.splices() {
+            let start = end + splice.old.start - from;
+            (from, end) = (splice.old.end, start + splice.new.len());
+            inverse.push(start..end, &original[splice.old], splice.edit);
         }
-        edits
+        inverse
     }
 
     /// The same change against the original's UTF-8.

@@ -3,6 +3,7 @@
 pub(crate) mod abridge;
 pub(crate) mod between;
 pub(crate) mod change;
+pub(crate) mod context;
 pub(crate) mod draft;
 pub(crate) mod forms;
 pub(crate) mod guard;

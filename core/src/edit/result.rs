@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde::ser::SerializeStruct;
 
 use super::change::{AppliedEdit, Change};
+use super::context::guarded_edits;
 use super::unified::{DiffOptions, unified};
 use crate::text::Text;
 use crate::{TextEdit, Unit};
@@ -58,8 +59,9 @@ impl<'a> EditResult<'a> {
     }
 
     /// Guarded edits, in the call's unit, that turn the new text back into the original.
+    /// Each takes in enough of the text around it to be refused at any other place nearby.
     pub fn inverse(&self) -> Vec<TextEdit> {
-        self.change.inverse(Text::Utf8(self.original), self.unit)
+        guarded_edits(&self.text, &self.change.invert(self.original), self.unit)
     }
 
     fn hashes(&self) -> &[String; 2] {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::edit::change::Change;
+use crate::edit::context;
 use crate::edit::unified::unified;
 use crate::input::Manner::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
@@ -80,7 +81,8 @@ pub fn applied(original: Text<'_>, change: &Change, unit: Unit) -> String {
 
 /// A result's `inverse()`, as JSON.
 pub fn inverse(original: Text<'_>, change: &Change, unit: Unit) -> String {
-    to_json(&change.inverse(original, unit))
+    let (change, original) = (change.in_utf8(original), original.to_str());
+    to_json(&context::guarded_edits(&change.apply(&original), &change.invert(&original), unit))
 }
 
 /// `edits_between`, as JSON.
