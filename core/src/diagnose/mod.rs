@@ -27,7 +27,7 @@ use std::ops::Range;
 pub(crate) use range::Whereabouts;
 
 use self::spans::Batch;
-use self::verdict::Verdict;
+use self::verdict::{Verdict, with_endings_at};
 use crate::edit::change::Change;
 use crate::edit::guard::{self, span_of};
 use crate::text::Text;
@@ -81,7 +81,8 @@ pub(crate) fn guarded<S: AsRef<str>>(text: &str, edits: &[TextEdit<S>], unit: Un
         problem.sent = keep(expected);
         problem.suggestion = verdict.span.zip(verdict.mended).map(|(span, new)| examiner.edit_at(span, &new));
         problem.matches = candidates(text, &verdict.choices, |at| {
-            Some(examiner.edit_at(at..at + expected.len(), replacement))
+            let span = at..at + expected.len();
+            Some(examiner.edit_at(span.clone(), &with_endings_at(text, span, replacement)))
         });
         problem
     };
@@ -102,15 +103,15 @@ pub(crate) fn mixed(text: &str, edits: &[Edit], source: &Source<'_>) -> Error {
 
     let spans_failed = checked.faults.len().max(found.len());
     let mut splices: Vec<_> =
-        checked.change.splices().map(|splice| (splice.old, splice.new, splice.edit)).collect();
+        checked.change.splices().map(|splice| (splice.old, splice.new.to_owned(), splice.edit)).collect();
     let (mut problems, mut unmended) = (Vec::new(), Vec::new());
     for (mut problem, verdict) in found {
         let Edit::Range(RangeEdit { new_string, .. }) = &edits[problem.index] else { continue };
-        match verdict.span.filter(|_| verdict.mended.is_some()) {
-            Some(span) => {
-                problem.suggestion = Some(range_edit(text, span.clone(), new_string, source.unit));
+        match verdict.span.zip(verdict.mended) {
+            Some((span, new)) => {
+                problem.suggestion = Some(range_edit(text, span.clone(), &new, source.unit));
                 splices.retain(|splice| splice.2 != problem.index);
-                splices.push((span, new_string, problem.index));
+                splices.push((span, new, problem.index));
             }
             None if problem.cause == Some(Cause::AlreadyApplied) => {}
             None => unmended.push((problem.index, new_string.as_str())),
@@ -122,7 +123,7 @@ pub(crate) fn mixed(text: &str, edits: &[Edit], source: &Source<'_>) -> Error {
     for (span, new, index) in splices {
         if span.start >= end {
             end = span.end;
-            ranges.push(span, new, index);
+            ranges.push(span, &new, index);
         }
     }
     match strings::examine(text, edits, &ranges, source, unmended, &mut problems) {

@@ -10,6 +10,7 @@ use super::merge::merge;
 use super::reading::Reading;
 use crate::edit::between::fine_hunks;
 use crate::text::lines::line_and_column;
+use crate::text::offsets::floor_boundary;
 use crate::text::search::{common_ends, occurrences};
 use crate::{Cause, Unit};
 
@@ -31,13 +32,7 @@ pub(super) struct Verdict {
 impl Verdict {
     /// The old text is at `span`, and the edit needs no other mend than the text's line endings.
     pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, message: String) -> Self {
-        let is_crlf = || text.contains('\n') && text.matches('\n').count() == text.matches("\r\n").count();
-        let splits_ending = text[..span.start].ends_with('\r');
-        let new = if new.contains('\n') && !new.contains('\r') && !splits_ending && is_crlf() {
-            new.replace('\n', "\r\n")
-        } else {
-            new.to_owned()
-        };
+        let new = with_endings_at(text, span.clone(), new);
         Self { cause: Some(Cause::Moved), span: Some(span), mended: Some(new), message, ..Self::default() }
     }
 
@@ -51,6 +46,21 @@ impl Verdict {
             ..Self::relocated(text, span, new, message)
         }
     }
+}
+
+/// New text for `span`, with CRLF for each bare LF if the lines in and around that span end so.
+pub(super) fn with_endings_at(text: &str, span: Range<usize>, new: &str) -> String {
+    let first =
+        text[..span.start].rfind('\n').map_or(span.start, |at| floor_boundary(text, at.saturating_sub(1)));
+    let last = text[span.end..].find('\n').map_or(span.end, |at| span.end + at + 1);
+    let breaks = text[first..last].matches('\n').count();
+    let is_crlf = breaks > 0 && breaks == text[first..last].matches("\r\n").count();
+    let mut converted = new.replace("\r\n", "\n").replace('\n', "\r\n");
+    if text[..span.start].ends_with('\r') && new.starts_with('\n') {
+        converted.remove(0);
+    }
+    // An edit that differs from its span by the endings alone is meant to change them.
+    if is_crlf && converted != text[span] { converted } else { new.to_owned() }
 }
 
 pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
