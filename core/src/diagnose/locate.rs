@@ -1,7 +1,9 @@
 //! Finds the one place that an old text which does not match exactly was meant to name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
+
+use unicode_normalization::char::is_combining_mark;
 
 use super::align::Alignment;
 use super::atom::{is_wordy, splits_word};
@@ -91,14 +93,17 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, repl
         let span = at..at + needle.len();
         let whole = document.at_folded(at)?.folded.start == at
             && document.at_folded(span.end - 1)?.folded.end == span.end;
-        let accented = document.text[span.end..].starts_with(unicode_normalization::char::is_combining_mark);
+        let accented = document.text[span.end..].starts_with(is_combining_mark);
         (whole && !accented).then(|| fit(document, reading, &Near { span, distance: 0 }, needle.len()))?
     };
     if let Some(anchored) = hint.filter(|&at| document.text[at..].starts_with(&needle)).and_then(fit_at) {
         return vec![anchored];
     }
     let most = MOST_PLACES.min(2 + LARGEST_EDIT / 16 / needle.len());
-    let starts = occurrences(&document.text, &needle, most);
+    let starts = match replace_all {
+        true => one_of_each_spelling(document, &needle, most),
+        false => occurrences(&document.text, &needle, most),
+    };
     let mut fits: Vec<Fit> = starts.iter().filter_map(|&at| fit_at(at)).collect();
     let cuts_word = |fit: &Fit| {
         splits_word(document.source, fit.span.start) || splits_word(document.source, fit.span.end)
@@ -109,16 +114,13 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, repl
     fits.sort_by_key(|fit| (fit.causes.len(), cuts_word(fit)));
     if replace_all {
         // One edit can replace them all only if every place is spelled alike.
-        let spelling = |fit: &Fit| &document.source[fit.span.clone()];
-        let covers_all =
-            |fit| document.source.matches(spelling(fit)).count() == document.text.matches(&needle).count();
-        if fits.first().is_some_and(|first| starts.len() < most || covers_all(first)) {
-            fits.dedup_by(|a, b| spelling(a) == spelling(b));
-        }
-        return fits;
-    } else if starts.len() == most {
+        fits.dedup_by_key(|fit| &document.source[fit.span.clone()]);
+    }
+    if starts.len() == most && fits.len() < 2 {
         // Places that were not looked at may fit as well, so none of these is certain.
-        return if fits.len() > 1 { fits } else { Vec::new() };
+        return Vec::new();
+    } else if replace_all || starts.len() == most {
+        return fits;
     }
     if let Some(best) = fits.first().cloned() {
         // A place that differs in all the ways that the best does, and more, is no rival.
@@ -129,6 +131,24 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, repl
         fits.retain(|fit| !is_worse(fit) || cuts_word(&best) && !cuts_word(fit));
     }
     fits
+}
+
+/// Of all the places where `needle` stands, the first `most` that differ in what decides a fit:
+/// their spelling, the whitespace around them, and whether they cut a word or an accent off.
+fn one_of_each_spelling(document: &Folded<'_>, needle: &str, most: usize) -> Vec<usize> {
+    let (source, mut seen) = (document.source, HashSet::new());
+    let is_new = |&at: &usize| {
+        let span = document.gap_at(at).start..document.gap_at(at + needle.len()).end;
+        let accented = document.text[at + needle.len()..].starts_with(is_combining_mark);
+        let edges = [span.start == 0, span.end == source.len()];
+        seen.insert((
+            [span.start, span.end].map(|end| splits_word(source, end)),
+            edges,
+            accented,
+            source.get(span),
+        ))
+    };
+    document.text.match_indices(needle).map(|(at, _)| at).filter(is_new).take(most).collect()
 }
 
 /// An old text of whitespace alone can only be found with other line endings.
