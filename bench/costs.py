@@ -8,7 +8,14 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from guarded_edits import GuardedEditsError, apply_guarded_text_edits, edit_text, read_window
+from guarded_edits import (
+    AppStore,
+    GuardedEditsError,
+    apply_guarded_text_edits,
+    edit_text,
+    find_text,
+    read_window,
+)
 from python_text import with_hashes
 from timing import race
 from workloads import guarded_edits, page, string_edits
@@ -56,6 +63,35 @@ def refusals(workloads):
             yield f"{name}, {kind}", race(text, contenders, lambda _: None)
 
 
+def _after_saving(texts, work):
+    """The median microseconds of `work` on a new store that holds `texts` as its versions."""
+    times = []
+    for _ in range(7):
+        with AppStore(":memory:") as store:
+            for version, text in enumerate(texts):
+                store.save_app("a", ui=text, expected_version=version or None)
+            start = time.perf_counter()
+            work(store)
+            times.append(1e6 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def _repetitive_save(size):
+    item, other = "<li>item</li>\n", "<li>other</li>\n"
+    old, new = (item + other) * (size // 29), (item + item + other) * (size // 43)
+    return _after_saving([old], lambda store: store.save_app("a", ui=new, expected_version=1))
+
+
+def _rebase_over_save(size):
+    """An edit in each of many like cards, carried over a save that changed the heading."""
+    cards = "".join(f"<div><h3>Card {number}</h3><p>in stock</p></div>\n" for number in range(size // 45))
+    old, new = (f"<h1>{title}</h1>\n{cards}" for title in ["Shop", "Our store"])
+    edits = [match.replace_with("sold out") for match in find_text(old, "in stock", limit=size)][9:]
+    return _after_saving(
+        [old, new], lambda store: store.edit_app("a", edits, expected_version=1, on_conflict="rebase")
+    )
+
+
 def growth(workloads):
     def alone(text, contender):
         return race(text, {"": contender})[""]
@@ -78,6 +114,12 @@ def growth(workloads):
             label: sum(alone(text, miss) for miss in _misses(text).values()) for label, text in texts.items()
         }
         yield f"four refusals, {shape}, from 1 MB", times
+    for name, cost, size in [
+        ("a save of repetitive lines in another rhythm", _repetitive_save, 110_000),
+        ("a save of repetitive lines in another rhythm", _repetitive_save, 1_100_000),
+        ("a rebase of an edit in every card over a save", _rebase_over_save, 220_000),
+    ]:
+        yield f"{name}, from {size // 1000:,} KB", {"usual": cost(size), "ten times": cost(10 * size)}
 
 
 def start_up(workloads):

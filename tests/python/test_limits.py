@@ -15,6 +15,7 @@ OVER = {
         "t = 'a' * 1000",
         "g.edit_text(t, [g.StringEdit('a', 'a' * 1000, True)] * 2)",
     ),
+    "result doubled thirty times": ("t = 'a' * 1000", "g.edit_text(t, [g.StringEdit('a', 'aa', True)] * 30)"),
     "edits": (
         "t = [dict(start=0, end=0, expected='', replacement='')] * 1_000_001",
         "g.apply_guarded_text_edits('', t)",
@@ -50,6 +51,75 @@ def test_just_past_a_limit_under_a_memory_cap(limit):
     answer = output(python(CAPPED.format(*OVER[limit])))
     print(limit, answer)
     assert answer.startswith("limit_exceeded")
+
+
+CSV_IN_PYTHON = """
+import resource, guarded_edits as g
+text = "1,2,3,4\\n" * 5_000_000
+result = g.edit_text(text, [g.StringEdit(",", ";", True), g.StringEdit("\\n", "\\r\\n", True)][:{}])
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+assert result.text == ["1;2;3;4\\n", "1;2;3;4\\r\\n"][{} - 1] * 5_000_000
+print(peak)
+"""
+CSV_IN_NODE = """
+import {{ editText }} from "guarded-edits";
+const all = (old_string, new_string) => ({{ old_string, new_string, replace_all: true }});
+const edits = [all(",", ";"), all("\\n", "\\r\\n")];
+const {{ text }} = editText("1,2,3,4\\n".repeat(5e6), edits.slice(0, {}));
+const peak = process.resourceUsage().maxRSS >> 10;
+console.log(text === ["1;2;3;4\\n", "1;2;3;4\\r\\n"][{} - 1].repeat(5e6) ? peak : "wrong");
+"""
+
+
+@pytest.mark.parametrize("edits", [1, 2])
+@pytest.mark.parametrize(
+    ("start", "code"), [(python, CSV_IN_PYTHON), (node, CSV_IN_NODE)], ids=["python", "node"]
+)
+def test_millions_of_matches_take_no_memory_each(start, code, edits):
+    peak = int(output(start(code.format(edits, edits))))
+    print(f"peaked at {peak} MiB")
+    assert peak < 400
+
+
+def within_a_minute_of_work(code):
+    """For work that takes a moment if it is linear, and many minutes if it is quadratic."""
+    cap = "import resource, guarded_edits as g; resource.setrlimit(resource.RLIMIT_CPU, (60, 60))"
+    return output(python(f"{cap}\nstore = g.AppStore(':memory:')\n{code}"))
+
+
+def test_a_save_of_repetitive_text_cannot_take_quadratic_time():
+    code = """
+item, other = "<li>item</li>\\n", "<li>other</li>\\n"
+old, new = (item + other) * 400_000, (item + item + other) * 270_000
+store.save_app("a", ui=old)
+store.save_app("a", ui=new, expected_version=1)
+store.diff_app("a", 1)
+print(g.apply_guarded_text_edits(old, g.edits_between(old, new)).text == new, store.verify().ok)
+"""
+    assert within_a_minute_of_work(code) == "True True"
+
+
+def test_a_rebase_cannot_take_spans_times_text():
+    code = """
+text = "".join(f"<p>row {row}</p>\\n" for row in range(500_000))
+edits = [match.replace_with("!") for match in g.find_text(text, "row [0-9]+", regex=True, limit=10**6)]
+store.save_app("a", ui=text)
+store.save_app("a", ui="<h1>Rows</h1>\\n" + text, expected_version=1)
+store.edit_app("a", edits[9:], expected_version=1, on_conflict="rebase")
+print(store.load_app("a").ui.count("!"))
+"""
+    assert within_a_minute_of_work(code) == "499991"
+
+
+@pytest.mark.parametrize("markup", ["<div>", "<b a={}>", "<p><b a={}>x</p>"])
+def test_deep_markup_cannot_take_quadratic_time(markup):
+    code = f"""
+try:
+    g.read_window("".join(map({markup!r}.format, range(1_000_000))) + "<i id=x></i>", node="x")
+except g.InvalidInputError as error:
+    print(error.reason)
+"""
+    assert within_a_minute_of_work(code) == "limit_exceeded"
 
 
 def test_a_pattern_cannot_take_quadratic_time():
