@@ -173,6 +173,28 @@ def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
         refusal("invalid_input", is_encrypted, mode)
 
 
+@pytest.mark.parametrize(
+    "hosts",
+    ["127.0.0.1:{port}/postgres?host={absent}", "/postgres?host={absent}&hostaddr=127.0.0.1&port={port}"],
+)
+def test_a_socket_in_the_url_leaves_tls_on_for_the_other_hosts(cluster, hosts):
+    url = f"postgresql://tester:{PASSWORD}@{hosts}&sslmode=require"
+    url = url.format(port=cluster.port, absent=cluster.folder / "absent")
+    assert "does not support TLS" in str(refusal("store_unavailable", AppStore, url))
+
+
+def test_a_socket_needs_no_tls(cluster):
+    cluster.configure(f"unix_socket_directories = '{cluster.folder}'")
+    cluster.control("restart")
+    with AppStore(f"{cluster.url}?host={cluster.folder}&sslmode=require&application_name=local"):
+        sql = "SELECT client_addr IS NULL FROM pg_stat_activity WHERE application_name = 'local'"
+        assert psql(cluster.url, sql) == "t"
+
+
+def test_an_escaped_sslmode_is_honoured(cluster):
+    refusal("store_unavailable", AppStore, f"{cluster.url}?ssl%6Dode=require")
+
+
 def test_no_password_is_ever_shown(postgres):
     assert PASSWORD not in repr(AppStore(postgres))
     wrong = [

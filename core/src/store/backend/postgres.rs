@@ -41,6 +41,29 @@ impl Server {
         Ok(Self { target: postgres_url::parse(url)?, options: options.clone() })
     }
 
+    /// Connects to the first host that answers, and leaves its socket running on `runtime`.
+    fn reach(&self, runtime: &Runtime) -> Result<Client> {
+        let mut failure = String::new();
+        for config in self.target.hosts_in_turn() {
+            let limit = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+            match runtime.block_on(async {
+                tokio::time::timeout(limit, config.connect(self.target.tls.clone())).await
+            }) {
+                Ok(Ok((client, socket))) => {
+                    runtime.spawn(socket);
+                    return Ok(client);
+                }
+                Ok(Err(error)) => failure += &format!("; {}", cause(&error)),
+                Err(_) => failure += "; no answer in time",
+            }
+        }
+        Err(unavailable(format!(
+            "cannot connect to {}:{}",
+            self.target.location,
+            failure.trim_start_matches(';')
+        )))
+    }
+
     fn settings(&self) -> String {
         let sync = match self.options.sync {
             Durability::Normal => "SET synchronous_commit = off",
@@ -60,17 +83,9 @@ impl Server {
 
 impl Backend for Server {
     fn connect(&self) -> Result<Box<dyn Connection>> {
-        let Target { config, tls, location } = &self.target;
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
-        let limit = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
-        let connected =
-            runtime.block_on(async { tokio::time::timeout(limit, config.connect(tls.clone())).await });
-        let failed = |cause: String| unavailable(format!("cannot connect to {location}: {cause}"));
-        let (client, socket) = connected
-            .map_err(|_| failed("no answer in time".into()))?
-            .map_err(|error| failed(cause(&error)))?;
-        runtime.spawn(socket);
+        let client = self.reach(&runtime)?;
         let link = Link { runtime, patience: self.options.timeout + PATIENCE, broken: false };
         let mut session = Session { client, statements: HashMap::new(), link };
         session.run(&self.settings())?;

@@ -12,7 +12,7 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 use tokio_postgres::Config;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::{Host, LoadBalanceHosts, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::files::named;
@@ -20,11 +20,22 @@ use crate::store::refusals::unavailable;
 use crate::text::quote::quote;
 use crate::{Error, Result};
 
-pub(super) struct Target {
-    pub(super) config: Config,
+pub(crate) struct Target {
+    /// One for each host, since TLS is for TCP alone and a `Config` has one mode for all its hosts.
+    hosts: Vec<Config>,
     pub(super) tls: MakeRustlsConnect,
     /// Rebuilt from the parts that are no secret.
     pub(super) location: String,
+}
+
+impl Target {
+    pub(super) fn hosts_in_turn(&self) -> Vec<&Config> {
+        let mut hosts: Vec<_> = self.hosts.iter().collect();
+        if hosts[0].get_load_balance_hosts() == LoadBalanceHosts::Random {
+            fastrand::shuffle(&mut hosts);
+        }
+        hosts
+    }
 }
 
 pub(super) fn parse(url: &str) -> Result<Target> {
@@ -40,40 +51,74 @@ pub(super) fn parse(url: &str) -> Result<Target> {
         ));
     }
     let from_environment = |name| std::env::var(name).ok();
-    let (mut mode, mut roots, mut others) =
-        (from_environment("PGSSLMODE"), from_environment("PGSSLROOTCERT"), Vec::new());
+    let (mut mode, mut roots) = (from_environment("PGSSLMODE"), from_environment("PGSSLROOTCERT"));
+    let (mut addressing, mut others) = (Vec::new(), Vec::new());
     for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        let decoded = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned());
-        match pair.split_once('=') {
-            Some(("sslmode", value)) => mode = decoded(value),
-            Some(("sslrootcert", value)) => roots = decoded(value),
+        let decoded = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+        match pair.split_once('=').map(|(key, value)| (decoded(key), value)) {
+            Some((key, value)) if key == "sslmode" => mode = Some(decoded(value)),
+            Some((key, value)) if key == "sslrootcert" => roots = Some(decoded(value)),
+            Some((key, _)) if ["host", "hostaddr", "port"].contains(&&*key) => addressing.push(pair),
             _ => others.push(pair),
         }
     }
-    // The parser names the option that it rejects, never its value.
-    let mut config: Config = format!("{base}?{}", others.join("&").replace('@', "%40")).parse().map_err(
-        |error: tokio_postgres::Error| {
-            let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
-            Error::invalid(format!("The PostgreSQL URL cannot be used: {cause}."))
-        },
-    )?;
-    if let Some(password) = from_environment("PGPASSWORD").filter(|_| config.get_password().is_none()) {
-        config.password(password);
+    let all = read(base, &[&addressing[..], &others].concat())?;
+    let hosts_start = base.find('@').map_or_else(|| base.find("//").unwrap_or(0) + 2, |at| at + 1);
+    let path = base[hosts_start..].find('/').map_or("", |at| &base[hosts_start + at..]);
+    let mut shared = read(&[&base[..hosts_start], path].concat(), &others)?;
+    if let Some(password) = from_environment("PGPASSWORD").filter(|_| shared.get_password().is_none()) {
+        shared.password(password);
     }
-    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-        return Err(Error::invalid(
-            "The PostgreSQL URL names no host. Write postgresql://user@host/database.",
-        ));
-    }
-    let is_tcp = config.get_hosts().iter().all(|host| matches!(host, Host::Tcp(_)));
     let (mode, verifier) = security(mode.as_deref(), roots.as_deref())?;
-    config.ssl_mode(if is_tcp { mode } else { SslMode::Disable });
+    let hosts = for_each_host(&all, shared.ssl_mode(mode))?;
     let builder = ClientConfig::builder_with_provider(Arc::new(crypto()));
     let builder = builder.with_safe_default_protocol_versions().map_err(unavailable)?;
     let mut tls =
         builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
     tls.alpn_protocols = vec![b"postgresql".to_vec()];
-    Ok(Target { location: describe(&config), config, tls: MakeRustlsConnect::new(tls) })
+    Ok(Target { location: describe(&all), hosts, tls: MakeRustlsConnect::new(tls) })
+}
+
+/// The parser names the option that it rejects, never its value.
+fn read(base: &str, options: &[&str]) -> Result<Config> {
+    format!("{base}?{}", options.join("&").replace('@', "%40")).parse().map_err(
+        |error: tokio_postgres::Error| {
+            let cause = std::error::Error::source(&error).map(ToString::to_string).unwrap_or_default();
+            Error::invalid(format!("The PostgreSQL URL cannot be used: {cause}."))
+        },
+    )
+}
+
+/// `shared`, which names no host, once with each host of `all`.
+fn for_each_host(all: &Config, shared: &Config) -> Result<Vec<Config>> {
+    let (names, addresses, ports) = (all.get_hosts(), all.get_hostaddrs(), all.get_ports());
+    let count = names.len().max(addresses.len());
+    if count == 0 {
+        return Err(Error::invalid(
+            "The PostgreSQL URL names no host. Write postgresql://user@host/database.",
+        ));
+    } else if [names.len(), addresses.len()].iter().any(|given| ![0, count].contains(given))
+        || ![0, 1, count].contains(&ports.len())
+    {
+        return Err(Error::invalid(
+            "The PostgreSQL URL needs as many ports, and as many of `hostaddr`, as hosts.",
+        ));
+    }
+    let one = |index: usize| {
+        let mut config = shared.clone();
+        config.port(ports.get(index).or(ports.first()).copied().unwrap_or(5432));
+        match (names.get(index), addresses.get(index)) {
+            (Some(Host::Tcp(name)), None) => config.host(name),
+            (Some(Host::Tcp(name)), Some(&address)) => config.host(name).hostaddr(address),
+            // An address is reached over TCP, whatever stands beside it.
+            (_, Some(&address)) => config.host(address.to_string()).hostaddr(address),
+            #[cfg(unix)]
+            (Some(Host::Unix(folder)), None) => config.host_path(folder).ssl_mode(SslMode::Disable),
+            (None, None) => &mut config,
+        };
+        config
+    };
+    Ok((0..count).map(one).collect())
 }
 
 #[allow(
