@@ -76,6 +76,28 @@ def output(process):
 
 
 @contextlib.contextmanager
+def locked(location):
+    """Another process keeps writers out of the store."""
+    if location.startswith("postgresql://"):
+        with subprocess.Popen(
+            ["psql", location, "-XAtq"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as holder:
+            print(
+                "BEGIN; LOCK guarded_edits_versions IN EXCLUSIVE MODE; SELECT 1;",
+                file=holder.stdin,
+                flush=True,
+            )
+            holder.stdout.readline()
+            yield
+    else:
+        code = "import sqlite3, sys; d = sqlite3.connect(sys.argv[1]); d.execute('BEGIN IMMEDIATE')"
+        code += "; print(flush=True); sys.stdin.read()"
+        with python(code, location, stdin=subprocess.PIPE) as holder:
+            holder.stdout.readline()
+            yield
+
+
+@contextlib.contextmanager
 def http_server(*arguments, command=COMMAND, **environment):
     """Yields the server's process, with its loopback `port`."""
     arguments = [*command, "serve", "--http", "0", *map(str, arguments)]

@@ -1,10 +1,8 @@
 """Every acknowledged write is kept, whatever fails. `--long` runs the long form."""
 
-import contextlib
 import http.client
 import random
 import signal
-import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import psutil
 from guarded_edits import AppStore
-from support import http_server, output, post, python, refusal, swap
+from support import http_server, locked, output, post, python, refusal, swap
 
 WRITER = """
 import sys, guarded_edits
@@ -88,27 +86,6 @@ except StoreError as error:
         path.chmod(0o444)
         before = path.read_bytes()
         assert (output(python(code, path)), path.read_bytes()) == ("kept store_unavailable", before)
-
-
-@contextlib.contextmanager
-def locked(location):
-    if location.startswith("postgresql://"):
-        with subprocess.Popen(
-            ["psql", location, "-XAtq"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        ) as holder:
-            print(
-                "BEGIN; LOCK guarded_edits_versions IN EXCLUSIVE MODE; SELECT 1;",
-                file=holder.stdin,
-                flush=True,
-            )
-            holder.stdout.readline()
-            yield
-    else:
-        code = "import sqlite3, sys; d = sqlite3.connect(sys.argv[1]); d.execute('BEGIN IMMEDIATE')"
-        code += "; print(flush=True); sys.stdin.read()"
-        with python(code, location, stdin=subprocess.PIPE) as holder:
-            holder.stdout.readline()
-            yield
 
 
 def test_a_lock_held_too_long_is_reported(location):

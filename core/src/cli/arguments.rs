@@ -1,10 +1,13 @@
 //! The command's arguments. The doc comments here are its `--help`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::serve::Address;
+use crate::store::backend::may_hold_password;
 use crate::store::{Durability, Slot};
 
 /// Text edits for AI agents that apply exactly or not at all.
@@ -54,6 +57,7 @@ pub(super) enum Command {
     /// Show an app's history or, without a name, list the apps
     Log {
         /// The app
+        #[arg(value_parser = no_url)]
         name: Option<String>,
         /// Show at most this many
         #[arg(long, short = 'n')]
@@ -64,6 +68,7 @@ pub(super) enum Command {
     /// Show how an app changed between two versions
     Diff {
         /// The app
+        #[arg(value_parser = no_url)]
         name: String,
         /// The old version [default: the one before TO]
         from: Option<u64>,
@@ -125,6 +130,7 @@ pub(super) struct Serve {
 #[derive(Args)]
 pub(super) struct Folder {
     /// The folder that holds one folder for each app
+    #[arg(value_parser = PathBufValueParser::new().try_map(|path| no_url(&path.to_string_lossy()).map(|_| path)))]
     pub(super) folder: PathBuf,
     /// Replace differing content instead of refusing
     #[arg(long)]
@@ -138,4 +144,14 @@ pub(super) struct Store {
     /// A SQLite file or a postgresql:// URL
     #[arg(long = "store", env = "GUARDED_EDITS_STORE", hide_env_values = true)]
     pub(super) location: Option<String>,
+}
+
+/// A store's URL in the place of a name would be echoed, or become a folder, with its password.
+fn no_url(text: &str) -> Result<String, &'static str> {
+    if may_hold_password(text) { Err("a store's URL goes after --store") } else { Ok(text.to_owned()) }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected seconds, from 0.001 to 1000000")
 }

@@ -1,34 +1,25 @@
 //! The commands that look after a store, for a person.
 
-use std::path::Path;
-
 use super::arguments::{Folder, Store};
 use super::terminal::{self, with_progress};
 use super::{Outcome, Stop};
-use crate::files::named;
+use crate::Result;
+use crate::store::backend::{IfAbsent, Location};
 use crate::store::{AppHistory, AppStore, DiffApp, FolderOptions, ListApps, Slot, StoreOptions};
 use crate::text::quote::{cut, visible_json};
-use crate::{Error, Reason};
 
 impl Store {
-    fn location(&self) -> Outcome<&str> {
-        let location = self.location.as_deref().filter(|location| !location.is_empty());
-        location.ok_or_else(|| {
-            Stop::Usage("name the store with --store LOCATION, or set GUARDED_EDITS_STORE".to_owned())
-        })
+    /// An empty location, as from a variable set to nothing, is none.
+    pub(super) fn location(&self) -> Result<Option<Location>> {
+        self.location.as_deref().filter(|location| !location.is_empty()).map(Location::parse).transpose()
     }
-}
 
-/// Opens a store to read it; a mistyped path must not make an empty one.
-pub(super) fn open_existing(location: &str) -> Outcome<AppStore> {
-    if !location.contains([':', '=']) && !Path::new(location).exists() {
-        return Err(Error::unchanged(
-            Reason::StoreUnavailable,
-            format!("There is no store at {}.", named(location.as_ref())),
-        )
-        .into());
+    fn open(&self, if_absent: IfAbsent) -> Outcome<AppStore> {
+        let location = self.location()?.ok_or_else(|| {
+            Stop::Usage("name the store with --store LOCATION, or set GUARDED_EDITS_STORE".to_owned())
+        })?;
+        Ok(AppStore::open_at(location, &StoreOptions::default(), if_absent)?)
     }
-    Ok(AppStore::open(location, &StoreOptions::default())?)
 }
 
 fn report(verb: &str, names: &[String]) -> Outcome {
@@ -41,7 +32,7 @@ fn report(verb: &str, names: &[String]) -> Outcome {
 }
 
 pub(super) fn import(arguments: &Folder) -> Outcome {
-    let store = AppStore::open(arguments.store.location()?, &StoreOptions::default())?;
+    let store = arguments.store.open(IfAbsent::Create)?;
     let options = FolderOptions { overwrite: arguments.overwrite };
     report(
         "Imported",
@@ -52,7 +43,7 @@ pub(super) fn import(arguments: &Folder) -> Outcome {
 }
 
 pub(super) fn export(arguments: &Folder) -> Outcome {
-    let store = open_existing(arguments.store.location()?)?;
+    let store = arguments.store.open(IfAbsent::Refuse)?;
     let options = FolderOptions { overwrite: arguments.overwrite };
     report(
         "Exported",
@@ -63,13 +54,13 @@ pub(super) fn export(arguments: &Folder) -> Outcome {
 }
 
 pub(super) fn copy(from: &str, to: &str) -> Outcome {
-    let source = open_existing(from)?;
+    let source = AppStore::open_at(Location::parse(from)?, &StoreOptions::default(), IfAbsent::Refuse)?;
     let target = AppStore::open(to, &StoreOptions::default())?;
     report("Copied", &with_progress("Copying", |progress| source.copy_reporting(&target, progress))?)
 }
 
 pub(super) fn verify(store: &Store) -> Outcome {
-    let store = open_existing(store.location()?)?;
+    let store = store.open(IfAbsent::Refuse)?;
     let outcome = with_progress("Checking", |progress| store.verify_reporting(progress))?;
     if outcome.ok {
         return Ok(terminal::print(&format!("ok: {} versions rebuilt and checked\n", outcome.versions))?);
@@ -81,7 +72,7 @@ pub(super) fn verify(store: &Store) -> Outcome {
 }
 
 pub(super) fn log(name: Option<String>, limit: Option<usize>, store: &Store) -> Outcome {
-    let store = open_existing(store.location()?)?;
+    let store = store.open(IfAbsent::Refuse)?;
     let label = |text: &str| visible_json(&cut(text, 80));
     let lines: Vec<String> = match name {
         Some(name) => {
@@ -125,7 +116,7 @@ pub(super) fn diff(
     slot: Slot,
     store: &Store,
 ) -> Outcome {
-    let store = open_existing(store.location()?)?;
+    let store = store.open(IfAbsent::Refuse)?;
     let from_version = match from {
         Some(version) => version,
         None => store

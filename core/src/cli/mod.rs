@@ -12,9 +12,10 @@ use clap::Parser;
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Arguments, Command, Serve, Store};
-use crate::serve::{self, Access};
+use crate::serve::{self, Access, Http};
+use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, StoreOptions};
-use crate::tools::{Toolbox, ToolboxOptions};
+use crate::tools::{self, Toolbox, ToolboxOptions};
 use crate::{Error, files};
 
 /// Why the command did not finish.
@@ -48,13 +49,9 @@ pub fn run_command(arguments: Vec<OsString>) -> u8 {
         Ok(parsed) => parsed.command,
         Err(error) => {
             // A URL in the wrong place would be echoed with its password.
-            let urls = arguments
-                .iter()
-                .filter_map(|argument| argument.to_str())
-                .filter(|argument| argument.contains("://"));
-            let _ = match urls.count() {
-                0 => error.print(),
-                _ => clap::Error::new(error.kind())
+            let _ = match arguments.iter().any(|argument| may_hold_password(&argument.to_string_lossy())) {
+                false => error.print(),
+                true => clap::Error::new(error.kind())
                     .with_cmd(&<Arguments as clap::CommandFactory>::command())
                     .print(),
             };
@@ -100,14 +97,14 @@ fn on_interrupt(handler: impl FnMut() + Send + 'static) {
     let _ = ctrlc::set_handler(handler);
 }
 
-impl Store {
-    fn open_if_named(&self, options: &StoreOptions) -> crate::Result<Option<AppStore>> {
-        self.location
-            .as_deref()
-            .filter(|location| !location.is_empty())
-            .map(|location| AppStore::open(location, options))
-            .transpose()
-    }
+/// Only `save_app` can do anything with a new store, and other tools than the store's need none.
+fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
+    let (location, if_absent) = match tool {
+        "save_app" => (location, IfAbsent::Create),
+        _ if tools::uses_store(tool) => (location, IfAbsent::Refuse),
+        _ => (Location::Memory, IfAbsent::Create),
+    };
+    AppStore::open_at(location, &StoreOptions::default(), if_absent)
 }
 
 fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
@@ -117,9 +114,8 @@ fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
             None | Some("-") => apply::read_json("-".as_ref())?,
             Some(json) => json.to_owned(),
         };
-        let toolbox =
-            Toolbox::new(store.open_if_named(&StoreOptions::default())?, ToolboxOptions::default())?;
-        Ok(toolbox.call(tool, &arguments))
+        let store = store.location()?.map(|location| store_for(tool, location)).transpose()?;
+        Ok(Toolbox::new(store, ToolboxOptions::default())?.call(tool, &arguments))
     };
     let answer = answer().unwrap_or_else(|error: Error| error.into());
     terminal::print(&(answer.json + "\n"))?;
@@ -133,10 +129,12 @@ fn serve(arguments: Serve) -> Outcome {
     if is_exposed && token.is_none() {
         return Err(Stop::Usage("to listen beyond loopback, set GUARDED_EDITS_TOKEN to a secret that clients send as a bearer token".to_owned()));
     }
-    let store = match store.location.as_deref() {
-        Some(location) if read_only && !location.is_empty() => Some(manage::open_existing(location)?),
-        _ => store.open_if_named(&StoreOptions { sync, ..StoreOptions::default() })?,
-    };
+    let (options, if_absent) = (
+        StoreOptions { sync, ..StoreOptions::default() },
+        if read_only { IfAbsent::Refuse } else { IfAbsent::Create },
+    );
+    let store =
+        store.location()?.map(|location| AppStore::open_at(location, &options, if_absent)).transpose()?;
     let toolbox = Toolbox::new(store.clone(), ToolboxOptions { read_only, ..ToolboxOptions::default() })?;
     let stop = CancellationToken::new();
     let interrupted = stop.clone();

@@ -48,7 +48,7 @@ impl AppStore {
             }
             Ok(())
         };
-        target.pool.transaction(Scope::Store, copy, |()| {})?;
+        target.pool.transaction(Scope::Store, None, copy, |()| {})?;
         Ok(apps.into_iter().map(|app| app.name).collect())
     }
 }

@@ -112,7 +112,7 @@ impl AppStore {
             }
             Ok(())
         };
-        self.pool.transaction(Scope::Store, import, |()| {})?;
+        self.pool.transaction(Scope::Store, None, import, |()| {})?;
         Ok(names)
     }
 }

@@ -12,7 +12,7 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
-mod backend;
+pub(crate) mod backend;
 mod cache;
 mod copy;
 mod edit;
@@ -41,7 +41,7 @@ pub use requests::*;
 pub use results::*;
 use serde::Deserialize;
 
-use self::backend::Pool;
+use self::backend::{Cancel, IfAbsent, Location, Pool};
 use self::cache::Cache;
 use crate::Result;
 
@@ -82,6 +82,7 @@ pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
 pub struct AppStore {
     pool: Arc<Pool>,
     cache: Arc<Cache>,
+    cancel: Option<Cancel>,
 }
 
 impl AppStore {
@@ -90,7 +91,16 @@ impl AppStore {
     /// # Errors
     /// A location that cannot be reached, or holds something else, a damaged store or a newer one.
     pub fn open(location: &str, options: &StoreOptions) -> Result<Self> {
-        Ok(Self { pool: Pool::open(location, options)?, cache: Arc::default() })
+        Self::open_at(Location::parse(location)?, options, IfAbsent::Create)
+    }
+
+    pub(crate) fn open_at(location: Location, options: &StoreOptions, if_absent: IfAbsent) -> Result<Self> {
+        Ok(Self { pool: Pool::open(location, options, if_absent)?, cache: Arc::default(), cancel: None })
+    }
+
+    /// The same store, whose writes give up once `cancel` is set.
+    pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self.clone() }
     }
 
     /// Where the store is, without any password.

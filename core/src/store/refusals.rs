@@ -115,6 +115,15 @@ pub(super) fn unavailable(cause: impl Display) -> Error {
     Error::unchanged(Reason::StoreUnavailable, format!("The store is unavailable: {cause}."))
 }
 
+pub(super) fn no_store(location: impl Display) -> Error {
+    let message = format!("There is no store at {location}. Check the location; saving an app creates one.");
+    Error::unchanged(Reason::StoreUnavailable, message)
+}
+
+pub(super) fn cancelled() -> Error {
+    Error::unchanged(Reason::StoreBusy, "The call was cancelled before it wrote. To make it, send it again.")
+}
+
 pub(super) fn busy() -> Error {
     Error::unchanged(
         Reason::StoreBusy,

@@ -78,7 +78,7 @@ impl AppStore {
         let remember = |(receipt, state): &(Receipt, Option<State>)| {
             state.iter().for_each(|state| self.cache.put(name, receipt.version, state.clone()));
         };
-        match (self.pool.transaction(Scope::App(name), attempt, remember), command) {
+        match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
             (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
                 Err(refusals::outcome_unknown(id))
             }

@@ -20,6 +20,7 @@ use serde::Deserialize;
 use self::catalog::{Access, TOOLS, Tool};
 use crate::error::catching;
 use crate::input::{self, Value};
+use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
 use crate::{Edit, Error, Reason, Result};
@@ -111,6 +112,11 @@ impl Toolbox {
         Err(Error::invalid(format!("The tool `{}` {obstacle}.", tool.name)))
     }
 
+    /// The same tools, whose writes give up once `cancel` is set.
+    pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
+        Self { store: self.store.as_ref().map(|store| store.cancelled_by(cancel)), ..self.clone() }
+    }
+
     /// The names of the tools on offer.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.tools.iter().map(|tool| tool.name)
@@ -164,6 +170,15 @@ pub fn edit_schema(format: Format) -> serde_json::Value {
 /// Every malformed edit, as one of [`Error::problems`].
 pub fn parse_edits(json: &str) -> Result<Vec<Edit>> {
     input::parse_edits(&Value::from_json(json, "The list of edits")?)
+}
+
+pub(crate) fn uses_store(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.name == name && tool.access != Access::Text)
+}
+
+/// Whether a tool may have to wait for a lock.
+pub(crate) fn writes(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.name == name && tool.access.writes())
 }
 
 pub(crate) fn to_json(value: &impl serde::Serialize) -> String {

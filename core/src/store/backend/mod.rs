@@ -1,15 +1,23 @@
 //! The little that a database must do for the store: run a statement, lock, commit.
 
 mod fork;
+#[cfg_attr(not(unix), path = "hold_elsewhere.rs")]
+mod hold;
+mod location;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "postgres")]
 mod postgres_url;
 mod sqlite;
+mod turns;
+mod wait;
 
+pub(crate) use location::{IfAbsent, Location, may_hold_password};
 pub(super) use pool::Pool;
+pub use wait::Cancel;
 
+use self::wait::Wait;
 use super::StoreOptions;
 use super::refusals::corrupt;
 use crate::{Error, Reason, Result};
@@ -73,7 +81,7 @@ pub(super) enum Scope<'a> {
 
 pub(super) trait Connection: Send {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>>;
-    fn begin(&mut self, scope: Scope<'_>) -> Result<()>;
+    fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self);
     /// The database's own check of its files, where it has one.
@@ -86,8 +94,8 @@ pub(super) trait Connection: Send {
 
 /// A place where a store lives.
 trait Backend: Send + Sync {
-    /// Also creates the tables, or checks their format.
-    fn connect(&self) -> Result<Box<dyn Connection>>;
+    /// Also checks the tables' format.
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>>;
     /// The location, without any password.
     fn location(&self) -> &str;
     fn kind(&self) -> Kind;
@@ -101,24 +109,13 @@ enum Kind {
     Server,
 }
 
-fn backend(location: &str, options: &StoreOptions) -> Result<Box<dyn Backend>> {
-    #[cfg(feature = "postgres")]
-    if location.starts_with("postgresql://") || location.starts_with("postgres://") {
-        return Ok(Box::new(postgres::Server::new(location, options)?));
-    }
-    // A mistyped connection string must not become a file, least of all one named with its password.
-    if location.is_empty()
-        || location.contains("://")
-        || ["password=", "dbname="].iter().any(|key| location.contains(key))
-    {
-        let server = if cfg!(feature = "postgres") {
-            " or a postgresql:// URL"
-        } else {
-            "; URLs need the `postgres` feature"
-        };
-        return Err(Error::invalid(format!("`location` must be a file's path, \":memory:\"{server}.")));
-    }
-    Ok(Box::new(sqlite::Database::new(location, options)?))
+fn backend(location: Location, options: &StoreOptions) -> Result<Box<dyn Backend>> {
+    Ok(match location {
+        Location::Memory => Box::new(sqlite::Database::new(None, options)?),
+        Location::File(path) => Box::new(sqlite::Database::new(Some(&path), options)?),
+        #[cfg(feature = "postgres")]
+        Location::Server(target) => Box::new(postgres::Server { target: *target, options: options.clone() }),
+    })
 }
 
 fn check_format(format: i64) -> Result<()> {

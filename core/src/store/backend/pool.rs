@@ -4,12 +4,17 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::fork::{self, Call};
-use super::{Backend, Connection, Kind, Scope, backend};
+use super::turns::Turns;
+use super::wait::Wait;
+use super::{Backend, Cancel, Connection, IfAbsent, Kind, Location, Scope, backend};
 use crate::store::StoreOptions;
 use crate::store::refusals::{busy, unavailable};
+use crate::store::state::checksum;
 use crate::{Reason, Result};
 
 const MOST_CONNECTIONS: usize = 8;
+/// The other connections are kept for readers.
+const MOST_WRITERS: usize = 6;
 /// Both databases take their timeouts as 32-bit milliseconds.
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(2_000_000);
 
@@ -18,6 +23,7 @@ pub(in crate::store) struct Pool {
     timeout: Duration,
     shelf: Mutex<Shelf>,
     returned: Condvar,
+    turns: Turns,
 }
 
 #[derive(Default)]
@@ -58,12 +64,18 @@ impl Drop for Loan<'_> {
 }
 
 impl Pool {
-    pub(in crate::store) fn open(location: &str, options: &StoreOptions) -> Result<Arc<Self>> {
+    pub(in crate::store) fn open(
+        location: Location,
+        options: &StoreOptions,
+        if_absent: IfAbsent,
+    ) -> Result<Arc<Self>> {
         let call = Call::start()?;
         let options = StoreOptions { timeout: options.timeout.min(LONGEST_TIMEOUT), ..options.clone() };
         let backend = backend(location, &options)?;
-        let shelf = Mutex::new(Shelf { idle: vec![backend.connect()?], ..Shelf::default() });
-        let pool = Arc::new(Self { backend, timeout: options.timeout, shelf, returned: Condvar::new() });
+        let shelf = Mutex::new(Shelf { idle: vec![backend.connect(if_absent)?], ..Shelf::default() });
+        let turns = Turns::new(MOST_WRITERS);
+        let pool =
+            Arc::new(Self { backend, timeout: options.timeout, shelf, returned: Condvar::new(), turns });
         call.register(&pool);
         Ok(pool)
     }
@@ -92,7 +104,7 @@ impl Pool {
         let mut loan = self.borrow()?;
         let connection = match loan.connection.take() {
             Some(connection) => connection,
-            None => self.backend.connect()?,
+            None => self.backend.connect(IfAbsent::Refuse)?,
         };
         work(loan.connection.insert(connection).as_mut())
     }
@@ -101,14 +113,21 @@ impl Pool {
     pub(in crate::store) fn transaction<T>(
         &self,
         scope: Scope<'_>,
+        cancel: Option<&Cancel>,
         work: impl Fn(&mut dyn Connection) -> Result<T>,
         committed: impl Fn(&T),
     ) -> Result<T> {
+        let (_call, wait) = (Call::start()?, Wait::new(self.timeout, cancel));
+        let lock = match (self.backend.kind(), scope) {
+            (Kind::Server, Scope::App(name)) => checksum(name.as_bytes()),
+            _ => 0,
+        };
+        let _turn = wait.check_cancelled().and_then(|()| self.turns.take(lock, &wait))?;
         self.with(|connection| {
-            let outcome = connection
-                .begin(scope)
-                .and_then(|()| work(connection))
-                .and_then(|value| connection.commit().map(|()| value));
+            let outcome = connection.begin(scope, &wait).and_then(|()| work(connection)).and_then(|value| {
+                wait.check_cancelled()?;
+                connection.commit().map(|()| value)
+            });
             outcome.inspect(&committed).inspect_err(|_| connection.rollback())
         })
     }

@@ -8,9 +8,10 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Statement};
 
-use super::postgres_url::{self, Target};
-use super::{Backend, Cell, Connection, FORMAT, Kind, Param, Row, Scope, check_format};
-use crate::store::refusals::{busy, corrupt, unavailable};
+use super::postgres_url::Target;
+use super::wait::Wait;
+use super::{Backend, Cell, Connection, FORMAT, IfAbsent, Kind, Param, Row, Scope, check_format};
+use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::state::checksum;
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
@@ -32,15 +33,11 @@ const TABLES: &str = r#"
         WHERE command_id IS NOT NULL;"#;
 
 pub(super) struct Server {
-    target: Target,
-    options: StoreOptions,
+    pub(super) target: Target,
+    pub(super) options: StoreOptions,
 }
 
 impl Server {
-    pub(super) fn new(url: &str, options: &StoreOptions) -> Result<Self> {
-        Ok(Self { target: postgres_url::parse(url)?, options: options.clone() })
-    }
-
     /// Connects to the first host that answers, and leaves its socket running on `runtime`.
     fn reach(&self, runtime: &Runtime) -> Result<Client> {
         let mut failure = String::new();
@@ -82,7 +79,7 @@ impl Server {
 }
 
 impl Backend for Server {
-    fn connect(&self) -> Result<Box<dyn Connection>> {
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
         let client = self.reach(&runtime)?;
@@ -90,7 +87,10 @@ impl Backend for Server {
         let mut session = Session { client, statements: HashMap::new(), link };
         session.run(&self.settings())?;
         if !session.is_set_up()? {
-            session.begin(Scope::Store)?;
+            if if_absent == IfAbsent::Refuse {
+                return Err(no_store(self.location()));
+            }
+            session.begin(Scope::Store, &Wait::new(self.options.timeout, None))?;
             if !session.is_set_up()? {
                 session.run(&format!("{TABLES} INSERT INTO guarded_edits_format VALUES ({FORMAT})"))?;
             }
@@ -193,7 +193,7 @@ impl Connection for Session {
         rows.iter().map(|row| cells(row).map(Row)).collect()
     }
 
-    fn begin(&mut self, scope: Scope<'_>) -> Result<()> {
+    fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         let locks = match scope {
             Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),
             Scope::App(name) => format!(
@@ -202,7 +202,10 @@ impl Connection for Session {
             ),
         };
         // Each statement must see what the last holder of the lock wrote, whatever the server's default.
-        self.run(&format!("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT {locks}"))
+        let left = wait.left().as_millis().max(1);
+        self.run(&format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {left}; SELECT {locks}"
+        ))
     }
 
     fn commit(&mut self) -> Result<()> {

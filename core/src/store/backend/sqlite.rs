@@ -1,15 +1,17 @@
 //! The store in a SQLite file, in write-ahead mode.
 
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as LEAVE_ON_CLOSE;
 use rusqlite::types::ValueRef;
-use rusqlite::{ErrorCode, params_from_iter};
+use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
-use super::{Backend, Cell, Connection, FORMAT, Kind, Param, Row, Scope, check_format};
+use super::hold::{Hold, Writing};
+use super::wait::Wait;
+use super::{Backend, Cell, Connection, FORMAT, IfAbsent, Kind, Param, Row, Scope, check_format};
 use crate::files::{io_error, named};
-use crate::store::refusals::{busy, corrupt, unavailable};
+use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 
@@ -32,11 +34,10 @@ pub(super) struct Database {
 }
 
 impl Database {
-    pub(super) fn new(location: &str, options: &StoreOptions) -> Result<Self> {
-        let absolute =
-            || std::path::absolute(location).map_err(|error| io_error("open", location.as_ref(), &error));
-        let path = (location != ":memory:").then(absolute).transpose()?;
-        Ok(Self { location: location.to_owned(), path, options: options.clone() })
+    pub(super) fn new(file: Option<&Path>, options: &StoreOptions) -> Result<Self> {
+        let absolute = |file| std::path::absolute(file).map_err(|error| io_error("open", file, &error));
+        let location = file.map_or(":memory:".into(), Path::to_string_lossy).into_owned();
+        Ok(Self { location, path: file.map(absolute).transpose()?, options: options.clone() })
     }
 
     fn not_a_store(&self) -> Error {
@@ -61,40 +62,69 @@ impl Database {
             _ => Err(self.not_a_store()),
         }
     }
+
+    /// Opens a connection that writes nothing as it closes, since the file may not be ours.
+    fn open(&self, if_absent: IfAbsent) -> Result<Session> {
+        let (name, may_create) =
+            (named(self.location.as_ref()), if_absent == IfAbsent::Create || self.path.is_none());
+        match self.path.as_ref().map(|path| path.metadata().map(|file| file.len())) {
+            // SQLite would take a one-byte file for an empty database, and overwrite it.
+            Some(Ok(1)) => return Err(self.not_a_store()),
+            Some(Err(error)) if !may_create && error.kind() == std::io::ErrorKind::NotFound => {
+                return Err(no_store(name));
+            }
+            _ => {}
+        }
+        let mut flags = OpenFlags::default();
+        flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
+        let connection =
+            rusqlite::Connection::open_with_flags(self.path.as_deref().unwrap_or(":memory:".as_ref()), flags)
+                .map_err(|_| {
+                    unavailable(format!(
+                        "{name} cannot be opened. Check that its folder exists and may be written"
+                    ))
+                })?;
+        let mut session = Session { hold: None, writing: None, connection, timeout: self.options.timeout };
+        session.connection.busy_timeout(session.timeout).map_err(refusal)?;
+        session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
+        let wait = Wait::new(session.timeout, None);
+        match (self.is_set_up(&session)?, may_create) {
+            (false, false) => return Err(no_store(name)),
+            (false, true) => self.set_up(&mut session, &wait)?,
+            // `VACUUM INTO` makes a backup without a log. One that cannot be given a log works as it is.
+            (true, true) if !session.has_log()? => drop(session.start_log(&wait)),
+            (true, _) => {}
+        }
+        session.query("SELECT 1 FROM guarded_edits_apps, guarded_edits_versions LIMIT 1", &[])?;
+        Ok(session)
+    }
+
+    fn set_up(&self, session: &mut Session, wait: &Wait<'_>) -> Result<()> {
+        // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
+        session.connection.execute_batch("PRAGMA page_size = 1024").map_err(refusal)?;
+        session.start_log(wait)?;
+        session.begin(Scope::Store, wait)?;
+        if !self.is_set_up(session)? {
+            let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+            session.connection.execute_batch(&(header + TABLES)).map_err(refusal)?;
+        }
+        session.commit()
+    }
 }
 
 impl Backend for Database {
-    fn connect(&self) -> Result<Box<dyn Connection>> {
-        // SQLite would take a one-byte file for an empty database, and overwrite it.
-        if self.path.as_ref().is_some_and(|path| path.metadata().is_ok_and(|file| file.len() == 1)) {
-            return Err(self.not_a_store());
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
+        let mut hold = self.path.as_deref().map(Hold::existing).transpose()?.flatten();
+        let mut session = self.open(if_absent)?;
+        if let Some(path) = self.path.as_ref().filter(|_| hold.is_none())
+            && session.has_log()?
+        {
+            // The first connection made the files to hold, but may have lost them before they were held.
+            hold = Hold::take(path)?;
+            drop(session);
+            session = self.open(IfAbsent::Refuse)?;
         }
-        let opened =
-            self.path.as_ref().map_or_else(rusqlite::Connection::open_in_memory, rusqlite::Connection::open);
-        let cannot_open = |_| {
-            unavailable(format!(
-                "{} cannot be opened. Check that its folder exists and may be written",
-                named(self.location.as_ref())
-            ))
-        };
-        let mut session = Session { connection: opened.map_err(cannot_open)?, timeout: self.options.timeout };
-        session.connection.busy_timeout(session.timeout).map_err(refusal)?;
-        // Until the file is known to be ours, closing must not write to it.
-        session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
-        if !self.is_set_up(&session)? {
-            // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
-            session.when_free(|connection| {
-                connection.execute_batch("PRAGMA page_size = 1024; PRAGMA journal_mode = WAL")
-            })?;
-            session.begin(Scope::Store)?;
-            if !self.is_set_up(&session)? {
-                let header =
-                    format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
-                session.connection.execute_batch(&(header + TABLES)).map_err(refusal)?;
-            }
-            session.commit()?;
-        }
-        session.query("SELECT 1 FROM guarded_edits_apps, guarded_edits_versions LIMIT 1", &[])?;
+        session.hold = hold;
         let level =
             if self.options.sync == Durability::Full { "FULL; PRAGMA fullfsync = ON" } else { "NORMAL" };
         let settings = format!("PRAGMA synchronous = {level}; PRAGMA journal_size_limit = 8388608");
@@ -113,25 +143,51 @@ impl Backend for Database {
 }
 
 struct Session {
+    /// Dropped before the connection, or it would keep the last one from cleaning up.
+    hold: Option<Hold>,
+    writing: Option<Writing>,
     connection: rusqlite::Connection,
     timeout: Duration,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.hold.as_ref().is_some_and(|hold| !hold.may_clean_up()) {
+            let _ = self.connection.set_db_config(LEAVE_ON_CLOSE, true);
+        }
+    }
 }
 
 impl Session {
     /// Tries until the lock is free. SQLite's own waiting backs off to 100 ms, which starves a
     /// writer among busy ones.
-    fn when_free(&self, attempt: impl Fn(&rusqlite::Connection) -> rusqlite::Result<()>) -> Result<()> {
+    fn when_free<T>(&self, wait: &Wait<'_>, attempt: impl Fn() -> Result<T>) -> Result<T> {
         self.connection.busy_timeout(Duration::ZERO).map_err(refusal)?;
-        let start = Instant::now();
         let outcome = loop {
-            match attempt(&self.connection).map_err(refusal) {
-                Err(error) if error.reason() == Reason::StoreBusy && start.elapsed() < self.timeout => {
-                    std::thread::sleep(Duration::from_micros(500));
+            match attempt() {
+                Err(error) if error.reason() == Reason::StoreBusy => {
+                    match wait.pause(Duration::from_micros(500)) {
+                        Ok(pause) => std::thread::sleep(pause),
+                        Err(over) => break Err(over),
+                    }
                 }
                 outcome => break outcome,
             }
         };
         self.connection.busy_timeout(self.timeout).map_err(refusal).and(outcome)
+    }
+
+    fn has_log(&self) -> Result<bool> {
+        let is_wal = |row: &rusqlite::Row<'_>| Ok(row.get::<_, String>(0)? == "wal");
+        self.connection.query_row("PRAGMA journal_mode", [], is_wal).map_err(refusal)
+    }
+
+    fn start_log(&self, wait: &Wait<'_>) -> Result<()> {
+        self.when_free(wait, || self.connection.execute_batch("PRAGMA journal_mode = WAL").map_err(refusal))
+    }
+
+    fn check_files(&self) -> Result<()> {
+        self.hold.as_ref().map_or(Ok(()), Hold::check_unless_locked)
     }
 
     fn run(&self, sql: &str, params: &[Param<'_>]) -> rusqlite::Result<Vec<Row>> {
@@ -156,20 +212,32 @@ impl Session {
 
 impl Connection for Session {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>> {
+        if self.writing.is_none() {
+            self.check_files()?;
+        }
         self.run(sql, params).map_err(refusal)
     }
 
-    fn begin(&mut self, _: Scope<'_>) -> Result<()> {
-        self.when_free(|connection| connection.prepare_cached("BEGIN IMMEDIATE")?.execute([]).map(drop))
+    fn begin(&mut self, _: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
+        self.writing = self.when_free(wait, || {
+            let writing = self.hold.as_ref().map(Hold::start_writing).transpose()?;
+            self.run("BEGIN IMMEDIATE", &[]).map(|_| writing).map_err(refusal)
+        })?;
+        Ok(())
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.query("COMMIT", &[]).map(drop)
+        const UNKNOWN: &str = "The store's log was removed during the commit, which may or may not have been made. \
+                               Open the store anew, and run the same call again.";
+        self.run("COMMIT", &[]).map_err(refusal)?;
+        self.writing = None;
+        self.check_files().map_err(|_| Error::new(Reason::OutcomeUnknown, UNKNOWN))
     }
 
     fn rollback(&mut self) {
         // It fails where SQLite has rolled back by itself; any other failure shows in `is_broken`.
         let _ = self.run("ROLLBACK", &[]);
+        self.writing = None;
     }
 
     fn check_integrity(&mut self) -> Result<()> {

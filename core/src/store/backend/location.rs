@@ -1,0 +1,55 @@
+//! Where a store is. A location is read here, once, and is a value from then on.
+
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use crate::{Error, Result};
+
+pub(crate) enum Location {
+    Memory,
+    File(PathBuf),
+    #[cfg(feature = "postgres")]
+    Server(Box<super::postgres_url::Target>),
+}
+
+/// What opening does where there is no store.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfAbsent {
+    Create,
+    Refuse,
+}
+
+impl Location {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        #[cfg(feature = "postgres")]
+        if text.starts_with("postgresql://") || text.starts_with("postgres://") {
+            return Ok(Self::Server(Box::new(super::postgres_url::parse(text)?)));
+        }
+        let server = match cfg!(feature = "postgres") {
+            true => " or a URL such as postgresql://user:password@host/database",
+            false => "; URLs need the `postgres` feature",
+        };
+        let refuse = |lead| Error::invalid(format!("{lead} It must be a file's path, \":memory:\"{server}."));
+        match text {
+            "" => Err(refuse("`location` is empty.")),
+            ":memory:" => Ok(Self::Memory),
+            _ if may_hold_password(text) => Err(refuse(
+                "`location` looks like a mistyped connection string, so it is not shown. A file of such a name needs ./ before it.",
+            )),
+            _ => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+/// Whether a text is more like a connection string than like a path. It must then be neither shown
+/// nor made a file's name.
+pub(crate) fn may_hold_password(text: &str) -> bool {
+    const LIKE_ONE: &str =
+        r"(?is)^\W*postgres(ql)?(\+\w+)?(:|//)|postgres(ql)?:.*@|^[^/\\:]{2,}:.*@|(password|dbname)\s*=";
+    let is_path = || text.starts_with("./") || Path::new(text).exists();
+    text.contains("://")
+        || text.contains([':', '=', '@'])
+            && !is_path()
+            && Regex::new(LIKE_ONE).is_ok_and(|like| like.is_match(text))
+}
