@@ -5,7 +5,9 @@ import contextlib
 import http.client
 import json
 import signal
+import socket
 import subprocess
+import time
 
 import guarded_edits
 import jsonschema
@@ -169,6 +171,36 @@ def test_host_origin_and_token_are_checked_on_every_route(path):
             {"Origin": "http://localhost:3000"},
         ]:
             assert status(**headers) not in (401, 403)
+
+
+HEAD = b"POST /call/find_text HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+FIND = b'{"text": "a", "query": "a"}'
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [(b"", None), (HEAD[:30], None), (HEAD % 99 + FIND, b"408"), (HEAD % len(FIND) + FIND, b"200")],
+    ids=["nothing", "half a head", "half a body", "no second request"],
+)
+def test_a_client_that_stalls_is_dropped(sent, status):
+    with (
+        http_server("--http-timeout", "0.3") as server,
+        socket.create_connection(("127.0.0.1", server.port), 20) as client,
+    ):
+        client.sendall(sent)
+        assert (client.makefile("rb").read()[9:12] or None) == status
+
+
+def test_a_client_that_reads_no_answer_is_dropped():
+    body = json.dumps({"text": "a" * (40 << 20), "query": "a+", "regex": True}).encode()
+    with (
+        http_server("--http-timeout", "2") as server,
+        socket.create_connection(("127.0.0.1", server.port), 20) as client,
+    ):
+        client.sendall(HEAD % len(body) + body)
+        assert client.recv(12).endswith(b"200")
+        time.sleep(4)
+        assert len(client.makefile("rb").read()) < len(body) / 2
 
 
 def test_it_will_not_listen_beyond_loopback_without_a_token():

@@ -119,6 +119,9 @@ pub(super) struct Serve {
     /// Serve /mcp, /call and /call/TOOL over HTTP, on loopback unless a host is given
     #[arg(long, value_name = "[HOST:]PORT")]
     pub(super) http: Option<Address>,
+    /// How long a client may take to send a request's head, then its body, or to read on in an answer
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds, requires = "http")]
+    pub(super) http_timeout: Duration,
     /// A host name by which clients may reach the server; repeat for more
     #[arg(long, value_name = "NAME", requires = "http")]
     pub(super) allow_host: Vec<String>,

@@ -123,7 +123,7 @@ fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
 }
 
 fn serve(arguments: Serve) -> Outcome {
-    let Serve { store, sync, read_only, http, allow_host, allow_origin } = arguments;
+    let Serve { store, sync, read_only, http, http_timeout, allow_host, allow_origin } = arguments;
     let token = std::env::var("GUARDED_EDITS_TOKEN").ok().filter(|token| !token.is_empty());
     let is_exposed = http.as_ref().is_some_and(|address| !address.0.ip().is_loopback());
     if is_exposed && token.is_none() {
@@ -140,7 +140,8 @@ fn serve(arguments: Serve) -> Outcome {
     let interrupted = stop.clone();
     on_interrupt(move || interrupted.cancel());
     let access = Access { token, hosts: allow_host, origins: allow_origin, is_exposed };
-    let served = serve::run(toolbox, http.map(|address| (address, access)), stop);
+    let served =
+        serve::run(toolbox, http.map(|address| Http { address, access, timeout: http_timeout }), stop);
     store.iter().for_each(AppStore::close);
     Ok(served?)
 }

@@ -1,40 +1,41 @@
 //! Streamable HTTP MCP at `/mcp`, and plain JSON at `/call` and `/call/TOOL`.
 
-use std::io::{self, Write};
+use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::{Body, HttpBody};
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::extract::Request;
+use axum::http::{HeaderValue, Method, StatusCode, header, request};
 use axum::response::{IntoResponse, Response};
-use axum::serve::ListenerExt;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
+use super::access::{Access, Address};
+use super::calls::{Awaited, Calls};
+use super::cancellation::{Message, SESSION, UnderWay};
+use super::connections::{self, GRACE};
 use super::mcp::{Server, wrap_arguments};
-use super::{Access, Address};
-use crate::tools::{Answer, Toolbox};
+use crate::tools::Answer;
 use crate::{Error, ErrorKind, Reason, Result, files, limits};
 
-/// How long a stopping server waits for its clients, and a refused upload is read for.
-const GRACE: Duration = Duration::from_secs(5);
-
-struct Routes {
-    toolbox: Arc<Toolbox>,
-    access: Access,
-    mcp: StreamableHttpService<Server, NeverSessionManager>,
+pub(crate) struct Http {
+    pub(crate) address: Address,
+    pub(crate) access: Access,
+    /// For a request's head, for its body, and for each stall in reading an answer.
+    pub(crate) timeout: Duration,
 }
 
-pub(super) async fn serve(
-    toolbox: Arc<Toolbox>,
-    address: Address,
-    access: Access,
-    stop: CancellationToken,
-) -> io::Result<()> {
+struct Routes {
+    calls: Arc<Calls>,
+    http: Http,
+    mcp: StreamableHttpService<Server, NeverSessionManager>,
+    under_way: UnderWay,
+}
+
+pub(super) async fn serve(calls: Arc<Calls>, http: Http, stop: CancellationToken) -> io::Result<()> {
     // Without sessions, any server that shares the store can answer any request. `Access` and
     // `read_body` do the SDK's checks, for every route.
     let config = StreamableHttpServerConfig::default()
@@ -42,25 +43,17 @@ pub(super) async fn serve(
         .with_json_response(true)
         .with_max_request_body_bytes(usize::MAX)
         .disable_allowed_hosts();
-    let server = Server(toolbox.clone());
+    let server = Server(calls.clone());
     let mcp = StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config);
-    let app = Router::new().fallback(route).with_state(Arc::new(Routes { toolbox, access, mcp }));
-
-    let listener = tokio::net::TcpListener::bind(address.0).await?;
-    // One write, so that a parent which waits for this line never reads half of it.
-    let _ =
-        io::stderr().write_all(format!("Listening on http://{}/mcp\n", listener.local_addr()?).as_bytes());
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    tokio::select! {
-        served = axum::serve(listener, app).with_graceful_shutdown(stop.clone().cancelled_owned()) => served,
-        () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
-    }
+    let (address, timeout) = (http.address.0, http.timeout);
+    let routes = Arc::new(Routes { calls, http, mcp, under_way: UnderWay::default() });
+    connections::accept(address, timeout, stop, move |request| route(routes.clone(), request)).await
 }
 
-async fn route(State(routes): State<Arc<Routes>>, request: Request) -> Response {
-    let (mut head, body) = request.into_parts();
+async fn route(routes: Arc<Routes>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
     let refuse = |status, message: &str| reply(status, Error::invalid(message).into());
-    if let Err((status, message)) = routes.access.check(&head.headers) {
+    if let Err((status, message)) = routes.http.access.check(&head.headers) {
         discard(body);
         return refuse(status, message);
     }
@@ -75,24 +68,32 @@ async fn route(State(routes): State<Arc<Routes>>, request: Request) -> Response 
     if head.method != Method::POST {
         return refuse(StatusCode::METHOD_NOT_ALLOWED, "Send a POST with a JSON body.");
     }
-    let body = match read_body(body).await {
-        Ok(body) => body,
-        Err(error) => return reply(status(error.reason()), error.into()),
+    let body = match tokio::time::timeout(routes.http.timeout, read_body(body)).await {
+        Ok(Ok(body)) => body,
+        Ok(Err(error)) => return reply(status(error.reason()), error.into()),
+        Err(_) => {
+            let late =
+                format!("The request's body did not arrive within {:?}. Send it again.", routes.http.timeout);
+            return refuse(StatusCode::REQUEST_TIMEOUT, &late);
+        }
     };
-    let Some(tool) = tool else {
-        head.headers.remove(header::CONTENT_LENGTH);
-        return routes
-            .mcp
-            .handle(Request::from_parts(head, Body::from(wrap_arguments(&body).into_owned())))
-            .await
-            .into_response();
-    };
-    let answer = super::call(&routes.toolbox, tool.to_owned(), body).await;
-    let is_offered = routes.toolbox.names().any(|name| name == tool);
+    let Some(tool) = tool else { return mcp(&routes, head, &body).await };
+    let answer = routes.calls.run(tool.to_owned(), body, Awaited::default()).await;
+    let is_offered = routes.calls.toolbox.names().any(|name| name == tool);
     reply(
         if is_offered { answer.refusal.map_or(StatusCode::OK, status) } else { StatusCode::NOT_FOUND },
         answer,
     )
+}
+
+async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response {
+    let message: Message<'_> = serde_json::from_str(body).unwrap_or_default();
+    let _call = routes.under_way.note(&message, &mut head);
+    head.headers.remove(header::CONTENT_LENGTH);
+    let request = Request::from_parts(head, Body::from(wrap_arguments(body).into_owned()));
+    let mut response = routes.mcp.handle(request).await.into_response();
+    response.headers_mut().extend(message.new_session().map(|id| (SESSION, id)));
+    response
 }
 
 fn status(reason: Reason) -> StatusCode {

@@ -13,13 +13,15 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::tools::{Format, Toolbox};
+use super::calls::{Awaited, Calls};
+use crate::store::backend::Cancel;
+use crate::tools::Format;
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
     has changed nothing, and its answer says what to send next.";
 
 #[derive(Clone)]
-pub(super) struct Server(pub(super) Arc<Toolbox>);
+pub(super) struct Server(pub(super) Arc<Calls>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -33,7 +35,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = serde_json::from_value(self.0.definitions(Format::Mcp).into());
+        let tools = serde_json::from_value(self.0.toolbox.definitions(Format::Mcp).into());
         tools
             .map(ListToolsResult::with_all_items)
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))
@@ -42,13 +44,23 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = match request.arguments.and_then(|mut wrapped| wrapped.remove(WRAPPER)) {
             Some(Value::String(json)) => json,
             _ => String::new(),
         };
-        let answer = super::call(&self.0, request.name.into_owned(), arguments).await;
+        let over_http = context.extensions.get::<axum::http::request::Parts>();
+        let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
+        let mut call =
+            std::pin::pin!(self.0.run(request.name.into_owned(), arguments, Awaited(cancel.clone())));
+        let answer = match context.ct.run_until_cancelled(&mut call).await {
+            Some(answer) => answer,
+            None => {
+                cancel.cancel();
+                call.await
+            }
+        };
         let structured = serde_json::from_str(&answer.json).ok();
         let content = vec![ContentBlock::text(answer.json)];
         let mut result = if answer.refusal.is_some() {

@@ -1,6 +1,9 @@
 //! The server: one toolbox behind MCP on standard input and output, or behind HTTP.
 
 mod access;
+mod calls;
+mod cancellation;
+mod connections;
 mod http;
 mod mcp;
 mod stdio;
@@ -10,39 +13,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use access::{Access, Address};
+pub(crate) use http::Http;
 use tokio_util::sync::CancellationToken;
 
-use crate::Error;
-use crate::tools::{Answer, Toolbox};
-
-/// Tool calls that run at once; the rest wait their turn.
-const WORKERS: usize = 16;
+use self::calls::Calls;
+use crate::tools::Toolbox;
 
 /// Serves until `stop` is cancelled or, without `http`, until standard input ends.
-pub(crate) fn run(
-    toolbox: Toolbox,
-    http: Option<(Address, Access)>,
-    stop: CancellationToken,
-) -> io::Result<()> {
-    let toolbox = Arc::new(toolbox);
+pub(crate) fn run(toolbox: Toolbox, http: Option<Http>, stop: CancellationToken) -> io::Result<()> {
+    let calls = Arc::new(Calls::new(toolbox));
     let mut builder = match http {
         Some(_) => tokio::runtime::Builder::new_multi_thread(),
         None => tokio::runtime::Builder::new_current_thread(),
     };
-    let runtime = builder.enable_all().max_blocking_threads(WORKERS).build()?;
+    let runtime = builder.enable_all().max_blocking_threads(calls::THREADS).build()?;
     let outcome = match http {
-        Some((address, access)) => runtime.block_on(http::serve(toolbox.clone(), address, access, stop)),
-        None => runtime.block_on(stdio::serve(toolbox.clone(), stop)),
+        Some(http) => runtime.block_on(http::serve(calls, http, stop)),
+        None => runtime.block_on(stdio::serve(calls, stop)),
     };
     runtime.shutdown_timeout(Duration::from_secs(10));
     outcome
-}
-
-/// Runs a tool off the async threads, since it may wait for a lock or a disk.
-async fn call(toolbox: &Arc<Toolbox>, name: String, arguments: String) -> Answer {
-    let toolbox = toolbox.clone();
-    let answered = tokio::task::spawn_blocking(move || toolbox.call(&name, &arguments)).await;
-    answered.unwrap_or_else(|_| {
-        Error::unchanged(crate::Reason::StoreUnavailable, "The server is stopping.").into()
-    })
 }

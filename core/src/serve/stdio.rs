@@ -10,22 +10,22 @@ use serde_json::{Value, json};
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use super::calls::Calls;
 use super::mcp::{Server, wrap_arguments};
 use crate::limits;
-use crate::tools::Toolbox;
 
 type Incoming = RxJsonRpcMessage<RoleServer>;
 
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
-pub(super) async fn serve(toolbox: Arc<Toolbox>, stop: CancellationToken) -> io::Result<()> {
+pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Result<()> {
     let (sender, receiver) = mpsc::channel(4);
     std::thread::Builder::new().spawn(move || read_messages(&sender))?;
     let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), stop: stop.clone() };
     // The SDK gives up on a client whose first message is out of turn, so it is started again.
     while !stop.is_cancelled() {
-        if let Ok(running) = Server(toolbox.clone()).serve(lines.clone()).await {
+        if let Ok(running) = Server(calls.clone()).serve(lines.clone()).await {
             running.waiting().await?;
             break;
         }
