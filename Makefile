@@ -54,7 +54,8 @@ conformance: node/dist/.built
 	$(or $(NODE22),node) tests/node/conformance.mjs
 
 faults: .venv/.built .venv/.tools node/dist/.built
-	$(WITH_POSTGRES) $(BIN)/pytest -qs --long tests/python/test_faults.py tests/python/test_postgres.py tests/python/test_limits.py
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py limits.py open_file.py rebase.py)
+	GUARDED_EDITS_ROUNDS=500000 node --test --test-reporter=spec tests/node/nodes.test.mjs
 
 fuzz: .venv
 	cargo fuzz --version || cargo install --locked cargo-fuzz
@@ -87,7 +88,7 @@ node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.
 	node node/scripts/build.mjs
 	touch $@
 
-# Only the benchmark's baseline needs this, so it is not among the package's own dependencies.
+# Only the benchmark's baseline and one test need this, and it compiles for minutes, so it is installed apart.
 node_modules/better-sqlite3/build: node_modules/.installed
 	npm install --no-save --ignore-scripts better-sqlite3@12
 	cd node_modules/better-sqlite3 && npm run install

@@ -20,7 +20,11 @@ export interface NativeStore {
 
 export interface NativeTools {
   definitions(args: Json): Json;
-  call(name: Json, args: Json): Promise<Json>;
+  call(name: Json, args: Json, cancel?: NativeCancel): Promise<Json>;
+}
+
+interface NativeCancel {
+  cancel(): void;
 }
 
 interface Native {
@@ -37,6 +41,7 @@ interface Native {
   refuseStore(): never;
   openStore(args: Json): Promise<NativeStore>;
   Tools: new (store: NativeStore | undefined, options: Json) => NativeTools;
+  Cancel: new () => NativeCancel;
   runCommand(args: string[]): number;
 }
 

@@ -71,9 +71,28 @@ export class Toolbox {
     return JSON.parse(refusing(() => this.#tools.definitions(formatArgument(format))));
   }
 
-  /** Runs a tool on an object or JSON text, off the event loop. */
-  async call(name: string, args?: unknown): Promise<ToolAnswer> {
-    return parseWithManifest(await this.#tools.call(encode(name), encode(args)), "eot");
+  /**
+   * Runs a tool on an object or JSON text, off the event loop. Once `signal` is aborted, a write that
+   * has not begun to commit is not made, and the promise rejects; one that was made is still answered.
+   */
+  async call(
+    name: string,
+    args?: unknown,
+    options?: { signal?: AbortSignal | null } | null,
+  ): Promise<ToolAnswer> {
+    const signal = options?.signal;
+    signal?.throwIfAborted();
+    const cancel = signal ? new native.Cancel() : undefined;
+    const onAbort = () => cancel?.cancel();
+    signal?.addEventListener("abort", onAbort);
+    try {
+      const json = await this.#tools.call(encode(name), encode(args), cancel);
+      const answer = parseWithManifest<ToolAnswer>(json, "eot");
+      if (!answer.ok && answer.reason !== "outcome_unknown") signal?.throwIfAborted();
+      return answer;
+    } finally {
+      signal?.removeEventListener("abort", onAbort);
+    }
   }
 }
 

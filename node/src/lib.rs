@@ -14,6 +14,7 @@ mod edits;
 mod packed;
 mod store;
 mod strings;
+mod threads;
 
 use guarded_edits::host::{self, Value};
 use napi::JsString;

@@ -1,62 +1,56 @@
-//! The handles under `AppStore` and `Toolbox`. Their calls run on libuv's threads.
+//! The handles under `AppStore` and `Toolbox`.
+
+use std::sync::Arc;
 
 use guarded_edits::host::{self, Options};
 use guarded_edits::store::AppStore;
 use guarded_edits::tools::{Toolbox, ToolboxOptions};
-use napi::bindgen_prelude::{AsyncTask, ToNapiValue, TypeName};
-use napi::{Env, Task};
+use napi::Env;
+use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
+use crate::threads::{READERS, Threads};
 use crate::{run, value};
 
-type Work<T> = Box<dyn FnOnce() -> guarded_edits::Result<T> + Send>;
+/// Each store's writes have threads of their own, so a lock on it holds up nothing else.
+const WRITERS: usize = 8;
 
-pub struct Background<T>(Option<Work<T>>);
-
-impl<T: Send + ToNapiValue + TypeName + 'static> Task for Background<T> {
-    type Output = T;
-    type JsValue = T;
-
-    fn compute(&mut self) -> napi::Result<T> {
-        run(self.0.take().ok_or_else(|| napi::Error::from_reason("a task runs once"))?)
-    }
-
-    fn resolve(&mut self, _: Env, output: T) -> napi::Result<T> {
-        Ok(output)
-    }
-}
-
-fn in_background<T: Send + ToNapiValue + TypeName + 'static>(
-    work: impl FnOnce() -> guarded_edits::Result<T> + Send + 'static,
-) -> AsyncTask<Background<T>> {
-    AsyncTask::new(Background(Some(Box::new(work))))
+#[napi]
+pub struct Store {
+    store: AppStore,
+    writers: Arc<Threads>,
 }
 
 #[napi]
-pub struct Store(AppStore);
-
-#[napi]
-pub fn open_store(arguments: String) -> AsyncTask<Background<Store>> {
-    in_background(move || host::open_store(&value(&arguments)?).map(Store))
+pub fn open_store(env: &Env, arguments: String) -> napi::Result<Object<'_>> {
+    // Opening can wait for a lock or a server too.
+    let writers = Threads::new(WRITERS);
+    writers.clone().promise(env, move || Ok(Store { store: host::open_store(&value(&arguments)?)?, writers }))
 }
 
 #[napi]
 impl Store {
     #[napi]
     pub fn location(&self) -> String {
-        self.0.location().to_owned()
+        self.store.location().to_owned()
     }
 
     #[napi]
-    pub fn call(&self, method: String, arguments: String) -> AsyncTask<Background<String>> {
-        let store = self.0.clone();
-        in_background(move || host::call_store(&store, &method, &value(&arguments)?))
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        method: String,
+        arguments: String,
+    ) -> napi::Result<Object<'env>> {
+        let (store, threads) =
+            (self.store.clone(), if host::writes(&method) { &self.writers } else { &*READERS });
+        threads.promise(env, move || host::call_store(&store, &method, &value(&arguments)?))
     }
 
     #[napi]
-    pub fn close(&self) -> AsyncTask<Background<()>> {
-        let store = self.0.clone();
-        in_background(move || {
+    pub fn close<'env>(&self, env: &'env Env) -> napi::Result<Object<'env>> {
+        let store = self.store.clone();
+        self.writers.promise(env, move || {
             store.close();
             Ok(())
         })
@@ -69,22 +63,34 @@ pub fn refuse_store() -> napi::Result<()> {
 }
 
 #[napi]
+#[derive(Default)]
+pub struct Cancel(host::Cancel);
+
+#[napi]
+impl Cancel {
+    #[napi(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[napi]
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+}
+
+#[napi]
 pub struct Tools {
     toolbox: Toolbox,
+    writers: Option<Arc<Threads>>,
 }
 
 #[napi]
 impl Tools {
     #[napi(constructor)]
     pub fn new(store: Option<&Store>, options: String) -> napi::Result<Self> {
-        run(|| {
-            Ok(Self {
-                toolbox: Toolbox::new(
-                    store.map(|store| store.0.clone()),
-                    ToolboxOptions::read(&value(&options)?)?,
-                )?,
-            })
-        })
+        let (store, writers) = store.map(|store| (store.store.clone(), store.writers.clone())).unzip();
+        run(|| Ok(Self { toolbox: Toolbox::new(store, ToolboxOptions::read(&value(&options)?)?)?, writers }))
     }
 
     #[napi]
@@ -93,8 +99,18 @@ impl Tools {
     }
 
     #[napi]
-    pub fn call(&self, name: String, arguments: String) -> AsyncTask<Background<String>> {
-        let toolbox = self.toolbox.clone();
-        in_background(move || Ok(host::call_tool(&toolbox, &value(&name)?, &value(&arguments)?)))
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        name: String,
+        arguments: String,
+        cancel: Option<&Cancel>,
+    ) -> napi::Result<Object<'env>> {
+        let (toolbox, cancel) = (self.toolbox.clone(), cancel.map(|cancel| cancel.0.clone()));
+        let threads =
+            self.writers.as_ref().filter(|_| host::writes(name.trim_matches('"'))).unwrap_or(&READERS);
+        threads.promise(env, move || {
+            Ok(host::call_tool(&toolbox, &value(&name)?, &value(&arguments)?, cancel.as_ref()))
+        })
     }
 }

@@ -40,13 +40,22 @@ class Toolbox:
 
     def call(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
         """Run a tool on a dict or JSON text. The answer has `ok`, false for a refusal."""
-        return dict(json.loads(self._tools.call(name, arguments)))
+        return dict(json.loads(self._tools.call(name, arguments, None)))
 
     async def acall(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
-        """Run a tool as `call` does, on a thread, so that the event loop goes on."""
-        import asyncio
+        """Run a tool as `call` does, on a thread, so that the event loop goes on.
 
-        return await asyncio.to_thread(self.call, name, arguments)
+        If the task is cancelled, a write that has not begun to commit is not made.
+        """
+        from ._threads import off_the_loop
+
+        cancel, writes = _native.Cancel(), self._tools.writes(name)
+        try:
+            return dict(
+                json.loads(await off_the_loop(lambda: self._tools.call(name, arguments, cancel), writes))
+            )
+        finally:
+            cancel.cancel()
 
     def __repr__(self) -> str:
         return f"Toolbox(tools={[tool['name'] for tool in self.definitions('gemini')]})"

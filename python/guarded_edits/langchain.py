@@ -28,7 +28,13 @@ class _Tool(BaseTool):
     handle_tool_error: bool = True
 
     def _run(self, /, **arguments: Any) -> str:
-        answer = self.toolbox.call(self.name, arguments)
-        if not answer["ok"]:
-            raise ToolException(as_text(answer))
-        return as_text(answer)
+        return _shown(self.toolbox.call(self.name, arguments))
+
+    async def _arun(self, /, **arguments: Any) -> str:
+        return _shown(await self.toolbox.acall(self.name, arguments))
+
+
+def _shown(answer: dict[str, Any]) -> str:
+    if not answer["ok"]:
+        raise ToolException(as_text(answer))
+    return as_text(answer)

@@ -38,7 +38,7 @@ mod _native {
     use crate::result::{EditResult, restore_result};
     use crate::run;
     #[pymodule_export]
-    use crate::store::{Store, Tools};
+    use crate::store::{Cancel, Store, Tools};
     use crate::strings::Borrowed;
     use crate::values::{self, MIXED};
 

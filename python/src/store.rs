@@ -57,9 +57,30 @@ impl Tools {
         py: Python<'_>,
         name: &Bound<'_, PyAny>,
         arguments: &Bound<'_, PyAny>,
+        cancel: Option<&Cancel>,
     ) -> PyResult<String> {
         let fields = if name.eq("apply_guarded_text_edits")? { GUARDED } else { MIXED };
         let (name, arguments) = (values::convert(name, fields)?, values::convert(arguments, fields)?);
-        run(py, true, || Ok(host::call_tool(&self.0, &name, &arguments)))
+        run(py, true, || Ok(host::call_tool(&self.0, &name, &arguments, cancel.map(|cancel| &cancel.0))))
+    }
+
+    #[staticmethod]
+    fn writes(name: &Bound<'_, PyAny>) -> bool {
+        name.extract().is_ok_and(host::writes)
+    }
+}
+
+#[pyclass(frozen, module = "guarded_edits._native")]
+pub(crate) struct Cancel(host::Cancel);
+
+#[pymethods]
+impl Cancel {
+    #[new]
+    fn new() -> Self {
+        Self(host::Cancel::default())
+    }
+
+    fn cancel(&self) {
+        self.0.cancel();
     }
 }

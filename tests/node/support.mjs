@@ -41,6 +41,20 @@ export async function httpServer(t, ...args) {
   return /http\S+/.exec(await once(server.stderr, "data"))[0];
 }
 
+/** Runs `work` while another process keeps writers out of a SQLite store. */
+export async function whileLocked(path, work) {
+  const code =
+    "import sqlite3, sys; d = sqlite3.connect(sys.argv[1]); d.execute('BEGIN IMMEDIATE'); print(); input()";
+  const holder = spawn("python3", ["-uc", code, path]);
+  await once(holder.stdout, "data");
+  try {
+    await work();
+  } finally {
+    holder.stdin.end("\n");
+    await once(holder, "exit");
+  }
+}
+
 /** A model that reads an app, sends a near miss, and takes the suggestion from what it is shown. */
 export function* script() {
   const app = JSON.parse(yield ["get_app", { name: "shop" }]);

@@ -9,6 +9,7 @@ use crate::edit::context;
 use crate::edit::unified::unified;
 use crate::input::Manner::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
+use crate::store::backend::Cancel;
 use crate::store::{AppStore, Durability, FolderOptions, StoreOptions};
 use crate::text::Text;
 use crate::tools::{self, Format, Toolbox, to_json};
@@ -143,7 +144,14 @@ pub fn definitions(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
 }
 
 /// A toolbox's `call`, whose arguments are an object or JSON text.
-pub fn call_tool(toolbox: &Toolbox, name: &Value<'_>, arguments: &Value<'_>) -> String {
+pub fn call_tool(
+    toolbox: &Toolbox,
+    name: &Value<'_>,
+    arguments: &Value<'_>,
+    cancel: Option<&Cancel>,
+) -> String {
+    let cancellable = cancel.map(|cancel| toolbox.cancelled_by(cancel));
+    let toolbox = cancellable.as_ref().unwrap_or(toolbox);
     let answer =
         match (name.expand().as_ref().unwrap_or(name), arguments.expand().as_ref().unwrap_or(arguments)) {
             (Value::Text(name), Value::Text(json)) => toolbox.call(name, json),
@@ -151,6 +159,11 @@ pub fn call_tool(toolbox: &Toolbox, name: &Value<'_>, arguments: &Value<'_>) -> 
             (other, _) => not_text("name", other).into(),
         };
     answer.json
+}
+
+/// Whether the tool or the store's method of this name may have to wait for a lock.
+pub fn writes(name: &str) -> bool {
+    tools::writes(name) || name == "import_apps"
 }
 
 /// Opens a store, from `location` and `options`.

@@ -14,5 +14,6 @@ pub use crate::edit::change::{Change, Splice};
 pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::plan::{plan_edits, plan_guarded};
+pub use crate::store::backend::Cancel;
 pub use crate::text::Text;
 pub use crate::text::hash::pair::compress_pair;
