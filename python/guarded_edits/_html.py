@@ -3,12 +3,13 @@
 Styles are inline and colours translucent over the page's own, so they suit any theme.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from ._text import edits_between
+from . import _native
 
 LINE_CHARACTERS = 400
 REMOVED = "248,81,73"
@@ -47,12 +48,7 @@ def clipped(text: str, limit: int = LINE_CHARACTERS) -> str:
 
 def marked(old: str, new: str, limit: int = LINE_CHARACTERS) -> tuple[str, str]:
     """Both texts with the words in which they differ marked, from just before the first of those."""
-    spans: tuple[list[tuple[int, int]], ...] = ([], [])
-    shift = 0
-    for edit in edits_between(old, new):
-        spans[0].append((edit.start, edit.end))
-        spans[1].append((edit.start + shift, edit.start + shift + len(edit.replacement)))
-        shift += len(edit.replacement) - len(edit.expected)
+    spans = json.loads(_native.differences(old, new))
     start = max(0, spans[0][0][0] - limit // 4) if spans[0] and max(len(old), len(new)) > limit else 0
     return _mark(old, spans[0], REMOVED, start, limit), _mark(new, spans[1], ADDED, start, limit)
 

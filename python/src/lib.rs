@@ -72,6 +72,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn differences(py: Python<'_>, old: &str, new: &str) -> PyResult<String> {
+        run(py, true, || Ok(host::differences(old, new)))
+    }
+
+    #[pyfunction]
     fn parse_edits(py: Python<'_>, raw: &Bound<'_, PyAny>) -> PyResult<String> {
         let raw = values::convert_edits(raw, MIXED)?;
         run(py, false, || host::parse_edits(&raw))

@@ -102,3 +102,8 @@ def test_the_tour_runs_on_a_real_kernel():
         output["data"].get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
     )
     assert all(part in shown for part in ["Refused: no_match", "Merged with", "<iframe", "restore"])
+
+
+def test_a_guards_context_is_not_marked(page):
+    page.set_content(edit_text("one two three", swap("two", "two and"))._repr_html_())
+    assert [mark.strip() for mark in page.locator("mark").all_inner_texts()] == ["and"]

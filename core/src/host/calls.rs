@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::edit::between::between;
 use crate::edit::change::Change;
 use crate::edit::context;
 use crate::edit::unified::unified;
@@ -91,6 +92,17 @@ pub fn edits_between(old: Text<'_>, new: Text<'_>, options: &Value<'_>) -> Resul
     let options: EditOptions = read(options, Strict)?;
     old.check_size("`old`").and(new.check_size("`new`"))?;
     Ok(to_json(&crate::edits_between(&old.to_str(), &new.to_str(), &options)?))
+}
+
+/// Where two texts differ, as JSON: the spans of the old one, then those of the new.
+pub fn differences(old: &str, new: &str) -> String {
+    let change = between(old, new);
+    let [in_old, in_new] = [(change.invert(old), new), (change, old)]
+        .map(|(change, text)| change.applied(Text::Utf8(text), Unit::Codepoint));
+    let ends = |spans: Vec<crate::AppliedEdit>| {
+        spans.iter().map(|span| [span.result_start, span.result_end]).collect()
+    };
+    to_json(&[in_old, in_new].map::<_, Vec<_>>(ends))
 }
 
 /// The function of this name that reads a text. `arguments` is an object of those after the text.
