@@ -24,15 +24,15 @@
 // What only the bindings use is `pub`, and reachable through `host` alone.
 #![cfg_attr(not(feature = "host"), allow(unreachable_pub, dead_code, unused_imports))]
 
-mod cpu;
+mod change;
 mod diagnose;
 mod edit;
 mod error;
 #[cfg(feature = "store")]
-mod files;
+mod fs;
 pub mod limits;
 mod plan;
-mod report;
+mod read;
 mod text;
 
 #[cfg(feature = "cli")]
@@ -49,14 +49,15 @@ pub mod store;
 #[cfg(feature = "tools")]
 pub mod tools;
 
+pub use change::AppliedEdit;
+pub use change::result::EditResult;
+pub use change::unified::DiffOptions;
 #[cfg(feature = "cli")]
 pub use cli::run_command;
-pub use edit::change::AppliedEdit;
 pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
-pub use edit::result::EditResult;
-pub use edit::unified::DiffOptions;
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
 pub use plan::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
-pub use text::find::{FindOptions, FindResult, TextMatch, find_text};
-pub use text::offsets::{Unit, convert_offsets};
-pub use text::window::{TextWindow, WindowOptions, read_window};
+pub use read::convert::convert_offsets;
+pub use read::find::{FindOptions, FindResult, TextMatch, find_text};
+pub use read::window::{TextWindow, WindowOptions, read_window};
+pub use text::offsets::Unit;

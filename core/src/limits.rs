@@ -1,6 +1,7 @@
 //! The sizes past which a call is refused with [`Reason::LimitExceeded`].
 
-use crate::{Error, Reason, Result};
+use crate::text::Text;
+use crate::{Error, Reason, Result, Unit};
 
 const MIB: usize = 1024 * 1024;
 
@@ -23,6 +24,15 @@ pub const REQUEST_BYTES: usize = 64 * MIB;
 
 pub(crate) fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes <= limit { Ok(()) } else { Err(too_large(what, limit)) }
+}
+
+/// Refuses a text over the limit; all but huge ones pass without being read.
+pub(crate) fn check_text(what: &str, text: Text<'_>) -> Result<()> {
+    if text.units() <= TEXT_BYTES / 4 {
+        return Ok(());
+    }
+    check_bytes(what, text.units(), TEXT_BYTES)?;
+    check_bytes(what, text.measure(Unit::Utf8), TEXT_BYTES)
 }
 
 pub(crate) fn too_large(what: &str, limit: usize) -> Error {

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
+use crate::change::Change;
+use crate::change::between::between;
+use crate::change::context::guarded_edits;
 use crate::diagnose::{self, Source};
-use crate::edit::between::between;
-use crate::edit::change::Change;
-use crate::edit::context::guarded_edits;
 use crate::edit::draft::{Draft, Miss, multiplies_past};
 use crate::edit::guard::{self, Fault};
 use crate::error::MAX_PROBLEMS;
@@ -63,8 +63,8 @@ pub fn edit_text<'a>(text: &'a str, edits: &[Edit], options: &EditOptions) -> Re
 /// # Errors
 /// A text over the limit.
 pub fn edits_between(old: &str, new: &str, options: &EditOptions) -> Result<Vec<TextEdit>> {
-    Text::Utf8(old).check_size("`old`")?;
-    Text::Utf8(new).check_size("`new`")?;
+    limits::check_text("`old`", Text::Utf8(old))?;
+    limits::check_text("`new`", Text::Utf8(new))?;
     Ok(guarded_edits(old, &between(old, new), options.unit))
 }
 
@@ -78,7 +78,7 @@ pub fn plan_guarded<S: AsRef<str>>(
     if let Some(sent) = whole.filter(|sent| sent.len() != 64 || !hash::is_hex(sent)) {
         return Err(Error::invalid(format!("`expected_sha256` must be 64 hex digits, not {}.", quote(sent))));
     }
-    text.check_size("The text")?;
+    limits::check_text("The text", text)?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
     let inserted = edits.iter().map(|edit| edit.replacement.as_ref().len()).sum();
     limits::check_bytes("The edited text", inserted, limits::TEXT_BYTES)?;
@@ -99,7 +99,7 @@ pub fn plan_guarded<S: AsRef<str>>(
 
 /// [`edit_text`] up to the point of building the new text.
 pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditOptions) -> Result<Change> {
-    text.check_size("The text")?;
+    limits::check_text("The text", text)?;
     check_edits(edits)?;
     let source = Source::plain(options.unit);
     resolve(text, edits, source.unit, source.limit)?

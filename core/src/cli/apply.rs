@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::arguments::Apply;
 use super::{Outcome, Stop, terminal};
-use crate::files::{self, io_error, named};
+use crate::fs::{self, io_error, named};
 use crate::input::Manner::Lenient;
 use crate::input::{self, Edits, Value};
 use crate::tools::to_json;
@@ -23,10 +23,10 @@ pub(super) fn run(arguments: &Apply) -> Outcome {
 }
 
 fn apply(arguments: &Apply) -> Outcome {
-    let text = files::read_text(&arguments.file, limits::TEXT_BYTES)?;
+    let text = fs::read_text(&arguments.file, limits::TEXT_BYTES)?;
     let result = edit(&text, &read_json(&arguments.edits)?)?;
     if arguments.write && result.text() != text {
-        files::write_atomically(&arguments.file, result.text().as_bytes())
+        fs::write_atomically(&arguments.file, result.text().as_bytes())
             .map_err(|error| io_error("write", &arguments.file, &error))?;
     } else if arguments.diff {
         terminal::print_diff(
@@ -77,10 +77,10 @@ fn diff_path(path: &Path) -> String {
 pub(super) fn read_json(path: &Path) -> Result<String> {
     let (bytes, name) = match path == Path::new("-") {
         true => (
-            files::read_bounded(std::io::stdin(), "Standard input", limits::TEXT_BYTES)?,
+            fs::read_bounded(std::io::stdin(), "Standard input", limits::TEXT_BYTES)?,
             "Standard input".to_owned(),
         ),
-        false => (files::read_bytes(path, limits::TEXT_BYTES)?, named(path)),
+        false => (fs::read_bytes(path, limits::TEXT_BYTES)?, named(path)),
     };
     // JSON starts with an ASCII character, so a zero byte there gives UTF-16 away without a BOM.
     let unit: fn([u8; 2]) -> u16 = match bytes[..] {
@@ -89,7 +89,7 @@ pub(super) fn read_json(path: &Path) -> Result<String> {
         }
         [0xFF, 0xFE, ..] | [_, 0, ..] => u16::from_le_bytes,
         [0xFE, 0xFF, ..] | [0, _, ..] => u16::from_be_bytes,
-        _ => return files::decode(bytes, &name),
+        _ => return fs::decode(bytes, &name),
     };
     let (pairs, rest) = bytes.as_chunks();
     let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();

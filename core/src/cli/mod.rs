@@ -16,7 +16,7 @@ use crate::serve::{self, Access, Http};
 use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, StoreOptions};
 use crate::tools::{self, Toolbox, ToolboxOptions};
-use crate::{Error, files};
+use crate::{Error, fs};
 
 /// Why the command did not finish.
 enum Stop {
@@ -74,7 +74,7 @@ pub fn run_command(arguments: Vec<OsString>) -> u8 {
 fn run(command: Command) -> Outcome {
     if !matches!(command, Command::Serve(_)) {
         on_interrupt(|| {
-            let _no_file_is_half_replaced = files::REPLACING.write();
+            let _no_file_is_half_replaced = fs::REPLACING.write();
             terminal::complain("\nInterrupted.");
             std::process::exit(130);
         });

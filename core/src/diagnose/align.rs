@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::atom::{self, Atom, entity, is_wordy};
 use super::token::{Kind, Token, solids, spell, tokenize};
 use crate::Cause;
-use crate::edit::sequence::{Hunk, hunks_within};
+use crate::change::sequence::{Hunk, hunks_within};
 
 /// Tokens or lines that are compared one by one; a longer difference counts as one.
 pub(super) const MOST_COMPARED: usize = 10_000;

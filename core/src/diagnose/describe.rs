@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::locate::Fit;
 use crate::Cause;
-use crate::edit::sequence::{text_hunks, words};
+use crate::change::sequence::{text_hunks, words};
 use crate::text::lines::{line_and_column, line_around};
 use crate::text::offsets::floor_boundary;
 use crate::text::quote::{is_invisible, quote, quote_within};

@@ -8,7 +8,7 @@ use super::locate::Fit;
 use super::style::Style;
 use super::token::{Kind, Token, spell, tokenize};
 use crate::Cause;
-use crate::edit::sequence::{Hunk, hunks_within};
+use crate::change::sequence::{Hunk, hunks_within};
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
 /// Bytes on each side of the place from which the document's style is read.

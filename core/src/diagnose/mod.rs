@@ -28,7 +28,7 @@ pub(crate) use range::Whereabouts;
 
 use self::spans::Batch;
 use self::verdict::{Verdict, with_endings_at};
-use crate::edit::change::Change;
+use crate::change::Change;
 use crate::edit::guard::{self, span_of};
 use crate::text::Text;
 use crate::text::hash::span_hash;

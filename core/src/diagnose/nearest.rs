@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::distance::distances;
-use crate::edit::between::fine_hunks;
+use crate::change::between::fine_hunks;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
 /// How many promising regions are measured exactly.

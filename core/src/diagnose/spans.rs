@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::verdict::Verdict;
 use super::{problem, shown};
-use crate::edit::context::insertion_guards;
+use crate::change::context::insertion_guards;
 use crate::edit::guard::{Fault, Guarded, span_of};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;

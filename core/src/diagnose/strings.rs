@@ -8,7 +8,7 @@ use super::fold::{Folded, Kept, fold};
 use super::locate::Hints;
 use super::verdict::{Verdict, judge};
 use super::{MOST_MATCHES, Source, candidates, problem, range_edit};
-use crate::edit::change::Change;
+use crate::change::Change;
 use crate::edit::draft::{Draft, Miss};
 use crate::error::MAX_PROBLEMS;
 use crate::text::lines::line_around;

@@ -8,7 +8,7 @@ use super::fold::{Folded, fold};
 use super::locate::{Fit, Hints, locate};
 use super::merge::merge;
 use super::reading::Reading;
-use crate::edit::between::fine_hunks;
+use crate::change::between::fine_hunks;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::floor_boundary;
 use crate::text::search::{common_ends, occurrences};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::change::Change;
+use crate::change::Change;
 use crate::text::search::{CodeUnit, Needle};
 use crate::{Error, StringEdit, Unit, limits};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::change::Change;
+use crate::change::Change;
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::text::hash::has_hash;

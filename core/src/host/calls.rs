@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::edit::between::between;
-use crate::edit::change::Change;
-use crate::edit::context;
-use crate::edit::unified::unified;
+use crate::change::Change;
+use crate::change::between::between;
+use crate::change::context;
+use crate::change::unified::unified;
 use crate::input::Manner::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
 use crate::store::backend::Cancel;
 use crate::store::{AppStore, Durability, FolderOptions, StoreOptions};
 use crate::text::Text;
 use crate::tools::{self, Format, Toolbox, to_json};
-use crate::{DiffOptions, Edit, EditOptions, Error, Result, TextEdit, Unit};
+use crate::{DiffOptions, Edit, EditOptions, Error, Result, TextEdit, Unit, limits};
 
 /// A refusal as the name of its exception class and its JSON.
 pub fn describe(error: &Error) -> (&'static str, String) {
@@ -90,7 +90,7 @@ pub fn inverse(original: Text<'_>, change: &Change, unit: Unit) -> String {
 /// `edits_between`, as JSON.
 pub fn edits_between(old: Text<'_>, new: Text<'_>, options: &Value<'_>) -> Result<String> {
     let options: EditOptions = read(options, Strict)?;
-    old.check_size("`old`").and(new.check_size("`new`"))?;
+    limits::check_text("`old`", old).and(limits::check_text("`new`", new))?;
     Ok(to_json(&crate::edits_between(&old.to_str(), &new.to_str(), &options)?))
 }
 
@@ -119,7 +119,7 @@ pub fn read_text(function: &str, text: Text<'_>, arguments: &Value<'_>) -> Resul
         source: Unit,
         target: Unit,
     }
-    text.check_size("The text")?;
+    limits::check_text("The text", text)?;
     let text = text.to_str();
     Ok(match function {
         "read_window" => to_json(&crate::read_window(&text, &read(arguments, Strict)?)?),

@@ -10,7 +10,7 @@ pub use calls::*;
 pub use chunked::{ChunkedHashes, ChunkedOffsets};
 pub use strings::{ucs2, utf16, utf32};
 
-pub use crate::edit::change::{Change, Splice};
+pub use crate::change::{Change, Splice};
 pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::plan::{plan_edits, plan_guarded};

@@ -1,7 +1,7 @@
 //! Admits a host's wide strings, which unlike Rust's may hold lone surrogates.
 
-use crate::cpu::vectorized;
 use crate::text::Text;
+use crate::text::cpu::vectorized;
 
 /// Reads on past a hit, since a loop without an exit runs as vector code.
 #[inline(always)]

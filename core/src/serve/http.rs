@@ -19,7 +19,7 @@ use super::cancellation::{Message, SESSION, UnderWay};
 use super::connections::{self, GRACE};
 use super::mcp::{Server, wrap_arguments};
 use crate::tools::Answer;
-use crate::{Error, ErrorKind, Reason, Result, files, limits};
+use crate::{Error, ErrorKind, Reason, Result, fs, limits};
 
 pub(crate) struct Http {
     pub(crate) address: Address,
@@ -139,7 +139,7 @@ async fn read_body(mut body: Body) -> Result<String> {
             .map_err(|error| Error::invalid(format!("The request broke off: {error}.")))?
         {
             Some(chunk) => bytes.extend_from_slice(&chunk),
-            None => return files::decode(bytes, "The request"),
+            None => return fs::decode(bytes, "The request"),
         }
     }
 }

@@ -9,11 +9,11 @@ use super::read::file_path;
 use super::state::{Content, State};
 use super::write::{Revision, Sender};
 use super::{Action, AppStore, EditApp, OnConflict, Receipt, Slot, refusals};
+use crate::change::Change;
+use crate::change::rebase::{Obstacle, Step};
+use crate::change::unified::unified;
 use crate::diagnose::{self, Source, Whereabouts};
-use crate::edit::change::Change;
 use crate::edit::guard::{Guarded, span_of};
-use crate::edit::rebase::{Obstacle, Step};
-use crate::edit::unified::unified;
 use crate::text::Text;
 use crate::{DiffOptions, Edit, Error, RangeEdit, Result, Unit, limits, plan};
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{checksum, encode};
 use super::{Action, ManifestAction, Receipt, Slot};
-use crate::edit::rebase::Step;
+use crate::change::rebase::Step;
 
 /// The first bytes of the SHA-256 of a request.
 pub(super) type Fingerprint = [u8; 16];

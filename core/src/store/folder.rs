@@ -8,7 +8,7 @@ use super::backend::Scope;
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State, TEXTS};
 use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, manifest, refusals, save};
-use crate::files::{self, io_error, named};
+use crate::fs::{io_error, named, read_text, write_atomically};
 use crate::{Error, Reason, Result, limits};
 
 /// The file of each of an app's texts.
@@ -71,10 +71,8 @@ impl AppStore {
                 let text = state.get(which).map(|text| {
                     if which == MANIFEST { Cow::Owned(manifest::pretty(text)) } else { text.into() }
                 });
-                let written = text.map_or_else(
-                    || fs::remove_file(&path),
-                    |text| files::write_atomically(&path, text.as_bytes()),
-                );
+                let written = text
+                    .map_or_else(|| fs::remove_file(&path), |text| write_atomically(&path, text.as_bytes()));
                 written.map_err(|error| failed(&path, error))?;
             }
         }
@@ -156,7 +154,7 @@ fn read_file(folder: &Path, which: usize) -> Result<Option<String>> {
     if fs::symlink_metadata(&path).is_err() {
         return Ok(None);
     }
-    let text = files::read_text(&path, limits::SLOT_BYTES)?;
+    let text = read_text(&path, limits::SLOT_BYTES)?;
     match which {
         MANIFEST => match Manifest::parse(&text) {
             Ok(manifest) => Ok(Some(manifest.0)),

@@ -9,8 +9,8 @@ use super::{
     DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, folder, manifest,
     refusals,
 };
-use crate::edit::change::Change;
-use crate::edit::{between::line_hunks, unified::unified};
+use crate::change::Change;
+use crate::change::{between::line_hunks, unified::unified};
 use crate::{DiffOptions, Error, FindOptions, Result, WindowOptions, find_text, read_window};
 
 impl AppStore {

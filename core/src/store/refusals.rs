@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::edit::abridge::abridge;
+use crate::change::abridge::abridge;
 use crate::text::quote::quote;
 use crate::{Error, Reason, Result};
 

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::Slot;
-use crate::edit::between::fine_hunks;
-use crate::edit::change::Change;
+use crate::change::Change;
+use crate::change::between::fine_hunks;
 use crate::text::offsets::size;
 use crate::text::search::common_ends;
 use crate::{Unit, limits};

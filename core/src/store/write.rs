@@ -10,7 +10,7 @@ use super::log::LAST_VERSION;
 use super::read::slot_diff;
 use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
-use crate::edit::change::Change;
+use crate::change::Change;
 use crate::{Error, Reason, Result, limits};
 
 /// A snapshot at least this often bounds the cost of reading any version.

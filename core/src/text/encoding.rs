@@ -1,10 +1,6 @@
 //! A string borrowed as its host keeps it, so that nothing is converted to plan an edit.
 
-use std::borrow::Cow;
 use std::ops::Range;
-
-use super::transcode::Encoder;
-use crate::{Result, Unit, limits};
 
 /// Valid Unicode text in one of the encodings that Rust, CPython and V8 use.
 ///
@@ -49,27 +45,6 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The text as UTF-8, borrowed where it already is.
-    pub fn to_str(self) -> Cow<'a, str> {
-        match self {
-            Self::Utf8(text) => Cow::Borrowed(text),
-            Self::Ascii(units) => Cow::Borrowed(simdutf8::basic::from_utf8(units).expect("ASCII is UTF-8")),
-            _ => {
-                // Measuring takes as long as encoding, so only a huge text gets its exact room.
-                let is_huge = self.units() > 1 << 20;
-                let mut text = String::with_capacity(if is_huge {
-                    self.measure(Unit::Utf8)
-                } else {
-                    self.units() * 3 / 2
-                });
-                Encoder::new().encode(self, |chunk| {
-                    text.push_str(simdutf8::basic::from_utf8(chunk).expect("whole characters were encoded"));
-                });
-                Cow::Owned(text)
-            }
-        }
-    }
-
     #[inline]
     pub(crate) fn equals(self, other: &str) -> bool {
         match self {
@@ -79,14 +54,5 @@ impl<'a> Text<'a> {
             Self::Ucs2(units) | Self::Utf16(units) => units.iter().copied().eq(other.encode_utf16()),
             Self::Utf32(units) => units.iter().copied().eq(other.chars().map(u32::from)),
         }
-    }
-
-    /// Refuses a text over the limit; all but huge ones pass without being read.
-    pub(crate) fn check_size(self, what: &str) -> Result<()> {
-        if self.units() <= limits::TEXT_BYTES / 4 {
-            return Ok(());
-        }
-        limits::check_bytes(what, self.units(), limits::TEXT_BYTES)?;
-        limits::check_bytes(what, self.measure(Unit::Utf8), limits::TEXT_BYTES)
     }
 }

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::Text;
-use crate::{Error, Reason, Result};
 
 /// What offsets and sizes count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,10 +44,6 @@ impl BadOffset {
             }
             Self::InsideCharacter => format!("is inside a character when counted in {}", unit.plural()),
         }
-    }
-
-    pub(crate) fn refuse(self, offset: usize, text: Text<'_>, unit: Unit) -> Error {
-        Error::unchanged(Reason::InvalidRange, format!("Offset {offset} {}.", self.explain(text, unit)))
     }
 }
 
@@ -140,7 +135,7 @@ impl Text<'_> {
 /// Adds up weights while they fit in `target`. A character's first unit carries its whole
 /// weight, so the walk always stops on a boundary.
 fn sum_to<T: Copy>(units: &[T], from: Progress, target: usize, weight: impl Fn(T) -> u8 + Copy) -> Progress {
-    crate::cpu::vectorized(
+    crate::text::cpu::vectorized(
         #[inline(always)]
         || {
             let coarse = sum_blocks::<T, 512>(units, from, target, weight);
@@ -181,29 +176,4 @@ pub(crate) fn ceil_boundary(text: &str, at: usize) -> usize {
 /// The size of a Rust string in `unit`.
 pub(crate) fn size(text: &str, unit: Unit) -> usize {
     Text::Utf8(text).measure(unit)
-}
-
-/// Converts offsets into `text` from one unit to another, keeping their order.
-///
-/// # Errors
-/// [`Reason::InvalidRange`] for an offset past the end or inside a character.
-pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit) -> Result<Vec<usize>> {
-    let text = Text::Utf8(text);
-    text.check_size("The text")?;
-    let located = text.positions(offsets, source).into_iter().zip(offsets);
-    let mut converted = located
-        .map(|(position, &offset)| position.map_err(|bad| bad.refuse(offset, text, source)))
-        .collect::<Result<Vec<_>>>()?;
-    let mut order: Vec<usize> = (0..offsets.len()).collect();
-    order.sort_unstable_by_key(|&index| offsets[index]);
-    let mut progress = Progress::default();
-    for index in order {
-        let position = converted[index];
-        progress = Progress {
-            position,
-            offset: progress.offset + text.slice(progress.position..position).measure(target),
-        };
-        converted[index] = progress.offset;
-    }
-    Ok(converted)
 }

@@ -1,6 +1,9 @@
 //! Encodes Latin-1, UTF-16 or UTF-32 as UTF-8, a cache-sized piece at a time.
 
+use std::borrow::Cow;
+
 use super::Text;
+use super::offsets::Unit;
 
 /// Units tested for ASCII at once; the compiler turns the test and the copy into vector code.
 const BLOCK: usize = 16;
@@ -9,6 +12,29 @@ const BUFFER: usize = 2048;
 const BLOCK_BYTES: usize = 4 * BLOCK + 4;
 
 type Buffer = [u8; BUFFER + BLOCK_BYTES];
+
+impl<'a> Text<'a> {
+    /// The text as UTF-8, borrowed where it already is.
+    pub fn to_str(self) -> Cow<'a, str> {
+        match self {
+            Self::Utf8(text) => Cow::Borrowed(text),
+            Self::Ascii(units) => Cow::Borrowed(simdutf8::basic::from_utf8(units).expect("ASCII is UTF-8")),
+            _ => {
+                // Measuring takes as long as encoding, so only a huge text gets its exact room.
+                let is_huge = self.units() > 1 << 20;
+                let mut text = String::with_capacity(if is_huge {
+                    self.measure(Unit::Utf8)
+                } else {
+                    self.units() * 3 / 2
+                });
+                Encoder::new().encode(self, |chunk| {
+                    text.push_str(simdutf8::basic::from_utf8(chunk).expect("whole characters were encoded"));
+                });
+                Cow::Owned(text)
+            }
+        }
+    }
+}
 
 /// Keeps one buffer across many short runs; text that is UTF-8 already never needs it.
 pub(crate) struct Encoder(Option<Buffer>);
@@ -43,7 +69,7 @@ fn to_utf8<T: bytemuck::Pod + Into<u32>>(units: &[T], buffer: &mut Buffer, mut s
             sink(&buffer[..filled]);
             filled = 0;
         }
-        let (read, written) = crate::cpu::encode_utf8(&units[at..], &mut buffer[filled..]);
+        let (read, written) = crate::text::cpu::encode_utf8(&units[at..], &mut buffer[filled..]);
         if read > 0 {
             (at, filled) = (at + read, filled + written);
             continue;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Toolbox, to_json};
-use crate::edit::abridge::abridge;
+use crate::change::abridge::abridge;
 use crate::input::Manner::Lenient;
 use crate::input::{Value, read};
 use crate::store::*;

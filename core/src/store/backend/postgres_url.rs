@@ -15,7 +15,7 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{Host, LoadBalanceHosts, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::files::named;
+use crate::fs::named;
 use crate::store::refusals::unavailable;
 use crate::text::quote::quote;
 use crate::{Error, Result};

@@ -10,7 +10,7 @@ use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 use super::hold::{Hold, Writing};
 use super::wait::Wait;
 use super::{Backend, Cell, Connection, FORMAT, IfAbsent, Kind, Param, Row, Scope, check_format};
-use crate::files::{io_error, named};
+use crate::fs::{io_error, named};
 use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};

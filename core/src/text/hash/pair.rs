@@ -5,9 +5,7 @@
 use sha2::block_api::compress256;
 
 use super::Digest;
-
-pub(crate) type State = [u32; 8];
-pub(crate) type Block = [u8; 64];
+use crate::text::cpu::{Block, State};
 
 const INITIAL: State =
     [0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19];
@@ -130,7 +128,7 @@ impl PairHasher {
 
 /// Runs SHA-256's compression over two equally long runs of blocks.
 pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
-    if !crate::cpu::compress_pair(states, blocks) {
+    if !crate::text::cpu::compress_pair(states, blocks) {
         compress256(&mut states[0], blocks[0]);
         compress256(&mut states[1], blocks[1]);
     }

@@ -10,7 +10,9 @@ mod sha_ni;
 #[cfg(target_arch = "x86_64")]
 mod utf8_avx512;
 
-use crate::text::hash::pair::{Block, State};
+/// SHA-256's state, and what it takes in at a time.
+pub(crate) type State = [u32; 8];
+pub(crate) type Block = [u8; 64];
 
 #[cfg(target_arch = "x86_64")]
 macro_rules! has {

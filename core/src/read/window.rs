@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::hash::span_hash;
-use super::lines::{LineCursor, line_ends};
-use super::offsets::{BadOffset, floor_boundary, size};
-use super::{Text, node};
-use crate::{Error, RangeEdit, Reason, Result, Unit};
+use super::convert::bad_offset;
+use super::node;
+use crate::text::Text;
+use crate::text::hash::span_hash;
+use crate::text::lines::{LineCursor, line_ends};
+use crate::text::offsets::{BadOffset, floor_boundary, size};
+use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
 /// Which part to read: by offsets, by lines or by node. With none, the whole text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -68,7 +70,7 @@ impl TextWindow {
 /// # Errors
 /// A window that is chosen in two ways, starts past the end, or names no single element.
 pub fn read_window(text: &str, options: &WindowOptions) -> Result<TextWindow> {
-    Text::Utf8(text).check_size("The text")?;
+    limits::check_text("The text", Text::Utf8(text))?;
     let span = choose(text, options)?;
     let part = &text[span.clone()];
     let (offset, returned) = (size(&text[..span.start], options.unit), size(part, options.unit));
@@ -103,12 +105,12 @@ fn choose(text: &str, options: &WindowOptions) -> Result<Range<usize>> {
 
 fn offsets(text: Text<'_>, options: &WindowOptions) -> Result<Range<usize>> {
     let (offset, unit) = (options.offset.unwrap_or(0), options.unit);
-    let start = text.position(offset, unit).map_err(|bad| bad.refuse(offset, text, unit))?;
+    let start = text.position(offset, unit).map_err(|bad| bad_offset(bad, offset, text, unit))?;
     let Some(length) = options.length else { return Ok(start..text.units()) };
     match text.slice(start..text.units()).position(length, unit) {
         Ok(taken) => Ok(start..start + taken),
         Err(BadOffset::PastEnd) => Ok(start..text.units()),
-        Err(bad) => Err(bad.refuse(offset + length, text, unit)),
+        Err(bad) => Err(bad_offset(bad, offset + length, text, unit)),
     }
 }
 

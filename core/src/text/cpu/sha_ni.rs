@@ -4,8 +4,6 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::text::hash::pair::{Block, State};
-
 const ROUND_CONSTANTS: [u32; 64] = [
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
     0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
@@ -25,7 +23,7 @@ struct Lane {
 }
 
 #[target_feature(enable = "sha,sse4.1")]
-pub(super) fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
+pub(super) fn compress_pair(states: &mut [[u32; 8]; 2], blocks: [&[[u8; 64]]; 2]) {
     let constants: [__m128i; 16] = cast(ROUND_CONSTANTS);
     let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
     let mut lanes =

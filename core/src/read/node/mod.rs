@@ -10,8 +10,8 @@ mod tokens;
 use std::ops::Range;
 
 use self::search::{Doubt, NAMING, Search};
-use super::lines::line_and_column;
-use super::quote::{nearest, quote};
+use crate::text::lines::line_and_column;
+use crate::text::quote::{nearest, quote};
 use crate::{Error, Reason, Result};
 
 const READ_OTHERWISE: &str = "Read by lines or offsets.";

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
-use super::change::{AppliedEdit, Change};
 use super::context::guarded_edits;
+use super::splices::{AppliedEdit, Change};
 use super::unified::{DiffOptions, unified};
 use crate::text::Text;
 use crate::{TextEdit, Unit};

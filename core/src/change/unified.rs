@@ -7,8 +7,8 @@ use memchr::{memchr, memchr_iter, memrchr};
 use serde::Deserialize;
 
 use super::between::line_hunks;
-use super::change::Change;
 use super::sequence::lines;
+use super::splices::Change;
 
 /// How to write a diff.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

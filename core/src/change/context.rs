@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::change::Change;
+use super::splices::Change;
 use crate::text::offsets::{ceil_boundary, floor_boundary, size};
 use crate::text::search::occurrences;
 use crate::{TextEdit, Unit, limits};

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use regex::RegexBuilder;
 use serde::{Deserialize, Serialize};
 
-use super::Text;
-use super::hash::span_hash;
-use super::lines::{LineCursor, line_around};
-use super::offsets::size;
-use super::quote::{cut, quote};
-use super::search::Needle;
-use crate::{Error, RangeEdit, Reason, Result, Unit};
+use crate::text::Text;
+use crate::text::hash::span_hash;
+use crate::text::lines::{LineCursor, line_around};
+use crate::text::offsets::size;
+use crate::text::quote::{cut, quote};
+use crate::text::search::Needle;
+use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
 /// Bytes of a match's line that its context takes on each side.
 const CONTEXT_REACH: usize = 80;
@@ -92,8 +92,8 @@ pub struct FindResult {
 /// # Errors
 /// An empty query, or a regular expression that does not compile or would take quadratic time.
 pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindResult> {
-    Text::Utf8(text).check_size("The text")?;
-    Text::Utf8(query).check_size("`query`")?;
+    limits::check_text("The text", Text::Utf8(text))?;
+    limits::check_text("`query`", Text::Utf8(query))?;
     if query.is_empty() {
         return Err(Error::invalid("`query` is empty. Send the text to look for."));
     }
@@ -101,7 +101,7 @@ pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindR
         let needle = Needle::new(query.as_bytes(), text.as_bytes());
         return Ok(collect(text, needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()), options));
     }
-    crate::limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
+    limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
     let pattern = if options.regex { query.to_owned() } else { regex::escape(query) };
     let built =
         RegexBuilder::new(&pattern).case_insensitive(options.ignore_case).multi_line(true).crlf(true).build();

@@ -1,7 +1,7 @@
 //! Finds a small change that turns one text into another.
 
-use super::change::Change;
 use super::sequence::{Hunk, lines, text_hunks, words};
+use super::splices::Change;
 use crate::text::search::{common_ends, common_prefix, common_suffix};
 
 /// Comparing by words is quadratic on unlike texts, so longer hunks are first compared by chunks.

@@ -1,0 +1,18 @@
+//! What every edit becomes: a [`Change`], and all that is done with one.
+
+#[cfg(feature = "store")]
+pub(crate) mod abridge;
+pub(crate) mod between;
+pub(crate) mod context;
+#[cfg(feature = "store")]
+mod identity;
+#[cfg(feature = "store")]
+pub(crate) mod rebase;
+pub(crate) mod result;
+pub(crate) mod sequence;
+mod splices;
+pub(crate) mod unified;
+
+#[cfg(feature = "host")]
+pub use splices::Splice;
+pub use splices::{AppliedEdit, Change};

@@ -1,0 +1,13 @@
+//! Refusals: the one error type, its reasons and its problems.
+
+mod problem;
+mod reason;
+mod refusal;
+mod report;
+
+pub use problem::{Candidate, Problem};
+pub use reason::{Cause, ErrorKind, Reason};
+pub(crate) use refusal::MAX_PROBLEMS;
+#[cfg(feature = "tools")]
+pub use refusal::catching;
+pub use refusal::{Error, Result};

@@ -1,0 +1,55 @@
+//! One failing edit of a refused call.
+
+use serde::Serialize;
+
+use super::reason::{Cause, Reason};
+use crate::AnyEdit;
+
+/// One place that an edit could mean.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Its line, from 1.
+    pub line: usize,
+    /// Its column in code points, from 1.
+    pub column: usize,
+    /// The edit that changes this place alone.
+    pub edit: AnyEdit,
+}
+
+/// One failing edit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The edit's place in the input.
+    pub index: usize,
+    /// Why it failed.
+    pub reason: Reason,
+    /// What is wrong, and where.
+    pub message: String,
+    /// How what was sent differs from the text, if that is known.
+    pub cause: Option<Cause>,
+    /// The text that is really there, or the nearest to what was sent.
+    pub found: Option<String>,
+    /// The edit to send in this one's place. It is never applied for the caller.
+    pub suggestion: Option<AnyEdit>,
+    /// The places to choose from, where the choice is the caller's.
+    pub matches: Vec<Candidate>,
+    /// The old text that was sent, for showing beside `found`.
+    pub sent: Option<String>,
+}
+
+impl Problem {
+    pub(crate) fn new(index: usize, reason: Reason, message: String) -> Self {
+        Self {
+            index,
+            reason,
+            message,
+            cause: None,
+            found: None,
+            suggestion: None,
+            matches: Vec::new(),
+            sent: None,
+        }
+    }
+}

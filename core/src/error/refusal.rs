@@ -1,0 +1,149 @@
+//! The one error type: a refusal that says what to send next.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde::ser::SerializeMap;
+
+use super::problem::Problem;
+use super::reason::{ErrorKind, Reason};
+use crate::text::quote::cut;
+
+/// The result of every fallible call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How many problems a refusal lists.
+pub(crate) const MAX_PROBLEMS: usize = 20;
+/// Messages stay under 4,000 characters, also when counted in UTF-16 units or bytes.
+const MESSAGE_BYTES: usize = 3_900;
+
+/// A refused call. Unless the reason is [`Reason::OutcomeUnknown`], nothing was changed.
+///
+/// It serializes as `{"ok": false, "reason": ..., "note": ..., ...}`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub(crate) Box<Refusal>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Refusal {
+    pub(crate) reason: Reason,
+    pub(crate) message: String,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) problem_count: usize,
+    pub(crate) current_version: Option<u64>,
+    pub(crate) diff: Option<String>,
+    pub(crate) command_id: Option<String>,
+}
+
+impl Error {
+    pub(crate) fn new(reason: Reason, message: impl AsRef<str>) -> Self {
+        Self(Box::new(Refusal {
+            reason,
+            message: cut(message.as_ref(), MESSAGE_BYTES).into_owned(),
+            problems: Vec::new(),
+            problem_count: 0,
+            current_version: None,
+            diff: None,
+            command_id: None,
+        }))
+    }
+
+    /// A refusal whose message opens by saying that nothing was changed.
+    pub(crate) fn unchanged(reason: Reason, message: impl fmt::Display) -> Self {
+        Self::new(reason, format!("Nothing was changed. {message}"))
+    }
+
+    pub(crate) fn invalid(message: impl fmt::Display) -> Self {
+        Self::unchanged(Reason::InvalidInput, message)
+    }
+
+    /// A refusal of a batch: `problems` are the first of `count` failing edits.
+    pub(crate) fn of_edits(problems: Vec<Problem>, count: usize) -> Self {
+        let reason = problems.first().map_or(Reason::InvalidInput, |problem| problem.reason);
+        let mut error = Self::new(reason, super::report::batch(&problems, count, MESSAGE_BYTES));
+        error.0.problems = problems;
+        error.0.problem_count = count;
+        error
+    }
+
+    /// Why the call was refused.
+    pub fn reason(&self) -> Reason {
+        self.0.reason
+    }
+
+    /// The whole explanation, under 4,000 characters.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The first failing edit's place in the input.
+    pub fn index(&self) -> Option<usize> {
+        self.0.problems.first().map(|problem| problem.index)
+    }
+
+    /// The first 20 failing edits.
+    pub fn problems(&self) -> &[Problem] {
+        &self.0.problems
+    }
+
+    /// How many edits failed in all.
+    pub fn problem_count(&self) -> usize {
+        self.0.problem_count
+    }
+
+    /// The app's version now, on a conflict or for a deleted app.
+    pub fn current_version(&self) -> Option<u64> {
+        self.0.current_version
+    }
+
+    /// On a conflict, a short diff of what changed since the expected version.
+    pub fn diff(&self) -> Option<&str> {
+        self.0.diff.as_deref()
+    }
+
+    /// When the outcome is unknown, the id that makes resending safe.
+    pub fn command_id(&self) -> Option<&str> {
+        self.0.command_id.as_deref()
+    }
+}
+
+/// Runs `work`, and turns a panic in it into a refusal.
+#[cfg(feature = "tools")]
+pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    const BUG: &str =
+        "guarded-edits failed inside, which is a bug in it. Please report the call that caused this.";
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(Reason::InternalError, BUG)))
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Serialize for Error {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("ok", &false)?;
+        map.serialize_entry("reason", &self.reason())?;
+        map.serialize_entry("note", self.message())?;
+        map.serialize_entry("index", &self.index())?;
+        map.serialize_entry("problems", self.problems())?;
+        map.serialize_entry("problem_count", &self.problem_count())?;
+        if let Some(version) = self.current_version() {
+            map.serialize_entry("current_version", &version)?;
+            if self.reason().kind() == ErrorKind::Conflict {
+                map.serialize_entry("expected_version", &version)?;
+            }
+        }
+        if let Some(diff) = self.diff() {
+            map.serialize_entry("diff", diff)?;
+        }
+        if let Some(command_id) = self.command_id() {
+            map.serialize_entry("command_id", command_id)?;
+        }
+        map.end()
+    }
+}
