@@ -34,6 +34,7 @@ pub mod limits;
 mod plan;
 mod read;
 mod text;
+mod wording;
 
 #[cfg(feature = "cli")]
 mod cli;

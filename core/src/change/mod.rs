@@ -3,9 +3,12 @@
 #[cfg(feature = "store")]
 pub(crate) mod abridge;
 pub(crate) mod between;
+mod compose;
 pub(crate) mod context;
 #[cfg(feature = "store")]
 mod identity;
+#[cfg(all(test, feature = "store"))]
+mod laws;
 #[cfg(feature = "store")]
 pub(crate) mod rebase;
 pub(crate) mod result;

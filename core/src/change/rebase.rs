@@ -1,9 +1,10 @@
-//! Carries a span of a text over what was written to that text later.
+//! Carries a change, or a span, over what was written to that text later.
 
 use std::ops::Range;
 
 use super::identity::Save;
 use super::sequence::Hunk;
+use super::splices::Change;
 
 /// One later write, as the spans that it replaced.
 pub(crate) struct Step<'a> {
@@ -17,6 +18,16 @@ pub(crate) struct Step<'a> {
 pub(crate) enum Obstacle {
     Touched,
     InDoubt,
+}
+
+impl Change {
+    /// The same change to the text as `step` left it.
+    pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, Obstacle> {
+        let mut spans: Vec<_> = self.splices().map(|splice| splice.old).collect();
+        step.carry(&mut spans)?;
+        self.move_to(spans);
+        Ok(self)
+    }
 }
 
 impl<'a> Step<'a> {

@@ -52,7 +52,7 @@ pub struct AppliedEdit {
 
 impl Change {
     /// An empty change with room for `splices` that insert `bytes` in all.
-    pub fn with_capacity(splices: usize, bytes: usize) -> Self {
+    pub(crate) fn with_capacity(splices: usize, bytes: usize) -> Self {
         Self { entries: Vec::with_capacity(splices), inserted: String::with_capacity(bytes) }
     }
 
@@ -68,6 +68,23 @@ impl Change {
             inserted_end,
             edit: edit as u32,
         });
+    }
+
+    /// Lengthens the last splice to `end`, with more new text.
+    pub(crate) fn extend_last(&mut self, end: usize, new: &str, edit: usize) {
+        self.inserted.push_str(new);
+        if let Some(last) = self.entries.last_mut() {
+            (last.end, last.inserted_end) = (end as u32, self.inserted.len() as u32);
+            last.edit = last.edit.min(edit as u32);
+        }
+    }
+
+    /// Gives the splices these spans instead, which are in order too.
+    #[cfg(feature = "store")]
+    pub(super) fn move_to(&mut self, spans: Vec<Range<usize>>) {
+        for (entry, span) in self.entries.iter_mut().zip(spans) {
+            (entry.start, entry.end) = (span.start as u32, span.end as u32);
+        }
     }
 
     /// The splices, in order.
@@ -154,6 +171,16 @@ impl Change {
             inverse.push(start..end, &original[splice.old], splice.edit);
         }
         inverse
+    }
+
+    /// Where a position in the original's UTF-8 stands in the result. It stays before text that is
+    /// inserted there, and from inside a replaced span goes to the end of what replaces it.
+    pub(crate) fn map_position(&self, position: usize) -> usize {
+        let (mut old_end, mut new_end) = (0, 0);
+        for splice in self.splices().take_while(|splice| splice.old.start < position) {
+            (old_end, new_end) = (splice.old.end, new_end + splice.old.start - old_end + splice.new.len());
+        }
+        new_end + position.saturating_sub(old_end)
     }
 
     /// The same change against the original's UTF-8.

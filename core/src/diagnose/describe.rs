@@ -1,7 +1,8 @@
-//! Says in words how the text differs from what was sent.
+//! Picks out how the text differs from what was sent.
 
 use std::ops::Range;
 
+use super::finding::{Difference, Fact};
 use super::locate::Fit;
 use crate::Cause;
 use crate::change::sequence::{text_hunks, words};
@@ -20,13 +21,10 @@ pub(super) fn excerpt(text: &str) -> String {
     quote_within(text, 1200)
 }
 
-pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> String {
+pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> Vec<Fact> {
     let found = &text[fit.span.clone()];
-    let ways: Vec<_> = fit.causes.iter().rev().filter_map(|&cause| way(cause)).collect();
-    let mut message = match ways.len() {
-        0 => format!("It stands at {}.", line_and_column(text, fit.span.start)),
-        _ => format!("The text at {} differs {}.", line_and_column(text, fit.span.start), ways.join(" and ")),
-    };
+    let mut facts =
+        vec![Fact::Nearest(line_and_column(text, fit.span.start), fit.causes.iter().copied().collect())];
     let is_similar = fit.cause() == Cause::Similar;
     let sent = if is_similar { &fit.reading.old } else { sent };
     // Only the first differences are shown, so a long text is compared from just before those.
@@ -50,26 +48,13 @@ pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> String {
     });
     for hunk in apart.take(if is_similar { 3 } else { 1 }) {
         let place = line_and_column(text, fit.span.start + hunk.new.start);
-        message += &format!(
-            " At {place} it has {} where you sent {}.",
-            snippet(found, hunk.new),
-            snippet(sent, hunk.old)
-        );
+        facts.push(Fact::Differs(Difference {
+            place,
+            found: snippet(found, hunk.new),
+            sent: snippet(sent, hunk.old),
+        }));
     }
-    message
-}
-
-fn way(cause: Cause) -> Option<&'static str> {
-    Some(match cause {
-        Cause::LineEndings => "in line endings",
-        Cause::Whitespace => "in whitespace",
-        Cause::Lookalike => "in characters that look alike",
-        Cause::UnicodeForm => "in Unicode form (NFC against NFD)",
-        Cause::Escapes => "in escapes",
-        Cause::LineNumbers => "by the line numbers that you copied",
-        Cause::Similar => "in content",
-        Cause::AlreadyApplied | Cause::OffsetUnit | Cause::Moved => return None,
-    })
+    facts
 }
 
 /// A difference in its context, with the code point of a lone character that could be mistaken.

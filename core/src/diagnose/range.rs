@@ -2,126 +2,122 @@
 
 use std::ops::Range;
 
-use super::Source;
 use super::describe::excerpt;
+use super::finding::{Doubt, Fact};
 use super::verdict::{Verdict, already_applied};
-use crate::edit::guard::{Guarded, span_of};
+use crate::edit::intent::{Span, SpanIntent};
 use crate::text::Text;
-use crate::text::hash::{has_hash, span_hash};
+use crate::text::hash::span_hash;
 use crate::text::lines::{line_and_column, line_ends};
-use crate::text::offsets::{ceil_boundary, floor_boundary, size};
+use crate::text::offsets::{Offset, ceil_boundary, floor_boundary, size};
 use crate::text::search::occurrences;
-use crate::{Cause, RangeEdit, Unit};
+use crate::{Cause, Unit};
 
 /// SHA-256 blocks that the search for a moved span may hash: a floor, and one per this many bytes.
 const LEAST_BLOCKS: usize = 4_000;
 const BYTES_PER_BLOCK: usize = 8;
 
 /// What the history knows of a span that was read from an earlier version.
-pub(crate) struct Whereabouts {
+pub(crate) struct TracedSpan {
     /// The latest version in which the hash matched at the edit's offsets.
     pub(crate) version: u64,
     /// The span's positions now, with whatever has replaced parts of it.
     pub(crate) span: Range<usize>,
 }
 
-/// `shift` is how far the batch's earlier edits would have moved this one; `share` is how many
-/// edits split the search's budget; `is_fresh` is as for a guarded edit.
-pub(super) fn examine(
-    text: &str,
-    edit: &RangeEdit,
-    source: &Source<'_>,
-    shift: isize,
-    share: usize,
-    is_fresh: bool,
-) -> Verdict {
-    let unit = source.unit;
-    let matches = |span: &Range<usize>| has_hash(Text::Utf8(&text[span.clone()]), &edit.expect_hash);
-    let moved = |span, message| Verdict::relocated(text, span, &edit.new_string, message);
-    let here = span_of(text, edit.offsets(), unit);
+/// Looks a span up in the text's earlier versions.
+pub(crate) type History<'a> = &'a dyn Fn(&Span<'_>) -> Option<TracedSpan>;
 
-    if let Some(Whereabouts { version, span }) = (source.history)(edit) {
-        let (place, now) = (line_and_column(text, span.start), &text[span.clone()]);
-        if matches(&span) && (!span.is_empty() || edit.length == 0) {
-            return moved(span, format!("The span that you read in version {version} has moved to {place}."));
-        } else if !now.is_empty() && now == edit.new_string {
-            return already_applied(text, span);
-        }
-        let message = format!(
-            "The span that you read in version {version} has been changed since. {}",
-            fresh_hash(text, &span, source)
-        );
-        return Verdict { span: Some(span), message, ..Verdict::default() };
-    }
-    let starts = [edit.offset.checked_add_signed(shift), Some(edit.offset)].into_iter().flatten();
-    let mut starts = starts.filter_map(|offset| Text::Utf8(text).position(offset, unit).ok());
-    if let Some(start) =
-        starts.find(|&start| !edit.new_string.is_empty() && text[start..].starts_with(&edit.new_string))
-    {
-        return already_applied(text, start..start + edit.new_string.len());
-    }
-    let mut message = String::new();
-    if edit.length > 0 {
-        let mut recounted =
-            Unit::ALL.into_iter().filter_map(|other| Some((other, span_of(text, edit.offsets(), other)?)));
-        if let Some((other, span)) = recounted.find(|(_, span)| matches(span)) {
-            return Verdict::recounted(text, span, &edit.new_string, other, unit);
-        }
-        let blocks = (LEAST_BLOCKS + text.len() / BYTES_PER_BLOCK) / share;
-        if let Some(span) =
-            spans_to_try(text, edit, unit).take(2 + blocks / (edit.length / 64 + 2)).find(matches)
-        {
-            let place = line_and_column(text, span.start);
-            let straddles =
-                here.as_ref().is_some_and(|here| span.start < here.start && here.start < span.end);
-            let why = if occurrences(text, &text[span.clone()], 2).len() > 1 {
-                "it stands in several places"
-            } else if edit.new_string.is_empty() && !is_fresh && !straddles {
-                "a deletion leaves no trace, and this may be a twin of what you have deleted already"
-            } else {
-                return moved(span, format!("The text with that hash stands at {place}."));
-            };
-            message = format!(
-                "The text with that hash stands at {place}, but no edit is suggested, because {why}. "
-            );
-            message += &fresh_hash(text, &span, source);
-            return Verdict { cause: Some(Cause::Moved), span: Some(span), message, ..Verdict::default() };
-        }
-    }
-    match &here {
-        Some(span) => message += &fresh_hash(text, span, source),
-        None => message += &format!("Read the place again with {} and send what that gives.", source.reader),
-    }
-    Verdict { span: here, message, ..Verdict::default() }
+pub(super) struct Examiner<'a> {
+    pub(super) text: &'a str,
+    pub(super) unit: Unit,
+    pub(super) history: History<'a>,
+    /// How many edits split the search's budget.
+    pub(super) share: usize,
+    /// Whether the batch was surely not applied before.
+    pub(super) is_fresh: bool,
 }
 
-/// Shows a span, with its hash only if all of it is shown.
-fn fresh_hash(text: &str, span: &Range<usize>, source: &Source<'_>) -> String {
-    let now = &text[span.clone()];
-    let (offset, length) = (size(&text[..span.start], source.unit), size(now, source.unit));
-    let shown = excerpt(now);
-    let hash = if shown.ends_with('…') { String::new() } else { format!(", hash {}", span_hash(now)) };
-    format!(
-        "At {} (offset {offset}, length {length}{hash}) the text is now {shown}. Read the place again with {} and \
-         send the `offset`, `returned` and `hash` that it gives.",
-        line_and_column(text, span.start),
-        source.reader
-    )
+impl Examiner<'_> {
+    /// `shift` is how far the batch's earlier edits would have moved this one.
+    pub(super) fn examine(&self, edit: &SpanIntent<'_>, shift: isize) -> Verdict {
+        let (text, sent, new) = (self.text, &edit.locator, edit.replacement);
+        if let Some(traced) = (self.history)(sent) {
+            return self.since(edit, traced);
+        }
+        let starts = [sent.offsets.start.shifted(shift), Some(sent.offsets.start)].into_iter().flatten();
+        let mut starts = starts.filter_map(|offset| Text::Utf8(text).position(offset, self.unit).ok());
+        if let Some(start) = starts.find(|&start| !new.is_empty() && text[start..].starts_with(new)) {
+            return already_applied(text, start..start + new.len());
+        }
+        let here = Text::Utf8(text).span(&sent.offsets, self.unit);
+        (sent.length() > 0).then(|| self.elsewhere(edit, here.as_ref())).flatten().unwrap_or_else(|| {
+            let facts = vec![here.as_ref().map_or(Fact::SpanGone, |span| self.now(span))];
+            Verdict { span: here, facts, ..Verdict::default() }
+        })
+    }
+
+    fn since(&self, edit: &SpanIntent<'_>, TracedSpan { version, span }: TracedSpan) -> Verdict {
+        let (place, now) = (line_and_column(self.text, span.start), &self.text[span.clone()]);
+        if edit.locator.holds(Text::Utf8(now)) && (!span.is_empty() || edit.locator.length() == 0) {
+            return Verdict::relocated(
+                self.text,
+                span,
+                edit.replacement,
+                Fact::MovedSince { version, place },
+            );
+        } else if !now.is_empty() && now == edit.replacement {
+            return already_applied(self.text, span);
+        }
+        Verdict {
+            facts: vec![Fact::ChangedSince { version }, self.now(&span)],
+            span: Some(span),
+            ..Verdict::default()
+        }
+    }
+
+    /// Looks for the hash at the same offsets in another unit, and then at others.
+    fn elsewhere(&self, edit: &SpanIntent<'_>, here: Option<&Range<usize>>) -> Option<Verdict> {
+        let (text, sent, new) = (self.text, &edit.locator, edit.replacement);
+        let matches = |span: &Range<usize>| sent.holds(Text::Utf8(&text[span.clone()]));
+        let mut recounted = Unit::ALL
+            .into_iter()
+            .filter_map(|other| Some((other, Text::Utf8(text).span(&sent.offsets, other)?)));
+        if let Some((other, span)) = recounted.find(|(_, span)| matches(span)) {
+            return Some(Verdict::recounted(text, span, new, other, self.unit));
+        }
+        let blocks = (LEAST_BLOCKS + text.len() / BYTES_PER_BLOCK) / self.share;
+        let span =
+            spans_to_try(text, sent, self.unit).take(2 + blocks / (sent.length() / 64 + 2)).find(matches)?;
+        let place = line_and_column(text, span.start);
+        let straddles = here.is_some_and(|here| span.start < here.start && here.start < span.end);
+        let doubt = if occurrences(text, &text[span.clone()], 2).len() > 1 {
+            Doubt::StandsOften
+        } else if new.is_empty() && !self.is_fresh && !straddles {
+            Doubt::MayBeDeleted
+        } else {
+            return Some(Verdict::relocated(text, span, new, Fact::HashStandsAt(place, None)));
+        };
+        let facts = vec![Fact::HashStandsAt(place, Some(doubt)), self.now(&span)];
+        Some(Verdict { cause: Some(Cause::Moved), span: Some(span), facts, ..Verdict::default() })
+    }
+
+    fn now(&self, span: &Range<usize>) -> Fact {
+        let (now, place) = (&self.text[span.clone()], line_and_column(self.text, span.start));
+        let (shown, offsets) = (excerpt(now), Text::Utf8(self.text).offsets(span.clone(), self.unit));
+        Fact::SpanNow { place, offsets, hash: (!shown.ends_with('…')).then(|| span_hash(now)), shown }
+    }
 }
 
 /// Spans of the edit's length, likeliest first: close by, whole lines anywhere, then ever further.
 ///
 /// A hash cannot be searched for, only tried, so a span that moved far may not be found.
-fn spans_to_try<'a>(text: &'a str, edit: &'a RangeEdit, unit: Unit) -> impl Iterator<Item = Range<usize>> {
+fn spans_to_try<'a>(text: &'a str, edit: &'a Span<'_>, unit: Unit) -> impl Iterator<Item = Range<usize>> {
     const CLOSE_BY: usize = 128;
     let total = size(text, unit);
-    let origin = edit.offset.min(total.saturating_sub(edit.length));
+    let origin = edit.offsets.start.0.min(total.saturating_sub(edit.length()));
     let first = (0..4).find_map(|back| {
-        span_of(
-            text,
-            origin.saturating_sub(back)..origin.saturating_sub(back).saturating_add(edit.length),
-            unit,
-        )
+        Text::Utf8(text).span(&Offset(origin.saturating_sub(back)).span(edit.length()), unit)
     });
     let slide = move |from: Option<Range<usize>>, forwards: bool| {
         let step = move |at: usize| match forwards {
@@ -132,7 +128,7 @@ fn spans_to_try<'a>(text: &'a str, edit: &'a RangeEdit, unit: Unit) -> impl Iter
             let start = step(span.start)?;
             // In code points both ends move by one character; in bytes, by the same number of bytes.
             let end =
-                if unit == Unit::Utf8 { ceil_boundary(text, start + edit.length) } else { step(span.end)? };
+                if unit == Unit::Utf8 { ceil_boundary(text, start + edit.length()) } else { step(span.end)? };
             Some(start..end)
         })
     };
@@ -147,7 +143,7 @@ fn spans_to_try<'a>(text: &'a str, edit: &'a RangeEdit, unit: Unit) -> impl Iter
 }
 
 /// Spans of the edit's length that start a line or its text and end one, nearest first.
-fn whole_lines(text: &str, edit: &RangeEdit, unit: Unit) -> Vec<Range<usize>> {
+fn whole_lines(text: &str, edit: &Span<'_>, unit: Unit) -> Vec<Range<usize>> {
     let (mut from, mut offset) = (0, 0);
     let mut starts = Vec::new();
     for start in [0].into_iter().chain(line_ends(text)).take(1 << 20) {
@@ -156,7 +152,7 @@ fn whole_lines(text: &str, edit: &RangeEdit, unit: Unit) -> Vec<Range<usize>> {
         starts.push((start, offset));
         starts.extend((indent > 0).then_some((start + indent, offset + indent)));
     }
-    let ends: Vec<usize> = starts.iter().map(|&(_, offset)| offset.saturating_add(edit.length)).collect();
+    let ends: Vec<_> = starts.iter().map(|&(_, offset)| Offset(offset).span(edit.length()).end).collect();
     let ends_line = |end: usize| {
         end == text.len() || text[end..].starts_with(['\r', '\n']) || text[..end].ends_with(['\r', '\n'])
     };
@@ -164,6 +160,6 @@ fn whole_lines(text: &str, edit: &RangeEdit, unit: Unit) -> Vec<Range<usize>> {
     let mut spans: Vec<_> = placed
         .filter_map(|((start, offset), end)| Some((offset, start..end.ok().filter(|&end| ends_line(end))?)))
         .collect();
-    spans.sort_by_key(|(offset, _)| offset.abs_diff(edit.offset));
+    spans.sort_by_key(|(offset, _)| offset.abs_diff(edit.offsets.start.0));
     spans.into_iter().map(|(_, span)| span).collect()
 }

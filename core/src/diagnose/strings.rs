@@ -1,135 +1,116 @@
-//! Explains STRING edits that match nowhere or in several places.
-//!
-//! Each mend is applied before the next edit is tried, so the suggestions work together.
+//! Explains searches that match nowhere or in several places.
 
 use std::ops::Range;
 
+use super::finding::{Fact, Finding, MOST_MATCHES, candidates, keep, range_edit};
 use super::fold::{Folded, Kept, fold};
 use super::locate::Hints;
 use super::verdict::{Verdict, judge};
-use super::{MOST_MATCHES, Source, candidates, problem, range_edit};
 use crate::change::Change;
-use crate::edit::draft::{Draft, Miss};
-use crate::error::MAX_PROBLEMS;
+use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
-use crate::text::search::{CodeUnit, occurrences};
-use crate::{AnyEdit, Cause, Edit, Problem, Reason, Result, StringEdit, plan};
+use crate::text::search::occurrences;
+use crate::{AnyEdit, Cause, Reason, StringEdit, Unit};
 
 /// The most context, on each side, that is added to make a match unique.
 const WIDEST_CONTEXT: usize = 2048;
 
-/// Runs the STRING edits after `ranges`, adds their problems, and returns how many failed.
-///
-/// `unmended` is the index and new text of each earlier edit that was left out.
-pub(super) fn examine<'a>(
-    original: &str,
-    edits: &'a [Edit],
-    ranges: &Change,
-    source: &Source<'_>,
-    mut unmended: Vec<(usize, &'a str)>,
-    problems: &mut Vec<Problem>,
-) -> Result<usize> {
-    let mut draft = Draft::new(original.as_bytes(), ranges, source.limit);
-    let (mut failed, mut kept) = (0, Kept::default());
-    for (number, (index, edit)) in plan::strings(edits).enumerate() {
-        let miss = match draft.replace(edit, index) {
-            Ok(_) => continue,
-            Err(Miss::TooLarge(error)) => return Err(error),
-            Err(miss) => miss,
-        };
-        failed += 1;
-        if problems.len() == MAX_PROBLEMS {
-            continue;
-        }
-        let text = u8::text(draft.units()).to_str();
-        let mut found = match miss {
-            Miss::SeveralMatches => several(&text, index, edit, |span| {
-                // A RANGE edit runs before every STRING edit, so it can stand in only for the first.
-                let span = draft.untouched(span).filter(|_| number == 0)?;
-                Some(range_edit(original, span, &edit.new_string, source.unit))
-            }),
-            _ => {
-                let folded = Folded::after(&kept, &text);
-                let found = absent(&folded, index, edit, source, &unmended);
-                kept = folded.keep();
-                found
-            }
-        };
-        found.sent = Some(edit.old_string.clone()).filter(|sent| sent.len() <= super::LONGEST_FOUND);
-        match &found.suggestion {
-            Some(AnyEdit::Edit(Edit::String(mend))) if draft.replace(mend, index).is_ok() => {}
-            _ if found.cause == Some(Cause::AlreadyApplied) => {}
-            _ => {
-                found.suggestion = None;
-                unmended.push((index, &edit.new_string));
-            }
-        }
-        problems.push(found);
-    }
-    Ok(failed)
+/// What carries over from one miss of a call to the next.
+pub(crate) struct Searches<'a> {
+    unit: Unit,
+    /// The last text that was folded, of which only what has changed is folded again.
+    kept: Kept,
+    /// The index and new text of each earlier edit that failed with no suggestion.
+    left_out: Vec<(usize, &'a str)>,
 }
 
-fn absent(
-    folded: &Folded<'_>,
-    index: usize,
-    edit: &StringEdit,
-    source: &Source<'_>,
-    unmended: &[(usize, &str)],
-) -> Problem {
-    let (text, key) = (folded.source, fold(&edit.old_string));
-    let mut verdict = judge(
-        folded,
-        &edit.old_string,
-        &edit.new_string,
-        Hints { anchor: None, replace_all: edit.replace_all },
-    );
-    let builds_on = |new: &&(usize, &str)| {
-        let new = fold(new.1);
-        !key.is_empty()
-            && !new.is_empty()
-            && (new.contains(&key) || verdict.cause == Some(Cause::Similar) && key.contains(&new))
-    };
-    if let Some((earlier, _)) = unmended.iter().find(builds_on) {
-        verdict = Verdict {
-            message: format!("It builds on edit {earlier}, which failed too; mend that one."),
-            ..Verdict::default()
+impl<'a> Searches<'a> {
+    pub(crate) fn new(unit: Unit) -> Self {
+        Self { unit, kept: Kept::default(), left_out: Vec::new() }
+    }
+
+    pub(crate) fn left_out(&mut self, index: usize, new: &'a str) {
+        self.left_out.push((index, new));
+    }
+
+    /// Explains a miss in `text`, the text so far. For a call's first search, `spans` is the original
+    /// and the change that made `text` of it: a RANGE edit can stand in only for that one.
+    pub(crate) fn explain(
+        &mut self,
+        text: &str,
+        edit: &SearchIntent<'_>,
+        miss: Miss,
+        spans: Option<(&str, &Change)>,
+    ) -> Finding {
+        let finding = match miss {
+            Miss::SeveralMatches => several(text, edit, |span| {
+                let (original, change) = spans?;
+                Some(range_edit(
+                    original,
+                    untouched(span, &change.invert(original))?,
+                    edit.replacement,
+                    self.unit,
+                ))
+            }),
+            _ => {
+                let folded = Folded::after(&self.kept, text);
+                let finding = self.absent(&folded, edit);
+                self.kept = folded.keep();
+                finding
+            }
         };
-    } else if verdict.message.is_empty() {
-        verdict.message = format!(
-            "Nothing like it is there. Read the text again with {} and copy from that.",
-            source.reader
-        );
+        Finding { sent: keep(edit.locator.old), ..finding }
     }
-    let mut found = problem(text, index, Reason::NoMatch, "`old_string` is not in the text.", &verdict);
-    if let (Some(span), Some(new)) = (verdict.span, verdict.mended) {
-        let all = || StringEdit { replace_all: true, ..StringEdit::new(&text[span.clone()], &new) };
-        found.suggestion =
-            if edit.replace_all { Some(AnyEdit::Edit(all().into())) } else { alone(text, span, &new) };
+
+    fn absent(&self, folded: &Folded<'_>, edit: &SearchIntent<'_>) -> Finding {
+        let (text, Search { old, all }, key) = (folded.source, edit.locator, fold(edit.locator.old));
+        let mut verdict = judge(folded, old, edit.replacement, Hints { anchor: None, replace_all: all });
+        let builds_on = |new: &&(usize, &str)| {
+            let new = fold(new.1);
+            !key.is_empty()
+                && !new.is_empty()
+                && (new.contains(&key) || verdict.cause == Some(Cause::Similar) && key.contains(&new))
+        };
+        if let Some(&(earlier, _)) = self.left_out.iter().find(builds_on) {
+            verdict = Verdict { facts: vec![Fact::BuildsOn(earlier)], ..Verdict::default() };
+        } else if verdict.facts.is_empty() {
+            verdict.facts.push(Fact::NothingAlike);
+        }
+        let mut finding = verdict.finding(text, edit.index, (Reason::NoMatch, Fact::NoMatch));
+        if let (Some(span), Some(new)) = (verdict.span, verdict.mended) {
+            let everywhere =
+                || StringEdit { replace_all: true, ..StringEdit::new(&text[span.clone()], &new) };
+            finding.suggestion =
+                if all { Some(AnyEdit::Edit(everywhere().into())) } else { alone(text, span, &new) };
+        }
+        finding
     }
-    found
 }
 
 fn several(
     text: &str,
-    index: usize,
-    edit: &StringEdit,
+    edit: &SearchIntent<'_>,
     as_range: impl Fn(Range<usize>) -> Option<AnyEdit>,
-) -> Problem {
+) -> Finding {
     // Counting matches that overlap costs the needle's length each.
-    let most = (4 * text.len() / edit.old_string.len()).clamp(MOST_MATCHES + 1, 1000);
-    let starts = occurrences(text, &edit.old_string, most);
-    let count = if starts.len() == most { format!("at least {most}") } else { starts.len().to_string() };
-    let lead = format!(
-        "`old_string` matches {count} places. Send the edit for the one that you mean, or set `replace_all` to change them all."
-    );
-    let span_at = |start: usize| start..start + edit.old_string.len();
-    let verdict = Verdict { span: Some(span_at(starts[0])), ..Verdict::default() };
-    let edit_at = |start| alone(text, span_at(start), &edit.new_string).or_else(|| as_range(span_at(start)));
-    Problem {
+    let old = edit.locator.old;
+    let most = (4 * text.len() / old.len()).clamp(MOST_MATCHES + 1, 1000);
+    let starts = occurrences(text, old, most);
+    let rule = Fact::SeveralMatches { count: starts.len(), may_be_more: starts.len() == most };
+    let span_at = |start: usize| start..start + old.len();
+    let mut verdict = Verdict { span: Some(span_at(starts[0])), ..Verdict::default() };
+    let edit_at = |start| alone(text, span_at(start), edit.replacement).or_else(|| as_range(span_at(start)));
+    Finding {
         matches: candidates(text, &starts, edit_at),
-        ..problem(text, index, Reason::MultiMatch, &lead, &verdict)
+        ..verdict.finding(text, edit.index, (Reason::MultiMatch, rule))
     }
+}
+
+/// Where a span stands after `change`, if no splice touches it.
+fn untouched(span: Range<usize>, change: &Change) -> Option<Range<usize>> {
+    let is_clear = change.splices().all(|splice| splice.old.end < span.start || span.end < splice.old.start);
+    is_clear.then(|| change.map_position(span.start)..change.map_position(span.end))
 }
 
 /// The STRING edit that replaces `span` alone, with as little context as makes it unique.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::atom::splits_word;
 use super::describe;
+use super::finding::{Doubt, Fact, Finding, keep};
 use super::fold::{Folded, fold};
 use super::locate::{Fit, Hints, locate};
 use super::merge::merge;
@@ -12,7 +13,7 @@ use crate::change::between::fine_hunks;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::floor_boundary;
 use crate::text::search::{common_ends, occurrences};
-use crate::{Cause, Unit};
+use crate::{Cause, Reason, Unit};
 
 #[derive(Default)]
 pub(super) struct Verdict {
@@ -25,25 +26,43 @@ pub(super) struct Verdict {
     pub(super) choices: Vec<usize>,
     /// The unit that its offsets turn out to count, if not the call's.
     pub(super) counted_in: Option<Unit>,
-    /// Sentences for the message.
-    pub(super) message: String,
+    pub(super) facts: Vec<Fact>,
 }
 
 impl Verdict {
     /// The old text is at `span`, and the edit needs no other mend than the text's line endings.
-    pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, message: String) -> Self {
+    pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, fact: Fact) -> Self {
         let new = with_endings_at(text, span.clone(), new);
-        Self { cause: Some(Cause::Moved), span: Some(span), mended: Some(new), message, ..Self::default() }
+        Self {
+            cause: Some(Cause::Moved),
+            span: Some(span),
+            mended: Some(new),
+            facts: vec![fact],
+            ..Self::default()
+        }
     }
 
     /// The same, where the offsets name that span in another unit.
     pub(super) fn recounted(text: &str, span: Range<usize>, new: &str, sent: Unit, wanted: Unit) -> Self {
-        let message =
-            format!("Its offsets count {}, but this call counts {}.", sent.plural(), wanted.plural());
         Self {
             cause: Some(Cause::OffsetUnit),
             counted_in: Some(sent),
-            ..Self::relocated(text, span, new, message)
+            ..Self::relocated(text, span, new, Fact::CountedIn { sent, wanted })
+        }
+    }
+
+    /// The finding about an edit that broke `rule`, still without any edit to send.
+    pub(super) fn finding(&mut self, text: &str, index: usize, (reason, rule): (Reason, Fact)) -> Finding {
+        Finding {
+            index,
+            reason,
+            facts: [rule].into_iter().chain(self.facts.drain(..)).collect(),
+            cause: self.cause,
+            found: self.span.clone().and_then(|span| keep(&text[span])),
+            sent: None,
+            suggestion: None,
+            correction: None,
+            matches: Vec::new(),
         }
     }
 }
@@ -79,40 +98,23 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
         trace.spans.into_iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)
     });
     let mended = if fits.len() > 1 {
-        let places: Vec<_> = fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start)).collect();
-        Err(format!("several places fit ({})", places.join("; ")))
+        Err(Doubt::SeveralFit(fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start)).collect()))
     } else if let Some(twin) = twin {
-        Err(format!(
-            "the new text already stands at {}, so this may be a twin of a place that you have edited",
-            line_and_column(text, twin.start)
-        ))
+        Err(Doubt::MayBeEdited(Some(line_and_column(text, twin.start))))
     } else if !fit.is_likely() {
-        Err("too much differs to be sure that this is the place".to_owned())
+        Err(Doubt::TooUnlike)
     } else {
-        merge(document, fit).ok_or_else(|| "your change touches the part that differs".to_owned())
+        merge(document, fit).ok_or(Doubt::ChangeTouchesDifference)
     };
-    let mut message = describe::difference(text, fit, old);
-    if let Err(why) = &mended {
-        let found = describe::excerpt(&text[fit.span.clone()]);
-        message += &format!(
-            " No edit is suggested, because {why}. The nearest text is {found}. Copy the old text exactly from the place that you mean."
-        );
-    }
-    Verdict {
-        cause: Some(fit.cause()),
-        span: Some(fit.span.clone()),
-        mended: mended.ok(),
-        message,
-        ..Verdict::default()
-    }
+    let mut facts = describe::difference(text, fit, old);
+    let withheld = |doubt| Fact::NoSuggestion { doubt, nearest: describe::excerpt(&text[fit.span.clone()]) };
+    let mended = mended.map_err(|doubt| facts.push(withheld(doubt))).ok();
+    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), mended, facts, ..Verdict::default() }
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
-    let place = line_and_column(text, span.start);
-    let message = format!(
-        "The new text already stands at {place}, so this edit looks already applied. If you sent it before, leave it out; if not, read the place again."
-    );
-    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), message, ..Verdict::default() }
+    let facts = vec![Fact::AlreadyApplied(line_and_column(text, span.start))];
+    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), facts, ..Verdict::default() }
 }
 
 /// Where an edit's new text stands already: the trace that sending it before would have left.

@@ -1,5 +1,4 @@
-//! The forms in which an edit is sent.
+//! The forms in which an edit is sent, and the one that they all become.
 
-pub(crate) mod draft;
 pub(crate) mod forms;
-pub(crate) mod guard;
+pub(crate) mod intent;

@@ -3,6 +3,7 @@
 use crate::Unit;
 use crate::text::Text;
 use crate::text::hash::{hex, pair::PairHasher};
+use crate::text::offsets::Offset;
 use crate::text::transcode::Encoder;
 
 /// The SHA-256 of two texts.
@@ -56,8 +57,12 @@ impl ChunkedOffsets {
     pub fn feed(&mut self, chunk: Text<'_>) {
         let (points, (points_behind, units_behind)) = (chunk.measure(Unit::Codepoint), self.behind);
         let rest = &mut self.offsets[self.converted..];
-        let inside: Vec<usize> =
-            rest.iter().map(|offset| offset - points_behind).take_while(|&offset| offset <= points).collect();
+        let inside: Vec<Offset> = rest
+            .iter()
+            .map(|offset| offset - points_behind)
+            .take_while(|&offset| offset <= points)
+            .map(Offset)
+            .collect();
         for (offset, position) in
             rest.iter_mut().zip(chunk.positions(&inside, Unit::Codepoint).into_iter().flatten())
         {

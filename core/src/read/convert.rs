@@ -1,7 +1,7 @@
 //! Converts offsets between units.
 
 use crate::text::Text;
-use crate::text::offsets::BadOffset;
+use crate::text::offsets::{BadOffset, Offset};
 use crate::{Error, Reason, Result, Unit, limits};
 
 /// Converts offsets into `text` from one unit to another, keeping their order.
@@ -11,7 +11,10 @@ use crate::{Error, Reason, Result, Unit, limits};
 pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit) -> Result<Vec<usize>> {
     let text = Text::Utf8(text);
     limits::check_text("The text", text)?;
-    let located = text.positions(offsets, source).into_iter().zip(offsets);
+    let located = text
+        .positions(&offsets.iter().copied().map(Offset).collect::<Vec<_>>(), source)
+        .into_iter()
+        .zip(offsets);
     let mut converted = located
         .map(|(position, &offset)| position.map_err(|bad| bad_offset(bad, offset, text, source)))
         .collect::<Result<Vec<_>>>()?;

@@ -9,7 +9,7 @@ use super::node;
 use crate::text::Text;
 use crate::text::hash::span_hash;
 use crate::text::lines::{LineCursor, line_ends};
-use crate::text::offsets::{BadOffset, floor_boundary, size};
+use crate::text::offsets::{BadOffset, Offset, floor_boundary, size};
 use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
 /// Which part to read: by offsets, by lines or by node. With none, the whole text.
@@ -105,9 +105,9 @@ fn choose(text: &str, options: &WindowOptions) -> Result<Range<usize>> {
 
 fn offsets(text: Text<'_>, options: &WindowOptions) -> Result<Range<usize>> {
     let (offset, unit) = (options.offset.unwrap_or(0), options.unit);
-    let start = text.position(offset, unit).map_err(|bad| bad_offset(bad, offset, text, unit))?;
+    let start = text.position(Offset(offset), unit).map_err(|bad| bad_offset(bad, offset, text, unit))?;
     let Some(length) = options.length else { return Ok(start..text.units()) };
-    match text.slice(start..text.units()).position(length, unit) {
+    match text.slice(start..text.units()).position(Offset(length), unit) {
         Ok(taken) => Ok(start..start + taken),
         Err(BadOffset::PastEnd) => Ok(start..text.units()),
         Err(bad) => Err(bad_offset(bad, offset + length, text, unit)),

@@ -1,27 +1,26 @@
 //! `edit_app`: resolves edits against a version, and carries them over later ones if asked to.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
-use super::entry::{Entry, Outcome};
+use super::diff::file_path;
+use super::entry::Outcome;
 use super::history::Timeline;
-use super::read::file_path;
 use super::state::{Content, State};
 use super::write::{Revision, Sender};
 use super::{Action, AppStore, EditApp, OnConflict, Receipt, Slot, refusals};
 use crate::change::Change;
-use crate::change::rebase::{Obstacle, Step};
 use crate::change::unified::unified;
-use crate::diagnose::{self, Source, Whereabouts};
-use crate::edit::guard::{Guarded, span_of};
+use crate::edit::intent::{Intents, Span};
+use crate::plan::{self, Halt, Rules, Source, execute, refuse};
 use crate::text::Text;
-use crate::{DiffOptions, Edit, Error, RangeEdit, Result, Unit, limits, plan};
+use crate::text::offsets::Offset;
+use crate::wording::Terms;
+use crate::{DiffOptions, Error, Result, Unit, limits};
 
+const RULES: Rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES };
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
 pub(crate) const OR_REBASE: &str =
     " Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
-/// A stale RANGE is looked for in at most this many earlier versions, and this many bytes of them.
-const LOOK_BACK: (usize, usize) = (64, 4 << 20);
 
 impl AppStore {
     /// Changes one text slot by all of the edits or none.
@@ -64,13 +63,13 @@ impl Timeline<'_> {
         let (slot, head) = (request.slot, self.existing(None)?);
         let expected =
             request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
-        let before = self.state(&head)?;
+        let (before, intents) = (self.state(&head)?, Intents::of(&request.edits));
         let change = if expected == head.version {
-            self.resolve(&before, expected, request)?
+            self.resolve(&before, expected, slot, &intents)?
         } else if !(1..head.version).contains(&expected) {
             return Err(self.conflict(expected, slot, READ_AGAIN)?);
         } else if request.on_conflict == OnConflict::Rebase {
-            self.rebase(expected, &before, request)?
+            self.rebase(expected, &before, slot, intents)?
         } else {
             return Err(self.conflict(expected, slot, &[READ_AGAIN, OR_REBASE].concat())?);
         };
@@ -86,27 +85,21 @@ impl Timeline<'_> {
         Ok(Revision { action: Action::Edit, before, after, edit: Some((slot, change)), outcome })
     }
 
-    fn resolve(&mut self, state: &State, version: u64, request: &EditApp) -> Result<Change> {
-        let text = state.text(request.slot);
-        resolve(text, &request.edits)?.ok_or_else(|| {
+    /// The change that the edits make to a version.
+    fn resolve(&mut self, state: &State, version: u64, slot: Slot, intents: &Intents<'_>) -> Result<Change> {
+        let text = state.text(slot);
+        execute(Text::Utf8(text), intents, RULES).map_err(|halt| {
             let timeline = RefCell::new(self);
-            let history = |edit: &RangeEdit| {
-                timeline.borrow_mut().trace(edit, request.slot, version, text.len()).ok()?
-            };
-            let source = Source {
-                unit: Unit::Codepoint,
-                limit: limits::SLOT_BYTES,
-                reader: "`get_app` or `search_app`",
-                history: &history,
-            };
-            diagnose::mixed(text, &request.edits, &source)
+            let history =
+                |span: &Span<'_>| timeline.borrow_mut().trace(span, slot, version, text.len()).ok()?;
+            let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
+            refuse(Text::Utf8(text), intents, halt, RULES, &Source { terms, history: &history })
         })
     }
 
     /// The change that the edits make at `expected`, moved to where its spans stand in `now`.
-    fn rebase(&mut self, expected: u64, now: &State, request: &EditApp) -> Result<Change> {
-        let (slot, latest) = (request.slot, self.latest()?.version);
-        let refuse = |timeline: &mut Self, why: String| {
+    fn rebase(&mut self, expected: u64, now: &State, slot: Slot, mut intents: Intents<'_>) -> Result<Change> {
+        let conflict = |timeline: &mut Self, why: &str| {
             Err(timeline.conflict(
                 expected,
                 slot,
@@ -115,133 +108,26 @@ impl Timeline<'_> {
         };
         let base = self.numbered(expected)?;
         if base.is_delete() {
-            return refuse(self, format!("version {expected} deleted the app"));
+            return conflict(self, &format!("version {expected} deleted the app"));
         }
         let then = self.state(&base)?;
-        let change = self.resolve(&then, expected, request)?;
-        // Each splice, then each RANGE edit: its span may lie inside a splice that a STRING edit widened.
-        let offsets: Vec<usize> =
-            plan::ranges(&request.edits).flat_map(|(_, edit)| [edit.offset, edit.offsets().end]).collect();
-        let ends: Vec<usize> =
-            Text::Utf8(then.text(slot)).positions(&offsets, Unit::Codepoint).into_iter().flatten().collect();
-        let mut spans: Vec<_> = change
-            .splices()
-            .map(|splice| splice.old)
-            .chain(ends.chunks(2).map(|ends| ends[0]..ends[1]))
-            .collect();
-        let mut saves = None;
-        for from in (expected + 1..=latest).step_by(1024) {
-            for entry in self.log.newest(from..=latest.min(from + 1023), 1024)?.into_iter().rev() {
-                if let Some(why) = self.carry(&entry, slot, &mut spans, &mut saves)? {
-                    return refuse(self, format!("version {} {why}", entry.version));
-                }
-            }
-        }
-        let (splices, ranges) = spans.split_at(change.splices().len());
-        let moved = with_offsets(&request.edits, ranges, now.text(slot))?;
-        let is_same = |again: &Change| {
-            again
-                .splices()
-                .map(|s| (s.old, s.new))
-                .eq(splices.iter().cloned().zip(change.splices().map(|s| s.new)))
+        let whole = self.resolve(&then, expected, slot, &intents)?;
+        // The spans go along by themselves too, since a search may have widened their splices.
+        let spans =
+            self.resolve(&then, expected, slot, &Intents { searches: Vec::new(), ..intents.clone() })?;
+        let [whole, spans] = match self.carry([whole, spans], slot, expected)? {
+            Ok(carried) => carried,
+            Err(why) => return conflict(self, &why),
         };
-        match resolve(now.text(slot), &moved)?.filter(is_same) {
-            Some(again) => Ok(again),
-            None => {
-                refuse(self, "what was written since alters which places an `old_string` matches".to_owned())
-            }
+        let text = Text::Utf8(now.text(slot));
+        for splice in spans.splices() {
+            let number = intents.spans.partition_point(|intent| intent.index < splice.edit);
+            intents.spans[number].locator.offsets = Offset(splice.old.start)..Offset(splice.old.end);
+        }
+        match execute(text, &intents, Rules { unit: Unit::Utf8, ..RULES }) {
+            Ok(again) if again == whole => Ok(again),
+            Err(Halt::TooLarge(error)) => Err(error),
+            _ => conflict(self, "what was written since alters which places an `old_string` matches"),
         }
     }
-
-    /// Moves `spans` over one version, or says what that version did to stop it.
-    ///
-    /// `saves` is the content and the spans before the whole-text saves that came last in a row. They
-    /// must agree taken as one: a save can leave a block alone, and the next replace it unnoticed.
-    fn carry(
-        &mut self,
-        entry: &Entry,
-        slot: Slot,
-        spans: &mut [Range<usize>],
-        saves: &mut Option<(State, Vec<Range<usize>>)>,
-    ) -> Result<Option<&'static str>> {
-        if entry.is_delete() {
-            return Ok(Some("deleted the app"));
-        } else if !entry.changes(slot) {
-            return Ok(None);
-        }
-        let states = match entry.record.action {
-            Action::Edit => Default::default(),
-            _ => (self.state_at(entry.version - 1)?, self.state(entry)?),
-        };
-        let earlier = saves.take().filter(|_| entry.record.action != Action::Edit);
-        if entry.record.action != Action::Edit {
-            *saves = earlier.clone().or_else(|| Some((states.0.clone(), spans.to_vec())));
-        }
-        let carried = step(entry, slot, &states.0, &states.1).carry(spans).and_then(|()| {
-            let Some((first, mut direct)) = earlier else { return Ok(()) };
-            let is_carried = Step::of_save(first.text(slot), states.1.text(slot)).carry(&mut direct).is_ok();
-            if is_carried && direct == spans { Ok(()) } else { Err(Obstacle::InDoubt) }
-        });
-        Ok(carried.err().map(|obstacle| match obstacle {
-            Obstacle::Touched => "changed the text that they guard",
-            Obstacle::InDoubt => {
-                "replaced the whole text, and their place can no longer be told from like ones"
-            }
-        }))
-    }
-
-    /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
-    fn trace(
-        &mut self,
-        edit: &RangeEdit,
-        slot: Slot,
-        version: u64,
-        bytes: usize,
-    ) -> Result<Option<Whereabouts>> {
-        let first = version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64).max(1);
-        let mut found: Option<Whereabouts> = None;
-        let start = (first, self.state_at(first)?);
-        self.steps(start, version, |entry, before, after| {
-            if !entry.changes(slot) {
-                return Ok(());
-            }
-            let text = before.text(slot);
-            let read = span_of(text, edit.offsets(), Unit::Codepoint)
-                .filter(|span| edit.holds(Text::Utf8(&text[span.clone()])));
-            // The earliest reading is kept: a twin may have slid into the same offsets since.
-            let known = found.take().or(read.map(|span| Whereabouts { version: entry.version - 1, span }));
-            found = known.and_then(|Whereabouts { version, span }| {
-                let step = step(entry, slot, before, after);
-                (step.carry(&mut [span.clone()]) != Err(Obstacle::InDoubt))
-                    .then(|| Whereabouts { version, span: step.follow(&span) })
-            });
-            Ok(())
-        })?;
-        Ok(found)
-    }
-}
-
-fn resolve(text: &str, edits: &[Edit]) -> Result<Option<Change>> {
-    plan::resolve(Text::Utf8(text), edits, Unit::Codepoint, limits::SLOT_BYTES)
-}
-
-/// The states are read only where the version is no edit.
-fn step<'a>(entry: &Entry, slot: Slot, before: &'a State, after: &'a State) -> Step<'a> {
-    match entry.record.action {
-        Action::Edit => entry.edit_step(),
-        _ => Step::of_save(before.text(slot), after.text(slot)),
-    }
-}
-
-/// The same edits, with each RANGE edit at its span in `text`.
-fn with_offsets(edits: &[Edit], spans: &[Range<usize>], text: &str) -> Result<Vec<Edit>> {
-    let starts: Vec<usize> = spans.iter().map(|span| span.start).collect();
-    let mut offsets = crate::convert_offsets(text, &starts, Unit::Utf8, Unit::Codepoint)?.into_iter();
-    let moved = |edit: &Edit| match edit {
-        Edit::Range(range) => {
-            RangeEdit { offset: offsets.next().unwrap_or(range.offset), ..range.clone() }.into()
-        }
-        Edit::String(_) => edit.clone(),
-    };
-    Ok(edits.iter().map(moved).collect())
 }

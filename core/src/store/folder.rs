@@ -5,14 +5,13 @@ use std::fs;
 use std::path::Path;
 
 use super::backend::Scope;
+use super::diff::FILES;
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State, TEXTS};
 use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, manifest, refusals, save};
 use crate::fs::{io_error, named, read_text, write_atomically};
 use crate::{Error, Reason, Result, limits};
 
-/// The file of each of an app's texts.
-pub(super) const FILES: [&str; TEXTS] = ["ui.html", "manifest.json", "SKILL.md", "description.txt"];
 const MANIFEST: usize = Slot::Manifest as usize;
 
 /// How to export or import.

@@ -15,6 +15,7 @@
 pub(crate) mod backend;
 mod cache;
 mod copy;
+mod diff;
 mod edit;
 mod entry;
 mod folder;
@@ -22,6 +23,7 @@ mod history;
 mod log;
 mod manifest;
 mod read;
+mod rebase;
 mod refusals;
 mod requests;
 mod results;

@@ -1,16 +1,14 @@
 //! The store's methods that change nothing.
 
+use super::diff::slot_diff;
 use super::entry::Entry;
 use super::history::Timeline;
 use super::log::{self, LAST_VERSION};
 use super::state::State;
 use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
-    DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, folder, manifest,
-    refusals,
+    DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, refusals,
 };
-use crate::change::Change;
-use crate::change::{between::line_hunks, unified::unified};
 use crate::{DiffOptions, Error, FindOptions, Result, WindowOptions, find_text, read_window};
 
 impl AppStore {
@@ -138,19 +136,4 @@ impl AppStore {
 
 fn manifest_of(state: &State) -> Option<Manifest> {
     state.get(Slot::Manifest as usize).map(|json| Manifest(json.to_owned()))
-}
-
-/// A slot's path in an export, so that a diff applies to one.
-pub(super) fn file_path(name: &str, slot: Slot) -> String {
-    format!("{name}/{}", folder::FILES[slot as usize])
-}
-
-pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State, context: usize) -> String {
-    let [old, new] = [old, new].map(|state| match slot {
-        Slot::Manifest => std::borrow::Cow::Owned(manifest::pretty(state.text(slot))),
-        _ => state.text(slot).into(),
-    });
-    let mut change = Change::default();
-    line_hunks(&old, &new).into_iter().for_each(|hunk| change.push(hunk.old, &new[hunk.new], 0));
-    unified(&old, &change, &DiffOptions { path: file_path(name, slot), context })
 }

@@ -4,10 +4,10 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::backend::Scope;
+use super::diff::slot_diff;
 use super::entry::{Entry, Fingerprint, Outcome, Record};
 use super::history::Timeline;
 use super::log::LAST_VERSION;
-use super::read::slot_diff;
 use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::Change;

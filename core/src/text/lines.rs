@@ -1,5 +1,6 @@
 //! Lines and columns. A line ends at `\n`, `\r\n` or a lone `\r`.
 
+use std::fmt;
 use std::ops::Range;
 
 use crate::Unit;
@@ -54,9 +55,21 @@ impl<'a> LineCursor<'a> {
     }
 }
 
-/// A position as a message gives it.
-pub(crate) fn line_and_column(text: &str, position: usize) -> String {
+/// A position as a reader finds it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    line: usize,
+    column: usize,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "line {}, column {}", self.line, self.column)
+    }
+}
+
+pub(crate) fn line_and_column(text: &str, position: usize) -> Place {
     let mut cursor = LineCursor::new(text, Unit::Codepoint);
     cursor.advance(position);
-    format!("line {}, column {}", cursor.line, cursor.column)
+    Place { line: cursor.line, column: cursor.column }
 }

@@ -1,4 +1,10 @@
 //! Offsets, which callers count in a [`Unit`], against positions in a [`Text`].
+//!
+//! A position is a plain index into the text's own code units. An [`Offset`] indexes nothing: it
+//! becomes a position here, or not at all.
+
+use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +31,27 @@ impl Unit {
             Self::Utf16 => "UTF-16 units",
             Self::Utf8 => "UTF-8 bytes",
         }
+    }
+}
+
+/// A place in a text, as a caller counts it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Offset(pub(crate) usize);
+
+impl Offset {
+    /// A span too long to count ends past any text.
+    pub(crate) fn span(self, length: usize) -> Range<Self> {
+        self..Self(self.0.saturating_add(length))
+    }
+
+    pub(crate) fn shifted(self, by: isize) -> Option<Self> {
+        self.0.checked_add_signed(by).map(Self)
+    }
+}
+
+impl fmt::Display for Offset {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 
@@ -63,14 +90,24 @@ impl Text<'_> {
         }
     }
 
-    pub(crate) fn position(self, offset: usize, unit: Unit) -> Result<usize, BadOffset> {
+    pub(crate) fn position(self, Offset(offset): Offset, unit: Unit) -> Result<usize, BadOffset> {
         self.arrive(self.walk(Progress::default(), offset, unit), offset)
     }
 
+    /// The positions of one span, if its offsets are valid.
+    pub(crate) fn span(self, offsets: &Range<Offset>, unit: Unit) -> Option<Range<usize>> {
+        let ends = self.positions(&[offsets.start, offsets.end], unit);
+        Some(ends[0].ok()?..ends[1].ok()?).filter(|span| span.start <= span.end)
+    }
+
+    pub(crate) fn offsets(self, span: Range<usize>, unit: Unit) -> Range<Offset> {
+        Offset(self.slice(0..span.start).measure(unit)).span(self.slice(span).measure(unit))
+    }
+
     /// The positions of `offsets`, in the order given, from one pass over the text.
-    pub(crate) fn positions(self, offsets: &[usize], unit: Unit) -> Vec<Result<usize, BadOffset>> {
+    pub(crate) fn positions(self, offsets: &[Offset], unit: Unit) -> Vec<Result<usize, BadOffset>> {
         let mut progress = Progress::default();
-        let mut next = |offset| {
+        let mut next = |Offset(offset)| {
             progress = self.walk(progress, offset, unit);
             self.arrive(progress, offset)
         };

@@ -4,17 +4,28 @@ use memchr::arch::all::packedpair::HeuristicFrequencyRank;
 use memchr::memmem::{Finder, FinderBuilder};
 
 use super::Text;
+use super::offsets::Unit;
 
 /// A code unit of UTF-8, UTF-16 or UTF-32.
 pub(crate) trait CodeUnit: bytemuck::Pod {
-    fn encode(text: &str) -> Vec<Self>;
+    /// What counts positions among these.
+    const UNIT: Unit;
+    fn append(text: &str, units: &mut Vec<Self>);
     /// Reads whole characters back.
     fn text(units: &[Self]) -> Text<'_>;
+
+    fn encode(text: &str) -> Vec<Self> {
+        let mut units = Vec::with_capacity(text.len());
+        Self::append(text, &mut units);
+        units
+    }
 }
 
 impl CodeUnit for u8 {
-    fn encode(text: &str) -> Vec<Self> {
-        text.as_bytes().to_vec()
+    const UNIT: Unit = Unit::Utf8;
+
+    fn append(text: &str, units: &mut Vec<Self>) {
+        units.extend_from_slice(text.as_bytes());
     }
 
     fn text(units: &[Self]) -> Text<'_> {
@@ -23,8 +34,10 @@ impl CodeUnit for u8 {
 }
 
 impl CodeUnit for u16 {
-    fn encode(text: &str) -> Vec<Self> {
-        text.encode_utf16().collect()
+    const UNIT: Unit = Unit::Utf16;
+
+    fn append(text: &str, units: &mut Vec<Self>) {
+        units.extend(text.encode_utf16());
     }
 
     fn text(units: &[Self]) -> Text<'_> {
@@ -33,8 +46,10 @@ impl CodeUnit for u16 {
 }
 
 impl CodeUnit for u32 {
-    fn encode(text: &str) -> Vec<Self> {
-        text.chars().map(u32::from).collect()
+    const UNIT: Unit = Unit::Codepoint;
+
+    fn append(text: &str, units: &mut Vec<Self>) {
+        units.extend(text.chars().map(u32::from));
     }
 
     fn text(units: &[Self]) -> Text<'_> {

@@ -23,7 +23,8 @@ pub(super) fn locate(html: &str, name: &str) -> Result<Range<usize>> {
         return Err(Error::unchanged(Reason::LimitExceeded, message));
     };
     let Some(element) = &search.element else { return Err(not_found(html, name, &search)) };
-    let places: Vec<_> = element.starts.iter().take(10).map(|&start| line_and_column(html, start)).collect();
+    let places: Vec<_> =
+        element.starts.iter().take(10).map(|&start| line_and_column(html, start).to_string()).collect();
     let doubt = match (element.starts.len(), element.end()) {
         (1, Ok(end)) => return Ok(element.starts[0]..end),
         (1, Err(doubt)) => {

@@ -1,20 +1,17 @@
-//! The edit functions: check the input, plan a change, and explain it if that fails.
+//! The edit functions: each checks its input, and hands its edits to the executor as intents.
 
 use serde::Deserialize;
 
+use super::execute::{Halt, Rules, execute};
+use super::refuse::{Source, refuse};
 use crate::change::Change;
 use crate::change::between::between;
 use crate::change::context::guarded_edits;
-use crate::diagnose::{self, Source};
-use crate::edit::draft::{Draft, Miss, multiplies_past};
-use crate::edit::guard::{self, Fault};
+use crate::edit::intent::{Intents, Miss};
 use crate::error::MAX_PROBLEMS;
 use crate::text::quote::quote;
-use crate::text::search::CodeUnit;
 use crate::text::{Text, hash};
-use crate::{
-    Edit, EditResult, Error, Problem, RangeEdit, Reason, Result, StringEdit, TextEdit, Unit, limits,
-};
+use crate::{Edit, EditResult, Error, Problem, Reason, Result, TextEdit, Unit, limits};
 
 /// Options of [`apply_guarded_text_edits`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -80,104 +77,33 @@ pub fn plan_guarded<S: AsRef<str>>(
     }
     limits::check_text("The text", text)?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    let inserted = edits.iter().map(|edit| edit.replacement.as_ref().len()).sum();
-    limits::check_bytes("The edited text", inserted, limits::TEXT_BYTES)?;
-
-    let checked = guard::check(text, edits.iter().enumerate(), options.unit);
-    let well_placed = checked.faults.first().is_none_or(|&(_, fault)| fault == Fault::Guard);
+    let (intents, rules) = (Intents::of(edits), Rules { unit: options.unit, limit: limits::TEXT_BYTES });
+    let outcome = execute(text, &intents, rules);
+    let well_placed = !matches!(&outcome, Err(Halt::Spans(_, misses)) if misses[0].1 != Miss::Guard);
     if well_placed && whole.is_some_and(|sent| !hash::has_hash(text, sent)) {
         let advice = "The text's SHA-256 is not `expected_sha256`, so it has changed since it was read. Read it \
                       again and make the edits against what is there.";
         return Err(Error::unchanged(Reason::HashMismatch, advice));
     }
-    if !checked.faults.is_empty() {
-        return Err(diagnose::guarded(&text.to_str(), edits, options.unit));
-    }
-    checked.change.check_result(text, limits::TEXT_BYTES)?;
-    Ok(checked.change)
+    outcome.map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
 }
 
 /// [`edit_text`] up to the point of building the new text.
 pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditOptions) -> Result<Change> {
     limits::check_text("The text", text)?;
     check_edits(edits)?;
-    let source = Source::plain(options.unit);
-    resolve(text, edits, source.unit, source.limit)?
-        .ok_or_else(|| diagnose::mixed(&text.to_str(), edits, &source))
+    let (intents, rules) = (Intents::of(edits), Rules { unit: options.unit, limit: limits::TEXT_BYTES });
+    execute(text, &intents, rules).map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
 }
 
 /// Refuses edits that are too many or malformed, whatever the text says.
 pub(crate) fn check_edits(edits: &[Edit]) -> Result<()> {
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    limits::check_count("STRING edits", strings(edits).count(), limits::STRING_EDITS)?;
+    let searches = edits.iter().filter(|edit| matches!(edit, Edit::String(_)));
+    limits::check_count("STRING edits", searches.count(), limits::STRING_EDITS)?;
     let flawed = edits.iter().enumerate().filter_map(|(index, edit)| Some((index, edit.flaw()?)));
     let mut problems = flawed.map(|(index, flaw)| Problem::new(index, Reason::InvalidInput, flaw));
     let first: Vec<_> = problems.by_ref().take(MAX_PROBLEMS).collect();
     let count = first.len() + problems.count();
     if count == 0 { Ok(()) } else { Err(Error::of_edits(first, count)) }
-}
-
-pub(crate) fn ranges(edits: &[Edit]) -> impl Iterator<Item = (usize, &RangeEdit)> {
-    edits.iter().enumerate().filter_map(|(index, edit)| match edit {
-        Edit::Range(range) => Some((index, range)),
-        Edit::String(_) => None,
-    })
-}
-
-pub(crate) fn strings(edits: &[Edit]) -> impl Iterator<Item = (usize, &StringEdit)> {
-    edits.iter().enumerate().filter_map(|(index, edit)| match edit {
-        Edit::Range(_) => None,
-        Edit::String(string) => Some((index, string)),
-    })
-}
-
-/// The change that well-formed edits make, or `None` if one of them fails.
-pub(crate) fn resolve(text: Text<'_>, edits: &[Edit], unit: Unit, limit: usize) -> Result<Option<Change>> {
-    limits::check_bytes(
-        "The edited text",
-        ranges(edits).map(|(_, edit)| edit.new_string.len()).sum(),
-        limit,
-    )?;
-    let checked = guard::check(text, ranges(edits), unit);
-    if !checked.faults.is_empty() {
-        return Ok(None);
-    }
-    checked.change.check_result(text, limit)?;
-    let strings: Vec<_> = strings(edits).collect();
-    let Some((&last, earlier)) = strings.split_last() else { return Ok(Some(checked.change)) };
-    let run = Run { ranges: &checked.change, earlier, last, limit };
-    let outcome = match text {
-        Text::Ascii(units) => run.over(units),
-        Text::Utf8(text) => run.over(text.as_bytes()),
-        // New text may not fit in a byte; UTF-16 has the same positions and holds anything.
-        Text::Latin1(units) => run.over(&units.iter().map(|&unit| u16::from(unit)).collect::<Vec<_>>()),
-        Text::Ucs2(units) | Text::Utf16(units) => run.over(units),
-        Text::Utf32(units) => run.over(units),
-    };
-    match outcome {
-        Ok(change) => Ok(Some(change)),
-        Err(Miss::TooLarge(error)) => Err(error),
-        Err(Miss::NoMatch | Miss::SeveralMatches) => Ok(None),
-    }
-}
-
-/// The STRING edits of a call, ready to run over code units of any width.
-struct Run<'a> {
-    ranges: &'a Change,
-    earlier: &'a [(usize, &'a StringEdit)],
-    last: (usize, &'a StringEdit),
-    limit: usize,
-}
-
-impl Run<'_> {
-    fn over<T: CodeUnit>(&self, units: &[T]) -> Result<Change, Miss> {
-        let mut draft = Draft::new(units, self.ranges, self.limit);
-        for (number, &(index, edit)) in self.earlier.iter().enumerate() {
-            let later = self.earlier[number + 1..].iter().chain([&self.last]).map(|&(_, edit)| edit);
-            if multiplies_past(self.limit, draft.replace(edit, index)?, edit, later) {
-                return Err(Miss::TooLarge(limits::too_large("The edited text", self.limit)));
-            }
-        }
-        draft.finish(self.last.1, self.last.0)
-    }
 }

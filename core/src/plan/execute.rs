@@ -1,0 +1,112 @@
+//! The executor. It turns intents into a change, or halts at a miss; it explains nothing.
+
+use super::draft::Draft;
+use super::spans;
+use crate::change::Change;
+use crate::edit::intent::{Intents, Miss, SearchIntent};
+use crate::text::Text;
+use crate::text::search::CodeUnit;
+use crate::{Error, Unit, limits};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    /// What the spans' offsets count.
+    pub(crate) unit: Unit,
+    /// The most bytes that the edited text may have.
+    pub(crate) limit: usize,
+}
+
+/// Why the executor stopped, with the change that it had made so far.
+pub(crate) enum Halt {
+    /// Each span that missed, by its index in the input. No search has run.
+    Spans(Change, Vec<(usize, Miss)>),
+    /// The first search that missed, by its place among the searches.
+    Search(Change, usize, Miss),
+    TooLarge(Error),
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::TooLarge(error)
+    }
+}
+
+pub(crate) fn execute(
+    text: Text<'_>,
+    intents: &Intents<'_>,
+    Rules { unit, limit }: Rules,
+) -> Result<Change, Halt> {
+    limits::check_bytes(
+        "The edited text",
+        intents.spans.iter().map(|span| span.replacement.len()).sum(),
+        limit,
+    )?;
+    let (change, misses) = spans::place(text, &intents.spans, unit);
+    if !misses.is_empty() {
+        return Err(Halt::Spans(change, misses));
+    }
+    change.check_result(text, limit)?;
+    resume(text, change, &intents.searches, limit)
+}
+
+/// Runs `searches` on the text as `change` leaves it.
+pub(super) fn resume(
+    text: Text<'_>,
+    change: Change,
+    searches: &[SearchIntent<'_>],
+    limit: usize,
+) -> Result<Change, Halt> {
+    match text {
+        _ if searches.is_empty() => Ok(change),
+        Text::Ascii(units) => search(units, change, searches, limit),
+        Text::Utf8(text) => search(text.as_bytes(), change, searches, limit),
+        // New text may not fit in a byte; UTF-16 has the same positions and holds anything.
+        Text::Latin1(units) => {
+            search(&units.iter().map(|&unit| u16::from(unit)).collect::<Vec<_>>(), change, searches, limit)
+        }
+        Text::Ucs2(units) | Text::Utf16(units) => search(units, change, searches, limit),
+        Text::Utf32(units) => search(units, change, searches, limit),
+    }
+}
+
+fn search<T: CodeUnit>(
+    units: &[T],
+    mut change: Change,
+    searches: &[SearchIntent<'_>],
+    limit: usize,
+) -> Result<Change, Halt> {
+    let mut draft = Draft::new(units, &change, limit);
+    for (number, intent) in searches.iter().enumerate() {
+        let later = &searches[number + 1..];
+        let step = match draft.step(intent, later)? {
+            Ok(step) => step,
+            Err(miss) => return Err(Halt::Search(change, number, miss)),
+        };
+        // The last step is never applied here, so a lone edit does not copy the text.
+        if !later.is_empty() {
+            draft.apply(&step);
+        }
+        change = if change.splices().len() == 0 { step } else { change.compose(&step, T::UNIT) };
+        if change.splices().len() > limits::EDITS {
+            change = joined_in_pairs(&change, units);
+        }
+    }
+    Ok(change)
+}
+
+/// The same change in half as many splices, so that millions of matches take no memory each.
+fn joined_in_pairs<T: CodeUnit>(change: &Change, original: &[T]) -> Change {
+    let (mut joined, mut from) = (Change::default(), 0);
+    for (number, splice) in change.splices().enumerate() {
+        let kept = std::mem::replace(&mut from, splice.old.end)..splice.old.start;
+        match number % 2 {
+            0 => joined.push(splice.old, splice.new, splice.edit),
+            _ => joined.extend_last(
+                from,
+                &[&T::text(&original[kept]).to_str(), splice.new].concat(),
+                splice.edit,
+            ),
+        }
+    }
+    joined
+}

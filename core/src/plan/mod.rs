@@ -1,0 +1,17 @@
+//! The one route of an edit: its intent becomes a splice, or a miss that is explained and worded.
+
+mod draft;
+mod execute;
+mod functions;
+mod refuse;
+mod spans;
+
+#[cfg(feature = "store")]
+pub(crate) use execute::{Halt, Rules, execute};
+#[cfg(feature = "store")]
+pub(crate) use functions::check_edits;
+pub use functions::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
+#[cfg(feature = "host")]
+pub use functions::{plan_edits, plan_guarded};
+#[cfg(feature = "store")]
+pub(crate) use refuse::{Source, refuse};

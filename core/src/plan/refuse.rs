@@ -1,0 +1,161 @@
+//! Turns a halt into a refusal that lists every failing edit.
+//!
+//! After each miss the executor resumes with the suggested edit in its place, so that the
+//! suggestions work together.
+
+use std::borrow::Cow;
+
+use super::execute::{Halt, Rules, resume};
+use crate::change::Change;
+use crate::diagnose::{self, Finding, History, Searches};
+use crate::edit::intent::{Guard, Intents, SearchIntent};
+use crate::error::MAX_PROBLEMS;
+use crate::text::Text;
+use crate::wording::{self, Terms};
+use crate::{AnyEdit, Cause, Error, ErrorKind, Result};
+
+/// What a refusal needs to know of the caller, and of where the text came from.
+pub(crate) struct Source<'a> {
+    pub(crate) terms: Terms,
+    pub(crate) history: History<'a>,
+}
+
+impl Source<'_> {
+    pub(super) const PLAIN: Self = Self { terms: Terms::OWN, history: &|_| None };
+}
+
+pub(crate) fn refuse(
+    text: Text<'_>,
+    intents: &Intents<'_>,
+    halt: Halt,
+    rules: Rules,
+    source: &Source<'_>,
+) -> Error {
+    let original = text.to_str();
+    let mut tally =
+        Tally { findings: Vec::new(), failed: 0, searches: Searches::new(rules.unit), limit: rules.limit };
+    let outcome = match halt {
+        Halt::TooLarge(error) => return error,
+        Halt::Search(change, number, miss) => Err(Halt::Search(change.in_utf8(text), number, miss)),
+        Halt::Spans(change, misses) => {
+            tally.findings = diagnose::spans(&original, &intents.spans, &misses, rules.unit, source.history);
+            tally.failed = misses.len().max(tally.findings.len());
+            for span in &intents.spans {
+                if tally.findings.iter().any(|finding| finding.index == span.index && is_unsettled(finding)) {
+                    tally.searches.left_out(span.index, span.replacement);
+                }
+            }
+            resume(
+                Text::Utf8(&original),
+                corrected(&change.in_utf8(text), &tally.findings),
+                &intents.searches,
+                rules.limit,
+            )
+        }
+    };
+    if let Err(too_large) = tally.add_searches(&original, &intents.searches, outcome) {
+        return too_large;
+    }
+    // Bad ranges and overlaps stay in front; failed hashes and matches go by their index.
+    if !intents.spans.iter().any(|span| matches!(span.locator.guard, Guard::Text(_))) {
+        tally.findings.sort_by_key(|finding| {
+            (finding.reason.kind() != ErrorKind::InvalidInput).then_some(finding.index)
+        });
+    }
+    let problems = tally.findings.into_iter().map(|finding| wording::problem(finding, &source.terms));
+    Error::of_edits(problems.collect(), tally.failed)
+}
+
+/// Whether the text lacks what the edit was to put there, even once the suggestions are taken.
+fn is_unsettled(finding: &Finding) -> bool {
+    finding.suggestion.is_none() && finding.cause != Some(Cause::AlreadyApplied)
+}
+
+/// The change that the spans make once each suggestion is in its edit's place.
+fn corrected(change: &Change, findings: &[Finding]) -> Change {
+    let corrections =
+        findings.iter().filter_map(|finding| Some((finding.correction.as_ref()?, finding.index)));
+    let mut splices: Vec<_> =
+        corrections.map(|((span, new), index)| (span.clone(), new.as_str(), index)).collect();
+    let replaced: Vec<_> = splices.iter().map(|splice| splice.2).collect();
+    splices.extend(change.splices().filter(|s| !replaced.contains(&s.edit)).map(|s| (s.old, s.new, s.edit)));
+    splices.sort_by_key(|(span, ..)| (span.start, span.end));
+    let (mut corrected, mut end) = (Change::default(), 0);
+    for (span, new, index) in splices {
+        if span.start >= end {
+            end = span.end;
+            corrected.push(span, new, index);
+        }
+    }
+    corrected
+}
+
+struct Tally<'a> {
+    /// The first [`MAX_PROBLEMS`] of the `failed` edits.
+    findings: Vec<Finding>,
+    failed: usize,
+    searches: Searches<'a>,
+    limit: usize,
+}
+
+impl<'a> Tally<'a> {
+    /// Explains the search at which `outcome` halted, resumes after it, and so on to the last.
+    fn add_searches(
+        &mut self,
+        original: &str,
+        all: &[SearchIntent<'a>],
+        mut outcome: Result<Change, Halt>,
+    ) -> Result<()> {
+        let (mut draft, mut rest) = (Cow::from(original), all);
+        while let Err(Halt::Search(change, number, miss)) = outcome {
+            let (intent, is_first) = (&rest[number], number == 0 && rest.len() == all.len());
+            (rest, self.failed) = (&rest[number + 1..], self.failed + 1);
+            if change.splices().len() > 0 {
+                draft = change.apply(&draft).into();
+            }
+            let mut step = None;
+            if self.findings.len() < MAX_PROBLEMS {
+                let mut finding =
+                    self.searches.explain(&draft, intent, miss, is_first.then_some((original, &change)));
+                step = finding.suggestion.as_ref().and_then(|suggestion| self.try_out(&draft, suggestion));
+                finding.suggestion.take_if(|_| step.is_none());
+                if is_unsettled(&finding) {
+                    self.searches.left_out(intent.index, intent.replacement);
+                }
+                self.findings.push(finding);
+            }
+            outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.limit);
+        }
+        if let Err(Halt::TooLarge(error)) = outcome { Err(error) } else { Ok(()) }
+    }
+
+    fn try_out(&self, draft: &str, suggestion: &AnyEdit) -> Option<Change> {
+        let AnyEdit::Edit(edit) = suggestion else { return None };
+        let searches = Intents::of(std::slice::from_ref(edit)).searches;
+        resume(Text::Utf8(draft), Change::default(), &searches, self.limit).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::execute::execute;
+    use super::*;
+    use crate::{Edit, StringEdit, Unit};
+
+    #[test]
+    fn a_refusal_speaks_in_the_callers_terms() {
+        let edits: [Edit; 2] = [StringEdit::new("a", "b").into(), StringEdit::new("zzz", "b").into()];
+        let (text, intents, rules) =
+            (Text::Utf8("a a"), Intents::of(&edits), Rules { unit: Unit::Utf8, limit: 99 });
+        let terms = Terms { old: "`old_str`", all: None, reader: "`view`", ..Terms::OWN };
+        let Err(halt) = execute(text, &intents, rules) else { panic!("it applied") };
+        let refusal = refuse(text, &intents, halt, rules, &Source { terms, ..Source::PLAIN });
+        assert_eq!(
+            refusal.problems().iter().map(|problem| &problem.message).collect::<Vec<_>>(),
+            [
+                "`old_str` matches 2 places. Send the edit for the one that you mean.",
+                "`old_str` is not in the text. Nothing like it is there. Read the text again with `view` and copy from that."
+            ]
+        );
+    }
+}

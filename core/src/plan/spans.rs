@@ -1,0 +1,88 @@
+//! The rules for intents that name a span: valid offsets, no overlap, and a guard that holds.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::Unit;
+use crate::change::Change;
+use crate::edit::intent::{Miss, SpanIntent};
+use crate::error::MAX_PROBLEMS;
+use crate::text::Text;
+use crate::text::offsets::{BadOffset, Offset};
+
+/// The change that the sound intents make, and each other's index and miss, as they are reported.
+pub(super) fn place(text: Text<'_>, intents: &[SpanIntent<'_>], unit: Unit) -> (Change, Vec<(usize, Miss)>) {
+    let (mut edits, start) = (Cow::from(intents), |edit: &SpanIntent<'_>| edit.locator.offsets.start);
+    if !edits.is_sorted_by_key(start) {
+        edits.to_mut().sort_by_key(start);
+    }
+    let mut offsets = Vec::with_capacity(2 * edits.len());
+    edits.iter().for_each(|edit| offsets.extend([edit.locator.offsets.start, edit.locator.offsets.end]));
+    let positions = text.positions(&offsets, unit);
+
+    let inserted = edits.iter().map(|edit| edit.replacement.len()).sum();
+    let mut change = Change::with_capacity(edits.len(), inserted);
+    let mut misses = Vec::new();
+    // The first edit with the latest start so far, and the one that reaches furthest.
+    let (mut latest, mut furthest) = (None, (0, 0));
+    for (edit, ends) in edits.iter().zip(positions.as_chunks::<2>().0) {
+        let index = edit.index;
+        let span = match locate(&edit.locator.offsets, *ends) {
+            Ok(span) => span,
+            Err(miss) => {
+                misses.push((index, miss));
+                continue;
+            }
+        };
+        let clash = match (latest, furthest) {
+            (Some((start, other)), _) if start == span.start => {
+                Some((index, Miss::SharedStart { with: other }))
+            }
+            (_, (end, other)) if span.start < end => {
+                Some((index.max(other), Miss::Overlap { with: index.min(other) }))
+            }
+            _ => None,
+        };
+        if latest.is_none_or(|(start, _)| start != span.start) {
+            latest = Some((span.start, index));
+        }
+        if span.end > furthest.0 {
+            furthest = (span.end, index);
+        }
+        misses.extend(clash);
+        // Overlapping spans could each be the whole text, so only those that will be shown are read.
+        if clash.is_some() && misses.len() > MAX_PROBLEMS {
+            continue;
+        }
+        if !edit.locator.holds(text.slice(span.clone())) {
+            misses.push((index, Miss::Guard));
+        } else if clash.is_none() {
+            change.push(span, edit.replacement, index);
+        }
+    }
+    if !misses.is_empty() {
+        misses.sort_by_key(|&(index, miss)| (index, rank(miss)));
+        misses.dedup_by_key(|&mut (index, _)| index);
+        misses.sort_by_key(|&(_, miss)| rank(miss));
+    }
+    (change, misses)
+}
+
+#[inline]
+fn locate(offsets: &Range<Offset>, ends: [Result<usize, BadOffset>; 2]) -> Result<Range<usize>, Miss> {
+    match ends {
+        _ if offsets.start > offsets.end => Err(Miss::Backwards),
+        [Ok(start), Ok(end)] => Ok(start..end),
+        [Err(bad), _] => Err(Miss::Offset(offsets.start, bad)),
+        [_, Err(bad)] => Err(Miss::Offset(offsets.end, bad)),
+    }
+}
+
+/// Bad ranges are reported first, then overlaps, then guards.
+fn rank(miss: Miss) -> u8 {
+    match miss {
+        Miss::Backwards | Miss::Offset(..) => 0,
+        Miss::SharedStart { .. } | Miss::Overlap { .. } => 1,
+        _ => 2,
+    }
+}

@@ -1,0 +1,164 @@
+//! Puts what diagnosis found into words, with the caller's own names for an edit's fields.
+
+use crate::diagnose::{Difference, Doubt, Fact, Finding};
+use crate::{Cause, Problem};
+
+/// What the caller calls things, as a message shows them.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    pub(crate) start: &'static str,
+    pub(crate) end: &'static str,
+    pub(crate) expected: &'static str,
+    pub(crate) hash: &'static str,
+    pub(crate) old: &'static str,
+    /// None where the caller's form cannot ask for every match.
+    pub(crate) all: Option<&'static str>,
+    /// How it reads the text.
+    pub(crate) reader: &'static str,
+}
+
+impl Terms {
+    /// Those of this library's edit functions.
+    pub(crate) const OWN: Self = Self {
+        start: "`start`",
+        end: "`end`",
+        expected: "`expected`",
+        hash: "`expect_hash`",
+        old: "`old_string`",
+        all: Some("`replace_all`"),
+        reader: "`read_window`",
+    };
+}
+
+pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
+    let Finding { index, reason, facts, cause, found, sent, suggestion, matches, .. } = finding;
+    let message = facts.iter().map(|fact| sentence(fact, terms)).collect::<Vec<_>>().join(" ");
+    Problem { index, reason, message, cause, found, suggestion, matches, sent }
+}
+
+fn sentence(fact: &Fact, terms: &Terms) -> String {
+    let Terms { start, end, expected, hash, old, all, reader } = terms;
+    let span = |offsets: &std::ops::Range<_>| format!("{}..{}", offsets.start, offsets.end);
+    match fact {
+        Fact::Backwards(at) => {
+            format!("{start} {} is after {end} {}. {end} is an offset, not a length.", at.start, at.end)
+        }
+        Fact::BadOffset(offset, why) => format!("offset {offset} {why}."),
+        Fact::SharedStart { start, with } => {
+            format!("it starts at offset {start}, as edit {with} does, so their order is unclear. {JOIN}")
+        }
+        Fact::Overlap { span: own, with, other } => {
+            format!("its span {} overlaps edit {with} at {}. {JOIN}", span(own), span(other))
+        }
+        Fact::OtherText(at) => format!("{expected} is not the text at {}.", span(at)),
+        Fact::OtherHash(at) => format!("{hash} is not the hash of the text at {}.", span(at)),
+        Fact::UnguardedInsertion => "it is an insertion, so no guard checks its offset.".to_owned(),
+        Fact::NoMatch => format!("{old} is not in the text."),
+        Fact::SeveralMatches { count, may_be_more } => format!(
+            "{old} matches {}{count} places. Send the edit for the one that you mean{}.",
+            if *may_be_more { "at least " } else { "" },
+            all.map(|all| format!(", or set {all} to change them all")).unwrap_or_default()
+        ),
+        Fact::AlreadyApplied(place) => format!(
+            "The new text already stands at {place}, so this edit looks already applied. If you sent it before, leave \
+             it out; if not, read the place again."
+        ),
+        Fact::CountedIn { sent, wanted } => {
+            format!("Its offsets count {}, but this call counts {}.", sent.plural(), wanted.plural())
+        }
+        Fact::OnlyEndIsOff => format!("{expected} starts there, but {end} is not its end."),
+        Fact::TextStandsAt(place, None) => format!("{expected} stands at {place}."),
+        Fact::TextStandsAt(place, Some(doubt)) => format!(
+            "{expected} stands at {place}, but no edit is suggested, because {}. Send the edit for the place that you mean.",
+            because(doubt)
+        ),
+        Fact::HashStandsAt(place, None) => format!("The text with that hash stands at {place}."),
+        Fact::HashStandsAt(place, Some(doubt)) => {
+            format!(
+                "The text with that hash stands at {place}, but no edit is suggested, because {}.",
+                because(doubt)
+            )
+        }
+        Fact::MovedSince { version, place } => {
+            format!("The span that you read in version {version} has moved to {place}.")
+        }
+        Fact::ChangedSince { version } => {
+            format!("The span that you read in version {version} has been changed since.")
+        }
+        Fact::MayHaveMovedWith { other, offset } => {
+            format!(
+                "The text of edit {other} has moved; if this place moved with it, its offset is now {offset}."
+            )
+        }
+        Fact::ClashesWith(other) => {
+            format!("No edit is suggested, because that place overlaps edit {other}.")
+        }
+        Fact::BuildsOn(earlier) => format!("It builds on edit {earlier}, which failed too; mend that one."),
+        Fact::Nearest(place, causes) => {
+            match causes.iter().rev().filter_map(|&cause| way(cause)).collect::<Vec<_>>() {
+                ways if ways.is_empty() => format!("It stands at {place}."),
+                ways => format!("The text at {place} differs {}.", ways.join(" and ")),
+            }
+        }
+        Fact::Differs(Difference { place, found, sent }) => {
+            format!("At {place} it has {found} where you sent {sent}.")
+        }
+        Fact::NoSuggestion { doubt, nearest } => format!(
+            "No edit is suggested, because {}. The nearest text is {nearest}. Copy the old text exactly from the place \
+             that you mean.",
+            because(doubt)
+        ),
+        Fact::TextThere(place, text) => {
+            format!("At {place} the text is {text}. Read it again and copy {expected} from that.")
+        }
+        Fact::SpanNow { place, offsets, hash, shown } => format!(
+            "At {place} (offset {}, length {}{}) the text is now {shown}. Read the place again with {reader} and send \
+             the `offset`, `returned` and `hash` that it gives.",
+            offsets.start,
+            offsets.end.0 - offsets.start.0,
+            hash.as_ref().map(|hash| format!(", hash {hash}")).unwrap_or_default()
+        ),
+        Fact::SpanGone => format!("Read the place again with {reader} and send what that gives."),
+        Fact::NothingAlike => {
+            format!("Nothing like it is there. Read the text again with {reader} and copy from that.")
+        }
+    }
+}
+
+const JOIN: &str = "Join the two into one edit.";
+
+fn because(doubt: &Doubt) -> String {
+    const EDITED: &str = "so this may be a twin of a place that you have edited";
+    match doubt {
+        Doubt::StandsOften => "it stands in several places".to_owned(),
+        Doubt::SeveralFit(places) => {
+            format!(
+                "several places fit ({})",
+                places.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+            )
+        }
+        Doubt::MayBeDeleted => {
+            "a deletion leaves no trace, and this may be a twin of what you have deleted already".to_owned()
+        }
+        Doubt::MayBeEdited(None) => format!("the replacement stands in the text too, {EDITED}"),
+        Doubt::MayBeEdited(Some(place)) => format!("the new text already stands at {place}, {EDITED}"),
+        Doubt::AlikeAtOffsets => {
+            "the text at your offsets is much like it, and may be the place that you mean".to_owned()
+        }
+        Doubt::TooUnlike => "too much differs to be sure that this is the place".to_owned(),
+        Doubt::ChangeTouchesDifference => "your change touches the part that differs".to_owned(),
+    }
+}
+
+fn way(cause: Cause) -> Option<&'static str> {
+    Some(match cause {
+        Cause::LineEndings => "in line endings",
+        Cause::Whitespace => "in whitespace",
+        Cause::Lookalike => "in characters that look alike",
+        Cause::UnicodeForm => "in Unicode form (NFC against NFD)",
+        Cause::Escapes => "in escapes",
+        Cause::LineNumbers => "by the line numbers that you copied",
+        Cause::Similar => "in content",
+        Cause::AlreadyApplied | Cause::OffsetUnit | Cause::Moved => return None,
+    })
+}
