@@ -40,10 +40,9 @@ pub(crate) fn refuse(
         Halt::Spans(change, misses) => {
             tally.findings = diagnose::spans(&original, &intents.spans, &misses, rules.unit, source.history);
             tally.failed = misses.len().max(tally.findings.len());
-            for span in &intents.spans {
-                if tally.findings.iter().any(|finding| finding.index == span.index && is_unsettled(finding)) {
-                    tally.searches.left_out(span.index, span.replacement);
-                }
+            for finding in tally.findings.iter().filter(|finding| is_unsettled(finding)) {
+                let number = intents.spans.partition_point(|span| span.index < finding.index);
+                tally.searches.left_out(finding.index, intents.spans[number].replacement);
             }
             resume(
                 Text::Utf8(&original),
