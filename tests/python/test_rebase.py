@@ -7,10 +7,11 @@ applies the stale edit to its own block, wherever that now is, and never compare
 import json
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
-from guarded_edits import AppStore, ConflictError, read_window
-from support import ROOT
+from guarded_edits import AppStore, ConflictError, find_text, read_window
+from support import ROOT, swap
 
 CASES = json.loads((ROOT / "tests" / "cases" / "store" / "rebase.json").read_bytes())
 FILLER = "".join(f"  <p>Picked by hand, and sent the same day {'.' * count}</p>\n" for count in range(12))
@@ -21,6 +22,9 @@ LAYOUTS = {
     "long cards": "<section>\n  <h2>{name}</h2>\n" + FILLER + "  <p>in stock</p>\n</section>\n",
     "numbered rows": "<tr><td>{number}</td><td>in stock</td><td>{name}</td></tr>\r\n",
     "values that repeat": "<div>\n<b>{name}</b>\n<p>in stock</p>\n<i>{colour}</i> <u>{size}</u>\n</div>\n",
+    "names used twice": '<li id="{name}"><h2>{name}</h2><p>Rank {number}</p><b>in stock</b></li>\n',
+    "form fields": '<label for="f{number}">{name}</label><input name="{name}" id="f{number}" value="in stock">',
+    "names of common words": "| {words} | {number} | in stock |\n",
     "plain rows": "in stock,{colour},{name},🐙\n",
 }
 NAMES = [
@@ -56,7 +60,14 @@ class Trial:
 
     def new_block(self):
         colour, size = self.rng.choice(["red", "green", "blue"]), self.rng.choice(["S", "M", "L", "XL"])
-        return {"name": self.names.pop(), "colour": colour, "size": size}
+        name = self.names.pop()
+        first, last = divmod(NAMES.index(name), 7)
+        return {
+            "name": name,
+            "colour": colour,
+            "size": size,
+            "words": f"{'ABCDE'[first]}nn {'JKLMNOP'[last]}im",
+        }
 
     def rearranged(self, blocks):
         blocks, rng = list(blocks), self.rng
@@ -80,18 +91,21 @@ class Trial:
         return [self.frame[0], *rendered, self.frame[1]]
 
     def aim(self):
-        """A block, and a span of it as distances from its end, since a row's number may grow."""
+        """A block, and a span in it that counts a row's number as one character, since that may grow."""
         index = self.rng.randrange(len(self.pages[0]))
-        block, text = self.pages[0][index], self.parts(self.pages[0])[index + 1]
-        first = text.index("</td>") if "{number}" in self.layout else 1
-        word = self.rng.choice(["in stock", "stock", block["name"]])
-        point = self.rng.randrange(first, len(text))
+        block = self.pages[0][index]
+        text = self.layout.format(number="#", **block)
+        word = self.rng.choice(
+            ["in stock", "stock", block["name"] if block["name"] in text else block["words"]]
+        )
+        point = self.rng.randrange(1, len(text))
         start, end = self.rng.choice([(point, point), (text.index(word), text.index(word) + len(word))])
-        return block, len(text) - start, len(text) - end
+        return block, start, end
 
-    def span(self, blocks, block, from_start, from_end):
-        end = len("".join(self.parts(blocks)[: blocks.index(block) + 2]))
-        return end - from_start, end - from_end
+    def span(self, blocks, block, *ends):
+        number, text = blocks.index(block) + 1, self.layout.format(number="\0", **block)
+        start = len("".join(self.parts(blocks)[:number]))
+        return [start + len(text[:end].replace("\0", str(number))) for end in ends]
 
     def is_far(self, block):
         """Whether no save changed it or the two blocks on each side, or carried it past others."""
@@ -130,3 +144,32 @@ def test_an_edit_lands_in_its_own_block_or_nowhere(layout, sized):
     assert seen["far", True] > 50
     assert seen["far", False] == 0
     assert seen["near", False] > 50
+
+
+def test_an_edit_far_from_a_change_merges_among_many_like_cards(store):
+    cards = "".join(
+        f'<div id="c{number}"><h2>c{number}</h2><p>In stock</p></div>\n' for number in range(1000)
+    )
+    base, saved = (f"<h2>Shop</h2>\n{cards}<h2>{last}</h2>\n" for last in ["Contact", "Email"])
+    edit = find_text(base, "In stock", limit=999).matches[500].replace_with("@@")
+    assert "c500</h2><p>@@" in merged(store, "a", base, [saved], edit)
+
+
+def test_edits_to_other_lines_of_real_code_merge():
+    rng, outcomes = random.Random(1), Counter()
+    with AppStore(":memory:") as store:
+        for path in sorted(Path(random.__file__).parent.glob("*.py"))[:60]:
+            lines = path.read_text("utf-8").splitlines(keepends=True)
+            base = "".join(lines)
+            for _ in range(10):
+                ours, theirs = rng.randrange(len(lines)), rng.randrange(len(lines))
+                if abs(ours - theirs) > 3 and base.count(lines[ours]) == 1:
+                    changed = rng.choice(
+                        ["", f"# TODO: tidy up\n{lines[theirs]}", lines[theirs].replace("e", "E", 1)]
+                    )
+                    saved = "".join([*lines[:theirs], changed, *lines[theirs + 1 :]])
+                    result = merged(
+                        store, f"a{outcomes.total()}", base, [saved], swap(lines[ours], "@@\n")[0]
+                    )
+                    outcomes[result == saved.replace(lines[ours], "@@\n")] += 1
+    assert (outcomes[True] > 200, outcomes[False]) == (True, 0)

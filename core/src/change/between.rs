@@ -40,6 +40,27 @@ pub(crate) fn word_hunks(old: &str, new: &str) -> Vec<Hunk> {
     line_hunks(old, new).into_iter().flat_map(parts).collect()
 }
 
+/// The same, with the texts first lined up by the pairs of words that stand once in each.
+#[cfg(feature = "store")]
+pub(crate) fn anchored_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    use super::sequence::{anchors, each_word, gaps, place};
+
+    let [old_words, new_words] = [old, new].map(|text| {
+        each_word(text).filter(|word| word.starts_with(char::is_alphanumeric)).collect::<Vec<_>>()
+    });
+    let pairs = [&old_words, &new_words].map(|words| words.windows(2).collect::<Vec<_>>());
+    let kept = anchors(&pairs[0], &pairs[1]).into_iter();
+    let kept = kept.map(|(a, b)| Hunk { old: place(old, old_words[a]), new: place(new, new_words[b]) });
+    let within = |gap: Hunk| {
+        let parts = word_hunks(&old[gap.old.clone()], &new[gap.new.clone()]);
+        parts.into_iter().map(move |part| part.shifted(gap.old.start, gap.new.start))
+    };
+    gaps(kept, old.len(), new.len())
+        .filter(|gap| old[gap.old.clone()] != new[gap.new.clone()])
+        .flat_map(within)
+        .collect()
+}
+
 /// Where the texts differ, in bytes, by whole lines.
 pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
     let mut hunks = Vec::new();

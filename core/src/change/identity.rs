@@ -5,239 +5,168 @@
 //!
 //! 1. On each side, the unchanged text that runs on from the span reaches the text's end, or stands
 //!    only once, before the save and after it.
-//! 2. What is unique may be so by chance, as a price or a row's number is. So the nearest names on
-//!    each side must have stayed too, up to one that is plainly another block's.
+//! 2. What is unique may be so by chance, as a price or a row's number is. So among like blocks, no
+//!    change may lie within a block's length. A span that itself stands only once minds only the
+//!    changes that moved something.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::between::word_hunks;
-use super::sequence::{Hunk, Unique, each_word, gaps, joins, longest_in_order, uniques};
+use super::blocks::lies_within_a_block;
+use super::sequence::{Hunk, each_word, gaps, joins, place};
+use crate::text::search::occurrences;
 
-/// The most unchanged bytes on one side of a span that are searched for.
+/// Searches of the whole text that are made one by one. More would cost spans times text.
+const SINGLE_SEARCHES: usize = 32;
+/// The most bytes of each, where many are searched for at once.
 const PROBE_BYTES: usize = 4096;
-/// The most names on one side of a span that are taken for those of its own block.
-const OWN_NAMES: usize = 5;
-/// Names with these bytes in common, before or after them, are taken for fields of like blocks.
-const FRAME_BYTES: usize = 4;
-/// Names with these bytes in common before them are taken for the same field of two blocks.
-const LEAD_BYTES: usize = 12;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Kept,
-    /// It stands in the other text too, but not in order with the names that were kept.
-    Moved,
-    /// It was changed, removed or added, and is a field of one of several like blocks.
-    LostField,
-    Lost,
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
 }
 
-/// Words that stand only once in their text.
-struct Name {
-    span: Range<usize>,
-    fate: Fate,
+/// The texts before and after a save, and one guess at where they differ.
+pub(super) struct Guess<'a> {
+    old: &'a str,
+    new: &'a str,
+    hunks: &'a [Hunk],
+    /// The unchanged text before each hunk, and after the last.
+    runs: Vec<Hunk>,
+    /// The hunks that remove a word which another adds, or add one which another removes.
+    moves: OnceCell<Vec<usize>>,
+    searches: Cell<usize>,
 }
 
-impl Name {
-    /// The bytes just before it and just after it, each with which of the two it is.
-    fn frames<'t>(&self, text: &'t str) -> [(bool, &'t [u8]); 2] {
-        let (text, Range { start, end }) = (text.as_bytes(), self.span.clone());
-        [
-            (true, &text[start.saturating_sub(FRAME_BYTES)..start]),
-            (false, &text[end..text.len().min(end + FRAME_BYTES)]),
-        ]
+impl<'a> Guess<'a> {
+    pub(super) fn new(old: &'a str, new: &'a str, hunks: &'a [Hunk]) -> Self {
+        let runs = gaps(hunks.iter().cloned(), old.len(), new.len()).collect();
+        Self { old, new, hunks, runs, moves: OnceCell::new(), searches: Cell::new(0) }
     }
-}
 
-/// The text before or after the save, and its names in order.
-struct Side<'a> {
-    text: &'a str,
-    names: Vec<Name>,
-}
-
-pub(super) struct Save<'a> {
-    old: Side<'a>,
-    new: Side<'a>,
-}
-
-impl<'a> Save<'a> {
-    /// Also gives where the texts differ. They are lined up by their names first, since the
-    /// shortest diff would sooner rename many long cards than move one.
-    pub(super) fn new(old: &'a str, new: &'a str) -> (Self, Vec<Hunk>) {
-        let is_word = |piece: &&str| !matches!(piece.as_bytes(), [only] if !only.is_ascii_alphanumeric());
-        let [old_words, new_words] =
-            [old, new].map(|text| each_word(text).filter(is_word).collect::<Vec<_>>());
-        let [in_old, in_new] = uniques(&old_words, &new_words);
-        let kept = longest_in_order(&in_old).into_iter();
-        let kept = kept.map(|(a, b)| Hunk { old: place(old, old_words[a]), new: place(new, new_words[b]) });
-        let mut hunks = Vec::new();
-        for gap in gaps(kept, old.len(), new.len()) {
-            let (then, now) = (&old[gap.old.clone()], &new[gap.new.clone()]);
-            if then != now {
-                let parts = word_hunks(then, now).into_iter();
-                hunks.extend(parts.map(|part| part.shifted(gap.old.start, gap.new.start)));
+    /// Whether the spans, which are in order and touch no hunk, are surely where the hunks put them.
+    pub(super) fn identifies(&self, spans: &[Range<usize>]) -> bool {
+        let mut probes = Vec::new();
+        let run_of = |span: &Range<usize>| self.runs.partition_point(|run| run.old.end < span.end);
+        for group in spans.chunk_by(|a, b| run_of(a) == run_of(b)) {
+            let (run, first, last) = (run_of(&group[0]), &group[0], &group[group.len() - 1]);
+            let whole = self.whole_words(&self.runs[run]);
+            if first.start < whole.start || last.end > whole.end {
+                return false;
             }
-        }
-        let old = Side::new(old, &old_words, &in_old, hunks.iter().map(|hunk| &hunk.old));
-        let new = Side::new(new, &new_words, &in_new, hunks.iter().map(|hunk| &hunk.new));
-        (Self { old, new }, hunks)
-    }
-
-    /// Whether each span, which no hunk touches, is surely where the hunks put it.
-    pub(super) fn identifies(&self, spans: &[Range<usize>], hunks: &[Hunk]) -> bool {
-        let runs: Vec<Hunk> = gaps(hunks.iter().cloned(), self.old.text.len(), self.new.text.len()).collect();
-        let mut trimmed = vec![None; runs.len()];
-        // For each side of each run, the shortest text that must be unique; longer ones then are.
-        let mut probes: HashMap<(usize, bool), Range<usize>> = HashMap::new();
-        for span in spans {
-            let number = runs.partition_point(|run| run.old.end < span.end);
-            let run = &runs[number];
-            let whole: &Range<usize> = trimmed[number].get_or_insert_with(|| self.whole_words(run));
-            let start = run.new.start + span.start - run.old.start;
-            if span.start < whole.start
-                || span.end > whole.end
-                || self.old.doubts(span)
-                || self.new.doubts(&(start..start + span.len()))
+            // What is unique for the outermost span is so for the others.
+            if run > 0 {
+                probes.push(&self.old[whole.start..first.end]);
+            }
+            if run < self.hunks.len() {
+                probes.push(&self.old[last.start..whole.end]);
+            }
+            if self.doubts(group.iter(), run, Side::Left) || self.doubts(group.iter().rev(), run, Side::Right)
             {
                 return false;
             }
-            let sides =
-                [(whole.start..span.end, number == 0), (span.start..whole.end, number == hunks.len())];
-            for ((probe, reaches_end), is_left) in sides.into_iter().zip([true, false]) {
-                if !reaches_end && !self.old.has_kept_name(&probe) {
-                    let shortest = probes.entry((number, is_left)).or_insert(probe.clone());
-                    *shortest = shortest.start.max(probe.start)..shortest.end.min(probe.end);
-                }
-            }
         }
-        self.are_unique(probes.into_iter().map(|((_, is_left), probe)| {
-            let bytes = &self.old.text.as_bytes()[probe];
-            let length = bytes.len().min(PROBE_BYTES);
-            if is_left { &bytes[..length] } else { &bytes[bytes.len() - length..] }
-        }))
+        self.are_unique(&probes)
     }
 
     /// An unchanged run in the old text, less what it has of a word that was changed.
     fn whole_words(&self, run: &Hunk) -> Range<usize> {
-        let sides = [(self.old.text, &run.old), (self.new.text, &run.new)];
-        let mut kept = &self.old.text[run.old.clone()];
+        let sides = [(self.old, &run.old), (self.new, &run.new)];
+        let mut kept = &self.old[run.old.clone()];
         if sides.iter().any(|(text, run)| text[..run.start].ends_with(joins)) {
             kept = kept.trim_start_matches(joins);
         }
         if sides.iter().any(|(text, run)| text[run.end..].starts_with(joins)) {
             kept = kept.trim_end_matches(joins);
         }
-        place(self.old.text, kept)
+        place(self.old, kept)
     }
 
-    /// Each probe stands in both texts, so a match more than there are probes is one's second.
-    fn are_unique(&self, probes: impl ExactSizeIterator<Item = &'a [u8]>) -> bool {
-        let count = probes.len();
-        count == 0
-            || AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(probes).is_ok_and(
-                |all| {
-                    [&self.old, &self.new]
-                        .iter()
-                        .all(|side| all.find_overlapping_iter(side.text).nth(count).is_none())
-                },
-            )
-    }
-}
-
-impl<'a> Side<'a> {
-    fn new<'h>(
-        text: &'a str,
-        words: &[&str],
-        uniques: &[Unique],
-        changed: impl Iterator<Item = &'h Range<usize>>,
-    ) -> Self {
-        let mut changed = changed.peekable();
-        let mut names: Vec<Name> = Vec::new();
-        for unique in uniques {
-            let span = place(text, words[unique.index]);
-            while changed.next_if(|range| range.end <= span.start).is_some() {}
-            let fate = match (changed.peek().is_some_and(|range| range.start < span.end), unique.other) {
-                (false, Some(_)) => Fate::Kept,
-                (false, None) => continue,
-                (true, Some(_)) => Fate::Moved,
-                (true, None) => Fate::Lost,
-            };
-            match names.last_mut() {
-                Some(last) if last.fate == fate && matches!(&text[last.span.end..span.start], "" | " ") => {
-                    last.span.end = span.end;
-                }
-                _ => names.push(Name { span, fate }),
-            }
+    /// Whether each of these, which stand in both texts, stands once in each.
+    fn are_unique(&self, probes: &[&str]) -> bool {
+        let texts = [self.old, self.new];
+        if probes.iter().any(|probe| probe.is_empty()) {
+            return false;
+        } else if probes.len() <= SINGLE_SEARCHES {
+            return probes
+                .iter()
+                .all(|probe| texts.iter().all(|text| occurrences(text, probe, 2).len() == 1));
         }
-        mark_fields(text, &mut names);
-        Self { text, names }
-    }
-
-    fn within(&self, span: &Range<usize>) -> Range<usize> {
-        let first = self.names.partition_point(|name| name.span.end <= span.start);
-        first..first + self.names[first..].partition_point(|name| name.span.start < span.end)
-    }
-
-    /// For an unchanged span, in which any name is one that was kept.
-    fn has_kept_name(&self, span: &Range<usize>) -> bool {
-        !self.within(span).is_empty()
-    }
-
-    /// The second rule. A span with a name of its own outlasts a change to the names around it,
-    /// but not their moving.
-    fn doubts(&self, span: &Range<usize>) -> bool {
-        let own = self.within(span);
-        let is_named = !span.is_empty() && !own.is_empty();
-        let is_suspect = |number: usize| match self.names[number].fate {
-            Fate::Moved => true,
-            Fate::LostField => !is_named,
-            Fate::Kept | Fate::Lost => false,
-        };
-        let left: Vec<_> = (0..own.end).rev().take(OWN_NAMES).collect();
-        [left, (own.start..self.names.len()).take(OWN_NAMES).collect()].iter().any(|nearest| {
-            let suspect = nearest.iter().position(|&number| is_suspect(number));
-            suspect.is_some_and(|rank| !self.repeats_a_field(&nearest[..=rank]))
+        let starts = probes.iter().map(|probe| &probe.as_bytes()[..probe.len().min(PROBE_BYTES)]);
+        let all = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(starts);
+        all.is_ok_and(|all| {
+            texts.iter().all(|text| all.find_overlapping_iter(text).nth(probes.len()).is_none())
         })
     }
 
-    /// Whether a run of names reaches from one block into the next. Two alone must be more alike to
-    /// show that, since all the cells of a row have one frame.
-    fn repeats_a_field(&self, run: &[usize]) -> bool {
-        let frames = |number: usize| self.names[number].frames(self.text);
-        let are_alike = |a: usize, b: usize| match run.len() {
-            2 => self.lead(a) == self.lead(b),
-            _ => frames(a).iter().any(|frame| frames(b).contains(frame)),
+    /// The second rule, for one side of a run's spans, the nearest first.
+    fn doubts<'s>(&self, spans: impl Iterator<Item = &'s Range<usize>>, run: usize, side: Side) -> bool {
+        let next = match side {
+            Side::Left => run.checked_sub(1),
+            Side::Right => Some(run).filter(|&hunk| hunk < self.hunks.len()),
         };
-        (1..run.len()).any(|rank| run[..rank].iter().any(|&nearer| are_alike(nearer, run[rank])))
+        let is_near = |span: &Range<usize>, hunk: Option<usize>| {
+            hunk.is_some_and(|hunk| self.is_near(span, run, hunk, side))
+        };
+        spans.take_while(|span| is_near(span, next)).any(|span| {
+            self.searches.update(|count| count + 1);
+            self.searches.get() > SINGLE_SEARCHES
+                || !self.are_unique(&[&self.old[span.clone()]])
+                || is_near(span, self.nearest_move(run, side))
+        })
     }
 
-    fn lead(&self, number: usize) -> &[u8] {
-        let start = self.names[number].span.start;
-        let previous = self.names[..number].last().map_or(0, |name| name.span.end);
-        &self.text.as_bytes()[start.saturating_sub(LEAD_BYTES).max(previous)..start]
+    /// Whether a hunk may lie in the span's own block, before the save or after it.
+    fn is_near(&self, span: &Range<usize>, run: usize, hunk: usize, side: Side) -> bool {
+        let (run, hunk) = (&self.runs[run], &self.hunks[hunk]);
+        let start = run.new.start + span.start - run.old.start;
+        let sides = [(self.old, &hunk.old, span.clone()), (self.new, &hunk.new, start..start + span.len())];
+        sides.into_iter().any(|(text, hunk, span)| match side {
+            Side::Left => lies_within_a_block(text, hunk.end..span.start),
+            Side::Right => lies_within_a_block(text, span.end..hunk.start),
+        })
     }
-}
 
-/// Finds the lost names that are framed as another name is.
-fn mark_fields(text: &str, names: &mut [Name]) {
-    let frames = |name: &Name| name.frames(text);
-    let lost = names.iter().filter(|name| name.fate == Fate::Lost);
-    let mut counts: HashMap<_, usize> = lost.flat_map(frames).map(|frame| (frame, 0)).collect();
-    for frame in names.iter().flat_map(frames) {
-        counts.get_mut(&frame).into_iter().for_each(|count| *count += 1);
-    }
-    for name in names.iter_mut().filter(|name| name.fate == Fate::Lost) {
-        if frames(name).iter().any(|frame| counts[frame] > 1) {
-            name.fate = Fate::LostField;
+    fn nearest_move(&self, run: usize, side: Side) -> Option<usize> {
+        let moves = self.moves.get_or_init(|| self.find_moves());
+        let (before, after) = moves.split_at(moves.partition_point(|&hunk| hunk < run));
+        match side {
+            Side::Left => before.last().copied(),
+            Side::Right => after.first().copied(),
         }
     }
+
+    fn find_moves(&self) -> Vec<usize> {
+        let changed = |hunk: &Hunk| [words_at(self.old, &hunk.old), words_at(self.new, &hunk.new)];
+        // For each word and each text, the first and the last hunk that have it there.
+        let mut seen: HashMap<&str, [Option<(usize, usize)>; 2]> = HashMap::new();
+        for (number, hunk) in self.hunks.iter().enumerate() {
+            for (text, words) in changed(hunk).into_iter().enumerate() {
+                words.for_each(|word| {
+                    seen.entry(word).or_default()[text].get_or_insert((number, number)).1 = number
+                });
+            }
+        }
+        let moves = |&number: &usize| {
+            changed(&self.hunks[number]).into_iter().zip([1, 0]).any(|(mut words, other)| {
+                words.any(|word| seen[word][other].is_some_and(|hunks| hunks != (number, number)))
+            })
+        };
+        (0..self.hunks.len()).filter(moves).collect()
+    }
 }
 
-/// Where a part that was cut from `text` stands in it.
-fn place(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
+/// The words that a span has all or part of.
+fn words_at<'t>(text: &'t str, span: &Range<usize>) -> impl Iterator<Item = &'t str> + use<'t> {
+    const LONGEST: usize = 64;
+    let bytes = |characters: &mut dyn Iterator<Item = char>| -> usize {
+        characters.take(LONGEST).take_while(|&character| joins(character)).map(char::len_utf8).sum()
+    };
+    let start = span.start - bytes(&mut text[..span.start].chars().rev());
+    let end = span.end + bytes(&mut text[span.end..].chars());
+    each_word(&text[start..end]).filter(|word| word.starts_with(char::is_alphanumeric))
 }

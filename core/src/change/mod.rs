@@ -3,6 +3,8 @@
 #[cfg(feature = "store")]
 pub(crate) mod abridge;
 pub(crate) mod between;
+#[cfg(feature = "store")]
+mod blocks;
 mod compose;
 pub(crate) mod context;
 #[cfg(feature = "store")]

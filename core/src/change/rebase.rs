@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::identity::Save;
+use super::between::{anchored_hunks, word_hunks};
+use super::identity::Guess;
 use super::sequence::Hunk;
 use super::splices::Change;
 
 /// One later write, as the spans that it replaced.
 pub(crate) struct Step<'a> {
     hunks: Vec<Hunk>,
-    /// For a whole-text save, whose hunks are only inferred.
-    save: Option<Save<'a>>,
+    /// The texts around a whole-text save, whose hunks are only inferred.
+    save: Option<(&'a str, &'a str)>,
 }
 
 /// Why a span cannot be carried over a step.
@@ -43,15 +44,23 @@ impl<'a> Step<'a> {
     }
 
     pub(crate) fn of_save(old: &'a str, new: &'a str) -> Self {
-        let (save, hunks) = Save::new(old, new);
-        Self { hunks, save: Some(save) }
+        Self { hunks: word_hunks(old, new), save: Some((old, new)) }
     }
 
-    /// Moves the spans to their places after this step, if it left them alone and each is certain.
+    /// Moves spans, which are in order, to their places after this step, if it left them alone and
+    /// each is certain.
     pub(crate) fn carry(&self, spans: &mut [Range<usize>]) -> Result<(), Obstacle> {
+        self.carry_by_hunks(spans).or_else(|obstacle| {
+            // The quick diff would sooner rename many long cards than move one.
+            let (old, new) = self.save.ok_or(obstacle)?;
+            Self { hunks: anchored_hunks(old, new), save: self.save }.carry_by_hunks(spans).or(Err(obstacle))
+        })
+    }
+
+    fn carry_by_hunks(&self, spans: &mut [Range<usize>]) -> Result<(), Obstacle> {
         if spans.iter().any(|span| !self.meeting(span).is_empty()) {
             return Err(Obstacle::Touched);
-        } else if self.save.as_ref().is_some_and(|save| !save.identifies(spans, &self.hunks)) {
+        } else if self.save.is_some_and(|(old, new)| !Guess::new(old, new, &self.hunks).identifies(spans)) {
             return Err(Obstacle::InDoubt);
         }
         spans.iter_mut().for_each(|span| *span = self.follow(span));

@@ -7,8 +7,10 @@ use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
 
 /// The most tokens that are compared one by one, which takes quadratic time if they are of few kinds.
 const COMPARED_TOKENS: usize = 4096;
-/// How often a longer stretch is cut at its unique tokens before what is left counts as one hunk.
+/// How often a longer stretch is cut at its unique tokens before what is left goes by windows.
 const CUTS: usize = 4;
+/// Tokens of each sequence in a window.
+const WINDOW: usize = 256;
 
 /// A stretch of the old sequence, and the stretch of the new one that replaces it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,9 +45,9 @@ fn compare<T: Hash + Eq>(old: &[T], new: &[T], most: usize, cuts: usize) -> Vec<
         0 => Vec::new(),
         _ if old.is_empty() || new.is_empty() || tokens == 2 || tokens > most => whole(),
         1..=COMPARED_TOKENS => one_by_one(old, new),
-        _ if cuts == 0 => whole(),
+        _ if cuts == 0 => by_windows(old, new),
         _ => {
-            let kept = longest_in_order(&uniques(old, new)[0]);
+            let kept = anchors(old, new);
             let cuts = if kept.is_empty() { 0 } else { cuts - 1 };
             let kept = kept.into_iter().map(|(old, new)| Hunk { old: old..old + 1, new: new..new + 1 });
             let within = |gap: Hunk| {
@@ -72,39 +74,54 @@ fn one_by_one<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     diff.hunks().map(|hunk| Hunk { old: widen(hunk.before), new: widen(hunk.after) }).collect()
 }
 
-/// A token that stands once in its sequence.
-#[derive(Clone, Copy)]
-pub(crate) struct Unique {
-    pub(crate) index: usize,
-    /// Its index in the other sequence, if it stands once there too.
-    pub(crate) other: Option<usize>,
+/// Compares a window at a time, each from where the last one's final difference began.
+fn by_windows<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
+    let (mut found, mut from) = (Vec::<Hunk>::new(), (0, 0));
+    while from != (old.len(), new.len()) {
+        let mut to = (old.len().min(from.0 + WINDOW), new.len().min(from.1 + WINDOW));
+        let mut parts = compare(&old[from.0..to.0], &new[from.1..to.1], usize::MAX, 0);
+        // A difference at the window's end may only be where the window cuts.
+        let is_cut = |last: &mut Hunk| {
+            (from.0 + last.old.end, from.1 + last.new.end) == to
+                && last.old.start + last.new.start >= WINDOW / 2
+        };
+        if let Some(last) = parts.pop_if(is_cut) {
+            to = (from.0 + last.old.start, from.1 + last.new.start);
+        }
+        found.extend(parts.into_iter().map(|part| part.shifted(from.0, from.1)));
+        from = to;
+    }
+    found.dedup_by(|next, last| {
+        let touches = (last.old.end, last.new.end) == (next.old.start, next.new.start);
+        if touches {
+            (last.old.end, last.new.end) = (next.old.end, next.new.end);
+        }
+        touches
+    });
+    found
 }
 
-/// The unique tokens of each sequence, in order.
-pub(crate) fn uniques<T: Hash + Eq>(old: &[T], new: &[T]) -> [Vec<Unique>; 2] {
+/// The tokens that stand once in each sequence, as their index in each, in the first one's order.
+fn unique_pairs<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     let input = interned(old, new);
-    let sides = [&input.before, &input.after];
     // For each kind of token and each side: how often it stands there, and where last.
     let mut seen = vec![[(0u32, 0u32); 2]; input.interner.num_tokens() as usize];
-    for (side, tokens) in sides.into_iter().enumerate() {
+    for (side, tokens) in [&input.before, &input.after].into_iter().enumerate() {
         for (token, index) in tokens.iter().zip(0..) {
             let (count, last) = &mut seen[token.0 as usize][side];
             (*count, *last) = (*count + 1, index);
         }
     }
-    let only = |token: &Token, side: usize| match seen[token.0 as usize][side] {
-        (1, index) => Some(index as usize),
+    let pair = |token: &Token| match seen[token.0 as usize] {
+        [(1, old), (1, new)] => Some((old as usize, new as usize)),
         _ => None,
     };
-    [0, 1].map(|side| {
-        let unique = |token| Some(Unique { index: only(token, side)?, other: only(token, 1 - side) });
-        sides[side].iter().filter_map(unique).collect()
-    })
+    input.before.iter().filter_map(pair).collect()
 }
 
-/// The most unique tokens that stand in the same order in both sequences, as their index in each.
-pub(crate) fn longest_in_order(uniques: &[Unique]) -> Vec<(usize, usize)> {
-    let pairs: Vec<_> = uniques.iter().filter_map(|unique| Some((unique.index, unique.other?))).collect();
+/// The most of those that stand in the same order in both.
+pub(crate) fn anchors<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
+    let pairs = unique_pairs(old, new);
     // For each length, the pair that ends the lowest chain of it; for each pair, the one before it.
     let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
     for (number, &(_, other)) in pairs.iter().enumerate() {
@@ -137,6 +154,12 @@ pub(crate) fn gaps(
     })
 }
 
+/// Where a part that was cut from `text` stands in it.
+pub(crate) fn place(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
 /// Cuts a text into pieces that together are all of it.
 pub(crate) type Split = fn(&str) -> Vec<&str>;
 
@@ -144,9 +167,7 @@ pub(crate) type Split = fn(&str) -> Vec<&str>;
 pub(crate) fn text_hunks(old: &str, new: &str, split: Split) -> Vec<Hunk> {
     let (old_pieces, new_pieces) = (split(old), split(new));
     let bytes = |text: &str, pieces: &[&str], range: Range<usize>| {
-        let at = |index| {
-            pieces.get(index).map_or(text.len(), |piece: &&str| piece.as_ptr().addr() - text.as_ptr().addr())
-        };
+        let at = |index| pieces.get(index).map_or(text.len(), |piece: &&str| place(text, piece).start);
         at(range.start)..at(range.end)
     };
     let in_bytes =
