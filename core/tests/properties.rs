@@ -184,6 +184,14 @@ fn generated_edits_hold_nowhere_else() {
 }
 
 #[test]
+fn the_inverse_of_one_character_is_not_fooled_by_a_like_line() {
+    let result =
+        edit_text("width = 1\n", &[StringEdit::new("1", "2").into()], &EditOptions::default()).unwrap();
+    let later = format!("depth = 2\n{}", result.text());
+    assert!(apply_guarded_text_edits(&later, &result.inverse(), &GuardOptions::default()).is_err());
+}
+
+#[test]
 fn a_suggested_insertion_has_a_guard() {
     let edit = |start, end, expected: &str| TextEdit {
         start,
@@ -200,8 +208,10 @@ fn a_suggested_insertion_has_a_guard() {
 #[test]
 fn long_texts_keep_their_small_differences() {
     each_seed(20, |rng| {
-        let old: Vec<String> =
-            (0..30_000).map(|line| format!("{}\n", if line % 9 == 0 { line } else { line % 2 })).collect();
+        let has_names = rng.bool();
+        let old: Vec<String> = (0..30_000)
+            .map(|line| format!("{}\n", if has_names && line % 9 == 0 { line } else { line % 2 }))
+            .collect();
         let changed = |line: &String| if rng.u8(..20) == 0 { "new\n".to_owned() } else { line.clone() };
         let (new, old): (String, _) = (old.iter().map(changed).collect(), old.concat());
         let edits = edits_between(&old, &new, &EditOptions::default()).unwrap();

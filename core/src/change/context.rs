@@ -9,6 +9,8 @@ use crate::{TextEdit, Unit, limits};
 
 /// The least bytes of context on each side of a guard that needs any.
 const LEAST_CONTEXT: usize = 16;
+/// A shorter guard holds by chance too often, as the `2` of one setting does in a line added above it.
+const SHORTEST_GUARD: usize = 4;
 /// How far from its place a guard must be unique: less far if there are many, so that all the
 /// searches together stay linear.
 const REACH: Range<usize> = 512..4096;
@@ -21,7 +23,9 @@ pub(crate) fn guarded_edits(text: &str, change: &Change, unit: Unit) -> Vec<Text
     // Each guard, and how many splices it covers.
     let mut guards: Vec<(Range<usize>, usize)> = Vec::new();
     for splice in change.splices() {
-        let (mut guard, mut covered) = (distinctive(text, splice.old, reach), 1);
+        let is_covered = guards.last().is_some_and(|(last, _)| splice.old.end < last.end);
+        let (mut guard, mut covered) =
+            (if is_covered { splice.old } else { distinctive(text, splice.old, reach) }, 1);
         while let Some((last, more)) =
             guards.pop_if(|(last, more)| guard.start < last.end || last.start == guard.start || *more < group)
         {
@@ -50,7 +54,8 @@ fn distinctive(text: &str, span: Range<usize>, reach: usize) -> Range<usize> {
     let nearby = &text[around(text, &span, reach)];
     let contexts = std::iter::successors(Some(LEAST_CONTEXT), |bytes| Some(2 * bytes));
     let widened = contexts.take_while(|&bytes| bytes <= reach / 2).map(|bytes| around(text, &span, bytes));
-    let mut guards = [span.clone()].into_iter().chain(widened);
+    let mut guards =
+        Some(span.clone()).filter(|span| span.len() >= SHORTEST_GUARD).into_iter().chain(widened);
     let unique =
         guards.find(|guard| !guard.is_empty() && occurrences(nearby, &text[guard.clone()], 2).len() == 1);
     unique.unwrap_or_else(|| around(text, &span, LEAST_CONTEXT))
