@@ -27,6 +27,7 @@ MISTYPED_URLS = [
     "postgres:me:s3/cret@db",
     "me:s3cret@db/apps",
     "me:s3cret@db",
+    "u:s3cret@db/apps",
     "host=db password = s3cret",
     "Host=db;Password=s3cret",
 ]
@@ -62,6 +63,10 @@ def test_reading_leaves_an_empty_file_empty(tmp_path):
     (tmp_path / "empty.db").touch()
     assert_no_reader_finds("empty.db")
     assert [(path.name, path.stat().st_size) for path in tmp_path.iterdir()] == [("empty.db", 0)]
+
+
+def test_an_import_of_no_folder_creates_no_store():
+    assert (run("import", "typo", "--store", "apps.db")[0], os.listdir()) == (1, [])
 
 
 def test_reading_creates_no_tables(postgres):

@@ -4,6 +4,7 @@ use super::arguments::{Folder, Store};
 use super::terminal::{self, with_progress};
 use super::{Outcome, Stop};
 use crate::Result;
+use crate::fs::io_error;
 use crate::store::backend::{IfAbsent, Location};
 use crate::store::{AppHistory, AppStore, DiffApp, FolderOptions, ListApps, Slot, StoreOptions};
 use crate::text::quote::{cut, visible_json};
@@ -32,6 +33,8 @@ fn report(verb: &str, names: &[String]) -> Outcome {
 }
 
 pub(super) fn import(arguments: &Folder) -> Outcome {
+    // A mistyped folder must not leave a new store behind.
+    std::fs::read_dir(&arguments.folder).map_err(|error| io_error("read", &arguments.folder, &error))?;
     let store = arguments.store.open(IfAbsent::Create)?;
     let options = FolderOptions { overwrite: arguments.overwrite };
     report(
