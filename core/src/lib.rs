@@ -30,6 +30,8 @@ mod edit;
 mod error;
 #[cfg(feature = "store")]
 mod fs;
+#[cfg(feature = "store")]
+mod json;
 pub mod limits;
 mod plan;
 mod read;

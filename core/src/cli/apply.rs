@@ -5,9 +5,9 @@ use std::path::Path;
 use super::arguments::Apply;
 use super::{Outcome, Stop, terminal};
 use crate::fs::{self, io_error, named};
-use crate::input::Manner::Lenient;
+use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};
-use crate::tools::to_json;
+use crate::json::to_json;
 use crate::{
     DiffOptions, Edit, EditResult, Error, Result, TextEdit, apply_guarded_text_edits, edit_text, limits,
 };

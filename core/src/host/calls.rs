@@ -8,12 +8,13 @@ use crate::change::Change;
 use crate::change::between::between;
 use crate::change::context;
 use crate::change::unified::unified;
-use crate::input::Manner::Strict;
+use crate::input::Mode::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
+use crate::json::to_json;
 use crate::store::backend::Cancel;
 use crate::store::{AppStore, Durability, FolderOptions, StoreOptions};
 use crate::text::Text;
-use crate::tools::{self, Format, Toolbox, to_json};
+use crate::tools::{self, Format, Toolbox};
 use crate::{DiffOptions, Edit, EditOptions, Error, Result, TextEdit, Unit, limits};
 
 /// A refusal as the name of its exception class and its JSON.
@@ -192,6 +193,9 @@ pub fn open_store(arguments: &Value<'_>) -> Result<AppStore> {
         timeout: Option<f64>,
     }
     let (Open { location, options }, defaults) = (read(arguments, Strict)?, StoreOptions::default());
+    if let Some(seconds) = options.timeout.filter(|&seconds| seconds < 0.0) {
+        return Err(Error::invalid(format!("`timeout` must be a number, 0 or more, not {seconds}.")));
+    }
     let timeout = options
         .timeout
         .map_or(defaults.timeout, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));

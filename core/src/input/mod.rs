@@ -1,55 +1,20 @@
-//! Reads arguments, from a host's values or from JSON, into the request types.
+//! Reads arguments, from a host's values or from JSON, into any serde type.
 //!
-//! Every door goes through here, so one wrong argument gets one refusal everywhere.
+//! Every front end goes through here, so one wrong argument gets one refusal everywhere.
 
+mod arguments;
+mod failure;
 mod reader;
+#[cfg(test)]
+mod tests;
 mod value;
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-pub use value::{Excess, Value};
-
-use self::reader::Reader;
-use crate::{Edit, Result, TextEdit};
-
-/// How freely values are read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
-    /// As a program sends them.
-    Strict,
-    /// As a model sends them, wherever that is not ambiguous.
-    Lenient,
-}
-
-/// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
-pub(crate) fn read<T: DeserializeOwned>(arguments: &Value<'_>, manner: Manner) -> Result<T> {
-    Reader::new(arguments, manner, |edit| Edit::deserialize(edit).map(drop)).read()
-}
-
-/// Reads arguments whose `edits` are guarded edits.
-pub(crate) fn read_guarded<T: DeserializeOwned>(arguments: &Value<'_>, manner: Manner) -> Result<T> {
-    Reader::new(arguments, manner, |edit| TextEdit::<String>::deserialize(edit).map(drop)).read()
-}
-
-/// Arguments that are nothing but `edits`.
-#[derive(Deserialize)]
-pub(crate) struct Edits<E> {
-    pub(crate) edits: Vec<E>,
-}
-
-/// Takes a list of edits, one edit or `{"edits": [...]}`, also as JSON text, to the last form.
-pub(crate) fn as_edits_object<'a>(raw: &'a Value<'a>) -> Result<Value<'a>> {
-    let value = match raw {
-        Value::Text(json) => Value::from_json(json, "The list of edits")?,
-        other => other.clone(),
-    };
-    let value = value.expand().unwrap_or(value);
-    Ok(match &value {
-        Value::Object(fields) if fields.iter().any(|(key, _)| key == "edits") => value,
-        _ => Value::Object(vec![("edits".to_owned(), value)]),
-    })
-}
-
-pub(crate) fn parse_edits(raw: &Value<'_>) -> Result<Vec<Edit>> {
-    Ok(read::<Edits<Edit>>(&as_edits_object(raw)?, Manner::Lenient)?.edits)
-}
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) use arguments::Edits;
+#[cfg(feature = "cli")]
+pub(crate) use arguments::as_edits_object;
+pub(crate) use arguments::{parse_edits, read, read_guarded};
+pub(crate) use reader::Mode;
+#[cfg(feature = "host")]
+pub use value::Excess;
+pub use value::Value;

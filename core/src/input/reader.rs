@@ -1,46 +1,29 @@
-//! A serde deserializer over [`Value`] whose errors name the edit, the field and the mend.
+//! A serde deserializer over [`Value`] whose errors name the edit, the field and what to send.
+//!
+//! Serde buffers the fields of a tagged or untagged enum and of a `flatten`, without saying their
+//! types. Those are read as they were sent: a model's `"3"` does not become 3 there.
 
-use std::fmt;
+use std::collections::HashSet;
 
-use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use super::{Excess, Manner, Value};
+use super::failure::Failure;
+use super::value::{Excess, Value};
 use crate::error::MAX_PROBLEMS;
-use crate::store::Manifest;
-use crate::text::quote::{nearest, quote};
-use crate::{Error, Problem, Reason, Result};
+use crate::{Error, Problem, Reason, Result, json, limits};
 
 /// Names that models send for a field, where the request has no field of that name.
 const ALIASES: [(&str, &str); 4] =
     [("name", "app"), ("app", "name"), ("returned", "length"), ("hash", "expect_hash")];
 
-#[derive(Debug)]
-pub(super) enum Failure {
-    /// A sentence about one value, still to be placed.
-    Flaw(String),
-    Refusal(Error),
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flaw(message) => message.fmt(formatter),
-            Self::Refusal(error) => error.fmt(formatter),
-        }
-    }
-}
-
-impl std::error::Error for Failure {}
-
-impl de::Error for Failure {
-    fn custom<T: fmt::Display>(message: T) -> Self {
-        Self::Flaw(message.to_string())
-    }
-
-    fn missing_field(field: &'static str) -> Self {
-        Self::Flaw(format!("`{field}` is missing or null, and is required."))
-    }
+/// How freely values are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    /// As a program sends them.
+    Strict,
+    /// As a model sends them, wherever that is not ambiguous.
+    Lenient,
 }
 
 type Outcome<T> = Result<T, Failure>;
@@ -51,14 +34,15 @@ type EditCheck = fn(Reader<'_>) -> Outcome<()>;
 pub(super) struct Reader<'v> {
     value: &'v Value<'v>,
     /// The field that holds the value, empty at the top, and the value's index if that is a list.
-    place: (&'static str, Option<usize>),
-    manner: Manner,
+    place: (&'v str, Option<usize>),
+    depth: usize,
+    mode: Mode,
     check_edit: EditCheck,
 }
 
 impl<'v> Reader<'v> {
-    pub(super) fn new(value: &'v Value<'v>, manner: Manner, check_edit: EditCheck) -> Self {
-        Self { value, place: ("", None), manner, check_edit }
+    pub(super) fn new(value: &'v Value<'v>, mode: Mode, check_edit: EditCheck) -> Self {
+        Self { value, place: ("", None), depth: 0, mode, check_edit }
     }
 
     pub(super) fn read<T: DeserializeOwned>(self) -> Result<T> {
@@ -68,12 +52,12 @@ impl<'v> Reader<'v> {
         })
     }
 
-    fn at<'w>(self, value: &'w Value<'w>, place: (&'static str, Option<usize>)) -> Reader<'w> {
-        Reader { value, place, manner: self.manner, check_edit: self.check_edit }
+    fn at<'w>(self, value: &'w Value<'w>, place: (&'w str, Option<usize>)) -> Reader<'w> {
+        Reader { value, place, depth: self.depth + 1, mode: self.mode, check_edit: self.check_edit }
     }
 
     fn is_lenient(self) -> bool {
-        self.manner == Manner::Lenient
+        self.mode == Mode::Lenient
     }
 
     fn name(self) -> String {
@@ -90,6 +74,9 @@ impl<'v> Reader<'v> {
         match self.value.expand().as_ref().unwrap_or(self.value) {
             Value::Excess(excess @ (Excess::Items | Excess::Bytes)) => {
                 Err(Failure::Refusal(excess.refuse(&self.name())))
+            }
+            _ if self.depth > limits::MANIFEST_DEPTH => {
+                Err(Failure::Refusal(Excess::Depth.refuse(&self.name())))
             }
             Value::BrokenText => Err(Failure::Flaw(format!(
                 "{} has a lone surrogate, which is half of a character. Send whole characters.",
@@ -118,12 +105,8 @@ impl<'v> Reader<'v> {
     fn count(self) -> Outcome<u64> {
         // Too large to hold is past any end and any version, so it saturates and is refused there.
         let whole = |spelling: &str| {
-            let (digits, fraction) =
-                spelling.split_once('.').filter(|_| self.is_lenient()).unwrap_or((spelling, "0"));
-            let is_whole = !digits.is_empty()
-                && digits.bytes().all(|b| b.is_ascii_digit())
-                && !fraction.is_empty()
-                && fraction.bytes().all(|b| b == b'0');
+            let digits = self.without_zero_fraction(spelling);
+            let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
             is_whole.then(|| digits.parse().unwrap_or(u64::MAX))
         };
         self.with(|value| {
@@ -135,6 +118,42 @@ impl<'v> Reader<'v> {
             };
             count.map_or_else(|| self.wrong("a whole number, 0 or more", value), Ok)
         })
+    }
+
+    fn integer(self) -> Outcome<i64> {
+        self.with(|value| {
+            let number = match value {
+                Value::Count(count) => i64::try_from(*count).ok(),
+                Value::Number(spelling) => self.without_zero_fraction(spelling).parse().ok(),
+                Value::Text(spelling) if self.is_lenient() => {
+                    self.without_zero_fraction(spelling).parse().ok()
+                }
+                _ => None,
+            };
+            number.map_or_else(|| self.wrong("a whole number", value), Ok)
+        })
+    }
+
+    /// A model's `3.0` is 3.
+    fn without_zero_fraction(self, spelling: &str) -> &str {
+        let is_zero = |fraction: &str| !fraction.is_empty() && fraction.bytes().all(|byte| byte == b'0');
+        let parts = spelling.split_once('.').filter(|(_, fraction)| self.is_lenient() && is_zero(fraction));
+        parts.map_or(spelling, |(digits, _)| digits)
+    }
+
+    /// The entries of an object whose keys are not known beforehand, but for those that are null.
+    fn entries<'de, 'w>(
+        self,
+        sent: &'w [(String, Value<'w>)],
+    ) -> Outcome<MapDeserializer<'de, impl Iterator<Item = (&'w str, Reader<'w>)>, Failure>> {
+        let mut keys = HashSet::new();
+        if let Some((repeated, _)) = sent.iter().find(|(key, _)| !keys.insert(key)) {
+            return Err(Failure::twice(repeated));
+        }
+        let entries = sent.iter().filter(|(_, value)| !is_null(value));
+        let entries: Vec<_> =
+            entries.map(|(key, value)| (key.as_str(), self.at(value, (key, None)))).collect();
+        Ok(MapDeserializer::new(entries.into_iter()))
     }
 
     /// The fields that are not null, under their own names.
@@ -153,15 +172,10 @@ impl<'v> Reader<'v> {
                     .and_then(|(_, field)| own(field))
             };
             let Some(field) = own(key).or_else(alias) else {
-                let near = nearest(key, known.iter().copied()).unwrap_or_default();
-                return Err(Failure::Flaw(format!(
-                    "{} is not a field here; the nearest is `{near}`. The fields are {}.",
-                    quote(key),
-                    known.join(", ")
-                )));
+                return Err(de::Error::unknown_field(key, known));
             };
             if sent[..index].iter().any(|(earlier, _)| earlier == key) {
-                return Err(Failure::Flaw(format!("`{key}` is sent twice. Send it once.")));
+                return Err(Failure::twice(key));
             } else if is_null(value) {
                 continue;
             }
@@ -215,15 +229,40 @@ impl<'v> IntoDeserializer<'_, Failure> for Reader<'v> {
     }
 }
 
+/// Narrower types are read as the widest, and their own visitors check the range.
+macro_rules! read_as {
+    ($widest:ident: $($method:ident),+) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+            self.$widest(visitor)
+        }
+    )+};
+}
+
 impl<'de> Deserializer<'de> for Reader<'_> {
     type Error = Failure;
 
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Outcome<V::Value> {
-        self.wrong("of a type that a request has", self.value)
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.with(|value| match value {
+            Value::Null => visitor.visit_unit(),
+            Value::Bool(flag) => visitor.visit_bool(*flag),
+            Value::Count(count) => visitor.visit_u64(*count),
+            Value::Number(spelling) => match spelling.parse() {
+                Ok(whole) => visitor.visit_i64(whole),
+                Err(_) => self.deserialize_f64(visitor),
+            },
+            Value::Text(text) => visitor.visit_str(text),
+            Value::List(_) => self.at(value, self.place).deserialize_seq(visitor),
+            Value::Object(sent) => visitor.visit_map(self.entries(sent)?),
+            _ => self.wrong("a value that JSON has", value),
+        })
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
-        visitor.visit_some(self)
+        if is_null(self.value) { visitor.visit_none() } else { visitor.visit_some(self) }
+    }
+
+    fn deserialize_i64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        visitor.visit_i64(self.integer()?)
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
@@ -234,10 +273,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor.visit_f64(self.with(|value| {
             let number = match value {
                 Value::Count(count) => Some(*count as f64),
-                Value::Number(spelling) => spelling.parse().ok().filter(|&number| number >= 0.0),
+                Value::Number(spelling) => spelling.parse().ok(),
                 _ => None,
             };
-            number.map_or_else(|| self.wrong("a number, 0 or more", value), Ok)
+            number.map_or_else(|| self.wrong("a number", value), Ok)
         })?)
     }
 
@@ -270,22 +309,35 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Value::Text(name) if names.contains(&name.as_str()) => {
                 visitor.visit_enum(name.as_str().into_deserializer())
             }
+            Value::Object(sent) if sent.len() == 1 && names.contains(&sent[0].0.as_str()) => {
+                visitor.visit_enum(MapAccessDeserializer::new(self.entries(sent)?))
+            }
             _ => self.wrong(&format!("one of \"{}\"", names.join("\", \"")), value),
         })
     }
 
-    /// The manifest is the one newtype that a request has.
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Outcome<V::Value> {
-        let mut json = String::new();
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, name: &str, visitor: V) -> Outcome<V::Value> {
+        if name != json::OBJECT_AS_TEXT {
+            return visitor.visit_newtype_struct(self);
+        }
+        let (what, mut text) = (self.name(), String::new());
         self.with(|value| match value {
-            Value::Text(text) => {
-                json.clone_from(text);
+            Value::Text(sent) => {
+                text.clone_from(sent);
                 Ok(())
             }
-            _ => self.value.write_manifest(&mut json).map_err(Failure::Refusal),
+            _ => self.value.write_json(&what, &mut text).map_err(Failure::Refusal),
         })?;
-        let manifest = Manifest::parse(&json).map_err(Failure::Refusal)?;
-        visitor.visit_newtype_struct(manifest.as_json().into_deserializer())
+        visitor.visit_newtype_struct(
+            json::compact_object(&what, &text).map_err(Failure::Refusal)?.into_deserializer(),
+        )
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
+        self.with_structure(|value| match value {
+            Value::Object(sent) => visitor.visit_map(self.entries(sent)?),
+            _ => self.wrong("an object", value),
+        })
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Outcome<V::Value> {
@@ -297,7 +349,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             };
             let readers =
                 items.iter().enumerate().map(|(index, item)| self.at(item, (self.place.0, Some(index))));
-            visitor.visit_seq(SeqDeserializer::new(readers)).map_err(|failure| match failure {
+            SeqDeserializer::new(readers).deserialize_any(visitor).map_err(|failure| match failure {
                 Failure::Flaw(_) if self.place.0 == "edits" => self.malformed_edits(items),
                 failure => failure,
             })
@@ -320,7 +372,10 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         })
     }
 
-    serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 u32 f32 char str bytes byte_buf unit unit_struct tuple tuple_struct map identifier ignored_any
-    }
+    read_as!(deserialize_u64: deserialize_u8, deserialize_u16, deserialize_u32, deserialize_u128);
+    read_as!(deserialize_i64: deserialize_i8, deserialize_i16, deserialize_i32, deserialize_i128);
+    read_as!(deserialize_f64: deserialize_f32);
+    read_as!(deserialize_string: deserialize_str, deserialize_char, deserialize_identifier);
+
+    serde::forward_to_deserialize_any! { bytes byte_buf unit unit_struct tuple tuple_struct ignored_any }
 }

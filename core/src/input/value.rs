@@ -5,9 +5,8 @@ use std::fmt;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::store::Manifest;
 use crate::text::quote::{cut, quote};
-use crate::{Error, Result, limits};
+use crate::{Error, Result, json, limits};
 
 /// The key of the object that stands, in the Node binding's JSON, for what JSON cannot hold.
 const FOREIGN_KEY: &str = "\0unsupported";
@@ -87,8 +86,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Appends the value as the JSON of a manifest.
-    pub(crate) fn write_manifest(&self, json: &mut String) -> Result<()> {
+    /// Appends the value as JSON; a message would call it `what`.
+    pub(crate) fn write_json(&self, what: &str, json: &mut String) -> Result<()> {
         let string = |text: &str| serde_json::Value::from(text).to_string();
         match self {
             Self::Null | Self::Bool(_) | Self::Count(_) => *json += &self.describe(),
@@ -98,7 +97,7 @@ impl<'a> Value<'a> {
                 json.push('[');
                 for (index, item) in items.iter().enumerate() {
                     *json += if index > 0 { "," } else { "" };
-                    item.write_manifest(json)?;
+                    item.write_json(what, json)?;
                 }
                 json.push(']');
             }
@@ -106,26 +105,26 @@ impl<'a> Value<'a> {
                 json.push('{');
                 for (index, (key, value)) in fields.iter().enumerate() {
                     *json += &format!("{}{}:", if index > 0 { "," } else { "" }, string(key));
-                    value.write_manifest(json)?;
+                    value.write_json(what, json)?;
                 }
                 json.push('}');
             }
             Self::Json(raw) => match raw.get().find("{\"\\u0000unsupported\":") {
                 Some(at) => {
                     let mut rest = serde_json::Deserializer::from_str(&raw.get()[at..]);
-                    return Err(rest.deserialize_map(Level).unwrap_or(Self::BrokenText).refuse_in_manifest());
+                    return Err(rest.deserialize_map(Level).unwrap_or(Self::BrokenText).refuse_in_json(what));
                 }
                 None => *json += raw.get(),
             },
-            other => return Err(other.refuse_in_manifest()),
+            other => return Err(other.refuse_in_json(what)),
         }
         Ok(())
     }
 
-    fn refuse_in_manifest(&self) -> Error {
+    fn refuse_in_json(&self, what: &str) -> Error {
         match self {
-            Self::Excess(excess) => excess.refuse("`manifest`"),
-            _ => Error::invalid(format!("`manifest` holds {}, which JSON cannot keep.", self.describe())),
+            Self::Excess(excess) => excess.refuse(what),
+            _ => Error::invalid(format!("{what} holds {}, which JSON cannot keep.", self.describe())),
         }
     }
 }
@@ -139,7 +138,7 @@ impl Excess {
                     format!("{what} has over {} items. Split them over several calls.", limits::EDITS);
                 Error::unchanged(crate::Reason::LimitExceeded, message)
             }
-            Self::Depth => Manifest::too_deep(what),
+            Self::Depth => json::too_deep(what),
             Self::Bytes => limits::too_large(what, limits::TEXT_BYTES),
         }
     }
@@ -167,13 +166,14 @@ impl<'a> Visitor<'a> for Level {
     }
 
     fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Value<'a>, A::Error> {
-        // No request has this many fields, so those kept are enough to refuse it by.
-        const MOST_FIELDS: usize = 1000;
         let mut fields = Vec::new();
         while let Some((key, value)) = object.next_entry::<String, &RawValue>()? {
-            if fields.len() < MOST_FIELDS {
+            if fields.len() <= limits::EDITS {
                 fields.push((key, Value::Json(value)));
             }
+        }
+        if fields.len() > limits::EDITS {
+            return Ok(Value::Excess(Excess::Items));
         }
         let foreign =
             fields.first().filter(|(key, _)| key == FOREIGN_KEY).and_then(|(_, what)| what.expand());

@@ -1,11 +1,11 @@
 //! A slot as a file: its name in an export, and its diff.
 
+use super::Slot;
 use super::state::{State, TEXTS};
-use super::{Slot, manifest};
-use crate::DiffOptions;
 use crate::change::Change;
 use crate::change::between::line_hunks;
 use crate::change::unified::unified;
+use crate::{DiffOptions, json};
 
 /// The file of each of an app's texts.
 pub(super) const FILES: [&str; TEXTS] = ["ui.html", "manifest.json", "SKILL.md", "description.txt"];
@@ -17,7 +17,7 @@ pub(super) fn file_path(name: &str, slot: Slot) -> String {
 
 pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State, context: usize) -> String {
     let [old, new] = [old, new].map(|state| match slot {
-        Slot::Manifest => std::borrow::Cow::Owned(manifest::pretty(state.text(slot))),
+        Slot::Manifest => std::borrow::Cow::Owned(json::pretty(state.text(slot))),
         _ => state.text(slot).into(),
     });
     let mut change = Change::default();

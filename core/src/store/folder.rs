@@ -8,9 +8,9 @@ use super::backend::Scope;
 use super::diff::FILES;
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State, TEXTS};
-use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, manifest, refusals, save};
+use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, refusals, save};
 use crate::fs::{io_error, named, read_text, write_atomically};
-use crate::{Error, Reason, Result, limits};
+use crate::{Error, Reason, Result, json, limits};
 
 const MANIFEST: usize = Slot::Manifest as usize;
 
@@ -67,9 +67,9 @@ impl AppStore {
             fs::create_dir_all(&own).map_err(|error| failed(&own, error))?;
             for which in differing(&app.name, &state) {
                 let path = own.join(FILES[which]);
-                let text = state.get(which).map(|text| {
-                    if which == MANIFEST { Cow::Owned(manifest::pretty(text)) } else { text.into() }
-                });
+                let text = state
+                    .get(which)
+                    .map(|text| if which == MANIFEST { Cow::Owned(json::pretty(text)) } else { text.into() });
                 let written = text
                     .map_or_else(|| fs::remove_file(&path), |text| write_atomically(&path, text.as_bytes()));
                 written.map_err(|error| failed(&path, error))?;

@@ -20,6 +20,7 @@ use serde::Deserialize;
 use self::catalog::{Access, TOOLS, Tool};
 use crate::error::catching;
 use crate::input::{self, Value};
+use crate::json::to_json;
 use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
@@ -179,10 +180,6 @@ pub(crate) fn uses_store(name: &str) -> bool {
 /// Whether a tool may have to wait for a lock.
 pub(crate) fn writes(name: &str) -> bool {
     TOOLS.iter().any(|tool| tool.name == name && tool.access.writes())
-}
-
-pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("results are plain data")
 }
 
 fn unknown_tool<'a>(name: &str, tools: impl Iterator<Item = &'a Tool>) -> Error {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Toolbox, to_json};
 use crate::change::abridge::abridge;
-use crate::input::Manner::Lenient;
+use crate::input::Mode::Lenient;
 use crate::input::{Value, read};
 use crate::store::*;
 use crate::text::quote::cut;

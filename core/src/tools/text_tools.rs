@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Toolbox, to_json};
-use crate::input::Manner::Lenient;
+use crate::input::Mode::Lenient;
 use crate::input::{Value, read, read_guarded};
 use crate::{AppliedEdit, FindOptions, GuardOptions, Result, TextEdit, Unit};
 

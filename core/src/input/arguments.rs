@@ -1,0 +1,41 @@
+//! The ways into the reader.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::reader::{Mode, Reader};
+use super::value::Value;
+use crate::{Edit, Result, TextEdit};
+
+/// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
+pub(crate) fn read<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
+    Reader::new(arguments, mode, |edit| Edit::deserialize(edit).map(drop)).read()
+}
+
+/// Reads arguments whose `edits` are guarded edits.
+pub(crate) fn read_guarded<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
+    Reader::new(arguments, mode, |edit| TextEdit::<String>::deserialize(edit).map(drop)).read()
+}
+
+/// Arguments that are nothing but `edits`.
+#[derive(Deserialize)]
+pub(crate) struct Edits<E> {
+    pub(crate) edits: Vec<E>,
+}
+
+/// Takes a list of edits, one edit or `{"edits": [...]}`, also as JSON text, to the last form.
+pub(crate) fn as_edits_object<'a>(raw: &'a Value<'a>) -> Result<Value<'a>> {
+    let value = match raw {
+        Value::Text(json) => Value::from_json(json, "The list of edits")?,
+        other => other.clone(),
+    };
+    let value = value.expand().unwrap_or(value);
+    Ok(match &value {
+        Value::Object(fields) if fields.iter().any(|(key, _)| key == "edits") => value,
+        _ => Value::Object(vec![("edits".to_owned(), value)]),
+    })
+}
+
+pub(crate) fn parse_edits(raw: &Value<'_>) -> Result<Vec<Edit>> {
+    Ok(read::<Edits<Edit>>(&as_edits_object(raw)?, Mode::Lenient)?.edits)
+}
