@@ -89,6 +89,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn types() -> String {
+        host::types()
+    }
+
+    #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
         py.detach(|| guarded_edits::run_command(arguments))
     }

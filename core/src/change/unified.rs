@@ -12,6 +12,7 @@ use super::splices::Change;
 
 /// How to write a diff.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct DiffOptions {
     /// The file name in its header; `text` by default.

@@ -8,6 +8,7 @@ use crate::fs::{self, io_error, named};
 use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};
 use crate::json::to_json;
+use crate::tools::{Access, Reply};
 use crate::{
     DiffOptions, Edit, EditResult, Error, Result, TextEdit, apply_guarded_text_edits, edit_text, limits,
 };
@@ -33,7 +34,7 @@ fn apply(arguments: &Apply) -> Outcome {
             &result.diff(&DiffOptions { path: diff_path(&arguments.file), ..DiffOptions::default() }),
         )?;
     } else if arguments.json {
-        terminal::print(&format!("{{\"ok\":true,{}\n", &to_json(&result)[1..]))?;
+        terminal::print(&(to_json(&Reply::new(&result, Access::Text)) + "\n"))?;
     } else if !arguments.write {
         terminal::print(result.text())?;
     }

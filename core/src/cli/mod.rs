@@ -101,7 +101,11 @@ fn on_interrupt(handler: impl FnMut() + Send + 'static) {
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
         "save_app" => (location, IfAbsent::Create),
-        _ if tools::uses_store(tool) => (location, IfAbsent::Refuse),
+        _ if tools::find(tool)
+            .is_some_and(|operation| operation.tool.is_some() && operation.access != tools::Access::Text) =>
+        {
+            (location, IfAbsent::Refuse)
+        }
         _ => (Location::Memory, IfAbsent::Create),
     };
     AppStore::open_at(location, &StoreOptions::default(), if_absent)

@@ -22,6 +22,7 @@ pub struct TextEdit<S = String> {
 
 /// Replaces a span of the original text, if its hash matches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct RangeEdit {
     /// Where the span starts.
     pub offset: usize,
@@ -35,6 +36,7 @@ pub struct RangeEdit {
 
 /// Replaces the one exact match of a string, or all of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 pub struct StringEdit {
     /// The text to replace; not empty.
     pub old_string: String,

@@ -5,8 +5,14 @@ use serde::Serialize;
 use super::reason::{Cause, Reason};
 use crate::AnyEdit;
 
+/// In the hosts' types, an edit in whichever form was sent.
+#[cfg(feature = "host")]
+#[derive(schemars::JsonSchema)]
+struct Sent;
+
 /// One place that an edit could mean.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Candidate {
     /// Its line, from 1.
@@ -14,11 +20,13 @@ pub struct Candidate {
     /// Its column in code points, from 1.
     pub column: usize,
     /// The edit that changes this place alone.
+    #[cfg_attr(feature = "host", schemars(with = "Sent"))]
     pub edit: AnyEdit,
 }
 
 /// One failing edit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
     /// The edit's place in the input.
@@ -32,6 +40,7 @@ pub struct Problem {
     /// The text that is really there, or the nearest to what was sent.
     pub found: Option<String>,
     /// The edit to send in this one's place. It is never applied for the caller.
+    #[cfg_attr(feature = "host", schemars(with = "Option<Sent>"))]
     pub suggestion: Option<AnyEdit>,
     /// The places to choose from, where the choice is the caller's.
     pub matches: Vec<Candidate>,

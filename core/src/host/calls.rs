@@ -12,15 +12,19 @@ use crate::input::Mode::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
 use crate::json::to_json;
 use crate::store::backend::Cancel;
-use crate::store::{AppStore, Durability, FolderOptions, StoreOptions};
+use crate::store::{AppStore, Durability, StoreOptions};
 use crate::text::Text;
-use crate::tools::{self, Format, Toolbox};
-use crate::{DiffOptions, Edit, EditOptions, Error, Result, TextEdit, Unit, limits};
+use crate::tools::{self, Caller, Context, Format, Toolbox};
+use crate::{DiffOptions, Edit, EditOptions, Error, Reason, Result, TextEdit, Unit, limits};
 
-/// A refusal as the name of its exception class and its JSON.
+/// A refusal as the name of its exception class, and its JSON.
 pub fn describe(error: &Error) -> (&'static str, String) {
+    (class_of(error.reason()), to_json(error))
+}
+
+pub(super) fn class_of(reason: Reason) -> &'static str {
     use crate::ErrorKind::*;
-    let class = match error.reason().kind() {
+    match reason.kind() {
         InvalidInput => "InvalidInputError",
         GuardMismatch => "GuardMismatchError",
         Match => "MatchError",
@@ -28,8 +32,7 @@ pub fn describe(error: &Error) -> (&'static str, String) {
         NotFound => "NotFoundError",
         Store => "StoreError",
         Internal => "GuardedEditsError",
-    };
-    (class, to_json(error))
+    }
 }
 
 /// The refusal of an argument that should have been a well-formed string.
@@ -108,30 +111,8 @@ pub fn differences(old: &str, new: &str) -> String {
 
 /// The function of this name that reads a text. `arguments` is an object of those after the text.
 pub fn read_text(function: &str, text: Text<'_>, arguments: &Value<'_>) -> Result<String> {
-    #[derive(Deserialize)]
-    struct Find {
-        query: String,
-        #[serde(default)]
-        options: crate::FindOptions,
-    }
-    #[derive(Deserialize)]
-    struct Convert {
-        offsets: Vec<usize>,
-        source: Unit,
-        target: Unit,
-    }
     limits::check_text("The text", text)?;
-    let text = text.to_str();
-    Ok(match function {
-        "read_window" => to_json(&crate::read_window(&text, &read(arguments, Strict)?)?),
-        "find_text" => read(arguments, Strict)
-            .and_then(|Find { query, options }| Ok(to_json(&crate::find_text(&text, &query, &options)?)))?,
-        "convert_offsets" => {
-            let Convert { offsets, source, target } = read(arguments, Strict)?;
-            to_json(&crate::convert_offsets(&text, &offsets, source, target)?)
-        }
-        other => return Err(unknown(other)),
-    })
+    call(function, &Context { text: &text.to_str(), ..Context::default() }, arguments)
 }
 
 /// `parse_edits`, as JSON.
@@ -176,7 +157,7 @@ pub fn call_tool(
 
 /// Whether the tool or the store's method of this name may have to wait for a lock.
 pub fn writes(name: &str) -> bool {
-    tools::writes(name) || name == "import_apps"
+    tools::find(name).is_some_and(|operation| operation.access.writes())
 }
 
 /// Opens a store, from `location` and `options`.
@@ -204,39 +185,16 @@ pub fn open_store(arguments: &Value<'_>) -> Result<AppStore> {
 
 /// The store's method of this name, as JSON.
 pub fn call_store(store: &AppStore, method: &str, arguments: &Value<'_>) -> Result<String> {
-    #[derive(Deserialize)]
-    struct Folder {
-        folder: String,
-        #[serde(default)]
-        overwrite: bool,
-    }
-    let folder =
-        || read(arguments, Strict).map(|Folder { folder, overwrite }| (folder, FolderOptions { overwrite }));
-    Ok(match method {
-        "save_app" => to_json(&store.save_app(&read(arguments, Strict)?)?),
-        "edit_app" => to_json(&store.edit_app(&read(arguments, Strict)?)?),
-        "get_app" => to_json(&store.get_app(&read(arguments, Strict)?)?),
-        "load_app" => to_json(&store.load_app(&read(arguments, Strict)?)?),
-        "search_app" => to_json(&store.search_app(&read(arguments, Strict)?)?),
-        "list_apps" => to_json(&store.list_apps(&read(arguments, Strict)?)?),
-        "app_history" => to_json(&store.app_history(&read(arguments, Strict)?)?),
-        "diff_app" => to_json(&store.diff_app(&read(arguments, Strict)?)?),
-        "restore_app" => to_json(&store.restore_app(&read(arguments, Strict)?)?),
-        "delete_app" => to_json(&store.delete_app(&read(arguments, Strict)?)?),
-        "export_apps" => {
-            folder().and_then(|(folder, options)| Ok(to_json(&store.export_apps(folder, &options)?)))?
-        }
-        "import_apps" => {
-            folder().and_then(|(folder, options)| Ok(to_json(&store.import_apps(folder, &options)?)))?
-        }
-        "verify" => to_json(&store.verify()?),
-        other => return Err(unknown(other)),
-    })
+    call(method, &Context { store: Some(store), ..Context::default() }, arguments)
 }
 
-fn unknown(name: &str) -> Error {
-    Error::new(
-        crate::Reason::InternalError,
-        format!("The binding called `{name}`, which the core does not have."),
-    )
+fn call(name: &str, context: &Context<'_>, arguments: &Value<'_>) -> Result<String> {
+    let unknown = || {
+        Error::new(
+            Reason::InternalError,
+            format!("The binding called `{name}`, which the core does not have."),
+        )
+    };
+    let handler = tools::find(name).and_then(|operation| operation.method.as_ref()).ok_or_else(unknown)?;
+    (handler.run)(context, arguments, Caller::Program)
 }

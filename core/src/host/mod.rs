@@ -5,10 +5,12 @@
 mod calls;
 mod chunked;
 mod strings;
+mod types;
 
 pub use calls::*;
 pub use chunked::{ChunkedHashes, ChunkedOffsets};
 pub use strings::{ucs2, utf16, utf32};
+pub use types::types;
 
 pub use crate::change::{Change, Splice};
 pub use crate::error::catching;

@@ -15,6 +15,7 @@ use crate::{Edit, EditResult, Error, Problem, Reason, Result, TextEdit, Unit, li
 
 /// Options of [`apply_guarded_text_edits`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct GuardOptions {
     /// What offsets count, in and out.
@@ -25,6 +26,7 @@ pub struct GuardOptions {
 
 /// Options of [`edit_text`] and [`edits_between`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct EditOptions {
     /// What offsets count, in and out.

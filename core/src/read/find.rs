@@ -23,6 +23,7 @@ const PATIENCE_PER_BYTE: Duration = Duration::from_micros(2);
 
 /// How to search.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct FindOptions {
     /// Read the query as a regular expression, in which `^` and `$` match at each line.

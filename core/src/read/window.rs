@@ -14,6 +14,7 @@ use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
 /// Which part to read: by offsets, by lines or by node. With none, the whole text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct WindowOptions {
     /// Where the window starts.

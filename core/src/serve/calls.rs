@@ -34,7 +34,8 @@ impl Calls {
     }
 
     pub(super) async fn run(&self, name: String, arguments: String, call: Awaited) -> Answer {
-        let permit = if tools::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
+        let writes = tools::find(&name).is_some_and(|operation| operation.access.writes());
+        let permit = if writes { self.writes.clone().acquire_owned().await.ok() } else { None };
         let toolbox = self.toolbox.cancelled_by(&call.0);
         let answered = tokio::task::spawn_blocking(move || {
             let _until_answered = permit;

@@ -19,12 +19,17 @@ use crate::{DiffOptions, Error, Result, Unit, limits};
 
 const RULES: Rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES };
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
-pub(crate) const OR_REBASE: &str =
+const OR_REBASE: &str =
     " Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
 
 impl AppStore {
     /// Changes one text slot by all of the edits or none.
     pub fn edit_app(&self, request: &EditApp) -> Result<Receipt> {
+        self.edit_app_advising(request, true)
+    }
+
+    /// The same, where a conflict advises a rebase only if the caller `may_rebase`.
+    pub(crate) fn edit_app_advising(&self, request: &EditApp, may_rebase: bool) -> Result<Receipt> {
         let EditApp { app, edits, expected_version, command_id, actor, slot, on_conflict, dry_run } = request;
         if *slot == Slot::Manifest {
             return Err(Error::invalid(
@@ -40,11 +45,11 @@ impl AppStore {
                 app,
                 sender,
                 &("edit", edits, expected_version, slot, on_conflict),
-                |timeline| timeline.edit(request),
+                |timeline| timeline.edit(request, may_rebase),
             );
         }
         self.read(app, |timeline| {
-            let revision = timeline.edit(request)?;
+            let revision = timeline.edit(request, may_rebase)?;
             let options = DiffOptions { path: file_path(app, *slot), ..DiffOptions::default() };
             let diff = revision
                 .edit
@@ -59,7 +64,7 @@ impl AppStore {
 }
 
 impl Timeline<'_> {
-    fn edit(&mut self, request: &EditApp) -> Result<Revision> {
+    fn edit(&mut self, request: &EditApp, may_rebase: bool) -> Result<Revision> {
         let (slot, head) = (request.slot, self.existing(None)?);
         let expected =
             request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
@@ -71,7 +76,11 @@ impl Timeline<'_> {
         } else if request.on_conflict == OnConflict::Rebase {
             self.rebase(expected, &before, slot, intents)?
         } else {
-            return Err(self.conflict(expected, slot, &[READ_AGAIN, OR_REBASE].concat())?);
+            return Err(self.conflict(
+                expected,
+                slot,
+                &[READ_AGAIN, if may_rebase { OR_REBASE } else { "" }].concat(),
+            )?);
         };
         let mut after = before.clone();
         after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));

@@ -36,7 +36,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use edit::OR_REBASE;
 pub use folder::FolderOptions;
 pub use manifest::Manifest;
 pub use requests::*;

@@ -1,53 +1,44 @@
 //! Schemas, generated from the request and result types and cut down to what each provider takes.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::Format;
-use super::catalog::{Access, Tool};
-
-pub(super) fn of_request<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft2020_12())
+/// The shape in which a provider takes tool definitions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Format {
+    /// The Model Context Protocol, with output schemas and annotations.
+    #[default]
+    Mcp,
+    /// Anthropic's Messages API.
+    Anthropic,
+    /// OpenAI's Responses API, strict.
+    Openai,
+    /// OpenAI's Chat Completions API, strict.
+    OpenaiChat,
+    /// Gemini's function declarations.
+    Gemini,
 }
 
-pub(super) fn of_result<T: JsonSchema>() -> Value {
-    generate::<T>(SchemaSettings::draft2020_12().for_serialize())
+/// Gives one type's schema.
+pub(crate) type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+pub(super) fn of_request(describe: Describe) -> Value {
+    generate(describe, SchemaSettings::draft2020_12())
 }
 
-fn generate<T: JsonSchema>(settings: SchemaSettings) -> Value {
-    let inlined = settings.with(|settings| settings.inline_subschemas = true);
-    let mut schema = inlined.into_generator().into_root_schema_for::<T>();
+pub(super) fn of_result(describe: Describe) -> Value {
+    generate(describe, SchemaSettings::draft2020_12().for_serialize())
+}
+
+fn generate(describe: Describe, settings: SchemaSettings) -> Value {
+    let mut schema =
+        describe(&mut settings.with(|settings| settings.inline_subschemas = true).into_generator());
     schema.remove("description");
     schema.to_value()
-}
-
-pub(super) fn definition(tool: &Tool, format: Format) -> Value {
-    let Tool { name, description, access, .. } = tool;
-    let input = input((tool.input)(), tool.also_required, format);
-    match format {
-        Format::Mcp => json!({
-            "name": name,
-            "description": description,
-            "inputSchema": input,
-            "outputSchema": { "type": "object", "anyOf": [output(&(tool.output)()), refusal()], "required": ["ok"] },
-            // A repeated write fails its version check or is replayed, so none acts twice.
-            "annotations": {
-                "readOnlyHint": !access.writes(),
-                "destructiveHint": *access == Access::Replace,
-                "idempotentHint": true,
-                "openWorldHint": false,
-            },
-        }),
-        Format::Anthropic => json!({ "name": name, "description": description, "input_schema": input }),
-        Format::Openai => {
-            json!({ "type": "function", "name": name, "description": description, "parameters": input, "strict": true })
-        }
-        Format::OpenaiChat => {
-            json!({ "type": "function", "function": { "name": name, "description": description, "parameters": input, "strict": true } })
-        }
-        Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
-    }
 }
 
 /// Rebuilds a generated schema from the few keywords that every provider takes.
@@ -97,7 +88,7 @@ pub(super) fn input(generated: Value, also_required: &[&str], format: Format) ->
 }
 
 /// A result's schema without the prose and the number formats, which validators do not know.
-fn output(generated: &Value) -> Value {
+pub(super) fn output(generated: &Value) -> Value {
     let keep = |(keyword, value): (&String, &Value)| {
         let value = match keyword.as_str() {
             "type" | "required" | "enum" | "const" => value.clone(),
@@ -114,30 +105,4 @@ fn output(generated: &Value) -> Value {
         Some((keyword.clone(), value))
     };
     generated.as_object().into_iter().flatten().filter_map(keep).collect::<Map<_, _>>().into()
-}
-
-/// Some clients check a refusal against the output schema too.
-fn refusal() -> Value {
-    let problem = json!({
-        "type": "object",
-        "properties": {
-            "index": { "type": "integer" },
-            "message": { "type": "string" },
-            "cause": { "type": ["string", "null"] },
-            "found": { "type": ["string", "null"] },
-            "suggestion": { "type": ["object", "null"] },
-            "matches": { "type": "array" },
-        },
-        "required": ["index", "reason", "message"],
-    });
-    json!({
-        "type": "object",
-        "properties": {
-            "ok": { "const": false },
-            "reason": { "type": "string" },
-            "note": { "type": "string" },
-            "problems": { "type": "array", "items": problem },
-        },
-        "required": ["ok", "reason", "note"],
-    })
 }

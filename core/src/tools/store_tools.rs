@@ -1,12 +1,11 @@
-//! The store's methods as tools: the toolbox's overrides going in, a bound on the size coming out.
+//! The store's operations that are more than a call of its method. A tool takes the toolbox's
+//! overrides going in, and a bound on the size coming out.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Toolbox, to_json};
+use super::operation::Context;
 use crate::change::abridge::abridge;
-use crate::input::Mode::Lenient;
-use crate::input::{Value, read};
 use crate::store::*;
 use crate::text::quote::cut;
 use crate::{Error, Result};
@@ -18,6 +17,7 @@ const DESCRIPTION_BYTES: usize = 300;
 
 /// An answer that says so if it was cut.
 #[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Bounded{T}")]
 pub(super) struct Bounded<T> {
     #[serde(flatten)]
     answer: T,
@@ -27,28 +27,17 @@ pub(super) struct Bounded<T> {
     note: Option<String>,
 }
 
-fn bounded(answer: impl Serialize, note: Option<String>) -> Result<String> {
-    Ok(to_json(&Bounded { answer, truncated: note.is_some().then_some(true), note }))
-}
-
-impl Toolbox {
-    fn store(&self) -> Result<&AppStore> {
-        self.store.as_ref().ok_or_else(|| Error::invalid("This tool needs a store."))
-    }
-
-    fn actor(&self, sent: Option<String>) -> Option<String> {
-        self.options.actor.clone().or(sent)
-    }
+fn bounded<T>(answer: T, note: Option<String>) -> Result<Bounded<T>> {
+    Ok(Bounded { answer, truncated: note.is_some().then_some(true), note })
 }
 
 fn rows(limit: Option<usize>) -> usize {
     limit.unwrap_or(MOST_ROWS).min(MOST_ROWS)
 }
 
-pub(super) fn list_apps(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: ListApps = read(arguments, Lenient)?;
+pub(super) fn list_apps(context: &Context<'_>, request: ListApps) -> Result<Bounded<AppList>> {
     let limit = rows(request.limit);
-    let mut list = toolbox.store()?.list_apps(&ListApps { limit: Some(limit + 1), ..request })?;
+    let mut list = context.store()?.list_apps(&ListApps { limit: Some(limit + 1), ..request })?;
     let mut notes = Vec::new();
     if list.apps.len() > limit {
         list.apps.truncate(limit);
@@ -65,8 +54,8 @@ pub(super) fn list_apps(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<Stri
     bounded(list, (!notes.is_empty()).then(|| notes.join(" ")))
 }
 
-pub(super) fn get_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let (store, request) = (toolbox.store()?, read::<GetApp>(arguments, Lenient)?);
+pub(super) fn get_app(context: &Context<'_>, request: GetApp) -> Result<Bounded<AppPart>> {
+    let store = context.store()?;
     let chose_span = request.length.or(request.end_line).is_some() || request.node.is_some();
     if chose_span || request.slot == Slot::Manifest {
         return bounded(store.get_app(&request)?, None);
@@ -76,8 +65,9 @@ pub(super) fn get_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String
         length: request.start_line.is_none().then_some(0),
         ..request.clone()
     };
-    let AppPart::Window(AppWindow { version, window, .. }) = store.get_app(&start)? else {
-        return bounded((), None);
+    let (version, window) = match store.get_app(&start)? {
+        AppPart::Window(AppWindow { version, window, .. }) => (version, window),
+        manifest => return bounded(manifest, None),
     };
     let part = GetApp {
         version: Some(version),
@@ -95,10 +85,9 @@ pub(super) fn get_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String
     bounded(store.get_app(&part)?, (next < total).then_some(note))
 }
 
-pub(super) fn search_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: SearchApp = read(arguments, Lenient)?;
+pub(super) fn search_app(context: &Context<'_>, request: SearchApp) -> Result<Bounded<AppMatches>> {
     let mut result =
-        toolbox.store()?.search_app(&SearchApp { limit: Some(rows(request.limit)), ..request })?;
+        context.store()?.search_app(&SearchApp { limit: Some(rows(request.limit)), ..request })?;
     let found = &mut result.found;
     let mut room = MOST_TEXT;
     let fitting = found
@@ -122,16 +111,15 @@ pub(super) fn search_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<Str
     bounded(result, is_cut.then_some(note))
 }
 
-pub(super) fn app_history(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: AppHistory = read(arguments, Lenient)?;
+pub(super) fn app_history(context: &Context<'_>, request: AppHistory) -> Result<Bounded<History>> {
     let history =
-        toolbox.store()?.app_history(&AppHistory { limit: Some(rows(request.limit)), ..request })?;
+        context.store()?.app_history(&AppHistory { limit: Some(rows(request.limit)), ..request })?;
     let oldest = history.history.last().map(|entry| entry.version).filter(|&version| version > 1);
     bounded(history, oldest.map(|version| format!("There are earlier versions: send `before` {version}.")))
 }
 
-pub(super) fn diff_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let mut result = toolbox.store()?.diff_app(&read(arguments, Lenient)?)?;
+pub(super) fn diff_app(context: &Context<'_>, request: DiffApp) -> Result<Bounded<AppDiff>> {
+    let mut result = context.store()?.diff_app(&request)?;
     let note = cut_diff(&mut result.diff)
         .map(|note| format!("{note} Read each version with `get_app` for the rest."));
     bounded(result, note)
@@ -143,55 +131,77 @@ fn cut_diff(diff: &mut String) -> Option<String> {
     Some(format!("The diff is cut down from {size} code points, and is no patch."))
 }
 
-pub(super) fn save_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: SaveApp = read(arguments, Lenient)?;
+pub(super) fn save_app(context: &Context<'_>, request: SaveApp) -> Result<Receipt> {
     if request.ui.as_deref() == Some("") {
         return Err(Error::invalid(
             "`ui` is empty, which would blank the app. Send its whole source, or leave `ui` out to keep it.",
         ));
     }
-    Ok(to_json(&toolbox.store()?.save_app(&SaveApp { actor: toolbox.actor(request.actor), ..request })?))
+    context.store()?.save_app(&SaveApp { actor: context.actor(request.actor), ..request })
 }
 
-pub(super) fn edit_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: EditApp = read(arguments, Lenient)?;
+/// A receipt that says so if its diff was cut.
+#[derive(Serialize, JsonSchema)]
+#[schemars(with = "Receipt")]
+pub(super) struct EditReceipt {
+    #[serde(flatten)]
+    receipt: Receipt,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+}
+
+pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditReceipt> {
     if request.command_id.is_none() {
         return Err(Error::invalid(
             "`command_id` is missing. Send a new unique id, such as a UUID, and the same one if you resend this edit.",
         ));
     }
-    let on_conflict = toolbox.options.on_conflict.unwrap_or(request.on_conflict);
-    let request = EditApp { actor: toolbox.actor(request.actor), on_conflict, ..request };
-    let mut receipt = toolbox.store()?.edit_app(&request).map_err(|mut error| {
-        // A model that cannot choose to rebase must not be told to.
-        if toolbox.options.on_conflict.is_some() {
-            error.0.message = error.0.message.replacen(OR_REBASE, "", 1);
-        }
-        error
-    })?;
-    let note = receipt
-        .diff
-        .as_mut()
-        .and_then(cut_diff)
-        .map(|cut| format!("{} {cut}", receipt.note.take().unwrap_or_default()));
-    match note {
-        Some(note) => Ok(to_json(&Bounded {
-            answer: Receipt { note: Some(note), ..receipt },
-            truncated: Some(true),
-            note: None,
-        })),
-        None => Ok(to_json(&receipt)),
+    let on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
+    let request = EditApp { actor: context.actor(request.actor), on_conflict, ..request };
+    // A model that cannot choose to rebase must not be told to.
+    let mut receipt = context.store()?.edit_app_advising(&request, context.on_conflict.is_none())?;
+    let cut = receipt.diff.as_mut().and_then(cut_diff);
+    if let Some(cut) = &cut {
+        receipt.note = Some(format!("{} {cut}", receipt.note.unwrap_or_default()));
     }
+    Ok(EditReceipt { receipt, truncated: cut.map(|_| true) })
 }
 
-pub(super) fn restore_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: RestoreApp = read(arguments, Lenient)?;
-    Ok(to_json(
-        &toolbox.store()?.restore_app(&RestoreApp { actor: toolbox.actor(request.actor), ..request })?,
-    ))
+pub(super) fn restore_app(context: &Context<'_>, request: RestoreApp) -> Result<Receipt> {
+    context.store()?.restore_app(&RestoreApp { actor: context.actor(request.actor), ..request })
 }
 
-pub(super) fn delete_app(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let request: DeleteApp = read(arguments, Lenient)?;
-    Ok(to_json(&toolbox.store()?.delete_app(&DeleteApp { actor: toolbox.actor(request.actor), ..request })?))
+pub(super) fn delete_app(context: &Context<'_>, request: DeleteApp) -> Result<Receipt> {
+    context.store()?.delete_app(&DeleteApp { actor: context.actor(request.actor), ..request })
+}
+
+/// Where apps are exported to or imported from.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Folder {
+    /// The folder that holds one folder for each app.
+    folder: String,
+    /// Replace differing content on the other side instead of refusing.
+    #[serde(default)]
+    overwrite: bool,
+}
+
+pub(super) fn export_apps(
+    context: &Context<'_>,
+    Folder { folder, overwrite }: Folder,
+) -> Result<Vec<String>> {
+    context.store()?.export_apps(folder, &FolderOptions { overwrite })
+}
+
+pub(super) fn import_apps(
+    context: &Context<'_>,
+    Folder { folder, overwrite }: Folder,
+) -> Result<Vec<String>> {
+    context.store()?.import_apps(folder, &FolderOptions { overwrite })
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Nothing {}
+
+pub(super) fn verify(context: &Context<'_>, _: Nothing) -> Result<Verification> {
+    context.store()?.verify()
 }

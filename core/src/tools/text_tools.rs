@@ -1,12 +1,13 @@
-//! The tools that work on a text in their arguments, and keep nothing.
+//! The operations on a text, which keep nothing. A tool has the text in its arguments; for a host's
+//! function, whose handler ends in `_in`, it is in the context.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Toolbox, to_json};
-use crate::input::Mode::Lenient;
-use crate::input::{Value, read, read_guarded};
-use crate::{AppliedEdit, FindOptions, GuardOptions, Result, TextEdit, Unit};
+use super::operation::Context;
+use crate::{
+    AppliedEdit, FindOptions, FindResult, GuardOptions, Result, TextEdit, TextWindow, Unit, WindowOptions,
+};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ApplyEdits {
@@ -21,8 +22,7 @@ pub(super) struct ApplyEdits {
     expected_sha256: Option<String>,
 }
 
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "the schema of what `EditResult` serializes as")]
+#[derive(Serialize, JsonSchema)]
 pub(super) struct Edited {
     text: String,
     applied: Vec<AppliedEdit>,
@@ -30,9 +30,15 @@ pub(super) struct Edited {
     result_sha256: String,
 }
 
-pub(super) fn apply_guarded_text_edits(_: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let ApplyEdits { text, edits, unit, expected_sha256 } = read_guarded(arguments, Lenient)?;
-    Ok(to_json(&crate::apply_guarded_text_edits(&text, &edits, &GuardOptions { unit, expected_sha256 })?))
+pub(super) fn apply_guarded_text_edits(_: &Context<'_>, request: ApplyEdits) -> Result<Edited> {
+    let ApplyEdits { text, edits, unit, expected_sha256 } = request;
+    let result = crate::apply_guarded_text_edits(&text, &edits, &GuardOptions { unit, expected_sha256 })?;
+    Ok(Edited {
+        applied: result.applied(),
+        original_sha256: result.original_sha256().to_owned(),
+        result_sha256: result.result_sha256().to_owned(),
+        text: result.into_text(),
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -57,10 +63,10 @@ pub(super) struct FindText {
 /// Each match takes a few hundred bytes, so a request's size alone does not bound its answer.
 const MOST_MATCHES: usize = 10_000;
 
-pub(super) fn find_text(_: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let FindText { text, query, regex, ignore_case, limit, unit } = read(arguments, Lenient)?;
+pub(super) fn find_text(_: &Context<'_>, request: FindText) -> Result<FindResult> {
+    let FindText { text, query, regex, ignore_case, limit, unit } = request;
     let limit = limit.unwrap_or(FindOptions::default().limit).min(MOST_MATCHES);
-    Ok(to_json(&crate::find_text(&text, &query, &FindOptions { regex, ignore_case, limit, unit })?))
+    crate::find_text(&text, &query, &FindOptions { regex, ignore_case, limit, unit })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -80,7 +86,32 @@ pub(super) struct Offsets {
     offsets: Vec<usize>,
 }
 
-pub(super) fn convert_offsets(_: &Toolbox, arguments: &Value<'_>) -> Result<String> {
-    let ConvertOffsets { text, offsets, source, target } = read(arguments, Lenient)?;
-    Ok(to_json(&Offsets { offsets: crate::convert_offsets(&text, &offsets, source, target)? }))
+pub(super) fn convert_offsets(_: &Context<'_>, request: ConvertOffsets) -> Result<Offsets> {
+    let ConvertOffsets { text, offsets, source, target } = request;
+    Ok(Offsets { offsets: crate::convert_offsets(&text, &offsets, source, target)? })
+}
+
+pub(super) fn read_window_in(context: &Context<'_>, options: WindowOptions) -> Result<TextWindow> {
+    crate::read_window(context.text, &options)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Find {
+    query: String,
+    options: Option<FindOptions>,
+}
+
+pub(super) fn find_text_in(context: &Context<'_>, Find { query, options }: Find) -> Result<FindResult> {
+    crate::find_text(context.text, &query, &options.unwrap_or_default())
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Convert {
+    offsets: Vec<usize>,
+    source: Unit,
+    target: Unit,
+}
+
+pub(super) fn convert_offsets_in(context: &Context<'_>, request: Convert) -> Result<Vec<usize>> {
+    crate::convert_offsets(context.text, &request.offsets, request.source, request.target)
 }

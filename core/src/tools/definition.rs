@@ -1,0 +1,60 @@
+//! A tool as each provider takes it.
+
+use serde_json::{Value, json};
+
+use super::operation::{Access, Operation, Tool};
+use super::schema::{Format, input, of_request, of_result, output};
+
+pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format) -> Value {
+    let (Operation { name, access, .. }, description) = (operation, tool.description);
+    let input = input(of_request(tool.handler.request), tool.also_required, format);
+    match format {
+        Format::Mcp => json!({
+            "name": name,
+            "description": description,
+            "inputSchema": input,
+            "outputSchema": { "type": "object", "anyOf": [output(&of_result(tool.handler.result)), refusal()], "required": ["ok"] },
+            // A repeated write fails its version check or is replayed, so none acts twice.
+            "annotations": {
+                "readOnlyHint": !access.writes(),
+                "destructiveHint": *access == Access::Replace,
+                "idempotentHint": true,
+                "openWorldHint": false,
+            },
+        }),
+        Format::Anthropic => json!({ "name": name, "description": description, "input_schema": input }),
+        Format::Openai => {
+            json!({ "type": "function", "name": name, "description": description, "parameters": input, "strict": true })
+        }
+        Format::OpenaiChat => {
+            json!({ "type": "function", "function": { "name": name, "description": description, "parameters": input, "strict": true } })
+        }
+        Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
+    }
+}
+
+/// Some clients check a refusal against the output schema too.
+fn refusal() -> Value {
+    let problem = json!({
+        "type": "object",
+        "properties": {
+            "index": { "type": "integer" },
+            "message": { "type": "string" },
+            "cause": { "type": ["string", "null"] },
+            "found": { "type": ["string", "null"] },
+            "suggestion": { "type": ["object", "null"] },
+            "matches": { "type": "array" },
+        },
+        "required": ["index", "reason", "message"],
+    });
+    json!({
+        "type": "object",
+        "properties": {
+            "ok": { "const": false },
+            "reason": { "type": "string" },
+            "note": { "type": "string" },
+            "problems": { "type": "array", "items": problem },
+        },
+        "required": ["ok", "reason", "note"],
+    })
+}

@@ -1,0 +1,148 @@
+//! What a row of the table of operations holds.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+
+use super::schema::Describe;
+use crate::input::{Mode, Value};
+use crate::json::to_json;
+use crate::store::{AppStore, OnConflict};
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(crate) struct Operation {
+    pub(crate) name: &'static str,
+    pub(crate) access: Access,
+    /// What Python's and Node's method or function of this name runs.
+    #[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only the bindings call these"))]
+    pub(crate) method: Option<Handler>,
+    /// What a model is offered: in a toolbox, over MCP and HTTP, and by `call`.
+    pub(crate) tool: Option<Tool>,
+}
+
+/// What an operation touches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Only its arguments.
+    Text,
+    Read,
+    /// It adds a version that keeps what it does not name, and needs a `command_id`.
+    Edit,
+    /// It replaces or removes whole slots.
+    Replace,
+}
+
+impl Access {
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::Edit | Self::Replace)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Tool {
+    pub(super) description: &'static str,
+    /// Fields that the request type leaves optional and a model must send.
+    pub(crate) also_required: &'static [&'static str],
+    pub(crate) handler: Handler,
+}
+
+/// A function from a request type to a result type, with the types erased. `handler!` makes one.
+#[derive(Debug)]
+pub(crate) struct Handler {
+    pub(crate) request: Describe,
+    pub(crate) result: Describe,
+    /// Gives the result as JSON.
+    pub(crate) run: fn(&Context<'_>, &Value<'_>, Caller) -> Result<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Caller {
+    #[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only the bindings are one"))]
+    Program,
+    /// Its arguments are read leniently, and the result is wrapped as a [`Reply`].
+    Model(Access),
+}
+
+/// What an operation works on, and what its toolbox decides for the model.
+#[derive(Default)]
+pub(crate) struct Context<'a> {
+    pub(crate) store: Option<&'a AppStore>,
+    /// The text that a host passes beside the arguments, so that it is not copied.
+    pub(crate) text: &'a str,
+    pub(crate) actor: Option<&'a str>,
+    pub(crate) on_conflict: Option<OnConflict>,
+}
+
+impl Context<'_> {
+    pub(super) fn store(&self) -> Result<&AppStore> {
+        self.store.ok_or_else(|| Error::invalid("This tool needs a store."))
+    }
+
+    pub(super) fn actor(&self, sent: Option<String>) -> Option<String> {
+        self.actor.map(str::to_owned).or(sent)
+    }
+}
+
+/// A result as a model gets it.
+#[derive(Serialize)]
+pub(crate) struct Reply<T> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ok: Option<bool>,
+    #[serde(flatten)]
+    result: T,
+    /// Last, so that a reader can tell that the reply arrived whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    eot: Option<&'static str>,
+}
+
+impl<T> Reply<T> {
+    pub(crate) fn new(result: T, access: Access) -> Self {
+        // A write's receipt has an `ok` of its own.
+        Self {
+            ok: (!access.writes()).then_some(true),
+            result,
+            eot: (access != Access::Text).then_some("·eot"),
+        }
+    }
+}
+
+/// The [`Handler`] of a `Fn(&Context, Request) -> Result<T>`, whose request `$read` reads.
+macro_rules! handler {
+    ($function:expr) => {
+        handler!($function, $crate::input::read)
+    };
+    ($function:expr, $read:path) => {
+        $crate::tools::operation::Handler {
+            request: |generator| $crate::tools::operation::describe($function).0(generator),
+            result: |generator| $crate::tools::operation::describe($function).1(generator),
+            run: |context, arguments, caller| {
+                $crate::tools::operation::run($function, $read, context, arguments, caller)
+            },
+        }
+    };
+}
+pub(super) use handler;
+
+pub(super) fn describe<R: JsonSchema, T: JsonSchema>(
+    _: impl Fn(&Context<'_>, R) -> Result<T>,
+) -> (Describe, Describe) {
+    fn of<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+    (of::<R>, of::<T>)
+}
+
+pub(super) fn run<R, T: Serialize>(
+    function: impl Fn(&Context<'_>, R) -> Result<T>,
+    read: fn(&Value<'_>, Mode) -> Result<R>,
+    context: &Context<'_>,
+    arguments: &Value<'_>,
+    caller: Caller,
+) -> Result<String> {
+    Ok(match caller {
+        Caller::Program => to_json(&function(context, read(arguments, Mode::Strict)?)?),
+        Caller::Model(access) => {
+            to_json(&Reply::new(function(context, read(arguments, Mode::Lenient)?)?, access))
+        }
+    })
+}
