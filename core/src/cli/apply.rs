@@ -84,17 +84,15 @@ pub(super) fn read_json(path: &Path) -> Result<String> {
         false => (fs::read_bytes(path, limits::TEXT_BYTES)?, named(path)),
     };
     // JSON starts with an ASCII character, so a zero byte there gives UTF-16 away without a BOM.
-    let unit: fn([u8; 2]) -> u16 = match bytes[..] {
+    let encoding = match bytes[..] {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] => {
             return Err(Error::invalid(format!("{name} is UTF-32 or binary. Save it as UTF-8.")));
         }
-        [0xFF, 0xFE, ..] | [_, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, _, ..] => u16::from_be_bytes,
+        [0xFF, 0xFE, ..] | [_, 0, ..] => encoding_rs::UTF_16LE,
+        [0xFE, 0xFF, ..] | [0, _, ..] => encoding_rs::UTF_16BE,
         _ => return fs::decode(bytes, &name),
     };
-    let (pairs, rest) = bytes.as_chunks();
-    let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>().ok();
-    text.filter(|_| rest.is_empty()).ok_or_else(|| {
+    encoding.decode_without_bom_handling_and_without_replacement(&bytes).map(Into::into).ok_or_else(|| {
         Error::invalid(format!("{name} starts as UTF-16 but is cut or damaged. Save it again as UTF-8."))
     })
 }
