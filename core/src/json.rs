@@ -57,6 +57,12 @@ pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("results are plain data")
 }
 
+/// The name that a plain enum's variant has in JSON.
+#[cfg(any(feature = "cli", feature = "host"))]
+pub fn name_of(variant: impl serde::Serialize) -> String {
+    serde_json::to_value(variant).ok().and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default()
+}
+
 /// Compact JSON with one value to a line, for files and diffs.
 pub(crate) fn pretty(json: &str) -> String {
     let mut text = String::new();

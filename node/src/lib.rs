@@ -25,7 +25,7 @@ use crate::strings::Copied;
 /// Runs core code. A refusal becomes an error whose message lib/errors.ts turns into its class.
 fn run<T>(work: impl FnOnce() -> guarded_edits::Result<T>) -> napi::Result<T> {
     host::catching(work).map_err(|error| {
-        let (class, json) = host::describe(&error);
+        let (class, json, _) = host::describe(&error);
         napi::Error::from_reason(format!("refused:{class}:{json}"))
     })
 }

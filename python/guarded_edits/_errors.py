@@ -26,6 +26,7 @@ class GuardedEditsError(Exception):
     def __init__(self, message: str = "", details: Mapping[str, Any] | None = None) -> None:
         super().__init__(message)
         self._details = {"ok": False, "reason": "internal_error", "note": message, **(details or {})}
+        self._brief = message
         self.reason: str = self._details["reason"]
         self.index: int | None = self._details.get("index")
         self.problems: Rows[Problem] = Rows(map(load_problem, self._details.get("problems", ())))
@@ -80,8 +81,9 @@ class StoreError(GuardedEditsError):
     __module__ = "guarded_edits"
 
 
-def from_json(class_name: str, text: str) -> GuardedEditsError:
+def from_json(class_name: str, text: str, brief: str) -> GuardedEditsError:
     """Make the exception that the native module raises."""
     details = json.loads(text)
     error: GuardedEditsError = globals()[class_name](details["note"], details)
+    error._brief = brief
     return error

@@ -86,7 +86,7 @@ def receipt(made: Receipt) -> str:
 def refusal(error: GuardedEditsError) -> str:
     title = f"<b>Refused: {escape(error.reason)}</b>"
     if not error.problems:
-        message = note(escape(str(error).split(" Changed since:\n")[0]))
+        message = note(escape(error._brief))
         return panel(title, message, REMOVED) + (diff(error.diff) if error.diff else "")
     more = note(left_out(error.problem_count - len(error.problems), "failing edits"))
     return panel(f"{title} · nothing was changed", "".join(map(_problem, error.problems)) + more, REMOVED)

@@ -160,7 +160,7 @@ impl EditResult {
     ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, pyo3::types::PyTuple>)> {
         let splices: Vec<Pickled> =
             self.change.splices().map(|s| (s.old.start, s.old.end, s.new.to_owned(), s.edit)).collect();
-        let unit = format!("{:?}", self.unit).to_lowercase();
+        let unit = host::name_of(self.unit);
         Ok((
             py.import("guarded_edits._native")?.getattr("restore_result")?,
             (&self.original, splices, unit).into_pyobject(py)?,

@@ -5,6 +5,7 @@ use super::terminal::{self, with_progress};
 use super::{Outcome, Stop};
 use crate::Result;
 use crate::fs::io_error;
+use crate::json::name_of;
 use crate::store::backend::{IfAbsent, Location};
 use crate::store::{AppHistory, AppStore, DiffApp, FolderOptions, ListApps, Slot, StoreOptions};
 use crate::text::quote::{cut, visible_json};
@@ -81,8 +82,7 @@ pub(super) fn log(name: Option<String>, limit: Option<usize>, store: &Store) -> 
         Some(name) => {
             let history = store.app_history(&AppHistory { name, limit, before: None })?.history;
             let rows = history.into_iter().map(|entry| {
-                let (action, actor) =
-                    (format!("{:?}", entry.action).to_lowercase(), label(&entry.actor.unwrap_or_default()));
+                let (action, actor) = (name_of(entry.action), label(&entry.actor.unwrap_or_default()));
                 format!("{:>7}  {action:<7}  {:>9}  {}  {actor}", entry.version, entry.size, entry.updated_at)
             });
             ["version  action        size  written                   actor".to_owned()]

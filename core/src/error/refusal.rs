@@ -27,6 +27,8 @@ pub struct Error(pub(crate) Box<Refusal>);
 pub(crate) struct Refusal {
     pub(crate) reason: Reason,
     pub(crate) message: String,
+    /// What to show in the message's place where its diff or its advice would be out of place.
+    pub(crate) brief: Option<String>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) problem_count: usize,
     pub(crate) current_version: Option<u64>,
@@ -39,6 +41,7 @@ impl Error {
         Self(Box::new(Refusal {
             reason,
             message: cut(message.as_ref(), MESSAGE_BYTES).into_owned(),
+            brief: None,
             problems: Vec::new(),
             problem_count: 0,
             current_version: None,
@@ -63,6 +66,11 @@ impl Error {
         error.0.problems = problems;
         error.0.problem_count = count;
         error
+    }
+
+    #[cfg(feature = "store")]
+    pub(crate) fn brief(&self) -> &str {
+        self.0.brief.as_deref().unwrap_or(self.message())
     }
 
     /// Why the call was refused.

@@ -17,9 +17,13 @@ use crate::text::Text;
 use crate::tools::{self, Caller, Context, Format, Toolbox};
 use crate::{DiffOptions, Edit, EditOptions, Error, Reason, Result, TextEdit, Unit, limits};
 
-/// A refusal as the name of its exception class, and its JSON.
-pub fn describe(error: &Error) -> (&'static str, String) {
-    (class_of(error.reason()), to_json(error))
+/// A refusal as the name of its exception class, its JSON, and its message without any diff.
+pub fn describe(error: &Error) -> (&'static str, String, &str) {
+    (
+        class_of(error.reason()),
+        to_json(error),
+        if error.diff().is_some() { error.brief() } else { error.message() },
+    )
 }
 
 pub(super) fn class_of(reason: Reason) -> &'static str {

@@ -15,6 +15,7 @@ pub use types::types;
 pub use crate::change::{Change, Splice};
 pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
+pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};
 pub use crate::store::backend::Cancel;
 pub use crate::text::Text;

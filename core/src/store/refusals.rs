@@ -3,11 +3,13 @@
 use std::fmt::Display;
 
 use crate::change::abridge::abridge;
-use crate::text::quote::quote;
+use crate::text::quote::{cut, quote};
 use crate::{Error, Reason, Result};
 
 /// Bytes of diff that a conflict carries.
 const CONFLICT_DIFF_BYTES: usize = 2000;
+/// Bytes of a database's own complaint that `verify` lists.
+const CAUSE_BYTES: usize = 3800;
 
 pub(super) fn check_name(name: &str) -> Result<()> {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
@@ -75,8 +77,12 @@ pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, dif
         .filter(|diff| !diff.is_empty())
         .map(|diff| format!(" Changed since:\n{diff}"))
         .unwrap_or_default();
-    let message = format!("\"{name}\" is at version {latest}, not {expected}. {advice}{since}");
-    let mut error = at_version(Error::unchanged(Reason::VersionConflict, message), latest);
+    let brief = Error::unchanged(
+        Reason::VersionConflict,
+        format!("\"{name}\" is at version {latest}, not {expected}. {advice}"),
+    );
+    let mut error = at_version(Error::new(Reason::VersionConflict, format!("{brief}{since}")), latest);
+    error.0.brief = Some(brief.0.message);
     error.0.diff = diff;
     error
 }
@@ -105,10 +111,10 @@ pub(super) fn damaged(name: &str, version: u64) -> Error {
 }
 
 pub(super) fn corrupt(cause: impl Display) -> Error {
-    Error::unchanged(
-        Reason::StoreCorrupt,
-        format!("The store is damaged: {cause}. Run `verify`, and restore a backup."),
-    )
+    let message = format!("The store is damaged: {cause}. Run `verify`, and restore a backup.");
+    let mut error = Error::unchanged(Reason::StoreCorrupt, message);
+    error.0.brief = Some(cut(&cause.to_string(), CAUSE_BYTES).into_owned());
+    error
 }
 
 pub(super) fn unavailable(cause: impl Display) -> Error {

@@ -6,7 +6,7 @@ use super::log::{self, Listing};
 use super::refusals::{corrupt, damaged};
 use super::state::State;
 use super::{AppStore, Progress, Slot, Verification};
-use crate::{Error, Reason, Result};
+use crate::{Reason, Result};
 
 impl AppStore {
     /// Rebuilds every version from what is stored and compares it with its checksums.
@@ -20,7 +20,7 @@ impl AppStore {
             let mut problems = Vec::new();
             let mut note = |outcome: Result<()>| match outcome {
                 Err(error) if error.reason() == Reason::StoreCorrupt => {
-                    problems.push(cause(&error));
+                    problems.push(error.brief().to_owned());
                     Ok(())
                 }
                 other => other,
@@ -61,10 +61,4 @@ fn check(timeline: &mut Timeline<'_>, app: &Listing, count: &mut impl FnMut()) -
             Ok(())
         }
     })
-}
-
-/// The middle of a `corrupt` message, without its advice to run this very check.
-fn cause(error: &Error) -> String {
-    let detail = error.message().split_once(": ").map_or(error.message(), |(_, detail)| detail);
-    detail.rsplit_once(". Run").map_or(detail, |(cause, _)| cause).to_owned()
 }
