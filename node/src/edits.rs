@@ -6,8 +6,9 @@ use napi::bindgen_prelude::Latin1String;
 use napi::{Env, JsString};
 use napi_derive::napi;
 
+use crate::calls::{run, value};
+use crate::packed;
 use crate::strings::Copied;
-use crate::{packed, run, value};
 
 fn options<T: Options>(json: &str) -> guarded_edits::Result<T> {
     T::read(&value(json)?)

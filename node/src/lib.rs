@@ -9,6 +9,7 @@
     reason = "napi exports only `pub` items; lib/native.ts documents them"
 )]
 
+mod calls;
 mod chunked;
 mod edits;
 mod packed;
@@ -16,23 +17,12 @@ mod store;
 mod strings;
 mod threads;
 
-use guarded_edits::host::{self, Value};
+use guarded_edits::host;
 use napi::JsString;
 use napi_derive::napi;
 
+use crate::calls::{run, value};
 use crate::strings::Copied;
-
-/// Runs core code. A refusal becomes an error whose message lib/errors.ts turns into its class.
-fn run<T>(work: impl FnOnce() -> guarded_edits::Result<T>) -> napi::Result<T> {
-    host::catching(work).map_err(|error| {
-        let (class, json, _) = host::describe(&error);
-        napi::Error::from_reason(format!("refused:{class}:{json}"))
-    })
-}
-
-fn value(json: &str) -> guarded_edits::Result<Value<'_>> {
-    Value::from_json(json, "The arguments' text")
-}
 
 #[napi]
 pub fn refuse_text(argument: String, json: String) -> napi::Result<()> {

@@ -9,8 +9,8 @@ use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
+use crate::calls::{run, value};
 use crate::threads::{READERS, Threads};
-use crate::{run, value};
 
 /// Each store's writes have threads of their own, so a lock on it holds up nothing else.
 const WRITERS: usize = 8;

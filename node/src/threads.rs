@@ -6,7 +6,7 @@ use napi::Env;
 use napi::bindgen_prelude::{Object, ToNapiValue};
 use tokio::runtime::{Builder, Runtime};
 
-use crate::run;
+use crate::calls::run;
 
 /// For every call that waits for no lock.
 pub static READERS: LazyLock<Arc<Threads>> = LazyLock::new(|| Threads::new(8));

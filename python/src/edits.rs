@@ -7,10 +7,9 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyDict, PyInt, PyList};
 
+use crate::errors::run;
 use crate::result::EditResult;
-use crate::run;
-use crate::strings::Borrowed;
-use crate::values::{self, GUARDED, MIXED};
+use crate::values::{self, GUARDED, MIXED, options};
 
 /// From this many edits on, a call is worth releasing the GIL for.
 const MANY_EDITS: usize = 10_000;
@@ -35,7 +34,7 @@ pub(crate) fn apply_guarded_text_edits(
     unit: Option<&Bound<'_, PyAny>>,
     expected_sha256: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<EditResult> {
-    let (py, original) = (text.py(), Borrowed::new(text, "text")?);
+    let (py, original) = (text.py(), values::text(text, "text")?);
     let options: GuardOptions = options(py, &[("unit", unit), ("expected_sha256", expected_sha256)])?;
     let change = match plain_edits(edits) {
         Some(edits) => {
@@ -70,24 +69,13 @@ pub(crate) fn edit_text(
     edits: &Bound<'_, PyAny>,
     unit: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<EditResult> {
-    let (py, original) = (text.py(), Borrowed::new(text, "text")?);
+    let (py, original) = (text.py(), values::text(text, "text")?);
     let options: EditOptions = options(py, &[("unit", unit)])?;
     let edits = values::convert_edits(edits, MIXED)?;
     let is_long = original.is_long() || matches!(&edits, Value::List(edits) if edits.len() >= 100);
     let change =
         run(py, is_long, || host::plan_edits(original.check()?, &host::mixed_edits(edits)?, &options))?;
     EditResult::new(text, original, change, options.unit)
-}
-
-pub(crate) fn options<T: Default + Send + host::Options>(
-    py: Python<'_>,
-    sent: &[(&str, Option<&Bound<'_, PyAny>>)],
-) -> PyResult<T> {
-    let given = sent.iter().filter_map(|&(name, value)| {
-        Some(values::convert(value?, &[]).map(|value| (name.to_owned(), value)))
-    });
-    let fields = given.collect::<PyResult<Vec<_>>>()?;
-    if fields.is_empty() { Ok(T::default()) } else { run(py, false, || T::read(&Value::Object(fields))) }
 }
 
 /// The usual case without a copy: a list of dicts with just the four fields, of just the right

@@ -1,29 +1,13 @@
 //! The private native module under the `guarded_edits` package. It converts values and errors.
 
 mod edits;
+mod errors;
 mod result;
 mod store;
 mod strings;
 mod values;
 
 use pyo3::prelude::*;
-
-/// Runs core code, without the GIL if it is `long`, and raises its refusal as the package's class.
-fn run<T: Send>(
-    py: Python<'_>,
-    long: bool,
-    work: impl Send + FnOnce() -> guarded_edits::Result<T>,
-) -> PyResult<T> {
-    let guarded = || guarded_edits::host::catching(work);
-    (if long { py.detach(guarded) } else { guarded() }).map_err(|error| raise(py, &error))
-}
-
-fn raise(py: Python<'_>, error: &guarded_edits::Error) -> PyErr {
-    let made = py
-        .import("guarded_edits._errors")
-        .and_then(|errors| errors.call_method1("from_json", guarded_edits::host::describe(error)));
-    made.map_or_else(|failure| failure, PyErr::from_value)
-}
 
 #[pymodule]
 mod _native {
@@ -34,12 +18,11 @@ mod _native {
 
     #[pymodule_export]
     use crate::edits::{apply_guarded_text_edits, edit_text};
+    use crate::errors::run;
     #[pymodule_export]
     use crate::result::{EditResult, restore_result};
-    use crate::run;
     #[pymodule_export]
     use crate::store::{Cancel, Store, Tools};
-    use crate::strings::Borrowed;
     use crate::values::{self, MIXED};
 
     #[pymodule_export]
@@ -52,7 +35,7 @@ mod _native {
         text: &Bound<'_, PyAny>,
         arguments: &Bound<'_, PyAny>,
     ) -> PyResult<String> {
-        let (text, arguments) = (Borrowed::new(text, "text")?, values::convert(arguments, MIXED)?);
+        let (text, arguments) = (values::text(text, "text")?, values::convert(arguments, MIXED)?);
         // A pattern can take long to compile, however short the text.
         run(py, text.is_long() || function == "find_text", || {
             host::read_text(function, text.check()?, &arguments)
@@ -67,7 +50,7 @@ mod _native {
         options: &Bound<'_, PyAny>,
     ) -> PyResult<String> {
         let (old, new, options) =
-            (Borrowed::new(old, "old")?, Borrowed::new(new, "new")?, values::convert(options, MIXED)?);
+            (values::text(old, "old")?, values::text(new, "new")?, values::convert(options, MIXED)?);
         run(py, true, || host::edits_between(old.check()?, new.check()?, &options))
     }
 

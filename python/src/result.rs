@@ -9,9 +9,9 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
 
-use crate::edits::options;
-use crate::run;
+use crate::errors::run;
 use crate::strings::Borrowed;
+use crate::values::{self, options};
 
 /// The edited text, with its hashes, its diff and its inverse.
 ///
@@ -54,7 +54,7 @@ impl EditResult {
         py: Python<'_>,
         work: impl Send + FnOnce(Text<'_>, &Change) -> guarded_edits::Result<T>,
     ) -> PyResult<T> {
-        let (original, change) = (Borrowed::new(self.original.bind(py), "text")?, &self.change);
+        let (original, change) = (values::text(self.original.bind(py), "text")?, &self.change);
         run(py, original.is_long() || change.inserted().len() > 1 << 17, || work(original.checked(), change))
     }
 
@@ -174,7 +174,7 @@ pub(crate) fn restore_result(
     splices: Vec<Pickled>,
     unit: &Bound<'_, PyAny>,
 ) -> PyResult<EditResult> {
-    let original = Borrowed::new(text, "text")?;
+    let original = values::text(text, "text")?;
     let length = run(text.py(), false, || original.check())?.units();
     let (mut change, mut from) = (Change::default(), 0);
     for (start, end, new, edit) in splices {

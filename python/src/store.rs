@@ -5,7 +5,7 @@ use guarded_edits::store::AppStore;
 use guarded_edits::tools::{Toolbox, ToolboxOptions};
 use pyo3::prelude::*;
 
-use crate::run;
+use crate::errors::run;
 use crate::values::{self, GUARDED, MIXED};
 
 #[pyclass(frozen, module = "guarded_edits._native")]

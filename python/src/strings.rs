@@ -14,8 +14,6 @@ use pyo3::types::PyString;
 use pyo3::types::string::PyStringData;
 use pyo3::{ffi, intern};
 
-use crate::{raise, values};
-
 /// From this many characters on, a call is worth releasing the GIL for.
 const LONG: usize = 1 << 17;
 
@@ -27,10 +25,7 @@ pub(crate) struct Borrowed<'a> {
 }
 
 impl<'a> Borrowed<'a> {
-    pub(crate) fn new(object: &'a Bound<'_, PyAny>, argument: &'static str) -> PyResult<Self> {
-        let Ok(string) = object.cast::<PyString>() else {
-            return Err(raise(object.py(), &host::not_text(argument, &values::convert(object, &[])?)));
-        };
+    pub(crate) fn new(string: &'a Bound<'_, PyString>, argument: &'static str) -> PyResult<Self> {
         // SAFETY: this reads a C bit field whose layout pyo3 assumes; the tests cover each width.
         let text = match unsafe { string.data()? } {
             PyStringData::Ucs1(units) if is_ascii(string, units)? => Text::Ascii(units),

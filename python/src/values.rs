@@ -1,6 +1,6 @@
 //! Python objects as the core's values. Nothing is judged here: the core names what is wrong.
 
-use guarded_edits::host::{Excess, Value};
+use guarded_edits::host::{self, Excess, Value};
 use guarded_edits::limits;
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -8,6 +8,7 @@ use pyo3::types::{
     PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyIterator, PyList, PyMapping, PySequence, PyString,
 };
 
+use crate::errors::{raise, run};
 use crate::strings::Borrowed;
 
 /// The attributes that are read from an edit which is no mapping.
@@ -25,6 +26,25 @@ pub(crate) fn convert(object: &Bound<'_, PyAny>, fields: EditFields) -> PyResult
 
 pub(crate) fn convert_edits(edits: &Bound<'_, PyAny>, fields: EditFields) -> PyResult<Value<'static>> {
     Converter { fields, too_deep: false }.value(edits, 0, true)
+}
+
+pub(crate) fn options<T: Default + Send + host::Options>(
+    py: Python<'_>,
+    sent: &[(&str, Option<&Bound<'_, PyAny>>)],
+) -> PyResult<T> {
+    let given = sent
+        .iter()
+        .filter_map(|&(name, value)| Some(convert(value?, &[]).map(|value| (name.to_owned(), value))));
+    let fields = given.collect::<PyResult<Vec<_>>>()?;
+    if fields.is_empty() { Ok(T::default()) } else { run(py, false, || T::read(&Value::Object(fields))) }
+}
+
+/// A string argument's own buffer.
+pub(crate) fn text<'a>(object: &'a Bound<'_, PyAny>, argument: &'static str) -> PyResult<Borrowed<'a>> {
+    match object.cast::<PyString>() {
+        Ok(string) => Borrowed::new(string, argument),
+        Err(_) => Err(raise(object.py(), &host::not_text(argument, &convert(object, &[])?))),
+    }
 }
 
 struct Converter {
@@ -102,8 +122,8 @@ impl Converter {
 }
 
 fn scalar(object: &Bound<'_, PyAny>) -> PyResult<Option<Value<'static>>> {
-    Ok(Some(if object.is_instance_of::<PyString>() {
-        Borrowed::new(object, "")?.to_value()
+    Ok(Some(if let Ok(string) = object.cast::<PyString>() {
+        Borrowed::new(string, "")?.to_value()
     } else if object.is_none() {
         Value::Null
     } else if let Ok(flag) = object.cast::<PyBool>() {
