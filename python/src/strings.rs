@@ -154,18 +154,8 @@ fn copy<T>(text: Text<'_>, buffer: &mut [MaybeUninit<T>], narrow: impl Fn(u32) -
         buffer: &mut [MaybeUninit<T>],
         narrow: impl Fn(u32) -> T,
     ) -> usize {
-        let target = &mut buffer[..source.len()];
-        if size_of::<S>() == size_of::<T>() {
-            // SAFETY: both are the same unsigned integer type, equally long, and in different strings.
-            unsafe {
-                std::ptr::copy_nonoverlapping(source.as_ptr(), target.as_mut_ptr().cast(), source.len())
-            };
-        } else {
-            target
-                .iter_mut()
-                .zip(source)
-                .for_each(|(slot, &unit)| *slot = MaybeUninit::new(narrow(unit.into())));
-        }
+        let slots = buffer[..source.len()].iter_mut().zip(source);
+        slots.for_each(|(slot, &unit)| *slot = MaybeUninit::new(narrow(unit.into())));
         source.len()
     }
     match text {
