@@ -70,8 +70,12 @@ impl Converter {
         } else if let Some(edit) = if is_edit { self.attributes(object, depth)? } else { None } {
             return Ok(edit);
         }
+        // An argument may be any iterable. Deeper down, in a manifest, a set would not come back as one.
+        let is_iterable = || depth <= 1 && object.try_iter().is_ok();
         let is_bytes = object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>();
-        if !is_bytes && (object.cast::<PySequence>().is_ok() || object.cast::<PyIterator>().is_ok()) {
+        if !is_bytes
+            && (object.cast::<PySequence>().is_ok() || object.cast::<PyIterator>().is_ok() || is_iterable())
+        {
             return self.list(object, depth, is_edit);
         }
         // NumPy's integers, say.

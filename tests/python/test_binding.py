@@ -180,3 +180,15 @@ guarded_edits.edit_text("a", [])
 print(sorted(set(sys.modules) - before))
 """
     assert output(python(code)) == "['guarded_edits', 'guarded_edits._native']"
+
+
+def test_an_iterable_argument_may_be_any_iterable():
+    edit = ge.StringEdit("a", "b")
+    assert [ge.edit_text("a", edits).text for edits in [{edit}, {1: edit}.values(), frozenset([edit])]] == ["b"] * 3
+    assert ge.convert_offsets("é", {1}, "codepoint", "utf8") == [2]
+    assert len(ge.Toolbox(tools={"find_text": 1}.keys()).definitions()) == 1
+    with ge.AppStore(":memory:") as store:
+        store.save_app("a", ui="a", skill="s")
+        store.save_app("a", clear={"skill"}, expected_version=1)
+        store.edit_app("a", {edit}, expected_version=2)
+        assert (store.load_app("a").ui, store.load_app("a").skill) == ("b", None)
