@@ -22,7 +22,7 @@
 //! | `cli` | `run_command`, the `guarded-edits` command with its server |
 
 // What only the bindings use is `pub`, and reachable through `host` alone.
-#![cfg_attr(not(feature = "host"), allow(unreachable_pub, dead_code, unused_imports))]
+#![cfg_attr(not(feature = "host"), allow(unreachable_pub))]
 
 mod change;
 mod diagnose;

@@ -100,6 +100,7 @@ impl AppStore {
     }
 
     /// The same store, whose writes give up once `cancel` is set.
+    #[cfg(any(feature = "cli", feature = "host"))]
     pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self.clone() }
     }

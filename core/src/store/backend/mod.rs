@@ -13,7 +13,9 @@ mod sqlite;
 mod turns;
 mod wait;
 
-pub(crate) use location::{IfAbsent, Location, may_hold_password};
+#[cfg(feature = "cli")]
+pub(crate) use location::may_hold_password;
+pub(crate) use location::{IfAbsent, Location};
 pub(super) use pool::Pool;
 pub use wait::Cancel;
 

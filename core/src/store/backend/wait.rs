@@ -13,6 +13,7 @@ pub struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
     /// Sets the signal.
+    #[cfg(any(feature = "cli", feature = "host"))]
     pub fn cancel(&self) {
         self.0.store(true, Ordering::SeqCst);
     }

@@ -84,6 +84,7 @@ impl PairHasher {
     }
 
     /// Feeds one stretch of each text. They are shared for as long as they have been equal.
+    #[cfg(feature = "host")]
     pub(crate) fn feed_each(&mut self, old: &[u8], new: &[u8]) {
         let (mut olds, mut news) = (old.chunks(BATCH / 2), new.chunks(BATCH / 2));
         loop {
