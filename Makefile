@@ -44,7 +44,7 @@ format: .venv/.tools node_modules/.installed
 
 bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
-	$(BIN)/python bench/mend.py 2000
+	$(BIN)/python bench/suggestions.py 2000
 
 # Builds each package, checks it, and installs it outside the checkout.
 packages: .venv/.tools node/dist/.built

@@ -1,4 +1,4 @@
-// Edits a copy of page.html from Node: a diff, a refusal, and the one retry that mends it.
+// Edits a copy of page.html from Node: a diff, a refusal, and the one retry that fixes it.
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

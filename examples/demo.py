@@ -1,4 +1,4 @@
-"""Edits a copy of page.html from Python: a diff, a refusal, and the one retry that mends it."""
+"""Edits a copy of page.html from Python: a diff, a refusal, and the one retry that fixes it."""
 
 import tempfile
 from pathlib import Path

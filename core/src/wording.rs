@@ -93,7 +93,7 @@ fn sentence(fact: &Fact, terms: &Terms) -> String {
         Fact::ClashesWith(other) => {
             format!("No edit is suggested, because that place overlaps edit {other}.")
         }
-        Fact::BuildsOn(earlier) => format!("It builds on edit {earlier}, which failed too; mend that one."),
+        Fact::BuildsOn(earlier) => format!("It builds on edit {earlier}, which failed too; fix that one."),
         Fact::Nearest(place, causes) => {
             match causes.iter().rev().filter_map(|&cause| way(cause)).collect::<Vec<_>>() {
                 ways if ways.is_empty() => format!("It stands at {place}."),
@@ -128,7 +128,7 @@ fn sentence(fact: &Fact, terms: &Terms) -> String {
 const JOIN: &str = "Join the two into one edit.";
 
 fn because(doubt: &Doubt) -> String {
-    const EDITED: &str = "so this may be a twin of a place that you have edited";
+    const EDITED: &str = "so this may be a copy of a place that you have edited";
     match doubt {
         Doubt::StandsOften => "it stands in several places".to_owned(),
         Doubt::SeveralFit(places) => {
@@ -138,7 +138,7 @@ fn because(doubt: &Doubt) -> String {
             )
         }
         Doubt::MayBeDeleted => {
-            "a deletion leaves no trace, and this may be a twin of what you have deleted already".to_owned()
+            "a deletion leaves no trace, and this may be a copy of what you have deleted already".to_owned()
         }
         Doubt::MayBeEdited(None) => format!("the replacement stands in the text too, {EDITED}"),
         Doubt::MayBeEdited(Some(place)) => format!("the new text already stands at {place}, {EDITED}"),

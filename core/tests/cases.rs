@@ -71,7 +71,7 @@ fn observe(case: &Case) -> Value {
 #[test]
 fn every_case_has_its_outcome() {
     let mut wrong = Vec::new();
-    for file in ["rules", "field", "mends", "reading", "nodes"] {
+    for file in ["rules", "field", "corrections", "reading", "nodes"] {
         let cases: Vec<Case> =
             from_str(&std::fs::read_to_string(format!("../tests/cases/{file}.json")).unwrap()).unwrap();
         assert!(!cases.is_empty());

@@ -1,4 +1,4 @@
-//! What refusals promise: their edits apply, they never point at a twin, and they read well.
+//! What refusals promise: their edits apply, they never point at a copy, and they read well.
 
 mod support;
 
@@ -71,30 +71,30 @@ fn every_suggestion_and_every_match_applies() {
         let edits: Vec<Value> = (0..rng.usize(1..4)).map(|_| spoiled_edit(rng, &text, is_guarded)).collect();
         let Err(error) = run(&text, &edits) else { return };
         assert!(error.message().starts_with("Nothing was changed") && error.message().len() < 4000);
-        let mut mended = edits.clone();
+        let mut fixed = edits.clone();
         for problem in error.problems() {
             for edit in problem.matches.iter().map(|place| &place.edit).chain(&problem.suggestion) {
                 let mut retry = edits.clone();
                 retry[problem.index] = json!(edit);
                 let again = run(&text, &retry).err();
-                // A STRING edit is mended against the text that the mends before it give.
+                // A STRING edit is fixed against the text that the suggestions before it give.
                 let is_alone = error.problem_count() == 1;
                 let fails_again =
                     again.iter().flat_map(Error::problems).any(|other| other.index == problem.index);
                 assert!(!is_alone || !fails_again, "{text:?} {edits:?}\n{error}\n{again:?}");
                 offered.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
             }
-            mended[problem.index] = json!(problem.suggestion);
+            fixed[problem.index] = json!(problem.suggestion);
         }
-        if mended.iter().all(Value::is_object) {
-            assert!(run(&text, &mended).is_ok(), "{text:?} {edits:?}\n{error}\n{:?}", run(&text, &mended));
+        if fixed.iter().all(Value::is_object) {
+            assert!(run(&text, &fixed).is_ok(), "{text:?} {edits:?}\n{error}\n{:?}", run(&text, &fixed));
         }
     });
     assert!(offered.into_inner() > 10_000);
 }
 
 #[test]
-fn an_edit_sent_twice_is_never_steered_to_a_twin() {
+fn an_edit_sent_twice_is_never_steered_to_a_copy() {
     each_seed(10_000, |rng| {
         let block = format!("x{}y", prose(rng, 6));
         let before = prose(rng, 5);
@@ -129,7 +129,7 @@ fn a_huge_refusal_stays_short_and_whole() {
 #[test]
 fn messages_read_well() {
     let mut messages = String::new();
-    for file in ["rules", "field", "mends"] {
+    for file in ["rules", "field", "corrections"] {
         let json = std::fs::read_to_string(format!("../tests/cases/{file}.json")).unwrap();
         for case in
             json.lines().filter_map(|line| serde_json::from_str::<Value>(line.trim_end_matches(',')).ok())

@@ -51,7 +51,7 @@ export interface ToolboxOptions {
   on_conflict?: OnConflict | null;
 }
 
-/** The one door for models: tool definitions, and a call that never throws a refusal. */
+/** The tools for a model: their definitions, and a call that never throws a refusal. */
 export class Toolbox {
   readonly #tools: NativeTools;
 

@@ -13,7 +13,7 @@ Arguments: TypeAlias = Mapping[str, Any] | str | None
 
 
 class Toolbox:
-    """The one door for models: tool definitions, and a call that never raises a refusal.
+    """The tools for a model: their definitions, and a call that never raises a refusal.
 
     Without a `store` it has the text tools only. `tools` picks a subset by name, and
     `read_only` leaves out those that write. `actor` and `on_conflict`, if set, override

@@ -6,7 +6,7 @@ import { AppStore, Toolbox } from "guarded-edits";
 import { tools } from "guarded-edits/ai-sdk";
 import { script, shop } from "./support.mjs";
 
-test("a scripted model mends a near miss in the AI SDK", async () => {
+test("a scripted model fixes a near miss in the AI SDK", async () => {
   const [store, steps] = [await AppStore.open(":memory:"), script()];
   const model = new MockLanguageModelV3({
     async doGenerate({ prompt }) {

@@ -1,4 +1,4 @@
-// A scripted model mends a near miss through the official MCP clients.
+// A scripted model fixes a near miss through the official MCP clients.
 import { join } from "node:path";
 import { test } from "node:test";
 import * as current from "@modelcontextprotocol/client";

@@ -41,11 +41,11 @@ def test_case(case, container):
         error, seen = caught.value, caught.value.to_dict()
         assert error.reason in CLASSES[type(error).__name__].split()
         if error.problems:
-            mends = {problem.index: problem.suggestion for problem in error.problems}
-            retry = [mends.get(index, edit) for index, edit in enumerate(edits)]
+            suggestions = {problem.index: problem.suggestion for problem in error.problems}
+            retry = [suggestions.get(index, edit) for index, edit in enumerate(edits)]
             seen.update(
                 cause=error.problems[0].cause,
-                after_retry=run(case, retry).text if all(mends.values()) else None,
+                after_retry=run(case, retry).text if all(suggestions.values()) else None,
             )
         assert {field: seen[field] for field in case["refusal"]} == case["refusal"]
 

@@ -1,4 +1,4 @@
-"""In each real framework, a scripted model mends a near miss from what it was shown."""
+"""In each real framework, a scripted model fixes a near miss from what it was shown."""
 
 import asyncio
 import itertools

@@ -40,7 +40,7 @@ def over_stdio(lines, *arguments):
 
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 @pytest.mark.parametrize("transport", ["stdio", "http"])
-def test_the_official_client_mends_a_near_miss(tmp_path, transport, mode, revision):
+def test_the_official_client_fixes_a_near_miss(tmp_path, transport, mode, revision):
     async def run(server):
         async with Client(server, mode=mode) as client:
             assert client.protocol_version == revision
@@ -72,7 +72,7 @@ def test_the_official_client_mends_a_near_miss(tmp_path, transport, mode, revisi
 @pytest.mark.parametrize(
     ("start", "expected"), [(1, "ink"), (2, "ink"), (1, "\ud83d"), (-1, "ink")], ids=ascii
 )
-def test_every_door_gives_the_same_answer(start, expected):
+def test_every_front_end_gives_the_same_answer(start, expected):
     tool = "apply_guarded_text_edits"
     request = {
         "text": "🐙ink\0\r\n",

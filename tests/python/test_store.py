@@ -132,7 +132,7 @@ def span(text, offset, length, new):
     return [read_window(text, offset=offset, length=length).replace_with(new)]
 
 
-TWINS = "<ul>\n<li>\nitem\n</li>\n<li>\nitem\n</li>\n</ul>\n"
+COPIES = "<ul>\n<li>\nitem\n</li>\n<li>\nitem\n</li>\n</ul>\n"
 NAMED = "<h1>a</h1>\n<p>item</p>\n<h1>b</h1>\n<p>item</p>\n"
 MERGES = {
     "apart": ("one two", swap("one", "🐙"), span("one two", 4, 3, "2"), "🐙 2"),
@@ -162,19 +162,19 @@ MERGES = {
         span("", 0, 0, "!"),
         "!<h1>Store</h1><hr>",
     ),
-    "a save drops one twin": (
-        TWINS,
-        TWINS.replace("<li>\nitem\n</li>\n", "", 1),
-        span(TWINS, 10, 4, "x"),
+    "a save drops one copy": (
+        COPIES,
+        COPIES.replace("<li>\nitem\n</li>\n", "", 1),
+        span(COPIES, 10, 4, "x"),
         None,
     ),
-    "a save adds a twin": (
-        TWINS,
-        TWINS.replace("</ul>", "<li>\nitem\n</li>\n</ul>"),
-        span(TWINS, 26, 4, "x"),
+    "a save adds a copy": (
+        COPIES,
+        COPIES.replace("</ul>", "<li>\nitem\n</li>\n</ul>"),
+        span(COPIES, 26, 4, "x"),
         None,
     ),
-    "twins under their own headings": (
+    "copies under their own headings": (
         NAMED,
         "<p>item</p>\n" + NAMED,
         span(NAMED, 37, 4, "x"),

@@ -7,7 +7,7 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::atom::{self, Atom, entity, is_wordy};
-use super::token::{Kind, Token, solids, spell, tokenize};
+use super::token::{Kind, Token, spell, tokenize, visible_tokens};
 use crate::Cause;
 use crate::change::sequence::{Hunk, hunks_within};
 
@@ -27,7 +27,7 @@ pub(super) struct Alignment<'a> {
 impl<'a> Alignment<'a> {
     pub(super) fn new(sent: &'a str, found: &'a str) -> Self {
         let (sent, found) = (tokenize(sent), tokenize(found));
-        let pairs = pair_solids(&sent, &found);
+        let pairs = pair_visible_tokens(&sent, &found);
         let end = (sent.len(), found.len());
         let mut alignment =
             Self { sent, found, links: Vec::new(), doubts: Vec::new(), causes: BTreeSet::new() };
@@ -71,10 +71,10 @@ impl<'a> Alignment<'a> {
             && indents.all(|(sent, found)| found.strip_prefix(indent) == Some(sent))
     }
 
-    /// Links what lies between two paired solids: whitespace of one kind from both ends, the rest as one.
+    /// Links what lies between two paired visible tokens: whitespace of one kind from both ends, the rest as one.
     fn link_between(&mut self, Hunk { old, new }: Hunk) {
         let (sent, found) = (&self.sent[old.clone()], &self.found[new.clone()]);
-        let alike = |(a, b): &(&Token<'_>, &Token<'_>)| a.kind == b.kind && a.kind != Kind::Solid;
+        let alike = |(a, b): &(&Token<'_>, &Token<'_>)| a.kind == b.kind && a.kind != Kind::Visible;
         let back = sent.iter().rev().zip(found.iter().rev()).take_while(alike).count();
         let front = sent.iter().zip(found).take_while(alike).count();
         // A line ending belongs to the line before it, an indent to the line after it.
@@ -83,7 +83,7 @@ impl<'a> Alignment<'a> {
         let rest = Hunk { old: old.start + front..old.end - back, new: new.start + front..new.end - back };
 
         let has = |kind, tokens: &[Token<'_>]| tokens.iter().any(|token| token.kind == kind);
-        if has(Kind::Solid, sent) || has(Kind::Solid, found) {
+        if has(Kind::Visible, sent) || has(Kind::Visible, found) {
             let spans_lines = has(Kind::Break, &self.sent[rest.old.clone()])
                 || has(Kind::Break, &self.found[rest.new.clone()]);
             let is_whole_line = front > 0 && sent[0].kind == Kind::Break && has(Kind::Break, &sent[front..]);
@@ -109,18 +109,19 @@ impl<'a> Alignment<'a> {
     }
 }
 
-/// A text's solid tokens, by the line.
-struct Solids<'a> {
+/// A text's visible tokens, by the line.
+struct VisibleTokens<'a> {
     indices: Vec<usize>,
     keys: Vec<&'a str>,
-    /// Where each line starts among the solids, and where the last one ends.
+    /// Where each line starts among the visible tokens, and where the last one ends.
     line_starts: Vec<usize>,
 }
 
-impl<'a> Solids<'a> {
+impl<'a> VisibleTokens<'a> {
     fn new(tokens: &'a [Token<'_>]) -> Self {
-        let indices = solids(tokens);
-        let starts_line = |&solid: &usize| solid == 0 || tokens[indices[solid] - 1].kind == Kind::Indent;
+        let indices = visible_tokens(tokens);
+        let starts_line =
+            |&visible: &usize| visible == 0 || tokens[indices[visible] - 1].kind == Kind::Indent;
         let line_starts = (0..indices.len()).filter(starts_line).chain([indices.len()]).collect();
         Self { keys: indices.iter().map(|&index| tokens[index].key.as_str()).collect(), indices, line_starts }
     }
@@ -134,10 +135,10 @@ impl<'a> Solids<'a> {
     }
 }
 
-/// The solid tokens that are surely the same in both: by whole lines first, then inside lines
+/// The visible tokens that are surely the same in both: by whole lines first, then inside lines
 /// that replace each other one for one.
-fn pair_solids(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, usize)> {
-    let (old, new) = (Solids::new(sent), Solids::new(found));
+fn pair_visible_tokens(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, usize)> {
+    let (old, new) = (VisibleTokens::new(sent), VisibleTokens::new(found));
     let mut unpaired = Vec::new();
     let line_hunks = if old.keys == new.keys { Vec::new() } else { sure_hunks(&old.lines(), &new.lines()) };
     for lines in line_hunks {
@@ -199,7 +200,7 @@ pub(super) fn is_escaped(spelling: &str) -> bool {
     spelling.contains('\\') || spelling.match_indices('&').any(|(at, _)| entity(&spelling[at..]).is_some())
 }
 
-/// Why one solid token has two spellings.
+/// Why one visible token has two spellings.
 pub(super) fn respelling(sent: &str, found: &str) -> Option<Cause> {
     if sent == found {
         None

@@ -13,7 +13,7 @@ pub(super) enum Atom {
     Space,
     /// A zero-width character, or a backslash that escapes nothing.
     Nothing,
-    Solid(char),
+    Visible(char),
 }
 
 /// The atom that starts `text`, which is not empty, and its length in bytes.
@@ -23,7 +23,7 @@ pub(super) fn read(text: &str) -> (Atom, usize) {
         [b'\r', b'\n', ..] => (Atom::Break, 2),
         [b'\\', ..] => escape(text),
         [b'&', ..] => {
-            entity(text).map_or((Atom::Solid('&'), 1), |(character, length)| (classify(character), length))
+            entity(text).map_or((Atom::Visible('&'), 1), |(character, length)| (classify(character), length))
         }
         _ => text.chars().next().map_or((Atom::Nothing, 0), |first| (classify(first), first.len_utf8())),
     }
@@ -44,13 +44,13 @@ fn classify(character: char) -> Atom {
     match character {
         '\n' | '\r' => Atom::Break,
         ' ' | '\t' | '\x0B' | '\x0C' => Atom::Space,
-        '\0'..='\x7F' | '\u{4E00}'..='\u{9FFF}' => Atom::Solid(character),
-        '‘' | '’' | '‚' | '‛' | '′' | 'ʼ' => Atom::Solid('\''),
-        '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Atom::Solid('"'),
-        '‐'..='―' | '−' => Atom::Solid('-'),
+        '\0'..='\x7F' | '\u{4E00}'..='\u{9FFF}' => Atom::Visible(character),
+        '‘' | '’' | '‚' | '‛' | '′' | 'ʼ' => Atom::Visible('\''),
+        '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Atom::Visible('"'),
+        '‐'..='―' | '−' => Atom::Visible('-'),
         _ if character.is_whitespace() => Atom::Space,
         _ if is_invisible(character) => Atom::Nothing,
-        _ => Atom::Solid(character),
+        _ => Atom::Visible(character),
     }
 }
 
@@ -64,7 +64,7 @@ fn escape(text: &str) -> (Atom, usize) {
         _ => match unicode_escape(rest) {
             Some((character, length)) => (classify(character), length),
             None => Some(read(rest))
-                .filter(|(atom, _)| matches!(atom, Atom::Solid(_)))
+                .filter(|(atom, _)| matches!(atom, Atom::Visible(_)))
                 .unwrap_or((Atom::Nothing, 0)),
         },
     };
@@ -99,7 +99,7 @@ pub(super) fn entity(text: &str) -> Option<(char, usize)> {
     named().or((skipped > 1).then_some(('&', skipped)))
 }
 
-/// Writes a solid character in the form in which it is compared.
+/// Writes a visible character in the form in which it is compared.
 #[inline]
 pub(super) fn push_key(character: char, key: &mut String) {
     match character {

@@ -1,19 +1,19 @@
-//! Widens a match of solid text over the whitespace that the old text starts and ends with.
+//! Widens a match of visible text over the whitespace that the old text starts and ends with.
 
 use std::ops::Range;
 
 use super::atom::{Atom, atoms, is_wordy};
 
-/// The whitespace around a text's solid part.
+/// The whitespace around a text's visible part.
 pub(super) fn margins(text: &str) -> (&str, &str) {
-    let (mut at, mut solid) = (0, None);
+    let (mut at, mut visible) = (0, None);
     for (atom, spelling) in atoms(text) {
         at += spelling.len();
-        if let Atom::Solid(_) = atom {
-            solid = Some((solid.map_or(at - spelling.len(), |(start, _)| start), at));
+        if let Atom::Visible(_) = atom {
+            visible = Some((visible.map_or(at - spelling.len(), |(start, _)| start), at));
         }
     }
-    solid.map_or((text, ""), |(start, end)| (&text[..start], &text[end..]))
+    visible.map_or((text, ""), |(start, end)| (&text[..start], &text[end..]))
 }
 
 /// Where in the gaps `before` and `after` the span that answers to `old` starts and ends; `None`
@@ -50,7 +50,7 @@ pub(super) fn widen(
     )
 }
 
-/// How many bytes of the gap answer to the margin. Both are read outward from the solid text.
+/// How many bytes of the gap answer to the margin. Both are read outward from the visible text.
 fn reach(margin: &[(Atom, usize)], gap: &[(Atom, usize)], is_text_edge: bool, tight: bool) -> Option<usize> {
     let breaks = |pieces: &[(Atom, usize)]| {
         (0..pieces.len()).filter(|&at| pieces[at].0 == Atom::Break).collect::<Vec<_>>()

@@ -9,14 +9,14 @@ use crate::text::search::common_ends;
 /// Bytes of source between checkpoints; mapping a position refolds at most about this much.
 const STRIDE: usize = 256;
 
-/// A solid atom's span in the source and in the folded text.
+/// A visible atom's span in the source and in the folded text.
 #[derive(Clone, Debug)]
 pub(super) struct Mark {
     pub(super) source: Range<usize>,
     pub(super) folded: Range<usize>,
 }
 
-/// Solid characters only, with one space wherever whitespace stood between two words.
+/// Visible characters only, with one space wherever whitespace stood between two words.
 pub(super) struct Folded<'a> {
     pub(super) source: &'a str,
     pub(super) text: String,
@@ -69,22 +69,22 @@ impl<'a> Folded<'a> {
         Self { source, text, checkpoints }
     }
 
-    /// The first solid atom that ends after a position in the folded text.
+    /// The first visible atom that ends after a position in the folded text.
     pub(super) fn at_folded(&self, position: usize) -> Option<Mark> {
         let after = self.checkpoints.partition_point(|&(_, folded)| folded <= position);
         self.first_from(after, |mark| mark.folded.end > position)
     }
 
-    /// The first solid atom that ends after a position in the source.
+    /// The first visible atom that ends after a position in the source.
     pub(super) fn at_source(&self, position: usize) -> Option<Mark> {
         let after = self.checkpoints.partition_point(|&(source, _)| source <= position);
         self.first_from(after, |mark| mark.source.end > position)
     }
 
-    /// The whitespace before the solid atom at a position in the folded text, or at its end.
+    /// The whitespace before the visible atom at a position in the folded text, or at its end.
     pub(super) fn gap_at(&self, position: usize) -> Range<usize> {
-        let solid_before = self.text[..position].trim_end_matches(' ').len().checked_sub(1);
-        let start = solid_before.and_then(|at| self.at_folded(at)).map_or(0, |mark| mark.source.end);
+        let visible_before = self.text[..position].trim_end_matches(' ').len().checked_sub(1);
+        let start = visible_before.and_then(|at| self.at_folded(at)).map_or(0, |mark| mark.source.end);
         start..self.at_folded(position).map_or(self.source.len(), |mark| mark.source.start).max(start)
     }
 
@@ -120,7 +120,7 @@ fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mar
         match atom {
             Atom::Break | Atom::Space => spaced = true,
             Atom::Nothing => {}
-            Atom::Solid(character) => {
+            Atom::Visible(character) => {
                 if std::mem::take(&mut spaced) && is_wordy(character) && folded.ends_with(is_wordy) {
                     folded.push(' ');
                 }
@@ -149,7 +149,7 @@ fn fold_plain(source: &[u8], folded: &mut String, spaced: &mut bool) -> usize {
         std::array::from_fn(|byte| match byte as u8 {
             b'\\' | b'&' | 0x80.. => OTHER,
             byte => match atom::read(char::from(byte).encode_utf8(&mut [0])).0 {
-                Atom::Solid(character) => {
+                Atom::Visible(character) => {
                     if is_wordy(character) {
                         WORD
                     } else {

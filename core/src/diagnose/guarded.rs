@@ -89,7 +89,7 @@ impl Examiner<'_> {
         spans.find(|span| !span.is_empty() && !expected.is_empty() && !is_pending(span))
     }
 
-    /// Why the text that stands elsewhere may be a twin of the one that was meant.
+    /// Why the text that stands elsewhere may be a copy of the one that was meant.
     fn doubt_about_move(
         &self,
         edit: &SpanIntent<'_>,

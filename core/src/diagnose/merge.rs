@@ -23,7 +23,7 @@ pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Option<String> {
     // An old text that starts with an indent starts a line, and so does the new text.
     let starts_with = |tokens: &[Token<'_>], kind| tokens.first().is_some_and(|token| token.kind == kind);
     if starts_with(&alignment.sent, Kind::Indent)
-        && starts_with(&new, Kind::Solid)
+        && starts_with(&new, Kind::Visible)
         && alignment.indents().any(|pair| pair.0.is_empty())
     {
         new.insert(0, Token { kind: Kind::Indent, text: "", key: String::new() });
@@ -72,7 +72,7 @@ fn without_absent_edges(alignment: &Alignment<'_>, new: &[Token<'_>]) -> (Range<
     let old = &alignment.sent;
     let absent =
         |link: Option<&Hunk>| link.filter(|link| link.new.is_empty()).map_or(0, |link| link.old.len());
-    let same = |(a, b): &(&Token<'_>, &Token<'_>)| a == b && a.kind != Kind::Solid;
+    let same = |(a, b): &(&Token<'_>, &Token<'_>)| a == b && a.kind != Kind::Visible;
     let front = old.iter().zip(new).take(absent(alignment.links.first())).take_while(same).count();
     let ends = old[front..].iter().rev().zip(new[front..].iter().rev());
     let back = ends.take(absent(alignment.links.last())).take_while(same).count();

@@ -122,7 +122,7 @@ impl<'a> Batch<'a> {
             if let Some(other) =
                 self.suggested(verdict).and_then(|offsets| self.clash(*index, &offsets, &suggested))
             {
-                verdict.mended = None;
+                verdict.corrected = None;
                 verdict.facts.push(Fact::ClashesWith(other));
             }
             self.guard_insertion(*index, verdict, &suggested);
@@ -137,7 +137,7 @@ impl<'a> Batch<'a> {
     /// Widens a suggested insertion by the text around it, as far as the other edits leave room.
     fn guard_insertion(&self, index: usize, verdict: &mut Verdict, suggested: &Suggested) {
         let (Some(span), Some(new)) =
-            (verdict.span.as_mut().filter(|span| span.start == span.end), &mut verdict.mended)
+            (verdict.span.as_mut().filter(|span| span.start == span.end), &mut verdict.corrected)
         else {
             return;
         };
@@ -174,7 +174,7 @@ impl<'a> Batch<'a> {
             verdict.facts.push(Fact::TextThere(line_and_column(text, span.start), excerpt(&text[span])));
         }
         let mut finding = verdict.finding(text, index, self.broken_rule(edit, miss));
-        finding.correction = verdict.span.zip(verdict.mended);
+        finding.correction = verdict.span.zip(verdict.corrected);
         finding.suggestion = finding.correction.clone().map(|(span, new)| self.in_form_of(edit, span, &new));
         if let Guard::Text(expected) = edit.locator.guard {
             finding.found = finding.found.or_else(|| keep(&text[here?]));
@@ -233,7 +233,7 @@ impl<'a> Batch<'a> {
     }
 
     fn suggested(&self, verdict: &Verdict) -> Option<Range<Offset>> {
-        verdict.span.clone().filter(|_| verdict.mended.is_some()).map(|span| self.offsets(span))
+        verdict.span.clone().filter(|_| verdict.corrected.is_some()).map(|span| self.offsets(span))
     }
 
     fn span(&self, edit: &SpanIntent<'_>, unit: Unit) -> Option<Range<usize>> {

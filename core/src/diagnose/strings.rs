@@ -78,7 +78,7 @@ impl<'a> Searches<'a> {
             verdict.facts.push(Fact::NothingAlike);
         }
         let mut finding = verdict.finding(text, edit.index, (Reason::NoMatch, Fact::NoMatch));
-        if let (Some(span), Some(new)) = (verdict.span, verdict.mended) {
+        if let (Some(span), Some(new)) = (verdict.span, verdict.corrected) {
             let everywhere =
                 || StringEdit { replace_all: true, ..StringEdit::new(&text[span.clone()], &new) };
             finding.suggestion =

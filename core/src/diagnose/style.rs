@@ -18,13 +18,13 @@ impl<'a> Style<'a> {
     /// `nearby` is the found text with some lines around it.
     pub(super) fn new(alignment: &Alignment<'a>, new: &[Token<'a>], nearby: &'a str) -> Self {
         let mut escaped = HashMap::new();
-        let solids = || alignment.pairs().filter(|(sent, _)| sent.kind == Kind::Solid);
+        let visible_pairs = || alignment.pairs().filter(|(sent, _)| sent.kind == Kind::Visible);
         for (sent, found) in
-            solids().filter(|(sent, found)| respelling(sent.text, found.text) == Some(Cause::Escapes))
+            visible_pairs().filter(|(sent, found)| respelling(sent.text, found.text) == Some(Cause::Escapes))
         {
             escaped.insert(sent.text, Some(found.text));
         }
-        for (sent, found) in solids() {
+        for (sent, found) in visible_pairs() {
             escaped
                 .entry(sent.text)
                 .and_modify(|spelling| *spelling = spelling.filter(|&text| text == found.text));
@@ -50,9 +50,11 @@ impl<'a> Style<'a> {
         match (kind, self.ending) {
             (Kind::Break, Some(ending)) => Some(format!("{}{ending}", text.trim_end_matches(['\r', '\n']))),
             (Kind::Indent, _) => Some(self.indents.translate(text)),
-            (Kind::Solid, _) => match self.escaped.get(text) {
+            (Kind::Visible, _) => match self.escaped.get(text) {
                 // Whether this opens a tag or only shows one cannot be told.
-                Some(_) if text == "<" && tokens.get(1).is_some_and(|next| next.kind == Kind::Solid) => None,
+                Some(_) if text == "<" && tokens.get(1).is_some_and(|next| next.kind == Kind::Visible) => {
+                    None
+                }
                 Some(spelling) => spelling.map(str::to_owned),
                 None if text.contains('\\') && self.escaped.values().flatten().any(|s| s.contains('\\')) => {
                     None

@@ -9,7 +9,7 @@ use super::atom::{self, Atom};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
     /// An ASCII word, a run of dots, or any other single character with its accents.
-    Solid,
+    Visible,
     /// Whitespace inside a line.
     Space,
     /// The whitespace that starts a line; empty where a line has none.
@@ -22,7 +22,7 @@ pub(super) enum Kind {
 pub(super) struct Token<'a> {
     pub(super) kind: Kind,
     pub(super) text: &'a str,
-    /// What a solid token stands for, however it is spelled.
+    /// What a visible token stands for, however it is spelled.
     pub(super) key: String,
 }
 
@@ -46,7 +46,7 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
             Atom::Nothing
                 if spelling == "\u{FE0F}"
                     && gap_start == start
-                    && matches!(spans.last(), Some((Kind::Solid, ..))) =>
+                    && matches!(spans.last(), Some((Kind::Visible, ..))) =>
             {
                 spans.last_mut().into_iter().for_each(|last| last.1.end = end);
             }
@@ -55,20 +55,20 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
                 gap_is_empty = false;
                 continue;
             }
-            Atom::Solid(character) => {
+            Atom::Visible(character) => {
                 let mut key = String::new();
                 atom::push_key(character, &mut key);
                 let accented = !text[end..].is_empty()
-                    && matches!(atom::read(&text[end..]).0, Atom::Solid(next) if is_combining_mark(next));
+                    && matches!(atom::read(&text[end..]).0, Atom::Visible(next) if is_combining_mark(next));
                 match spans.last_mut() {
-                    Some((Kind::Solid, span, last)) if gap_is_empty && continues(last, &key, accented) => {
+                    Some((Kind::Visible, span, last)) if gap_is_empty && continues(last, &key, accented) => {
                         span.end = end;
                         last.push_str(&key);
                     }
                     _ => {
                         let gap = gap_kind(&spans, &text[gap_start..start]);
                         spans.extend(gap.map(|kind| (kind, gap_start..start, String::new())));
-                        spans.push((Kind::Solid, start..end, key));
+                        spans.push((Kind::Visible, start..end, key));
                     }
                 }
             }
@@ -91,9 +91,9 @@ fn continues(last: &str, next: &str, accented: bool) -> bool {
         || last.ends_with('.') && next.starts_with('.')
 }
 
-/// The indices of the solid tokens.
-pub(super) fn solids(tokens: &[Token<'_>]) -> Vec<usize> {
-    (0..tokens.len()).filter(|&index| tokens[index].kind == Kind::Solid).collect()
+/// The indices of the visible tokens.
+pub(super) fn visible_tokens(tokens: &[Token<'_>]) -> Vec<usize> {
+    (0..tokens.len()).filter(|&index| tokens[index].kind == Kind::Visible).collect()
 }
 
 pub(super) fn spell(tokens: &[Token<'_>]) -> String {

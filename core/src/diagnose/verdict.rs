@@ -1,4 +1,4 @@
-//! Decides what to say about an old text that is not there as sent, and whether to offer a mend.
+//! Decides what to say about an old text that is not there as sent, and whether to suggest an edit.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub(super) struct Verdict {
     /// The nearest text.
     pub(super) span: Option<Range<usize>>,
     /// What should replace it, if that is certain.
-    pub(super) mended: Option<String>,
+    pub(super) corrected: Option<String>,
     /// Where the old text stands exactly, if the choice among those places is the caller's.
     pub(super) choices: Vec<usize>,
     /// The unit that its offsets turn out to count, if not the call's.
@@ -30,13 +30,13 @@ pub(super) struct Verdict {
 }
 
 impl Verdict {
-    /// The old text is at `span`, and the edit needs no other mend than the text's line endings.
+    /// The old text is at `span`, and the edit needs no other correction than the text's line endings.
     pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, fact: Fact) -> Self {
         let new = with_endings_at(text, span.clone(), new);
         Self {
             cause: Some(Cause::Moved),
             span: Some(span),
-            mended: Some(new),
+            corrected: Some(new),
             facts: vec![fact],
             ..Self::default()
         }
@@ -92,15 +92,15 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
     }
     let Some(fit) = fits.first() else { return Verdict::default() };
     let anchored = hints.anchor == Some(fit.span.start);
-    // Sent before with the same misspelling, the edit would have been refused, twin and all.
+    // Sent before with the same misspelling, the edit would have been refused, copy and all.
     let may_be_resent = !anchored && (fit.distance > 0 || text.contains(new));
-    let twin = trace.filter(|trace| may_be_resent && trace.keeps_context).and_then(|trace| {
+    let copy = trace.filter(|trace| may_be_resent && trace.keeps_context).and_then(|trace| {
         trace.spans.into_iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)
     });
-    let mended = if fits.len() > 1 {
+    let corrected = if fits.len() > 1 {
         Err(Doubt::SeveralFit(fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start)).collect()))
-    } else if let Some(twin) = twin {
-        Err(Doubt::MayBeEdited(Some(line_and_column(text, twin.start))))
+    } else if let Some(copy) = copy {
+        Err(Doubt::MayBeEdited(Some(line_and_column(text, copy.start))))
     } else if !fit.is_likely() {
         Err(Doubt::TooUnlike)
     } else {
@@ -108,8 +108,8 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
     };
     let mut facts = describe::difference(text, fit, old);
     let withheld = |doubt| Fact::NoSuggestion { doubt, nearest: describe::excerpt(&text[fit.span.clone()]) };
-    let mended = mended.map_err(|doubt| facts.push(withheld(doubt))).ok();
-    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), mended, facts, ..Verdict::default() }
+    let corrected = corrected.map_err(|doubt| facts.push(withheld(doubt))).ok();
+    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), corrected, facts, ..Verdict::default() }
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {

@@ -74,7 +74,7 @@ impl Timeline<'_> {
             let read = Text::Utf8(text)
                 .span(&edit.offsets, Unit::Codepoint)
                 .filter(|span| edit.holds(Text::Utf8(&text[span.clone()])));
-            // The earliest reading is kept: a twin may have slid into the same offsets since.
+            // The earliest reading is kept: a copy may have slid into the same offsets since.
             let known = found.take().or(read.map(|span| TracedSpan { version: entry.version - 1, span }));
             found = known.and_then(|TracedSpan { version, span }| {
                 let step = step(entry, slot, before, after);

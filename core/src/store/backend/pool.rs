@@ -21,13 +21,13 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(2_000_000);
 pub(in crate::store) struct Pool {
     backend: Box<dyn Backend>,
     timeout: Duration,
-    shelf: Mutex<Shelf>,
+    connections: Mutex<Connections>,
     returned: Condvar,
     turns: Turns,
 }
 
 #[derive(Default)]
-struct Shelf {
+struct Connections {
     idle: Vec<Box<dyn Connection>>,
     lent: usize,
     waiting: usize,
@@ -42,20 +42,20 @@ struct Loan<'a> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        let mut shelf = self.pool.shelf();
-        shelf.lent -= 1;
+        let mut connections = self.pool.connections();
+        connections.lent -= 1;
         match self.connection.take() {
             // What broke one connection, such as a restart, has broken the idle ones too.
-            Some(connection) if connection.is_broken() => shelf.idle.clear(),
+            Some(connection) if connection.is_broken() => connections.idle.clear(),
             Some(mut connection) => {
                 if std::thread::panicking() {
                     connection.rollback();
                 }
-                shelf.idle.push(connection);
+                connections.idle.push(connection);
             }
             None => {}
         }
-        match (shelf.closed, shelf.waiting) {
+        match (connections.closed, connections.waiting) {
             (true, _) => self.pool.returned.notify_all(),
             (false, 1..) => self.pool.returned.notify_one(),
             (false, 0) => {}
@@ -72,10 +72,16 @@ impl Pool {
         let call = Call::start()?;
         let options = StoreOptions { timeout: options.timeout.min(LONGEST_TIMEOUT), ..options.clone() };
         let backend = backend(location, &options)?;
-        let shelf = Mutex::new(Shelf { idle: vec![backend.connect(if_absent)?], ..Shelf::default() });
+        let connections =
+            Mutex::new(Connections { idle: vec![backend.connect(if_absent)?], ..Connections::default() });
         let turns = Turns::new(MOST_WRITERS);
-        let pool =
-            Arc::new(Self { backend, timeout: options.timeout, shelf, returned: Condvar::new(), turns });
+        let pool = Arc::new(Self {
+            backend,
+            timeout: options.timeout,
+            connections,
+            returned: Condvar::new(),
+            turns,
+        });
         call.register(&pool);
         Ok(pool)
     }
@@ -135,11 +141,11 @@ impl Pool {
     /// Returns false in a child whose locks may be held for good.
     pub(in crate::store) fn close(&self) -> bool {
         let Ok(_call) = Call::start() else { return false };
-        let mut shelf = self.shelf();
-        shelf.closed = true;
+        let mut connections = self.connections();
+        connections.closed = true;
         self.returned.notify_all();
         self.returned
-            .wait_while(shelf, |shelf| shelf.lent > 0)
+            .wait_while(connections, |connections| connections.lent > 0)
             .unwrap_or_else(PoisonError::into_inner)
             .idle
             .clear();
@@ -148,37 +154,38 @@ impl Pool {
 
     pub(super) fn abandon_connections(&self) {
         if self.backend.kind() != Kind::Memory {
-            self.shelf().idle.drain(..).for_each(|connection| connection.abandon());
+            self.connections().idle.drain(..).for_each(|connection| connection.abandon());
         }
     }
 
     fn borrow(&self) -> Result<Loan<'_>> {
         let most = if self.backend.kind() == Kind::Memory { 1 } else { MOST_CONNECTIONS };
-        let mut shelf = self.shelf();
-        shelf.waiting += 1;
-        let waited = self
-            .returned
-            .wait_timeout_while(shelf, self.timeout, |shelf| shelf.lent == most && !shelf.closed);
-        let (mut shelf, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        shelf.waiting -= 1;
-        if shelf.closed {
+        let mut connections = self.connections();
+        connections.waiting += 1;
+        let waited = self.returned.wait_timeout_while(connections, self.timeout, |connections| {
+            connections.lent == most && !connections.closed
+        });
+        let (mut connections, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        connections.waiting -= 1;
+        if connections.closed {
             return Err(unavailable("it is closed. Open it again"));
-        } else if shelf.lent == most {
+        } else if connections.lent == most {
             return Err(busy());
         }
-        shelf.lent += 1;
-        Ok(Loan { pool: self, connection: shelf.idle.pop() })
+        connections.lent += 1;
+        Ok(Loan { pool: self, connection: connections.idle.pop() })
     }
 
-    fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+    fn connections(&self) -> MutexGuard<'_, Connections> {
+        self.connections.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
         let is_inherited = fork::is_unsettled_child();
-        let idle = std::mem::take(&mut self.shelf.get_mut().unwrap_or_else(PoisonError::into_inner).idle);
+        let idle =
+            std::mem::take(&mut self.connections.get_mut().unwrap_or_else(PoisonError::into_inner).idle);
         match Call::start() {
             Ok(_call) if is_inherited => idle.into_iter().for_each(|connection| connection.abandon()),
             Ok(_call) => drop(idle),

@@ -1,6 +1,6 @@
-"""How often one retry mends a spoiled edit. The files are real; the edits and the spoiling are synthetic.
+"""How often one retry fixes a spoiled edit. The files are real; the edits and the spoiling are synthetic.
 
-Usage: mend.py [TRIALS] [--show ROW]. It fails if any suggestion is for the wrong place.
+Usage: suggestions.py [TRIALS] [--show ROW]. It fails if any suggestion is for the wrong place.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import spoilers
 from guarded_edits import GuardedEditsError, apply_guarded_text_edits, convert_offsets, edit_text, read_window
 from spoilers import WORD, Edit, Trial
 
-OUTCOMES = ["mended", "no suggestion", "wrong text", "wrong place"]
+OUTCOMES = ["fixed", "no suggestion", "wrong text", "wrong place"]
 MECHANICAL = ["line_endings", "whitespace", "lookalike", "unicode_form", "escapes", "line_numbers"]
 
 
@@ -58,10 +58,10 @@ def is_unique(edit):
     return True
 
 
-def with_twins(edit, rng):
+def with_copies(edit, rng):
     """The edit among copies of its block that each differ from it in one word."""
 
-    def twin():
+    def copy():
         word = rng.choice(list(WORD.finditer(edit.old)))
         return (
             edit.old[: word.start()]
@@ -72,8 +72,8 @@ def with_twins(edit, rng):
 
     return replace(
         edit,
-        before=edit.before + twin() + twin(),
-        after="\n" * (edit.after[:1] == "\n") + twin() + edit.after,
+        before=edit.before + copy() + copy(),
+        after="\n" * (edit.after[:1] == "\n") + copy() + edit.after,
     )
 
 
@@ -92,18 +92,18 @@ def judge(function, true, sent, text=None):
         return "no suggestion", problem
     result = function(text, [problem.suggestion]).text
     if result == true.result:
-        return "mended", problem
+        return "fixed", problem
     in_place = (
         result.startswith(true.before.rstrip()) and result.endswith(true.after.lstrip()) and text == true.text
     )
     return "wrong text" if in_place else "wrong place", problem
 
 
-def by_string(spoil, among_twins=False):
+def by_string(spoil, among_copies=False):
     def attempt(edit, rng):
-        edit = with_twins(edit, rng) if among_twins else edit
+        edit = with_copies(edit, rng) if among_copies else edit
         trial = spoil(Trial(edit, edit.old, edit.new), rng)
-        if not trial or trial.old in trial.true.text or not (among_twins or is_unique(edit)):
+        if not trial or trial.old in trial.true.text or not (among_copies or is_unique(edit)):
             return None
         return judge(edit_text, trial.true, {"old_string": trial.old, "new_string": trial.new})
 
@@ -131,7 +131,7 @@ def moved(edit, rng):
 
 def resent(edit, rng):
     """Here any suggestion is for the wrong place."""
-    edit = with_twins(edit, rng)
+    edit = with_copies(edit, rng)
     function, sent = rng.choice(
         [
             (edit_text, {"old_string": edit.old, "new_string": edit.new}),
@@ -146,17 +146,17 @@ ROWS = {
     "offset_unit": offset_unit,
     "moved": moved,
     **{name: by_string(getattr(spoilers, name)) for name in [*MECHANICAL, "similar", "combined"]},
-    "line_endings, among twins": by_string(spoilers.line_endings, among_twins=True),
-    "whitespace, among twins": by_string(spoilers.whitespace, among_twins=True),
-    "similar, among twins": by_string(spoilers.similar, among_twins=True),
-    "sent twice, among twins": resent,
+    "line_endings, among copies": by_string(spoilers.line_endings, among_copies=True),
+    "whitespace, among copies": by_string(spoilers.whitespace, among_copies=True),
+    "similar, among copies": by_string(spoilers.similar, among_copies=True),
+    "sent twice, among copies": resent,
 }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", type=int, nargs="?", default=1000)
-    parser.add_argument("--show", choices=ROWS, help="run one row, and print each trial that is not mended")
+    parser.add_argument("--show", choices=ROWS, help="run one row, and print each trial that is not fixed")
     arguments = parser.parse_args()
     kinds = corpus.load()
     print(", ".join(f"{len(texts)} {kind}" for kind, texts in kinds.items()), "files\n")
@@ -168,7 +168,7 @@ def main():
             edit = true_edit(rng.choice(rng.choice(list(kinds.values()))), rng)
             if edit and (judged := ROWS[name](edit, rng)):
                 counts[judged[0]] += 1
-                if arguments.show and judged[0] != "mended":
+                if arguments.show and judged[0] != "fixed":
                     print(f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].to_dict()}")
         shares = [f"{counts[outcome] / counts.total():.1%}" for outcome in OUTCOMES[:2]]
         print(
