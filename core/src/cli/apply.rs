@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::arguments::Apply;
-use super::{Outcome, Stop, terminal};
+use super::outcome::{Outcome, Stop};
+use super::terminal;
 use crate::fs::{self, io_error, named};
 use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};

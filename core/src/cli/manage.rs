@@ -1,8 +1,8 @@
 //! The commands that look after a store, for a person.
 
 use super::arguments::{Folder, Store};
+use super::outcome::{Outcome, Stop};
 use super::terminal::{self, with_progress};
-use super::{Outcome, Stop};
 use crate::Result;
 use crate::fs::io_error;
 use crate::json::name_of;

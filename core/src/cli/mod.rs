@@ -3,6 +3,7 @@
 mod apply;
 mod arguments;
 mod manage;
+mod outcome;
 mod terminal;
 
 use std::ffi::OsString;
@@ -12,34 +13,12 @@ use clap::Parser;
 use tokio_util::sync::CancellationToken;
 
 use self::arguments::{Arguments, Command, Serve, Store};
+use self::outcome::{Outcome, Stop};
 use crate::serve::{self, Access, Http};
 use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, StoreOptions};
 use crate::tools::{self, Toolbox, ToolboxOptions};
 use crate::{Error, fs};
-
-/// Why the command did not finish.
-enum Stop {
-    Refused(Error),
-    /// Refused, and already said so on standard output.
-    Reported,
-    Usage(String),
-    Io(io::Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-type Outcome<T = ()> = Result<T, Stop>;
 
 /// Runs the command on its arguments, without the program's name, and returns its exit status.
 ///

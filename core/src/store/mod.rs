@@ -22,6 +22,7 @@ mod folder;
 mod history;
 mod log;
 mod manifest;
+mod options;
 mod read;
 mod rebase;
 mod refusals;
@@ -34,44 +35,16 @@ mod write;
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use folder::FolderOptions;
 pub use manifest::Manifest;
+pub use options::{Durability, StoreOptions};
 pub use requests::*;
 pub use results::*;
-use serde::Deserialize;
 
 use self::backend::{Cancel, IfAbsent, Location, Pool};
 use self::cache::Cache;
 use crate::Result;
-
-/// When a commit is acknowledged.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub enum Durability {
-    /// Once it is on disk.
-    #[default]
-    Full,
-    /// Sooner: a power loss may take the last commits, but never part of one.
-    Normal,
-}
-
-/// How to open a store.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct StoreOptions {
-    /// When a commit is acknowledged.
-    pub sync: Durability,
-    /// How long to wait for a lock; five seconds by default.
-    pub timeout: Duration,
-}
-
-impl Default for StoreOptions {
-    fn default() -> Self {
-        Self { sync: Durability::default(), timeout: Duration::from_secs(5) }
-    }
-}
 
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);

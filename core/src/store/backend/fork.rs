@@ -5,13 +5,17 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Mutex, PoisonError, Weak};
 
-use super::Pool;
 use crate::Result;
 use crate::store::refusals::unavailable;
 
-static POOLS: Mutex<Vec<Weak<Pool>>> = Mutex::new(Vec::new());
+/// A pool, as a child inherits it.
+pub(super) trait Inherited: Send + Sync {
+    fn abandon_connections(&self);
+}
+
+static POOLS: Mutex<Vec<Weak<dyn Inherited>>> = Mutex::new(Vec::new());
 /// The process that the pools' connections belong to.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
@@ -40,10 +44,10 @@ impl Call {
         Ok(Self(()))
     }
 
-    pub(super) fn register(&self, pool: &Arc<Pool>) {
+    pub(super) fn register(&self, pool: Weak<dyn Inherited>) {
         let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
         pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(Arc::downgrade(pool));
+        pools.push(pool);
     }
 }
 

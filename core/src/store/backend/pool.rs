@@ -3,10 +3,11 @@
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::fork::{self, Call};
+use super::connection::{Backend, Connection, Kind, Scope};
+use super::fork::{self, Call, Inherited};
+use super::location::{IfAbsent, Location};
 use super::turns::Turns;
-use super::wait::Wait;
-use super::{Backend, Cancel, Connection, IfAbsent, Kind, Location, Scope, backend};
+use super::wait::{Cancel, Wait};
 use crate::store::StoreOptions;
 use crate::store::refusals::{busy, unavailable};
 use crate::store::state::checksum;
@@ -82,7 +83,7 @@ impl Pool {
             returned: Condvar::new(),
             turns,
         });
-        call.register(&pool);
+        call.register(Arc::<Self>::downgrade(&pool));
         Ok(pool)
     }
 
@@ -152,12 +153,6 @@ impl Pool {
         true
     }
 
-    pub(super) fn abandon_connections(&self) {
-        if self.backend.kind() != Kind::Memory {
-            self.connections().idle.drain(..).for_each(|connection| connection.abandon());
-        }
-    }
-
     fn borrow(&self) -> Result<Loan<'_>> {
         let most = if self.backend.kind() == Kind::Memory { 1 } else { MOST_CONNECTIONS };
         let mut connections = self.connections();
@@ -181,6 +176,14 @@ impl Pool {
     }
 }
 
+impl Inherited for Pool {
+    fn abandon_connections(&self) {
+        if self.backend.kind() != Kind::Memory {
+            self.connections().idle.drain(..).for_each(|connection| connection.abandon());
+        }
+    }
+}
+
 impl Drop for Pool {
     fn drop(&mut self) {
         let is_inherited = fork::is_unsettled_child();
@@ -192,4 +195,15 @@ impl Drop for Pool {
             Err(_) => std::mem::forget(idle),
         }
     }
+}
+
+fn backend(location: Location, options: &StoreOptions) -> Result<Box<dyn Backend>> {
+    Ok(match location {
+        Location::Memory => Box::new(super::sqlite::Database::new(None, options)?),
+        Location::File(path) => Box::new(super::sqlite::Database::new(Some(&path), options)?),
+        #[cfg(feature = "postgres")]
+        Location::Server(target) => {
+            Box::new(super::postgres::Server { target: *target, options: options.clone() })
+        }
+    })
 }

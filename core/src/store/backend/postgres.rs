@@ -8,9 +8,10 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, Statement};
 
+use super::connection::{Backend, Cell, Connection, FORMAT, Kind, Param, Row, Scope, check_format};
+use super::location::IfAbsent;
 use super::postgres_url::Target;
 use super::wait::Wait;
-use super::{Backend, Cell, Connection, FORMAT, IfAbsent, Kind, Param, Row, Scope, check_format};
 use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::state::checksum;
 use crate::store::{Durability, StoreOptions};

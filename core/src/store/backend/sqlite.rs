@@ -7,9 +7,10 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as LEAVE_ON_CLO
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
+use super::connection::{Backend, Cell, Connection, FORMAT, Kind, Param, Row, Scope, check_format};
 use super::hold::{Hold, Writing};
+use super::location::IfAbsent;
 use super::wait::Wait;
-use super::{Backend, Cell, Connection, FORMAT, IfAbsent, Kind, Param, Row, Scope, check_format};
 use crate::fs::{io_error, named};
 use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::{Durability, StoreOptions};

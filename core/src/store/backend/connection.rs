@@ -1,0 +1,106 @@
+//! The little that a database must do for the store: run a statement, lock, commit.
+
+use super::location::IfAbsent;
+use super::wait::Wait;
+use crate::store::refusals::corrupt;
+use crate::{Error, Reason, Result};
+
+/// The stored format that this release writes, and the latest that it reads.
+pub(super) const FORMAT: i64 = 1;
+
+#[derive(Clone, Copy)]
+pub(in crate::store) enum Param<'a> {
+    Int(i64),
+    Text(&'a str),
+    /// Users' text goes as bytes, since PostgreSQL's text cannot hold NUL.
+    Bytes(Option<&'a [u8]>),
+}
+
+impl Param<'_> {
+    pub(in crate::store) fn count(count: usize) -> Self {
+        Self::Int(count.try_into().unwrap_or(i64::MAX))
+    }
+}
+
+pub(super) enum Cell {
+    Null,
+    Int(i64),
+    Bytes(Vec<u8>),
+}
+
+pub(in crate::store) struct Row(pub(super) Vec<Cell>);
+
+impl Row {
+    pub(in crate::store) fn int(&mut self, column: usize) -> Result<i64> {
+        match self.0.get(column) {
+            Some(&Cell::Int(number)) => Ok(number),
+            _ => Err(corrupt("a number is missing from a row")),
+        }
+    }
+
+    /// Moves a column's bytes out of the row.
+    pub(in crate::store) fn bytes(&mut self, column: usize) -> Result<Option<Vec<u8>>> {
+        match self.0.get_mut(column) {
+            Some(Cell::Bytes(bytes)) => Ok(Some(std::mem::take(bytes))),
+            Some(Cell::Null) => Ok(None),
+            _ => Err(corrupt("a row holds a value of the wrong type")),
+        }
+    }
+
+    pub(in crate::store) fn text(&mut self, column: usize) -> Result<Option<String>> {
+        self.bytes(column)?
+            .map(String::from_utf8)
+            .transpose()
+            .map_err(|_| corrupt("a row holds text that is not UTF-8"))
+    }
+}
+
+/// What a transaction keeps other writers out of.
+#[derive(Clone, Copy)]
+pub(in crate::store) enum Scope<'a> {
+    App(&'a str),
+    Store,
+}
+
+pub(in crate::store) trait Connection: Send {
+    fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>>;
+    fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()>;
+    fn commit(&mut self) -> Result<()>;
+    fn rollback(&mut self);
+    /// The database's own check of its files, where it has one.
+    fn check_integrity(&mut self) -> Result<()>;
+    /// Whether it must not be used again.
+    fn is_broken(&self) -> bool;
+    /// Lets go of a connection inherited through `fork`, without disturbing the parent's use of it.
+    fn abandon(self: Box<Self>);
+}
+
+/// A place where a store lives.
+pub(super) trait Backend: Send + Sync {
+    /// Also checks the tables' format.
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>>;
+    /// The location, without any password.
+    fn location(&self) -> &str;
+    fn kind(&self) -> Kind;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Its one connection is the database.
+    Memory,
+    File,
+    Server,
+}
+
+pub(super) fn check_format(format: i64) -> Result<()> {
+    match format {
+        FORMAT => Ok(()),
+        ..FORMAT => Err(corrupt(format!("its format version is {format}"))),
+        _ => {
+            let message = format!(
+                "The store has format {format}, and this release reads up to {FORMAT}. Upgrade guarded-edits."
+            );
+            Err(Error::unchanged(Reason::StoreTooNew, message))
+        }
+    }
+}
