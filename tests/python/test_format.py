@@ -1,5 +1,6 @@
 """What is stored keeps opening, and what is not ours, too new or damaged is left alone."""
 
+import contextlib
 import json
 import random
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from guarded_edits import AppStore, StoreError
+from guarded_edits import AppStore, NotFoundError, StoreError
 from support import COMMAND, ROOT, refusal, run_sql, swap
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -102,10 +103,13 @@ def test_no_flipped_bit_gives_wrong_text(tmp_path):
         path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << rng.randrange(8)]) + whole[at + 1 :])
         try:
             with AppStore(path) as store:
-                if store.verify().ok:
+                is_sound = store.verify().ok
+                if is_sound:
                     assert contents(store, "notes") == expected
-                else:
-                    noticed += 1
+                for entry, app in expected:
+                    with contextlib.suppress(StoreError, NotFoundError):
+                        assert store.load_app("notes", version=entry["version"]) == app
+                noticed += not is_sound
         except StoreError:
             noticed += 1
     assert noticed > 200
