@@ -21,6 +21,12 @@ def signature(name: str, function: Callable[..., object]) -> str:
     return f"{name}{inspect.Signature([p for p in parameters if p.name != 'self'])}"
 
 
+def is_public(kind: type) -> bool:
+    return kind is not object and (
+        kind.__module__ == "builtins" or getattr(guarded_edits, kind.__name__, None) is kind
+    )
+
+
 def python() -> Iterator[str]:
     modules = pkgutil.iter_modules(guarded_edits.__path__)
     yield from (f"module {module.name}" for module in modules if not module.name.startswith("_"))
@@ -29,10 +35,16 @@ def python() -> Iterator[str]:
         if not isinstance(member, type):
             yield signature(name, member)
             continue
-        yield f"class {name}({', '.join(base.__name__ for base in member.__bases__)})"
+        bases = [base for base in member.__mro__[1:] if is_public(base)]
+        yield f"class {name}({', '.join(base.__name__ for base in bases)})"
         if dataclasses.is_dataclass(member):
             yield f"  fields {' '.join(field.name for field in dataclasses.fields(member))}"
-        for key, value in sorted(vars(member).items()):
+        own = [
+            base
+            for base in member.__mro__[::-1]
+            if base is member or (base not in bases and base.__module__ == member.__module__)
+        ]
+        for key, value in sorted({key: value for base in own for key, value in vars(base).items()}.items()):
             if not key.startswith("_") or (key == "__init__" and not dataclasses.is_dataclass(member)):
                 yield "  " + (signature(key, value) if callable(value) else key)
     yield f"error fields {' '.join(key for key in vars(guarded_edits.GuardedEditsError()) if key[0] != '_')}"

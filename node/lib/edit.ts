@@ -1,10 +1,11 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
+import type { Edit, EditOptions, FromRefusal, GuardOptions, TextEdit } from "./generated.js";
 import { type Change, native } from "./native.js";
 import { applyChange } from "./packed.js";
 import { applyQuickly } from "./quick.js";
 import { Result } from "./result.js";
-import type { Edit, EditOptions, EditResult, GuardOptions, TextEdit } from "./types.js";
+import type { EditResult } from "./types.js";
 
 /**
  * Applies all of the edits or none. Their offsets address the original text and count code points,
@@ -14,7 +15,7 @@ import type { Edit, EditOptions, EditResult, GuardOptions, TextEdit } from "./ty
  */
 export function applyGuardedTextEdits(
   text: string,
-  edits: readonly TextEdit[],
+  edits: readonly (TextEdit | FromRefusal)[],
   options?: GuardOptions | null,
 ): EditResult {
   const quick = options === undefined ? applyQuickly(text, edits) : undefined;
@@ -29,7 +30,11 @@ export function applyGuardedTextEdits(
  * @throws `MatchError`, `GuardMismatchError` or `InvalidInputError`, whose `problems` say what to
  * send instead.
  */
-export function editText(text: string, edits: readonly Edit[], options?: EditOptions | null): EditResult {
+export function editText(
+  text: string,
+  edits: readonly (Edit | FromRefusal)[],
+  options?: EditOptions | null,
+): EditResult {
   return planned(plan(false, text, edits, options), options);
 }
 

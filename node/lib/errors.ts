@@ -1,7 +1,15 @@
-import type { Problem, Reason, Refusal } from "./types.js";
+import type { Problem, Reason, ReasonsOf } from "./generated.js";
+import type { ByReason, Refusal } from "./types.js";
+
+/** Types `instanceof`, so that what was caught as `unknown` is then narrowed by its `reason`. */
+type Narrowing<R extends Reason> = <Class extends { prototype: unknown }, Value>(
+  this: Class,
+  value: Value | Class["prototype"],
+) => value is (unknown extends Value ? ByReason<R> : unknown) & Class["prototype"];
 
 /** A refused call. Its message says what to send next. */
 export class GuardedEditsError extends Error {
+  declare static [Symbol.hasInstance]: Narrowing<Reason>;
   /** Why, as a stable name. */
   readonly reason: Reason;
   /** The first failing edit's place in the input. */
@@ -46,17 +54,34 @@ export class GuardedEditsError extends Error {
 }
 
 /** The request is malformed, has a bad range or an overlap, or is over a limit. */
-export class InvalidInputError extends GuardedEditsError {}
+export class InvalidInputError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["InvalidInputError"]>;
+}
+
 /** The text is not what an edit's guard says it is. */
-export class GuardMismatchError extends GuardedEditsError {}
+export class GuardMismatchError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["GuardMismatchError"]>;
+}
+
 /** An `old_string` or a `node` does not name exactly one place. */
-export class MatchError extends GuardedEditsError {}
+export class MatchError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["MatchError"]>;
+}
+
 /** The request is at odds with what is stored. */
-export class ConflictError extends GuardedEditsError {}
+export class ConflictError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["ConflictError"]>;
+}
+
 /** There is no such app or version. */
-export class NotFoundError extends GuardedEditsError {}
+export class NotFoundError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["NotFoundError"]>;
+}
+
 /** The store is locked, out of reach, damaged or too new, or a commit's reply was lost. */
-export class StoreError extends GuardedEditsError {}
+export class StoreError extends GuardedEditsError {
+  declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["StoreError"]>;
+}
 
 const CLASSES = {
   GuardedEditsError,
@@ -67,6 +92,9 @@ const CLASSES = {
   NotFoundError,
   StoreError,
 };
+
+// A minifier renames classes, and an error's `name` is that of its class.
+for (const [value, kind] of Object.entries(CLASSES)) Object.defineProperty(kind, "name", { value });
 
 /** @internal What to throw for something that a native call threw. */
 export function translate(thrown: unknown): unknown {

@@ -8,9 +8,17 @@ export {
   NotFoundError,
   StoreError,
 } from "./errors.js";
+export type * from "./generated.js";
 export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
 export { AppStore } from "./store.js";
-export type * from "./store-types.js";
-export type { Format, ObjectSchema, Schema, ToolAnswer, ToolboxOptions, ToolDefinitions } from "./toolbox.js";
+export type {
+  Format,
+  ObjectSchema,
+  Schema,
+  ToolAnswer,
+  ToolAnswerOf,
+  ToolboxOptions,
+  ToolDefinitions,
+} from "./toolbox.js";
 export { editSchema, parseEdits, Toolbox } from "./toolbox.js";
 export type * from "./types.js";

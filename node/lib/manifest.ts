@@ -1,4 +1,4 @@
-import type { AppManifest } from "./store-types.js";
+import type { AppManifest } from "./generated.js";
 
 /**
  * Parses a reply that has a manifest, followed by the field `next` if any. Where the object would

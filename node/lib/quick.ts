@@ -1,9 +1,9 @@
 // The usual guarded call without leaving JavaScript, where copying the text out would cost more than
 // the edit. It only ever accepts: at any doubt it gives up, and the core accepts or refuses the call.
 import { isWide } from "./encode.js";
+import type { TextEdit } from "./generated.js";
 import { native, slice } from "./native.js";
 import { numberAt } from "./packed.js";
-import type { TextEdit } from "./types.js";
 
 /** Far enough under the core's limits that nothing here can reach them. */
 const MOST_EDITS = 500_000;

@@ -1,17 +1,16 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
-import { native } from "./native.js";
 import type {
   EditOptions,
   FindResult,
   RangeEdit,
-  SearchOptions,
   TextEdit,
   TextMatch,
   TextWindow,
   Unit,
-  WindowChoice,
-} from "./types.js";
+} from "./generated.js";
+import { native } from "./native.js";
+import type { SearchOptions, WindowChoice } from "./types.js";
 
 /**
  * Reads a part of `text`, with the hash that a RANGE edit needs to replace it. A window that runs

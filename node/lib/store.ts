@@ -1,29 +1,40 @@
 import { encode } from "./encode.js";
 import { translate } from "./errors.js";
-import { parseWithManifest } from "./manifest.js";
-import { type NativeStore, native } from "./native.js";
-import { replaceable } from "./read.js";
 import type {
   App,
   AppDiff,
+  AppHistoryRequest,
   AppList,
   AppManifest,
   AppMatches,
   AppWindow,
   DeleteAppRequest,
   DiffAppRequest,
+  Edit,
   EditAppRequest,
   FolderRequest,
+  FromRefusal,
   GetAppRequest,
   History,
+  ListAppsRequest,
   LoadAppRequest,
   Receipt,
   RestoreAppRequest,
   SaveAppRequest,
   SearchAppRequest,
-  StoreOptions,
   Verification,
-} from "./store-types.js";
+} from "./generated.js";
+import { parseWithManifest } from "./manifest.js";
+import { type NativeStore, native } from "./native.js";
+import { replaceable } from "./read.js";
+import type { StoreOptions } from "./types.js";
+
+// So that programs compile without the `esnext.disposable` library too.
+declare global {
+  interface SymbolConstructor {
+    readonly asyncDispose: unique symbol;
+  }
+}
 
 const handles = new WeakMap<object, NativeStore>();
 
@@ -59,7 +70,9 @@ export class AppStore {
   }
 
   /** Changes one text slot by RANGE and STRING edits, all or none, as `editText` does. */
-  editApp(request: EditAppRequest): Promise<Receipt> {
+  editApp(
+    request: Omit<EditAppRequest, "edits"> & { edits: readonly (Edit | FromRefusal)[] },
+  ): Promise<Receipt> {
     return this.#call("edit_app", request);
   }
 
@@ -86,12 +99,12 @@ export class AppStore {
   }
 
   /** Lists the apps that are not deleted, by name, starting after the name `after`. */
-  listApps(request?: { limit?: number | null; after?: string | null }): Promise<AppList> {
+  listApps(request?: ListAppsRequest): Promise<AppList> {
     return this.#call("list_apps", request);
   }
 
   /** Lists an app's versions, newest first, starting below the version `before`. */
-  appHistory(request: { name: string; limit?: number | null; before?: number | null }): Promise<History> {
+  appHistory(request: AppHistoryRequest): Promise<History> {
     return this.#call("app_history", request);
   }
 
@@ -129,6 +142,11 @@ export class AppStore {
   async close(): Promise<void> {
     await Promise.allSettled(this.#pending);
     await this.#handle.close();
+  }
+
+  /** Closes the store at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
   }
 
   /** @internal */

@@ -1,10 +1,10 @@
 import { encode } from "./encode.js";
 import { refusing } from "./errors.js";
+import type { Edit, OnConflict, ToolResults } from "./generated.js";
 import { parseWithManifest } from "./manifest.js";
 import { type NativeTools, native } from "./native.js";
 import { type AppStore, handleOf } from "./store.js";
-import type { OnConflict } from "./store-types.js";
-import type { Edit, Refusal } from "./types.js";
+import type { ByReason, Refusal } from "./types.js";
 
 /** A JSON Schema. */
 export type Schema = { type: string; [keyword: string]: unknown };
@@ -39,6 +39,18 @@ export type Format = keyof ToolDefinitions;
 
 /** A tool's answer: its result's fields, or a refusal. */
 export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
+
+/** The answer of the tool of this name. A tool's windows and matches are plain data. */
+export type ToolAnswerOf<Name extends keyof ToolResults> =
+  (Plain<ToolResults[Name]> & { ok: true; [field: string]: unknown }) | (ByReason & Refusal);
+
+type Plain<T> = T extends (infer Item)[]
+  ? Plain<Item>[]
+  : T extends object
+    ? { [Field in keyof T as Exclude<Field, "replaceWith">]: Plain<T[Field]> }
+    : T;
+
+type CallOptions = { signal?: AbortSignal | null } | null;
 
 export interface ToolboxOptions {
   /** The names of the tools to offer. Default: all that can run. */
@@ -75,11 +87,14 @@ export class Toolbox {
    * Runs a tool on an object or JSON text, off the event loop. Once `signal` is aborted, a write that
    * has not begun to commit is not made, and the promise rejects; one that was made is still answered.
    */
-  async call(
-    name: string,
+  call<Name extends keyof ToolResults>(
+    name: Name,
     args?: unknown,
-    options?: { signal?: AbortSignal | null } | null,
-  ): Promise<ToolAnswer> {
+    options?: CallOptions,
+  ): Promise<ToolAnswerOf<Name>>;
+  /** The same, for a name that a model chose. */
+  call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer>;
+  async call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer> {
     const signal = options?.signal;
     signal?.throwIfAborted();
     const cancel = signal ? new native.Cancel() : undefined;

@@ -58,6 +58,7 @@ __all__ = [
 # The rest loads on first use: `dataclasses` and `typing` alone take longer than Python's own start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._edits import RangeEdit, StringEdit, TextEdit
     from ._errors import (
         ConflictError,
         GuardedEditsError,
@@ -67,40 +68,35 @@ if TYPE_CHECKING:
         NotFoundError,
         StoreError,
     )
-    from ._store import AppStore
-    from ._store_types import (
+    from ._methods import AppPreview
+    from ._results import (
         App,
         AppDiff,
+        AppliedEdit,
         AppList,
         AppManifest,
         AppMatches,
-        AppPreview,
         AppSummary,
         AppWindow,
-        History,
-        HistoryEntry,
-        Receipt,
-        Verification,
-    )
-    from ._text import convert_offsets, edits_between, find_text, read_window
-    from ._text_types import (
-        AppliedEdit,
         Candidate,
         FindResult,
+        History,
+        HistoryEntry,
         Problem,
-        RangeEdit,
-        StringEdit,
-        TextEdit,
+        Receipt,
         TextMatch,
         TextWindow,
+        Verification,
     )
+    from ._store import AppStore
+    from ._text import convert_offsets, edits_between, find_text, read_window
     from ._toolbox import Toolbox, edit_schema, parse_edits
 else:
     del TYPE_CHECKING
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("_text_types", "_errors", "_text", "_store_types", "_store", "_toolbox"):
+            for module in ("_edits", "_results", "_errors", "_text", "_store", "_toolbox"):
                 members = vars(__import__(f"{__name__}.{module}", fromlist=[name]))
                 if name in members:
                     return globals().setdefault(name, members[name])

@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ._loading import load_problem
 from ._record import Rows, plain
-from ._text_types import Problem, load_problem
+from ._results import Problem
 
 
 class GuardedEditsError(Exception):
@@ -42,7 +43,7 @@ class GuardedEditsError(Exception):
     def _repr_html_(self) -> str:
         from . import _notebook
 
-        return _notebook.refusal(self)
+        return _notebook.refusal(self._details, self._brief)
 
 
 class InvalidInputError(GuardedEditsError, ValueError):

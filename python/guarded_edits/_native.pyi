@@ -3,8 +3,10 @@ from typing import Any, final
 
 from typing_extensions import Self
 
+from ._edits import TextEdit, Unit
+from ._loading import EditLike, GuardedEditLike
 from ._record import Rows
-from ._text_types import AppliedEdit, EditLike, GuardedEditLike, TextEdit, Unit
+from ._results import AppliedEdit
 
 __all__ = [
     "VERSION",

@@ -1,20 +1,18 @@
-"""How each result shows in a notebook."""
+"""How each result shows in a notebook. A view takes the result's fields as plain data."""
 
 import itertools
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
-from typing import Any
+from typing import Any, TypeAlias
 
-from ._errors import GuardedEditsError
 from ._html import ADDED, NEUTRAL, REMOVED, clipped, faint, grid, left_out, marked, note, panel, row
-from ._record import Record
-from ._store_types import AppPreview, AppWindow, Receipt
-from ._text_types import Problem, TextWindow
+
+Fields: TypeAlias = Mapping[str, Any]
 
 _MOST_LINES = 120
-_MOST_ROWS = 50
+MOST_ROWS = 50
 _QUOTED_CHARACTERS = 1000
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 
@@ -59,62 +57,62 @@ def _diff_rows(lines: list[str]) -> Iterator[str]:
                 old, new = old + 1, new + 1
 
 
-def window(part: TextWindow) -> str:
-    lines = re.split(r"\r\n|\r|\n", part.text, maxsplit=_MOST_LINES)
-    count = part.end_line - part.start_line + 1
+def window(part: Fields) -> str:
+    lines = re.split(r"\r\n|\r|\n", part["text"], maxsplit=_MOST_LINES)
+    count = part["end_line"] - part["start_line"] + 1
     shown = lines[: min(count, _MOST_LINES)]
-    body = "".join(row([part.start_line + index], clipped(line)) for index, line in enumerate(shown))
-    source = f"<b>{escape(part.name)}</b> version {part.version} · " if isinstance(part, AppWindow) else ""
-    title = f"{source}offset {part.offset:,}, {part.returned:,} of {part.total:,} · hash {escape(part.hash)}"
+    body = "".join(row([part["start_line"] + index], clipped(line)) for index, line in enumerate(shown))
+    source = f"<b>{escape(part['name'])}</b> version {part['version']} · " if "name" in part else ""
+    title = f"{source}offset {part['offset']:,}, {part['returned']:,} of {part['total']:,} · hash {escape(part['hash'])}"
     return panel(title, body + note(left_out(count - len(shown), "lines")))
 
 
-def table(rows: Sequence[Any], total: int | None = None) -> str:
-    total = len(rows) if total is None else total
-    shown = [vars(item) if isinstance(item, Record) else {"value": item} for item in rows[:_MOST_ROWS]]
+def table(shown: Sequence[Fields], total: int) -> str:
     body = grid(list(shown[0]), [list(fields.values()) for fields in shown]) if shown else ""
     return panel(f"{total:,} in all", body + note(left_out(total - len(shown), "rows")))
 
 
-def receipt(made: Receipt) -> str:
-    size = f"{made.size:,}" if made.prev_size is None else f"{made.prev_size:,} → {made.size:,}"
-    facts = [f"<b>{escape(made.name)}</b> version {made.version}", f"{size} characters"]
+def receipt(made: Fields) -> str:
+    size = f"{made['size']:,}" if made["prev_size"] is None else f"{made['prev_size']:,} → {made['size']:,}"
+    facts = [f"<b>{escape(made['name'])}</b> version {made['version']}", f"{size} characters"]
     facts += [word for word in ("created", "replayed") if made[word]]
-    return panel(" · ".join(facts), note(escape(made.note or ""))) + (diff(made.diff) if made.diff else "")
+    return panel(" · ".join(facts), note(escape(made["note"] or ""))) + (
+        diff(made["diff"]) if made.get("diff") else ""
+    )
 
 
-def refusal(error: GuardedEditsError) -> str:
-    title = f"<b>Refused: {escape(error.reason)}</b>"
-    if not error.problems:
-        message = note(escape(error._brief))
-        return panel(title, message, REMOVED) + (diff(error.diff) if error.diff else "")
-    more = note(left_out(error.problem_count - len(error.problems), "failing edits"))
-    return panel(f"{title} · nothing was changed", "".join(map(_problem, error.problems)) + more, REMOVED)
+def refusal(error: Fields, brief: str) -> str:
+    title = f"<b>Refused: {escape(error['reason'])}</b>"
+    if not error.get("problems"):
+        message = note(escape(brief))
+        return panel(title, message, REMOVED) + (diff(error["diff"]) if error.get("diff") else "")
+    more = note(left_out(error["problem_count"] - len(error["problems"]), "failing edits"))
+    return panel(f"{title} · nothing was changed", "".join(map(_problem, error["problems"])) + more, REMOVED)
 
 
-def _problem(problem: Problem) -> str:
-    cause = f" ({escape(problem.cause)})" if problem.cause else ""
-    parts = [note(f"<b>Edit {problem.index}{cause}:</b> {escape(problem.message)}")]
-    if problem.sent is not None and problem.found is not None and problem.sent != problem.found:
-        sent, found = marked(problem.sent, problem.found, _QUOTED_CHARACTERS)
+def _problem(problem: Fields) -> str:
+    cause = f" ({escape(problem['cause'])})" if problem["cause"] else ""
+    parts = [note(f"<b>Edit {problem['index']}{cause}:</b> {escape(problem['message'])}")]
+    if problem["sent"] is not None and problem["found"] is not None and problem["sent"] != problem["found"]:
+        sent, found = marked(problem["sent"], problem["found"], _QUOTED_CHARACTERS)
         parts += [row(["sent"], sent, REMOVED, 12), row(["found"], found, ADDED, 12)]
-    elif problem.found is not None:
-        parts.append(row(["found"], clipped(problem.found, _QUOTED_CHARACTERS), None, 12))
-    offers = [("send this", problem.suggestion)] if problem.suggestion else []
-    for label, edit in offers + [(f"line {match.line}", match.edit) for match in problem.matches]:
-        text = json.dumps(edit.to_dict(), ensure_ascii=False)
+    elif problem["found"] is not None:
+        parts.append(row(["found"], clipped(problem["found"], _QUOTED_CHARACTERS), None, 12))
+    offers = [("send this", problem["suggestion"])] if problem["suggestion"] else []
+    for label, edit in offers + [(f"line {match['line']}", match["edit"]) for match in problem["matches"]]:
+        text = json.dumps(edit, ensure_ascii=False)
         parts.append(row([label], clipped(text, _QUOTED_CHARACTERS), NEUTRAL, 12))
     return "".join(parts)
 
 
-def preview(app: AppPreview) -> str:
+def preview(name: str, version: int, ui: str) -> str:
     # Without allow-same-origin, the app has an origin of its own and cannot touch the page around
     # it. The policy keeps it from calling the notebook's server, or anything else.
     policy = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'none'"
-    page = f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">{app.ui}'
+    page = f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">{ui}'
     frame = (
-        f'<iframe sandbox="allow-scripts" referrerpolicy="no-referrer" title="{escape(app.name)}" '
+        f'<iframe sandbox="allow-scripts" referrerpolicy="no-referrer" title="{escape(name)}" '
         f'style="display:block;width:100%;height:320px;border:0;background:#fff" srcdoc="{escape(page)}">'
         "</iframe>"
     )
-    return panel(f"<b>{escape(app.name)}</b> version {app.version}", frame)
+    return panel(f"<b>{escape(name)}</b> version {version}", frame)

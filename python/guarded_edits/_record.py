@@ -1,7 +1,7 @@
 """What every result has in common."""
 
-from collections.abc import KeysView, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterator, KeysView, Mapping
+from typing import Any, ClassVar, Generic, TypeVar
 
 _BRIEF_CHARACTERS = 200
 _BRIEF_ROWS = 10
@@ -13,8 +13,12 @@ Made = TypeVar("Made", bound="Record")
 class Record:
     """A frozen dataclass that also reads like the JSON object it stands for."""
 
+    # Each field that is a list, and the record that its rows are.
+    _lists: ClassVar[tuple[tuple[str, Any], ...]] = ()
+
     def __init_subclass__(cls) -> None:
         # Pickles and help() then name the public module.
+        super().__init_subclass__()
         if cls.__module__.startswith("guarded_edits."):
             cls.__module__ = "guarded_edits"
 
@@ -23,8 +27,9 @@ class Record:
         return {name: plain(self[name]) for name in self.keys()}
 
     def keys(self) -> KeysView[str]:
-        """Return the names of the fields."""
-        return vars(self).keys()
+        """Return the names of the fields, but as in JSON not of an optional one that is unset."""
+        kind, fields = type(self), vars(self).items()
+        return {name: None for name, value in fields if not _is_unset(kind, name, value)}.keys()
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -68,18 +73,47 @@ class Rows(tuple[Row, ...]):
     def _repr_html_(self) -> str:
         from . import _notebook
 
-        return _notebook.table(self)
+        return _notebook.table([_cells(row) for row in self[: _notebook.MOST_ROWS]], len(self))
+
+
+class Page(Record, Generic[Row]):
+    """A record with one list, over which it iterates."""
+
+    def _rows(self) -> Rows[Row]:
+        rows: Rows[Row] = self[self._lists[0][0]]
+        return rows
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows())
+
+    def __contains__(self, item: object) -> bool:
+        """Whether it has that row, or a field of that name."""
+        return item in vars(self) if isinstance(item, str) else item in self._rows()
+
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        rows = self._rows()
+        return _notebook.table(
+            [_cells(row) for row in rows[: _notebook.MOST_ROWS]], vars(self).get("total", len(rows))
+        )
+
+
+def _is_unset(kind: type, name: str, value: object) -> bool:
+    return (value is None or value is False) and hasattr(kind, name)
+
+
+def _cells(row: object) -> dict[str, Any]:
+    return vars(row) if isinstance(row, Record) else {"value": row}
 
 
 def load(kind: type[Made], fields: Mapping[str, Any]) -> Made:
     """Make a record from the core's fields, several times faster than a frozen `__init__`."""
     record = object.__new__(kind)
     vars(record).update(fields)
+    for name, row in kind._lists:
+        vars(record)[name] = Rows([load(row, item) for item in fields[name]] if row else fields[name])
     return record
-
-
-def load_rows(kind: type[Made], rows: list[dict[str, Any]]) -> Rows[Made]:
-    return Rows([load(kind, row) for row in rows])
 
 
 def plain(value: Any) -> Any:

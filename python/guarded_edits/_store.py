@@ -6,26 +6,23 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 from . import _native
-from ._record import Rows, load, load_rows
-from ._store_types import (
+from ._edits import OnConflict, Slot
+from ._loading import EditLike
+from ._methods import AppPreview
+from ._record import load
+from ._results import (
     App,
     AppDiff,
     AppList,
     AppManifest,
     AppMatches,
-    AppPreview,
-    AppSummary,
     AppWindow,
     History,
-    HistoryEntry,
     Receipt,
     Verification,
 )
-from ._text_types import EditLike, load_found
 
 TextSlot: TypeAlias = Literal["ui", "skill"]
-Slot: TypeAlias = Literal["ui", "manifest", "skill"]
-OnConflict: TypeAlias = Literal["fail", "rebase"]
 Location: TypeAlias = str | os.PathLike[str]
 Opened = TypeVar("Opened", bound="AppStore")
 # The core writes no spaces around its JSON, so json.loads' search for them can be skipped.
@@ -144,16 +141,15 @@ class AppStore:
         limit: int = 100,
     ) -> AppMatches:
         """Search a text slot of the latest version, as `find_text` does."""
-        return load_found(AppMatches, self._call("search_app", locals()))
+        return load(AppMatches, self._call("search_app", locals()))
 
     def list_apps(self, *, limit: int | None = None, after: str | None = None) -> AppList:
         """Return the apps that are not deleted, by name, starting after the name `after`."""
-        fields = self._call("list_apps", locals())
-        return AppList(fields["total"], load_rows(AppSummary, fields["apps"]))
+        return load(AppList, self._call("list_apps", locals()))
 
     def app_history(self, name: str, *, limit: int | None = None, before: int | None = None) -> History:
         """Return an app's versions, newest first, starting below the version `before`."""
-        return History(name, load_rows(HistoryEntry, self._call("app_history", locals())["history"]))
+        return load(History, self._call("app_history", locals()))
 
     def diff_app(
         self, name: str, from_version: int, *, to_version: int | None = None, slot: Slot = "ui"
@@ -197,8 +193,7 @@ class AppStore:
 
     def verify(self) -> Verification:
         """Rebuild every version from what is stored, and check it."""
-        fields = self._call("verify", {})
-        return Verification(fields["ok"], Rows(fields["problems"]), fields["versions"])
+        return load(Verification, self._call("verify", {}))
 
     def preview(self, name: str, version: int | None = None) -> AppPreview:
         """Return the app for a notebook to show, in a frame that cannot reach the notebook."""

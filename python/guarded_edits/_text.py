@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable
 
 from . import _native
+from ._edits import TextEdit, Unit
+from ._loading import edits_from_json
 from ._record import load
-from ._text_types import FindResult, TextEdit, TextWindow, Unit, edits_from_json, load_found
+from ._results import FindResult, TextWindow
 
 
 def read_window(
@@ -47,7 +49,7 @@ def find_text(
     """
     options = dict(regex=regex, ignore_case=ignore_case, limit=limit, unit=unit)
     found = _native.read_text("find_text", text, {"query": query, "options": options})
-    return load_found(FindResult, json.loads(found))
+    return load(FindResult, json.loads(found))
 
 
 def convert_offsets(text: str, offsets: Iterable[int], source: Unit, target: Unit) -> list[int]:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 from . import _native
-from ._store import AppStore, OnConflict
-from ._text_types import RangeEdit, StringEdit, load_edit
+from ._edits import OnConflict, RangeEdit, StringEdit
+from ._loading import load_edit
+from ._store import AppStore
 
 Format: TypeAlias = Literal["mcp", "anthropic", "openai", "openai-chat", "gemini"]
 Arguments: TypeAlias = Mapping[str, Any] | str | None

@@ -85,7 +85,7 @@ impl EditResult {
         let unit = self.unit;
         self.applied.get_or_try_init(py, || {
             let json = self.derive(py, |original, change| Ok(host::applied(original, change, unit)))?;
-            Ok(helper(py, "_text_types", "applied_from_json", json)?.unbind())
+            Ok(helper(py, "_loading", "applied_from_json", json)?.unbind())
         })
     }
 
@@ -118,7 +118,7 @@ impl EditResult {
         let unit = self.unit;
         helper(
             py,
-            "_text_types",
+            "_loading",
             "edits_from_json",
             self.derive(py, |original, change| Ok(host::inverse(original, change, unit)))?,
         )

@@ -2,12 +2,14 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { inspect } from "node:util";
 import { Worker } from "node:worker_threads";
 import * as library from "guarded-edits";
-import { refusal, swap } from "./support.mjs";
+import { COMMAND, refusal, swap } from "./support.mjs";
 
 const { applyGuardedTextEdits, editText } = library;
 const require = createRequire(import.meta.url);
@@ -145,4 +147,25 @@ test("it works in worker threads", async () => {
   );
   for (const [message] of await Promise.all(workers.map((worker) => once(worker, "message"))))
     assert.deepEqual(message, [1, sha256("🐙")]);
+});
+
+test("an error keeps its name when a minifier renames its class", () => {
+  const source = readFileSync(join(dirname(COMMAND), "errors.js"), "utf8").replace(
+    "class MatchError",
+    "class P",
+  );
+  const exported = {};
+  new Function(
+    "exports",
+    source.replace(/(?<![.\w])MatchError(?=[;,])/g, (name, at, all) =>
+      all[at + name.length] === "," ? "MatchError: P" : "P",
+    ),
+  )(exported);
+  assert.equal(new exported.MatchError("no").name, "MatchError");
+});
+
+test("a store is closed at the end of `await using`", async () => {
+  const store = await library.AppStore.open(":memory:");
+  await store[Symbol.asyncDispose]();
+  await assert.rejects(store.listApps(), { reason: "store_unavailable" });
 });

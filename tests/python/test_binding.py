@@ -184,7 +184,9 @@ print(sorted(set(sys.modules) - before))
 
 def test_an_iterable_argument_may_be_any_iterable():
     edit = ge.StringEdit("a", "b")
-    assert [ge.edit_text("a", edits).text for edits in [{edit}, {1: edit}.values(), frozenset([edit])]] == ["b"] * 3
+    assert [ge.edit_text("a", edits).text for edits in [{edit}, {1: edit}.values(), frozenset([edit])]] == [
+        "b"
+    ] * 3
     assert ge.convert_offsets("é", {1}, "codepoint", "utf8") == [2]
     assert len(ge.Toolbox(tools={"find_text": 1}.keys()).definitions()) == 1
     with ge.AppStore(":memory:") as store:
@@ -192,3 +194,17 @@ def test_an_iterable_argument_may_be_any_iterable():
         store.save_app("a", clear={"skill"}, expected_version=1)
         store.edit_app("a", {edit}, expected_version=2)
         assert (store.load_app("a").ui, store.load_app("a").skill) == ("b", None)
+
+
+def test_in_agrees_with_iteration():
+    with ge.AppStore(":memory:") as store:
+        store.save_app("a", ui="x y")
+        stranger = ge.find_text("z", "z").matches[0]
+        for page in [
+            ge.find_text("x x", "x"),
+            store.search_app("a", "y"),
+            store.list_apps(),
+            store.app_history("a"),
+        ]:
+            assert [row in page for row in [*page, stranger]] == [*[True] * len([*page]), False]
+    assert "total" in ge.find_text("x", "x")

@@ -1,6 +1,7 @@
 """Every example in the docs runs, and the public surface is what its snapshot says."""
 
 import asyncio
+import inspect
 import json
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import guarded_edits
 import pytest
+from guarded_edits import _native
 from mcp import Client, StdioServerParameters
 from support import ROOT
 
@@ -70,6 +72,24 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_public_surface_is_as_committed():
-    """If the change is meant, and breaks no program, run `make surface`."""
+    """If the change is meant, and breaks no program, run `make generate`."""
     surface = subprocess.check_output([sys.executable, ROOT / "scripts" / "surface.py"], text=True)
     assert surface.splitlines() == (ROOT / "tests" / "surface.txt").read_text().splitlines()
+
+
+def test_the_hosts_types_are_what_the_rust_types_give():
+    subprocess.run([sys.executable, ROOT / "scripts" / "generate_types.py", "--check"], check=True)
+
+
+def test_each_operation_has_its_method_in_both_hosts():
+    core, in_node = json.loads(_native.types()), (ROOT / "node" / "lib" / "store.ts").read_text()
+    methods = [op for op in core["operations"] if op["method"] and not hasattr(guarded_edits, op["name"])]
+    assert len(methods) > 10
+    for operation in methods:
+        request = core["requests"][operation["method"]["request"]["$ref"].rpartition("/")[2]]
+        _, *parameters = inspect.signature(
+            getattr(guarded_edits.AppStore, operation["name"])
+        ).parameters.values()
+        assert {parameter.name for parameter in parameters} == set(request.get("properties", []))
+        assert [p.name for p in parameters if p.default is p.empty] == request.get("required", [])
+        assert f'#call("{operation["name"]}"' in in_node

@@ -1,0 +1,51 @@
+"""The methods of the results in `_results.py`. Each class here is the base of its namesake there."""
+
+from dataclasses import dataclass
+
+from ._edits import RangeEdit
+from ._record import Record
+
+
+class TextWindow(Record):
+    def replace_with(self, new: str) -> RangeEdit:
+        """Return the edit that replaces this window with `new`."""
+        return RangeEdit(self["offset"], self["returned"], self["hash"], new)
+
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.window(vars(self))
+
+
+class TextMatch(Record):
+    def replace_with(self, new: str) -> RangeEdit:
+        """Return the edit that replaces this match with `new`."""
+        return RangeEdit(self["offset"], self["length"], self["hash"], new)
+
+
+class Receipt(Record):
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.receipt(self.to_dict())
+
+
+class AppDiff(Record):
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.diff(self["diff"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AppPreview(Record):
+    """An app's `ui`, which a notebook shows running in a sandboxed frame."""
+
+    name: str
+    version: int
+    ui: str
+
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.preview(self.name, self.version, self.ui)
