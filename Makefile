@@ -7,7 +7,7 @@ export PYO3_PYTHON := $(BIN)/python
 
 CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -name '*.rs')
 
-.PHONY: demo test lint format bench packages conformance faults fuzz surface
+.PHONY: demo test lint format bench packages conformance faults fuzz generate
 
 demo: .venv/.built node/dist/.built
 	$(BIN)/python examples/demo.py
@@ -27,6 +27,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 		cargo clippy --locked --no-default-features --features "$$features" -- -D warnings || exit 1; \
 	done
 	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
+	$(BIN)/python scripts/rust_surface.py | diff tests/surface-rust.txt -
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -34,6 +35,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 	$(BIN)/python -m mypy.stubtest guarded_edits._native
 	npx biome ci
 	npx tsc -p node --noEmit
+	npx tsc --noEmit --strict --module nodenext --types "" tests/node/usage.mts
 
 format: .venv/.tools node_modules/.installed
 	cargo fmt --all
@@ -65,9 +67,12 @@ fuzz: .venv
 		cargo fuzz run --sanitizer none --codegen-units 16 $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
 	done
 
-# Rewrites the snapshot of the public surface, after a change to it that is meant.
-surface: .venv/.built node/dist/.built
+# Rewrites the hosts' types and the snapshots of the public surface, after a change that is meant.
+generate: .venv/.built .venv/.tools node_modules/.installed
+	$(BIN)/python scripts/generate_types.py
+	$(MAKE) node/dist/.built
 	$(BIN)/python scripts/surface.py > tests/surface.txt
+	$(BIN)/python scripts/rust_surface.py > tests/surface-rust.txt
 
 .venv:
 	$(PYTHON) -m venv .venv

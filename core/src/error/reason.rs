@@ -50,7 +50,7 @@ pub enum Reason {
     StoreCorrupt,
     /// The store was written in a later format.
     StoreTooNew,
-    /// The reply to a commit was lost. Resend with [`Error::command_id`].
+    /// The reply to a commit was lost. Resend with [`Error::command_id`](crate::Error::command_id).
     OutcomeUnknown,
     /// A fault in this library, caught before it reached the host.
     InternalError,
