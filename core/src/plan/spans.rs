@@ -16,18 +16,21 @@ pub(super) fn place(text: Text<'_>, intents: &[SpanIntent<'_>], unit: Unit) -> (
     if !edits.is_sorted_by_key(start) {
         edits.to_mut().sort_by_key(start);
     }
-    let mut offsets = Vec::with_capacity(2 * edits.len());
-    edits.iter().for_each(|edit| offsets.extend([edit.locator.offsets.start, edit.locator.offsets.end]));
-    let positions = text.positions(&offsets, unit);
+    // Only spans that overlap or run backwards need their offsets sorted first.
+    let offsets = edits.iter().flat_map(|edit| [edit.locator.offsets.start, edit.locator.offsets.end]);
+    let mut tangled = (!offsets.clone().is_sorted())
+        .then(|| text.positions(&offsets.collect::<Vec<_>>(), unit).into_iter());
+    let mut walker = text.walker(unit);
+    let mut position = |offset| tangled.as_mut().and_then(Iterator::next).unwrap_or_else(|| walker(offset));
 
     let inserted = edits.iter().map(|edit| edit.replacement.len()).sum();
     let mut change = Change::with_capacity(edits.len(), inserted);
     let mut misses = Vec::new();
     // The first edit with the latest start so far, and the one that reaches furthest.
     let (mut latest, mut furthest) = (None, (0, 0));
-    for (edit, ends) in edits.iter().zip(positions.as_chunks::<2>().0) {
-        let index = edit.index;
-        let span = match locate(&edit.locator.offsets, *ends) {
+    for edit in edits.iter() {
+        let (index, offsets) = (edit.index, &edit.locator.offsets);
+        let span = match locate(offsets, [position(offsets.start), position(offsets.end)]) {
             Ok(span) => span,
             Err(miss) => {
                 misses.push((index, miss));

@@ -104,13 +104,19 @@ impl Text<'_> {
         Offset(self.slice(0..span.start).measure(unit)).span(self.slice(span).measure(unit))
     }
 
-    /// The positions of `offsets`, in the order given, from one pass over the text.
-    pub(crate) fn positions(self, offsets: &[Offset], unit: Unit) -> Vec<Result<usize, BadOffset>> {
+    /// Gives the positions of offsets that never fall, in one pass over the text.
+    #[inline]
+    pub(crate) fn walker(self, unit: Unit) -> impl FnMut(Offset) -> Result<usize, BadOffset> {
         let mut progress = Progress::default();
-        let mut next = |Offset(offset)| {
+        move |Offset(offset)| {
             progress = self.walk(progress, offset, unit);
             self.arrive(progress, offset)
-        };
+        }
+    }
+
+    /// The positions of `offsets`, in the order given, from one pass over the text.
+    pub(crate) fn positions(self, offsets: &[Offset], unit: Unit) -> Vec<Result<usize, BadOffset>> {
+        let mut next = self.walker(unit);
         if offsets.is_sorted() {
             return offsets.iter().map(|&offset| next(offset)).collect();
         }
