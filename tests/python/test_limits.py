@@ -158,18 +158,25 @@ for (let call = 0; call < 100000; call++) {
   try {
     editText(text.slice(0, 20), [{ old_string: "x", new_string: "" }]);
   } catch {
-    if (call === 20000 || call === 99999) sizes.push(process.memoryUsage.rss());
+    if (call === 20000 || call === 99999) {
+      gc();
+      sizes.push(process.memoryUsage.rss());
+    }
   }
 }
 console.log((sizes[1] - sizes[0]) >> 20);
 """
 
 
-# V8 sizes its heap by the rate of garbage, within a few tens of megabytes; a leak here would be gigabytes.
+# Left to itself, V8 sizes its young generation by the rate of garbage, within tens of megabytes.
+STEADY_HEAP = "--expose-gc --max-semi-space-size=1"
+
+
 @pytest.mark.parametrize(
-    ("start", "code", "slack"), [(python, PYTHON_LOOP, 2), (node, NODE_LOOP, 48)], ids=["python", "node"]
+    ("start", "code", "slack"), [(python, PYTHON_LOOP, 2), (node, NODE_LOOP, 4)], ids=["python", "node"]
 )
-def test_memory_stays_flat_over_100_000_calls(start, code, slack):
+def test_memory_stays_flat_over_100_000_calls(start, code, slack, monkeypatch):
+    monkeypatch.setenv("NODE_OPTIONS", STEADY_HEAP)
     growth = int(output(start(code)))
     print(f"grew by {growth} MiB")
     assert growth < slack
