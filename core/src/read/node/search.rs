@@ -1,6 +1,6 @@
 //! Follows the named element through a parse: where it ends, and whether it is one span.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -15,6 +15,11 @@ const OPTIONAL_END_TAG: [&str; 21] = [
     "rt", "rtc", "tbody", "td", "tfoot", "th", "thead", "tr",
 ];
 
+/// Elements of SVG and MathML that hold HTML. In a browser no tag closes anything through them. In
+/// html5ever some do, so an end that is found that way is not trusted.
+const ISLANDS: [&str; 9] =
+    ["annotation-xml", "desc", "foreignObject", "mi", "mn", "mo", "ms", "mtext", "title"];
+
 /// An element, for as long as the tree builder holds it.
 pub(super) struct Node {
     pub(super) name: QualName,
@@ -25,6 +30,8 @@ pub(super) struct Node {
     pub(super) is_placed: Cell<bool>,
     /// Shared by all nodes, to count them.
     pub(super) _alive: Rc<()>,
+    /// The same for those that are [`ISLANDS`].
+    pub(super) island: OnceCell<Rc<()>>,
 }
 
 /// The token that the tree builder is working on.
@@ -101,6 +108,8 @@ pub(super) struct Search<'a> {
     /// The `</body>` and `</html>` that no content has followed so far. They close nothing in the
     /// builder, but the elements that are open at the end do not hold them.
     last_tags: Vec<(LocalName, Range<usize>)>,
+    /// Counts the open islands, and their count before the current token.
+    islands: (Rc<()>, usize),
 }
 
 impl<'a> Search<'a> {
@@ -131,11 +140,14 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        self.source = source;
+        (self.source, self.islands.1) = (source, Rc::strong_count(&self.islands.0));
     }
 
     pub(super) fn created(&mut self, node: &Rc<Node>, attributes: &[Attribute]) {
         let at = self.source.span.start;
+        if node.name.ns != ns!(html) && ISLANDS.contains(&&*node.name.local) {
+            node.island.get_or_init(|| self.islands.0.clone());
+        }
         node.within.set(self.element.as_ref().filter(|element| element.end.is_none()).map(|it| it.starts[0]));
         let Some(rank) = self.rank(attributes) else {
             let names = NAMING.iter().filter_map(|naming| value(attributes, naming).cloned());
@@ -230,6 +242,7 @@ impl<'a> Search<'a> {
                 }
             }),
             _ if !is_closed => (has_strayed && !is_first).then_some(Err(Doubt::Tangled(span.start))),
+            _ if Rc::strong_count(&self.islands.0) < self.islands.1 => Some(Err(Doubt::Tangled(span.start))),
             // A form alone can be closed without what is open in it.
             _ if element.is("form") && (is_first || held().iter().any(|node| element.holds(node))) => {
                 Some(Err(Doubt::Tangled(span.start)))

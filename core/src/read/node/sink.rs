@@ -39,6 +39,7 @@ fn node(name: QualName, is_integration_point: bool, alive: &Rc<()>) -> Rc<Node> 
         within: None.into(),
         is_placed: false.into(),
         _alive: alive.clone(),
+        island: Default::default(),
     })
 }
 
