@@ -24,6 +24,8 @@ CORE = json.loads(_native.types())
 REQUESTS: dict[str, Schema] = CORE["requests"]
 RESULTS: dict[str, Schema] = CORE["results"]
 METHODS = [operation for operation in CORE["operations"] if operation["method"]]
+# Its schema has no description, which would cost a model tokens in every definition.
+RESULTS["TextEdit"]["description"] = "Replaces `start..end` of the original text, if that span is exactly `expected`."
 EDITS = ["TextEdit", "RangeEdit", "StringEdit"]
 # Serde flattens these into their owners, and the hosts keep them as base types.
 BASES = {"AppWindow": "TextWindow", "AppMatches": "FindResult"}
@@ -113,6 +115,8 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
             else " = None"
         )
         yield f"    {field}: {python_type(schema)}{default}"
+    if optional := tuple(field for field in fields if field not in RESULTS[name]["required"]):
+        yield f"\n    _optional = {optional}"
     if lists:
         yield f"\n    _lists = ({''.join(f'({field!r}, {kind}), ' for field, kind in lists.items())})"
 
@@ -176,7 +180,7 @@ ADDED = {
 PREAMBLE = """
 /** An edit that `editText` and `editApp` take. */
 export type Edit = RangeEdit | StringEdit;
-/** Marks an edit that a refusal gave, which the function that was refused takes as it is. */
+/** Marks an edit that a refusal gave, which both edit functions take as it is. */
 export interface FromRefusal { readonly __fromRefusal?: never }
 /** An edit in the form that was sent. */
 export type Suggestion = (TextEdit | Edit) & FromRefusal;

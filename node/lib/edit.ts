@@ -17,6 +17,17 @@ export function applyGuardedTextEdits(
   text: string,
   edits: readonly (TextEdit | FromRefusal)[],
   options?: GuardOptions | null,
+): EditResult;
+/** The same. It stands last, so that `Parameters` of this function has plain edits. */
+export function applyGuardedTextEdits(
+  text: string,
+  edits: readonly TextEdit[],
+  options?: GuardOptions | null,
+): EditResult;
+export function applyGuardedTextEdits(
+  text: string,
+  edits: readonly unknown[],
+  options?: GuardOptions | null,
 ): EditResult {
   const quick = options === undefined ? applyQuickly(text, edits) : undefined;
   if (quick) return new Result(text, quick.text, () => plan(true, text, quick.edits));
@@ -34,7 +45,10 @@ export function editText(
   text: string,
   edits: readonly (Edit | FromRefusal)[],
   options?: EditOptions | null,
-): EditResult {
+): EditResult;
+/** The same. It stands last, so that `Parameters` of this function has plain edits. */
+export function editText(text: string, edits: readonly Edit[], options?: EditOptions | null): EditResult;
+export function editText(text: string, edits: readonly unknown[], options?: EditOptions | null): EditResult {
   return planned(plan(false, text, edits, options), options);
 }
 

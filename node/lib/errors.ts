@@ -1,11 +1,11 @@
 import type { Problem, Reason, ReasonsOf } from "./generated.js";
 import type { ByReason, Refusal } from "./types.js";
 
-/** Types `instanceof`, so that what was caught as `unknown` is then narrowed by its `reason`. */
+/** Types `instanceof`, so that what was caught is then narrowed by its `reason`. */
 type Narrowing<R extends Reason> = <Class extends { prototype: unknown }, Value>(
   this: Class,
   value: Value | Class["prototype"],
-) => value is (unknown extends Value ? ByReason<R> : unknown) & Class["prototype"];
+) => value is (Error extends Value ? ByReason<R> : unknown) & Class["prototype"];
 
 /** A refused call. Its message says what to send next. */
 export class GuardedEditsError extends Error {

@@ -2,7 +2,7 @@
 
 /** An edit that `editText` and `editApp` take. */
 export type Edit = RangeEdit | StringEdit;
-/** Marks an edit that a refusal gave, which the function that was refused takes as it is. */
+/** Marks an edit that a refusal gave, which both edit functions take as it is. */
 export interface FromRefusal {
   readonly __fromRefusal?: never;
 }
@@ -265,6 +265,7 @@ export interface FolderRequest {
   overwrite?: boolean | null;
 }
 
+/** Replaces `start..end` of the original text, if that span is exactly `expected`. */
 export interface TextEdit {
   /** Offset in the original text, from 0. */
   start: number;

@@ -10,10 +10,8 @@ import type {
   AppWindow,
   DeleteAppRequest,
   DiffAppRequest,
-  Edit,
   EditAppRequest,
   FolderRequest,
-  FromRefusal,
   GetAppRequest,
   History,
   ListAppsRequest,
@@ -70,9 +68,7 @@ export class AppStore {
   }
 
   /** Changes one text slot by RANGE and STRING edits, all or none, as `editText` does. */
-  editApp(
-    request: Omit<EditAppRequest, "edits"> & { edits: readonly (Edit | FromRefusal)[] },
-  ): Promise<Receipt> {
+  editApp(request: EditAppRequest): Promise<Receipt> {
     return this.#call("edit_app", request);
   }
 

@@ -42,7 +42,12 @@ export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 
 /** The answer of the tool of this name. A tool's windows and matches are plain data. */
 export type ToolAnswerOf<Name extends keyof ToolResults> =
-  (Plain<ToolResults[Name]> & { ok: true; [field: string]: unknown }) | (ByReason & Refusal);
+  (Either<Plain<ToolResults[Name]>> & { ok: true; [field: string]: unknown }) | (ByReason & Refusal);
+
+/** In a union, each member has the others' fields as undefined. */
+type Either<T, Field extends PropertyKey = T extends unknown ? keyof T : never> = T extends unknown
+  ? T & { [Absent in Exclude<Field, keyof T>]?: undefined }
+  : never;
 
 type Plain<T> = T extends (infer Item)[]
   ? Plain<Item>[]

@@ -6,6 +6,7 @@ import type {
   FindOptions,
   Problem,
   Reason,
+  ReasonsOf,
   TextEdit,
   WindowOptions,
 } from "./generated.js";
@@ -68,7 +69,7 @@ export interface Refusal {
 /** What is known of a refusal or an error from its `reason`. */
 export type ByReason<R extends Reason = Reason> = R extends "guard_mismatch"
   ? { reason: R; problems: Problem<TextEdit>[] }
-  : R extends "hash_mismatch" | "no_match" | "multi_match"
+  : R extends "hash_mismatch" | ReasonsOf["MatchError"]
     ? { reason: R; problems: Problem<Edit>[] }
     : R extends "version_conflict" | "expected_version_required" | "command_id_reused"
       ? { reason: R; current_version: number }

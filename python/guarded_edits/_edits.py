@@ -12,7 +12,7 @@ OnConflict: TypeAlias = Literal["fail", "rebase"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TextEdit(Record):
-    """
+    """Replaces `start..end` of the original text, if that span is exactly `expected`.
 
     Attributes:
         start: Offset in the original text, from 0.
@@ -57,3 +57,5 @@ class StringEdit(Record):
     old_string: str
     new_string: str
     replace_all: bool = False
+
+    _optional = ("replace_all",)

@@ -13,6 +13,7 @@ Made = TypeVar("Made", bound="Record")
 class Record:
     """A frozen dataclass that also reads like the JSON object it stands for."""
 
+    _optional: ClassVar[tuple[str, ...]] = ()
     # Each field that is a list, and the record that its rows are.
     _lists: ClassVar[tuple[tuple[str, Any], ...]] = ()
 
@@ -28,8 +29,8 @@ class Record:
 
     def keys(self) -> KeysView[str]:
         """Return the names of the fields, but as in JSON not of an optional one that is unset."""
-        kind, fields = type(self), vars(self).items()
-        return {name: None for name, value in fields if not _is_unset(kind, name, value)}.keys()
+        fields = vars(self).items()
+        return {name: None for name, value in fields if name not in self._optional or value or value == ""}.keys()
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -97,10 +98,6 @@ class Page(Record, Generic[Row]):
         return _notebook.table(
             [_cells(row) for row in rows[: _notebook.MOST_ROWS]], vars(self).get("total", len(rows))
         )
-
-
-def _is_unset(kind: type, name: str, value: object) -> bool:
-    return (value is None or value is False) and hasattr(kind, name)
 
 
 def _cells(row: object) -> dict[str, Any]:

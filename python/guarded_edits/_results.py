@@ -237,6 +237,8 @@ class Receipt(_methods.Receipt):
     note: str | None
     diff: str | None = None
 
+    _optional = ("diff",)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class HistoryEntry(Record):

@@ -21,11 +21,11 @@ pub(crate) const MIXED: EditFields =
 const DEEPEST: usize = limits::MANIFEST_DEPTH + 4;
 
 pub(crate) fn convert(object: &Bound<'_, PyAny>, fields: EditFields) -> PyResult<Value<'static>> {
-    Converter { fields, too_deep: false }.value(object, 0, false)
+    Converter { fields, too_deep: false }.value(object, 0, Wanted::Other)
 }
 
 pub(crate) fn convert_edits(edits: &Bound<'_, PyAny>, fields: EditFields) -> PyResult<Value<'static>> {
-    Converter { fields, too_deep: false }.value(edits, 0, true)
+    Converter { fields, too_deep: false }.value(edits, 0, Wanted::Edits)
 }
 
 pub(crate) fn options<T: Default + Send + host::Options>(
@@ -47,6 +47,15 @@ pub(crate) fn text<'a>(object: &'a Bound<'_, PyAny>, argument: &'static str) -> 
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    /// Any iterable. Elsewhere only a sequence is a list: in a manifest, a set would not come back as one.
+    List,
+    /// The same, of objects that may have an edit's attributes.
+    Edits,
+    Other,
+}
+
 struct Converter {
     fields: EditFields,
     /// Once set, nothing more is entered: a cycle could otherwise branch without end.
@@ -54,7 +63,7 @@ struct Converter {
 }
 
 impl Converter {
-    fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize, is_edit: bool) -> PyResult<Value<'static>> {
+    fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize, wanted: Wanted) -> PyResult<Value<'static>> {
         if let Some(scalar) = scalar(object)? {
             return Ok(scalar);
         }
@@ -64,19 +73,18 @@ impl Converter {
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
             return self.object(dict.copy()?.into_iter(), depth);
         } else if object.is_exact_instance_of::<PyList>() {
-            return self.list(object, depth, is_edit);
+            return self.list(object, depth, wanted);
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth);
-        } else if let Some(edit) = if is_edit { self.attributes(object, depth)? } else { None } {
+        } else if let Some(edit) = if wanted == Wanted::Edits { self.attributes(object, depth)? } else { None } {
             return Ok(edit);
         }
-        // An argument may be any iterable. Deeper down, in a manifest, a set would not come back as one.
-        let is_iterable = || depth <= 1 && object.try_iter().is_ok();
+        let is_iterable = || wanted != Wanted::Other && depth <= 1 && object.try_iter().is_ok();
         let is_bytes = object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>();
         if !is_bytes
             && (object.cast::<PySequence>().is_ok() || object.cast::<PyIterator>().is_ok() || is_iterable())
         {
-            return self.list(object, depth, is_edit);
+            return self.list(object, depth, wanted);
         }
         // NumPy's integers, say.
         match object.call_method0(intern!(object.py(), "__index__")) {
@@ -85,12 +93,12 @@ impl Converter {
         }
     }
 
-    fn list(&mut self, object: &Bound<'_, PyAny>, depth: usize, is_edit: bool) -> PyResult<Value<'static>> {
+    fn list(&mut self, object: &Bound<'_, PyAny>, depth: usize, wanted: Wanted) -> PyResult<Value<'static>> {
         if object.len().is_ok_and(|length| length > limits::EDITS) {
             return Ok(Value::Excess(Excess::Items));
         }
         let items =
-            object.try_iter()?.take(limits::EDITS + 1).map(|item| self.value(&item?, depth + 1, is_edit));
+            object.try_iter()?.take(limits::EDITS + 1).map(|item| self.value(&item?, depth + 1, wanted));
         let items = items.collect::<PyResult<Vec<_>>>()?;
         Ok(if items.len() > limits::EDITS { Value::Excess(Excess::Items) } else { Value::List(items) })
     }
@@ -108,7 +116,12 @@ impl Converter {
                     key.repr()?.to_string_lossy()
                 )));
             };
-            let value = self.value(&value, depth + 1, depth == 0 && key == "edits")?;
+            let wanted = match (depth, &*key) {
+                (0, "edits") => Wanted::Edits,
+                (0, "offsets" | "clear" | "tools") => Wanted::List,
+                _ => Wanted::Other,
+            };
+            let value = self.value(&value, depth + 1, wanted)?;
             fields.push((key, value));
         }
         Ok(Value::Object(fields))
@@ -118,7 +131,7 @@ impl Converter {
         let mut fields = Vec::new();
         for &name in self.fields {
             if let Some(value) = object.getattr_opt(name)? {
-                fields.push((name.to_owned(), self.value(&value, depth + 1, false)?));
+                fields.push((name.to_owned(), self.value(&value, depth + 1, Wanted::Other)?));
             }
         }
         Ok((!fields.is_empty()).then_some(Value::Object(fields)))

@@ -164,7 +164,7 @@ test("an error keeps its name when a minifier renames its class", () => {
   assert.equal(new exported.MatchError("no").name, "MatchError");
 });
 
-test("a store is closed at the end of `await using`", async () => {
+test("disposing of a store, as `await using` does, closes it", async () => {
   const store = await library.AppStore.open(":memory:");
   await store[Symbol.asyncDispose]();
   await assert.rejects(store.listApps(), { reason: "store_unavailable" });

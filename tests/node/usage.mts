@@ -37,11 +37,11 @@ export function retry(error: unknown, problem: Problem): unknown {
   if (problem.suggestion) {
     editText("a", [problem.suggestion, ...edits]);
     applyGuardedTextEdits("a", [problem.suggestion]);
-    store.editApp({ app: "a", edits: [problem.suggestion], expected_version: 1 });
   }
   if (error instanceof MatchError) {
     const reason: "no_match" | "multi_match" | "node_not_found" | "node_ambiguous" = error.reason;
-    const suggestion: Edit | null = error.reason === "no_match" ? error.problems[0].suggestion : null;
+    const suggestion: Edit | null = error.problems[0].suggestion;
+    if (suggestion) store.editApp({ app: "a", edits: [suggestion], expected_version: 1 });
     return [reason, suggestion];
   }
   if (error instanceof GuardedEditsError && error.reason === "version_conflict")
@@ -60,7 +60,16 @@ answer.ok && answer.matches[0].replaceWith("b");
 editText("a", [{ start: 0, end: 1, expected: "a", replacement: "b" }]);
 export const closed: Promise<void> = store[Symbol.asyncDispose]();
 
+const read = await new Toolbox(store).call("get_app", { name: "a" });
+export const part: string | undefined = read.ok ? read.text : undefined;
+export const since = (error: Error) =>
+  error instanceof ConflictError && error.reason === "version_conflict" && error.current_version + 1;
+
 // Written for the first release.
+export const starts = (sent: Parameters<typeof applyGuardedTextEdits>[1]) => sent.map((edit) => edit.start);
+export const stub: Pick<AppStore, "editApp"> = {
+  editApp: (request) => store.editApp({ ...request, edits: request.edits.filter((edit) => edit.new_string) }),
+};
 export const loose: ToolAnswer = answer;
 export const anyField: unknown = answer.ok && answer.whatever;
 export interface Logged extends Refusal {

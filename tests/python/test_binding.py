@@ -208,3 +208,15 @@ def test_in_agrees_with_iteration():
         ]:
             assert [row in page for row in [*page, stranger]] == [*[True] * len([*page]), False]
     assert "total" in ge.find_text("x", "x")
+
+
+def test_an_iterable_in_another_place_is_named_for_what_it_is():
+    assert "type set" in str(refusal("invalid_input", ge.find_text, "a", {"a"}))
+
+
+def test_a_subclass_keeps_its_own_fields():
+    @dataclasses.dataclass(frozen=True)
+    class Reviewed(ge.StringEdit):
+        why: str | None = None
+
+    assert Reviewed("a", "b").to_dict() == {"old_string": "a", "new_string": "b", "why": None}
