@@ -76,7 +76,9 @@ impl Converter {
             return self.list(object, depth, wanted);
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth);
-        } else if let Some(edit) = if wanted == Wanted::Edits { self.attributes(object, depth)? } else { None } {
+        } else if let Some(edit) =
+            if wanted == Wanted::Edits { self.attributes(object, depth)? } else { None }
+        {
             return Ok(edit);
         }
         let is_iterable = || wanted != Wanted::Other && depth <= 1 && object.try_iter().is_ok();
