@@ -26,7 +26,7 @@ cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
 echo "== The wheel and the sdist"
 "$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
 "$bin/maturin" sdist --out "$out"
-"$bin/copye" check --strict "$out"/*.whl "$out"/*.tar.gz
+"$bin/twine" check --strict "$out"/*.whl "$out"/*.tar.gz
 "$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
   holds_only '^guarded_edits/(\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
 tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
