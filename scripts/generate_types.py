@@ -25,7 +25,9 @@ REQUESTS: dict[str, Schema] = CORE["requests"]
 RESULTS: dict[str, Schema] = CORE["results"]
 METHODS = [operation for operation in CORE["operations"] if operation["method"]]
 # Its schema has no description, which would cost a model tokens in every definition.
-RESULTS["TextEdit"]["description"] = "Replaces `start..end` of the original text, if that span is exactly `expected`."
+RESULTS["TextEdit"]["description"] = (
+    "Replaces `start..end` of the original text, if that span is exactly `expected`."
+)
 EDITS = ["TextEdit", "RangeEdit", "StringEdit"]
 # Serde flattens these into their owners, and the hosts keep them as base types.
 BASES = {"AppWindow": "TextWindow", "AppMatches": "FindResult"}

@@ -30,7 +30,9 @@ class Record:
     def keys(self) -> KeysView[str]:
         """Return the names of the fields, but as in JSON not of an optional one that is unset."""
         fields = vars(self).items()
-        return {name: None for name, value in fields if name not in self._optional or value or value == ""}.keys()
+        return {
+            name: None for name, value in fields if name not in self._optional or value or value == ""
+        }.keys()
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
