@@ -53,13 +53,17 @@ pub mod store;
 pub mod tools;
 
 pub use change::AppliedEdit;
+pub use change::endings::LineEndings;
 pub use change::result::EditResult;
 pub use change::unified::DiffOptions;
 #[cfg(feature = "cli")]
 pub use cli::run_command;
 pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
-pub use plan::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
+pub use plan::{
+    EditOptions, EditTextOptions, GuardOptions, apply_guarded_text_edits, edit_text, edit_text_with,
+    edits_between,
+};
 pub use read::convert::convert_offsets;
 pub use read::find::{FindOptions, FindResult, TextMatch, find_text};
 pub use read::window::{TextWindow, WindowOptions, read_window};

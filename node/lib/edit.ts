@@ -1,6 +1,6 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
-import type { Edit, EditOptions, FromRefusal, GuardOptions, TextEdit } from "./generated.js";
+import type { Edit, EditOptions, EditTextOptions, FromRefusal, GuardOptions, TextEdit } from "./generated.js";
 import { type Change, native } from "./native.js";
 import { applyChange } from "./packed.js";
 import { applyQuickly } from "./quick.js";
@@ -44,11 +44,11 @@ export function applyGuardedTextEdits(
 export function editText(
   text: string,
   edits: readonly (Edit | FromRefusal)[],
-  options?: EditOptions | null,
+  options?: EditTextOptions | null,
 ): EditResult;
 /** The same. It stands last, so that `Parameters` of this function has plain edits. */
-export function editText(text: string, edits: readonly Edit[], options?: EditOptions | null): EditResult;
-export function editText(text: string, edits: readonly unknown[], options?: EditOptions | null): EditResult {
+export function editText(text: string, edits: readonly Edit[], options?: EditTextOptions | null): EditResult;
+export function editText(text: string, edits: readonly unknown[], options?: EditTextOptions | null): EditResult {
   return planned(plan(false, text, edits, options), options);
 }
 

@@ -3,7 +3,7 @@ from typing import Any, final
 
 from typing_extensions import Self
 
-from ._edits import TextEdit, Unit
+from ._edits import LineEndings, TextEdit, Unit
 from ._loading import EditLike, GuardedEditLike
 from ._record import Rows
 from ._results import AppliedEdit
@@ -62,7 +62,7 @@ def apply_guarded_text_edits(
 ) -> EditResult:
     """Apply all of the edits or none. Their offsets address the original text."""
 
-def edit_text(text: str, edits: Iterable[EditLike], *, unit: Unit = "codepoint") -> EditResult:
+def edit_text(text: str, edits: Iterable[EditLike], *, unit: Unit = "codepoint", line_endings: LineEndings = "exact") -> EditResult:
     """Apply RANGE edits and then STRING edits, all or none."""
 
 @final

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 from . import _native
-from ._edits import OnConflict, Slot
+from ._edits import LineEndings, OnConflict, Slot
 from ._loading import EditLike
 from ._methods import AppPreview
 from ._record import load
@@ -84,6 +84,7 @@ class AppStore:
         slot: TextSlot = "ui",
         on_conflict: OnConflict = "fail",
         dry_run: bool = False,
+        line_endings: LineEndings = "exact",
     ) -> Receipt:
         """Change one text slot by RANGE and STRING edits, all or none, as `edit_text` does.
 

@@ -1,7 +1,7 @@
 //! The two edit functions. They are called straight from Python, so their docs are here.
 
 use guarded_edits::host::{self, Value};
-use guarded_edits::{EditOptions, GuardOptions, TextEdit, limits};
+use guarded_edits::{EditTextOptions, GuardOptions, TextEdit, limits};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -58,19 +58,22 @@ pub(crate) fn apply_guarded_text_edits(
 /// must match exactly once unless `replace_all` is set, and `new_string`.
 ///
 /// RANGE edits apply first, to the original text. STRING edits then apply in order,
-/// each to the result so far. `unit` is what offsets count, in and out.
+/// each to the result so far. `unit` is what offsets count, in and out. With
+/// `line_endings="document"`, a STRING edit's line breaks stand for the text's LF or CRLF.
 ///
 /// Raises `MatchError`, `GuardMismatchError` or `InvalidInputError`. Its `problems`
 /// say, for each failing edit, what is there and what to send instead.
 #[pyfunction]
-#[pyo3(signature = (text, edits, *, unit = None), text_signature = "(text, edits, *, unit='codepoint')")]
+#[pyo3(signature = (text, edits, *, unit = None, line_endings = None))]
+#[pyo3(text_signature = "(text, edits, *, unit='codepoint', line_endings='exact')")]
 pub(crate) fn edit_text(
     text: &Bound<'_, PyAny>,
     edits: &Bound<'_, PyAny>,
     unit: Option<&Bound<'_, PyAny>>,
+    line_endings: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<EditResult> {
     let (py, original) = (text.py(), values::text(text, "text")?);
-    let options: EditOptions = options(py, &[("unit", unit)])?;
+    let options: EditTextOptions = options(py, &[("unit", unit), ("line_endings", line_endings)])?;
     let edits = values::convert_edits(edits, MIXED)?;
     let is_long = original.is_long() || matches!(&edits, Value::List(edits) if edits.len() >= 100);
     let change =

@@ -7,6 +7,7 @@ pub(crate) mod between;
 mod blocks;
 mod compose;
 pub(crate) mod context;
+pub(crate) mod endings;
 #[cfg(feature = "store")]
 mod identity;
 #[cfg(all(test, feature = "store"))]

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::calls::class_of;
 use crate::tools::{Handler, OPERATIONS};
 use crate::{
-    AppliedEdit, DiffOptions, EditOptions, GuardOptions, Problem, RangeEdit, Reason, StringEdit, TextEdit,
+    AppliedEdit, DiffOptions, EditOptions, EditTextOptions, GuardOptions, Problem, RangeEdit, Reason, StringEdit, TextEdit,
 };
 
 /// As JSON: each operation's request and result, the schemas that those refer to, and each reason's class.
@@ -27,7 +27,7 @@ pub fn types() -> String {
         })
         .collect();
     // The two edit functions take a host's own string, and so are in no row.
-    requests.subschema_for::<(GuardOptions, EditOptions, DiffOptions)>();
+    requests.subschema_for::<(GuardOptions, EditOptions, EditTextOptions, DiffOptions)>();
     results.subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem)>();
     let results = results.take_definitions(true);
     let reasons =

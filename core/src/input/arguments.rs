@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 
 use super::reader::{Mode, Reader};
 use super::value::Value;
+use super::with::With;
 use crate::{Edit, Result, TextEdit};
 
 /// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
@@ -15,6 +16,15 @@ pub(crate) fn read<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Re
 /// Reads arguments whose `edits` are guarded edits.
 pub(crate) fn read_guarded<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
     Reader::new(arguments, mode, |edit| TextEdit::<String>::deserialize(edit).map(drop)).read()
+}
+
+/// Reads a request whose `edits` are RANGE and STRING edits, and its options.
+pub(crate) fn read_with<R: DeserializeOwned, O: DeserializeOwned>(
+    arguments: &Value<'_>,
+    mode: Mode,
+) -> Result<With<R, O>> {
+    let [request, options] = With::<R, O>::split(arguments)?;
+    Ok(With(read(&request, mode)?, read(&options, mode)?))
 }
 
 /// Arguments that are nothing but `edits`.

@@ -35,12 +35,7 @@ impl de::Error for Failure {
     }
 
     fn unknown_field(field: &str, known: &'static [&'static str]) -> Self {
-        let near = nearest(field, known.iter().copied()).unwrap_or_default();
-        let known = known.join(", ");
-        Self::Flaw(format!(
-            "{} is not a field here; the nearest is `{near}`. The fields are {known}.",
-            quote(field)
-        ))
+        Self::unknown(field, known)
     }
 
     fn duplicate_field(field: &'static str) -> Self {
@@ -57,6 +52,15 @@ impl de::Error for Failure {
 }
 
 impl Failure {
+    pub(super) fn unknown(field: &str, known: &[&str]) -> Self {
+        let near = nearest(field, known.iter().copied()).unwrap_or_default();
+        let known = known.join(", ");
+        Self::Flaw(format!(
+            "{} is not a field here; the nearest is `{near}`. The fields are {known}.",
+            quote(field)
+        ))
+    }
+
     pub(super) fn twice(key: &str) -> Self {
         Self::Flaw(format!("`{}` is sent twice. Send it once.", cut(key, 200)))
     }

@@ -8,13 +8,15 @@ mod reader;
 #[cfg(test)]
 mod tests;
 mod value;
+mod with;
 
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) use arguments::Edits;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::as_edits_object;
-pub(crate) use arguments::{parse_edits, read, read_guarded};
+pub(crate) use arguments::{parse_edits, read, read_guarded, read_with};
 pub(crate) use reader::Mode;
 #[cfg(feature = "host")]
 pub use value::Excess;
 pub use value::Value;
+pub(crate) use with::With;

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::breaks::{Breaks, has_crlf};
 use crate::change::Change;
-use crate::edit::intent::{Miss, SearchIntent};
+use crate::change::endings::with_lf;
+use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::text::search::{CodeUnit, Needle};
 use crate::{Result, Unit, limits};
 
@@ -22,6 +24,26 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         draft.apply(change);
         draft.bytes_bound = draft.text.len() * (size_of::<T>() + 1).min(4);
         draft
+    }
+
+    /// The same as [`Self::step`], where a line break that is sent stands for the draft's LF or CRLF.
+    pub(super) fn step_over_breaks(
+        &mut self,
+        intent: &SearchIntent<'_>,
+        later: &[SearchIntent<'_>],
+    ) -> Result<Result<Change, Miss>> {
+        let sent = [intent.locator.old, intent.replacement];
+        let has_any = |characters: &[char]| sent.iter().any(|text| text.contains(characters));
+        if !has_any(&['\r']) && (!has_any(&['\n']) || !has_crlf(&self.text)) {
+            return self.step(intent, later);
+        }
+        let (breaks, old) = (Breaks::new(&self.text), with_lf(intent.locator.old));
+        let intent = SearchIntent { locator: Search { old: &old, ..intent.locator }, ..*intent };
+        let found = Draft::new(&breaks.with_lf, &Change::default(), self.limit).step(&intent, later)?;
+        let Ok(change) = found.as_ref().map(|change| breaks.restore(change)) else { return Ok(found) };
+        change.check_result(T::text(&self.text), self.limit)?;
+        self.bytes_bound += change.inserted().len();
+        Ok(Ok(change))
     }
 
     /// The change that a search makes to the draft, or its miss. The matches are counted first, so

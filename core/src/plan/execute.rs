@@ -6,7 +6,7 @@ use crate::change::Change;
 use crate::edit::intent::{Intents, Miss, SearchIntent};
 use crate::text::Text;
 use crate::text::search::CodeUnit;
-use crate::{Error, Unit, limits};
+use crate::{Error, LineEndings, Unit, limits};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
@@ -14,6 +14,14 @@ pub(crate) struct Rules {
     pub(crate) unit: Unit,
     /// The most bytes that the edited text may have.
     pub(crate) limit: usize,
+    pub(crate) line_endings: LineEndings,
+}
+
+impl Rules {
+    /// Those for a text that is only held to the general limit.
+    pub(crate) fn of_text(unit: Unit) -> Self {
+        Self { unit, limit: limits::TEXT_BYTES, line_endings: LineEndings::Exact }
+    }
 }
 
 /// Why the executor stopped, with the change that it had made so far.
@@ -31,11 +39,8 @@ impl From<Error> for Halt {
     }
 }
 
-pub(crate) fn execute(
-    text: Text<'_>,
-    intents: &Intents<'_>,
-    Rules { unit, limit }: Rules,
-) -> Result<Change, Halt> {
+pub(crate) fn execute(text: Text<'_>, intents: &Intents<'_>, rules: Rules) -> Result<Change, Halt> {
+    let Rules { unit, limit, .. } = rules;
     limits::check_bytes(
         "The edited text",
         intents.spans.iter().map(|span| span.replacement.len()).sum(),
@@ -46,7 +51,7 @@ pub(crate) fn execute(
         return Err(Halt::Spans(change, misses));
     }
     change.check_result(text, limit)?;
-    resume(text, change, &intents.searches, limit)
+    resume(text, change, &intents.searches, rules)
 }
 
 /// Runs `searches` on the text as `change` leaves it.
@@ -54,18 +59,18 @@ pub(super) fn resume(
     text: Text<'_>,
     change: Change,
     searches: &[SearchIntent<'_>],
-    limit: usize,
+    rules: Rules,
 ) -> Result<Change, Halt> {
     match text {
         _ if searches.is_empty() => Ok(change),
-        Text::Ascii(units) => search(units, change, searches, limit),
-        Text::Utf8(text) => search(text.as_bytes(), change, searches, limit),
+        Text::Ascii(units) => search(units, change, searches, rules),
+        Text::Utf8(text) => search(text.as_bytes(), change, searches, rules),
         // New text may not fit in a byte; UTF-16 has the same positions and holds anything.
         Text::Latin1(units) => {
-            search(&units.iter().map(|&unit| u16::from(unit)).collect::<Vec<_>>(), change, searches, limit)
+            search(&units.iter().map(|&unit| u16::from(unit)).collect::<Vec<_>>(), change, searches, rules)
         }
-        Text::Ucs2(units) | Text::Utf16(units) => search(units, change, searches, limit),
-        Text::Utf32(units) => search(units, change, searches, limit),
+        Text::Ucs2(units) | Text::Utf16(units) => search(units, change, searches, rules),
+        Text::Utf32(units) => search(units, change, searches, rules),
     }
 }
 
@@ -73,12 +78,16 @@ fn search<T: CodeUnit>(
     units: &[T],
     mut change: Change,
     searches: &[SearchIntent<'_>],
-    limit: usize,
+    rules: Rules,
 ) -> Result<Change, Halt> {
-    let mut draft = Draft::new(units, &change, limit);
+    let mut draft = Draft::new(units, &change, rules.limit);
     for (number, intent) in searches.iter().enumerate() {
         let later = &searches[number + 1..];
-        let step = match draft.step(intent, later)? {
+        let step = match rules.line_endings {
+            LineEndings::Exact => draft.step(intent, later),
+            LineEndings::Document => draft.step_over_breaks(intent, later),
+        };
+        let step = match step? {
             Ok(step) => step,
             Err(miss) => return Err(Halt::Search(change, number, miss)),
         };

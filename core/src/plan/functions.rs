@@ -11,7 +11,7 @@ use crate::edit::intent::{Intents, Miss};
 use crate::error::MAX_PROBLEMS;
 use crate::text::quote::quote;
 use crate::text::{Text, hash};
-use crate::{Edit, EditResult, Error, Problem, Reason, Result, TextEdit, Unit, limits};
+use crate::{Edit, EditResult, Error, LineEndings, Problem, Reason, Result, TextEdit, Unit, limits};
 
 /// Options of [`apply_guarded_text_edits`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -31,6 +31,18 @@ pub struct GuardOptions {
 pub struct EditOptions {
     /// What offsets count, in and out.
     pub unit: Unit,
+}
+
+/// Options of [`edit_text_with`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EditTextOptions {
+    /// What offsets count, in and out.
+    pub unit: Unit,
+    /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
+    pub line_endings: LineEndings,
 }
 
 /// Applies all of `edits` or none. Their offsets address the original text, in any order.
@@ -53,6 +65,18 @@ pub fn apply_guarded_text_edits<'a, S: AsRef<str>>(
 /// Any edit that is malformed, stale or does not match exactly once; each is one of
 /// [`Error::problems`].
 pub fn edit_text<'a>(text: &'a str, edits: &[Edit], options: &EditOptions) -> Result<EditResult<'a>> {
+    edit_text_with(text, edits, &EditTextOptions { unit: options.unit, ..EditTextOptions::default() })
+}
+
+/// [`edit_text`] with more options.
+///
+/// # Errors
+/// Those of [`edit_text`].
+pub fn edit_text_with<'a>(
+    text: &'a str,
+    edits: &[Edit],
+    options: &EditTextOptions,
+) -> Result<EditResult<'a>> {
     Ok(EditResult::new(text, plan_edits(Text::Utf8(text), edits, options)?, options.unit))
 }
 
@@ -79,7 +103,7 @@ pub fn plan_guarded<S: AsRef<str>>(
     }
     limits::check_text("The text", text)?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    let (intents, rules) = (Intents::of(edits), Rules { unit: options.unit, limit: limits::TEXT_BYTES });
+    let (intents, rules) = (Intents::of(edits), Rules::of_text(options.unit));
     let outcome = execute(text, &intents, rules);
     let well_placed = !matches!(&outcome, Err(Halt::Spans(_, misses)) if misses[0].1 != Miss::Guard);
     if well_placed && whole.is_some_and(|sent| !hash::has_hash(text, sent)) {
@@ -91,10 +115,11 @@ pub fn plan_guarded<S: AsRef<str>>(
 }
 
 /// [`edit_text`] up to the point of building the new text.
-pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditOptions) -> Result<Change> {
+pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> Result<Change> {
     limits::check_text("The text", text)?;
     check_edits(edits)?;
-    let (intents, rules) = (Intents::of(edits), Rules { unit: options.unit, limit: limits::TEXT_BYTES });
+    let intents = Intents::of(edits);
+    let rules = Rules { line_endings: options.line_endings, ..Rules::of_text(options.unit) };
     execute(text, &intents, rules).map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
 }
 

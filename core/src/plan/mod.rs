@@ -1,5 +1,6 @@
 //! The one route of an edit: its intent becomes a splice, or a miss that is explained and worded.
 
+mod breaks;
 mod draft;
 mod execute;
 mod functions;
@@ -10,7 +11,10 @@ mod spans;
 pub(crate) use execute::{Halt, Rules, execute};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
-pub use functions::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
+pub use functions::{
+    EditOptions, EditTextOptions, GuardOptions, apply_guarded_text_edits, edit_text, edit_text_with,
+    edits_between,
+};
 #[cfg(feature = "host")]
 pub use functions::{plan_edits, plan_guarded};
 #[cfg(feature = "store")]

@@ -7,12 +7,13 @@ use std::borrow::Cow;
 
 use super::execute::{Halt, Rules, resume};
 use crate::change::Change;
+use crate::change::endings::with_lf;
 use crate::diagnose::{self, Finding, History, Searches};
-use crate::edit::intent::{Guard, Intents, SearchIntent};
+use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::wording::{self, Terms};
-use crate::{AnyEdit, Cause, Error, ErrorKind, Result};
+use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Result};
 
 /// What a refusal needs to know of the caller, and of where the text came from.
 pub(crate) struct Source<'a> {
@@ -32,8 +33,7 @@ pub(crate) fn refuse(
     source: &Source<'_>,
 ) -> Error {
     let original = text.to_str();
-    let mut tally =
-        Tally { findings: Vec::new(), failed: 0, searches: Searches::new(rules.unit), limit: rules.limit };
+    let mut tally = Tally { findings: Vec::new(), failed: 0, searches: Searches::new(rules.unit), rules };
     let outcome = match halt {
         Halt::TooLarge(error) => return error,
         Halt::Search(change, number, miss) => Err(Halt::Search(change.in_utf8(text), number, miss)),
@@ -48,7 +48,7 @@ pub(crate) fn refuse(
                 Text::Utf8(&original),
                 corrected(&change.in_utf8(text), &tally.findings),
                 &intents.searches,
-                rules.limit,
+                rules,
             )
         }
     };
@@ -94,7 +94,7 @@ struct Tally<'a> {
     findings: Vec<Finding>,
     failed: usize,
     searches: Searches<'a>,
-    limit: usize,
+    rules: Rules,
 }
 
 impl<'a> Tally<'a> {
@@ -114,8 +114,7 @@ impl<'a> Tally<'a> {
             }
             let mut step = None;
             if self.findings.len() < MAX_PROBLEMS {
-                let mut finding =
-                    self.searches.explain(&draft, intent, miss, is_first.then_some((original, &change)));
+                let mut finding = self.explain(&draft, intent, miss, is_first.then_some((original, &change)));
                 step = finding.suggestion.as_ref().and_then(|suggestion| self.try_out(&draft, suggestion));
                 finding.suggestion.take_if(|_| step.is_none());
                 if is_unsettled(&finding) {
@@ -123,15 +122,32 @@ impl<'a> Tally<'a> {
                 }
                 self.findings.push(finding);
             }
-            outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.limit);
+            outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.rules);
         }
         if let Err(Halt::TooLarge(error)) = outcome { Err(error) } else { Ok(()) }
+    }
+
+    /// Where a line break stands for either ending, a difference in endings is none.
+    fn explain(
+        &mut self,
+        draft: &str,
+        intent: &SearchIntent<'_>,
+        miss: Miss,
+        spans: Option<(&str, &Change)>,
+    ) -> Finding {
+        if self.rules.line_endings == LineEndings::Exact {
+            return self.searches.explain(draft, intent, miss, spans);
+        }
+        let [text, old, new] = [draft, intent.locator.old, intent.replacement].map(with_lf);
+        let locator = Search { old: &old, ..intent.locator };
+        let intent = SearchIntent { index: intent.index, locator, replacement: &new };
+        self.searches.explain(&text, &intent, miss, spans.filter(|_| text.len() == draft.len()))
     }
 
     fn try_out(&self, draft: &str, suggestion: &AnyEdit) -> Option<Change> {
         let AnyEdit::Edit(edit) = suggestion else { return None };
         let searches = Intents::of(std::slice::from_ref(edit)).searches;
-        resume(Text::Utf8(draft), Change::default(), &searches, self.limit).ok()
+        resume(Text::Utf8(draft), Change::default(), &searches, self.rules).ok()
     }
 }
 
@@ -144,8 +160,7 @@ mod tests {
     #[test]
     fn a_refusal_speaks_in_the_callers_terms() {
         let edits: [Edit; 2] = [StringEdit::new("a", "b").into(), StringEdit::new("zzz", "b").into()];
-        let (text, intents, rules) =
-            (Text::Utf8("a a"), Intents::of(&edits), Rules { unit: Unit::Utf8, limit: 99 });
+        let (text, intents, rules) = (Text::Utf8("a a"), Intents::of(&edits), Rules::of_text(Unit::Utf8));
         let terms = Terms { old: "`old_str`", all: None, reader: "`view`", ..Terms::OWN };
         let Err(halt) = execute(text, &intents, rules) else { panic!("it applied") };
         let refusal = refuse(text, &intents, halt, rules, &Source { terms, ..Source::PLAIN });

@@ -7,7 +7,7 @@ use super::entry::Outcome;
 use super::history::Timeline;
 use super::state::{Content, State};
 use super::write::{Revision, Sender};
-use super::{Action, AppStore, EditApp, OnConflict, Receipt, Slot, refusals};
+use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::unified::unified;
 use crate::edit::intent::{Intents, Span};
@@ -15,9 +15,8 @@ use crate::plan::{self, Halt, Rules, Source, execute, refuse};
 use crate::text::Text;
 use crate::text::offsets::Offset;
 use crate::wording::Terms;
-use crate::{DiffOptions, Error, Result, Unit, limits};
+use crate::{DiffOptions, Error, LineEndings, Result, Unit, limits};
 
-const RULES: Rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES };
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
 const OR_REBASE: &str =
     " Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
@@ -25,11 +24,21 @@ const OR_REBASE: &str =
 impl AppStore {
     /// Changes one text slot by all of the edits or none.
     pub fn edit_app(&self, request: &EditApp) -> Result<Receipt> {
-        self.edit_app_advising(request, true)
+        self.edit_app_with(request, &EditAppOptions::default())
+    }
+
+    /// The same, with more options.
+    pub fn edit_app_with(&self, request: &EditApp, options: &EditAppOptions) -> Result<Receipt> {
+        self.edit_app_advising(request, options.line_endings, true)
     }
 
     /// The same, where a conflict advises a rebase only if the caller `may_rebase`.
-    pub(crate) fn edit_app_advising(&self, request: &EditApp, may_rebase: bool) -> Result<Receipt> {
+    pub(crate) fn edit_app_advising(
+        &self,
+        request: &EditApp,
+        line_endings: LineEndings,
+        may_rebase: bool,
+    ) -> Result<Receipt> {
         let EditApp { app, edits, expected_version, command_id, actor, slot, on_conflict, dry_run } = request;
         if *slot == Slot::Manifest {
             return Err(Error::invalid(
@@ -40,16 +49,18 @@ impl AppStore {
         }
         plan::check_edits(edits)?;
         let sender = Sender::new(command_id, actor)?;
+        let rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES, line_endings };
         if !dry_run {
+            let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
             return self.write(
                 app,
                 sender,
-                &("edit", edits, expected_version, slot, on_conflict),
-                |timeline| timeline.edit(request, may_rebase),
+                &(kind, edits, expected_version, slot, on_conflict),
+                |timeline| timeline.edit(request, rules, may_rebase),
             );
         }
         self.read(app, |timeline| {
-            let revision = timeline.edit(request, may_rebase)?;
+            let revision = timeline.edit(request, rules, may_rebase)?;
             let options = DiffOptions { path: file_path(app, *slot), ..DiffOptions::default() };
             let diff = revision
                 .edit
@@ -64,17 +75,17 @@ impl AppStore {
 }
 
 impl Timeline<'_> {
-    fn edit(&mut self, request: &EditApp, may_rebase: bool) -> Result<Revision> {
+    fn edit(&mut self, request: &EditApp, rules: Rules, may_rebase: bool) -> Result<Revision> {
         let (slot, head) = (request.slot, self.existing(None)?);
         let expected =
             request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
         let (before, intents) = (self.state(&head)?, Intents::of(&request.edits));
         let change = if expected == head.version {
-            self.resolve(&before, expected, slot, &intents)?
+            self.resolve(&before, expected, slot, &intents, rules)?
         } else if !(1..head.version).contains(&expected) {
             return Err(self.conflict(expected, slot, READ_AGAIN)?);
         } else if request.on_conflict == OnConflict::Rebase {
-            self.rebase(expected, &before, slot, intents)?
+            self.rebase(expected, &before, slot, intents, rules)?
         } else {
             return Err(self.conflict(
                 expected,
@@ -95,19 +106,33 @@ impl Timeline<'_> {
     }
 
     /// The change that the edits make to a version.
-    fn resolve(&mut self, state: &State, version: u64, slot: Slot, intents: &Intents<'_>) -> Result<Change> {
+    fn resolve(
+        &mut self,
+        state: &State,
+        version: u64,
+        slot: Slot,
+        intents: &Intents<'_>,
+        rules: Rules,
+    ) -> Result<Change> {
         let text = state.text(slot);
-        execute(Text::Utf8(text), intents, RULES).map_err(|halt| {
+        execute(Text::Utf8(text), intents, rules).map_err(|halt| {
             let timeline = RefCell::new(self);
             let history =
                 |span: &Span<'_>| timeline.borrow_mut().trace(span, slot, version, text.len()).ok()?;
             let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
-            refuse(Text::Utf8(text), intents, halt, RULES, &Source { terms, history: &history })
+            refuse(Text::Utf8(text), intents, halt, rules, &Source { terms, history: &history })
         })
     }
 
     /// The change that the edits make at `expected`, moved to where its spans stand in `now`.
-    fn rebase(&mut self, expected: u64, now: &State, slot: Slot, mut intents: Intents<'_>) -> Result<Change> {
+    fn rebase(
+        &mut self,
+        expected: u64,
+        now: &State,
+        slot: Slot,
+        mut intents: Intents<'_>,
+        rules: Rules,
+    ) -> Result<Change> {
         let conflict = |timeline: &mut Self, why: &str| {
             Err(timeline.conflict(
                 expected,
@@ -120,10 +145,10 @@ impl Timeline<'_> {
             return conflict(self, &format!("version {expected} deleted the app"));
         }
         let then = self.state(&base)?;
-        let whole = self.resolve(&then, expected, slot, &intents)?;
+        let whole = self.resolve(&then, expected, slot, &intents, rules)?;
         // The spans go along by themselves too, since a search may have widened their splices.
         let spans =
-            self.resolve(&then, expected, slot, &Intents { searches: Vec::new(), ..intents.clone() })?;
+            self.resolve(&then, expected, slot, &Intents { searches: Vec::new(), ..intents.clone() }, rules)?;
         let [whole, spans] = match self.carry([whole, spans], slot, expected)? {
             Ok(carried) => carried,
             Err(why) => return conflict(self, &why),
@@ -133,7 +158,7 @@ impl Timeline<'_> {
             let number = intents.spans.partition_point(|intent| intent.index < splice.edit);
             intents.spans[number].locator.offsets = Offset(splice.old.start)..Offset(splice.old.end);
         }
-        match execute(text, &intents, Rules { unit: Unit::Utf8, ..RULES }) {
+        match execute(text, &intents, Rules { unit: Unit::Utf8, ..rules }) {
             Ok(again) if again == whole => Ok(again),
             Err(Halt::TooLarge(error)) => Err(error),
             _ => conflict(self, "what was written since alters which places an `old_string` matches"),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Manifest;
-use crate::Edit;
+use crate::{Edit, LineEndings};
 
 /// A part of an app: its HTML source, its manifest or its Markdown instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +83,16 @@ pub struct EditApp {
     /// Return the diff and write nothing.
     #[serde(default)]
     pub dry_run: bool,
+}
+
+/// What `edit_app` takes besides an [`EditApp`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EditAppOptions {
+    /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
+    pub line_endings: LineEndings,
 }
 
 /// Reads a window of one slot, chosen by offsets, by lines or by node.

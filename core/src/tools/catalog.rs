@@ -2,7 +2,7 @@
 
 use super::operation::{Access, Operation, Tool, handler};
 use super::{store_tools as stored, text_tools as text};
-use crate::input;
+use crate::input::{self, With};
 
 /// The handler of a store's method that takes its request by reference.
 macro_rules! on_store {
@@ -95,7 +95,10 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     Operation {
         name: "edit_app",
         access: Access::Edit,
-        method: Some(on_store!(edit_app)),
+        method: Some(handler!(
+            |context, With(request, options)| context.store()?.edit_app_with(&request, &options),
+            input::read_with
+        )),
         tool: Some(Tool {
             description: "Change an app by exact edits, all or none. Read it first. A STRING edit replaces old_string, \
                 copied exactly. A RANGE edit replaces a window or match: echo its offset, returned (as length) and hash (as \

@@ -159,7 +159,11 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
     let on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
     let request = EditApp { actor: context.actor(request.actor), on_conflict, ..request };
     // A model that cannot choose to rebase must not be told to.
-    let mut receipt = context.store()?.edit_app_advising(&request, context.on_conflict.is_none())?;
+    let mut receipt = context.store()?.edit_app_advising(
+        &request,
+        crate::LineEndings::Exact,
+        context.on_conflict.is_none(),
+    )?;
     let cut = receipt.diff.as_mut().and_then(cut_diff);
     if let Some(cut) = &cut {
         receipt.note = Some(format!("{} {cut}", receipt.note.unwrap_or_default()));
