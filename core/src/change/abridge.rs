@@ -1,10 +1,22 @@
 //! Shortens a unified diff for reading. The result is no longer a patch.
 
+use super::between::by_lines;
+use super::unified::unified;
+use crate::DiffOptions;
 use crate::text::offsets::floor_boundary;
 use crate::text::quote::cut;
 use crate::text::search::common_prefix;
 
 const LINE_BYTES: usize = 300;
+
+/// Bytes of diff that a conflict carries.
+const CONFLICT_BYTES: usize = 2000;
+
+/// What a conflict shows of how a text has changed.
+pub(crate) fn short_diff(old: &str, new: &str, path: &str) -> String {
+    let options = DiffOptions { path: path.to_owned(), context: 1 };
+    abridge(&unified(old, &by_lines(old, new), &options), CONFLICT_BYTES)
+}
 
 /// At most about `bytes` of the diff. If it is longer, long lines are first cut down to where they
 /// differ, so that a change far into a minified page still shows.

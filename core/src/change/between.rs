@@ -10,8 +10,17 @@ const WORD_DIFF_BYTES: usize = 4096;
 const SHORTEST_KEPT_RUN: usize = 8;
 
 pub(crate) fn between(old: &str, new: &str) -> Change {
+    of_hunks(fine_hunks(old, new), new)
+}
+
+/// The same by whole lines, which is all that a diff needs.
+pub(crate) fn by_lines(old: &str, new: &str) -> Change {
+    of_hunks(line_hunks(old, new), new)
+}
+
+fn of_hunks(hunks: Vec<Hunk>, new: &str) -> Change {
     let mut change = Change::default();
-    for hunk in fine_hunks(old, new) {
+    for hunk in hunks {
         change.push(hunk.old, &new[hunk.new], 0);
     }
     change
@@ -41,7 +50,6 @@ pub(crate) fn word_hunks(old: &str, new: &str) -> Vec<Hunk> {
 }
 
 /// The same, with the texts first lined up by the pairs of words that stand once in each.
-#[cfg(feature = "store")]
 pub(crate) fn anchored_hunks(old: &str, new: &str) -> Vec<Hunk> {
     use super::sequence::{anchors, each_word, gaps, place};
 

@@ -1,5 +1,6 @@
 //! Carries a change, or a span, over what was written to that text later.
 
+use std::fmt;
 use std::ops::Range;
 
 use super::between::{anchored_hunks, word_hunks};
@@ -21,6 +22,54 @@ pub(crate) enum Obstacle {
     InDoubt,
 }
 
+impl fmt::Display for Obstacle {
+    /// What the later write did, as the end of a sentence about it.
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Touched => "changed the text that they guard",
+            Self::InDoubt => "replaced the whole text, and their place can no longer be told from like ones",
+        })
+    }
+}
+
+/// Changes on their way over one later write after another. `T` holds a text.
+pub(crate) struct Carried<T> {
+    pub(crate) changes: Vec<Change>,
+    /// The text and the changes before the whole-text saves that came last in a row. Those must agree
+    /// taken as one: a save can leave a block alone, and the next replace it unnoticed.
+    before_saves: Option<(T, Vec<Change>)>,
+}
+
+impl<T: AsRef<str>> Carried<T> {
+    pub(crate) fn new(changes: Vec<Change>) -> Self {
+        Self { changes, before_saves: None }
+    }
+
+    #[cfg(feature = "store")]
+    pub(crate) fn over_edit(&mut self, step: &Step<'_>) -> Result<(), Obstacle> {
+        *self = Self::new(over(std::mem::take(&mut self.changes), step)?);
+        Ok(())
+    }
+
+    pub(crate) fn over_save(&mut self, old: T, new: &str) -> Result<(), Obstacle> {
+        let from = |text: &T, changes: &[Change]| over(changes.to_vec(), &Step::of_save(text.as_ref(), new));
+        let carried = from(&old, &self.changes)?;
+        let before = std::mem::replace(&mut self.changes, carried);
+        match &self.before_saves {
+            Some((first, then)) if from(first, then).as_ref() != Ok(&self.changes) => {
+                return Err(Obstacle::InDoubt);
+            }
+            Some(_) => {}
+            None => self.before_saves = Some((old, before)),
+        }
+        Ok(())
+    }
+}
+
+fn over(changes: Vec<Change>, step: &Step<'_>) -> Result<Vec<Change>, Obstacle> {
+    changes.into_iter().map(|change| change.rebase(step)).collect()
+}
+
 impl Change {
     /// The same change to the text as `step` left it.
     pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, Obstacle> {
@@ -33,6 +82,7 @@ impl Change {
 
 impl<'a> Step<'a> {
     /// An edit, from each span that it named and the length that it gave that span.
+    #[cfg(any(feature = "store", test))]
     pub(crate) fn of_edit(spans: impl Iterator<Item = (Range<usize>, usize)>) -> Self {
         let (mut old_end, mut new_end) = (0, 0);
         let hunk = |(old, length): (Range<usize>, usize)| {

@@ -80,7 +80,6 @@ impl Change {
     }
 
     /// Gives the splices these spans instead, which are in order too.
-    #[cfg(feature = "store")]
     pub(super) fn move_to(&mut self, spans: Vec<Range<usize>>) {
         for (entry, span) in self.entries.iter_mut().zip(spans) {
             (entry.start, entry.end) = (span.start as u32, span.end as u32);

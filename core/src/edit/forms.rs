@@ -64,9 +64,9 @@ pub enum Edit {
     String(StringEdit),
 }
 
-/// An edit of any form, as a refusal hands it back.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
+/// An edit of any form, as a refusal hands it back and a workspace takes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, try_from = "AnyEditFields")]
 pub enum AnyEdit {
     /// For [`apply_guarded_text_edits`](crate::apply_guarded_text_edits).
     Guarded(TextEdit),
@@ -83,6 +83,24 @@ impl From<RangeEdit> for Edit {
 impl From<StringEdit> for Edit {
     fn from(edit: StringEdit) -> Self {
         Self::String(edit)
+    }
+}
+
+impl From<TextEdit> for AnyEdit {
+    fn from(edit: TextEdit) -> Self {
+        Self::Guarded(edit)
+    }
+}
+
+impl From<RangeEdit> for AnyEdit {
+    fn from(edit: RangeEdit) -> Self {
+        Self::Edit(edit.into())
+    }
+}
+
+impl From<StringEdit> for AnyEdit {
+    fn from(edit: StringEdit) -> Self {
+        Self::Edit(edit.into())
     }
 }
 
@@ -147,5 +165,52 @@ impl TryFrom<EditFields> for Edit {
             _ => return Err(format!("it has fields of both a STRING and a RANGE edit. {FORMS}")),
         };
         edit.flaw().map_or(Ok(edit), Err)
+    }
+}
+
+/// The fields of all three forms.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AnyEditFields {
+    old_string: Option<String>,
+    new_string: Option<String>,
+    replace_all: Option<bool>,
+    offset: Option<usize>,
+    length: Option<usize>,
+    expect_hash: Option<String>,
+    start: Option<usize>,
+    end: Option<usize>,
+    expected: Option<String>,
+    replacement: Option<String>,
+}
+
+impl TryFrom<AnyEditFields> for AnyEdit {
+    type Error = String;
+
+    fn try_from(fields: AnyEditFields) -> Result<Self, String> {
+        let AnyEditFields { old_string, new_string, replace_all, offset, length, expect_hash, .. } = fields;
+        let missing = |field| format!("`{field}` is missing or null, and is required.");
+        if fields.start.or(fields.end).is_none() && fields.expected.is_none() && fields.replacement.is_none()
+        {
+            let new_string = new_string.ok_or_else(|| missing("new_string"))?;
+            let fields = EditFields { old_string, new_string, replace_all, offset, length, expect_hash };
+            return Edit::try_from(fields).map(Self::Edit);
+        } else if old_string.or(new_string).or(expect_hash).is_some()
+            || offset.or(length).is_some()
+            || replace_all == Some(true)
+        {
+            return Err(
+                "it has fields of two forms. A guarded edit has only `start`, `end`, `expected` and \
+                `replacement`."
+                    .to_owned(),
+            );
+        }
+        Ok(Self::Guarded(TextEdit {
+            start: fields.start.ok_or_else(|| missing("start"))?,
+            end: fields.end.ok_or_else(|| missing("end"))?,
+            expected: fields.expected.ok_or_else(|| missing("expected"))?,
+            replacement: fields.replacement.ok_or_else(|| missing("replacement"))?,
+        }))
     }
 }

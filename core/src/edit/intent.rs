@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::forms::{Edit, RangeEdit, StringEdit, TextEdit};
+use super::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 use crate::text::Text;
 use crate::text::hash::has_hash;
 use crate::text::offsets::{BadOffset, Offset};
@@ -119,5 +119,14 @@ impl Form for Edit {
             }
         };
         Intent { index, locator, replacement }
+    }
+}
+
+impl Form for AnyEdit {
+    fn intent(&self, index: usize) -> Intent<'_> {
+        match self {
+            Self::Guarded(edit) => edit.intent(index),
+            Self::Edit(edit) => edit.intent(index),
+        }
     }
 }

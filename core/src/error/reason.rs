@@ -54,6 +54,8 @@ pub enum Reason {
     OutcomeUnknown,
     /// A fault in this library, caught before it reached the host.
     InternalError,
+    /// The file, or the text, is no longer the one that the request was made against.
+    FileChanged,
 }
 
 /// The family of a [`Reason`]; each is one exception class in Python and Node.
@@ -84,7 +86,7 @@ impl Reason {
             InvalidInput | InvalidRange | Overlap | SharedStart | LimitExceeded => ErrorKind::InvalidInput,
             GuardMismatch | HashMismatch => ErrorKind::GuardMismatch,
             NoMatch | MultiMatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
-            VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
+            VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists | FileChanged => {
                 ErrorKind::Conflict
             }
             AppNotFound | VersionNotFound => ErrorKind::NotFound,

@@ -68,6 +68,16 @@ impl Error {
         error
     }
 
+    /// The same conflict, showing what has changed since the caller read the text.
+    pub(crate) fn with_diff(mut self, diff: String) -> Self {
+        if !diff.is_empty() {
+            let message = cut(&format!("{self} Changed since:\n{diff}"), MESSAGE_BYTES).into_owned();
+            self.0.brief = Some(std::mem::replace(&mut self.0.message, message));
+        }
+        self.0.diff = Some(diff);
+        self
+    }
+
     #[cfg(feature = "store")]
     pub(crate) fn brief(&self) -> &str {
         self.0.brief.as_deref().unwrap_or(self.message())

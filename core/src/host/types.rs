@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use super::calls::class_of;
 use crate::tools::{Handler, OPERATIONS};
 use crate::{
-    AppliedEdit, DiffOptions, EditOptions, EditTextOptions, GuardOptions, Problem, RangeEdit, Reason, StringEdit, TextEdit,
+    AppliedEdit, DiffOptions, EditOptions, EditTextOptions, GuardOptions, Problem, RangeEdit, Reason,
+    StringEdit, TextEdit,
 };
 
 /// As JSON: each operation's request and result, the schemas that those refer to, and each reason's class.

@@ -1,5 +1,7 @@
 //! The edit functions: each checks its input, and hands its edits to the executor as intents.
 
+use std::mem::discriminant;
+
 use serde::Deserialize;
 
 use super::execute::{Halt, Rules, execute};
@@ -11,7 +13,7 @@ use crate::edit::intent::{Intents, Miss};
 use crate::error::MAX_PROBLEMS;
 use crate::text::quote::quote;
 use crate::text::{Text, hash};
-use crate::{Edit, EditResult, Error, LineEndings, Problem, Reason, Result, TextEdit, Unit, limits};
+use crate::{AnyEdit, Edit, EditResult, Error, LineEndings, Problem, Reason, Result, TextEdit, Unit, limits};
 
 /// Options of [`apply_guarded_text_edits`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -126,9 +128,23 @@ pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> 
 /// Refuses edits that are too many or malformed, whatever the text says.
 pub(crate) fn check_edits(edits: &[Edit]) -> Result<()> {
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    let searches = edits.iter().filter(|edit| matches!(edit, Edit::String(_)));
+    check_each(edits.iter())
+}
+
+/// The same for a list that is all guarded edits, or all RANGE and STRING edits.
+pub(crate) fn check_any_edits(edits: &[AnyEdit]) -> Result<()> {
+    limits::check_count("edits", edits.len(), limits::EDITS)?;
+    if let Some(index) = edits.iter().position(|edit| discriminant(edit) != discriminant(&edits[0])) {
+        let advice = "guarded edits do not mix with RANGE and STRING edits. Send one kind in a list.";
+        return Err(Error::of_edits(vec![Problem::new(index, Reason::InvalidInput, advice.to_owned())], 1));
+    }
+    check_each(edits.iter().filter_map(|edit| if let AnyEdit::Edit(edit) = edit { Some(edit) } else { None }))
+}
+
+fn check_each<'a>(edits: impl Iterator<Item = &'a Edit> + Clone) -> Result<()> {
+    let searches = edits.clone().filter(|edit| matches!(edit, Edit::String(_)));
     limits::check_count("STRING edits", searches.count(), limits::STRING_EDITS)?;
-    let flawed = edits.iter().enumerate().filter_map(|(index, edit)| Some((index, edit.flaw()?)));
+    let flawed = edits.enumerate().filter_map(|(index, edit)| Some((index, edit.flaw()?)));
     let mut problems = flawed.map(|(index, flaw)| Problem::new(index, Reason::InvalidInput, flaw));
     let first: Vec<_> = problems.by_ref().take(MAX_PROBLEMS).collect();
     let count = first.len() + problems.count();

@@ -4,11 +4,12 @@ mod breaks;
 mod draft;
 mod execute;
 mod functions;
+mod rebase;
 mod refuse;
 mod spans;
 
 #[cfg(feature = "store")]
-pub(crate) use execute::{Halt, Rules, execute};
+pub(crate) use execute::{Rules, execute};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
 pub use functions::{
@@ -17,5 +18,8 @@ pub use functions::{
 };
 #[cfg(feature = "host")]
 pub use functions::{plan_edits, plan_guarded};
+#[cfg(feature = "store")]
+pub(crate) use rebase::rebase;
+pub use rebase::rebase_edits;
 #[cfg(feature = "store")]
 pub(crate) use refuse::{Source, refuse};

@@ -1,9 +1,10 @@
 //! A slot as a file: its name in an export, and its diff.
 
+use std::borrow::Cow;
+
 use super::Slot;
 use super::state::{State, TEXTS};
-use crate::change::Change;
-use crate::change::between::line_hunks;
+use crate::change::between::by_lines;
 use crate::change::unified::unified;
 use crate::{DiffOptions, json};
 
@@ -15,12 +16,19 @@ pub(super) fn file_path(name: &str, slot: Slot) -> String {
     format!("{name}/{}", FILES[slot as usize])
 }
 
-pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State, context: usize) -> String {
-    let [old, new] = [old, new].map(|state| match slot {
-        Slot::Manifest => std::borrow::Cow::Owned(json::pretty(state.text(slot))),
+/// A slot as its file has it.
+pub(super) fn file_text(state: &State, slot: Slot) -> Cow<'_, str> {
+    match slot {
+        Slot::Manifest => json::pretty(state.text(slot)).into(),
         _ => state.text(slot).into(),
-    });
-    let mut change = Change::default();
-    line_hunks(&old, &new).into_iter().for_each(|hunk| change.push(hunk.old, &new[hunk.new], 0));
-    unified(&old, &change, &DiffOptions { path: file_path(name, slot), context })
+    }
+}
+
+pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State) -> String {
+    let [old, new] = [old, new].map(|state| file_text(state, slot));
+    unified(
+        &old,
+        &by_lines(&old, &new),
+        &DiffOptions { path: file_path(name, slot), ..DiffOptions::default() },
+    )
 }

@@ -11,9 +11,8 @@ use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot
 use crate::change::Change;
 use crate::change::unified::unified;
 use crate::edit::intent::{Intents, Span};
-use crate::plan::{self, Halt, Rules, Source, execute, refuse};
+use crate::plan::{self, Rules, Source, execute, refuse};
 use crate::text::Text;
-use crate::text::offsets::Offset;
 use crate::wording::Terms;
 use crate::{DiffOptions, Error, LineEndings, Result, Unit, limits};
 
@@ -146,22 +145,8 @@ impl Timeline<'_> {
         }
         let then = self.state(&base)?;
         let whole = self.resolve(&then, expected, slot, &intents, rules)?;
-        // The spans go along by themselves too, since a search may have widened their splices.
-        let spans =
-            self.resolve(&then, expected, slot, &Intents { searches: Vec::new(), ..intents.clone() }, rules)?;
-        let [whole, spans] = match self.carry([whole, spans], slot, expected)? {
-            Ok(carried) => carried,
-            Err(why) => return conflict(self, &why),
-        };
-        let text = Text::Utf8(now.text(slot));
-        for splice in spans.splices() {
-            let number = intents.spans.partition_point(|intent| intent.index < splice.edit);
-            intents.spans[number].locator.offsets = Offset(splice.old.start)..Offset(splice.old.end);
-        }
-        match execute(text, &intents, Rules { unit: Unit::Utf8, ..rules }) {
-            Ok(again) if again == whole => Ok(again),
-            Err(Halt::TooLarge(error)) => Err(error),
-            _ => conflict(self, "what was written since alters which places an `old_string` matches"),
-        }
+        let carry = |changes| self.carry(changes, slot, expected);
+        plan::rebase([then.text(slot), now.text(slot)], whole, &mut intents, rules, carry)?
+            .or_else(|why| conflict(self, &why))
     }
 }

@@ -9,7 +9,7 @@ use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
     DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, refusals,
 };
-use crate::{DiffOptions, Error, FindOptions, Result, WindowOptions, find_text, read_window};
+use crate::{Error, FindOptions, Result, WindowOptions, find_text, read_window};
 
 impl AppStore {
     /// Reads a window of a text slot, or the manifest.
@@ -113,12 +113,7 @@ impl AppStore {
             let to = to_version.unwrap_or(timeline.latest()?.version);
             Ok((to, timeline.state_at(from_version)?, timeline.state_at(to)?))
         })?;
-        Ok(AppDiff {
-            diff: slot_diff(&name, slot, &old, &new, DiffOptions::default().context),
-            name,
-            from_version,
-            to_version,
-        })
+        Ok(AppDiff { diff: slot_diff(&name, slot, &old, &new), name, from_version, to_version })
     }
 
     pub(super) fn read<T>(&self, name: &str, read: impl Fn(&mut Timeline<'_>) -> Result<T>) -> Result<T> {

@@ -5,7 +5,7 @@ use super::history::Timeline;
 use super::state::State;
 use super::{Action, Slot};
 use crate::change::Change;
-use crate::change::rebase::{Obstacle, Step};
+use crate::change::rebase::{Carried, Obstacle, Step};
 use crate::diagnose::TracedSpan;
 use crate::edit::intent::Span;
 use crate::text::Text;
@@ -14,45 +14,41 @@ use crate::{Result, Unit};
 /// A stale RANGE is looked for in at most this many earlier versions, and this many bytes of them.
 const LOOK_BACK: (usize, usize) = (64, 4 << 20);
 
-/// The changes that are carried together.
-type Changes = [Change; 2];
+/// One slot of a version.
+struct SlotText(State, Slot);
+
+impl AsRef<str> for SlotText {
+    fn as_ref(&self) -> &str {
+        self.0.text(self.1)
+    }
+}
 
 impl Timeline<'_> {
     /// Rebases changes to version `from` over each later one, or says what one did to stop that.
     pub(super) fn carry(
         &mut self,
-        mut changes: Changes,
+        changes: Vec<Change>,
         slot: Slot,
         from: u64,
-    ) -> Result<Result<Changes, String>> {
-        let (latest, mut before_saves) = (self.latest()?.version, None);
+    ) -> Result<Result<Vec<Change>, String>> {
+        let (latest, mut carried) = (self.latest()?.version, Carried::new(changes));
         for first in (from + 1..=latest).step_by(1024) {
             for entry in self.log.newest(first..=latest.min(first + 1023), 1024)?.into_iter().rev() {
-                let stopped = |why| Ok(Err(format!("version {} {why}", entry.version)));
-                let carried = match entry.record.action {
-                    Action::Delete => return stopped("deleted the app"),
+                let outcome = match entry.record.action {
+                    Action::Delete => return Ok(Err(format!("version {} deleted the app", entry.version))),
                     _ if !entry.changes(slot) => continue,
-                    Action::Edit => {
-                        before_saves = None;
-                        over(changes, &entry.edit_step())
-                    }
+                    Action::Edit => carried.over_edit(&entry.edit_step()),
                     _ => {
-                        let states = [self.state_at(entry.version - 1)?, self.state(&entry)?];
-                        over_save(changes, states, slot, &mut before_saves)
+                        let old = SlotText(self.state_at(entry.version - 1)?, slot);
+                        carried.over_save(old, self.state(&entry)?.text(slot))
                     }
                 };
-                changes = match carried {
-                    Ok(changes) => changes,
-                    Err(Obstacle::Touched) => return stopped("changed the text that they guard"),
-                    Err(Obstacle::InDoubt) => {
-                        return stopped(
-                            "replaced the whole text, and their place can no longer be told from like ones",
-                        );
-                    }
-                };
+                if let Err(obstacle) = outcome {
+                    return Ok(Err(format!("version {} {obstacle}", entry.version)));
+                }
             }
         }
-        Ok(Ok(changes))
+        Ok(Ok(carried.changes))
     }
 
     /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
@@ -85,30 +81,6 @@ impl Timeline<'_> {
         })?;
         Ok(found)
     }
-}
-
-fn over([one, other]: Changes, step: &Step<'_>) -> Result<Changes, Obstacle> {
-    Ok([one.rebase(step)?, other.rebase(step)?])
-}
-
-/// `before_saves` is the content and the changes before the whole-text saves that came last in a
-/// row. Those must agree taken as one: a save can leave a block alone, and the next replace it unnoticed.
-fn over_save(
-    changes: Changes,
-    [old, new]: [State; 2],
-    slot: Slot,
-    before_saves: &mut Option<(State, Changes)>,
-) -> Result<Changes, Obstacle> {
-    let from = |state: &State, changes: &Changes| {
-        over(changes.clone(), &Step::of_save(state.text(slot), new.text(slot)))
-    };
-    let carried = from(&old, &changes)?;
-    match before_saves {
-        Some((first, then)) if from(first, then).as_ref() != Ok(&carried) => return Err(Obstacle::InDoubt),
-        Some(_) => {}
-        None => *before_saves = Some((old, changes)),
-    }
-    Ok(carried)
 }
 
 fn step<'a>(entry: &Entry, slot: Slot, before: &'a State, after: &'a State) -> Step<'a> {

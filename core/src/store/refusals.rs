@@ -2,12 +2,9 @@
 
 use std::fmt::Display;
 
-use crate::change::abridge::abridge;
 use crate::text::quote::{cut, quote};
 use crate::{Error, Reason, Result};
 
-/// Bytes of diff that a conflict carries.
-const CONFLICT_DIFF_BYTES: usize = 2000;
 /// Bytes of a database's own complaint that `verify` lists.
 const CAUSE_BYTES: usize = 3800;
 
@@ -71,20 +68,9 @@ pub(super) fn version_required(name: &str, latest: u64) -> Error {
 
 /// `advice` says why nothing can be merged, or that merging can be asked for.
 pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, diff: Option<String>) -> Error {
-    let diff = diff.map(|diff| abridge(&diff, CONFLICT_DIFF_BYTES));
-    let since = diff
-        .as_ref()
-        .filter(|diff| !diff.is_empty())
-        .map(|diff| format!(" Changed since:\n{diff}"))
-        .unwrap_or_default();
-    let brief = Error::unchanged(
-        Reason::VersionConflict,
-        format!("\"{name}\" is at version {latest}, not {expected}. {advice}"),
-    );
-    let mut error = at_version(Error::new(Reason::VersionConflict, format!("{brief}{since}")), latest);
-    error.0.brief = Some(brief.0.message);
-    error.0.diff = diff;
-    error
+    let message = format!("\"{name}\" is at version {latest}, not {expected}. {advice}");
+    let error = at_version(Error::unchanged(Reason::VersionConflict, message), latest);
+    diff.into_iter().fold(error, Error::with_diff)
 }
 
 pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Error {

@@ -4,13 +4,14 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::backend::Scope;
-use super::diff::slot_diff;
+use super::diff::{file_path, file_text};
 use super::entry::{Entry, Fingerprint, Outcome, Record};
 use super::history::Timeline;
 use super::log::LAST_VERSION;
 use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::Change;
+use crate::change::abridge::short_diff;
 use crate::{Error, Reason, Result, limits};
 
 /// A snapshot at least this often bounds the cost of reading any version.
@@ -114,7 +115,12 @@ impl Timeline<'_> {
             let changed = [slot, Slot::Ui, Slot::Skill, Slot::Manifest]
                 .into_iter()
                 .find(|&slot| then.text(slot) != now.text(slot));
-            diff = Some(slot_diff(self.name(), changed.unwrap_or(slot), &then, &now, 1));
+            let slot = changed.unwrap_or(slot);
+            diff = Some(short_diff(
+                &file_text(&then, slot),
+                &file_text(&now, slot),
+                &file_path(self.name(), slot),
+            ));
         }
         Ok(refusals::conflict(self.name(), expected, latest, advice, diff))
     }

@@ -1,0 +1,90 @@
+//! Moves edits from the text that they were made against to a later one. The store, the workspace
+//! and [`rebase_edits`] differ only in what they know of the writes between the two.
+
+use std::fmt::Display;
+
+use super::execute::{Halt, Rules, execute};
+use super::functions::{EditOptions, check_any_edits};
+use super::refuse::{Source, refuse};
+use super::spans;
+use crate::change::Change;
+use crate::change::abridge::short_diff;
+use crate::change::rebase::Carried;
+use crate::edit::intent::Intents;
+use crate::text::Text;
+use crate::text::offsets::Offset;
+use crate::{AnyEdit, DiffOptions, Edit, Error, Reason, Result, Unit, limits};
+
+/// The change to `now` that `whole`, which `intents` make to `then`, comes to; or why there is none.
+/// `carry` takes changes over the writes between. The spans of `intents` are left at their bytes in `now`.
+pub(crate) fn rebase(
+    [then, now]: [&str; 2],
+    whole: Change,
+    intents: &mut Intents<'_>,
+    rules: Rules,
+    carry: impl FnOnce(Vec<Change>) -> Result<Result<Vec<Change>, String>>,
+) -> Result<Result<Change, String>> {
+    // The spans go along by themselves too, since a search may have widened their splices.
+    let (spans, _) = spans::place(Text::Utf8(then), &intents.spans, rules.unit);
+    let carried = match carry(vec![whole, spans])? {
+        Ok(carried) => carried,
+        Err(why) => return Ok(Err(why)),
+    };
+    for splice in carried[1].splices() {
+        let number = intents.spans.partition_point(|intent| intent.index < splice.edit);
+        intents.spans[number].locator.offsets = Offset(splice.old.start)..Offset(splice.old.end);
+    }
+    match execute(Text::Utf8(now), intents, Rules { unit: Unit::Utf8, ..rules }) {
+        Ok(again) if again == carried[0] => Ok(Ok(again)),
+        Err(Halt::TooLarge(error)) => Err(error),
+        _ => Ok(Err("what was written since alters which places an `old_string` matches".to_owned())),
+    }
+}
+
+/// Takes changes over one whole-text save, which a message would call `what`.
+pub(crate) fn over_one_save(
+    [then, now]: [&str; 2],
+    changes: Vec<Change>,
+    what: impl Display,
+) -> Result<Vec<Change>, String> {
+    let mut carried = Carried::new(changes);
+    carried.over_save(then, now).map_err(|obstacle| format!("{what} {obstacle}"))?;
+    Ok(carried.changes)
+}
+
+/// The edits that do to `current` what `edits` do to `base`, in the same forms and order.
+///
+/// # Errors
+/// Edits that `base` refuses. [`Reason::FileChanged`] if `current` differs in a span that they guard,
+/// or leaves their place in doubt.
+pub fn rebase_edits(
+    base: &str,
+    current: &str,
+    edits: &[AnyEdit],
+    options: &EditOptions,
+) -> Result<Vec<AnyEdit>> {
+    limits::check_text("`base`", Text::Utf8(base))?;
+    limits::check_text("`current`", Text::Utf8(current))?;
+    check_any_edits(edits)?;
+    let (texts, mut intents, rules) = ([base, current], Intents::of(edits), Rules::of_text(options.unit));
+    let whole = execute(Text::Utf8(base), &intents, rules)
+        .map_err(|halt| refuse(Text::Utf8(base), &intents, halt, rules, &Source::PLAIN))?;
+    let carry = |changes| Ok(over_one_save(texts, changes, "what was written since `base`"));
+    if let Err(why) = rebase(texts, whole, &mut intents, rules, carry)? {
+        let message = format!("The edits cannot be merged: {why}. Make them again against `current`.");
+        let diff = short_diff(base, current, &DiffOptions::default().path);
+        return Err(Error::unchanged(Reason::FileChanged, message).with_diff(diff));
+    }
+    intents.spans.sort_by_key(|span| span.locator.offsets.start);
+    let (mut moved, mut from, mut start) = (edits.to_vec(), 0, 0);
+    for span in &intents.spans {
+        let position = span.locator.offsets.start.0;
+        start += Text::Utf8(&current[std::mem::replace(&mut from, position)..position]).measure(options.unit);
+        match &mut moved[span.index] {
+            AnyEdit::Guarded(edit) => (edit.start, edit.end) = (start, start + edit.end - edit.start),
+            AnyEdit::Edit(Edit::Range(edit)) => edit.offset = start,
+            AnyEdit::Edit(Edit::String(_)) => {}
+        }
+    }
+    Ok(moved)
+}
