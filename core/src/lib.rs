@@ -61,8 +61,9 @@ pub use cli::run_command;
 pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
 pub use plan::{
-    EditOptions, EditTextOptions, GuardOptions, apply_guarded_text_edits, edit_text, edit_text_with,
-    edits_between, rebase_edits,
+    EditOptions, EditTextOptions, GuardOptions, GuardedSplices, LspOptions, LspPosition, LspRange,
+    LspTextEdit, Overlaps, SpliceOptions, TextSplice, apply_guarded_text_edits, edit_text, edit_text_with,
+    edits_between, edits_from_lsp, guard_edits, rebase_edits,
 };
 pub use read::convert::convert_offsets;
 pub use read::find::{FindOptions, FindResult, TextMatch, find_text};

@@ -36,7 +36,7 @@ pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
     Problem { index, reason, message, cause, found, suggestion, matches, sent }
 }
 
-fn sentence(fact: &Fact, terms: &Terms) -> String {
+pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
     let Terms { start, end, expected, hash, old, all, reader } = terms;
     let span = |offsets: &std::ops::Range<_>| format!("{}..{}", offsets.start, offsets.end);
     match fact {

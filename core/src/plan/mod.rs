@@ -4,6 +4,8 @@ mod breaks;
 mod draft;
 mod execute;
 mod functions;
+mod guard;
+mod lsp;
 mod rebase;
 mod refuse;
 mod spans;
@@ -18,6 +20,8 @@ pub use functions::{
 };
 #[cfg(feature = "host")]
 pub use functions::{plan_edits, plan_guarded};
+pub use guard::{GuardedSplices, Overlaps, SpliceOptions, TextSplice, guard_edits};
+pub use lsp::{LspOptions, LspPosition, LspRange, LspTextEdit, edits_from_lsp};
 #[cfg(feature = "store")]
 pub(crate) use rebase::rebase;
 pub use rebase::rebase_edits;
