@@ -5,11 +5,13 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
+use super::between::between;
 use super::context::guarded_edits;
 use super::splices::{AppliedEdit, Change};
 use super::unified::{DiffOptions, unified};
 use crate::text::Text;
-use crate::{TextEdit, Unit};
+use crate::text::offsets::{Offset, size};
+use crate::{Error, Result, TextEdit, Unit};
 
 /// The edited text, and what can be worked out from it and the original.
 ///
@@ -64,9 +66,36 @@ impl<'a> EditResult<'a> {
         guarded_edits(&self.text, &self.change.invert(self.original), self.unit)
     }
 
+    /// Where an offset of the original, such as a cursor's, stands in the new text. It stays before
+    /// text that is inserted there, and from inside replaced words goes to the end of the new ones.
+    ///
+    /// # Errors
+    /// An offset past the end, or inside a character.
+    pub fn map_offset(&self, offset: usize) -> Result<usize> {
+        map_offset(Text::Utf8(self.original), &self.change, offset, self.unit)
+    }
+
     fn hashes(&self) -> &[String; 2] {
         self.hashes.get_or_init(|| self.change.hashes(Text::Utf8(self.original)))
     }
+}
+
+pub(crate) fn map_offset(original: Text<'_>, change: &Change, offset: usize, unit: Unit) -> Result<usize> {
+    let position = original
+        .position(Offset(offset), unit)
+        .map_err(|bad| Error::bad_offset(bad, offset, original, unit))?;
+    let mut mapped = offset;
+    for splice in change.splices().take_while(|splice| splice.old.start < position) {
+        let passed = original.slice(splice.old.start..splice.old.end.min(position));
+        // A span often takes in context that it puts back, in which a cursor keeps its place.
+        let kept = match position < splice.old.end {
+            true => between(&original.slice(splice.old).to_str(), splice.new)
+                .map_position(passed.measure(Unit::Utf8)),
+            false => splice.new.len(),
+        };
+        mapped = mapped + size(&splice.new[..kept], unit) - passed.measure(unit);
+    }
+    Ok(mapped)
 }
 
 impl Serialize for EditResult<'_> {

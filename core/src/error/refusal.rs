@@ -7,6 +7,8 @@ use serde::ser::SerializeMap;
 
 use super::problem::Problem;
 use super::reason::{ErrorKind, Reason};
+use crate::text::Text;
+use crate::text::offsets::{BadOffset, Unit};
 use crate::text::quote::cut;
 
 /// The result of every fallible call.
@@ -57,6 +59,10 @@ impl Error {
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
         Self::unchanged(Reason::InvalidInput, message)
+    }
+
+    pub(crate) fn bad_offset(bad: BadOffset, offset: usize, text: Text<'_>, unit: Unit) -> Self {
+        Self::unchanged(Reason::InvalidRange, format!("Offset {offset} {}.", bad.explain(text, unit)))
     }
 
     /// A refusal of a batch: `problems` are the first of `count` failing edits.

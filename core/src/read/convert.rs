@@ -1,13 +1,13 @@
 //! Converts offsets between units.
 
 use crate::text::Text;
-use crate::text::offsets::{BadOffset, Offset};
-use crate::{Error, Reason, Result, Unit, limits};
+use crate::text::offsets::Offset;
+use crate::{Error, Result, Unit, limits};
 
 /// Converts offsets into `text` from one unit to another, keeping their order.
 ///
 /// # Errors
-/// [`Reason::InvalidRange`] for an offset past the end or inside a character.
+/// [`Reason::InvalidRange`](crate::Reason::InvalidRange) for an offset past the end or inside a character.
 pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit) -> Result<Vec<usize>> {
     let text = Text::Utf8(text);
     limits::check_text("The text", text)?;
@@ -16,7 +16,7 @@ pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit
         .into_iter()
         .zip(offsets);
     let mut converted = located
-        .map(|(position, &offset)| position.map_err(|bad| bad_offset(bad, offset, text, source)))
+        .map(|(position, &offset)| position.map_err(|bad| Error::bad_offset(bad, offset, text, source)))
         .collect::<Result<Vec<_>>>()?;
     let mut order: Vec<usize> = (0..offsets.len()).collect();
     order.sort_unstable_by_key(|&index| offsets[index]);
@@ -26,8 +26,4 @@ pub fn convert_offsets(text: &str, offsets: &[usize], source: Unit, target: Unit
         from = std::mem::replace(&mut converted[index], offset);
     }
     Ok(converted)
-}
-
-pub(super) fn bad_offset(bad: BadOffset, offset: usize, text: Text<'_>, unit: Unit) -> Error {
-    Error::unchanged(Reason::InvalidRange, format!("Offset {offset} {}.", bad.explain(text, unit)))
 }

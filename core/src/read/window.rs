@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::convert::bad_offset;
 use super::node;
 use crate::text::Text;
 use crate::text::hash::span_hash;
@@ -106,12 +105,13 @@ fn choose(text: &str, options: &WindowOptions) -> Result<Range<usize>> {
 
 fn offsets(text: Text<'_>, options: &WindowOptions) -> Result<Range<usize>> {
     let (offset, unit) = (options.offset.unwrap_or(0), options.unit);
-    let start = text.position(Offset(offset), unit).map_err(|bad| bad_offset(bad, offset, text, unit))?;
+    let start =
+        text.position(Offset(offset), unit).map_err(|bad| Error::bad_offset(bad, offset, text, unit))?;
     let Some(length) = options.length else { return Ok(start..text.units()) };
     match text.slice(start..text.units()).position(Offset(length), unit) {
         Ok(taken) => Ok(start..start + taken),
         Err(BadOffset::PastEnd) => Ok(start..text.units()),
-        Err(bad) => Err(bad_offset(bad, offset + length, text, unit)),
+        Err(bad) => Err(Error::bad_offset(bad, offset + length, text, unit)),
     }
 }
 
