@@ -28,7 +28,7 @@ mod change;
 mod diagnose;
 mod edit;
 mod error;
-#[cfg(feature = "store")]
+#[cfg(feature = "workspace")]
 mod fs;
 #[cfg(feature = "store")]
 mod json;

@@ -21,6 +21,12 @@ pub const MANIFEST_DEPTH: usize = 64;
 pub const LABEL_BYTES: usize = 1024;
 /// Bytes in a request to the server.
 pub const REQUEST_BYTES: usize = 64 * MIB;
+/// Bytes in a workspace's file. A larger one is refused by its size, before it is read.
+pub const FILE_BYTES: usize = TEXT_BYTES;
+/// Files in one change of a workspace.
+pub const CHANGE_FILES: usize = 100_000;
+/// Bytes in all the files of one change, before it and after.
+pub const CHANGE_BYTES: usize = 2048 * MIB;
 
 pub(crate) fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes <= limit { Ok(()) } else { Err(too_large(what, limit)) }

@@ -1,11 +1,12 @@
 //! `guarded-edits apply`.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use super::arguments::Apply;
 use super::outcome::{Outcome, Stop};
 use super::terminal;
-use crate::fs::{self, io_error, named};
+use crate::fs::{self, LockedFile, io_error, named};
 use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};
 use crate::json::to_json;
@@ -25,21 +26,36 @@ pub(super) fn run(arguments: &Apply) -> Outcome {
 }
 
 fn apply(arguments: &Apply) -> Outcome {
+    if arguments.write {
+        return Ok(write(&arguments.file, &read_json(&arguments.edits)?)?);
+    }
     let text = fs::read_text(&arguments.file, limits::TEXT_BYTES)?;
     let result = edit(&text, &read_json(&arguments.edits)?)?;
-    if arguments.write && result.text() != text {
-        fs::write_atomically(&arguments.file, result.text().as_bytes())
-            .map_err(|error| io_error("write", &arguments.file, &error))?;
-    } else if arguments.diff {
+    if arguments.diff {
         terminal::print_diff(
             &result.diff(&DiffOptions { path: diff_path(&arguments.file), ..DiffOptions::default() }),
         )?;
     } else if arguments.json {
         terminal::print(&(to_json(&Reply::new(&result, Access::Text)) + "\n"))?;
-    } else if !arguments.write {
+    } else {
         terminal::print(result.text())?;
     }
     Ok(())
+}
+
+/// Reads, edits and replaces the file under one lock, so that no other writer's edit is lost.
+fn write(path: &Path, json: &str) -> Result<()> {
+    let file = LockedFile::open(path).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => limits::too_large(&named(path), limits::FILE_BYTES),
+        _ => io_error("write", path, &error),
+    })?;
+    let read = file.read.as_ref().ok_or_else(|| io_error("read", path, &ErrorKind::NotFound.into()))?;
+    let text = fs::decode(read.bytes.to_vec(), &named(path))?;
+    let edited = edit(&text, json)?.into_text();
+    if edited == text {
+        return Ok(());
+    }
+    file.write(edited.into_bytes()).map_err(|error| io_error("write", path, &error))
 }
 
 fn edit<'a>(text: &'a str, json: &str) -> Result<EditResult<'a>> {

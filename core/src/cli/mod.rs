@@ -53,7 +53,7 @@ pub fn run_command(arguments: Vec<OsString>) -> u8 {
 fn run(command: Command) -> Outcome {
     if !matches!(command, Command::Serve(_)) {
         on_interrupt(|| {
-            let _no_file_is_half_replaced = fs::REPLACING.write();
+            let _no_file_is_half_replaced = fs::commit::UNDER_WAY.write();
             terminal::complain("\nInterrupted.");
             std::process::exit(130);
         });

@@ -9,7 +9,7 @@ use super::diff::FILES;
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State, TEXTS};
 use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, refusals, save};
-use crate::fs::{io_error, named, read_text, write_atomically};
+use crate::fs::{LockedFile, io_error, named, read_text};
 use crate::{Error, Reason, Result, json, limits};
 
 const MANIFEST: usize = Slot::Manifest as usize;
@@ -70,8 +70,10 @@ impl AppStore {
                 let text = state
                     .get(which)
                     .map(|text| if which == MANIFEST { Cow::Owned(json::pretty(text)) } else { text.into() });
-                let written = text
-                    .map_or_else(|| fs::remove_file(&path), |text| write_atomically(&path, text.as_bytes()));
+                let written = text.map_or_else(
+                    || fs::remove_file(&path),
+                    |text| LockedFile::open(&path)?.write(text.into_owned().into_bytes()),
+                );
                 written.map_err(|error| failed(&path, error))?;
             }
         }

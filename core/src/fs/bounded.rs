@@ -1,16 +1,12 @@
-//! Reads and replaces users' files without losing a byte.
+//! Reads a file that the user names, as far as a limit.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::RwLock;
 
 use crate::text::lines::line_and_column;
 use crate::text::quote::quote_within;
 use crate::{Error, Result, limits};
-
-/// Held for reading while a file is replaced, so that an interrupt can wait for that to end.
-pub(crate) static REPLACING: RwLock<()> = RwLock::new(());
 
 pub(crate) fn named(path: &Path) -> String {
     quote_within(&path.to_string_lossy(), 1000)
@@ -56,32 +52,4 @@ pub(crate) fn decode(bytes: Vec<u8>, name: &str) -> Result<String> {
         };
         Error::invalid(format!("{name} is not UTF-8 text: {cause}."))
     })
-}
-
-/// Replaces a file in one step, keeping its mode, its owner where allowed, and any symlink to it.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let _replacing = REPLACING.read();
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let existing = fs::metadata(&target).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file() || metadata.permissions().readonly()) {
-        return Err(io::Error::other("it is read-only or not a regular file"));
-    }
-    // Made like any new file, so that the umask decides the mode where there is none to keep.
-    let create = |path: &Path| File::create_new(path);
-    let mut draft = tempfile::Builder::new()
-        .prefix(".guarded-edits-")
-        .make_in(target.parent().unwrap_or(&target), create)?;
-    if let Some(metadata) = existing {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only root may give a file away; for others it becomes theirs, as with any editor.
-            let _ = fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-        }
-        draft.as_file().set_permissions(metadata.permissions())?;
-    }
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(&target)?;
-    Ok(())
 }

@@ -1,0 +1,74 @@
+//! How far a commit has come: one byte for the whole and one for each file, at the start of its journal.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
+
+use super::steps::{At, Outcome};
+
+/// The commit's phases. These bytes are a stored format.
+pub(crate) mod phase {
+    /// No user's file is changed, though there may be temporary ones.
+    pub(crate) const IDLE: u8 = b'i';
+    /// Files get their new bytes, and those that move or go are set aside.
+    pub(crate) const REPLACING: u8 = b'r';
+    /// Folders are made, and files that move or are new take their places.
+    pub(crate) const PLACING: u8 = b'p';
+    pub(crate) const DONE: u8 = b'd';
+    /// `PLACING` is being taken back.
+    pub(crate) const UNPLACING: u8 = b'u';
+    /// `REPLACING` is being taken back.
+    pub(crate) const RESTORING: u8 = b'b';
+}
+
+/// How a file gets its new bytes.
+pub(super) mod way {
+    pub(in crate::fs) const RENAME: u8 = b'.';
+    /// In place, and not begun.
+    pub(in crate::fs) const UNWRITTEN: u8 = b'o';
+    /// In place, and perhaps half done.
+    pub(in crate::fs) const WRITING: u8 = b'w';
+    pub(in crate::fs) const WRITTEN: u8 = b'x';
+}
+
+pub(crate) struct Journal {
+    /// None for a lone rewrite, which needs no recovery.
+    pub(super) file: Option<File>,
+    marks: Vec<u8>,
+}
+
+impl Journal {
+    /// The marks of a commit of this many files that has not begun.
+    pub(crate) fn first_marks(files: usize) -> Vec<u8> {
+        std::iter::once(phase::IDLE).chain(std::iter::repeat_n(way::RENAME, files)).collect()
+    }
+
+    /// `marks` are those that `file` starts with.
+    pub(crate) fn new(file: Option<File>, marks: Vec<u8>) -> Self {
+        Self { file, marks }
+    }
+
+    pub(super) fn phase(&self) -> u8 {
+        self.marks[0]
+    }
+
+    pub(super) fn way(&self, file: usize) -> u8 {
+        self.marks[1 + file]
+    }
+
+    pub(super) fn set_phase(&mut self, phase: u8) -> Outcome<()> {
+        self.set(0, phase).at("")
+    }
+
+    pub(super) fn set_way(&mut self, file: usize, way: u8) -> Outcome<()> {
+        self.set(1 + file, way).at("")
+    }
+
+    fn set(&mut self, at: usize, mark: u8) -> io::Result<()> {
+        if let Some(file) = self.file.as_mut().filter(|_| self.marks[at] != mark) {
+            file.seek(SeekFrom::Start(at as u64))?;
+            file.write_all(&[mark])?;
+        }
+        self.marks[at] = mark;
+        Ok(())
+    }
+}

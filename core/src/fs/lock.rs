@@ -1,0 +1,83 @@
+//! Keeps writers apart, across threads and processes, whatever their roots.
+//!
+//! A writer holds its root alone and shares each folder above it. So two whose roots are the same,
+//! or lie one inside the other, take turns, and all others go side by side. The locks are taken from
+//! the top down, so they cannot wait for each other in a circle. The system frees those of a dead process.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, ErrorKind};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use cap_std::fs::OpenOptions;
+
+use super::platform;
+use super::root::{Identity, Root, open, split};
+
+/// Locks that are held until this is dropped. Waiting too long for one is an error of kind `TimedOut`.
+pub(crate) struct Lock {
+    held: Vec<Held>,
+    deadline: Instant,
+}
+
+struct Held(File);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // Closing would not do: a forked child may have the same handle open.
+        let _ = self.0.unlock();
+    }
+}
+
+impl Lock {
+    pub(crate) fn take(root: &Root, timeout: Duration) -> io::Result<Self> {
+        const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+        let mut lock = Self { held: Vec::new(), deadline: Instant::now() + timeout.min(YEAR) };
+        for above in root.path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
+            // A folder that cannot be read or locked is no root of ours.
+            match platform::folder_to_lock(above).and_then(|folder| lock.add(folder, true)) {
+                Err(error) if error.kind() == ErrorKind::TimedOut => return Err(error),
+                _ => {}
+            }
+        }
+        lock.add(platform::folder_to_lock(&root.path)?, false)?;
+        Ok(lock)
+    }
+
+    /// Also locks a file with several names, which other roots may hold too.
+    pub(crate) fn add_file(&mut self, root: &Root, path: &str, identity: Identity) -> io::Result<()> {
+        let (folder, name) = split(path);
+        let file = open(&*root.folder(folder)?, name, OpenOptions::new().read(true))?;
+        self.add(platform::file_to_lock(file, identity)?, false)
+    }
+
+    fn add(&mut self, file: File, is_shared: bool) -> io::Result<()> {
+        let held = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
+            Ok(()) => Held(file),
+            Err(TryLockError::WouldBlock) => self.wait(file, is_shared)?,
+            Err(TryLockError::Error(error)) => return Err(error),
+        };
+        self.held.push(held);
+        Ok(())
+    }
+
+    /// Polling would lose to a writer that comes straight back, and the system's wait has no timeout.
+    /// So a thread waits, and lets go at once if it gets the lock too late.
+    fn wait(&self, file: File, is_shared: bool) -> io::Result<Held> {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() {
+            return Err(ErrorKind::TimedOut.into());
+        }
+        let (sender, receiver) = mpsc::channel();
+        std::thread::Builder::new().spawn(move || {
+            let outcome = loop {
+                match if is_shared { file.lock_shared() } else { file.lock() } {
+                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                    outcome => break outcome,
+                }
+            };
+            drop(sender.send(outcome.map(|()| Held(file))));
+        })?;
+        receiver.recv_timeout(left).unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
+    }
+}

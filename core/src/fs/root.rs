@@ -1,0 +1,134 @@
+//! A folder, and the files under it. A path here is relative, has `/` between plain names, and is
+//! opened one name at a time without following any link, so no swap can lead it elsewhere.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+
+use super::platform;
+use crate::limits;
+
+pub(crate) type Bytes = Arc<Vec<u8>>;
+/// A device and an inode.
+pub(crate) type Identity = (u64, u64);
+
+/// What stands at a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Node {
+    Absent,
+    File,
+    Folder,
+    Link(PathBuf),
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+/// A file or a symlink as it was read. A link's bytes are its target.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Snapshot {
+    pub(crate) bytes: Bytes,
+    pub(crate) is_link: bool,
+    pub(crate) is_read_only: bool,
+    pub(crate) has_other_names: bool,
+    pub(crate) mode: Option<u32>,
+    pub(crate) identity: Option<Identity>,
+}
+
+pub(crate) struct Root {
+    /// Absolute, without links.
+    pub(crate) path: PathBuf,
+    folder: Arc<Dir>,
+}
+
+/// A path's folder, which is empty for the root, and its last name.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// Whether the error says that nothing can be reached at a path.
+pub(crate) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) || platform::met_link(error)
+}
+
+/// The value, or none if the error says that nothing is there.
+pub(crate) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    outcome.map(Some).or_else(|error| if is_absent(&error) { Ok(None) } else { Err(error) })
+}
+
+impl Root {
+    pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        let path = std::fs::canonicalize(path)?;
+        Ok(Self { folder: Dir::open_ambient_dir(&path, cap_std::ambient_authority())?.into(), path })
+    }
+
+    pub(crate) fn folder(&self, path: &str) -> io::Result<Arc<Dir>> {
+        let mut names = path.split('/').filter(|name| !name.is_empty());
+        names.try_fold(self.folder.clone(), |folder, name| Ok(folder.open_dir_nofollow(name)?.into()))
+    }
+
+    pub(crate) fn node(&self, path: &str) -> io::Result<Node> {
+        let (folder, name) = split(path);
+        if_present(self.folder(folder))?.map_or(Ok(Node::Absent), |folder| node(&folder, name))
+    }
+
+    pub(crate) fn read(&self, path: &str) -> io::Result<Snapshot> {
+        let (folder, name) = split(path);
+        read(&*self.folder(folder)?, name)
+    }
+}
+
+pub(super) fn node(folder: &Dir, name: &str) -> io::Result<Node> {
+    Ok(match if_present(folder.symlink_metadata(name))?.map(|metadata| metadata.file_type()) {
+        None => Node::Absent,
+        Some(kind) if kind.is_symlink() => Node::Link(folder.read_link_contents(name)?),
+        Some(kind) if kind.is_dir() => Node::Folder,
+        Some(kind) if kind.is_file() => Node::File,
+        Some(_) => Node::Special,
+    })
+}
+
+/// Opens without following a link, and without waiting for the other end of a pipe.
+pub(crate) fn open(folder: &Dir, name: &str, options: &mut OpenOptions) -> io::Result<File> {
+    Ok(folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std())
+}
+
+/// Reads a file or a link. One over the limit is refused by its size, before any of it is read.
+pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<Snapshot> {
+    let file = match open(folder, name, OpenOptions::new().read(true)) {
+        Err(error) if platform::met_link(&error) => {
+            let target = folder.read_link_contents(name)?.into_os_string().into_string();
+            let bytes =
+                target.map_err(|_| io::Error::other("its link's target is not Unicode"))?.into_bytes();
+            return Ok(Snapshot { bytes: bytes.into(), is_link: true, ..Snapshot::default() });
+        }
+        file => file?,
+    };
+    let metadata = cap_std::fs::Metadata::from_file(&file)?;
+    if !metadata.is_file() {
+        return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    if metadata.len() <= limits::FILE_BYTES as u64 {
+        bytes.reserve_exact(metadata.len() as usize + 1);
+        file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    }
+    if metadata.len().max(bytes.len() as u64) > limits::FILE_BYTES as u64 {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    Ok(Snapshot {
+        bytes: bytes.into(),
+        is_link: false,
+        is_read_only: metadata.permissions().readonly(),
+        has_other_names: metadata.nlink() > 1,
+        mode: platform::mode(&metadata),
+        identity: Some((metadata.dev(), metadata.ino())),
+    })
+}

@@ -1,0 +1,225 @@
+//! The places that a commit touches, and the single steps that it takes there.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::File;
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use cap_std::fs::{Dir, OpenOptions};
+
+use super::flush::Unflushed;
+use super::platform;
+use super::root::{self, Bytes, Node, Root, if_present, split};
+use super::steps::{At, FileStep, OWN_PREFIX, Outcome, Steps};
+
+/// Folders that are kept open. While one is, renaming it strands no temporary file.
+const MOST_OPEN: usize = 32;
+/// How long, and how often, to wait for another program to let go of a file.
+const HELD_OPEN: (Duration, usize) = (Duration::from_millis(20), 50);
+
+/// A name in a folder.
+#[derive(Clone)]
+pub(super) struct Site<'a> {
+    folder: &'a str,
+    name: String,
+}
+
+/// What a temporary file holds.
+#[derive(Clone, Copy)]
+pub(super) enum Holds {
+    New,
+    /// The file itself, on its way to another name or to none.
+    SetAside,
+    /// The old bytes, on their way back.
+    Restored,
+}
+
+impl<'a> Site<'a> {
+    pub(super) fn of(path: &'a str) -> Self {
+        let (folder, name) = split(path);
+        Self { folder, name: name.to_owned() }
+    }
+
+    pub(super) fn with_suffix(&self, suffix: &str) -> Self {
+        Self { folder: self.folder, name: format!("{}{suffix}", self.name) }
+    }
+}
+
+pub(super) struct Sites<'a> {
+    root: &'a Root,
+    steps: &'a Steps,
+    /// The folders that the commit makes or removes.
+    passing: HashSet<&'a str>,
+    open: HashMap<&'a str, Arc<Dir>>,
+    /// The folders whose entries have changed since they were flushed.
+    changed: BTreeSet<&'a str>,
+}
+
+impl<'a> Sites<'a> {
+    pub(super) fn new(root: &'a Root, steps: &'a Steps) -> Self {
+        let passing = steps.made_folders.iter().chain(&steps.removed_folders).map(String::as_str).collect();
+        Self { root, steps, passing, open: HashMap::new(), changed: BTreeSet::new() }
+    }
+
+    /// In the nearest folder above the file that stands all through the commit.
+    pub(super) fn temporary(&self, index: usize, holds: Holds) -> Site<'a> {
+        let mut folder = split(self.steps.files[index].path()).0;
+        while self.passing.contains(folder) {
+            folder = split(folder).0;
+        }
+        let ending = ["new", "old", "back"][holds as usize];
+        Site { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
+    }
+
+    fn folder(&mut self, path: &'a str) -> io::Result<Arc<Dir>> {
+        if let Some(folder) = self.open.get(path) {
+            return Ok(folder.clone());
+        }
+        let folder = self.root.folder(path)?;
+        if self.open.len() < MOST_OPEN && !self.passing.contains(path) {
+            self.open.insert(path, folder.clone());
+        }
+        Ok(folder)
+    }
+
+    pub(super) fn exists(&mut self, site: &Site<'a>) -> io::Result<bool> {
+        let node = self.folder(site.folder).and_then(|folder| root::node(&folder, &site.name));
+        Ok(if_present(node)?.is_some_and(|node| node != Node::Absent))
+    }
+
+    /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
+    pub(super) fn bytes(&mut self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
+        match if_present(self.folder(site.folder).and_then(|folder| root::read(&folder, &site.name))) {
+            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::FileTooLarge) => {
+                Ok(None)
+            }
+            found => Ok(found?.filter(|found| found.is_link == step.is_link).map(|found| found.bytes)),
+        }
+    }
+
+    pub(super) fn holds(&mut self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
+        Ok(self.bytes(site, step)?.is_some_and(|found| **found == *bytes))
+    }
+
+    fn open(&mut self, site: &Site<'a>, options: &mut OpenOptions) -> io::Result<File> {
+        root::open(&*self.folder(site.folder)?, &site.name, options)
+    }
+
+    /// Writes a new file or link. Without a mode, the umask decides as for any file.
+    pub(super) fn create(&mut self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<File>> {
+        if step.is_link {
+            let target = String::from_utf8_lossy(step.after());
+            return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
+        }
+        let mut file = self.open(site, OpenOptions::new().write(true).create_new(true))?;
+        step.mode.map_or(Ok(()), |mode| platform::set_mode(&file, mode))?;
+        file.write_all(step.after())?;
+        Ok(Some(file))
+    }
+
+    /// Writes a file that can take `original`'s place. None if a rename would part the original from
+    /// its other names or its mount, or lose its owner or attributes.
+    pub(super) fn draft(
+        &mut self,
+        site: &Site<'a>,
+        original: &Site<'a>,
+        bytes: &[u8],
+    ) -> io::Result<Option<File>> {
+        use cap_fs_ext::MetadataExt;
+        let original = self.open(original, OpenOptions::new().read(true))?;
+        let kept = cap_std::fs::Metadata::from_file(&original)?;
+        if kept.nlink() > 1 || platform::is_mounted(&original) {
+            return Ok(None);
+        }
+        let mut draft =
+            match self.open(site, platform::private(OpenOptions::new().write(true).create_new(true))) {
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(None),
+                draft => draft?,
+            };
+        draft.write_all(bytes)?;
+        match platform::copy_metadata(&original, &draft) {
+            Ok(()) => Ok(Some(draft)),
+            Err(error) if IN_PLACE.contains(&error.kind()) => self.remove(site).map(|()| None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// What makes the file longer goes first, so that a full disk stops it before an old byte is lost.
+    pub(super) fn write_in_place(&mut self, site: &Site<'a>, bytes: &[u8]) -> io::Result<File> {
+        let mut file = self.open_to_write(site)?;
+        let (head, tail) = bytes.split_at(bytes.len().min(file.metadata()?.len() as usize));
+        for (at, part) in [(head.len(), tail), (0, head)] {
+            file.seek(SeekFrom::Start(at as u64))?;
+            file.write_all(part)?;
+        }
+        file.set_len(bytes.len() as u64)?;
+        Ok(file)
+    }
+
+    pub(super) fn open_to_write(&mut self, site: &Site<'a>) -> io::Result<File> {
+        self.open(site, OpenOptions::new().write(true))
+    }
+
+    pub(super) fn rename_over(&mut self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+        let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
+        self.changed.extend([from.folder, to.folder]);
+        for _ in 0..HELD_OPEN.1 {
+            match source.rename(&from.name, &target, &to.name) {
+                Err(error) if platform::is_held_open(&error) => std::thread::sleep(HELD_OPEN.0),
+                outcome => return outcome,
+            }
+        }
+        Err(io::Error::new(ErrorKind::ResourceBusy, "another program holds it open"))
+    }
+
+    /// Fails with `AlreadyExists` rather than replace anything.
+    pub(super) fn rename(&mut self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+        let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
+        self.changed.extend([from.folder, to.folder]);
+        platform::rename_to_free((&source, &from.name), (&target, &to.name)).unwrap_or_else(|| {
+            if self.exists(to)? { Err(ErrorKind::AlreadyExists.into()) } else { self.rename_over(from, to) }
+        })
+    }
+
+    pub(super) fn remove(&mut self, site: &Site<'a>) -> io::Result<()> {
+        // On a read-only disk, removing even what is not there would fail.
+        if self.exists(site)? { self.folder(site.folder)?.remove_file(&site.name) } else { Ok(()) }
+    }
+
+    /// Removes the folders of `gone` that are empty, and then makes those of `made` that are not there.
+    pub(super) fn swap_folders(&mut self, gone: &'a [String], made: &'a [String]) -> Outcome<()> {
+        for path in gone.iter().rev() {
+            let (parent, name) = split(path);
+            self.changed.insert(parent);
+            match if_present(self.folder(parent).and_then(|parent| parent.remove_dir(name))) {
+                Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => return Err(error).at(path),
+                _ => {}
+            }
+        }
+        for path in made {
+            let (parent, name) = split(path);
+            self.changed.insert(parent);
+            match self.folder(parent).and_then(|parent| parent.create_dir(name)) {
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error).at(path),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_changed_folders(&mut self, unflushed: &mut Unflushed<'a>) -> Outcome<()> {
+        for path in std::mem::take(&mut self.changed) {
+            let handle = self.folder(path).and_then(|folder| platform::folder_to_flush(&folder));
+            let shown = if path.is_empty() { "." } else { path };
+            if let Some(handle) = if_present(handle).at(shown)?.flatten() {
+                unflushed.add(handle, shown)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// How the system says that we may not give a file this owner or attribute.
+const IN_PLACE: [ErrorKind; 3] =
+    [ErrorKind::PermissionDenied, ErrorKind::InvalidInput, ErrorKind::Unsupported];

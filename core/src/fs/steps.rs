@@ -1,0 +1,97 @@
+//! What a commit is to do, and why it may fail.
+
+use std::io;
+
+use super::root::Bytes;
+
+/// Where each name of our own starts, beside users' files.
+pub(crate) const OWN_PREFIX: &str = ".guarded-edits";
+
+/// The whole of a change, in paths as `Root` takes them.
+#[derive(Default)]
+pub(crate) struct Steps {
+    /// Unique, and part of each temporary name.
+    pub(crate) token: String,
+    pub(crate) files: Vec<FileStep>,
+    /// Each after those above it.
+    pub(crate) made_folders: Vec<String>,
+    /// In the same order. One that is not empty stays.
+    pub(crate) removed_folders: Vec<String>,
+}
+
+impl Steps {
+    pub(crate) fn new_token() -> String {
+        uuid::Uuid::new_v4().simple().to_string()
+    }
+}
+
+/// One file, which is created, edited, moved, both edited and moved, or deleted.
+#[derive(Default)]
+pub(crate) struct FileStep {
+    pub(crate) from: Option<String>,
+    pub(crate) to: Option<String>,
+    /// Its bytes before and after, empty where it is absent. A journal keeps none for a plain move.
+    pub(crate) contents: Option<[Bytes; 2]>,
+    pub(crate) is_link: bool,
+    /// For a file that is created: its mode, if not the usual one.
+    pub(crate) mode: Option<u32>,
+}
+
+impl FileStep {
+    pub(crate) fn path(&self) -> &str {
+        self.from.as_deref().or(self.to.as_deref()).unwrap_or_default()
+    }
+
+    pub(super) fn before(&self) -> &[u8] {
+        self.contents.as_ref().map_or(&[], |[before, _]| before)
+    }
+
+    pub(crate) fn after(&self) -> &[u8] {
+        self.contents.as_ref().map_or(&[], |[_, after]| after)
+    }
+
+    /// The path whose bytes are replaced. That comes before any move.
+    pub(super) fn rewritten(&self) -> Option<&str> {
+        self.from.as_deref().filter(|_| self.to.is_some() && self.before() != self.after())
+    }
+
+    pub(super) fn leaves(&self) -> Option<&str> {
+        self.from.as_deref().filter(|_| self.from != self.to)
+    }
+
+    pub(super) fn arrives(&self) -> Option<&str> {
+        self.to.as_deref().filter(|_| self.from != self.to)
+    }
+}
+
+pub(crate) type Outcome<T> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    /// Empty for the journal.
+    pub(crate) path: String,
+    /// None if someone else has changed the file.
+    pub(crate) error: Option<io::Error>,
+    /// Whether what was done could not all be taken back, so that the journal must stay.
+    pub(crate) is_unsettled: bool,
+}
+
+impl Failure {
+    pub(crate) fn io(path: &str, error: io::Error) -> Self {
+        Self { error: Some(error), ..Self::changed(path) }
+    }
+
+    pub(super) fn changed(path: &str) -> Self {
+        Self { path: path.to_owned(), error: None, is_unsettled: false }
+    }
+}
+
+pub(super) trait At<T> {
+    fn at(self, path: &str) -> Outcome<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &str) -> Outcome<T> {
+        self.map_err(|error| Failure::io(path, error))
+    }
+}

@@ -1,0 +1,106 @@
+//! What Linux and macOS do in their own way.
+
+use std::collections::HashSet;
+use std::fs::{File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::Path;
+
+use cap_std::fs::{Dir, DirBuilder, DirBuilderExt, Metadata, OpenOptions, OpenOptionsExt};
+use xattr::FileExt;
+
+pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
+    Some(cap_std::fs::MetadataExt::mode(metadata) & 0o7777)
+}
+
+pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+/// A file that is created with these options is its owner's alone.
+pub(crate) fn private(options: &mut OpenOptions) -> &mut OpenOptions {
+    options.mode(0o600)
+}
+
+pub(crate) fn create_private_folder(parent: &Dir, name: &Path) -> io::Result<()> {
+    parent.create_dir_with(name, DirBuilder::new().mode(0o700))
+}
+
+pub(super) fn create_link(folder: &Dir, name: &str, target: &str) -> io::Result<()> {
+    folder.symlink_contents(target, name)
+}
+
+/// Gives `draft` the owner, mode and extended attributes of `original`. On Linux those include its ACL.
+pub(super) fn copy_metadata(original: &File, draft: &File) -> io::Result<()> {
+    let (wanted, given) = (original.metadata()?, draft.metadata()?);
+    if (wanted.uid(), wanted.gid()) != (given.uid(), given.gid()) {
+        fchown(draft, Some(wanted.uid()), Some(wanted.gid()))?;
+    }
+    let names = |file: &File| match file.list_xattr() {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(HashSet::new()),
+        names => names.map(HashSet::from_iter),
+    };
+    let (kept, inherited) = (names(original)?, names(draft)?);
+    inherited.difference(&kept).try_for_each(|name| draft.remove_xattr(name))?;
+    for name in kept {
+        let value = original.get_xattr(&name)?.unwrap_or_default();
+        if !inherited.contains(&name) || draft.get_xattr(&name)?.as_ref() != Some(&value) {
+            draft.set_xattr(name, &value)?;
+        }
+    }
+    draft.set_permissions(wanted.permissions())
+}
+
+/// Whether the file is mounted by itself, as a container's single-file volume is.
+pub(super) fn is_mounted(file: &File) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, StatxAttributes, StatxFlags, statx};
+        statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::empty())
+            .is_ok_and(|status| status.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
+    }
+    #[cfg(not(target_os = "linux"))]
+    {
+        let _ = file;
+        false
+    }
+}
+
+/// Renames unless something stands at `to`, in one step. `None` where the file system cannot.
+pub(super) fn rename_to_free(from: (&Dir, &str), to: (&Dir, &str)) -> Option<io::Result<()>> {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{RenameFlags, renameat_with};
+        use rustix::io::Errno;
+        match renameat_with(from.0, from.1, to.0, to.1, RenameFlags::NOREPLACE) {
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+            outcome => return Some(outcome.map_err(Into::into)),
+        }
+    }
+    None
+}
+
+/// The handle through which a folder's entries are flushed.
+pub(crate) fn folder_to_flush(folder: &Dir) -> io::Result<Option<File>> {
+    Ok(Some(folder.open(".")?.into_std()))
+}
+
+/// What is locked to lock a folder: the folder itself, so no lock file is left anywhere.
+pub(super) fn folder_to_lock(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// What is locked to lock a file under all of its names.
+pub(super) fn file_to_lock(file: File, _identity: (u64, u64)) -> io::Result<File> {
+    Ok(file)
+}
+
+/// Whether the error says that a symlink stands where none is followed.
+pub(super) fn met_link(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error())
+}
+
+/// Whether another program has the file open, and may soon let go.
+pub(super) fn is_held_open(_: &io::Error) -> bool {
+    false
+}
