@@ -37,6 +37,8 @@ mod plan;
 mod read;
 mod text;
 mod wording;
+#[cfg(feature = "workspace")]
+mod writes;
 
 #[cfg(feature = "cli")]
 mod cli;

@@ -6,7 +6,7 @@ use super::diff::file_path;
 use super::entry::Outcome;
 use super::history::Timeline;
 use super::state::{Content, State};
-use super::write::{Revision, Sender};
+use super::write::Revision;
 use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::unified::unified;
@@ -14,6 +14,7 @@ use crate::edit::intent::{Intents, Span};
 use crate::plan::{self, Rules, Source, execute, refuse};
 use crate::text::Text;
 use crate::wording::Terms;
+use crate::writes::Sender;
 use crate::{DiffOptions, Error, LineEndings, Result, Unit, limits};
 
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";

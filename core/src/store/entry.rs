@@ -5,9 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::state::{checksum, encode};
 use super::{Action, ManifestAction, Receipt, Slot};
 use crate::change::rebase::Step;
-
-/// The first bytes of the SHA-256 of a request.
-pub(super) type Fingerprint = [u8; 16];
+use crate::writes::{Fingerprint, timestamp};
 
 /// What a receipt says besides the app and the version.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -89,7 +87,7 @@ impl Entry {
     }
 
     pub(super) fn updated_at(&self) -> String {
-        format!("{:.3}", jiff::Timestamp::from_millisecond(self.record.written_at).unwrap_or_default())
+        timestamp(self.record.written_at)
     }
 
     pub(super) fn receipt(&self, name: &str) -> Receipt {

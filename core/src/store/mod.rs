@@ -38,13 +38,14 @@ use std::sync::Arc;
 
 pub use folder::FolderOptions;
 pub use manifest::Manifest;
-pub use options::{Durability, StoreOptions};
+pub use options::StoreOptions;
 pub use requests::*;
 pub use results::*;
 
 use self::backend::{Cancel, IfAbsent, Location, Pool};
 use self::cache::Cache;
 use crate::Result;
+pub use crate::writes::{Durability, OnConflict};
 
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);

@@ -2,19 +2,7 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-
-/// When a commit is acknowledged.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[serde(rename_all = "lowercase")]
-pub enum Durability {
-    /// Once it is on disk.
-    #[default]
-    Full,
-    /// Sooner: a power loss may take the last commits, but never part of one.
-    Normal,
-}
+use crate::writes::{Durability, TIMEOUT};
 
 /// How to open a store.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +15,6 @@ pub struct StoreOptions {
 
 impl Default for StoreOptions {
     fn default() -> Self {
-        Self { sync: Durability::default(), timeout: Duration::from_secs(5) }
+        Self { sync: Durability::default(), timeout: TIMEOUT }
     }
 }

@@ -74,22 +74,7 @@ pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, dif
 }
 
 pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Error {
-    let message = format!(
-        "`command_id` {} made version {version} with a different request, so this one was not applied. Send it with a new `command_id`.",
-        quote(command_id)
-    );
-    at_version(Error::unchanged(Reason::CommandIdReused, message), latest)
-}
-
-pub(super) fn outcome_unknown(command_id: &str) -> Error {
-    let message = format!(
-        "The connection was lost during the commit, so the write may or may not have been made. Send the same \
-         request again with `command_id` {}: it will be applied once in all.",
-        serde_json::Value::from(command_id)
-    );
-    let mut error = Error::new(Reason::OutcomeUnknown, message);
-    error.0.command_id = Some(command_id.to_owned());
-    error
+    at_version(crate::writes::command_reused(command_id, format_args!("version {version}")), latest)
 }
 
 pub(super) fn damaged(name: &str, version: u64) -> Error {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Manifest;
+use crate::writes::OnConflict;
 use crate::{Edit, LineEndings};
 
 /// A part of an app: its HTML source, its manifest or its Markdown instructions.
@@ -16,18 +17,6 @@ pub enum Slot {
     Ui,
     Manifest,
     Skill,
-}
-
-/// What an edit does when the app is past `expected_version`: fail, or carry the edits over what
-/// was written since, if that leaves their places alone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "tools", derive(schemars::JsonSchema), schemars(description = ""))]
-#[serde(rename_all = "lowercase")]
-#[expect(missing_docs, reason = "a variant's doc comment would split the tools' schema into one branch each")]
-pub enum OnConflict {
-    #[default]
-    Fail,
-    Rebase,
 }
 
 /// Creates an app, or replaces whole slots of one. A slot that is left out is kept.

@@ -3,8 +3,9 @@
 use super::entry::Outcome;
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State};
-use super::write::{Revision, Sender};
+use super::write::Revision;
 use super::{Action, AppStore, DeleteApp, Manifest, ManifestAction, Receipt, RestoreApp, SaveApp, Slot};
+use crate::writes::Sender;
 use crate::{Error, Result, limits};
 
 const MANIFEST: usize = Slot::Manifest as usize;

@@ -1,30 +1,23 @@
 //! What every write shares: the lock, the replay check, and making the next version.
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::backend::Scope;
 use super::diff::{file_path, file_text};
-use super::entry::{Entry, Fingerprint, Outcome, Record};
+use super::entry::{Entry, Outcome, Record};
 use super::history::Timeline;
 use super::log::LAST_VERSION;
 use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::abridge::short_diff;
+use crate::writes::{self, Fingerprint, Sender, fingerprint};
 use crate::{Error, Reason, Result, limits};
 
 /// A snapshot at least this often bounds the cost of reading any version.
 const MOST_DELTAS: u32 = 255;
 /// Deltas may add up to half of the content, plus this, before a snapshot is the cheaper read.
 const SPARE_DELTA_BYTES: usize = 32 * 1024;
-
-/// Who sends a write, and how to know it again.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sender<'a> {
-    pub(super) command_id: Option<&'a str>,
-    pub(super) actor: Option<&'a str>,
-}
 
 /// A version that is worked out but not yet written.
 pub(super) struct Revision {
@@ -34,18 +27,6 @@ pub(super) struct Revision {
     /// For an edit, exactly what changed; otherwise that is found by diffing.
     pub(super) edit: Option<(Slot, Change)>,
     pub(super) outcome: Outcome,
-}
-
-impl<'a> Sender<'a> {
-    pub(super) fn new(command_id: &'a Option<String>, actor: &'a Option<String>) -> Result<Self> {
-        if command_id.as_deref() == Some("") {
-            return Err(Error::invalid("`command_id` is empty. Send a new unique id, such as a UUID."));
-        }
-        for (field, label) in [("`command_id`", command_id), ("`actor`", actor)] {
-            limits::check_bytes(field, label.as_ref().map_or(0, String::len), limits::LABEL_BYTES)?;
-        }
-        Ok(Self { command_id: command_id.as_deref(), actor: actor.as_deref() })
-    }
 }
 
 impl AppStore {
@@ -81,16 +62,11 @@ impl AppStore {
         };
         match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
             (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
-                Err(refusals::outcome_unknown(id))
+                Err(writes::outcome_unknown("The connection was lost during the commit", id))
             }
             (outcome, _) => outcome.map(|(receipt, _)| receipt),
         }
     }
-}
-
-fn fingerprint(request: &impl Serialize) -> Fingerprint {
-    let digest = Sha256::digest(serde_json::to_vec(request).expect("a request is plain data"));
-    std::array::from_fn(|index| digest[index])
 }
 
 impl Timeline<'_> {
