@@ -33,7 +33,7 @@ impl Terms {
 pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
     let Finding { index, reason, facts, cause, found, sent, suggestion, matches, .. } = finding;
     let message = facts.iter().map(|fact| sentence(fact, terms)).collect::<Vec<_>>().join(" ");
-    Problem { index, reason, message, cause, found, suggestion, matches, sent }
+    Problem { cause, found, suggestion, matches, sent, ..Problem::new(index, reason, message) }
 }
 
 pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {

@@ -1,5 +1,7 @@
 //! Refusals: the one error type, its reasons and its problems.
 
+#[cfg(feature = "workspace")]
+mod files;
 mod problem;
 mod reason;
 mod refusal;

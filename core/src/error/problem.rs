@@ -24,12 +24,12 @@ pub struct Candidate {
     pub edit: AnyEdit,
 }
 
-/// One failing edit.
+/// One failing edit, or in a workspace one failing file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
-    /// The edit's place in the input.
+    /// The edit's place in the input; 0 if the problem is the file's.
     pub index: usize,
     /// Why it failed.
     pub reason: Reason,
@@ -46,6 +46,14 @@ pub struct Problem {
     pub matches: Vec<Candidate>,
     /// The old text that was sent, for showing beside `found`.
     pub sent: Option<String>,
+    /// In a workspace, the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// In a workspace's write, the operation's place in the input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<usize>,
+    #[serde(skip)]
+    pub(crate) is_of_edit: bool,
 }
 
 impl Problem {
@@ -59,6 +67,9 @@ impl Problem {
             suggestion: None,
             matches: Vec::new(),
             sent: None,
+            path: None,
+            operation: None,
+            is_of_edit: true,
         }
     }
 }

@@ -26,7 +26,7 @@ pub enum Reason {
     NoMatch,
     /// `old_string` is in the text more than once.
     MultiMatch,
-    /// No HTML element has that name.
+    /// No HTML element, or no cell of the notebook, has that name.
     NodeNotFound,
     /// Several HTML elements have that name, or its end is in doubt.
     NodeAmbiguous,
@@ -56,6 +56,20 @@ pub enum Reason {
     InternalError,
     /// The file, or the text, is no longer the one that the request was made against.
     FileChanged,
+    /// The path leads out of the root, is denied, or is no plain file.
+    PathRefused,
+    /// The file's bytes, or the new text, do not fit its encoding.
+    NotText,
+    /// The workspace's `check` refused the result.
+    CheckFailed,
+    /// Replacing a file needs `expected_sha256`.
+    ExpectedSha256Required,
+    /// There is no such file.
+    FileNotFound,
+    /// The workspace's history has no such change.
+    ChangeNotFound,
+    /// A file or a folder could not be read or written.
+    IoError,
 }
 
 /// The family of a [`Reason`]; each is one exception class in Python and Node.
@@ -70,9 +84,9 @@ pub enum ErrorKind {
     Match,
     /// The request is at odds with what is stored.
     Conflict,
-    /// The app or version does not exist.
+    /// The app, version, file or change does not exist.
     NotFound,
-    /// The store itself failed.
+    /// The store or the disk itself failed.
     Store,
     /// The library itself failed.
     Internal,
@@ -84,13 +98,17 @@ impl Reason {
         use Reason::*;
         match self {
             InvalidInput | InvalidRange | Overlap | SharedStart | LimitExceeded => ErrorKind::InvalidInput,
+            PathRefused | NotText | CheckFailed => ErrorKind::InvalidInput,
             GuardMismatch | HashMismatch => ErrorKind::GuardMismatch,
             NoMatch | MultiMatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
-            VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists | FileChanged => {
+            VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
                 ErrorKind::Conflict
             }
-            AppNotFound | VersionNotFound => ErrorKind::NotFound,
-            StoreBusy | StoreUnavailable | StoreCorrupt | StoreTooNew | OutcomeUnknown => ErrorKind::Store,
+            FileChanged | ExpectedSha256Required => ErrorKind::Conflict,
+            AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound => ErrorKind::NotFound,
+            StoreBusy | StoreUnavailable | StoreCorrupt | StoreTooNew | OutcomeUnknown | IoError => {
+                ErrorKind::Store
+            }
             InternalError => ErrorKind::Internal,
         }
     }

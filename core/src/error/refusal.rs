@@ -7,6 +7,7 @@ use serde::ser::SerializeMap;
 
 use super::problem::Problem;
 use super::reason::{ErrorKind, Reason};
+use super::report::UNCHANGED;
 use crate::text::Text;
 use crate::text::offsets::{BadOffset, Unit};
 use crate::text::quote::cut;
@@ -54,7 +55,7 @@ impl Error {
 
     /// A refusal whose message opens by saying that nothing was changed.
     pub(crate) fn unchanged(reason: Reason, message: impl fmt::Display) -> Self {
-        Self::new(reason, format!("Nothing was changed. {message}"))
+        Self::new(reason, format!("{UNCHANGED} {message}"))
     }
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
@@ -84,7 +85,7 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "store")]
+    #[cfg(feature = "workspace")]
     pub(crate) fn brief(&self) -> &str {
         self.0.brief.as_deref().unwrap_or(self.message())
     }
@@ -101,10 +102,10 @@ impl Error {
 
     /// The first failing edit's place in the input.
     pub fn index(&self) -> Option<usize> {
-        self.0.problems.first().map(|problem| problem.index)
+        self.0.problems.first().filter(|problem| problem.is_of_edit).map(|problem| problem.index)
     }
 
-    /// The first 20 failing edits.
+    /// The first 20 failing edits. In a workspace, each further failing file has one too, up to 1,000.
     pub fn problems(&self) -> &[Problem] {
         &self.0.problems
     }

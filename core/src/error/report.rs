@@ -1,14 +1,18 @@
 //! Joins the problems of a batch into one message that stands alone and fits a budget.
 
-use crate::text::quote::visible_json;
+use crate::text::quote::{quote_path, visible_json};
 use crate::{AnyEdit, Problem};
 
+pub(super) const UNCHANGED: &str = "Nothing was changed.";
 /// Room kept for the closing line about problems that do not fit.
 const CLOSING_BYTES: usize = 200;
 
 pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String {
     let mut message = match count {
-        1 => "Nothing was changed.".to_owned(),
+        1 => UNCHANGED.to_owned(),
+        _ if problems.iter().any(|problem| !problem.is_of_edit) => {
+            format!("Nothing was changed: there are {count} problems.")
+        }
         _ => format!("Nothing was changed: {count} edits failed."),
     };
     let mut told = 0;
@@ -37,7 +41,7 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
 }
 
 fn entry(problem: &Problem, with_edits: bool) -> String {
-    let mut entry = format!("Edit {}: {}", problem.index, problem.message);
+    let mut entry = format!("{}{}", heading(problem), problem.message);
     match &problem.suggestion {
         Some(edit) if with_edits => entry.push_str(&format!("\nSend this in its place: {}", json(edit))),
         Some(_) => entry.push_str(" Send its `suggestion` from `problems` in its place."),
@@ -55,6 +59,17 @@ fn entry(problem: &Problem, with_edits: bool) -> String {
         None => {}
     }
     entry
+}
+
+/// The message of a file's own problem names that file.
+fn heading(problem: &Problem) -> String {
+    let file = problem.path.as_deref().map(|path| format!(" of {}", quote_path(path))).unwrap_or_default();
+    match (problem.operation.filter(|&operation| operation > 0), problem.is_of_edit) {
+        (None, true) => format!("Edit {}{file}: ", problem.index),
+        (None, false) => String::new(),
+        (Some(operation), true) => format!("Operation {operation}, edit {}{file}: ", problem.index),
+        (Some(operation), false) => format!("Operation {operation}: "),
+    }
 }
 
 fn json(edit: &AnyEdit) -> String {

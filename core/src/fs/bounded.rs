@@ -5,11 +5,11 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use crate::text::lines::line_and_column;
-use crate::text::quote::quote_within;
+use crate::text::quote::quote_path;
 use crate::{Error, Result, limits};
 
 pub(crate) fn named(path: &Path) -> String {
-    quote_within(&path.to_string_lossy(), 1000)
+    quote_path(&path.to_string_lossy())
 }
 
 pub(crate) fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {

@@ -31,6 +31,11 @@ pub(crate) fn quote(text: &str) -> String {
     quote_within(text, 160)
 }
 
+/// A path as a JSON string, with room for any that people use.
+pub(crate) fn quote_path(path: &str) -> String {
+    quote_within(path, 1000)
+}
+
 /// The text as a JSON string of about `bytes` at most, with `…` after it if it is cut.
 pub(crate) fn quote_within(text: &str, bytes: usize) -> String {
     let mut taken = bytes;

@@ -1,0 +1,57 @@
+//! Refusals about files: each problem has its path, and those of several files make one refusal.
+
+use super::problem::Problem;
+use super::reason::Reason;
+use super::refusal::{Error, MAX_PROBLEMS};
+use super::report::UNCHANGED;
+use crate::text::quote::quote_path;
+
+/// How many failing operations a refusal lists.
+const MAX_FILES: usize = 1000;
+/// How many of their diffs it carries.
+const MAX_DIFFS: usize = 20;
+
+impl Error {
+    /// A refusal of a file, whose `message` names it.
+    pub(crate) fn of_file(reason: Reason, path: &str, message: String) -> Self {
+        let problem =
+            Problem { path: Some(path.to_owned()), is_of_edit: false, ..Problem::new(0, reason, message) };
+        Self::of_edits(vec![problem], 1)
+    }
+
+    /// The same refusal, as that of a file unless it names one already.
+    pub(crate) fn in_file(self, path: &str) -> Self {
+        if self.problems().is_empty() {
+            let cause = self.message().trim_start_matches(UNCHANGED).trim_start();
+            return Self::of_file(self.reason(), path, format!("{}: {cause}", quote_path(path)));
+        }
+        self.reworded(|problem| _ = problem.path.get_or_insert_with(|| path.to_owned()))
+    }
+
+    pub(crate) fn in_operation(self, operation: usize) -> Self {
+        self.reworded(|problem| problem.operation = Some(operation))
+    }
+
+    fn reworded(mut self, change: impl Fn(&mut Problem)) -> Self {
+        self.0.problems.iter_mut().for_each(change);
+        Self::of_edits(self.0.problems, self.0.problem_count).with_any_diff(self.0.diff)
+    }
+
+    fn with_any_diff(self, diff: Option<String>) -> Self {
+        diff.into_iter().fold(self, Self::with_diff)
+    }
+
+    /// Fails with one refusal for all of these. Each keeps its first problem, however many the others have.
+    pub(crate) fn if_any(refusals: Vec<Self>) -> Result<(), Self> {
+        let count = refusals.iter().map(Self::problem_count).sum();
+        let diffs: Vec<_> = refusals.iter().filter_map(Self::diff).take(MAX_DIFFS).collect();
+        let diff = (!diffs.is_empty()).then(|| diffs.concat());
+        let (mut problems, mut spare) = (Vec::new(), MAX_PROBLEMS.saturating_sub(refusals.len()));
+        for refusal in refusals.into_iter().take(MAX_FILES) {
+            let more = spare.min(refusal.problems().len().saturating_sub(1));
+            spare -= more;
+            problems.extend(refusal.0.problems.into_iter().take(1 + more));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(Self::of_edits(problems, count).with_any_diff(diff)) }
+    }
+}
