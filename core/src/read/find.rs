@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use regex::RegexBuilder;
+use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
 use crate::text::Text;
@@ -94,41 +94,67 @@ pub struct FindResult {
 /// An empty query, or a regular expression that does not compile or would take quadratic time.
 pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindResult> {
     limits::check_text("The text", Text::Utf8(text))?;
-    limits::check_text("`query`", Text::Utf8(query))?;
-    if query.is_empty() {
-        return Err(Error::invalid("`query` is empty. Send the text to look for."));
+    Query::new(query, options)?.find(text, options)
+}
+
+/// A query that is ready for any number of texts.
+pub(crate) enum Query<'a> {
+    Plain(&'a str),
+    Pattern(Regex),
+}
+
+impl<'a> Query<'a> {
+    pub(crate) fn new(query: &'a str, options: &FindOptions) -> Result<Self> {
+        limits::check_text("`query`", Text::Utf8(query))?;
+        if query.is_empty() {
+            return Err(Error::invalid("`query` is empty. Send the text to look for."));
+        } else if !options.regex && !options.ignore_case {
+            return Ok(Self::Plain(query));
+        }
+        limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
+        let pattern = if options.regex { query.to_owned() } else { regex::escape(query) };
+        let built = RegexBuilder::new(&pattern)
+            .case_insensitive(options.ignore_case)
+            .multi_line(true)
+            .crlf(true)
+            .build();
+        built.map(Self::Pattern).map_err(|error| {
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            Error::invalid(format!(
+                "`query` {} cannot be used as a regular expression: {}.",
+                quote(query),
+                cut(cause, 200)
+            ))
+        })
     }
-    if !options.regex && !options.ignore_case {
-        let needle = Needle::new(query.as_bytes(), text.as_bytes());
-        return Ok(collect(text, needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()), options));
+
+    pub(crate) fn find(&self, text: &str, options: &FindOptions) -> Result<FindResult> {
+        let regex = match self {
+            Self::Pattern(regex) => regex,
+            Self::Plain(query) => {
+                let needle = Needle::new(query.as_bytes(), text.as_bytes());
+                return Ok(collect(
+                    text,
+                    needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()),
+                    options,
+                ));
+            }
+        };
+        // Each match takes linear time, but a pattern that reads to the end for every one is quadratic in all.
+        let (start, allowed) = (Instant::now(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);
+        let mut is_late = false;
+        let in_time = regex.find_iter(text).enumerate().take_while(|(count, _)| {
+            is_late = count % 64 == 63 && start.elapsed() > allowed;
+            !is_late
+        });
+        let found = collect(text, in_time.map(|(_, found)| found.range()), options);
+        if is_late {
+            let advice = "`query` reads far ahead for each of many matches. Bound its repeats, as in `.{0,200}` for `.*`.";
+            return Err(Error::unchanged(Reason::LimitExceeded, advice));
+        }
+        Ok(found)
     }
-    limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
-    let pattern = if options.regex { query.to_owned() } else { regex::escape(query) };
-    let built =
-        RegexBuilder::new(&pattern).case_insensitive(options.ignore_case).multi_line(true).crlf(true).build();
-    let regex = built.map_err(|error| {
-        let error = error.to_string();
-        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        Error::invalid(format!(
-            "`query` {} cannot be used as a regular expression: {}.",
-            quote(query),
-            cut(cause, 200)
-        ))
-    })?;
-    // Each match takes linear time, but a pattern that reads to the end for every one is quadratic in all.
-    let (start, allowed) = (Instant::now(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);
-    let mut is_late = false;
-    let in_time = regex.find_iter(text).enumerate().take_while(|(count, _)| {
-        is_late = count % 64 == 63 && start.elapsed() > allowed;
-        !is_late
-    });
-    let found = collect(text, in_time.map(|(_, found)| found.range()), options);
-    if is_late {
-        let advice =
-            "`query` reads far ahead for each of many matches. Bound its repeats, as in `.{0,200}` for `.*`.";
-        return Err(Error::unchanged(Reason::LimitExceeded, advice));
-    }
-    Ok(found)
 }
 
 fn collect(text: &str, spans: impl Iterator<Item = Range<usize>>, options: &FindOptions) -> FindResult {
