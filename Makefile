@@ -23,7 +23,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
 	cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
-	for features in '' store postgres tools host cli; do \
+	for features in '' workspace store postgres tools host cli; do \
 		cargo clippy --locked --no-default-features --features "$$features" -- -D warnings || exit 1; \
 	done
 	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings

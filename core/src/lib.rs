@@ -16,6 +16,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | none | the pure text functions |
+//! | `workspace` (default) | the `workspace` module, for files |
 //! | `store` (default) | the `store` module, on SQLite |
 //! | `tools` (default) | the `tools` module, for models |
 //! | `postgres` | `postgresql://` locations for the store |
@@ -53,6 +54,8 @@ mod serve;
 pub mod store;
 #[cfg(feature = "tools")]
 pub mod tools;
+#[cfg(feature = "workspace")]
+pub mod workspace;
 
 pub use change::AppliedEdit;
 pub use change::endings::LineEndings;

@@ -45,7 +45,7 @@ impl<T: AsRef<str>> Carried<T> {
         Self { changes, before_saves: None }
     }
 
-    #[cfg(feature = "store")]
+    #[cfg(feature = "workspace")]
     pub(crate) fn over_edit(&mut self, step: &Step<'_>) -> Result<(), Obstacle> {
         *self = Self::new(over(std::mem::take(&mut self.changes), step)?);
         Ok(())
@@ -82,7 +82,7 @@ impl Change {
 
 impl<'a> Step<'a> {
     /// An edit, from each span that it named and the length that it gave that span.
-    #[cfg(any(feature = "store", test))]
+    #[cfg(any(feature = "workspace", test))]
     pub(crate) fn of_edit(spans: impl Iterator<Item = (Range<usize>, usize)>) -> Self {
         let (mut old_end, mut new_end) = (0, 0);
         let hunk = |(old, length): (Range<usize>, usize)| {

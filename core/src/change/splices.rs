@@ -86,6 +86,23 @@ impl Change {
         }
     }
 
+    /// The same change to the text with `count` more units in front.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn shifted(mut self, count: usize) -> Self {
+        self.move_to(self.splices().map(|splice| splice.old.start + count..splice.old.end + count).collect());
+        self
+    }
+
+    /// The reverse, unless it touches those units.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn shifted_back(&self, count: usize) -> Option<Self> {
+        let spans =
+            self.splices().map(|splice| Some(splice.old.start.checked_sub(count)?..splice.old.end - count));
+        let mut shifted = self.clone();
+        shifted.move_to(spans.collect::<Option<_>>()?);
+        Some(shifted)
+    }
+
     /// The splices, in order.
     #[inline]
     pub fn splices(&self) -> impl ExactSizeIterator<Item = Splice<'_>> + Clone {

@@ -36,23 +36,34 @@ struct Replaced {
 
 /// The diff, or an empty string where nothing differs.
 pub(crate) fn unified(original: &str, change: &Change, options: &DiffOptions) -> String {
+    let path = plain_path(&options.path);
+    between_files(original, change, [Some(&path); 2], options.context)
+}
+
+/// The same for a file that has these paths before and after, or none where it does not exist.
+pub(crate) fn between_files(
+    original: &str,
+    change: &Change,
+    [from, to]: [Option<&str>; 2],
+    context: usize,
+) -> String {
     let replaced = replaced_lines(original, change);
     if replaced.is_empty() {
         return String::new();
     }
-    let path = plain_path(&options.path);
-    let mut diff = format!("--- {}\n+++ {}\n", file_name("a/", &path), file_name("b/", &path));
+    let name = |side, path: Option<&str>| path.map_or("/dev/null".to_owned(), |path| file_name(side, path));
+    let mut diff = format!("--- {}\n+++ {}\n", name("a/", from), name("b/", to));
     let bytes = original.as_bytes();
     let near = |a: &Replaced, b: &Replaced| {
-        memchr_iter(b'\n', &bytes[a.end..b.start]).nth(options.context.saturating_mul(2)).is_none()
+        memchr_iter(b'\n', &bytes[a.end..b.start]).nth(context.saturating_mul(2)).is_none()
     };
     // Lines before the hunk in each text, and the position up to which they are counted.
     let (mut old_line, mut new_line, mut counted) = (0, 0, 0);
     let mut body = String::new();
     for group in replaced.chunk_by(near) {
         let (first, last) = (group[0].start, group[group.len() - 1].end);
-        let start = memchr_iter(b'\n', &bytes[..first]).rev().nth(options.context).map_or(0, |at| at + 1);
-        let end = match options.context {
+        let start = memchr_iter(b'\n', &bytes[..first]).rev().nth(context).map_or(0, |at| at + 1);
+        let end = match context {
             0 => last,
             context => {
                 memchr_iter(b'\n', &bytes[last..]).nth(context - 1).map_or(bytes.len(), |at| last + at + 1)
@@ -140,7 +151,7 @@ fn plain_path(path: &str) -> String {
 }
 
 /// The name as git writes it, so that no path can add lines to the diff.
-fn file_name(side: &str, path: &str) -> String {
+pub(crate) fn file_name(side: &str, path: &str) -> String {
     let special = |character: char| character.is_ascii_control() || matches!(character, '"' | '\\');
     if !path.contains(special) {
         return format!("{side}{path}{}", if path.contains(' ') { "\t" } else { "" });

@@ -79,6 +79,11 @@ impl Root {
         if_present(self.folder(folder))?.map_or(Ok(Node::Absent), |folder| node(&folder, name))
     }
 
+    /// The folder itself. A path that is opened through it stays under it, but may pass a link.
+    pub(crate) fn beneath(&self) -> &Dir {
+        &self.folder
+    }
+
     pub(crate) fn read(&self, path: &str) -> io::Result<Snapshot> {
         let (folder, name) = split(path);
         read(&*self.folder(folder)?, name)

@@ -3,9 +3,14 @@
 use std::io;
 
 use super::root::Bytes;
+use crate::text::hash::is_hex;
 
 /// Where each name of our own starts, beside users' files.
 pub(crate) const OWN_PREFIX: &str = ".guarded-edits";
+
+pub(crate) fn is_token(text: &str) -> bool {
+    text.len() == 32 && is_hex(text)
+}
 
 /// The whole of a change, in paths as `Root` takes them.
 #[derive(Default)]

@@ -100,9 +100,7 @@ pub fn plan_guarded<S: AsRef<str>>(
     options: &GuardOptions,
 ) -> Result<Change> {
     let whole = options.expected_sha256.as_deref();
-    if let Some(sent) = whole.filter(|sent| sent.len() != 64 || !hash::is_hex(sent)) {
-        return Err(Error::invalid(format!("`expected_sha256` must be 64 hex digits, not {}.", quote(sent))));
-    }
+    check_sha256(whole)?;
     limits::check_text("The text", text)?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
     let (intents, rules) = (Intents::of(edits), Rules::of_text(options.unit));
@@ -123,6 +121,12 @@ pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> 
     let intents = Intents::of(edits);
     let rules = Rules { line_endings: options.line_endings, ..Rules::of_text(options.unit) };
     execute(text, &intents, rules).map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
+}
+
+pub(crate) fn check_sha256(sent: Option<&str>) -> Result<()> {
+    sent.filter(|sent| sent.len() != 64 || !hash::is_hex(sent)).map_or(Ok(()), |sent| {
+        Err(Error::invalid(format!("`expected_sha256` must be 64 hex digits, not {}.", quote(sent))))
+    })
 }
 
 /// Refuses edits that are too many or malformed, whatever the text says.

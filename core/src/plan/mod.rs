@@ -10,7 +10,7 @@ mod rebase;
 mod refuse;
 mod spans;
 
-#[cfg(feature = "store")]
+#[cfg(feature = "workspace")]
 pub(crate) use execute::{Rules, execute};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
@@ -18,12 +18,16 @@ pub use functions::{
     EditOptions, EditTextOptions, GuardOptions, apply_guarded_text_edits, edit_text, edit_text_with,
     edits_between,
 };
+#[cfg(feature = "workspace")]
+pub(crate) use functions::{check_any_edits, check_sha256};
 #[cfg(feature = "host")]
 pub use functions::{plan_edits, plan_guarded};
 pub use guard::{GuardedSplices, Overlaps, SpliceOptions, TextSplice, guard_edits};
+#[cfg(feature = "workspace")]
+pub(crate) use lsp::plan_lsp;
 pub use lsp::{LspOptions, LspPosition, LspRange, LspTextEdit, edits_from_lsp};
-#[cfg(feature = "store")]
-pub(crate) use rebase::rebase;
 pub use rebase::rebase_edits;
-#[cfg(feature = "store")]
+#[cfg(feature = "workspace")]
+pub(crate) use rebase::{over_one_save, rebase};
+#[cfg(feature = "workspace")]
 pub(crate) use refuse::{Source, refuse};

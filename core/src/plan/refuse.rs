@@ -22,7 +22,7 @@ pub(crate) struct Source<'a> {
 }
 
 impl Source<'_> {
-    pub(super) const PLAIN: Self = Self { terms: Terms::OWN, history: &|_| None };
+    pub(crate) const PLAIN: Self = Self { terms: Terms::OWN, history: &|_| None };
 }
 
 pub(crate) fn refuse(

@@ -31,6 +31,11 @@ pub(crate) fn hex(digest: &Digest) -> String {
     String::from_utf8(pairs.as_flattened().to_vec()).expect("hex digits are ASCII")
 }
 
+#[cfg(feature = "workspace")]
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes).into())
+}
+
 pub(crate) fn span_hash(text: &str) -> String {
     hex(&digest(Text::Utf8(text)))[..SPAN_DIGITS].to_owned()
 }

@@ -1,0 +1,288 @@
+//! A change in the making: the files as its operations so far have left them.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+
+use super::backend::Log;
+use super::paths::{DeniedFiles, Last, Resolved};
+use super::policy::Use;
+use super::record::{Contents, FileHeader, Header, Record, Side};
+use super::refusals::{self, about};
+use super::rules::Rules;
+use crate::change::Change;
+use crate::fs::root::{Bytes, Identity, Node, Snapshot, join};
+use crate::text::Text;
+use crate::text::hash::sha256;
+use crate::text::quote::quote_path;
+use crate::{Error, Reason, Result, Unit, limits};
+
+/// Bytes, whose hash is worked out once and only if it is asked for.
+#[derive(Clone, Default)]
+pub(super) struct Content {
+    pub(super) bytes: Bytes,
+    sha256: OnceCell<String>,
+}
+
+impl Content {
+    pub(super) fn new(bytes: Bytes) -> Self {
+        Self { bytes, sha256: OnceCell::new() }
+    }
+
+    pub(super) fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| sha256(&self.bytes))
+    }
+}
+
+/// One file of a draft.
+#[derive(Default)]
+pub(super) struct Entry {
+    /// Where it was and where it now is; none if it did not exist, or no longer does.
+    pub(super) from: Option<String>,
+    pub(super) to: Option<String>,
+    /// As it was read, but for its bytes.
+    pub(super) found: Snapshot,
+    pub(super) original: Content,
+    /// None while it has its original bytes.
+    edited: Option<Content>,
+    /// All of its edits so far, while each has named its spans.
+    pub(super) exact: Option<Change>,
+}
+
+impl Entry {
+    pub(super) fn now(&self) -> &Content {
+        self.edited.as_ref().unwrap_or(&self.original)
+    }
+
+    pub(super) fn is_edited(&self) -> bool {
+        self.edited.is_some()
+    }
+
+    pub(super) fn path(&self) -> &str {
+        self.to.as_deref().or(self.from.as_deref()).unwrap_or_default()
+    }
+}
+
+pub(super) struct Draft<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) log: &'a dyn Log,
+    pub(super) entries: Vec<Entry>,
+    /// Entries by where they now are, by where they were, and by their file.
+    at: BTreeMap<String, usize>,
+    origins: HashMap<String, usize>,
+    identities: HashMap<Identity, usize>,
+    denied: DeniedFiles,
+    bytes: usize,
+    /// Folders that go, if they are empty by then.
+    pub(super) removed_folders: BTreeSet<String>,
+    pub(super) warnings: Vec<String>,
+    pub(super) undoes: Option<u64>,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(rules: &'a Rules, log: &'a dyn Log) -> Self {
+        Self {
+            rules,
+            log,
+            entries: Vec::new(),
+            at: BTreeMap::new(),
+            origins: HashMap::new(),
+            identities: HashMap::new(),
+            denied: DeniedFiles::default(),
+            bytes: 0,
+            removed_folders: BTreeSet::new(),
+            warnings: Vec::new(),
+            undoes: None,
+        }
+    }
+
+    fn node(&self, path: &str) -> io::Result<Node> {
+        match self.at.get(path).map(|&entry| &self.entries[entry]) {
+            Some(entry) if entry.found.is_link => {
+                Ok(Node::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
+            }
+            Some(_) => Ok(Node::File),
+            None if self.has_files_under(path) => Ok(Node::Folder),
+            None if self.origins.contains_key(path) => Ok(Node::Absent),
+            None => self.rules.backend.node(path).map(|node| match node {
+                Node::Folder if self.removed_folders.contains(path) => Node::Absent,
+                node => node,
+            }),
+        }
+    }
+
+    fn has_files_under(&self, folder: &str) -> bool {
+        let prefix = join(folder, "");
+        self.at.range(prefix.clone()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
+    }
+
+    pub(super) fn resolve(&self, sent: &str, last: Last) -> Result<Resolved> {
+        self.rules.resolve_among(sent, Use::Write, last, &|path| self.node(path))
+    }
+
+    /// The entry of the file at `at`, which is read if this is the first that the draft hears of it.
+    pub(super) fn open(&mut self, sent: &str, at: &Resolved, last: Last) -> Result<usize> {
+        if let Some(&entry) = self.at.get(&at.path) {
+            return Ok(entry);
+        }
+        self.rules.expect_file(sent, at)?;
+        let mut found = self.rules.read(sent, at, &self.denied)?;
+        match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
+            // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
+            Some((_, Some(&twin))) => {
+                let Entry { from, to, edited, .. } = &self.entries[twin];
+                match last {
+                    Last::Target if from == to => return Ok(twin),
+                    Last::Itself if found.has_other_names && edited.is_none() => {}
+                    _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
+                }
+            }
+            Some((identity, None)) if found.has_other_names => {
+                self.log.hold(&at.path, identity).map_err(|error| refusals::io("lock", sent, &error))?;
+                found = self.rules.read(sent, at, &self.denied)?;
+            }
+            _ => {}
+        }
+        self.count(found.bytes.len())?;
+        if let Some(identity) = found.identity {
+            self.identities.entry(identity).or_insert(self.entries.len());
+        }
+        self.origins.insert(at.path.clone(), self.entries.len());
+        let (original, from) = (Content::new(std::mem::take(&mut found.bytes)), Some(at.path.clone()));
+        self.add(
+            Entry { from, found, original, exact: Some(Change::default()), ..Entry::default() },
+            &at.path,
+        )
+    }
+
+    /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
+    pub(super) fn respells(&self, entry: usize, at: &Resolved) -> bool {
+        let Entry { found, to, .. } = &self.entries[entry];
+        let is_same =
+            || self.rules.backend.read(&at.path).is_ok_and(|other| other.identity == found.identity);
+        found.identity.is_some()
+            && !found.has_other_names
+            && to.as_ref() != Some(&at.path)
+            && !self.at.contains_key(&at.path)
+            && is_same()
+    }
+
+    fn add(&mut self, entry: Entry, path: &str) -> Result<usize> {
+        limits::check_count("files", self.entries.len() + 1, limits::CHANGE_FILES)?;
+        self.entries.push(entry);
+        self.place(self.entries.len() - 1, Some(path));
+        Ok(self.entries.len() - 1)
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        limits::check_bytes("The size of all files in this change", self.bytes, limits::CHANGE_BYTES)
+    }
+
+    /// Puts a file where there is none. Where this draft has deleted one, that one gets the bytes.
+    pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<()> {
+        let is_revived = |&&entry: &&usize| {
+            let Entry { to, found, .. } = &self.entries[entry];
+            to.is_none() && !found.is_link && !file.is_link && !found.is_read_only && !found.has_other_names
+        };
+        let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
+        let entry = match revived {
+            Some(entry) => entry,
+            None => self.add(Entry { found: file, ..Entry::default() }, path)?,
+        };
+        self.place(entry, Some(path));
+        self.replace(entry, bytes, None)
+    }
+
+    /// Moves a file, or with no path deletes it.
+    pub(super) fn place(&mut self, entry: usize, path: Option<&str>) {
+        if let Some(left) = std::mem::replace(&mut self.entries[entry].to, path.map(str::to_owned)) {
+            self.at.remove(&left);
+        }
+        self.at.extend(path.map(|path| (path.to_owned(), entry)));
+    }
+
+    /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
+    pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<Change>) -> Result<()> {
+        self.expect_writable(entry)?;
+        self.bytes -= self.entries[entry].edited.as_ref().map_or(0, |edited| edited.bytes.len());
+        self.count(bytes.len())?;
+        let entry = &mut self.entries[entry];
+        let joined = |(so_far, next): (Change, Change)| {
+            if entry.edited.is_none() { next } else { so_far.compose(&next, Unit::Utf8) }
+        };
+        entry.exact = entry.exact.take().zip(exact).map(joined);
+        entry.edited = Some(Content::new(bytes));
+        Ok(())
+    }
+
+    /// Whoever made a file read-only meant it, even where we could rename over it.
+    pub(super) fn expect_writable(&self, entry: usize) -> Result<()> {
+        match &self.entries[entry] {
+            entry if entry.found.is_read_only => Err(about(
+                Reason::IoError,
+                entry.path(),
+                "is read-only. Leave it alone, or make it writable first.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The change as it will be kept. `header` says who made it and when.
+    pub(super) fn seal(self, mut header: Header) -> Result<Record> {
+        let mut folders = BTreeSet::new();
+        for path in self.at.keys().filter(|path| !self.origins.contains_key(*path)) {
+            folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
+        }
+        for folder in folders {
+            if self.rules.backend.node(folder).map_err(|error| refusals::io("reach", folder, &error))?
+                != Node::Folder
+            {
+                header.made_folders.push(folder.to_owned());
+            }
+        }
+        header.removed_folders =
+            self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)).cloned().collect();
+        (header.warnings, header.undoes) = (self.warnings, self.undoes);
+        let is_news = |entry: &Entry| entry.from != entry.to || entry.to.is_some() && entry.is_edited();
+        let (files, contents) = self.entries.into_iter().filter(is_news).map(Entry::seal).unzip();
+        Ok(Record { header: Header { files, ..header }, contents })
+    }
+}
+
+impl Entry {
+    fn seal(mut self) -> (FileHeader, Option<Contents>) {
+        let edited = self.edited.take().filter(|_| self.to.is_some());
+        let exact = self.exact.filter(|_| edited.is_some());
+        let text = || simdutf8::basic::from_utf8(&self.original.bytes).ok();
+        let hashes = match (&exact, &edited) {
+            // Both in one pass are nearly as quick as one.
+            (Some(change), _) if self.original.sha256.get().is_none() => {
+                text().map(|text| change.hashes(Text::Utf8(text)))
+            }
+            _ => None,
+        };
+        let [before, after] = hashes.unwrap_or_else(|| {
+            [&self.original, edited.as_ref().unwrap_or(&self.original)]
+                .map(|content| content.sha256().to_owned())
+        });
+        let after_bytes = self.to.as_ref().map(|_| edited.as_ref().unwrap_or(&self.original).bytes.clone());
+        let header = FileHeader {
+            before: self.from.map(|path| Side { path, sha256: before }),
+            after: self.to.map(|path| Side { path, sha256: after }),
+            is_link: self.found.is_link,
+            mode: self.found.mode,
+            is_exact: false,
+            stored: [0; 2],
+        };
+        (header, Some(Contents { bytes: [self.original.bytes, after_bytes.unwrap_or_default()], exact }))
+    }
+}
+
+fn one_file(sent: &str, other: &str) -> Error {
+    let rest = format!(
+        "is the same file as {}, which this change has altered. Use one name for it.",
+        quote_path(other)
+    );
+    about(Reason::InvalidInput, sent, rest)
+}

@@ -1,0 +1,158 @@
+//! The operations that change part of a file's text.
+
+use super::draft::Draft;
+use super::lineage::Lineage;
+use super::notebook::Notebook;
+use super::operations::EditFile;
+use super::queries::Cell;
+use super::refusals::{READ_AGAIN, changed};
+use crate::change::Change;
+use crate::change::abridge::short_diff;
+use crate::edit::intent::Intents;
+use crate::plan::{self, Source, execute, over_one_save, refuse};
+use crate::text::Text;
+use crate::wording::Terms;
+use crate::writes::OnConflict;
+use crate::{Error, Result, limits};
+
+const OR_REBASE: &str =
+    " Or resend it unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
+
+impl Draft<'_> {
+    /// Changes a file by what `plan` makes of its text.
+    pub(super) fn splice(
+        &mut self,
+        entry: usize,
+        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+    ) -> Result<()> {
+        let (path, bytes) = (self.entries[entry].path().to_owned(), self.entries[entry].now().bytes.clone());
+        let codec = self.rules.encodings.codec(&path, &bytes);
+        let text = codec.decode_to_edit(&bytes)?;
+        let change = plan(self, &text)?;
+        let edited = codec.encode(change.apply(&text))?;
+        let is_exact = codec.is_utf8() && self.rules.encodings.codec(&path, &edited).bom == codec.bom;
+        self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
+    }
+
+    /// Refuses unless the file has this hash now, or had it before the call's earlier operations.
+    pub(super) fn expect_hash(&self, entry: usize, expected: Option<&str>) -> Result<()> {
+        let entry_has = |hash: &str| {
+            let entry = &self.entries[entry];
+            entry.now().sha256() == hash || entry.from.is_some() && entry.original.sha256() == hash
+        };
+        match expected.filter(|hash| !entry_has(hash)) {
+            Some(hash) => {
+                Err(self.stale(entry, self.lineage(&self.entries[entry], hash)?.as_ref(), READ_AGAIN))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
+        let file = &self.entries[entry];
+        let mut intents = Intents::of(&request.edits);
+        let rules = plan::Rules {
+            unit: request.unit,
+            limit: limits::TEXT_BYTES,
+            line_endings: self.rules.line_endings,
+        };
+        // Offsets are those of one text, but a string can be looked for after earlier operations too.
+        let is_original =
+            |hash| intents.spans.is_empty() && file.from.is_some() && file.original.sha256() == hash;
+        let Some(hash) = expected.filter(|&hash| file.now().sha256() != hash && !is_original(hash)) else {
+            return self.splice(entry, |_, text| match &request.cell {
+                None => resolve(text, &intents, rules),
+                Some(cell) => {
+                    let notebook = Notebook::parse(text)?;
+                    in_cell(&notebook, notebook.find(cell)?, |source| resolve(source, &intents, rules))
+                }
+            });
+        };
+        let lineage = match (self.lineage(file, hash)?, request.on_conflict) {
+            (Some(lineage), OnConflict::Rebase) => lineage,
+            (Some(lineage), OnConflict::Fail) => {
+                return Err(self.stale(entry, Some(&lineage), &[READ_AGAIN, OR_REBASE].concat()));
+            }
+            (None, _) => {
+                return Err(self.stale(
+                    entry,
+                    None,
+                    &format!("The text with that hash is not known here. {READ_AGAIN}"),
+                ));
+            }
+        };
+        self.splice(entry, |draft, now| {
+            let file = &draft.entries[entry];
+            let conflict = |why: String| {
+                draft.stale(
+                    entry,
+                    Some(&lineage),
+                    &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
+                )
+            };
+            let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
+            let mut rebase =
+                |texts: [&str; 2], carry: &dyn Fn(Vec<Change>) -> Result<Result<Vec<Change>, String>>| {
+                    let whole = resolve(texts[0], &intents, rules)?;
+                    plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
+                };
+            match &request.cell {
+                None => rebase([&then, now], &|changes| draft.carry(&lineage, file, changes)),
+                Some(cell) => {
+                    let (notebook, index, source) = follow_cell([&then, now], cell)?;
+                    let index = index.ok_or_else(|| {
+                        conflict("their cell is gone, or can no longer be told from others".to_owned())
+                    })?;
+                    in_cell(&notebook, index, |now| {
+                        rebase([&source, now], &|changes| {
+                            Ok(over_one_save([&source, now], changes, "what was written since"))
+                        })
+                    })
+                }
+            }
+        })
+    }
+
+    /// The refusal of a file that is not the one that was read, with what has changed if that is known.
+    fn stale(&self, entry: usize, lineage: Option<&Lineage>, advice: &str) -> Error {
+        let entry = &self.entries[entry];
+        let refusal =
+            changed(entry.path(), format_args!("has changed since it had that `expected_sha256`. {advice}"));
+        lineage.into_iter().fold(refusal, |refusal, lineage| {
+            self.with_changes(refusal, entry.path(), [&lineage.base, &entry.now().bytes])
+        })
+    }
+
+    pub(super) fn with_changes(&self, refusal: Error, path: &str, bytes: [&[u8]; 2]) -> Error {
+        match bytes.map(|bytes| self.rules.encodings.text(path, bytes)) {
+            [Ok(then), Ok(now)] => refusal.with_diff(short_diff(&then, &now, path)),
+            _ => refusal,
+        }
+    }
+}
+
+fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules) -> Result<Change> {
+    let source =
+        Source { terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN }, ..Source::PLAIN };
+    execute(Text::Utf8(text), intents, rules)
+        .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, &source))
+}
+
+/// The change to a notebook that comes of what `plan` makes of one cell's source.
+fn in_cell(
+    notebook: &Notebook<'_>,
+    index: usize,
+    plan: impl FnOnce(&str) -> Result<Change>,
+) -> Result<Change> {
+    let source = notebook.source(index)?;
+    let edited = plan(&source)?.apply(&source);
+    if edited == source { Ok(Change::default()) } else { notebook.with_source(index, &edited) }
+}
+
+/// The notebook now, where a cell of the earlier one stands in it, and that cell's source then.
+fn follow_cell<'a>([then, now]: [&'a str; 2], cell: &Cell) -> Result<(Notebook<'a>, Option<usize>, String)> {
+    let (then, now) = (Notebook::parse(then)?, Notebook::parse(now)?);
+    let index = then.find(cell)?;
+    let followed = now.follow(&then, index);
+    Ok((now, followed, then.source(index)?))
+}

@@ -1,0 +1,229 @@
+//! The workspace as its callers see it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::ErrorKind;
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::codec::BOM;
+use super::disk::Disk;
+use super::index::Bounds;
+use super::lsp::ApplyLsp;
+use super::memory::Memory;
+use super::operations::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+use super::options::{WorkspaceOptions, WriteOptions};
+use super::policy::Use;
+use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
+use super::refusals::{self, about, refused};
+use super::results::{ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow};
+use super::rules::Rules;
+use super::state::Location;
+use crate::fs::root::{Node, Root};
+use crate::writes::Durability;
+use crate::{Error, Reason, Result};
+
+/// The files under a root, or in memory. Clones share it, and all methods are safe across threads
+/// and processes.
+///
+/// Every method can fail with a refusal that names each path and its cause. Unless its reason is
+/// [`Reason::OutcomeUnknown`], nothing was changed.
+#[derive(Clone)]
+pub struct Workspace {
+    root: Option<PathBuf>,
+    /// None once it is closed.
+    rules: Arc<Mutex<Option<Arc<Rules>>>>,
+    memory: Option<Arc<Memory>>,
+}
+
+fn bounds(options: &WorkspaceOptions) -> Bounds {
+    Bounds { changes: options.history_changes, bytes: options.history_bytes }
+}
+
+impl Workspace {
+    /// Opens the folder at `root`, and settles any change there that a kill has cut off.
+    pub fn open(root: impl AsRef<Path>, options: &WorkspaceOptions) -> Result<Self> {
+        let sent = root.as_ref().to_string_lossy();
+        let root = Root::open(root.as_ref()).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                about(Reason::FileNotFound, &sent, "does not exist. The root must be a folder that does.")
+            }
+            ErrorKind::NotADirectory | ErrorKind::InvalidInput => {
+                refused(&sent, "is no folder, so it cannot be the root.")
+            }
+            _ => refusals::io("open", &sent, &error),
+        })?;
+        let named = options.state_dir.as_deref();
+        let unusable = |error| {
+            Error::invalid(format!(
+                "`state_dir` must be a folder for this root's history alone, but {error}."
+            ))
+        };
+        let location = Location::new(&root, named).map_err(unusable)?;
+        if named.is_some() {
+            location.open(&root).map_err(unusable)?;
+        }
+        let state = location
+            .path
+            .strip_prefix(&root.path)
+            .ok()
+            .map(|state| state.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        let disk = Disk {
+            root,
+            location,
+            is_read_only: options.read_only,
+            flushes: options.sync == Durability::Full,
+            timeout: options.timeout,
+            bounds: bounds(options),
+        };
+        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?;
+        rules.catch_up()?;
+        Ok(Self::of(rules, None))
+    }
+
+    /// A workspace with no disk, which starts with these paths and texts and follows the same rules.
+    pub fn in_memory(
+        files: impl IntoIterator<Item = (impl AsRef<str>, impl Into<String>)>,
+        options: &WorkspaceOptions,
+    ) -> Result<Self> {
+        if options.state_dir.is_some() {
+            return Err(Error::invalid("A workspace in memory has no `state_dir`. Leave it out."));
+        }
+        let memory = Arc::new(Memory::new(options.timeout, bounds(options)));
+        let open =
+            Rules::new(memory.clone(), None, &WorkspaceOptions { deny: Vec::new(), ..options.clone() })?;
+        for (sent, text) in files {
+            let (sent, text) = (sent.as_ref(), text.into());
+            let at = open.resolve(sent, Use::Read)?;
+            if at.node != Node::Absent {
+                return Err(about(
+                    Reason::AlreadyExists,
+                    sent,
+                    "is given twice, or as both a file and a folder.",
+                ));
+            }
+            at.expect_room(sent)?;
+            let codec = open.encodings.codec(&at.path, text.as_bytes());
+            memory.put(&at.path, if codec.is_utf8() { text.into_bytes() } else { codec.encode(text)? });
+        }
+        Ok(Self::of(Rules::new(memory.clone(), None, options)?, Some(memory)))
+    }
+
+    fn of(rules: Rules, memory: Option<Arc<Memory>>) -> Self {
+        Self {
+            root: rules.backend.root().map(Path::to_owned),
+            rules: Arc::new(Mutex::new(Some(rules.into()))),
+            memory,
+        }
+    }
+
+    fn rules(&self) -> Result<Arc<Rules>> {
+        let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        rules.ok_or_else(|| {
+            Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.")
+        })
+    }
+
+    /// The root, absolute and with links followed; none in memory.
+    pub fn root(&self) -> Option<&Path> {
+        self.root.as_deref()
+    }
+
+    /// Closes the workspace. Calls under way finish, and later ones are refused.
+    pub fn close(&self) {
+        let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).take();
+        drop(rules);
+    }
+
+    /// Every file of a workspace in memory, by its path. A text starts with its BOM, if it has one.
+    pub fn files(&self) -> Result<BTreeMap<String, String>> {
+        let on_disk =
+            || Error::invalid("`files` is for a workspace in memory. Use `list_files` and `read_file`.");
+        let (memory, rules) = (self.memory.as_ref().ok_or_else(on_disk)?, self.rules()?);
+        let text = |path: &str, bytes: &[u8]| {
+            let codec = rules.encodings.codec(path, bytes);
+            let bom = if codec.bom.is_empty() { "" } else { BOM };
+            codec
+                .decode(bytes)
+                .map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), |text| format!("{bom}{text}"))
+        };
+        Ok(memory.files().into_iter().map(|(path, bytes)| (path.clone(), text(&path, &bytes))).collect())
+    }
+
+    /// Reads a window of a file or of a notebook's cell, chosen as in [`read_window`](crate::read_window).
+    pub fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
+        self.rules()?.read_file(request).map_err(|refusal| refusal.in_file(&request.path))
+    }
+
+    /// Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed.
+    pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
+        self.rules()?.list_files(request)
+    }
+
+    /// Searches the files that [`Self::list_files`] shows, as [`find_text`](crate::find_text) does.
+    pub fn search_files(&self, request: &SearchFiles) -> Result<FileMatches> {
+        self.rules()?.search_files(request)
+    }
+
+    /// Makes the operations as one change. Each sees the files as those before it leave them.
+    pub fn apply(&self, operations: &[Operation], options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.rules()?.write(options, &("apply", operations), |draft| draft.perform_all(operations))
+    }
+
+    /// Changes part of a file, by all of the edits or none.
+    pub fn edit_file(&self, request: EditFile, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::Edit(request)], options)
+    }
+
+    /// Creates a file with its folders, or replaces one, which needs `expected_sha256`.
+    pub fn write_file(&self, request: WriteFile, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::Write(request)], options)
+    }
+
+    /// Moves a file, or a link itself, to a path where there is none.
+    pub fn move_file(&self, request: MoveFile, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::Move(request)], options)
+    }
+
+    /// Deletes a file, or a link itself.
+    pub fn delete_file(&self, request: DeleteFile, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::Delete(request)], options)
+    }
+
+    /// Adds a cell to a notebook.
+    pub fn add_cell(&self, request: AddCell, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::AddCell(request)], options)
+    }
+
+    /// Removes a cell from a notebook.
+    pub fn remove_cell(&self, request: RemoveCell, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::RemoveCell(request)], options)
+    }
+
+    /// Makes a language server's `WorkspaceEdit` as one change.
+    pub fn apply_lsp(&self, request: &ApplyLsp, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.rules()?.write(options, &("lsp", request), |draft| draft.perform_lsp(request))
+    }
+
+    /// Takes a change back as a new one, and keeps later work. By default it is the latest change
+    /// that still stands and is no undo. Undoing an undo is redo.
+    pub fn undo(&self, change: Option<u64>, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.rules()?.write(options, &("undo", change), |draft| draft.undo(change))
+    }
+
+    /// Lists the changes that the history still has, newest first.
+    pub fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
+        self.rules()?.history(request)
+    }
+
+    /// Shows what one change did.
+    pub fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
+        self.rules()?.diff_change(change)
+    }
+}
+
+impl fmt::Debug for Workspace {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Workspace").field(&self.root).finish()
+    }
+}

@@ -1,0 +1,165 @@
+//! What has been written to a file since some earlier text of it, and how a change is carried over that.
+
+use std::collections::HashMap;
+
+use super::draft::{Draft, Entry};
+use super::record::{FileHeader, Header};
+use crate::change::Change;
+use crate::change::rebase::{Carried, Step};
+use crate::fs::root::Bytes;
+use crate::plan::over_one_save;
+use crate::text::hash::sha256;
+use crate::{Reason, Result};
+
+/// One change to a file's bytes, as the history has it.
+pub(super) struct Link {
+    change: u64,
+    /// Its place among that change's files.
+    file: usize,
+    hashes: [Option<String>; 2],
+    is_undo: bool,
+}
+
+/// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
+pub(super) struct Lineage {
+    pub(super) base: Bytes,
+    pub(super) links: Vec<Link>,
+}
+
+impl Link {
+    /// None where the file only moved.
+    pub(super) fn new(header: &Header, file: usize) -> Option<Self> {
+        let hashes = header.files[file].hashes().map(|hash| hash.map(str::to_owned));
+        (hashes[0] != hashes[1]).then(|| Self {
+            change: header.change,
+            file,
+            hashes,
+            is_undo: header.undoes.is_some(),
+        })
+    }
+}
+
+/// The file of a change that stands at `path` on its `side`, or else the one that is there on the other.
+pub(super) fn file_at(header: &Header, path: &str, side: usize) -> Option<usize> {
+    let replaced = |file: &FileHeader| file.paths()[side].is_none() && file.paths()[1 - side] == Some(path);
+    let mut files = header.files.iter();
+    files.clone().position(|file| file.paths()[side] == Some(path)).or_else(|| files.position(replaced))
+}
+
+impl Draft<'_> {
+    /// None unless the text with this hash is in the history, or was read lately.
+    pub(super) fn lineage(&self, entry: &Entry, wanted: &str) -> Result<Option<Lineage>> {
+        let Some(mut path) = entry.from.clone() else { return Ok(None) };
+        if entry.original.sha256() == wanted {
+            return Ok(Some(Lineage { base: entry.original.bytes.clone(), links: Vec::new() }));
+        }
+        let (seen, mut links) = (self.rules.recall(wanted), Vec::new());
+        let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
+        for header in self.log.headers(self.log.index().changes().rev().take_while(|&change| change > since))
+        {
+            let header = header?;
+            let Some(file) = file_at(&header, &path, 1) else { continue };
+            path = header.files[file].paths()[0].map_or(path, str::to_owned);
+            let Some(link) = Link::new(&header, file) else { continue };
+            let side = link.hashes.iter().position(|hash| hash.as_deref() == Some(wanted));
+            links.extend((side != Some(1)).then_some(link));
+            if let Some(side) = side {
+                links.reverse();
+                return Ok(Some(Lineage {
+                    base: self.log.contents(header.change, file)?.bytes[side].clone(),
+                    links,
+                }));
+            }
+        }
+        links.reverse();
+        Ok(seen.map(|(base, _)| Lineage { base, links }))
+    }
+
+    /// Takes changes to the base's text on to the entry's text now, or says what stands in their way.
+    pub(super) fn carry(
+        &self,
+        lineage: &Lineage,
+        entry: &Entry,
+        changes: Vec<Change>,
+    ) -> Result<Result<Vec<Change>, String>> {
+        let outcome = match self.carry_in_steps(lineage, entry, changes.clone()) {
+            Err(error) if error.reason() == Reason::NotText => {
+                Err("it has not been text all the time since".to_owned())
+            }
+            outcome => outcome?,
+        };
+        // An edit that was in the way may have been taken back.
+        if outcome.is_ok() || !lineage.links.iter().any(|link| link.is_undo) {
+            return Ok(outcome);
+        }
+        let [then, now] =
+            [&lineage.base, &entry.now().bytes].map(|bytes| self.rules.encodings.text(entry.path(), bytes));
+        Ok(over_one_save([&then?, &now?], changes, "").or(outcome))
+    }
+
+    fn carry_in_steps(
+        &self,
+        lineage: &Lineage,
+        entry: &Entry,
+        changes: Vec<Change>,
+    ) -> Result<Result<Vec<Change>, String>> {
+        let (encodings, path) = (&self.rules.encodings, entry.path());
+        let (mut carried, mut bytes) = (Carried::new(changes), lineage.base.clone());
+        let mut step = |next: &Bytes, exact: Option<&Change>, who: &str| -> Result<Result<(), String>> {
+            let last = std::mem::replace(&mut bytes, next.clone());
+            let outcome = match exact {
+                _ if last == *next => Ok(()),
+                Some(change) => {
+                    let bom = encodings.codec(path, &last).bom.len();
+                    let in_text = |at: usize| at.saturating_sub(bom);
+                    let spans = change
+                        .splices()
+                        .map(|splice| (in_text(splice.old.start)..in_text(splice.old.end), splice.new.len()));
+                    carried.over_edit(&Step::of_edit(spans))
+                }
+                None => {
+                    carried.over_save(encodings.text(path, &last)?.into_owned(), &encodings.text(path, next)?)
+                }
+            };
+            Ok(outcome.map_err(|obstacle| format!("{who} {obstacle}")))
+        };
+        const OUTSIDER: &str = "a save from outside";
+        for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
+            let contents = self.log.contents(link.change, link.file)?;
+            let who = format!("change {}", link.change);
+            let before = link.hashes[0].as_ref().map(|_| (&contents.bytes[0], None, OUTSIDER));
+            for (next, exact, who) in
+                before.into_iter().chain([(&contents.bytes[1], contents.exact.as_ref(), &*who)])
+            {
+                if let Err(why) = step(next, exact, who)? {
+                    return Ok(Err(why));
+                }
+            }
+        }
+        match step(&entry.original.bytes, None, OUTSIDER)? {
+            Ok(()) => step(&entry.now().bytes, entry.exact.as_ref(), "an earlier operation of this call"),
+            stopped => Ok(stopped),
+        }
+        .map(|outcome| outcome.map(|()| carried.changes))
+    }
+}
+
+/// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
+/// all that happened in between does not.
+fn without_loops<'a>(base: &str, links: &'a [Link], end: &str) -> Vec<&'a Link> {
+    let mut texts = vec![(Some(base), None)];
+    texts.extend(
+        links
+            .iter()
+            .flat_map(|link| [(link.hashes[0].as_deref(), None), (link.hashes[1].as_deref(), Some(link))]),
+    );
+    texts.push((Some(end), None));
+    let latest: HashMap<_, _> =
+        texts.iter().enumerate().filter_map(|(at, &(hash, _))| Some((hash?, at))).collect();
+    let (mut kept, mut at) = (Vec::new(), 0);
+    while let Some(&(hash, link)) = texts.get(at) {
+        kept.extend(link);
+        at = hash.map_or(at, |hash| latest[hash]) + 1;
+    }
+    kept
+}

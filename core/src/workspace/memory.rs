@@ -1,0 +1,208 @@
+//! The back end with no disk.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Cursor, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::backend::{Backend, Log, Met, Next, Stored, Turn};
+use super::index::{Bounds, Index};
+use super::record::Record;
+use super::refusals;
+use crate::Result;
+use crate::fs::root::{Bytes, Identity, Node, Snapshot, join, split};
+
+/// The strongest first, as ripgrep has them.
+const IGNORE_FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
+
+pub(super) struct Memory {
+    state: Mutex<State>,
+    is_free: Condvar,
+    timeout: Duration,
+    bounds: Bounds,
+}
+
+#[derive(Default)]
+struct State {
+    /// A folder has no bytes.
+    tree: BTreeMap<String, Option<Bytes>>,
+    index: Index,
+    records: HashMap<u64, Arc<[u8]>>,
+    is_locked: bool,
+}
+
+impl Memory {
+    pub(super) fn new(timeout: Duration, bounds: Bounds) -> Self {
+        Self { state: Mutex::default(), is_free: Condvar::new(), timeout, bounds }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Adds a file and its folders, outside the history.
+    pub(super) fn put(&self, path: &str, bytes: Vec<u8>) {
+        let tree = &mut self.state().tree;
+        tree.extend(path.match_indices('/').map(|(end, _)| (path[..end].to_owned(), None)));
+        tree.insert(path.to_owned(), Some(bytes.into()));
+    }
+
+    pub(super) fn files(&self) -> Vec<(String, Bytes)> {
+        self.state().tree.iter().filter_map(|(path, bytes)| Some((path.clone(), bytes.clone()?))).collect()
+    }
+
+    fn bytes(&self, path: &str) -> io::Result<Bytes> {
+        self.state().tree.get(path).cloned().flatten().ok_or_else(|| ErrorKind::NotFound.into())
+    }
+
+    /// The rules of one ignore file; none if there is no such file.
+    fn rules(&self, folder: &str, name: &str) -> Gitignore {
+        let (mut builder, bytes) =
+            (GitignoreBuilder::new(folder), self.bytes(&join(folder, name)).unwrap_or_default());
+        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
+            // As in ripgrep, a line that is no glob spoils only itself.
+            let _ = builder.add_line(None, line);
+        }
+        builder.build().unwrap_or_else(|_| Gitignore::empty())
+    }
+}
+
+impl State {
+    fn under(&self, folder: &str) -> impl Iterator<Item = (&String, &Option<Bytes>)> {
+        let prefix = join(folder, "");
+        self.tree.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
+    }
+}
+
+impl Backend for Memory {
+    fn root(&self) -> Option<&Path> {
+        None
+    }
+
+    fn inside(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn node(&self, path: &str) -> io::Result<Node> {
+        Ok(self
+            .state()
+            .tree
+            .get(path)
+            .map_or(Node::Absent, |bytes| if bytes.is_some() { Node::File } else { Node::Folder }))
+    }
+
+    fn read(&self, path: &str) -> io::Result<Snapshot> {
+        Ok(Snapshot { bytes: self.bytes(path)?, ..Snapshot::default() })
+    }
+
+    fn measure(&self, path: &str) -> io::Result<(u64, Option<Identity>)> {
+        Ok((self.bytes(path)?.len() as u64, None))
+    }
+
+    fn scan(
+        &self,
+        path: &str,
+        bytes: &mut Vec<u8>,
+        _: &dyn Fn(&[u8]) -> bool,
+    ) -> io::Result<Option<Identity>> {
+        bytes.clone_from(&*self.bytes(path)?);
+        Ok(None)
+    }
+
+    fn walk(&self, folder: &str, obeys_ignores: bool, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
+        let entries: Vec<_> =
+            self.state().under(folder).map(|(path, bytes)| (path.clone(), bytes.is_none())).collect();
+        let (mut entered, mut rules) = (std::collections::HashSet::from([folder]), HashMap::new());
+        for (path, is_folder) in &entries {
+            let above = std::iter::successors(Some(split(path).0), |above| {
+                (!above.is_empty()).then(|| split(above).0)
+            });
+            let places =
+                IGNORE_FILES.into_iter().flat_map(|name| above.clone().map(move |above| (above, name)));
+            let mut verdicts = places.filter_map(|(above, name)| {
+                let verdict = rules
+                    .entry((above, name))
+                    .or_insert_with(|| self.rules(above, name))
+                    .matched(path, *is_folder);
+                (!verdict.is_none()).then(|| verdict.is_ignore())
+            });
+            if entered.contains(split(path).0) && !(obeys_ignores && verdicts.next() == Some(true)) {
+                match visit(path, if *is_folder { Met::Folder } else { Met::File }) {
+                    Next::Stop => return,
+                    Next::Go if *is_folder => _ = entered.insert(path),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn look(&self) -> Result<Box<dyn Log + '_>> {
+        Ok(Box::new(View { memory: self, index: self.state().index.clone(), is_turn: false }))
+    }
+
+    fn lock(&self) -> Result<Box<dyn Turn + '_>> {
+        let waited = self.is_free.wait_timeout_while(self.state(), self.timeout, |state| state.is_locked);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        if std::mem::replace(&mut state.is_locked, true) {
+            return Err(refusals::busy());
+        }
+        Ok(Box::new(View { memory: self, index: state.index.clone(), is_turn: true }))
+    }
+}
+
+struct View<'a> {
+    memory: &'a Memory,
+    index: Index,
+    is_turn: bool,
+}
+
+impl Drop for View<'_> {
+    fn drop(&mut self) {
+        if self.is_turn {
+            self.memory.state().is_locked = false;
+            self.memory.is_free.notify_one();
+        }
+    }
+}
+
+impl Log for View<'_> {
+    fn index(&self) -> &Index {
+        &self.index
+    }
+
+    fn open(&self, change: u64) -> io::Result<Box<dyn Stored>> {
+        Ok(Box::new(Cursor::new(
+            self.memory.state().records.get(&change).ok_or(ErrorKind::NotFound)?.clone(),
+        )))
+    }
+}
+
+impl Turn for View<'_> {
+    fn commit(&mut self, record: &Record) -> Result<()> {
+        let (steps, mut stored) = (record.steps(), Vec::new());
+        let size = record.write(&mut stored).map_err(|error| refusals::io("write", ".", &error))?;
+        let state = &mut *self.memory.state();
+        for path in steps.files.iter().filter_map(|file| file.from.as_ref()) {
+            state.tree.remove(path);
+        }
+        for folder in steps.removed_folders.iter().rev() {
+            if state.under(folder).next().is_none() {
+                state.tree.remove(folder);
+            }
+        }
+        state.tree.extend(steps.made_folders.into_iter().map(|folder| (folder, None)));
+        state.tree.extend(
+            steps
+                .files
+                .into_iter()
+                .filter_map(|file| Some((file.to?, file.contents.map(|[_, after]| after)))),
+        );
+        state.records.insert(record.header.change, stored.into());
+        state.index.push(&record.header, size);
+        state.index.prune(self.memory.bounds, |change| state.records.remove(&change).is_some());
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Real files under one root, changed many at once: whole or not at all, and with a history.
+//!
+//! ```
+//! use guarded_edits::StringEdit;
+//! use guarded_edits::workspace::{EditFile, MoveFile, Operation, Workspace};
+//!
+//! let workspace = Workspace::in_memory([("a.py", "x = 1\r\n")], &Default::default())?;
+//! let edit = EditFile::new("a.py", [StringEdit::new("x = 1\n", "x = 1\ny = 2\n")]);
+//! let operations = [Operation::Edit(edit), Operation::Move(MoveFile::new("a.py", "src/a.py"))];
+//! workspace.apply(&operations, &Default::default())?;
+//! assert_eq!(workspace.files()?["src/a.py"], "x = 1\r\ny = 2\r\n");
+//!
+//! workspace.undo(None, &Default::default())?;
+//! assert_eq!(workspace.files()?["a.py"], "x = 1\r\n");
+//! # Ok::<(), guarded_edits::Error>(())
+//! ```
+
+mod backend;
+mod codec;
+mod diff;
+mod disk;
+mod draft;
+mod edit;
+mod globs;
+mod handle;
+mod index;
+mod lineage;
+mod log;
+mod lsp;
+mod memory;
+mod notebook;
+mod operations;
+mod options;
+mod paths;
+mod perform;
+mod policy;
+mod queries;
+mod read;
+mod record;
+mod recovery;
+mod refusals;
+mod results;
+mod rules;
+mod search;
+mod state;
+mod undo;
+mod write;
+
+pub use handle::Workspace;
+pub use lsp::{ApplyLsp, LspWorkspaceEdit};
+#[cfg(feature = "tools")]
+pub(crate) use operations::OperationFields;
+pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+pub use options::{Check, WorkspaceOptions, WriteOptions};
+pub use queries::*;
+pub use results::*;
+
+pub use crate::writes::{Durability, OnConflict};

@@ -1,0 +1,90 @@
+//! How to open a workspace, and what every write takes.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use crate::LineEndings;
+use crate::writes::{Durability, TIMEOUT};
+
+type CheckFunction = dyn Fn(&str, Option<&str>, Option<&str>) -> Option<String> + Send + Sync;
+
+/// The caller's own look at each file of a change, before anything is written.
+#[derive(Clone)]
+pub struct Check(pub(super) Arc<CheckFunction>);
+
+impl Check {
+    /// `check` gets a path with its old and new text, or none where no file is there, and refuses by
+    /// returning a message. It runs under the workspace's lock, so it may read but not write.
+    pub fn new(
+        check: impl Fn(&str, Option<&str>, Option<&str>) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(check))
+    }
+}
+
+impl fmt::Debug for Check {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Check")
+    }
+}
+
+/// How to open a workspace. A glob is written as in `.gitignore`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WorkspaceOptions {
+    /// Refuse every write but a dry run.
+    pub read_only: bool,
+    /// Globs of the paths that may be neither read, listed nor written, in either case.
+    pub deny: Vec<String>,
+    /// Globs, each with the name of its files' encoding. The first that matches counts, and a BOM comes first.
+    pub encodings: Vec<(String, String)>,
+    /// Whether a line break that is sent stands for the file's own, as it does by default.
+    pub line_endings: LineEndings,
+    /// What may refuse a change.
+    pub check: Option<Check>,
+    /// A folder of its own for the history, in place of `.guarded-edits` under the root.
+    pub state_dir: Option<PathBuf>,
+    /// When a change is acknowledged.
+    pub sync: Durability,
+    /// How long to wait for another writer; 5 seconds by default.
+    pub timeout: Duration,
+    /// How many changes the history keeps; 1,000 by default.
+    pub history_changes: usize,
+    /// How many bytes it keeps; 256 MiB by default. The latest change stays in any case.
+    pub history_bytes: u64,
+}
+
+impl Default for WorkspaceOptions {
+    fn default() -> Self {
+        Self {
+            read_only: false,
+            deny: Vec::new(),
+            encodings: Vec::new(),
+            line_endings: LineEndings::Document,
+            check: None,
+            state_dir: None,
+            sync: Durability::Full,
+            timeout: TIMEOUT,
+            history_changes: 1000,
+            history_bytes: 256 << 20,
+        }
+    }
+}
+
+/// What every write of a workspace takes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct WriteOptions {
+    /// A new unique id for each write; the same only to resend it.
+    pub command_id: Option<String>,
+    /// Who writes, for the history.
+    pub actor: Option<String>,
+    /// Return the diff and write nothing.
+    pub dry_run: bool,
+}

@@ -1,0 +1,285 @@
+//! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
+//! here, one name at a time, so that every name on the way is checked.
+
+use std::collections::HashSet;
+use std::io;
+use std::path::{Component, Path};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::backend::{Met, Next};
+use super::policy::{Use, unlikely_name, windows_flaw};
+use super::refusals::{self, about, refused};
+use super::rules::Rules;
+use crate::fs::root::{Identity, Node, Snapshot, join, split};
+use crate::text::quote::{cut, quote, quote_path};
+use crate::{Error, Reason, Result};
+
+const MOST_LINKS: usize = 40;
+const PATH_BYTES: usize = 4096;
+const NAME_BYTES: usize = 255;
+/// How many files are compared with a path that is not there.
+const MOST_COMPARED: usize = 20_000;
+
+/// Whether a link that is the last name stands for its target, or for itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Last {
+    Target,
+    Itself,
+}
+
+pub(super) struct Resolved {
+    /// From the root, through no link.
+    pub(super) path: String,
+    pub(super) node: Node,
+    /// A file that stands where this path needs a folder.
+    pub(super) obstacle: Option<String>,
+    /// Where the names that do not exist yet start in `path`.
+    new_from: usize,
+}
+
+impl Rules {
+    pub(super) fn resolve(&self, sent: &str, usage: Use) -> Result<Resolved> {
+        self.resolve_among(sent, usage, Last::Target, &|path| self.backend.node(path))
+    }
+
+    /// The same among the nodes that `look` tells of.
+    pub(super) fn resolve_among(
+        &self,
+        sent: &str,
+        usage: Use,
+        last: Last,
+        look: &dyn Fn(&str) -> io::Result<Node>,
+    ) -> Result<Resolved> {
+        check_spelling(sent)?;
+        let mut at =
+            Resolved { path: String::new(), node: Node::Folder, obstacle: None, new_from: usize::MAX };
+        let (mut ahead, mut links) = (Vec::new(), 0);
+        self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
+        while let Some(name) = ahead.pop() {
+            let target = match (&*name, self.backend.root()) {
+                ("..", _) if at.node != Node::Folder => return Err(self.not_found(sent, &at)),
+                ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
+                // It may lead back in.
+                ("..", Some(root)) if at.path.is_empty() => root
+                    .parent()
+                    .unwrap_or(root)
+                    .iter()
+                    .chain(std::mem::take(&mut ahead).iter().rev().map(AsRef::as_ref))
+                    .collect(),
+                ("..", _) => {
+                    at.path = split(&at.path).0.to_owned();
+                    continue;
+                }
+                _ => {
+                    self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
+                    let Node::Link(target) = at.node.clone() else { continue };
+                    if ahead.is_empty() && last == Last::Itself {
+                        break;
+                    }
+                    let spelled = ahead.iter().rev().fold(at.path.clone(), |path, name| join(&path, name));
+                    self.policy.check(sent, &spelled, false, usage)?;
+                    (at.path, at.node) = (split(&at.path).0.to_owned(), Node::Folder);
+                    target
+                }
+            };
+            links += 1;
+            if links > MOST_LINKS {
+                return Err(refused(sent, "leads through links that form a loop."));
+            }
+            self.turn_to(sent, &target, &mut at, &mut ahead)?;
+        }
+        match at.node {
+            Node::Special => Err(refused(sent, "is a pipe, a socket or a device, not a file.")),
+            Node::File | Node::Link(_) if sent.ends_with(std::path::is_separator) => {
+                Err(refused(sent, "ends in a slash, but is no folder. Leave the slash out."))
+            }
+            _ => Ok(at),
+        }
+    }
+
+    /// Puts the names of `target` in front of those that lie `ahead`, which are kept last first.
+    fn turn_to(&self, sent: &str, target: &Path, at: &mut Resolved, ahead: &mut Vec<String>) -> Result<()> {
+        let inside;
+        let rest = if matches!(target.components().next(), Some(Component::RootDir | Component::Prefix(_))) {
+            inside = self.backend.inside(target).ok_or_else(|| self.outside(sent))?;
+            at.path.clear();
+            &inside
+        } else {
+            target
+        };
+        for name in rest.components().rev().filter(|name| *name != Component::CurDir) {
+            let name = name
+                .as_os_str()
+                .to_str()
+                .ok_or_else(|| refused(sent, "leads to a name that is not Unicode."))?;
+            ahead.push(name.to_owned());
+        }
+        Ok(())
+    }
+
+    fn enter(
+        &self,
+        sent: &str,
+        at: &mut Resolved,
+        name: &str,
+        (usage, is_last): (Use, bool),
+        look: &dyn Fn(&str) -> io::Result<Node>,
+    ) -> Result<()> {
+        if let Some(flaw) = windows_flaw(name).filter(|_| cfg!(windows)) {
+            return Err(refused(
+                sent,
+                format_args!("has the name {}, which on Windows {flaw}.", quote(name)),
+            ));
+        }
+        let path = join(&at.path, name);
+        // Before the look, so that a refusal does not tell whether a denied file exists.
+        self.policy.check(sent, &path, !is_last, usage)?;
+        at.node = match at.node {
+            Node::Folder => look(&path).map_err(|error| refusals::io("reach", sent, &error))?,
+            Node::Absent => Node::Absent,
+            _ => {
+                at.obstacle = Some(at.path.clone());
+                Node::Absent
+            }
+        };
+        match at.node {
+            Node::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
+            Node::Absent => at.new_from = at.new_from.min(path.len() - name.len()),
+            _ => {}
+        }
+        at.path = path;
+        Ok(())
+    }
+
+    fn outside(&self, sent: &str) -> Error {
+        let root = self
+            .backend
+            .root()
+            .map(|root| format!(" {}", quote_path(&root.to_string_lossy())))
+            .unwrap_or_default();
+        refused(
+            sent,
+            format_args!("leads outside the root{root}. Send a path from the root, to a file under it."),
+        )
+    }
+
+    /// Refuses unless a file stands at `at`, or a link that is taken as itself.
+    pub(super) fn expect_file(&self, sent: &str, at: &Resolved) -> Result<()> {
+        match at.node {
+            Node::Folder => Err(refusals::is_a_folder(sent)),
+            Node::Absent => Err(self.not_found(sent, at)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn not_found(&self, sent: &str, at: &Resolved) -> Error {
+        let hint = match (&at.obstacle, &self.nearest(&at.path)[..]) {
+            (Some(file), _) => format!("{} is a file, not a folder.", quote_path(file)),
+            (None, []) => "`list_files` shows what there is, and `write_file` creates a file.".to_owned(),
+            (None, [path]) => format!("The nearest path is {path}."),
+            (None, paths) => format!("The nearest paths are {}.", paths.join(", ")),
+        };
+        about(Reason::FileNotFound, sent, format_args!("does not exist. {hint}"))
+    }
+
+    /// Up to three files whose names, and then whose folders, are most like those of `path`.
+    fn nearest(&self, path: &str) -> Vec<String> {
+        let parts = |path: &str| [split(path).0, split(path).1].map(|part| cut(part, 200).to_lowercase());
+        let ([folder, name], found) = (parts(path), Mutex::new(Vec::new()));
+        let compare_under = |start: &str| {
+            let compared = AtomicUsize::new(0);
+            self.backend.walk(start, true, &|other, met| {
+                if self.policy.hides(other, met == Met::Folder) {
+                    return Next::Skip;
+                }
+                let [other_folder, other_name] = parts(other);
+                let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
+                if met == Met::File && likeness >= 0.5 && other != path {
+                    let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
+                    found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
+                }
+                if compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED { Next::Go } else { Next::Stop }
+            });
+            compared.into_inner() <= MOST_COMPARED
+        };
+        let own = split(path).0;
+        if !compare_under("")
+            && !own.is_empty()
+            && self.backend.node(own).is_ok_and(|node| node == Node::Folder)
+        {
+            compare_under(own);
+        }
+        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        found.dedup();
+        found.into_iter().take(3).map(|(_, path)| path).collect()
+    }
+
+    /// Reads a file that `resolve` has let through.
+    pub(super) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<Snapshot> {
+        let read = self.backend.read(&at.path).map_err(|error| refusals::io("read", sent, &error))?;
+        if read.is_link != matches!(at.node, Node::Link(_)) {
+            return Err(refused(sent, "was swapped with a link during this call. Send it again."));
+        } else if denied.include(self, read.identity.filter(|_| read.has_other_names)) {
+            return Err(refused(
+                sent,
+                "is a hard link to a file that is denied in this workspace. Leave it alone.",
+            ));
+        }
+        Ok(read)
+    }
+}
+
+/// The denied files that have other names. They are looked for only once such a name turns up.
+#[derive(Default)]
+pub(super) struct DeniedFiles(OnceLock<HashSet<Identity>>);
+
+impl DeniedFiles {
+    pub(super) fn include(&self, rules: &Rules, shared: Option<Identity>) -> bool {
+        let find = || {
+            let found = Mutex::new(HashSet::new());
+            rules.backend.walk("", false, &|path, met| {
+                if met == Met::File && rules.policy.denies(path, false) {
+                    let identity = rules.backend.measure(path).ok().and_then(|(_, identity)| identity);
+                    found.lock().unwrap_or_else(PoisonError::into_inner).extend(identity);
+                }
+                Next::Go
+            });
+            found.into_inner().unwrap_or_else(PoisonError::into_inner)
+        };
+        shared
+            .is_some_and(|identity| rules.policy.denies_any() && self.0.get_or_init(find).contains(&identity))
+    }
+}
+
+impl Resolved {
+    /// Refuses unless a file can be created here. What stands here already is the caller's to judge.
+    pub(super) fn expect_room(&self, sent: &str) -> Result<()> {
+        if let Some(file) = &self.obstacle {
+            let rest =
+                format!("needs {} as a folder, but that is a file. Choose another path.", quote_path(file));
+            return Err(about(Reason::AlreadyExists, sent, rest));
+        } else if sent.ends_with(std::path::is_separator) {
+            return Err(refused(sent, "ends in a slash. Send a file's path; its folders are made with it."));
+        }
+        let mut names = self.path.get(self.new_from..).unwrap_or_default().split('/');
+        names.find_map(unlikely_name).map_or(Ok(()), |objection| Err(refused(sent, objection)))
+    }
+}
+
+fn check_spelling(sent: &str) -> Result<()> {
+    match () {
+        () if sent.is_empty() => {
+            Err(about(Reason::InvalidInput, sent, "is no path. Send one from the root."))
+        }
+        () if sent.contains('\0') => Err(refused(sent, "has a NUL, which no path can have.")),
+        () if sent.len() > PATH_BYTES
+            || sent.split(std::path::is_separator).any(|name| name.len() > NAME_BYTES) =>
+        {
+            let rest = format!("is too long: a path may have {PATH_BYTES} bytes, and a name {NAME_BYTES}.");
+            Err(refused(&cut(sent, PATH_BYTES), rest))
+        }
+        () => Ok(()),
+    }
+}

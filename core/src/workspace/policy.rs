@@ -1,0 +1,155 @@
+//! Which paths are off limits. Names are compared as the laxest file system would: in either case and
+//! Unicode form, and without the characters that it ignores.
+
+use std::path::Path;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::globs::Globs;
+use super::refusals::refused;
+use crate::Result;
+use crate::fs::steps::{OWN_PREFIX, is_token};
+use crate::text::quote::{is_invisible, quote};
+
+/// What a call does to a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Use {
+    Read,
+    Write,
+}
+
+pub(super) struct Policy {
+    deny: Globs,
+    /// A `state_dir` that lies under the root, folded.
+    state: Option<String>,
+}
+
+impl Policy {
+    pub(super) fn new(deny: &[String], root: Option<&Path>, state: Option<&str>) -> Result<Self> {
+        let from_root = |glob: &String| match root.and_then(|root| Path::new(glob).strip_prefix(root).ok()) {
+            Some(rest) => format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
+            None => glob.clone(),
+        };
+        let globs = deny.iter().map(|glob| fold(&from_root(glob)));
+        Ok(Self { deny: Globs::new("deny", globs)?, state: state.map(fold) })
+    }
+
+    pub(super) fn denies_any(&self) -> bool {
+        !self.deny.is_empty()
+    }
+
+    pub(super) fn denies(&self, path: &str, is_folder: bool) -> bool {
+        self.denies_any() && self.deny.cover(&fold(path), is_folder)
+    }
+
+    /// Whether a list leaves it out.
+    pub(super) fn hides(&self, path: &str, is_folder: bool) -> bool {
+        self.objection(path, is_folder, Use::Write).is_some()
+    }
+
+    /// Refuses `sent`, which leads to or through `path`, if that is off limits.
+    pub(super) fn check(&self, sent: &str, path: &str, is_folder: bool, usage: Use) -> Result<()> {
+        self.objection(path, is_folder, usage).map_or(Ok(()), |objection| Err(refused(sent, objection)))
+    }
+
+    fn objection(&self, path: &str, is_folder: bool, usage: Use) -> Option<&'static str> {
+        let path = fold(path);
+        let in_state = |state: &String| {
+            path.strip_prefix(state).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        if path.split('/').any(is_own) || self.state.as_ref().is_some_and(in_state) {
+            Some("is part of the workspace's own state. `history` and `diff_change` show what that holds.")
+        } else if usage == Use::Write && path.split('/').any(|name| name == ".git") {
+            Some("is inside `.git`, which only git may write to.")
+        } else {
+            self.deny.cover(&path, is_folder).then_some("is denied in this workspace. Leave it alone.")
+        }
+    }
+}
+
+fn fold(path: &str) -> String {
+    match path.is_ascii() {
+        true => path.to_ascii_lowercase(),
+        false => path
+            .chars()
+            .filter(|&c| !is_invisible(c))
+            .flat_map(char::to_uppercase)
+            .flat_map(char::to_lowercase)
+            .nfc()
+            .collect(),
+    }
+}
+
+/// A state folder, at any depth since roots can nest, or a commit's temporary file.
+fn is_own(name: &str) -> bool {
+    name.strip_prefix(OWN_PREFIX)
+        .is_some_and(|rest| rest.is_empty() || rest.split('-').nth(1).is_some_and(is_token))
+}
+
+/// Whether a journal may name this path. Anyone can put a journal into a repository.
+pub(super) fn is_plain(path: &str) -> bool {
+    let is_odd = |name: &str| {
+        matches!(name, "" | "." | ".." | ".git")
+            || is_own(name)
+            || cfg!(windows) && windows_flaw(name).is_some()
+    };
+    !fold(path).split('/').any(is_odd)
+}
+
+/// Why a new file or folder should not get this name: it is far more likely a mistake than meant.
+pub(super) fn unlikely_name(name: &str) -> Option<String> {
+    let cause = match name.as_bytes() {
+        b"~" => "`~` is not expanded",
+        [letter, b':'] if letter.is_ascii_alphabetic() => "a drive lies outside the root",
+        _ if name.contains('\\') => "folders are separated by `/`",
+        _ if name.contains(char::is_control) => "it has a control character",
+        _ => return None,
+    };
+    Some(format!("would make the name {}: {cause}. Send a plain path from the root.", quote(name)))
+}
+
+/// Why Windows would take this name for another file, or for a device.
+pub(super) fn windows_flaw(name: &str) -> Option<&'static str> {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let is_port = ["COM", "LPT"].iter().filter_map(|port| stem.strip_prefix(port)).any(|number| {
+        number.chars().count() == 1
+            && number.starts_with(|digit| matches!(digit, '0'..='9' | '¹' | '²' | '³'))
+    });
+    let is_short =
+        stem.len() <= 8 && stem.rsplit_once('~').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    match () {
+        () if is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&&*stem) => {
+            Some("is a device")
+        }
+        () if name.ends_with(['.', ' ']) => Some("loses its last dot or space"),
+        () if name.contains(['<', '>', ':', '"', '|', '?', '*', '\\']) => {
+            Some("has a character that is not allowed")
+        }
+        () => is_short.then_some("may be the short form of another"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_windows_reads_otherwise() {
+        for name in
+            ["nul", "NUL.txt", "con .tar.gz", "COM1", "lpt².x", ".git.", "a ", "a.txt:hidden", "GIT~1", "a?"]
+        {
+            assert!(windows_flaw(name).is_some(), "{name}");
+        }
+        for name in ["null", "console.js", "COM10", ".git", "a b.txt", "a~b", "notes.txt~1"] {
+            assert_eq!(windows_flaw(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_journal_names_only_plain_paths() {
+        for path in ["", "/a", "a/../b", "a//b", ".git/config", "a/.G\u{200C}IT/x", ".guarded-edits/index"] {
+            assert!(!is_plain(path), "{path}");
+        }
+        assert!(["a", "a/b.txt", ".gitignore", ".guarded-edits.toml"].into_iter().all(is_plain));
+    }
+}

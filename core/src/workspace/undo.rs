@@ -1,0 +1,212 @@
+//! Takes a change back, and keeps what was done since.
+
+use super::draft::Draft;
+use super::lineage::{Lineage, Link, file_at};
+use super::paths::{Last, Resolved};
+use super::record::{Contents, FileHeader, Record};
+use super::refusals::changed;
+use crate::change::between::between;
+use crate::fs::root::{Node, Snapshot};
+use crate::text::quote::quote_path;
+use crate::{Error, Reason, Result};
+
+const BY_HAND: &str = "Undo the later changes first, or make the change by edits; `diff_change` shows it.";
+
+/// A file of the change, and what our later changes did to it.
+struct Trail<'a> {
+    file: &'a FileHeader,
+    contents: Option<&'a Contents>,
+    /// Where those left it.
+    path: String,
+    links: Vec<Link>,
+}
+
+/// What is left to do for a file once all have made room.
+enum Return {
+    None,
+    Entry(usize),
+    Deleted(Snapshot),
+}
+
+impl Draft<'_> {
+    pub(super) fn undo(&mut self, change: Option<u64>) -> Result<()> {
+        let record = self.log.record(self.to_undo(change)?)?;
+        let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
+        for mut trail in self.trails(&record)? {
+            match self.take_back(change, &mut trail) {
+                Ok(what) => returns.push((trail.file, what)),
+                Err(refusal) => refusals.push(refusal.in_file(&trail.path)),
+            }
+        }
+        for folder in &record.header.made_folders {
+            if self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == *folder) {
+                self.removed_folders.insert(folder.clone());
+            }
+        }
+        for (file, what) in returns {
+            let path = file.paths()[0].unwrap_or_default();
+            refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
+        }
+        self.undoes = Some(change);
+        Error::if_any(refusals)
+    }
+
+    fn to_undo(&self, change: Option<u64>) -> Result<u64> {
+        let index = self.log.index();
+        let nothing = || {
+            let message = "The history has no change left to undo. To redo one, send the number of its undo from `history`.";
+            Error::unchanged(Reason::ChangeNotFound, message)
+        };
+        let change = change.or_else(|| index.next_to_undo()).ok_or_else(nothing)?;
+        index.undone().get(&change).map_or(Ok(change), |undo| {
+            let message = format!(
+                "Change {change} was taken back already, by change {undo}. To redo it, undo change {undo}."
+            );
+            Err(Error::unchanged(Reason::FileChanged, message))
+        })
+    }
+
+    fn trails<'a>(&self, record: &'a Record) -> Result<Vec<Trail<'a>>> {
+        let start = |(file, contents): (&'a FileHeader, &'a Option<Contents>)| Trail {
+            file,
+            contents: contents.as_ref(),
+            path: file.path().to_owned(),
+            links: Vec::new(),
+        };
+        let mut trails: Vec<_> = record.header.files.iter().zip(&record.contents).map(start).collect();
+        for header in
+            self.log.headers(self.log.index().changes().filter(|&later| later > record.header.change))
+        {
+            let header = header?;
+            let touched: std::collections::HashSet<_> =
+                header.files.iter().flat_map(FileHeader::paths).flatten().collect();
+            for trail in
+                trails.iter_mut().filter(|trail| trail.file.after.is_some() && touched.contains(&*trail.path))
+            {
+                if let Some(file) = file_at(&header, &trail.path, 0) {
+                    trail.path = header.files[file].path().to_owned();
+                    trail.links.extend(Link::new(&header, file));
+                }
+            }
+        }
+        Ok(trails)
+    }
+
+    /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
+    fn take_back(&mut self, change: u64, trail: &mut Trail<'_>) -> Result<Return> {
+        let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
+        if to.is_none() {
+            let bytes = trail.contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default();
+            return Ok(Return::Deleted(Snapshot {
+                bytes,
+                is_link: trail.file.is_link,
+                mode: trail.file.mode,
+                ..Snapshot::default()
+            }));
+        } else if from == to && before == after {
+            return Ok(Return::None);
+        }
+        let collision =
+            |what: &str| changed(&trail.path, format_args!("{what} since change {change}. {BY_HAND}"));
+        let last = if from == to { Last::Target } else { Last::Itself };
+        let mut at = self.resolve(&trail.path, last)?;
+        if let (Node::Absent, Some(from)) = (&at.node, from) {
+            // Someone may have moved it back.
+            at = self.resolve(from, last)?;
+        }
+        let entry = match (&at.node, from) {
+            (Node::Absent, None) => return Ok(Return::None),
+            (Node::Absent | Node::Folder, _) => return Err(collision("has been deleted")),
+            _ => self.open(&trail.path, &at, last)?,
+        };
+        let now = self.entries[entry].now().clone();
+        let is_moved_back = from != to && Some(&*at.path) == from;
+        if from != to && !is_moved_back && Some(&*trail.path) != to && from.is_some() {
+            return Err(collision("has been moved"));
+        } else if is_moved_back && ![before, after].contains(&Some(now.sha256())) {
+            return Err(collision("has been deleted"));
+        }
+        match trail.contents {
+            Some(contents) if Some(now.sha256()) != after && Some(now.sha256()) != before => {
+                let refusal = self.with_changes(
+                    collision("has changed, in what would be taken back,"),
+                    &at.path,
+                    [&contents.bytes[1], &now.bytes],
+                );
+                let lineage =
+                    Lineage { base: contents.bytes[1].clone(), links: std::mem::take(&mut trail.links) };
+                if from.is_none() || !self.merge_back(entry, contents, &lineage)? {
+                    return Err(refusal);
+                }
+            }
+            Some(Contents { bytes, exact }) if from.is_some() && Some(now.sha256()) == after => {
+                let inverse = exact
+                    .as_ref()
+                    .zip(str::from_utf8(&bytes[0]).ok())
+                    .map(|(exact, text)| exact.invert(text));
+                self.replace(entry, bytes[0].clone(), inverse)?;
+            }
+            _ => {}
+        }
+        if from == to || is_moved_back {
+            return Ok(Return::None);
+        }
+        self.place(entry, None);
+        Ok(if from.is_some() { Return::Entry(entry) } else { Return::None })
+    }
+
+    /// Carries the inverse of a change over what was written since, and says whether that could be done.
+    fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &Lineage) -> Result<bool> {
+        let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
+        let [Ok(before), Ok(after), Ok(_)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
+            .map(|bytes| encodings.text(file.path(), bytes))
+        else {
+            return Ok(false);
+        };
+        // The spans that edits named are surest, but take in context that later work may have touched.
+        let bom = encodings.codec(file.path(), &contents.bytes[0]).bom.len();
+        let named = contents
+            .exact
+            .as_ref()
+            .and_then(|exact| exact.shifted_back(bom))
+            .map(|exact| exact.invert(&before));
+        for inverse in named.into_iter().chain(std::iter::once_with(|| between(&after, &before))) {
+            if let Some(carried) =
+                self.carry(lineage, file, vec![inverse])?.ok().and_then(|mut carried| carried.pop())
+            {
+                drop((before, after));
+                return self.splice(entry, |_, _| Ok(carried)).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn put_back(&mut self, change: u64, path: &str, what: Return) -> Result<()> {
+        let at: Resolved = match what {
+            Return::None => return Ok(()),
+            _ => self.resolve(path, Last::Itself)?,
+        };
+        let taken = |by: &str| {
+            changed(
+                path,
+                format_args!(
+                    "cannot come back: {} has been put there since change {change}. Move that away first.",
+                    quote_path(by)
+                ),
+            )
+        };
+        match (what, &at.node) {
+            _ if at.obstacle.is_some() => Err(taken(at.obstacle.as_deref().unwrap_or_default())),
+            (Return::Entry(entry), node) if *node == Node::Absent || self.respells(entry, &at) => {
+                self.place(entry, Some(&at.path));
+                Ok(())
+            }
+            (Return::Deleted(file), Node::Absent) => self.create(&at.path, file),
+            (Return::Deleted(file), Node::File | Node::Link(_)) => {
+                let there = self.open(path, &at, Last::Itself)?;
+                if self.entries[there].now().bytes == file.bytes { Ok(()) } else { Err(taken(path)) }
+            }
+            _ => Err(taken(path)),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What every write shares: the lock, the replay check, the caller's check, and the receipt.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::backend::Log;
+use super::draft::Draft;
+use super::options::WriteOptions;
+use super::record::{FileHeader, Header, Record};
+use super::refusals::{about, refused};
+use super::results::ChangeReceipt;
+use super::rules::Rules;
+use crate::fs::steps::Steps;
+use crate::text::quote::{cut, quote_path};
+use crate::writes::{Fingerprint, Sender, command_reused, fingerprint};
+use crate::{Error, Reason, Result};
+
+/// Bytes of a check's message that a refusal keeps.
+const CHECK_BYTES: usize = 3000;
+
+impl Rules {
+    /// Runs `plan` under the lock and commits its draft, unless the request is a replay.
+    ///
+    /// `request` is what makes two requests the same; its JSON is part of the stored format.
+    pub(super) fn write(
+        &self,
+        options: &WriteOptions,
+        request: &impl Serialize,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+    ) -> Result<ChangeReceipt> {
+        let sender = Sender::new(&options.command_id, &options.actor)?;
+        let command = sender.command_id.map(|id| (id.to_owned(), fingerprint(request)));
+        let header = Header { actor: options.actor.clone(), command, ..Header::default() };
+        if options.dry_run || self.is_read_only {
+            let record = self.prepare(&*self.backend.look()?, header, plan)?;
+            if !options.dry_run {
+                let path = record.header.files.first().map_or(".", FileHeader::path);
+                return Err(refused(path, "cannot be changed: this workspace is read-only."));
+            }
+            return Ok(ChangeReceipt { dry_run: true, ..self.receipt(&record) });
+        }
+        let mut turn = self.backend.lock()?;
+        if let Some((id, request)) = &header.command
+            && let Some(earlier) = with_command(&*turn, id, request)?
+        {
+            return Ok(ChangeReceipt { replayed: true, ..self.receipt(&earlier) });
+        }
+        let record = self.prepare(&*turn, header, plan)?;
+        turn.commit(&record)?;
+        drop(turn);
+        Ok(self.receipt(&record))
+    }
+
+    fn prepare(
+        &self,
+        log: &dyn Log,
+        header: Header,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+    ) -> Result<Record> {
+        let mut draft = Draft::new(self, log);
+        plan(&mut draft)?;
+        let (change, written_at) = (log.index().last() + 1, jiff::Timestamp::now().as_millisecond());
+        let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
+        let Header { files, warnings, .. } = &mut record.header;
+        let unchanged = files.iter().filter(|file| file.before == file.after);
+        warnings.extend(unchanged.map(|file| format!("{} is the same as before.", quote_path(file.path()))));
+        if files.is_empty() {
+            warnings.push("No file is different after this change.".to_owned());
+        }
+        self.run_check(&record).map(|()| record)
+    }
+
+    /// The check sees paths, not files: a move is one path that loses its text, and one that gains it.
+    fn run_check(&self, record: &Record) -> Result<()> {
+        let Some(check) = &self.check else { return Ok(()) };
+        let mut paths: BTreeMap<&str, [Option<&[u8]>; 2]> = BTreeMap::new();
+        for (file, contents) in record.header.files.iter().zip(&record.contents) {
+            for (side, path) in file.paths().into_iter().enumerate() {
+                if let Some((path, contents)) = path.zip(contents.as_ref()) {
+                    paths.entry(path).or_default()[side] = Some(&contents.bytes[side]);
+                }
+            }
+        }
+        let objection = |(path, sides): (&str, [Option<&[u8]>; 2])| {
+            let text =
+                |bytes| self.encodings.text(path, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
+            let [old, new]: [Option<Cow<'_, str>>; 2] = sides.map(|bytes| bytes.map(text));
+            let message = (check.0)(path, old.as_deref(), new.as_deref())?;
+            Some(about(
+                Reason::CheckFailed,
+                path,
+                format_args!("failed the check: {}", cut(&message, CHECK_BYTES)),
+            ))
+        };
+        Error::if_any(paths.into_iter().filter(|(_, [old, new])| old != new).filter_map(objection).collect())
+    }
+
+    fn receipt(&self, record: &Record) -> ChangeReceipt {
+        ChangeReceipt {
+            ok: true,
+            change: record.header.change,
+            files: record
+                .header
+                .files
+                .iter()
+                .filter(|file| self.shows(file))
+                .map(FileHeader::summary)
+                .collect(),
+            diff: self.diff(record),
+            warnings: record.header.warnings.clone(),
+            replayed: false,
+            dry_run: false,
+        }
+    }
+}
+
+/// The change that this command made, if the history still has it.
+fn with_command(log: &dyn Log, id: &str, request: &Fingerprint) -> Result<Option<Record>> {
+    for change in log.index().with_command(id) {
+        match log.header(change)? {
+            header if header.command_id() != id => {}
+            Header { command: Some((_, first)), .. } if first != *request => {
+                return Err(command_reused(id, format_args!("change {change}")));
+            }
+            _ => return log.record(change).map(Some),
+        }
+    }
+    Ok(None)
+}
