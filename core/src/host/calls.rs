@@ -1,7 +1,5 @@
 //! Each public function and method, from a host's arguments to JSON.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 
 use crate::change::Change;
@@ -11,10 +9,11 @@ use crate::change::unified::unified;
 use crate::input::Mode::Strict;
 use crate::input::{self, Edits, Value, read, read_guarded};
 use crate::json::to_json;
+use crate::store::AppStore;
 use crate::store::backend::Cancel;
-use crate::store::{AppStore, Durability, StoreOptions};
 use crate::text::Text;
 use crate::tools::{self, Caller, Context, Format, Toolbox};
+use crate::workspace::Workspace;
 use crate::{DiffOptions, Edit, EditOptions, Error, Reason, Result, TextEdit, Unit, limits};
 
 /// A refusal as the name of its exception class, its JSON, and its message without any diff.
@@ -95,6 +94,18 @@ pub fn inverse(original: Text<'_>, change: &Change, unit: Unit) -> String {
     to_json(&context::guarded_edits(&change.apply(&original), &change.invert(&original), unit))
 }
 
+/// A result's `map_offset()`, from its `offset` and `unit`.
+pub fn map_offset(original: Text<'_>, change: &Change, arguments: &Value<'_>) -> Result<usize> {
+    #[derive(Deserialize)]
+    struct Place {
+        offset: usize,
+        #[serde(default)]
+        unit: Unit,
+    }
+    let Place { offset, unit } = read(arguments, Strict)?;
+    crate::change::result::map_offset(original, change, offset, unit)
+}
+
 /// `edits_between`, as JSON.
 pub fn edits_between(old: Text<'_>, new: Text<'_>, options: &Value<'_>) -> Result<String> {
     let options: EditOptions = read(options, Strict)?;
@@ -159,37 +170,24 @@ pub fn call_tool(
     answer.json
 }
 
-/// Whether the tool or the store's method of this name may have to wait for a lock.
+/// Whether the tool or the method of this name may have to wait for a lock.
 pub fn writes(name: &str) -> bool {
     tools::find(name).is_some_and(|operation| operation.access.writes())
-}
-
-/// Opens a store, from `location` and `options`.
-pub fn open_store(arguments: &Value<'_>) -> Result<AppStore> {
-    #[derive(Deserialize)]
-    struct Open {
-        location: String,
-        #[serde(default)]
-        options: Options,
-    }
-    #[derive(Default, Deserialize)]
-    struct Options {
-        sync: Option<Durability>,
-        timeout: Option<f64>,
-    }
-    let (Open { location, options }, defaults) = (read(arguments, Strict)?, StoreOptions::default());
-    if let Some(seconds) = options.timeout.filter(|&seconds| seconds < 0.0) {
-        return Err(Error::invalid(format!("`timeout` must be a number, 0 or more, not {seconds}.")));
-    }
-    let timeout = options
-        .timeout
-        .map_or(defaults.timeout, |seconds| Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
-    AppStore::open(&location, &StoreOptions { sync: options.sync.unwrap_or(defaults.sync), timeout })
 }
 
 /// The store's method of this name, as JSON.
 pub fn call_store(store: &AppStore, method: &str, arguments: &Value<'_>) -> Result<String> {
     call(method, &Context { store: Some(store), ..Context::default() }, arguments)
+}
+
+/// The workspace's method of this name, as JSON.
+pub fn call_workspace(workspace: &Workspace, method: &str, arguments: &Value<'_>) -> Result<String> {
+    call(method, &Context { workspace: Some(workspace), ..Context::default() }, arguments)
+}
+
+/// A workspace's `files()`, as JSON.
+pub fn files(workspace: &Workspace) -> Result<String> {
+    Ok(to_json(&workspace.files()?))
 }
 
 fn call(name: &str, context: &Context<'_>, arguments: &Value<'_>) -> Result<String> {

@@ -4,11 +4,13 @@
 
 mod calls;
 mod chunked;
+mod open;
 mod strings;
 mod types;
 
 pub use calls::*;
 pub use chunked::{ChunkedHashes, ChunkedOffsets};
+pub use open::{open_store, open_workspace, workspace_in_memory};
 pub use strings::{ucs2, utf16, utf32};
 pub use types::types;
 

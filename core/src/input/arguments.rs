@@ -10,21 +10,29 @@ use crate::{Edit, Result, TextEdit};
 
 /// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
 pub(crate) fn read<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
-    Reader::new(arguments, mode, |edit| Edit::deserialize(edit).map(drop)).read()
+    read_of::<Edit, T>(arguments, mode)
 }
 
 /// Reads arguments whose `edits` are guarded edits.
 pub(crate) fn read_guarded<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
-    Reader::new(arguments, mode, |edit| TextEdit::<String>::deserialize(edit).map(drop)).read()
+    read_of::<TextEdit, T>(arguments, mode)
 }
 
-/// Reads a request whose `edits` are RANGE and STRING edits, and its options.
-pub(crate) fn read_with<R: DeserializeOwned, O: DeserializeOwned>(
+/// Reads arguments whose `edits` are each an `E`.
+pub(crate) fn read_of<E: DeserializeOwned, T: DeserializeOwned>(
+    arguments: &Value<'_>,
+    mode: Mode,
+) -> Result<T> {
+    Reader::new(arguments, mode, |edit| E::deserialize(edit).map(drop)).read()
+}
+
+/// Reads a request whose `edits` are each an `E`, and its options.
+pub(crate) fn read_with<E: DeserializeOwned, R: DeserializeOwned, O: DeserializeOwned>(
     arguments: &Value<'_>,
     mode: Mode,
 ) -> Result<With<R, O>> {
     let [request, options] = With::<R, O>::split(arguments)?;
-    Ok(With(read(&request, mode)?, read(&options, mode)?))
+    Ok(With(read_of::<E, R>(&request, mode)?, read(&options, mode)?))
 }
 
 /// Arguments that are nothing but `edits`.

@@ -14,7 +14,7 @@ mod with;
 pub(crate) use arguments::Edits;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::as_edits_object;
-pub(crate) use arguments::{parse_edits, read, read_guarded, read_with};
+pub(crate) use arguments::{parse_edits, read, read_guarded, read_of, read_with};
 pub(crate) use reader::Mode;
 #[cfg(feature = "host")]
 pub use value::Excess;

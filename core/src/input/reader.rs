@@ -199,6 +199,25 @@ impl<'v> Reader<'v> {
             || text(self).is_some_and(|own| Some(own) == text(other))
     }
 
+    /// Says in which object of a list the failure lies.
+    fn in_item(self, failure: Failure, items: &[Value<'_>], index: usize) -> Failure {
+        let Some(Value::Object(fields)) =
+            items.get(index).map(|item| item.expand().unwrap_or_else(|| item.clone()))
+        else {
+            return failure;
+        };
+        match failure {
+            Failure::Flaw(message) => Failure::Flaw(format!("In `{}[{index}]`: {message}", self.place.0)),
+            Failure::Refusal(error) if self.place.0 == "operations" => {
+                let path = fields.iter().find(|(key, _)| key == "path");
+                let path: Option<String> =
+                    path.and_then(|(key, path)| self.at(path, (key, None)).read().ok());
+                Failure::Refusal(error.in_file(&path.unwrap_or_default()).in_operation(index))
+            }
+            refusal => refusal,
+        }
+    }
+
     /// The refusal that lists every malformed edit.
     fn malformed_edits(self, edits: &[Value<'_>]) -> Failure {
         let (mut problems, mut count) = (Vec::new(), 0);
@@ -347,11 +366,14 @@ impl<'de> Deserializer<'de> for Reader<'_> {
                 lone if self.is_lenient() => std::slice::from_ref(lone),
                 _ => return self.wrong("a list", value),
             };
-            let readers =
-                items.iter().enumerate().map(|(index, item)| self.at(item, (self.place.0, Some(index))));
+            let mut last = 0;
+            let readers = items.iter().enumerate().map(|(index, item)| {
+                last = index;
+                self.at(item, (self.place.0, Some(index)))
+            });
             SeqDeserializer::new(readers).deserialize_any(visitor).map_err(|failure| match failure {
                 Failure::Flaw(_) if self.place.0 == "edits" => self.malformed_edits(items),
-                failure => failure,
+                failure => self.in_item(failure, items, last),
             })
         })
     }

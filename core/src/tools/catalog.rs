@@ -1,14 +1,37 @@
 //! The table of operations. The toolbox, MCP, HTTP, `call`, both hosts and their types all follow it.
 
-use super::operation::{Access, Operation, Tool, handler};
-use super::{store_tools as stored, text_tools as text};
+use super::operation::{Access, Handler, Operation, Tool, handler};
+use super::{file_tools as files, store_tools as stored, text_tools as text};
 use crate::input::{self, With};
+use crate::{AnyEdit, Edit, LspTextEdit};
 
 /// The handler of a store's method that takes its request by reference.
 macro_rules! on_store {
     ($method:ident) => {
         handler!(|context, request| context.store()?.$method(&request))
     };
+}
+
+/// The same for a workspace's read.
+macro_rules! on_workspace {
+    ($method:ident) => {
+        handler!(|context, request| context.workspace()?.$method(&request))
+    };
+}
+
+/// The handler of a workspace's write of one operation.
+macro_rules! on_file {
+    ($method:ident) => {
+        handler!(
+            |context, With(request, options)| context.workspace()?.$method(request, &options),
+            input::read_with::<AnyEdit, _, _>
+        )
+    };
+}
+
+/// An operation that programs have, and models are not offered.
+const fn method(name: &'static str, access: Access, handler: Handler) -> Operation {
+    Operation { name, access, method: Some(handler), tool: None }
 }
 
 #[cfg(any(feature = "cli", feature = "host"))]
@@ -97,7 +120,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Edit,
         method: Some(handler!(
             |context, With(request, options)| context.store()?.edit_app_with(&request, &options),
-            input::read_with
+            input::read_with::<Edit, _, _>
         )),
         tool: Some(Tool {
             description: "Change an app by exact edits, all or none. Read it first. A STRING edit replaces old_string, \
@@ -148,24 +171,26 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             handler: handler!(stored::delete_app),
         }),
     },
-    Operation {
-        name: "read_window",
-        access: Access::Text,
-        method: Some(handler!(text::read_window_in)),
-        tool: None,
-    },
-    Operation { name: "load_app", access: Access::Read, method: Some(on_store!(load_app)), tool: None },
-    Operation {
-        name: "export_apps",
-        access: Access::Read,
-        method: Some(handler!(stored::export_apps)),
-        tool: None,
-    },
-    Operation {
-        name: "import_apps",
-        access: Access::Replace,
-        method: Some(handler!(stored::import_apps)),
-        tool: None,
-    },
-    Operation { name: "verify", access: Access::Read, method: Some(handler!(stored::verify)), tool: None },
+    method("read_window", Access::Text, handler!(text::read_window_in)),
+    method("guard_edits", Access::Text, handler!(text::guard_edits_in)),
+    method("edits_from_lsp", Access::Text, handler!(text::edits_from_lsp_in)),
+    method("rebase_edits", Access::Text, handler!(text::rebase_edits_in, input::read_of::<AnyEdit, _>)),
+    method("load_app", Access::Read, on_store!(load_app)),
+    method("export_apps", Access::Read, handler!(stored::export_apps)),
+    method("import_apps", Access::Replace, handler!(stored::import_apps)),
+    method("verify", Access::Read, handler!(stored::verify)),
+    method("read_file", Access::Read, on_workspace!(read_file)),
+    method("list_files", Access::Read, on_workspace!(list_files)),
+    method("search_files", Access::Read, on_workspace!(search_files)),
+    method("edit_file", Access::Edit, on_file!(edit_file)),
+    method("write_file", Access::Replace, on_file!(write_file)),
+    method("move_file", Access::Replace, on_file!(move_file)),
+    method("delete_file", Access::Replace, on_file!(delete_file)),
+    method("add_cell", Access::Edit, on_file!(add_cell)),
+    method("remove_cell", Access::Replace, on_file!(remove_cell)),
+    method("apply", Access::Replace, handler!(files::apply, input::read_with::<AnyEdit, _, _>)),
+    method("apply_lsp", Access::Replace, handler!(files::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
+    method("undo", Access::Replace, handler!(files::undo, input::read_with::<AnyEdit, _, _>)),
+    method("history", Access::Read, on_workspace!(history)),
+    method("diff_change", Access::Read, handler!(files::diff_change)),
 ];

@@ -12,6 +12,7 @@
 
 mod catalog;
 mod definition;
+mod file_tools;
 mod operation;
 mod schema;
 mod store_tools;

@@ -7,6 +7,7 @@ use super::schema::Describe;
 use crate::input::{Mode, Value};
 use crate::json::to_json;
 use crate::store::{AppStore, OnConflict};
+use crate::workspace::Workspace;
 use crate::{Error, Result};
 
 #[derive(Debug)]
@@ -67,6 +68,7 @@ pub(crate) enum Caller {
 #[derive(Default)]
 pub(crate) struct Context<'a> {
     pub(crate) store: Option<&'a AppStore>,
+    pub(crate) workspace: Option<&'a Workspace>,
     /// The text that a host passes beside the arguments, so that it is not copied.
     pub(crate) text: &'a str,
     pub(crate) actor: Option<&'a str>,
@@ -76,6 +78,10 @@ pub(crate) struct Context<'a> {
 impl Context<'_> {
     pub(super) fn store(&self) -> Result<&AppStore> {
         self.store.ok_or_else(|| Error::invalid("This tool needs a store."))
+    }
+
+    pub(super) fn workspace(&self) -> Result<&Workspace> {
+        self.workspace.ok_or_else(|| Error::invalid("This tool needs a workspace."))
     }
 
     pub(super) fn actor(&self, sent: Option<String>) -> Option<String> {

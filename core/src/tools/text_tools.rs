@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::operation::Context;
 use crate::{
-    AppliedEdit, FindOptions, FindResult, GuardOptions, Result, TextEdit, TextWindow, Unit, WindowOptions,
+    AnyEdit, AppliedEdit, EditOptions, FindOptions, FindResult, GuardOptions, GuardedSplices, LspOptions,
+    LspTextEdit, Result, SpliceOptions, TextEdit, TextSplice, TextWindow, Unit, WindowOptions,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -114,4 +115,48 @@ pub(super) struct Convert {
 
 pub(super) fn convert_offsets_in(context: &Context<'_>, request: Convert) -> Result<Vec<usize>> {
     crate::convert_offsets(context.text, &request.offsets, request.source, request.target)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Guard {
+    splices: Vec<TextSplice>,
+    options: Option<SpliceOptions>,
+}
+
+pub(super) fn guard_edits_in(
+    context: &Context<'_>,
+    Guard { splices, options }: Guard,
+) -> Result<GuardedSplices> {
+    crate::guard_edits(context.text, &splices, &options.unwrap_or_default())
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct FromLsp {
+    text_edits: Vec<LspTextEdit>,
+    options: Option<LspOptions>,
+}
+
+pub(super) fn edits_from_lsp_in(context: &Context<'_>, request: FromLsp) -> Result<Vec<TextEdit>> {
+    crate::edits_from_lsp(context.text, &request.text_edits, &request.options.unwrap_or_default())
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Rebase {
+    base: String,
+    current: String,
+    #[schemars(with = "Vec<crate::edit::forms::AnyEditFields>")]
+    edits: Vec<AnyEdit>,
+    options: Option<EditOptions>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(inline)]
+pub(super) struct Rebased(#[schemars(with = "Vec<serde_json::Value>")] Vec<AnyEdit>);
+
+pub(super) fn rebase_edits_in(
+    _: &Context<'_>,
+    Rebase { base, current, edits, options }: Rebase,
+) -> Result<Rebased> {
+    crate::rebase_edits(&base, &current, &edits, &options.unwrap_or_default()).map(Rebased)
 }

@@ -124,6 +124,7 @@ impl Toolbox {
         };
         let ToolboxOptions { actor, on_conflict, .. } = &self.options;
         let context = Context {
+            workspace: None,
             store: self.store.as_ref(),
             actor: actor.as_deref(),
             on_conflict: *on_conflict,
