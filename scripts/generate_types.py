@@ -23,14 +23,21 @@ NOTICE = "Generated from the Rust types by `make generate`. Do not edit."
 CORE = json.loads(_native.types())
 REQUESTS: dict[str, Schema] = CORE["requests"]
 RESULTS: dict[str, Schema] = CORE["results"]
-METHODS = [operation for operation in CORE["operations"] if operation["method"]]
+# Each host wraps what these give in a list of its own edits.
+OF_EDITS = ["guard_edits", "edits_from_lsp", "rebase_edits"]
+METHODS = [op for op in CORE["operations"] if op["method"] and op["name"] not in OF_EDITS]
 # Its schema has no description, which would cost a model tokens in every definition.
 RESULTS["TextEdit"]["description"] = (
     "Replaces `start..end` of the original text, if that span is exactly `expected`."
 )
 EDITS = ["TextEdit", "RangeEdit", "StringEdit"]
 # Serde flattens these into their owners, and the hosts keep them as base types.
-BASES = {"AppWindow": "TextWindow", "AppMatches": "FindResult"}
+BASES = {
+    "AppWindow": "TextWindow",
+    "AppMatches": "FindResult",
+    "FileWindow": "TextWindow",
+    "FileMatch": "TextMatch",
+}
 
 
 def referred(schema: Schema) -> str:
@@ -99,7 +106,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
         field: referred(schema["items"]) or None for field, schema in fields.items() if "items" in schema
     }
     base = BASES.get(name, f"_methods.{name}" if name in mixins else "Record")
-    if len(lists) == 1 and name != "Problem" and (row := next(iter(lists.values()))):
+    if len(lists) == 1 and name not in [*mixins, "Problem"] and (row := next(iter(lists.values()))):
         base = f"Page[{row}]"
     yield from ["@dataclass(frozen=True, eq=False, repr=False)", f"class {name}({base}):"]
     yield from [f'    """{prose(RESULTS[name])}', "", "    Attributes:"]
@@ -128,7 +135,8 @@ def python_edits() -> Iterator[str]:
     yield from ["from dataclasses import dataclass", "from typing import Literal, TypeAlias", ""]
     yield "from ._record import Record\n"
     yield from (
-        f"{name}: TypeAlias = {python_type(REQUESTS[name])}" for name in ["Unit", "Slot", "OnConflict"]
+        f"{name}: TypeAlias = {python_type(REQUESTS[name])}"
+        for name in ["Unit", "Slot", "OnConflict", "LineEndings"]
     )
     for name in EDITS:
         yield from python_class(name)
@@ -136,7 +144,7 @@ def python_edits() -> Iterator[str]:
 
 def python_results() -> Iterator[str]:
     mixins = re.findall(r"(?m)^class (\w+)", (PACKAGE / "_methods.py").read_text("utf-8"))
-    yield f'"""What the functions and the store return. {NOTICE}"""'
+    yield f'"""What the functions, the store and the workspace return. {NOTICE}"""'
     yield from ["from dataclasses import dataclass", "from typing import Any, Literal", ""]
     yield from ["from . import _methods", "from ._record import Page, Record, Rows"]
     for name in RECORDS:
@@ -156,12 +164,27 @@ def python_package() -> Iterator[str]:
 
 # TypeScript
 
-OPTIONS = ["EditOptions", "GuardOptions", "DiffOptions", "WindowOptions", "FindOptions"]
+OPTIONS = [
+    "EditOptions",
+    "EditTextOptions",
+    "GuardOptions",
+    "DiffOptions",
+    "WindowOptions",
+    "FindOptions",
+    "SpliceOptions",
+    "LspOptions",
+]
+# What `guardEdits` and `editsFromLsp` take.
+UNGUARDED = ["TextSplice", "LspPosition", "LspRange", "LspTextEdit"]
+CHOICES = ["Unit", "OnConflict", "LineEndings", "Reason", "Cause"]
 # Requests that the package takes as separate arguments, or that have no field.
 UNNAMED = {"Find", "Convert", "Nothing", *OPTIONS}
 # Where the package says more than a schema can.
 RETYPED = {
     ("Receipt", "ok"): "true",
+    ("ChangeReceipt", "ok"): "true",
+    ("ApplyLspRequest", "edit"): "object",
+    ("ApplyLspRequest", "expected_sha256"): "Readonly<Record<string, string>> | null",
     ("Receipt", "diff"): "string",
     ("StringEdit", "replace_all"): "boolean | null",
     ("SaveAppRequest", "manifest"): "Manifest | string | null",
@@ -186,6 +209,10 @@ export type Edit = RangeEdit | StringEdit;
 export interface FromRefusal { readonly __fromRefusal?: never }
 /** An edit in the form that was sent. */
 export type Suggestion = (TextEdit | Edit) & FromRefusal;
+type Step<Op, Request> = { op: Op } & Omit<Request, "command_id" | "actor" | "dry_run">;
+/** One step of a workspace's `apply`. */
+export type Operation = Step<"edit", EditFileRequest> | Step<"write", WriteFileRequest> | Step<"move", MoveFileRequest>
+  | Step<"delete", DeleteFileRequest> | Step<"add_cell", AddCellRequest> | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
 """
@@ -193,12 +220,13 @@ export type Manifest = { [key: string]: unknown };
 
 def typescript_type(schema: Schema, *, is_request: bool = False) -> str:
     named = {"Sent": "E", "Candidate": "Candidate<E>", "EditFields": "Edit"}
+    named |= {"AnyEditFields": "TextEdit | Edit | FromRefusal", "OperationFields": "Operation"}
     if parts := [typescript_type(part, is_request=is_request) for part in alternatives(schema)]:
         return " | ".join(parts)
     if choices(schema):
         return " | ".join(choices(schema))
     if name := referred(schema):
-        is_own = name in [*RECORDS, "Manifest", "Unit", "OnConflict", "Reason", "Cause"]
+        is_own = name in [*RECORDS, *CHOICES, *UNGUARDED, "Manifest"]
         return named.get(name) or (name if is_own else typescript_type({**REQUESTS, **RESULTS}[name]))
     if schema["type"] == "array":
         return f"{'readonly ' * is_request}({typescript_type(schema['items'])})[]"
@@ -236,21 +264,21 @@ def tool_result(schema: Schema) -> str:
 
 def typescript() -> Iterator[str]:
     yield f"// {NOTICE}\n{PREAMBLE}"
-    for name in ["Unit", "OnConflict", "Reason", "Cause"]:
+    for name in CHOICES:
         schema = {**REQUESTS, **RESULTS}[name]
         yield f"{comment(schema)}export type {name} = {typescript_type(schema)};\n"
     yield "/** The reasons of each class of error. */\nexport interface ReasonsOf {"
     for kind in dict.fromkeys(CORE["classes"].values()):
         yield f"{kind}: {' | '.join(json.dumps(reason) for reason, own in CORE['classes'].items() if own == kind)};"
     yield "}\n"
-    for name in OPTIONS:
-        yield interface(name, REQUESTS[name], [], is_request=True)
+    for name in [*OPTIONS, *UNGUARDED]:
+        yield interface(name, REQUESTS[name], REQUESTS[name].get("required", []), is_request=True)
     for name, operation in {referred(op["method"]["request"]): op for op in METHODS}.items():
         if name not in UNNAMED:
             # A program may leave `command_id` out, but not what no call succeeds without.
             also = [field for field in operation["also_required"] or [] if field != "command_id"]
             required = [*REQUESTS[name].get("required", []), *also]
-            yield interface(f"{name}Request", REQUESTS[name], required, is_request=True)
+            yield interface(f"{name.removesuffix('With')}Request", REQUESTS[name], required, is_request=True)
     for name in [*EDITS, *RECORDS]:
         schema = {**RESULTS[name], "properties": own_fields(name)}
         yield interface(name, schema, schema["required"], is_request=False)

@@ -5,8 +5,8 @@
 'Hello, you'
 
 Edit with `apply_guarded_text_edits` and `edit_text`, read with `read_window` and
-`find_text`, keep versions in an `AppStore`, and hand it all to a model as a `Toolbox`.
-Every refusal is a `GuardedEditsError` that says what to send next.
+`find_text`, change files in a `Workspace`, keep versions in an `AppStore`, and hand it
+all to a model as a `Toolbox`. Every refusal is a `GuardedEditsError` that says what to send next.
 """
 
 from ._native import VERSION as _VERSION
@@ -25,11 +25,22 @@ __all__ = [
     "AppWindow",
     "AppliedEdit",
     "Candidate",
+    "ChangeDiff",
+    "ChangeEntry",
+    "ChangeHistory",
+    "ChangeReceipt",
+    "ChangedFile",
     "ConflictError",
     "EditResult",
+    "FileList",
+    "FileMatch",
+    "FileMatches",
+    "FileSummary",
+    "FileWindow",
     "FindResult",
     "GuardMismatchError",
     "GuardedEditsError",
+    "GuardedSplices",
     "History",
     "HistoryEntry",
     "InvalidInputError",
@@ -45,14 +56,18 @@ __all__ = [
     "TextWindow",
     "Toolbox",
     "Verification",
+    "Workspace",
     "apply_guarded_text_edits",
     "convert_offsets",
     "edit_schema",
     "edit_text",
     "edits_between",
+    "edits_from_lsp",
     "find_text",
+    "guard_edits",
     "parse_edits",
     "read_window",
+    "rebase_edits",
 ]
 
 # The rest loads on first use: `dataclasses` and `typing` alone take longer than Python's own start.
@@ -68,7 +83,7 @@ if TYPE_CHECKING:
         NotFoundError,
         StoreError,
     )
-    from ._methods import AppPreview
+    from ._methods import AppPreview, GuardedSplices
     from ._results import (
         App,
         AppDiff,
@@ -79,6 +94,16 @@ if TYPE_CHECKING:
         AppSummary,
         AppWindow,
         Candidate,
+        ChangedFile,
+        ChangeDiff,
+        ChangeEntry,
+        ChangeHistory,
+        ChangeReceipt,
+        FileList,
+        FileMatch,
+        FileMatches,
+        FileSummary,
+        FileWindow,
         FindResult,
         History,
         HistoryEntry,
@@ -89,14 +114,23 @@ if TYPE_CHECKING:
         Verification,
     )
     from ._store import AppStore
-    from ._text import convert_offsets, edits_between, find_text, read_window
+    from ._text import (
+        convert_offsets,
+        edits_between,
+        edits_from_lsp,
+        find_text,
+        guard_edits,
+        read_window,
+        rebase_edits,
+    )
     from ._toolbox import Toolbox, edit_schema, parse_edits
+    from ._workspace import Workspace
 else:
     del TYPE_CHECKING
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("_edits", "_results", "_errors", "_text", "_store", "_toolbox"):
+            for module in ("_edits", "_results", "_errors", "_text", "_store", "_toolbox", "_workspace"):
                 members = vars(__import__(f"{__name__}.{module}", fromlist=[name]))
                 if name in members:
                     return globals().setdefault(name, members[name])

@@ -8,6 +8,7 @@ from ._record import Record
 Unit: TypeAlias = Literal["codepoint", "utf16", "utf8"]
 Slot: TypeAlias = Literal["ui", "manifest", "skill"]
 OnConflict: TypeAlias = Literal["fail", "rebase"]
+LineEndings: TypeAlias = Literal["exact", "document"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -45,6 +45,12 @@ class GuardedEditsError(Exception):
 
         return _notebook.refusal(self._details, self._brief)
 
+    def _render_traceback_(self) -> list[str]:
+        """IPython calls this for an exception that nobody caught."""
+        from . import _uncaught
+
+        return _uncaught.render(self)
+
 
 class InvalidInputError(GuardedEditsError, ValueError):
     """The request is malformed, has a bad range or an overlap, or is over a limit."""
@@ -71,13 +77,13 @@ class ConflictError(GuardedEditsError):
 
 
 class NotFoundError(GuardedEditsError, LookupError):
-    """There is no such app or version."""
+    """There is no such app, version, file or change."""
 
     __module__ = "guarded_edits"
 
 
 class StoreError(GuardedEditsError):
-    """The store is locked, out of reach, damaged or too new, or a commit's reply was lost."""
+    """The store is locked, out of reach, damaged or too new; a commit's reply was lost; or the disk failed."""
 
     __module__ = "guarded_edits"
 

@@ -1,6 +1,7 @@
-"""What stands for an edit going in, and records for the edits that come out."""
+"""What goes into the core as arguments and edits, and records for the edits that come out."""
 
 import json
+import os
 from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 
@@ -21,6 +22,19 @@ class _HasNewString(Protocol):
 
 GuardedEditLike: TypeAlias = Mapping[str, object] | _HasReplacement
 EditLike: TypeAlias = Mapping[str, object] | _HasNewString
+Location: TypeAlias = str | os.PathLike[str]
+
+# The core writes no spaces around its JSON, so json.loads' search for them can be skipped.
+decode = json.JSONDecoder().raw_decode
+
+
+def spelled(location: object) -> object:
+    return os.fspath(location) if isinstance(location, os.PathLike) else location
+
+
+def arguments_of(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Each method's parameters are its request's fields, so it passes its `locals()`."""
+    return {name: value for name, value in parameters.items() if value is not None and name != "self"}
 
 
 def load_edit(fields: dict[str, Any]) -> Any:

@@ -1,8 +1,10 @@
 """The methods of the results in `_results.py`. Each class here is the base of its namesake there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ._edits import RangeEdit
+from ._edits import RangeEdit, TextEdit
 from ._record import Record
 
 
@@ -35,6 +37,36 @@ class AppDiff(Record):
         from . import _notebook
 
         return _notebook.diff(self["diff"])
+
+
+class ChangeReceipt(Record):
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.change(self.to_dict())
+
+
+class ChangeDiff(Record):
+    def _repr_html_(self) -> str:
+        from . import _notebook
+
+        return _notebook.file_diffs(self["diff"])
+
+
+class ChangeEntry(Record):
+    def _cells(self) -> dict[str, Any]:
+        return {**vars(self), "files": ", ".join(f"{file.action} {file.path}" for file in self["files"][:20])}
+
+
+class GuardedSplices(list[TextEdit]):
+    """The list of edits that `guard_edits` returns.
+
+    Attributes:
+        skipped: The places in the input of the splices that were left out.
+    """
+
+    __module__ = "guarded_edits"
+    skipped: Sequence[int] = ()
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, final
 
 from typing_extensions import Self
@@ -12,6 +13,7 @@ __all__ = [
     "VERSION",
     "Cancel",
     "EditResult",
+    "Files",
     "Store",
     "Tools",
     "apply_guarded_text_edits",
@@ -48,6 +50,8 @@ class EditResult:
         """Return a unified diff that `git apply` and `patch` accept."""
     def inverse(self) -> list[TextEdit]:
         """Return guarded edits that turn `text` back into the original."""
+    def map_offset(self, offset: int) -> int:
+        """Return where an offset of the original, such as a cursor's, stands in `text`."""
     def to_dict(self) -> dict[str, Any]:
         """Return `text`, `applied` and both hashes as plain data."""
     def __eq__(self, other: object, /) -> bool: ...
@@ -62,7 +66,9 @@ def apply_guarded_text_edits(
 ) -> EditResult:
     """Apply all of the edits or none. Their offsets address the original text."""
 
-def edit_text(text: str, edits: Iterable[EditLike], *, unit: Unit = "codepoint", line_endings: LineEndings = "exact") -> EditResult:
+def edit_text(
+    text: str, edits: Iterable[EditLike], *, unit: Unit = "codepoint", line_endings: LineEndings = "exact"
+) -> EditResult:
     """Apply RANGE edits and then STRING edits, all or none."""
 
 @final
@@ -71,6 +77,15 @@ class Store:
     @property
     def location(self) -> str: ...
     def call(self, method: str, arguments: object) -> str: ...
+    def close(self) -> None: ...
+
+@final
+class Files:
+    def __new__(cls, is_in_memory: bool, arguments: object, check: object) -> Self: ...
+    @property
+    def root(self) -> Path | None: ...
+    def call(self, method: str, arguments: object) -> str: ...
+    def files(self) -> str: ...
     def close(self) -> None: ...
 
 @final

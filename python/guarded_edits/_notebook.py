@@ -12,18 +12,47 @@ from ._html import ADDED, NEUTRAL, REMOVED, clipped, faint, grid, left_out, mark
 Fields: TypeAlias = Mapping[str, Any]
 
 _MOST_LINES = 120
+_MOST_FILES = 20
 MOST_ROWS = 50
 _QUOTED_CHARACTERS = 1000
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 
 
-def diff(unified: str) -> str:
+def diff(unified: str, label: str = "") -> str:
     lines = [line for line in unified.split("\n")[2:] if line]
     if not lines:
-        return panel("Nothing changed", "")
+        return panel(label or "Nothing changed", "")
     added, removed = (sum(line[0] == sign for line in lines) for sign in "+-")
     body = "".join(_diff_rows(lines[:_MOST_LINES])) + note(left_out(len(lines) - _MOST_LINES, "lines"))
-    return panel(f"Lines: {added:,} added, {removed:,} removed", body)
+    return panel(f"{label}{label and ' · '}Lines: {added:,} added, {removed:,} removed", body)
+
+
+def file_diffs(unified: str) -> str:
+    """A panel for each file. Only a file's own header starts a line without a sign."""
+    parts = [part for part in re.split(r"(?m)^diff --git ", unified) if part]
+    panels = []
+    for part in parts[:_MOST_FILES]:
+        head, mark, hunks = part.partition("\n--- ")
+        names, *facts = head.strip().split("\n")
+        path = re.split(r' "?b/', names)[-1].removesuffix('"')
+        label = " · ".join(
+            [
+                f"<b>{clipped(path)}</b>",
+                *(clipped(fact) for fact in facts if not fact.startswith("rename to")),
+            ]
+        )
+        panels.append(diff(mark.lstrip() + hunks, label))
+    return "".join(panels) + note(left_out(len(parts) - _MOST_FILES, "files")) or diff("")
+
+
+def change(made: Fields) -> str:
+    facts = [
+        f"<b>Change {made['change']}</b>",
+        f"{len(made['files']):,} file{'s' * (len(made['files']) != 1)}",
+    ]
+    facts += ["replayed"] * made["replayed"] + ["dry run: nothing was written"] * made.get("dry_run", False)
+    warnings = "".join(note(clipped(warning)) for warning in made["warnings"][:_MOST_FILES])
+    return panel(" · ".join(facts), warnings) + file_diffs(made["diff"])
 
 
 def _diff_rows(lines: list[str]) -> Iterator[str]:
@@ -63,6 +92,7 @@ def window(part: Fields) -> str:
     shown = lines[: min(count, _MOST_LINES)]
     body = "".join(row([part["start_line"] + index], clipped(line)) for index, line in enumerate(shown))
     source = f"<b>{escape(part['name'])}</b> version {part['version']} · " if "name" in part else ""
+    source += f"<b>{clipped(part['path'])}</b> · " if "path" in part else ""
     title = f"{source}offset {part['offset']:,}, {part['returned']:,} of {part['total']:,} · hash {escape(part['hash'])}"
     return panel(title, body + note(left_out(count - len(shown), "lines")))
 
@@ -86,13 +116,21 @@ def refusal(error: Fields, brief: str) -> str:
     if not error.get("problems"):
         message = note(escape(brief))
         return panel(title, message, REMOVED) + (diff(error["diff"]) if error.get("diff") else "")
-    more = note(left_out(error["problem_count"] - len(error["problems"]), "failing edits"))
-    return panel(f"{title} · nothing was changed", "".join(map(_problem, error["problems"])) + more, REMOVED)
+    shown = error["problems"][:MOST_ROWS]
+    more = note(left_out(error["problem_count"] - len(shown), "failing edits"))
+    body = "".join(map(_problem, shown)) + more
+    changed = re.split(r"(?m)^(?=--- .*\n\+\+\+ .*\n@@ )", error.get("diff", ""))
+    return panel(f"{title} · nothing was changed", body, REMOVED) + "".join(
+        diff(part, "Changed since") for part in changed if part
+    )
 
 
 def _problem(problem: Fields) -> str:
     cause = f" ({escape(problem['cause'])})" if problem["cause"] else ""
-    parts = [note(f"<b>Edit {problem['index']}{cause}:</b> {escape(problem['message'])}")]
+    heading = f"Edit {problem['index']}" + (f" of {clipped(problem['path'])}" if "path" in problem else "")
+    # A problem of the whole file names that file itself.
+    is_of_file = "path" in problem and json.dumps(problem["path"], ensure_ascii=False) in problem["message"]
+    parts = [note(("" if is_of_file else f"<b>{heading}{cause}:</b> ") + escape(problem["message"]))]
     if problem["sent"] is not None and problem["found"] is not None and problem["sent"] != problem["found"]:
         sent, found = marked(problem["sent"], problem["found"], _QUOTED_CHARACTERS)
         parts += [row(["sent"], sent, REMOVED, 12), row(["found"], found, ADDED, 12)]

@@ -29,10 +29,12 @@ class Record:
 
     def keys(self) -> KeysView[str]:
         """Return the names of the fields, but as in JSON not of an optional one that is unset."""
-        fields = vars(self).items()
-        return {
-            name: None for name, value in fields if name not in self._optional or value or value == ""
-        }.keys()
+        unset = [name for name in self._optional if any(vars(self).get(name) is no for no in (None, False))]
+        return {name: None for name in vars(self) if name not in unset}.keys()
+
+    def _cells(self) -> dict[str, Any]:
+        """Its row in a notebook's table."""
+        return {name: getattr(self, name) for name in (*vars(self), *self._optional)}
 
     def __getitem__(self, name: str) -> Any:
         return vars(self)[name]
@@ -103,7 +105,7 @@ class Page(Record, Generic[Row]):
 
 
 def _cells(row: object) -> dict[str, Any]:
-    return vars(row) if isinstance(row, Record) else {"value": row}
+    return row._cells() if isinstance(row, Record) else {"value": row}
 
 
 def load(kind: type[Made], fields: Mapping[str, Any]) -> Made:

@@ -1,4 +1,4 @@
-"""What the functions and the store return. Generated from the Rust types by `make generate`. Do not edit."""
+"""What the functions, the store and the workspace return. Generated from the Rust types by `make generate`. Do not edit."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -39,10 +39,10 @@ class Candidate(Record):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem(Record):
-    """One failing edit.
+    """One failing edit, or in a workspace one failing file.
 
     Attributes:
-        index: The edit's place in the input.
+        index: The edit's place in the input; 0 if the problem is the file's.
         reason: Why it failed.
         message: What is wrong, and where.
         cause: How what was sent differs from the text, if that is known.
@@ -50,6 +50,8 @@ class Problem(Record):
         suggestion: The edit to send in this one's place. It is never applied for the caller.
         matches: The places to choose from, where the choice is the caller's.
         sent: The old text that was sent, for showing beside `found`.
+        path: In a workspace, the file.
+        operation: In a workspace's write, the operation's place in the input.
     """
 
     index: int
@@ -60,6 +62,10 @@ class Problem(Record):
     suggestion: Any
     matches: Rows[Candidate]
     sent: str | None
+    path: str | None = None
+    operation: int | None = None
+
+    _optional = ("path", "operation")
 
     _lists = (("matches", Candidate),)
 
@@ -327,3 +333,174 @@ class Verification(Record):
     versions: int
 
     _lists = (("problems", None),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileWindow(TextWindow):
+    """A window of a file.
+
+    Attributes:
+        path: The file, from the root and with links followed.
+        sha256: The SHA-256 of all its bytes, to send as `expected_sha256`.
+    """
+
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileSummary(Record):
+    """One file in a list.
+
+    Attributes:
+        path: From the root.
+        size: In bytes.
+    """
+
+    path: str
+    size: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileList(Page[FileSummary]):
+    """A page of files.
+
+    Attributes:
+        total: How many files there are, on all pages.
+        files: This page, by path.
+        note: Any folders that could not be read.
+    """
+
+    total: int
+    files: Rows[FileSummary]
+    note: str | None = None
+
+    _optional = ("note",)
+
+    _lists = (("files", FileSummary),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileMatch(TextMatch):
+    """One match in a file.
+
+    Attributes:
+        path: The file, from the root.
+    """
+
+    path: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileMatches(Page[FileMatch]):
+    """What a search of files found.
+
+    Attributes:
+        total: How many matches there are, also beyond the limit.
+        matches: The first of them, by path and offset.
+        note: Any files that could not be searched, binary ones aside.
+    """
+
+    total: int
+    matches: Rows[FileMatch]
+    note: str | None = None
+
+    _optional = ("note",)
+
+    _lists = (("matches", FileMatch),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChangedFile(Record):
+    """One file of a change.
+
+    Attributes:
+        path: Where it is after the change, or was until it was deleted.
+        action: What became of it.
+        sha256: The SHA-256 of its bytes after the change; none if it was deleted.
+        moved_from: Where it was, if it moved.
+    """
+
+    path: str
+    action: Literal["created", "edited", "moved", "deleted"]
+    sha256: str | None
+    moved_from: str | None = None
+
+    _optional = ("moved_from",)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChangeReceipt(_methods.ChangeReceipt):
+    """What a write to a workspace did.
+
+    Attributes:
+        ok: Always true; a refusal has false.
+        change: The change's number, or on a dry run the one that it would get.
+        files: Its files, in the order in which they were first named.
+        diff: The whole change, as `git diff` writes it.
+        warnings: Anything that the caller may not expect.
+        replayed: Whether this repeats the receipt of an earlier call with the same `command_id`.
+        dry_run: True if nothing was written, because this was a dry run.
+    """
+
+    ok: bool
+    change: int
+    files: Rows[ChangedFile]
+    diff: str
+    warnings: Rows[str]
+    replayed: bool
+    dry_run: bool = False
+
+    _optional = ("dry_run",)
+
+    _lists = (
+        ("files", ChangedFile),
+        ("warnings", None),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChangeEntry(_methods.ChangeEntry):
+    """One change in a history.
+
+    Attributes:
+        change: Its number.
+        actor: Who made it, if they said.
+        updated_at: When, as ISO 8601 in UTC.
+        files: Its files.
+        undoes: The change that it took back, if it is an undo.
+    """
+
+    change: int
+    actor: str | None
+    updated_at: str
+    files: Rows[ChangedFile]
+    undoes: int | None
+
+    _lists = (("files", ChangedFile),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChangeHistory(Page[ChangeEntry]):
+    """A page of a workspace's history.
+
+    Attributes:
+        history: The changes, newest first.
+    """
+
+    history: Rows[ChangeEntry]
+
+    _lists = (("history", ChangeEntry),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChangeDiff(_methods.ChangeDiff):
+    """What one change did.
+
+    Attributes:
+        change: Its number.
+        diff: The whole change, as `git diff` writes it.
+    """
+
+    change: int
+    diff: str

@@ -1,13 +1,11 @@
 """The app store."""
 
-import json
-import os
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 from . import _native
 from ._edits import LineEndings, OnConflict, Slot
-from ._loading import EditLike
+from ._loading import EditLike, Location, arguments_of, decode, spelled
 from ._methods import AppPreview
 from ._record import load
 from ._results import (
@@ -23,14 +21,7 @@ from ._results import (
 )
 
 TextSlot: TypeAlias = Literal["ui", "skill"]
-Location: TypeAlias = str | os.PathLike[str]
 Opened = TypeVar("Opened", bound="AppStore")
-# The core writes no spaces around its JSON, so json.loads' search for them can be skipped.
-_decode = json.JSONDecoder().raw_decode
-
-
-def _path(location: Location) -> str:
-    return os.fspath(location) if isinstance(location, os.PathLike) else location
 
 
 class AppStore:
@@ -50,7 +41,7 @@ class AppStore:
         self, location: Location, *, sync: Literal["full", "normal"] = "full", timeout: float = 5.0
     ) -> None:
         self._store = _native.Store(
-            {"location": _path(location), "options": {"sync": sync, "timeout": timeout}}
+            {"location": spelled(location), "options": {"sync": sync, "timeout": timeout}}
         )
 
     def save_app(
@@ -186,11 +177,11 @@ class AppStore:
 
     def export_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
         """Write each app's files to `folder/<name>/`, and return the names."""
-        return list(self._call("export_apps", {"folder": _path(folder), "overwrite": overwrite}))
+        return list(self._call("export_apps", {"folder": spelled(folder), "overwrite": overwrite}))
 
     def import_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
         """Read each `folder/<name>/` into the store, all or none, and return the names."""
-        return list(self._call("import_apps", {"folder": _path(folder), "overwrite": overwrite}))
+        return list(self._call("import_apps", {"folder": spelled(folder), "overwrite": overwrite}))
 
     def verify(self) -> Verification:
         """Rebuild every version from what is stored, and check it."""
@@ -215,6 +206,4 @@ class AppStore:
         return f"AppStore({self._store.location!r})"
 
     def _call(self, method: str, arguments: dict[str, Any]) -> Any:
-        """Each method's parameters are its request's fields, so it passes its `locals()`."""
-        sent = {name: value for name, value in arguments.items() if value is not None and value is not self}
-        return _decode(self._store.call(method, sent))[0]
+        return decode(self._store.call(method, arguments_of(arguments)))[0]

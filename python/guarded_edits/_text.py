@@ -1,11 +1,13 @@
-"""Reading a text, so that nobody has to count characters."""
+"""Reading a text and making edits for it, so that nobody has to count characters."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
 from . import _native
 from ._edits import TextEdit, Unit
-from ._loading import edits_from_json
+from ._loading import EditLike, GuardedEditLike, edits_from_json, load_edit
+from ._methods import GuardedSplices
 from ._record import load
 from ._results import FindResult, TextWindow
 
@@ -61,3 +63,41 @@ def convert_offsets(text: str, offsets: Iterable[int], source: Unit, target: Uni
 def edits_between(old: str, new: str, *, unit: Unit = "codepoint") -> list[TextEdit]:
     """Return small guarded edits that turn `old` into `new`."""
     return edits_from_json(_native.edits_between(old, new, {"unit": unit}))
+
+
+def rebase_edits(
+    base: str, current: str, edits: Iterable[EditLike | GuardedEditLike], *, unit: Unit = "codepoint"
+) -> list[Any]:
+    """Return the edits that do to `current` what `edits` do to `base`, in the same forms and order.
+
+    It raises `ConflictError` if `current` differs where they apply, or leaves their place in doubt.
+    """
+    arguments = dict(base=base, current=current, edits=edits, options={"unit": unit})
+    return list(map(load_edit, json.loads(_native.read_text("rebase_edits", "", arguments))))
+
+
+def guard_edits(
+    text: str,
+    splices: Iterable[GuardedEditLike],
+    *,
+    unit: Unit = "codepoint",
+    overlaps: Literal["refuse", "skip"] = "refuse",
+) -> GuardedSplices:
+    """Return guarded edits from a linter's or compiler's `{start, end, replacement}`.
+
+    Offsets count `unit`, in and out. Insertions at one place keep their order. With "skip",
+    a splice that overlaps an earlier one is left out, and the list's `skipped` says which.
+    """
+    arguments = dict(splices=splices, options=dict(unit=unit, overlaps=overlaps))
+    made = json.loads(_native.read_text("guard_edits", text, arguments))
+    edits = GuardedSplices(map(load_edit, made["edits"]))
+    edits.skipped = made["skipped"]
+    return edits
+
+
+def edits_from_lsp(
+    text: str, text_edits: Iterable[Mapping[str, object]], *, unit: Unit = "utf16"
+) -> list[TextEdit]:
+    """Return guarded edits from a language server's `TextEdit`s. Their offsets count `unit` too."""
+    arguments = dict(text_edits=text_edits, options={"unit": unit})
+    return edits_from_json(_native.read_text("edits_from_lsp", text, arguments))

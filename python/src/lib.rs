@@ -6,6 +6,7 @@ mod result;
 mod store;
 mod strings;
 mod values;
+mod workspace;
 
 use pyo3::prelude::*;
 
@@ -23,7 +24,9 @@ mod _native {
     use crate::result::{EditResult, restore_result};
     #[pymodule_export]
     use crate::store::{Cancel, Store, Tools};
-    use crate::values::{self, MIXED};
+    use crate::values::{self, ANY_EDIT, MIXED};
+    #[pymodule_export]
+    use crate::workspace::Files;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -35,9 +38,9 @@ mod _native {
         text: &Bound<'_, PyAny>,
         arguments: &Bound<'_, PyAny>,
     ) -> PyResult<String> {
-        let (text, arguments) = (values::text(text, "text")?, values::convert(arguments, MIXED)?);
-        // A pattern can take long to compile, however short the text.
-        run(py, text.is_long() || function == "find_text", || {
+        let (text, arguments) = (values::text(text, "text")?, values::convert(arguments, ANY_EDIT)?);
+        // A pattern can take long to compile, however short the text, and a rebase has its texts as arguments.
+        run(py, text.is_long() || matches!(function, "find_text" | "rebase_edits"), || {
             host::read_text(function, text.check()?, &arguments)
         })
     }

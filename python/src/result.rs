@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use guarded_edits::host::{self, Change, Text};
+use guarded_edits::host::{self, Change, Text, Value};
 use guarded_edits::{EditOptions, Unit};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -122,6 +122,14 @@ impl EditResult {
             "edits_from_json",
             self.derive(py, |original, change| Ok(host::inverse(original, change, unit)))?,
         )
+    }
+
+    /// Return where an offset of the original, such as a cursor's, stands in `text`.
+    fn map_offset(&self, py: Python<'_>, offset: &Bound<'_, PyAny>) -> PyResult<usize> {
+        let fields =
+            [("offset", values::convert(offset, &[])?), ("unit", Value::Text(host::name_of(self.unit)))];
+        let arguments = Value::Object(fields.map(|(name, value)| (name.to_owned(), value)).into());
+        self.derive(py, |original, change| host::map_offset(original, change, &arguments))
     }
 
     /// Return `text`, `applied` and both hashes as plain data.

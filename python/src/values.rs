@@ -17,6 +17,19 @@ pub(crate) const GUARDED: EditFields = &["start", "end", "expected", "replacemen
 pub(crate) const MIXED: EditFields =
     &["old_string", "new_string", "replace_all", "offset", "length", "expect_hash"];
 
+pub(crate) const ANY_EDIT: EditFields = &[
+    "start",
+    "end",
+    "expected",
+    "replacement",
+    "old_string",
+    "new_string",
+    "replace_all",
+    "offset",
+    "length",
+    "expect_hash",
+];
+
 /// Deep enough for the deepest manifest inside a request.
 const DEEPEST: usize = limits::MANIFEST_DEPTH + 4;
 
@@ -53,6 +66,10 @@ enum Wanted {
     List,
     /// The same, of objects that may have an edit's attributes.
     Edits,
+    /// The same, of mappings whose fields are read as a call's own are.
+    Operations,
+    /// A string or an `os.PathLike`.
+    Path,
     Other,
 }
 
@@ -71,17 +88,20 @@ impl Converter {
         if self.too_deep {
             return Ok(Value::Excess(Excess::Depth));
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
-            return self.object(dict.copy()?.into_iter(), depth);
+            return self.object(dict.copy()?.into_iter(), depth, wanted);
         } else if object.is_exact_instance_of::<PyList>() {
             return self.list(object, depth, wanted);
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
-            return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth);
+            return self.object(mapping.keys()?.into_iter().zip(mapping.values()?), depth, wanted);
         } else if let Some(edit) =
             if wanted == Wanted::Edits { self.attributes(object, depth)? } else { None }
         {
             return Ok(edit);
+        } else if wanted == Wanted::Path && object.hasattr("__fspath__")? {
+            return self.value(&object.call_method0("__fspath__")?, depth, Wanted::Other);
         }
-        let is_iterable = || wanted != Wanted::Other && depth <= 1 && object.try_iter().is_ok();
+        let is_iterable =
+            || !matches!(wanted, Wanted::Other | Wanted::Path) && depth <= 1 && object.try_iter().is_ok();
         let is_bytes = object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>();
         if !is_bytes
             && (object.cast::<PySequence>().is_ok() || object.cast::<PyIterator>().is_ok() || is_iterable())
@@ -109,6 +129,7 @@ impl Converter {
         &mut self,
         items: impl Iterator<Item = (Bound<'py, PyAny>, Bound<'py, PyAny>)>,
         depth: usize,
+        wanted: Wanted,
     ) -> PyResult<Value<'static>> {
         let mut fields = Vec::new();
         for (key, value) in items {
@@ -118,9 +139,12 @@ impl Converter {
                     key.repr()?.to_string_lossy()
                 )));
             };
-            let wanted = match (depth, &*key) {
-                (0, "edits") => Wanted::Edits,
-                (0, "offsets" | "clear" | "tools") => Wanted::List,
+            let wanted = match &*key {
+                _ if depth > 0 && wanted != Wanted::Operations => Wanted::Other,
+                "edits" | "splices" => Wanted::Edits,
+                "operations" => Wanted::Operations,
+                "offsets" | "clear" | "tools" | "text_edits" => Wanted::List,
+                "path" | "to" => Wanted::Path,
                 _ => Wanted::Other,
             };
             let value = self.value(&value, depth + 1, wanted)?;

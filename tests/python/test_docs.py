@@ -82,14 +82,18 @@ def test_the_hosts_types_are_what_the_rust_types_give():
 
 
 def test_each_operation_has_its_method_in_both_hosts():
-    core, in_node = json.loads(_native.types()), (ROOT / "node" / "lib" / "store.ts").read_text()
+    core = json.loads(_native.types())
     methods = [op for op in core["operations"] if op["method"] and not hasattr(guarded_edits, op["name"])]
     assert len(methods) > 10
     for operation in methods:
         request = core["requests"][operation["method"]["request"]["$ref"].rpartition("/")[2]]
-        _, *parameters = inspect.signature(
-            getattr(guarded_edits.AppStore, operation["name"])
-        ).parameters.values()
+        is_stored = hasattr(guarded_edits.AppStore, operation["name"])
+        owner, file = (
+            (guarded_edits.AppStore, "store.ts") if is_stored else (guarded_edits.Workspace, "workspace.ts")
+        )
+        _, *parameters = inspect.signature(getattr(owner, operation["name"])).parameters.values()
         assert {parameter.name for parameter in parameters} == set(request.get("properties", []))
         assert [p.name for p in parameters if p.default is p.empty] == request.get("required", [])
-        assert f'#call("{operation["name"]}"' in in_node
+        assert re.search(
+            rf'\.call(<\w+>)?\("{operation["name"]}"', (ROOT / "node" / "lib" / file).read_text()
+        )
