@@ -48,7 +48,11 @@ export function editText(
 ): EditResult;
 /** The same. It stands last, so that `Parameters` of this function has plain edits. */
 export function editText(text: string, edits: readonly Edit[], options?: EditTextOptions | null): EditResult;
-export function editText(text: string, edits: readonly unknown[], options?: EditTextOptions | null): EditResult {
+export function editText(
+  text: string,
+  edits: readonly unknown[],
+  options?: EditTextOptions | null,
+): EditResult {
   return planned(plan(false, text, edits, options), options);
 }
 

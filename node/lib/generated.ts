@@ -8,12 +8,23 @@ export interface FromRefusal {
 }
 /** An edit in the form that was sent. */
 export type Suggestion = (TextEdit | Edit) & FromRefusal;
+type Step<Op, Request> = { op: Op } & Omit<Request, "command_id" | "actor" | "dry_run">;
+/** One step of a workspace's `apply`. */
+export type Operation =
+  | Step<"edit", EditFileRequest>
+  | Step<"write", WriteFileRequest>
+  | Step<"move", MoveFileRequest>
+  | Step<"delete", DeleteFileRequest>
+  | Step<"add_cell", AddCellRequest>
+  | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
 
 export type Unit = "codepoint" | "utf16" | "utf8";
 
 export type OnConflict = "fail" | "rebase";
+
+export type LineEndings = "exact" | "document";
 
 /** Why a call was refused. */
 export type Reason =
@@ -39,7 +50,15 @@ export type Reason =
   | "store_corrupt"
   | "store_too_new"
   | "outcome_unknown"
-  | "internal_error";
+  | "internal_error"
+  | "file_changed"
+  | "path_refused"
+  | "not_text"
+  | "check_failed"
+  | "expected_sha256_required"
+  | "file_not_found"
+  | "change_not_found"
+  | "io_error";
 
 /** How what was sent differs from the text. Of several, the last in this order is named. */
 export type Cause =
@@ -56,12 +75,32 @@ export type Cause =
 
 /** The reasons of each class of error. */
 export interface ReasonsOf {
-  InvalidInputError: "invalid_input" | "invalid_range" | "overlap" | "shared_start" | "limit_exceeded";
+  InvalidInputError:
+    | "invalid_input"
+    | "invalid_range"
+    | "overlap"
+    | "shared_start"
+    | "limit_exceeded"
+    | "path_refused"
+    | "not_text"
+    | "check_failed";
   GuardMismatchError: "guard_mismatch" | "hash_mismatch";
   MatchError: "no_match" | "multi_match" | "node_not_found" | "node_ambiguous";
-  ConflictError: "version_conflict" | "expected_version_required" | "command_id_reused" | "already_exists";
-  NotFoundError: "app_not_found" | "version_not_found";
-  StoreError: "store_busy" | "store_unavailable" | "store_corrupt" | "store_too_new" | "outcome_unknown";
+  ConflictError:
+    | "version_conflict"
+    | "expected_version_required"
+    | "command_id_reused"
+    | "already_exists"
+    | "file_changed"
+    | "expected_sha256_required";
+  NotFoundError: "app_not_found" | "version_not_found" | "file_not_found" | "change_not_found";
+  StoreError:
+    | "store_busy"
+    | "store_unavailable"
+    | "store_corrupt"
+    | "store_too_new"
+    | "outcome_unknown"
+    | "io_error";
   GuardedEditsError: "internal_error";
 }
 
@@ -69,6 +108,14 @@ export interface ReasonsOf {
 export interface EditOptions {
   /** What offsets count, in and out. */
   unit?: Unit | null;
+}
+
+/** Options of `edit_text_with`. */
+export interface EditTextOptions {
+  /** What offsets count, in and out. */
+  unit?: Unit | null;
+  /** With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact. */
+  line_endings?: LineEndings | null;
 }
 
 /** Options of `apply_guarded_text_edits`. */
@@ -113,6 +160,56 @@ export interface FindOptions {
   limit?: number | null;
   /** What offsets and columns count. */
   unit?: Unit | null;
+}
+
+/** Options of `guard_edits`. */
+export interface SpliceOptions {
+  /** What offsets count, in and out. */
+  unit?: Unit | null;
+  /** What becomes of a splice that overlaps one before it in the list. Default: refuse. */
+  overlaps?: "refuse" | "skip" | null;
+}
+
+/** Options of `edits_from_lsp`. */
+export interface LspOptions {
+  /** What the server's characters count, and the offsets that come out. Default: utf16. */
+  unit?: Unit | null;
+}
+
+/** Replaces `start..end` of a text, with nothing to show that it is the right text. */
+export interface TextSplice {
+  /** Offset in the text, from 0. */
+  start: number;
+  /** Offset after the span; `start` to insert. */
+  end: number;
+  /** The literal new text. */
+  replacement: string;
+}
+
+/** LSP's `Position`. */
+export interface LspPosition {
+  /** From 0. */
+  line: number;
+  /** From 0. Past the line's end, it means that end. */
+  character: number;
+}
+
+/** LSP's `Range`. */
+export interface LspRange {
+  /** Where it starts. */
+  start: LspPosition;
+  /** Where it ends. */
+  end: LspPosition;
+}
+
+/** LSP's `TextEdit`. Deserialize it from what the server sent. */
+export interface LspTextEdit {
+  /** What is replaced. */
+  range: LspRange;
+  /** The literal new text. */
+  newText: string;
+  /** Not used. */
+  annotationId?: string | null;
 }
 
 /** Lists the apps that are not deleted, by name. */
@@ -199,6 +296,8 @@ export interface EditAppRequest {
   on_conflict?: OnConflict | null;
   /** Return the diff and write nothing. */
   dry_run?: boolean | null;
+  /** With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact. */
+  line_endings?: LineEndings | null;
 }
 
 /** Lists an app's versions, newest first. */
@@ -265,6 +364,214 @@ export interface FolderRequest {
   overwrite?: boolean | null;
 }
 
+/** Reads a window of a file, chosen by offsets, by lines or by node. */
+export interface ReadFileRequest {
+  /** Relative to the root, or absolute inside it. */
+  path: string;
+  /** Where the window starts. */
+  offset?: number | null;
+  /** Its greatest size. */
+  length?: number | null;
+  /** Its first line, from 1. */
+  start_line?: number | null;
+  /** Its last line, included. */
+  end_line?: number | null;
+  /** The HTML element with this data-oma-node or id. */
+  node?: string | null;
+  /** In a notebook, the cell whose source is read. */
+  cell?: string | number | null;
+  /** What offsets count. Default: codepoint. */
+  unit?: Unit | null;
+}
+
+/** Lists the files under a folder. */
+export interface ListFilesRequest {
+  /** The folder. Default: the root. */
+  path?: string | null;
+  /** Only paths that match this, such as `*.py` or `src/**`. */
+  glob?: string | null;
+  /** Most files. Default: all. */
+  limit?: number | null;
+  /** Go on after this path. */
+  after?: string | null;
+}
+
+/** Searches the files that a list would show. */
+export interface SearchFilesRequest {
+  /** The text to find. */
+  query: string;
+  /** A folder or a file. Default: the root. */
+  path?: string | null;
+  /** Only paths that match this, such as `*.py` or `src/**`. */
+  glob?: string | null;
+  /** Read query as a regular expression. */
+  regex?: boolean | null;
+  /** Match either case. */
+  ignore_case?: boolean | null;
+  /** Most matches. Default: 100. */
+  limit?: number | null;
+}
+
+/** Changes part of a file, by all of the edits or none. */
+export interface EditFileRequest {
+  /** Relative to the root, or absolute inside it. */
+  path: string;
+  /** Guarded edits, or RANGE and STRING edits. */
+  edits: readonly (TextEdit | Edit | FromRefusal)[];
+  /** In a notebook, the cell whose source is edited. */
+  cell?: string | number | null;
+  /** The `sha256` that a read or a write gave. */
+  expected_sha256?: string | null;
+  /** rebase: merge with later writes elsewhere in the file. Default: fail. */
+  on_conflict?: OnConflict | null;
+  /** What offsets count. Default: codepoint. */
+  unit?: Unit | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Creates a file with its folders, or replaces one. */
+export interface WriteFileRequest {
+  /** Relative to the root, or absolute inside it. */
+  path: string;
+  /** The whole text. */
+  text: string;
+  /** The `sha256` that a read or a write gave; needed to replace a file. */
+  expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Moves a file to a path where there is none. */
+export interface MoveFileRequest {
+  /** Where it is. */
+  path: string;
+  /** Its new path, with its name. */
+  to: string;
+  /** The `sha256` that a read or a write gave. */
+  expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Deletes a file. */
+export interface DeleteFileRequest {
+  /** Relative to the root, or absolute inside it. */
+  path: string;
+  /** The `sha256` that a read or a write gave. */
+  expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Adds a cell to a notebook. */
+export interface AddCellRequest {
+  /** The notebook. */
+  path: string;
+  /** The cell's source. */
+  text: string;
+  /** Default: code. */
+  cell_type?: "code" | "markdown" | "raw" | null;
+  /** The cell that it goes before. Default: it goes last. */
+  before?: string | number | null;
+  /** The `sha256` that a read or a write gave. */
+  expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Removes a cell from a notebook. */
+export interface RemoveCellRequest {
+  /** The notebook. */
+  path: string;
+  /** The cell. */
+  cell: string | number;
+  /** The `sha256` that a read or a write gave. */
+  expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Makes several operations as one change. */
+export interface ApplyRequest {
+  /** Each sees the files as those before it leave them. */
+  operations: readonly Operation[];
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Makes a language server's edit as one change. */
+export interface ApplyLspRequest {
+  /** The `WorkspaceEdit`, with `file:` URIs or paths. */
+  edit: object;
+  /** What the server's characters count. Default: utf16. */
+  unit?: Unit | null;
+  /** For any file, the `sha256` that it had when the server saw it. An LSP edit has no guard of its own. */
+  expected_sha256?: Readonly<Record<string, string>> | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Takes a change back, as a new one. */
+export interface UndoRequest {
+  /** Default: the latest that still stands and is no undo. */
+  change?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Lists changes, newest first. */
+export interface ListChangesRequest {
+  /** Only changes to this file, or under this folder. */
+  path?: string | null;
+  /** Most changes. Default: all. */
+  limit?: number | null;
+  /** Go on below this change. */
+  before?: number | null;
+}
+
+/** Shows what a change did. */
+export interface DiffChangeRequest {
+  /** Its number. */
+  change: number;
+}
+
 /** Replaces `start..end` of the original text, if that span is exactly `expected`. */
 export interface TextEdit {
   /** Offset in the original text, from 0. */
@@ -319,9 +626,9 @@ export interface Candidate<E = Suggestion> {
   edit: E;
 }
 
-/** One failing edit. */
+/** One failing edit, or in a workspace one failing file. */
 export interface Problem<E = Suggestion> {
-  /** The edit's place in the input. */
+  /** The edit's place in the input; 0 if the problem is the file's. */
   index: number;
   /** Why it failed. */
   reason: Reason;
@@ -337,6 +644,10 @@ export interface Problem<E = Suggestion> {
   matches: Candidate<E>[];
   /** The old text that was sent, for showing beside `found`. */
   sent: string | null;
+  /** In a workspace, the file. */
+  path?: string | null;
+  /** In a workspace's write, the operation's place in the input. */
+  operation?: number | null;
 }
 
 /** One match. */
@@ -529,6 +840,106 @@ export interface Verification {
   problems: string[];
   /** How many versions were checked. */
   versions: number;
+}
+
+/** A window of a file. */
+export interface FileWindow extends TextWindow {
+  /** The file, from the root and with links followed. */
+  path: string;
+  /** The SHA-256 of all its bytes, to send as `expected_sha256`. */
+  sha256: string;
+}
+
+/** One file in a list. */
+export interface FileSummary {
+  /** From the root. */
+  path: string;
+  /** In bytes. */
+  size: number;
+}
+
+/** A page of files. */
+export interface FileList {
+  /** How many files there are, on all pages. */
+  total: number;
+  /** This page, by path. */
+  files: FileSummary[];
+  /** Any folders that could not be read. */
+  note?: string | null;
+}
+
+/** One match in a file. */
+export interface FileMatch extends TextMatch {
+  /** The file, from the root. */
+  path: string;
+}
+
+/** What a search of files found. */
+export interface FileMatches {
+  /** How many matches there are, also beyond the limit. */
+  total: number;
+  /** The first of them, by path and offset. */
+  matches: FileMatch[];
+  /** Any files that could not be searched, binary ones aside. */
+  note?: string | null;
+}
+
+/** One file of a change. */
+export interface ChangedFile {
+  /** Where it is after the change, or was until it was deleted. */
+  path: string;
+  /** What became of it. */
+  action: "created" | "edited" | "moved" | "deleted";
+  /** The SHA-256 of its bytes after the change; none if it was deleted. */
+  sha256: string | null;
+  /** Where it was, if it moved. */
+  moved_from?: string | null;
+}
+
+/** What a write to a workspace did. */
+export interface ChangeReceipt {
+  /** Always true; a refusal has false. */
+  ok: true;
+  /** The change's number, or on a dry run the one that it would get. */
+  change: number;
+  /** Its files, in the order in which they were first named. */
+  files: ChangedFile[];
+  /** The whole change, as `git diff` writes it. */
+  diff: string;
+  /** Anything that the caller may not expect. */
+  warnings: string[];
+  /** Whether this repeats the receipt of an earlier call with the same `command_id`. */
+  replayed: boolean;
+  /** True if nothing was written, because this was a dry run. */
+  dry_run?: boolean;
+}
+
+/** One change in a history. */
+export interface ChangeEntry {
+  /** Its number. */
+  change: number;
+  /** Who made it, if they said. */
+  actor: string | null;
+  /** When, as ISO 8601 in UTC. */
+  updated_at: string;
+  /** Its files. */
+  files: ChangedFile[];
+  /** The change that it took back, if it is an undo. */
+  undoes: number | null;
+}
+
+/** A page of a workspace's history. */
+export interface ChangeHistory {
+  /** The changes, newest first. */
+  history: ChangeEntry[];
+}
+
+/** What one change did. */
+export interface ChangeDiff {
+  /** Its number. */
+  change: number;
+  /** The whole change, as `git diff` writes it. */
+  diff: string;
 }
 
 /** What each tool answers, besides `ok`. */

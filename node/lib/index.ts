@@ -9,6 +9,7 @@ export {
   StoreError,
 } from "./errors.js";
 export type * from "./generated.js";
+export { editsFromLsp, type GuardedSplices, guardEdits, rebaseEdits } from "./guard.js";
 export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
 export { AppStore } from "./store.js";
 export type {
@@ -22,3 +23,4 @@ export type {
 } from "./toolbox.js";
 export { editSchema, parseEdits, Toolbox } from "./toolbox.js";
 export type * from "./types.js";
+export { Workspace } from "./workspace.js";

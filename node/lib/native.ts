@@ -12,11 +12,27 @@ export type Change = [text: string, isWide: boolean, spans: Spans, inserted: str
 /** Lets native code read a long string in parts. */
 export const slice = (text: string, from: number, to: number): string => text.slice(from, to);
 
-export interface NativeStore {
-  location(): string;
+export interface NativeHandle {
   call(method: string, args: Json): Promise<Json>;
-  close(): Promise<void>;
+  close(): Promise<void> | void;
 }
+
+export interface NativeStore extends NativeHandle {
+  location(): string;
+}
+
+export interface NativeFiles extends NativeHandle {
+  root(): string | null;
+  files(): Json;
+}
+
+/** Asked about each file of a change, while the write waits for its verdict. */
+export type Asker = (
+  verdict: { give(message?: string): void },
+  path: string,
+  old: string | null,
+  next: string | null,
+) => void;
 
 export interface NativeTools {
   definitions(args: Json): Json;
@@ -33,6 +49,7 @@ interface Native {
   positions(text: string, offsets: Uint32Array, count: number, slicer: typeof slice): string | null;
   diff(...args: [...Change, options: Json]): string;
   spansInResult(isInverse: boolean, ...args: [...Change, options: Json]): Json;
+  mapOffset(...args: [...Change, args: Json]): Json;
   readText(name: string, text: string, isWide: boolean, args: Json): Json;
   editsBetween(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, options: Json): Json;
   parseEdits(raw: Json): Json;
@@ -40,6 +57,8 @@ interface Native {
   refuseText(argument: string, value: Json): never;
   refuseStore(): never;
   openStore(args: Json): Promise<NativeStore>;
+  openWorkspace(args: Json, asker?: Asker): Promise<NativeFiles>;
+  workspaceInMemory(args: Json, asker?: Asker): NativeFiles;
   Tools: new (store: NativeStore | undefined, options: Json) => NativeTools;
   Cancel: new () => NativeCancel;
   runCommand(args: string[]): number;

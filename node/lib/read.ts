@@ -48,7 +48,8 @@ export function editsBetween(oldText: string, newText: string, options?: EditOpt
   return JSON.parse(refusing(call));
 }
 
-function read<T>(name: string, text: string, args: unknown): T {
+/** @internal */
+export function read<T>(name: string, text: string, args: unknown): T {
   return JSON.parse(refusing(() => native.readText(name, text, isWide(text), encode(args))));
 }
 

@@ -58,6 +58,10 @@ export class Result implements EditResult {
     return this.#spans(true);
   }
 
+  mapOffset(offset: number): number {
+    return Number(refusing(() => native.mapOffset(...this.#change(), encode({ offset, unit: this.#unit }))));
+  }
+
   [Symbol.for("nodejs.util.inspect.custom")](): object {
     return { ...this };
   }

@@ -1,3 +1,4 @@
+import { Calls } from "./calls.js";
 import { encode } from "./encode.js";
 import { translate } from "./errors.js";
 import type {
@@ -27,13 +28,6 @@ import { type NativeStore, native } from "./native.js";
 import { replaceable } from "./read.js";
 import type { StoreOptions } from "./types.js";
 
-// So that programs compile without the `esnext.disposable` library too.
-declare global {
-  interface SymbolConstructor {
-    readonly asyncDispose: unique symbol;
-  }
-}
-
 const handles = new WeakMap<object, NativeStore>();
 
 /** @internal */
@@ -43,13 +37,12 @@ export function handleOf(store: object): NativeStore {
 
 /** Versioned apps on SQLite or PostgreSQL. Every method runs off the event loop. */
 export class AppStore {
-  readonly #handle: NativeStore;
-  readonly #pending = new Set<Promise<unknown>>();
+  readonly #calls: Calls<NativeStore>;
 
   private constructor(handle: NativeStore) {
     if (typeof handle?.call !== "function")
       throw new TypeError("Open a store with `await AppStore.open(location)`.");
-    this.#handle = handle;
+    this.#calls = new Calls(handle);
     handles.set(this, handle);
   }
 
@@ -64,12 +57,12 @@ export class AppStore {
 
   /** Creates an app, which needs `ui`, or overwrites one, which needs `expected_version`. */
   saveApp(request: SaveAppRequest): Promise<Receipt> {
-    return this.#call("save_app", request);
+    return this.#calls.call("save_app", request);
   }
 
   /** Changes one text slot by RANGE and STRING edits, all or none, as `editText` does. */
   editApp(request: EditAppRequest): Promise<Receipt> {
-    return this.#call("edit_app", request);
+    return this.#calls.call("edit_app", request);
   }
 
   /** Reads the manifest. */
@@ -77,67 +70,66 @@ export class AppStore {
   /** Reads a window of a text slot, chosen as in `readWindow`. */
   getApp(request: GetAppRequest): Promise<AppWindow>;
   getApp(request: LoadAppRequest & { slot?: string | null }): Promise<AppManifest | AppWindow> {
-    return this.#call("get_app", request, (json) =>
+    return this.#calls.call("get_app", request, (json) =>
       request.slot === "manifest" ? parseWithManifest(json) : replaceable<AppWindow>(JSON.parse(json)),
     );
   }
 
   /** Reads a whole app. An earlier version can be read after a delete too. */
   loadApp(request: LoadAppRequest): Promise<App> {
-    return this.#call("load_app", request, (json) => parseWithManifest<App>(json, "skill"));
+    return this.#calls.call("load_app", request, (json) => parseWithManifest<App>(json, "skill"));
   }
 
   /** Searches a text slot of the latest version, as `findText` does. */
   async searchApp(request: SearchAppRequest): Promise<AppMatches> {
-    const found: AppMatches = await this.#call("search_app", request);
+    const found: AppMatches = await this.#calls.call("search_app", request);
     found.matches.forEach(replaceable);
     return found;
   }
 
   /** Lists the apps that are not deleted, by name, starting after the name `after`. */
   listApps(request?: ListAppsRequest): Promise<AppList> {
-    return this.#call("list_apps", request);
+    return this.#calls.call("list_apps", request);
   }
 
   /** Lists an app's versions, newest first, starting below the version `before`. */
   appHistory(request: AppHistoryRequest): Promise<History> {
-    return this.#call("app_history", request);
+    return this.#calls.call("app_history", request);
   }
 
   /** Shows how a slot changed from one version to another. */
   diffApp(request: DiffAppRequest): Promise<AppDiff> {
-    return this.#call("diff_app", request);
+    return this.#calls.call("diff_app", request);
   }
 
   /** Brings back all slots of an earlier version as a new one, also after a delete. */
   restoreApp(request: RestoreAppRequest): Promise<Receipt> {
-    return this.#call("restore_app", request);
+    return this.#calls.call("restore_app", request);
   }
 
   /** Deletes an app and keeps its history. */
   deleteApp(request: DeleteAppRequest): Promise<Receipt> {
-    return this.#call("delete_app", request);
+    return this.#calls.call("delete_app", request);
   }
 
   /** Writes each app's files to `<folder>/<name>/`, and gives the names. */
   exportApps(request: FolderRequest): Promise<string[]> {
-    return this.#call("export_apps", request);
+    return this.#calls.call("export_apps", request);
   }
 
   /** Reads each `<folder>/<name>/` into the store, all or none, and gives the names. */
   importApps(request: FolderRequest): Promise<string[]> {
-    return this.#call("import_apps", request);
+    return this.#calls.call("import_apps", request);
   }
 
   /** Rebuilds every version from what is stored, and checks it. */
   verify(): Promise<Verification> {
-    return this.#call("verify", {});
+    return this.#calls.call("verify", {});
   }
 
   /** Waits for the calls made so far, and closes the store. Later calls reject with `StoreError`. */
-  async close(): Promise<void> {
-    await Promise.allSettled(this.#pending);
-    await this.#handle.close();
+  close(): Promise<void> {
+    return this.#calls.close();
   }
 
   /** Closes the store at the end of an `await using` block. */
@@ -147,18 +139,6 @@ export class AppStore {
 
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return `AppStore(${JSON.stringify(this.#handle.location())})`;
-  }
-
-  async #call<T>(method: string, request: unknown, parse: (json: string) => T = JSON.parse): Promise<T> {
-    const reply = this.#handle.call(method, encode(request));
-    this.#pending.add(reply);
-    try {
-      return parse(await reply);
-    } catch (thrown) {
-      throw translate(thrown);
-    } finally {
-      this.#pending.delete(reply);
-    }
+    return `AppStore(${JSON.stringify(this.#calls.handle.location())})`;
   }
 }

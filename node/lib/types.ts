@@ -4,12 +4,20 @@ import type {
   DiffOptions,
   Edit,
   FindOptions,
+  LineEndings,
   Problem,
   Reason,
   ReasonsOf,
   TextEdit,
   WindowOptions,
 } from "./generated.js";
+
+// So that programs compile without the `esnext.disposable` library too.
+declare global {
+  interface SymbolConstructor {
+    readonly asyncDispose: unique symbol;
+  }
+}
 
 /** The edited text. It keeps the original alive; keep only `text` if that is all you need. */
 export interface EditResult {
@@ -24,6 +32,8 @@ export interface EditResult {
   diff(options?: DiffOptions): string;
   /** Guarded edits, in the call's unit, that turn `text` back into the original. */
   inverse(): TextEdit[];
+  /** Where an offset of the original, such as a cursor's, stands in `text`. */
+  mapOffset(offset: number): number;
 }
 
 /** Which part to read: by offsets, by lines or by node. With none, the whole text. */
@@ -40,6 +50,41 @@ export interface StoreOptions {
   sync?: "full" | "normal" | null;
   /** Seconds to wait for a lock. Default: 5. */
   timeout?: number | null;
+}
+
+/**
+ * Gets each path of a change with its old and new text, or null where there is no file, before
+ * anything is written. It refuses by returning a message. It may read the workspace, but not write.
+ */
+// biome-ignore lint/suspicious/noConfusingVoidType: a check that passes need not return anything
+export type Check = (
+  path: string,
+  old: string | null,
+  next: string | null,
+) => Awaitable<string | null | undefined | void>;
+type Awaitable<T> = T | Promise<T>;
+
+/** How to open a workspace. Globs are written as in `.gitignore`. */
+export interface WorkspaceOptions {
+  /** Refuse every write but a dry run. */
+  read_only?: boolean | null;
+  /** Globs of the paths that may be neither read, listed nor written. */
+  deny?: readonly string[] | null;
+  /** For each glob, the encoding of its files, where that is not UTF-8. */
+  encodings?: Readonly<Record<string, string>> | null;
+  /** With `"document"`, the default, a line break that is sent stands for the file's own. */
+  line_endings?: LineEndings | null;
+  check?: Check | null;
+  /** A folder of its own for the history, in place of `.guarded-edits` under the root. */
+  state_dir?: string | null;
+  /** `"normal"` is faster, but a power loss may then damage the last changes. Default: `"full"`. */
+  sync?: "full" | "normal" | null;
+  /** Seconds to wait for another writer. Default: 5. */
+  timeout?: number | null;
+  /** How many changes the history keeps. Default: 1,000. */
+  history_changes?: number | null;
+  /** How many bytes it keeps. Default: 256 MiB. */
+  history_bytes?: number | null;
 }
 
 /** What every write takes. */

@@ -81,3 +81,16 @@ pub fn spans_in_result(
         })
     })
 }
+
+#[napi]
+pub fn map_offset(
+    text: JsString<'_>,
+    is_wide: bool,
+    spans: Latin1String,
+    inserted: String,
+    arguments: String,
+) -> napi::Result<String> {
+    with_change(text, is_wide, &spans, &inserted, |original, change| {
+        Ok(host::map_offset(original, change, &value(&arguments)?)?.to_string())
+    })
+}

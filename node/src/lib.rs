@@ -16,6 +16,7 @@ mod packed;
 mod store;
 mod strings;
 mod threads;
+mod workspace;
 
 use guarded_edits::host;
 use napi::JsString;

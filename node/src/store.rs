@@ -10,10 +10,7 @@ use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
 use crate::calls::{run, value};
-use crate::threads::{READERS, Threads};
-
-/// Each store's writes have threads of their own, so a lock on it holds up nothing else.
-const WRITERS: usize = 8;
+use crate::threads::{READERS, Threads, WRITERS};
 
 #[napi]
 pub struct Store {

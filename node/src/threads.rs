@@ -11,6 +11,9 @@ use crate::calls::run;
 /// For every call that waits for no lock.
 pub static READERS: LazyLock<Arc<Threads>> = LazyLock::new(|| Threads::new(8));
 
+/// The writes of each store or workspace have threads of their own, so a lock on it holds up nothing else.
+pub const WRITERS: usize = 8;
+
 /// Threads that start when they are needed, and end when they are idle.
 pub struct Threads(Option<Runtime>);
 

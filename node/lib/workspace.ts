@@ -1,0 +1,173 @@
+import { Calls } from "./calls.js";
+import { encode } from "./encode.js";
+import { refusing, translate } from "./errors.js";
+import type {
+  AddCellRequest,
+  ApplyLspRequest,
+  ApplyRequest,
+  ChangeDiff,
+  ChangeHistory,
+  ChangeReceipt,
+  DeleteFileRequest,
+  DiffChangeRequest,
+  EditFileRequest,
+  FileList,
+  FileMatches,
+  FileWindow,
+  ListChangesRequest,
+  ListFilesRequest,
+  MoveFileRequest,
+  ReadFileRequest,
+  RemoveCellRequest,
+  SearchFilesRequest,
+  UndoRequest,
+  WriteFileRequest,
+} from "./generated.js";
+import { type Asker, type NativeFiles, native } from "./native.js";
+import { replaceable } from "./read.js";
+import type { Check, WorkspaceOptions } from "./types.js";
+
+async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<string | undefined> {
+  try {
+    const verdict: unknown = (await check(...file)) ?? "";
+    return typeof verdict === "string"
+      ? verdict || undefined
+      : `it must return a message or nothing, not a ${typeof verdict}.`;
+  } catch (thrown) {
+    return thrown instanceof Error || typeof thrown === "string" ? String(thrown) : "it threw.";
+  }
+}
+
+/** The arguments as JSON, and any check apart from them. */
+function opening(place: object, options?: WorkspaceOptions | null): [string, Asker | undefined] {
+  const check = options?.check;
+  if (typeof check !== "function") return [encode({ ...place, options }), undefined];
+  const ask: Asker = async (verdict, path, old, next) =>
+    verdict.give(await verdictOf(check, path, old, next));
+  return [encode({ ...place, options: { ...options, check: undefined } }), ask];
+}
+
+/**
+ * The files under a root, changed many at once: whole or not at all, and with a history. Paths are
+ * relative to the root, or absolute inside it. Every method runs off the event loop.
+ */
+export class Workspace {
+  readonly #calls: Calls<NativeFiles>;
+
+  private constructor(handle: NativeFiles) {
+    if (typeof handle?.call !== "function")
+      throw new TypeError("Open a workspace with `await Workspace.open(root)`.");
+    this.#calls = new Calls(handle);
+  }
+
+  /** Opens the folder at `root`, and settles any change there that a kill has cut off. */
+  static async open(root: string, options?: WorkspaceOptions | null): Promise<Workspace> {
+    try {
+      return new Workspace(await native.openWorkspace(...opening({ root }, options)));
+    } catch (thrown) {
+      throw translate(thrown);
+    }
+  }
+
+  /** A workspace with no disk, which starts with these paths and texts and follows the same rules. */
+  static inMemory(files?: Readonly<Record<string, string>>, options?: WorkspaceOptions | null): Workspace {
+    return new Workspace(refusing(() => native.workspaceInMemory(...opening({ files }, options))));
+  }
+
+  /** The root, absolute and with links followed; null in memory. */
+  get root(): string | null {
+    return this.#calls.handle.root();
+  }
+
+  /** Every text of a workspace in memory, by its path. */
+  files(): Record<string, string> {
+    return JSON.parse(refusing(() => this.#calls.handle.files()));
+  }
+
+  /** Reads a window of a file or of a notebook's cell, chosen as in `readWindow`, with the file's `sha256`. */
+  async readFile(request: ReadFileRequest): Promise<FileWindow> {
+    return replaceable(await this.#calls.call<FileWindow>("read_file", request));
+  }
+
+  /** Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed. */
+  listFiles(request?: ListFilesRequest): Promise<FileList> {
+    return this.#calls.call("list_files", request);
+  }
+
+  /** Searches the files that `listFiles` shows, as `findText` does. */
+  async searchFiles(request: SearchFilesRequest): Promise<FileMatches> {
+    const found: FileMatches = await this.#calls.call("search_files", request);
+    found.matches.forEach(replaceable);
+    return found;
+  }
+
+  /** Changes a file by guarded edits, or by RANGE and STRING edits, all or none. */
+  editFile(request: EditFileRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("edit_file", request);
+  }
+
+  /** Creates a file with its folders, or replaces one, which needs `expected_sha256`. */
+  writeFile(request: WriteFileRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("write_file", request);
+  }
+
+  /** Moves a file, or a link itself, to a path where there is none. */
+  moveFile(request: MoveFileRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("move_file", request);
+  }
+
+  /** Deletes a file, or a link itself. */
+  deleteFile(request: DeleteFileRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("delete_file", request);
+  }
+
+  /** Adds a cell to a notebook, before another or last. */
+  addCell(request: AddCellRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("add_cell", request);
+  }
+
+  /** Removes a cell from a notebook. */
+  removeCell(request: RemoveCellRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("remove_cell", request);
+  }
+
+  /** Makes several operations as one change. Each sees the files as those before it leave them. */
+  apply(request: ApplyRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("apply", request);
+  }
+
+  /** Makes a language server's `WorkspaceEdit` as one change. */
+  applyLsp(request: ApplyLspRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("apply_lsp", request);
+  }
+
+  /** Takes a change back as a new one, and keeps later work. Undoing an undo is redo. */
+  undo(request?: UndoRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("undo", request);
+  }
+
+  /** Lists the changes, or those to one file or folder, newest first. */
+  history(request?: ListChangesRequest): Promise<ChangeHistory> {
+    return this.#calls.call("history", request);
+  }
+
+  /** Shows what one change did, as `git diff` writes it. */
+  diffChange(request: DiffChangeRequest): Promise<ChangeDiff> {
+    return this.#calls.call("diff_change", request);
+  }
+
+  /** Waits for the calls made so far, and closes the workspace. Later calls reject with `StoreError`. */
+  close(): Promise<void> {
+    return this.#calls.close();
+  }
+
+  /** Closes the workspace at the end of an `await using` block. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.root === null ? "Workspace.inMemory(...)" : `Workspace(${JSON.stringify(this.root)})`;
+  }
+}
