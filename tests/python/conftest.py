@@ -4,6 +4,7 @@ import uuid
 import pytest
 from guarded_edits import AppStore
 from support import POSTGRES, needs, psql
+from trees import opener
 
 
 def pytest_addoption(parser):
@@ -34,6 +35,12 @@ def location(request, tmp_path):
 def store(location):
     with AppStore(location, sync="normal") as opened:
         yield opened
+
+
+@pytest.fixture(params=["disk", "memory"])
+def holding(request, tmp_path):
+    """Opens a workspace that holds some texts, on each back end."""
+    return opener(request.param, tmp_path / "root")
 
 
 @pytest.fixture(autouse=True)

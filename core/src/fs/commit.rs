@@ -171,7 +171,10 @@ impl<'a> Commit<'a> {
             None => self.is_waiting(&source, step)?,
         };
         if is_waiting {
-            self.sites.rename(&source, &site).at(path)
+            match self.sites.rename(&source, &site) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::changed(path)),
+                outcome => outcome.at(path),
+            }
         } else if self.sites.exists(&site).at(path)? {
             Ok(())
         } else {

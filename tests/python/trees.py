@@ -1,0 +1,65 @@
+"""Folders as plain data, read and written without the library."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from guarded_edits import Workspace
+
+STATE = ".guarded-edits"
+
+
+def sha(content):
+    return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def fill(root, files):
+    root.mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def tree(root):
+    """All but the state folder: a file's bytes, a link's target, and None for a folder."""
+    found = {}
+    for folder, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if name != STATE]
+        for path in (Path(folder, name) for name in folders + files):
+            content = (
+                os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None
+            )
+            found[path.relative_to(root).as_posix()] = content
+    return found
+
+
+def texts(workspace):
+    if workspace.root is None:
+        return workspace.files()
+    return {
+        path: content.decode() for path, content in tree(workspace.root).items() if isinstance(content, bytes)
+    }
+
+
+def opener(kind, root):
+    """Opens a workspace of either kind that holds some texts."""
+    if kind == "memory":
+        return Workspace.in_memory
+    return lambda files=(), **options: Workspace(fill(root, dict(files)), sync="normal", **options)
+
+
+def edit(path, old, new, **more):
+    return {"op": "edit", "path": path, "edits": [{"old_string": old, "new_string": new}], **more}
+
+
+def write(path, text, **more):
+    return {"op": "write", "path": path, "text": text, **more}
+
+
+def move(path, to, **more):
+    return {"op": "move", "path": path, "to": to, **more}
+
+
+def delete(path, **more):
+    return {"op": "delete", "path": path, **more}
