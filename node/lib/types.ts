@@ -56,13 +56,9 @@ export interface StoreOptions {
  * Gets each path of a change with its old and new text, or null where there is no file, before
  * anything is written. It refuses by returning a message. It may read the workspace, but not write.
  */
+export type Check = (path: string, old: string | null, next: string | null) => Verdict | Promise<Verdict>;
 // biome-ignore lint/suspicious/noConfusingVoidType: a check that passes need not return anything
-export type Check = (
-  path: string,
-  old: string | null,
-  next: string | null,
-) => Awaitable<string | null | undefined | void>;
-type Awaitable<T> = T | Promise<T>;
+type Verdict = string | null | undefined | void;
 
 /** How to open a workspace. Globs are written as in `.gitignore`. */
 export interface WorkspaceOptions {

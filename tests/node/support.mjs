@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -33,6 +42,26 @@ export function folder(t) {
   const path = mkdtempSync(join(tmpdir(), "guarded-edits-"));
   t.after(() => rmSync(path, { recursive: true }));
   return path;
+}
+
+/** A new folder with these files. */
+export function filled(t, files) {
+  const root = folder(t);
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content);
+  }
+  return root;
+}
+
+/** The bytes of each file, but for a workspace's state. */
+export function filesUnder(root) {
+  const isFile = (path) => !path.startsWith(".guarded-edits/") && statSync(join(root, path)).isFile();
+  return Object.fromEntries(
+    readdirSync(root, { recursive: true })
+      .filter(isFile)
+      .map((path) => [path, readFileSync(join(root, path))]),
+  );
 }
 
 export async function httpServer(t, ...args) {

@@ -316,3 +316,12 @@ def test_recording_replays(location, name):
         assert store.load_app(name).ui == recording["endContent"]
         assert {version: store.load_app(name, version=version).ui for version in samples} == samples
         assert store.verify() == {"ok": True, "problems": [], "versions": version}
+
+
+def test_line_endings_of_the_document_can_be_asked_for(store):
+    store.save_app("a", ui="a\r\nb\r\n")
+    call = dict(app="a", edits=swap("a\nb", "a\nx\nb"), expected_version=1, command_id="one")
+    refusal("no_match", store.edit_app, **call)
+    store.edit_app(**call, line_endings="document")
+    assert store.load_app("a").ui == "a\r\nx\r\nb\r\n"
+    refusal("command_id_reused", store.edit_app, **call)
