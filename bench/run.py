@@ -6,6 +6,7 @@ import sys
 from statistics import geometric_mean
 
 import costs
+import files
 import python_store
 import python_text
 import workloads
@@ -48,6 +49,9 @@ SECTIONS = {
     "node-store": ("A small edit to a 160 KB app, Node", in_node("store")),
     "history": ("A 160 KB app as its versions add up", python_store.history_length),
     "mcp": ("A call over MCP stdio, at normal", python_store.over_mcp),
+    "files": ("One small edit to each file, Python", files.edits),
+    "opening": ("Opening a workspace and editing one file", files.opening),
+    "search": ("Searching a tree", files.searches),
     "refusals": ("A refusal on 200 KB, beside a success with its hashes", costs.refusals),
     "growth": ("Ten times the input", costs.growth),
     "start": ("Start-up", costs.start_up),
