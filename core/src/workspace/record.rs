@@ -13,6 +13,7 @@ use crate::text::hash::sha256;
 use crate::writes::Fingerprint;
 
 const FORMAT: u32 = 1;
+const CHECKSUM_DIGITS: usize = 16;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -128,11 +129,15 @@ impl Header {
         let (mut marks, mut line) = (Vec::new(), Vec::new());
         source.read_until(b'\n', &mut marks)?;
         source.read_until(b'\n', &mut line)?;
-        match serde_json::from_slice::<Self>(&line) {
+        let (checksum, json) = line.trim_ascii_end().split_at_checked(CHECKSUM_DIGITS).ok_or_else(damaged)?;
+        if !sha256(json).as_bytes().starts_with(checksum) {
+            return Err(damaged());
+        }
+        match serde_json::from_slice::<Self>(json) {
             Ok(header) if header.format == FORMAT && marks.len() == header.files.len() + 2 => {
                 Ok((marks, header))
             }
-            _ if serde_json::from_slice(&line).is_ok_and(|Version { format }| format > FORMAT) => {
+            _ if serde_json::from_slice(json).is_ok_and(|Version { format }| format > FORMAT) => {
                 Err(io::Error::new(ErrorKind::Unsupported, "a later release of guarded-edits wrote it"))
             }
             _ => Err(damaged()),
@@ -162,8 +167,8 @@ impl Record {
                 body.push((before, splices));
             }
         }
-        let head =
-            [Journal::first_marks(header.files.len()), serde_json::to_vec(&header)?, Vec::new()].join(&b'\n');
+        let (marks, json) = (Journal::first_marks(header.files.len()), serde_json::to_vec(&header)?);
+        let head = [&marks[..], b"\n", &sha256(&json).as_bytes()[..CHECKSUM_DIGITS], &json, b"\n"].concat();
         let mut parts =
             std::iter::once(&head).chain(body.iter().flat_map(|(before, splices)| [&***before, splices]));
         parts.try_fold(0, |size, part| sink.write_all(part).map(|()| size + part.len() as u64))
