@@ -7,7 +7,9 @@ from pathlib import Path
 
 def render(error: Exception) -> list[str]:
     shell = sys.modules["IPython"].get_ipython()
-    if hasattr(shell, "kernel"):
+    # IPython asks twice: for the screen, and for its own history.
+    if hasattr(shell, "kernel") and vars(error).get("_shown_at") != shell.execution_count:
+        vars(error)["_shown_at"] = shell.execution_count
         sys.modules["IPython.display"].display(error)
     # The first frame is IPython's own.
     frames = traceback.extract_tb(error.__traceback__)[1:]

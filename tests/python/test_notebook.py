@@ -6,7 +6,7 @@ import nbclient
 import nbformat
 import pandas
 import pytest
-from guarded_edits import AppStore, edit_text, find_text, read_window
+from guarded_edits import AppStore, Workspace, edit_text, find_text, read_window
 from playwright.sync_api import sync_playwright
 from support import ROOT, needs, refusal, swap
 
@@ -34,6 +34,22 @@ def views(text):
             store.diff_app("a", 1),
         ]
         yield refusal("version_conflict", store.edit_app, "a", swap("a", "b"), expected_version=1)
+    name, workspace = (
+        text.replace("</", "<"),
+        Workspace.in_memory({"a": "a"}, check=lambda path, *_: (path == "b" and text) or None),
+    )
+    made = workspace.write_file(name, f"{text} it’s", actor=text)
+    yield from [
+        made,
+        workspace.read_file(name),
+        workspace.search_files(text),
+        workspace.history(),
+        workspace.diff_change(1),
+    ]
+    yield refusal("no_match", workspace.edit_file, name, swap(f"{text} it's", ""))
+    yield refusal("check_failed", workspace.write_file, "b", "")
+    workspace.edit_file(name, swap("it’s", "it is"))
+    yield refusal("file_changed", workspace.delete_file, name, expected_sha256=made.files[0].sha256)
     yield edit_text(f"{text} old", swap("old", "new"))
     yield refusal("no_match", edit_text, f"{text} it’s old", swap(f"{text} it's old", f"{text} it's new"))
     yield refusal("multi_match", edit_text, f"{text}1{text}2", swap(text, ""))
@@ -69,6 +85,35 @@ def test_changed_words_and_invisible_characters_are_marked(page):
         refusal("no_match", edit_text, "5\u00a0kg max", swap("5 kg max", "5 kg min"))._repr_html_()
     )
     assert page.locator("mark").all_inner_texts() == ["·", "‹U+00A0›"]
+
+
+def test_a_receipt_shows_each_files_diff_and_the_history_is_a_table(page):
+    workspace = Workspace.in_memory({"a.py": "one\n", "b.py": "two\n", "c.py": "-- a/x\n"})
+    operations = [
+        {"op": "edit", "path": "a.py", "edits": swap("one", "uno")},
+        {"op": "move", "path": "b.py", "to": "d/b.py"},
+    ]
+    page.set_content(
+        workspace.apply([*operations, {"op": "delete", "path": "c.py"}], actor="me")._repr_html_()
+    )
+    assert page.locator("b").all_inner_texts() == ["Change 1", "a.py", "d/b.py", "c.py"]
+    assert page.locator("mark").all_inner_texts() == ["one", "uno"]
+    assert all(fact in page.inner_text("body") for fact in ["rename from b.py", "deleted file", "-- a/x"])
+    page.set_content(workspace.history()._repr_html_())
+    assert page.locator("td").all_inner_texts()[1:4:2] == ["me", "edited a.py, moved d/b.py, deleted c.py"]
+    assert list(pandas.DataFrame(workspace.list_files()).path) == ["a.py", "d/b.py"]
+
+
+def test_a_refusal_that_nobody_catches_is_explained_on_a_real_kernel():
+    code = """from guarded_edits import Workspace
+Workspace.in_memory({"a": "it’s open"}).edit_file("a", [{"old_string": "it's open", "new_string": "it's shut"}])"""
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    shown, error = nbclient.execute(notebook, allow_errors=True).cells[0].outputs
+    assert all(
+        part in shown["data"]["text/html"] for part in ["Refused: no_match", "Edit 0 of a", "send this"]
+    )
+    assert (error.ename, "_workspace.py" in "".join(error.traceback)) == ("MatchError", False)
+    assert ".edit_file(" in "".join(error.traceback)
 
 
 def test_large_results_are_cut_with_a_count():
