@@ -1,8 +1,8 @@
-// Edits a copy of page.html from Node: a diff, a refusal, and the one retry that fixes it.
+// From Node: a diff, a refusal and the retry that fixes it, and then a change of several files.
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { applyGuardedTextEdits, editText, GuardMismatchError, readWindow } from "guarded-edits";
+import { applyGuardedTextEdits, editText, GuardMismatchError, readWindow, Workspace } from "guarded-edits";
 
 const text = readFileSync(new URL("page.html", import.meta.url), "utf8");
 
@@ -23,6 +23,20 @@ try {
   console.log(result.diff({ path: "page.html", context: 1 }));
 }
 
-const copy = join(mkdtempSync(join(tmpdir(), "guarded-edits-")), "page.html");
-writeFileSync(copy, result.text);
-console.log(`Wrote ${copy}`);
+console.log("Node: two files in one change, and its undo\n");
+const root = mkdtempSync(join(tmpdir(), "shop-"));
+writeFileSync(join(root, "page.html"), result.text);
+writeFileSync(join(root, "stock.csv"), "ink,bottles\r\nUmber,12\r\n");
+const workspace = await Workspace.open(root);
+const { matches } = await workspace.searchFiles({ query: "Umber" });
+const operations = matches.map((match) => ({
+  op: "edit",
+  path: match.path,
+  edits: [match.replaceWith("Ochre")],
+}));
+console.log((await workspace.apply({ operations })).diff);
+await workspace.undo();
+console.log(
+  `After the undo, "Umber" stands ${(await workspace.searchFiles({ query: "Umber" })).total} times again.`,
+);
+console.log(`The files are in ${root}`);

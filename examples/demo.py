@@ -1,9 +1,9 @@
-"""Edits a copy of page.html from Python: a diff, a refusal, and the one retry that fixes it."""
+"""From Python: a diff, a refusal and the retry that fixes it, and then a change of several files."""
 
 import tempfile
 from pathlib import Path
 
-from guarded_edits import MatchError, TextEdit, apply_guarded_text_edits, edit_text, find_text
+from guarded_edits import MatchError, TextEdit, Workspace, apply_guarded_text_edits, edit_text, find_text
 
 text = Path(__file__).with_name("page.html").read_bytes().decode()
 
@@ -20,6 +20,21 @@ except MatchError as refusal:
     result = edit_text(result.text, [refusal.problems[0].suggestion])
     print(result.diff(path="page.html", context=1))
 
-with tempfile.NamedTemporaryFile(prefix="page-", suffix=".html", delete=False) as copy:
-    copy.write(result.text.encode())
-print(f"Wrote {copy.name}\n")
+print("Python: three files in one change, and its undo\n")
+root = Path(tempfile.mkdtemp(prefix="shop-"))
+(root / "page.html").write_bytes(result.text.encode())
+(root / "style.css").write_bytes(b"h1 { color: navy }\r\n")
+with Workspace(root) as workspace:
+    link = {"old_string": "</title>", "new_string": '</title><link rel="stylesheet" href="css/shop.css">'}
+    receipt = workspace.apply(
+        [
+            {"op": "edit", "path": "page.html", "edits": [link]},
+            {"op": "move", "path": "style.css", "to": "css/shop.css"},
+            {"op": "write", "path": "robots.txt", "text": "User-agent: *\n"},
+        ]
+    )
+    print(receipt.diff)
+    print("After the change:", *(file.path for file in workspace.list_files()))
+    workspace.undo()
+    print("After the undo:  ", *(file.path for file in workspace.list_files()))
+print(f"The files are in {root}\n")
