@@ -57,7 +57,8 @@ conformance: node/dist/.built
 	$(or $(NODE22),node) tests/node/conformance.mjs
 
 faults: .venv/.built .venv/.tools node/dist/.built
-	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py limits.py open_file.py rebase.py)
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py limits.py open_file.py rebase.py) \
+		$(wildcard tests/python/test_workspace_*.py)
 	GUARDED_EDITS_ROUNDS=500000 node --test --test-reporter=spec tests/node/nodes.test.mjs
 
 fuzz: .venv
