@@ -69,6 +69,14 @@ impl Root {
         Ok(Self { folder: Dir::open_ambient_dir(&path, cap_std::ambient_authority())?.into(), path })
     }
 
+    /// Whether its path still leads to the folder that was opened.
+    pub(crate) fn is_current(&self) -> bool {
+        let identity =
+            |folder: &Dir| folder.dir_metadata().map(|metadata| (metadata.dev(), metadata.ino())).ok();
+        Dir::open_ambient_dir(&self.path, cap_std::ambient_authority())
+            .is_ok_and(|now| identity(&now) == identity(&self.folder))
+    }
+
     pub(crate) fn folder(&self, path: &str) -> io::Result<Arc<Dir>> {
         let mut names = path.split('/').filter(|name| !name.is_empty());
         names.try_fold(self.folder.clone(), |folder, name| Ok(folder.open_dir_nofollow(name)?.into()))

@@ -113,7 +113,8 @@ impl<'a> Sites<'a> {
             return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
         }
         let mut file = self.open(site, OpenOptions::new().write(true).create_new(true))?;
-        step.mode.map_or(Ok(()), |mode| platform::set_mode(&file, mode))?;
+        // It is ours now, so it must not run with our rights for whoever owned it.
+        step.mode.map_or(Ok(()), |mode| platform::set_mode(&file, mode & !0o6000))?;
         file.write_all(step.after())?;
         Ok(Some(file))
     }

@@ -17,11 +17,13 @@ pub(super) enum Next {
     Stop,
 }
 
-/// What a walk meets. It passes over links, pipes and devices.
+/// What a walk meets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Met {
     File,
     Folder,
+    /// A link, which is not followed; a pipe or a device.
+    Other,
     /// A folder that cannot be read, or a name that is not Unicode.
     Unreadable,
 }

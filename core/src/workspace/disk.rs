@@ -51,6 +51,13 @@ impl Disk {
 
     /// The history as it stands, and the change that is still open.
     fn view(&self, lock: Option<Lock>) -> Result<(View<'_>, Option<u64>)> {
+        if !self.root.is_current() {
+            let root = quote_path(&self.root.path.to_string_lossy());
+            return Err(Error::unchanged(
+                Reason::StoreUnavailable,
+                format!("The root {root} has been removed or replaced. Open the workspace again."),
+            ));
+        }
         let state = self.location.open(&self.root).map_err(|error| self.state_failed(error))?;
         let survey =
             state.as_ref().map(recovery::survey).transpose().map_err(|error| self.state_failed(error))?;
@@ -165,7 +172,7 @@ impl Backend for Disk {
                 Ok(entry) => match entry.file_type() {
                     Some(kind) if kind.is_dir() => (entry.path(), Met::Folder),
                     Some(kind) if kind.is_file() => (entry.path(), Met::File),
-                    _ => return Next::Go,
+                    _ => (entry.path(), Met::Other),
                 },
                 Err(error) => match unread_path(error) {
                     Some(path) => (path, Met::Unreadable),
@@ -190,7 +197,8 @@ impl Backend for Disk {
 
     fn has_history(&self) -> bool {
         let can_be_entered = |state: State| state.has(1).is_ok();
-        self.location.open(&self.root).is_ok_and(|state| state.is_some_and(can_be_entered))
+        !self.root.is_current()
+            || self.location.open(&self.root).is_ok_and(|state| state.is_some_and(can_be_entered))
     }
 
     fn look(&self) -> Result<Box<dyn Log + '_>> {

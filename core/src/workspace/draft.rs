@@ -1,10 +1,13 @@
 //! A change in the making: the files as its operations so far have left them.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::backend::Log;
+use super::backend::{Log, Met, Next};
+use super::log::Outline;
 use super::paths::{DeniedFiles, Last, Resolved};
 use super::policy::Use;
 use super::record::{Contents, FileHeader, Header, Record, Side};
@@ -73,6 +76,9 @@ pub(super) struct Draft<'a> {
     identities: HashMap<Identity, usize>,
     denied: DeniedFiles,
     bytes: usize,
+    /// How many more missing files get their nearest paths, for each of which the tree is walked.
+    hints: Cell<usize>,
+    pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
     pub(super) warnings: Vec<String>,
@@ -90,6 +96,8 @@ impl<'a> Draft<'a> {
             identities: HashMap::new(),
             denied: DeniedFiles::default(),
             bytes: 0,
+            hints: Cell::new(5),
+            outlines: RefCell::default(),
             removed_folders: BTreeSet::new(),
             warnings: Vec::new(),
             undoes: None,
@@ -105,15 +113,37 @@ impl<'a> Draft<'a> {
             None if self.has_files_under(path) => Ok(Node::Folder),
             None if self.origins.contains_key(path) => Ok(Node::Absent),
             None => self.rules.backend.node(path).map(|node| match node {
-                Node::Folder if self.removed_folders.contains(path) => Node::Absent,
+                Node::Folder if self.removed_folders.contains(path) && self.is_emptied(path) => Node::Absent,
                 node => node,
             }),
         }
     }
 
     fn has_files_under(&self, folder: &str) -> bool {
+        self.files_under(folder).next().is_some()
+    }
+
+    /// Of the files that the draft has read or made.
+    pub(super) fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {
         let prefix = join(folder, "");
-        self.at.range(prefix.clone()..).next().is_some_and(|(path, _)| path.starts_with(&prefix))
+        self.at
+            .range(prefix.clone()..)
+            .map(|(path, _)| path)
+            .take_while(move |path| path.starts_with(&prefix))
+    }
+
+    pub(super) fn has_read(&self, path: &str) -> bool {
+        self.origins.contains_key(path)
+    }
+
+    /// Whether all that the back end has under a folder is on its way out.
+    fn is_emptied(&self, folder: &str) -> bool {
+        let (origins, removed, stays) = (&self.origins, &self.removed_folders, AtomicBool::new(false));
+        self.rules.backend.walk(folder, false, &|path, met| {
+            let leaves = if met == Met::Folder { removed.contains(path) } else { origins.contains_key(path) };
+            if stays.fetch_or(!leaves, Ordering::Relaxed) { Next::Stop } else { Next::Go }
+        });
+        !stays.into_inner()
     }
 
     pub(super) fn resolve(&self, sent: &str, last: Last) -> Result<Resolved> {
@@ -125,7 +155,9 @@ impl<'a> Draft<'a> {
         if let Some(&entry) = self.at.get(&at.path) {
             return Ok(entry);
         }
-        self.rules.expect_file(sent, at)?;
+        let has_hint =
+            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == Node::Absent))) > 0;
+        self.rules.expect_file(sent, at, has_hint)?;
         let mut found = self.rules.read(sent, at, &self.denied)?;
         match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
             // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
@@ -179,11 +211,17 @@ impl<'a> Draft<'a> {
         limits::check_bytes("The size of all files in this change", self.bytes, limits::CHANGE_BYTES)
     }
 
-    /// Puts a file where there is none. Where this draft has deleted one, that one gets the bytes.
+    /// Puts a file where there is none. A plain one takes over from any that this draft has deleted
+    /// there, with its owner and attributes.
     pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<()> {
         let is_revived = |&&entry: &&usize| {
             let Entry { to, found, .. } = &self.entries[entry];
-            to.is_none() && !found.is_link && !file.is_link && !found.is_read_only && !found.has_other_names
+            to.is_none()
+                && self.undoes.is_none()
+                && !found.is_link
+                && !file.is_link
+                && !found.is_read_only
+                && !found.has_other_names
         };
         let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
         let entry = match revived {

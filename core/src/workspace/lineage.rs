@@ -1,9 +1,11 @@
 //! What has been written to a file since some earlier text of it, and how a change is carried over that.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
+use std::rc::Rc;
 
 use super::draft::{Draft, Entry};
-use super::record::{FileHeader, Header};
+use super::log::Outline;
+use super::record::FileHeader;
 use crate::change::Change;
 use crate::change::rebase::{Carried, Step};
 use crate::fs::root::Bytes;
@@ -13,11 +15,8 @@ use crate::{Reason, Result};
 
 /// One change to a file's bytes, as the history has it.
 pub(super) struct Link {
-    change: u64,
-    /// Its place among that change's files.
-    file: usize,
-    hashes: [Option<String>; 2],
-    is_undo: bool,
+    pub(super) outline: Rc<Outline>,
+    pub(super) file: usize,
 }
 
 /// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
@@ -27,26 +26,28 @@ pub(super) struct Lineage {
 }
 
 impl Link {
-    /// None where the file only moved.
-    pub(super) fn new(header: &Header, file: usize) -> Option<Self> {
-        let hashes = header.files[file].hashes().map(|hash| hash.map(str::to_owned));
-        (hashes[0] != hashes[1]).then(|| Self {
-            change: header.change,
-            file,
-            hashes,
-            is_undo: header.undoes.is_some(),
-        })
+    pub(super) fn file(&self) -> &FileHeader {
+        &self.outline.header.files[self.file]
+    }
+
+    pub(super) fn is_undo(&self) -> bool {
+        self.outline.header.undoes.is_some()
     }
 }
 
-/// The file of a change that stands at `path` on its `side`, or else the one that is there on the other.
-pub(super) fn file_at(header: &Header, path: &str, side: usize) -> Option<usize> {
-    let replaced = |file: &FileHeader| file.paths()[side].is_none() && file.paths()[1 - side] == Some(path);
-    let mut files = header.files.iter();
-    files.clone().position(|file| file.paths()[side] == Some(path)).or_else(|| files.position(replaced))
-}
-
 impl Draft<'_> {
+    /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
+    pub(super) fn link(&self, change: u64, path: &str, side: usize) -> Result<Option<Link>> {
+        let mut outlines = self.outlines.borrow_mut();
+        let outline = match outlines.entry(change) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(new) => new.insert(self.log.outline(change)?.map(Rc::new)),
+        };
+        Ok(outline
+            .as_ref()
+            .and_then(|outline| Some(Link { file: outline.file_at(path, side)?, outline: outline.clone() })))
+    }
+
     /// None unless the text with this hash is in the history, or was read lately.
     pub(super) fn lineage(&self, entry: &Entry, wanted: &str) -> Result<Option<Lineage>> {
         let Some(mut path) = entry.from.clone() else { return Ok(None) };
@@ -55,21 +56,18 @@ impl Draft<'_> {
         }
         let (seen, mut links) = (self.rules.recall(wanted), Vec::new());
         let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
-        for header in self.log.headers(self.log.index().changes().rev().take_while(|&change| change > since))
-        {
-            let header = header?;
-            let Some(file) = file_at(&header, &path, 1) else { continue };
-            path = header.files[file].paths()[0].map_or(path, str::to_owned);
-            let Some(link) = Link::new(&header, file) else { continue };
-            let side = link.hashes.iter().position(|hash| hash.as_deref() == Some(wanted));
-            links.extend((side != Some(1)).then_some(link));
-            if let Some(side) = side {
+        for change in self.log.index().changes().rev().take_while(|&change| change > since) {
+            let Some(link) = self.link(change, &path, 1)? else { continue };
+            path = link.file().paths()[0].map_or(path, str::to_owned);
+            if link.file().keeps_bytes() {
+                continue;
+            } else if let Some(side) = link.file().hashes().iter().position(|&hash| hash == Some(wanted)) {
+                let base = self.log.contents(&link.outline, link.file)?.bytes[side].clone();
+                links.extend((side == 0).then_some(link));
                 links.reverse();
-                return Ok(Some(Lineage {
-                    base: self.log.contents(header.change, file)?.bytes[side].clone(),
-                    links,
-                }));
+                return Ok(Some(Lineage { base, links }));
             }
+            links.push(link);
         }
         links.reverse();
         Ok(seen.map(|(base, _)| Lineage { base, links }))
@@ -89,7 +87,7 @@ impl Draft<'_> {
             outcome => outcome?,
         };
         // An edit that was in the way may have been taken back.
-        if outcome.is_ok() || !lineage.links.iter().any(|link| link.is_undo) {
+        if outcome.is_ok() || !lineage.links.iter().any(Link::is_undo) {
             return Ok(outcome);
         }
         let [then, now] =
@@ -125,9 +123,9 @@ impl Draft<'_> {
         };
         const OUTSIDER: &str = "a save from outside";
         for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
-            let contents = self.log.contents(link.change, link.file)?;
-            let who = format!("change {}", link.change);
-            let before = link.hashes[0].as_ref().map(|_| (&contents.bytes[0], None, OUTSIDER));
+            let contents = self.log.contents(&link.outline, link.file)?;
+            let who = format!("change {}", link.outline.header.change);
+            let before = link.file().hashes()[0].map(|_| (&contents.bytes[0], None, OUTSIDER));
             for (next, exact, who) in
                 before.into_iter().chain([(&contents.bytes[1], contents.exact.as_ref(), &*who)])
             {
@@ -151,7 +149,7 @@ fn without_loops<'a>(base: &str, links: &'a [Link], end: &str) -> Vec<&'a Link> 
     texts.extend(
         links
             .iter()
-            .flat_map(|link| [(link.hashes[0].as_deref(), None), (link.hashes[1].as_deref(), Some(link))]),
+            .flat_map(|link| [(link.file().hashes()[0], None), (link.file().hashes()[1], Some(link))]),
     );
     texts.push((Some(end), None));
     let latest: HashMap<_, _> =

@@ -1,5 +1,6 @@
 //! Reads the history's changes.
 
+use std::collections::HashMap;
 use std::io::{self, ErrorKind, Seek, SeekFrom};
 
 use super::backend::Log;
@@ -7,16 +8,43 @@ use super::record::{Contents, Header, Record};
 use super::refusals::no_change;
 use crate::{Error, Reason, Result};
 
+/// A change without its contents, in which any file is found at once.
+pub(super) struct Outline {
+    pub(super) header: Header,
+    /// Its files by their paths before, and after.
+    by_path: [HashMap<String, usize>; 2],
+    /// Where each file's part of the body starts.
+    starts: Vec<u64>,
+}
+
+impl Outline {
+    fn new(header: Header, mut start: u64) -> Self {
+        let paths = |side: usize| {
+            header
+                .files
+                .iter()
+                .enumerate()
+                .filter_map(move |(at, file)| Some((file.paths()[side]?.to_owned(), at)))
+        };
+        let by_path = [0, 1].map(|side| paths(side).collect());
+        let next = |stored: [u64; 2]| {
+            let end = stored.into_iter().fold(start, u64::saturating_add);
+            std::mem::replace(&mut start, end)
+        };
+        Self { by_path, starts: header.files.iter().map(|file| file.stored).map(next).collect(), header }
+    }
+
+    /// The file that stands at `path` on this `side`, or else one that is there only on the other.
+    pub(super) fn file_at(&self, path: &str, side: usize) -> Option<usize> {
+        let is_alone = |&&file: &&usize| self.header.files[file].paths()[side].is_none();
+        self.by_path[side].get(path).or_else(|| self.by_path[1 - side].get(path).filter(is_alone)).copied()
+    }
+}
+
 impl dyn Log + '_ {
     pub(super) fn header(&self, change: u64) -> Result<Header> {
         let read = self.open(change).and_then(|mut source| Header::read(&mut source));
         read.map(|(_, header)| header).map_err(|error| self.unreadable(change, &error))
-    }
-
-    /// The headers of these changes, without any that is damaged or has just been dropped.
-    pub(super) fn headers(&self, changes: impl Iterator<Item = u64>) -> impl Iterator<Item = Result<Header>> {
-        let is_lost = |error: &Error| matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt);
-        changes.map(|change| self.header(change)).filter(move |header| !header.as_ref().is_err_and(is_lost))
     }
 
     pub(super) fn record(&self, change: u64) -> Result<Record> {
@@ -28,17 +56,25 @@ impl dyn Log + '_ {
         read.map_err(|error| self.unreadable(change, &error))
     }
 
+    /// None if it is damaged or has just been dropped.
+    pub(super) fn outline(&self, change: u64) -> Result<Option<Outline>> {
+        let read = self
+            .open(change)
+            .and_then(|mut source| Ok((Header::read(&mut source)?.1, source.stream_position()?)));
+        match read.map_err(|error| self.unreadable(change, &error)) {
+            Ok((header, body)) => Ok(Some(Outline::new(header, body))),
+            Err(error) if matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     /// The contents of one file of a change, which changed its bytes.
-    pub(super) fn contents(&self, change: u64, file: usize) -> Result<Contents> {
-        let read = self.open(change).and_then(|mut source| {
-            let files = Header::read(&mut source)?.1.files;
-            let (wanted, before) =
-                files.get(..=file).and_then(<[_]>::split_last).ok_or(ErrorKind::InvalidData)?;
-            let skipped = before.iter().flat_map(|file| file.stored).fold(0, u64::saturating_add);
-            source.seek(SeekFrom::Current(i64::try_from(skipped).or(Err(ErrorKind::InvalidData))?))?;
-            wanted.read_contents(&mut source)?.ok_or(ErrorKind::InvalidData.into())
+    pub(super) fn contents(&self, outline: &Outline, file: usize) -> Result<Contents> {
+        let read = self.open(outline.header.change).and_then(|mut source| {
+            source.seek(SeekFrom::Start(outline.starts[file]))?;
+            outline.header.files[file].read_contents(&mut source)?.ok_or(ErrorKind::InvalidData.into())
         });
-        read.map_err(|error| self.unreadable(change, &error))
+        read.map_err(|error| self.unreadable(outline.header.change, &error))
     }
 
     fn unreadable(&self, change: u64, error: &io::Error) -> Error {

@@ -43,6 +43,7 @@ mod results;
 mod rules;
 mod search;
 mod state;
+mod trees;
 mod undo;
 mod write;
 

@@ -22,7 +22,7 @@ impl Rules {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request.clone();
         let latest = self.catch_up()?;
         let at = self.resolve(&sent, Use::Read)?;
-        self.expect_file(&sent, &at)?;
+        self.expect_file(&sent, &at, true)?;
         let bytes = self.read(&sent, &at, &DeniedFiles::default())?.bytes;
         let mut text = self.encodings.text(&at.path, &bytes)?;
         if let Some(cell) = cell {
@@ -41,11 +41,11 @@ impl Rules {
             request.path.as_deref().map(|sent| self.resolve(sent, Use::Read)).transpose()?.map(|at| at.path);
         let mut places: Vec<_> = place.into_iter().filter(|place| !place.is_empty()).collect();
         let mut history = Vec::new();
-        for header in log.headers(log.index().changes().rev()) {
+        for outline in log.index().changes().rev().filter_map(|change| log.outline(change).transpose()) {
             if Some(history.len()) == request.limit {
                 break;
             }
-            let Header { change, actor, written_at, files, undoes, .. } = header?;
+            let Header { change, actor, written_at, files, undoes, .. } = outline?.header;
             let files: Vec<_> = files.into_iter().filter(|file| self.shows(file)).collect();
             let is_wanted = places.is_empty()
                 || files

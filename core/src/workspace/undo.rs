@@ -1,16 +1,18 @@
 //! Takes a change back, and keeps what was done since.
 
 use super::draft::Draft;
-use super::lineage::{Lineage, Link, file_at};
+use super::lineage::{Lineage, Link};
 use super::paths::{Last, Resolved};
 use super::record::{Contents, FileHeader, Record};
 use super::refusals::changed;
+use crate::change::Change;
 use crate::change::between::between;
+use crate::change::context::guarded_edits;
 use crate::fs::root::{Node, Snapshot};
 use crate::text::quote::quote_path;
-use crate::{Error, Reason, Result};
+use crate::{Error, Reason, Result, Unit};
 
-const BY_HAND: &str = "Undo the later changes first, or make the change by edits; `diff_change` shows it.";
+const BY_HAND: &str = "Take that back first, or make the change by edits.";
 
 /// A file of the change, and what our later changes did to it.
 struct Trail<'a> {
@@ -19,6 +21,8 @@ struct Trail<'a> {
     /// Where those left it.
     path: String,
     links: Vec<Link>,
+    /// The change that deleted it, or found another file in its place, unless that was undone.
+    ended_by: Option<Link>,
 }
 
 /// What is left to do for a file once all have made room.
@@ -32,22 +36,20 @@ impl Draft<'_> {
     pub(super) fn undo(&mut self, change: Option<u64>) -> Result<()> {
         let record = self.log.record(self.to_undo(change)?)?;
         let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
+        self.undoes = Some(change);
         for mut trail in self.trails(&record)? {
             match self.take_back(change, &mut trail) {
                 Ok(what) => returns.push((trail.file, what)),
                 Err(refusal) => refusals.push(refusal.in_file(&trail.path)),
             }
         }
-        for folder in &record.header.made_folders {
-            if self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == *folder) {
-                self.removed_folders.insert(folder.clone());
-            }
-        }
+        let is_plain =
+            |folder: &&String| self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == **folder);
+        self.removed_folders = record.header.made_folders.iter().filter(is_plain).cloned().collect();
         for (file, what) in returns {
             let path = file.paths()[0].unwrap_or_default();
             refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
         }
-        self.undoes = Some(change);
         Error::if_any(refusals)
     }
 
@@ -72,20 +74,23 @@ impl Draft<'_> {
             contents: contents.as_ref(),
             path: file.path().to_owned(),
             links: Vec::new(),
+            ended_by: None,
         };
         let mut trails: Vec<_> = record.header.files.iter().zip(&record.contents).map(start).collect();
-        for header in
-            self.log.headers(self.log.index().changes().filter(|&later| later > record.header.change))
-        {
-            let header = header?;
-            let touched: std::collections::HashSet<_> =
-                header.files.iter().flat_map(FileHeader::paths).flatten().collect();
-            for trail in
-                trails.iter_mut().filter(|trail| trail.file.after.is_some() && touched.contains(&*trail.path))
-            {
-                if let Some(file) = file_at(&header, &trail.path, 0) {
-                    trail.path = header.files[file].path().to_owned();
-                    trail.links.extend(Link::new(&header, file));
+        for change in self.log.index().changes().filter(|&later| later > record.header.change) {
+            for trail in trails.iter_mut().filter(|trail| trail.file.after.is_some()) {
+                let Some(link) = self.link(change, &trail.path, 0)? else { continue };
+                let [before, after] = link.file().hashes();
+                match &trail.ended_by {
+                    Some(end) if link.is_undo() && before.is_none() && after == end.file().hashes()[0] => {
+                        trail.ended_by = None
+                    }
+                    Some(_) => {}
+                    None if before.and(after).is_none() => trail.ended_by = Some(link),
+                    None => {
+                        trail.path = link.file().path().to_owned();
+                        trail.links.extend((before != after).then_some(link));
+                    }
                 }
             }
         }
@@ -108,9 +113,12 @@ impl Draft<'_> {
         }
         let collision =
             |what: &str| changed(&trail.path, format_args!("{what} since change {change}. {BY_HAND}"));
+        if trail.ended_by.is_some() {
+            return if from.is_none() { Ok(Return::None) } else { Err(collision("has been deleted")) };
+        }
         let last = if from == to { Last::Target } else { Last::Itself };
         let mut at = self.resolve(&trail.path, last)?;
-        if let (Node::Absent, Some(from)) = (&at.node, from) {
+        if let (Node::Absent, Some(from)) = (&at.node, from.filter(|_| from != to)) {
             // Someone may have moved it back.
             at = self.resolve(from, last)?;
         }
@@ -151,8 +159,11 @@ impl Draft<'_> {
         if from == to || is_moved_back {
             return Ok(Return::None);
         }
+        if from.is_none() {
+            return self.delete(entry).map(|()| Return::None);
+        }
         self.place(entry, None);
-        Ok(if from.is_some() { Return::Entry(entry) } else { Return::None })
+        Ok(Return::Entry(entry))
     }
 
     /// Carries the inverse of a change over what was written since, and says whether that could be done.
@@ -170,7 +181,13 @@ impl Draft<'_> {
             .as_ref()
             .and_then(|exact| exact.shifted_back(bom))
             .map(|exact| exact.invert(&before));
-        for inverse in named.into_iter().chain(std::iter::once_with(|| between(&after, &before))) {
+        let fine = between(&after, &before);
+        // And a bare insertion has no text of its own by which to know its place after a save.
+        let mut framed = Change::default();
+        guarded_edits(&after, &fine, Unit::Utf8)
+            .iter()
+            .for_each(|edit| framed.push(edit.start..edit.end, &edit.replacement, 0));
+        for inverse in named.into_iter().chain([fine, framed]) {
             if let Some(carried) =
                 self.carry(lineage, file, vec![inverse])?.ok().and_then(|mut carried| carried.pop())
             {

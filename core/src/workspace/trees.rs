@@ -1,0 +1,64 @@
+//! Moves and deletes whole folders, file by file.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use super::backend::{Met, Next};
+use super::draft::Draft;
+use super::paths::Last;
+use super::refusals::about;
+use crate::fs::root::{Node, join};
+use crate::{Reason, Result};
+
+impl Draft<'_> {
+    /// Moves a file or a folder, or with no `to` deletes it.
+    pub(super) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
+        let at = self.resolve(sent, Last::Itself)?;
+        if at.node != Node::Folder || at.path.is_empty() {
+            let entry = self.open(sent, &at, Last::Itself)?;
+            return match to {
+                Some(to) => self.relocate(entry, to),
+                None => self.delete(entry),
+            };
+        }
+        let target =
+            match to.map(|to| self.resolve(to, Last::Itself).map(|target| (to, target))).transpose()? {
+                Some((to, target))
+                    if target.node != Node::Absent || target.path.starts_with(&join(&at.path, "")) =>
+                {
+                    return Err(about(
+                        Reason::AlreadyExists,
+                        to,
+                        "exists, or lies inside the folder that is to move. Choose another path.",
+                    ));
+                }
+                target => target.map(|(_, target)| target.path),
+            };
+        let (files, folders) = self.under(&at.path);
+        for path in files {
+            self.shift(
+                &path,
+                target.as_ref().map(|target| format!("{target}{}", &path[at.path.len()..])).as_deref(),
+            )?;
+        }
+        self.removed_folders.extend(folders.into_iter().chain([at.path]));
+        Ok(())
+    }
+
+    /// All that the draft has under a folder, whatever ignore files say: the folders second.
+    fn under(&self, folder: &str) -> (BTreeSet<String>, Vec<String>) {
+        let found = Mutex::new((BTreeSet::new(), Vec::new()));
+        self.rules.backend.walk(folder, false, &|path, met| {
+            let (files, folders) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
+            match met {
+                Met::Folder => folders.push(path.to_owned()),
+                _ => _ = files.insert(path.to_owned()),
+            }
+            Next::Go
+        });
+        let (mut files, folders) = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        files.retain(|path| path != folder && !self.has_read(path));
+        files.extend(self.files_under(folder).cloned());
+        (files, folders)
+    }
+}
