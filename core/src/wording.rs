@@ -118,6 +118,9 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
             offsets.end.0 - offsets.start.0,
             hash.as_ref().map(|hash| format!(", hash {hash}")).unwrap_or_default()
         ),
+        Fact::SplitsLineBreak => format!(
+            "{old} ends inside a CRLF. Send whole line breaks; they are changed only with `line_endings` \"exact\"."
+        ),
         Fact::SpanGone => format!("Read the place again with {reader} and send what that gives."),
         Fact::NothingAlike => {
             format!("Nothing like it is there. Read the text again with {reader} and copy from that.")

@@ -1,6 +1,6 @@
 import { Calls } from "./calls.js";
 import { encode } from "./encode.js";
-import { refusing, translate } from "./errors.js";
+import { InvalidInputError, refusing, translate } from "./errors.js";
 import type {
   AddCellRequest,
   ApplyLspRequest,
@@ -170,4 +170,19 @@ export class Workspace {
   [Symbol.for("nodejs.util.inspect.custom")](): string {
     return this.root === null ? "Workspace.inMemory(...)" : `Workspace(${JSON.stringify(this.root)})`;
   }
+}
+
+// A second argument would be dropped in silence, and with it a `dry_run` or an `expected_sha256`.
+for (const [name, { value: method }] of Object.entries(
+  Object.getOwnPropertyDescriptors(Workspace.prototype),
+)) {
+  if (name === "constructor" || method?.length !== 1) continue;
+  const message = `Nothing was changed. \`${name}\` takes one object. Put every option into that one.`;
+  function value(this: Workspace, request: unknown, extra?: unknown): unknown {
+    if (extra === undefined) return method.call(this, request);
+    return Promise.reject(new InvalidInputError(message, { reason: "invalid_input" }));
+  }
+  Object.defineProperty(Workspace.prototype, name, {
+    value: Object.defineProperty(value, "name", { value: name }),
+  });
 }

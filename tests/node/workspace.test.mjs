@@ -47,6 +47,9 @@ test("each method gives plain data", async (t) => {
       error instanceof ConflictError && error.problems[0].path === "a.txt" && error.diff.includes("+zero"),
   );
   await workspace.editFile({ ...stale, on_conflict: "rebase" });
+  await assert.rejects(workspace.deleteFile({ path: "a.txt" }, { dry_run: true }), {
+    reason: "invalid_input",
+  });
   await workspace.addCell({ path: "n.ipynb", text: "x" });
   await workspace.removeCell({ path: "n.ipynb", cell: 0 });
   await workspace.deleteFile({ path: "n.ipynb" });

@@ -106,3 +106,18 @@ def test_a_cell_that_is_not_there_is_named(holding, notebook):
         refusal("invalid_input", workspace.edit_file, "a.py", swap("x", "y"), cell=0)
     )
     assert "index from 0" in str(refusal("invalid_input", workspace.remove_cell, "n.ipynb", -1))
+
+
+def test_an_index_is_of_one_state_of_the_notebook(holding, notebook):
+    workspace = holding({"n.ipynb": nbformat.writes(notebook)})
+    removal = {
+        "op": "remove_cell",
+        "path": "n.ipynb",
+        "expected_sha256": workspace.read_file("n.ipynb").sha256,
+    }
+    refusal("file_changed", workspace.apply, [{**removal, "cell": cell} for cell in [0, 1]])
+    assert "cell 0 has" in str(
+        refusal("no_match", workspace.edit_file, "n.ipynb", swap("Título", ""), cell=2)
+    )
+    assert "`cell`" in str(refusal("no_match", workspace.edit_file, "n.ipynb", swap('"é"\nprint', "")))
+    workspace.apply([{**removal, "cell": cell} for cell in ["top", "code"]])

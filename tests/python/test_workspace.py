@@ -124,6 +124,8 @@ def test_a_refusal_lists_the_problems_of_every_file(holding):
         (write("a\0b", ""), "path_refused", "NUL"),
         (write("n" * 256, ""), "path_refused", "too long"),
         (write("~/notes", ""), "path_refused", "not expanded"),
+        (write("file:///tmp/a", ""), "path_refused", "URI"),
+        (write("new/.", ""), "path_refused", "slash"),
         (write("src\\new.py", ""), "path_refused", "separated by `/`"),
         (write("new.py\n", ""), "path_refused", "control character"),
         (write("src/../../x", ""), "path_refused", "outside the root"),
@@ -226,6 +228,7 @@ def test_undo_keeps_later_work_and_redo_brings_it_back(holding):
         (delete("a"), write("a/b", "")),
         (move("a", "b"), write("a", "another")),
         (move("a", "b"), move("b", "c")),
+        (move("a", "b"), delete("b")),
     ],
 )
 def test_an_undo_that_collides_changes_nothing_until_the_later_change_is_undone(holding, first, later):
@@ -238,6 +241,66 @@ def test_an_undo_that_collides_changes_nothing_until_the_later_change_is_undone(
     workspace.undo(2)
     workspace.undo(1)
     assert texts(workspace) == {"a": "one\n"}
+
+
+@pytest.mark.parametrize(
+    "operations", [[delete("a"), move("b", "a")], [write("t", "T"), delete("a"), move("t", "a")]]
+)
+def test_undo_brings_back_a_file_that_another_replaced(holding, operations):
+    workspace = holding({"a": "A", "b": "B"})
+    workspace.apply(operations)
+    replaced = texts(workspace)
+    undone = workspace.undo()
+    assert texts(workspace) == {"a": "A", "b": "B"}
+    workspace.undo(undone.change)
+    assert texts(workspace) == replaced
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [[move("a", "b")], [delete("b")], [write("b", "unrelated")]],
+        [[edit("a", "A", "B")], [move("a", "b")], [write("a", "B")], [delete("b")]],
+        [[delete("a"), write("a/x", "")], [write("a/y", "")]],
+    ],
+)
+def test_undo_leaves_a_file_that_only_has_the_same_name(holding, changes):
+    workspace = holding({"a": "A"})
+    list(map(workspace.apply, changes))
+    refusal("file_changed", workspace.undo, 1, dry_run=True)
+
+
+def test_a_deleted_line_comes_back_among_like_ones_after_a_save(holding):
+    lines = [f"line {n} = {n * 7};\n" for n in range(30)]
+    workspace = holding({"a": "".join(lines)})
+    sha256 = workspace.edit_file("a", swap(lines[3], "")).files[0].sha256
+    lines[10] = "BBB\n"
+    workspace.write_file("a", "".join(lines[:3] + lines[4:]), expected_sha256=sha256)
+    workspace.undo(1)
+    assert texts(workspace) == {"a": "".join(lines)}
+
+
+def test_a_hash_from_before_the_call_cannot_drop_an_earlier_operation(holding):
+    operations = [edit("a", "A", "B"), write("a", "C", expected_sha256=sha("A"))]
+    assert "earlier operation" in str(refusal("file_changed", holding({"a": "A"}).apply, operations))
+
+
+def test_half_a_crlf_is_named(holding):
+    error = refusal("no_match", holding({"a": "a \r\nb\r\n"}).edit_file, "a", swap("a \r", "x"))
+    assert ("inside a CRLF" in str(error), error.problems[0].suggestion) == (True, None)
+
+
+def test_an_lsp_edit_moves_and_deletes_folders(holding):
+    files = {"src/.ignore": "*.o", "src/a.o": "a", "src/deep/b": "b", "old/c": "c"}
+    workspace = holding(files)
+    changes = [{"kind": "rename", "oldUri": "src", "newUri": "lib/new"}, {"kind": "delete", "uri": "old"}]
+    refusal("path_refused", workspace.apply_lsp, {"documentChanges": changes})
+    changes[1]["options"] = {"recursive": True}
+    workspace.apply_lsp({"documentChanges": changes})
+    assert texts(workspace) == {"lib/new/.ignore": "*.o", "lib/new/a.o": "a", "lib/new/deep/b": "b"}
+    assert "lib" not in str(refusal("file_not_found", workspace.list_files, "src"))
+    workspace.undo()
+    assert texts(workspace) == files
 
 
 def test_the_history_pages_follows_a_file_and_is_bounded(holding):
@@ -413,6 +476,7 @@ def test_an_lsp_edit_creates_renames_and_deletes(holding):
     [
         {"deny": ".env"},
         {"deny": ["[a"]},
+        *({"deny": [glob]} for glob in ["src\\a.py", "a//b", "a/../b", "."]),
         {"encodings": {"*": "klingon"}},
         {"check": 1},
         {"timeout": -1},

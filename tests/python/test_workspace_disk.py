@@ -293,3 +293,39 @@ while True:
                 outcomes.add(error.reason)
     assert {"written", "path_refused"} <= outcomes
     assert tree(outside) == {"f": b"secret x"}
+
+
+def test_an_lsp_edit_to_two_names_of_a_file_is_made_once(root):
+    (root / "b").symlink_to("a")
+    span = {"start": {"line": 0, "character": 0}, "end": {"line": 0, "character": 3}}
+    edits = [[{"range": span, "newText": text}] for text in ["total", "sum"]]
+    refusal("invalid_input", Workspace(root).apply_lsp, {"changes": dict(zip("ab", edits, strict=True))})
+    Workspace(root).apply_lsp({"changes": dict.fromkeys("ab", edits[0])})
+    assert (root / "a").read_text() == "total\n"
+
+
+@pytest.mark.parametrize("glob", ["{alias}/real/s", "link/s", "link/*", "secret"])
+def test_a_glob_denies_what_it_leads_to(root, glob):
+    for link, target in {
+        root.parent / "alias": root,
+        root / "link": "real",
+        root / "secret": "real/s",
+    }.items():
+        link.symlink_to(target)
+    workspace = Workspace(fill(root, {"real/s": "key"}), deny=[glob.format(alias=root.parent / "alias")])
+    refusal("path_refused", workspace.read_file, "real/s")
+    assert workspace.search_files("key").total == 0
+
+
+def test_a_file_that_comes_back_has_its_own_mode_but_is_not_setuid(root):
+    (root / "a").chmod(0o6700)
+    Workspace(root).apply([write("t", ""), delete("a"), move("t", "a")])
+    Workspace(root).undo()
+    assert stat.S_IMODE((root / "a").stat().st_mode) == 0o700
+
+
+def test_a_root_that_was_replaced_is_named(root):
+    workspace = Workspace(root)
+    root.rename(root.parent / "old"), fill(root, {"a": ""})
+    refusal("store_unavailable", workspace.list_files)
+    refusal("store_unavailable", workspace.write_file, "b", "")

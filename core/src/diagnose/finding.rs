@@ -28,6 +28,22 @@ pub(crate) struct Finding {
     pub(crate) matches: Vec<Candidate>,
 }
 
+impl Finding {
+    pub(crate) fn bare(index: usize, reason: Reason, fact: Fact) -> Self {
+        Self {
+            index,
+            reason,
+            facts: vec![fact],
+            cause: None,
+            found: None,
+            sent: None,
+            suggestion: None,
+            correction: None,
+            matches: Vec::new(),
+        }
+    }
+}
+
 /// One thing to tell the caller. A `String` in it is the user's text, quoted and cut for showing.
 pub(crate) enum Fact {
     Backwards(Range<Offset>),
@@ -89,6 +105,8 @@ pub(crate) enum Fact {
         shown: String,
     },
     SpanGone,
+    /// It matches only by taking the CR out of a CRLF, where line breaks stand for the text's own.
+    SplitsLineBreak,
     NothingAlike,
 }
 

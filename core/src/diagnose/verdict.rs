@@ -53,17 +53,9 @@ impl Verdict {
 
     /// The finding about an edit that broke `rule`, still without any edit to send.
     pub(super) fn finding(&mut self, text: &str, index: usize, (reason, rule): (Reason, Fact)) -> Finding {
-        Finding {
-            index,
-            reason,
-            facts: [rule].into_iter().chain(self.facts.drain(..)).collect(),
-            cause: self.cause,
-            found: self.span.clone().and_then(|span| keep(&text[span])),
-            sent: None,
-            suggestion: None,
-            correction: None,
-            matches: Vec::new(),
-        }
+        let mut finding = Finding::bare(index, reason, rule);
+        finding.facts.append(&mut self.facts);
+        Finding { cause: self.cause, found: self.span.clone().and_then(|span| keep(&text[span])), ..finding }
     }
 }
 

@@ -32,7 +32,19 @@ impl Error {
         self.reworded(|problem| problem.operation = Some(operation))
     }
 
-    fn reworded(mut self, change: impl Fn(&mut Problem)) -> Self {
+    /// The same, with one more sentence for its first problem.
+    pub(crate) fn advising(self, advice: &str) -> Self {
+        let mut advice = Some(advice);
+        if self.problems().is_empty() {
+            self
+        } else {
+            self.reworded(|problem| {
+                problem.message.extend(advice.take().into_iter().flat_map(|advice| [" ", advice]))
+            })
+        }
+    }
+
+    fn reworded(mut self, change: impl FnMut(&mut Problem)) -> Self {
         self.0.problems.iter_mut().for_each(change);
         Self::of_edits(self.0.problems, self.0.problem_count).with_any_diff(self.0.diff)
     }

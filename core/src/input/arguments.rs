@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::reader::{Mode, Reader};
 use super::value::Value;
 use super::with::With;
-use crate::{Edit, Result, TextEdit};
+use crate::{Edit, Error, Result, TextEdit};
 
 /// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
 pub(crate) fn read<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
@@ -32,7 +32,11 @@ pub(crate) fn read_with<E: DeserializeOwned, R: DeserializeOwned, O: Deserialize
     mode: Mode,
 ) -> Result<With<R, O>> {
     let [request, options] = With::<R, O>::split(arguments)?;
-    Ok(With(read_of::<E, R>(&request, mode)?, read(&options, mode)?))
+    let in_its_file = |error: Error| match request.text_field("path") {
+        Some(path) if !error.problems().is_empty() => error.in_file(&path),
+        _ => error,
+    };
+    Ok(With(read_of::<E, R>(&request, mode).map_err(in_its_file)?, read(&options, mode)?))
 }
 
 /// Arguments that are nothing but `edits`.

@@ -201,20 +201,16 @@ impl<'v> Reader<'v> {
 
     /// Says in which object of a list the failure lies.
     fn in_item(self, failure: Failure, items: &[Value<'_>], index: usize) -> Failure {
-        let Some(Value::Object(fields)) =
-            items.get(index).map(|item| item.expand().unwrap_or_else(|| item.clone()))
-        else {
-            return failure;
-        };
-        match failure {
-            Failure::Flaw(message) => Failure::Flaw(format!("In `{}[{index}]`: {message}", self.place.0)),
-            Failure::Refusal(error) if self.place.0 == "operations" => {
-                let path = fields.iter().find(|(key, _)| key == "path");
-                let path: Option<String> =
-                    path.and_then(|(key, path)| self.at(path, (key, None)).read().ok());
-                Failure::Refusal(error.in_file(&path.unwrap_or_default()).in_operation(index))
+        let is_object =
+            |item: &&Value<'_>| matches!(item.expand().as_ref().unwrap_or(item), Value::Object(_));
+        match (failure, items.get(index).filter(is_object)) {
+            (Failure::Flaw(message), Some(_)) => {
+                Failure::Flaw(format!("In `{}[{index}]`: {message}", self.place.0))
             }
-            refusal => refusal,
+            (Failure::Refusal(error), Some(item)) if self.place.0 == "operations" => Failure::Refusal(
+                error.in_file(&item.text_field("path").unwrap_or_default()).in_operation(index),
+            ),
+            (failure, _) => failure,
         }
     }
 

@@ -71,6 +71,18 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// An object's field of this name, if that is a string.
+    pub(crate) fn text_field(&self, name: &str) -> Option<String> {
+        let expanded = self.expand();
+        let Self::Object(fields) = expanded.as_ref().unwrap_or(self) else { return None };
+        let (_, value) = fields.iter().find(|(key, _)| key == name)?;
+        if let Self::Text(text) = value.expand().as_ref().unwrap_or(value) {
+            Some(text.clone())
+        } else {
+            None
+        }
+    }
+
     /// The value as a message names it.
     pub(crate) fn describe(&self) -> String {
         match self {

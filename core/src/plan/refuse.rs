@@ -8,12 +8,12 @@ use std::borrow::Cow;
 use super::execute::{Halt, Rules, resume};
 use crate::change::Change;
 use crate::change::endings::with_lf;
-use crate::diagnose::{self, Finding, History, Searches};
+use crate::diagnose::{self, Fact, Finding, History, Searches};
 use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::wording::{self, Terms};
-use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Result};
+use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
 
 /// What a refusal needs to know of the caller, and of where the text came from.
 pub(crate) struct Source<'a> {
@@ -137,6 +137,9 @@ impl<'a> Tally<'a> {
     ) -> Finding {
         if self.rules.line_endings == LineEndings::Exact {
             return self.searches.explain(draft, intent, miss, spans);
+        }
+        if miss == Miss::NoMatch && intent.locator.old.ends_with('\r') && draft.contains(intent.locator.old) {
+            return Finding::bare(intent.index, Reason::NoMatch, Fact::SplitsLineBreak);
         }
         let [text, old, new] = [draft, intent.locator.old, intent.replacement].map(with_lf);
         let locator = Search { old: &old, ..intent.locator };

@@ -151,6 +151,7 @@ impl Form {
         let encoding = match &*bare {
             "ascii" | "usascii" => return Ok(Self::UpTo('\x7F')),
             "utf32le" | "utf32be" => return Ok(Self::Utf32 { is_big: bare.ends_with("be") }),
+            "utf8sig" => Some(UTF_8),
             "utf16le" => Some(UTF_16LE),
             "utf16be" => Some(UTF_16BE),
             "cp932" => Some(encoding_rs::SHIFT_JIS),

@@ -15,6 +15,8 @@ use crate::wording::Terms;
 use crate::writes::OnConflict;
 use crate::{Error, Result, limits};
 
+const OWN_DOING: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
+    two, name cells by their ids, or leave the hash out of the later one.";
 const OR_REBASE: &str =
     " Or resend it unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
 
@@ -34,13 +36,24 @@ impl Draft<'_> {
         self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
     }
 
-    /// Refuses unless the file has this hash now, or had it before the call's earlier operations.
-    pub(super) fn expect_hash(&self, entry: usize, expected: Option<&str>) -> Result<()> {
-        let entry_has = |hash: &str| {
-            let entry = &self.entries[entry];
-            entry.now().sha256() == hash || entry.from.is_some() && entry.original.sha256() == hash
-        };
-        match expected.filter(|hash| !entry_has(hash)) {
+    /// Whether the file has this hash. One from before the call's earlier operations will do, unless
+    /// the operation counts places in that text, or would drop their work.
+    fn has_hash(&self, entry: usize, hash: &str, takes_original: bool) -> bool {
+        let entry = &self.entries[entry];
+        entry.now().sha256() == hash
+            || takes_original && entry.from.is_some() && entry.original.sha256() == hash
+    }
+
+    pub(super) fn expect_hash(
+        &self,
+        entry: usize,
+        expected: Option<&str>,
+        takes_original: bool,
+    ) -> Result<()> {
+        match expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) {
+            Some(hash) if self.has_hash(entry, hash, true) => {
+                Err(changed(self.entries[entry].path(), OWN_DOING))
+            }
             Some(hash) => {
                 Err(self.stale(entry, self.lineage(&self.entries[entry], hash)?.as_ref(), READ_AGAIN))
             }
@@ -56,15 +69,26 @@ impl Draft<'_> {
             limit: limits::TEXT_BYTES,
             line_endings: self.rules.line_endings,
         };
-        // Offsets are those of one text, but a string can be looked for after earlier operations too.
-        let is_original =
-            |hash| intents.spans.is_empty() && file.from.is_some() && file.original.sha256() == hash;
-        let Some(hash) = expected.filter(|&hash| file.now().sha256() != hash && !is_original(hash)) else {
+        let takes_original = intents.spans.is_empty() && !matches!(request.cell, Some(Cell::Index(_)));
+        let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
             return self.splice(entry, |_, text| match &request.cell {
+                None if request.path.ends_with(".ipynb") => {
+                    resolve(text, &intents, rules).map_err(|refusal| {
+                        refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
+                    })
+                }
                 None => resolve(text, &intents, rules),
                 Some(cell) => {
                     let notebook = Notebook::parse(text)?;
-                    in_cell(&notebook, notebook.find(cell)?, |source| resolve(source, &intents, rules))
+                    let index = notebook.find(cell)?;
+                    in_cell(&notebook, index, |source| resolve(source, &intents, rules)).map_err(|refusal| {
+                        let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
+                        match sent.and_then(|sent| notebook.cell_with(sent)).filter(|&other| other != index) {
+                            Some(other) => refusal
+                                .advising(&format!("That is of cell {index}; cell {other} has this text.")),
+                            None => refusal,
+                        }
+                    })
                 }
             });
         };

@@ -7,6 +7,17 @@ use crate::{Error, Result};
 
 pub(super) struct Globs(Gitignore);
 
+impl Default for Globs {
+    fn default() -> Self {
+        Self(Gitignore::empty())
+    }
+}
+
+/// The glob of this very path.
+pub(super) fn literal(path: &str) -> String {
+    path.chars().map(|c| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
+}
+
 impl Globs {
     /// `option` is what the caller sent them as.
     pub(super) fn new(option: &str, globs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
@@ -19,6 +30,20 @@ impl Globs {
             };
             let line = match glob.strip_prefix("./") {
                 _ if glob.trim().is_empty() => return Err(refuse(&"it is empty")),
+                // Each of these would be taken, and match nothing.
+                _ if glob.contains('\\') => {
+                    return Err(refuse(&"separate folders by `/`, and write `[*]` for a star itself"));
+                }
+                rest if rest
+                    .unwrap_or(glob)
+                    .trim_matches('/')
+                    .split('/')
+                    .any(|name| ["", ".", ".."].contains(&name)) =>
+                {
+                    return Err(refuse(
+                        &"write it from the root without `.`, `..` or `//`, or as `*` for everything",
+                    ));
+                }
                 Some(rest) => format!("/{rest}"),
                 None if glob.starts_with('#') => format!("\\{glob}"),
                 None => glob.to_owned(),

@@ -76,7 +76,7 @@ impl Workspace {
             timeout: options.timeout,
             bounds: bounds(options),
         };
-        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?;
+        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
         rules.catch_up()?;
         Ok(Self::of(rules, None))
     }
@@ -90,8 +90,7 @@ impl Workspace {
             return Err(Error::invalid("A workspace in memory has no `state_dir`. Leave it out."));
         }
         let memory = Arc::new(Memory::new(options.timeout, bounds(options)));
-        let open =
-            Rules::new(memory.clone(), None, &WorkspaceOptions { deny: Vec::new(), ..options.clone() })?;
+        let open = Rules::new(memory.clone(), None, options)?;
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
             let at = open.resolve(sent, Use::Read)?;
@@ -106,7 +105,7 @@ impl Workspace {
             let codec = open.encodings.codec(&at.path, text.as_bytes());
             memory.put(&at.path, if codec.is_utf8() { text.into_bytes() } else { codec.encode(text)? });
         }
-        Ok(Self::of(Rules::new(memory.clone(), None, options)?, Some(memory)))
+        Ok(Self::of(open.deny(&options.deny)?, Some(memory)))
     }
 
     fn of(rules: Rules, memory: Option<Arc<Memory>>) -> Self {

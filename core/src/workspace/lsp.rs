@@ -1,6 +1,6 @@
 //! The Language Server Protocol's `WorkspaceEdit`, as operations on a draft.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use percent_encoding::percent_decode_str;
 use serde::de::IgnoredAny;
@@ -11,6 +11,7 @@ use super::paths::Last;
 use super::refusals::{about, refused};
 use crate::fs::root::Node;
 use crate::plan::{check_sha256, plan_lsp};
+use crate::text::quote::quote_path;
 use crate::{Error, LspOptions, LspTextEdit, Reason, Result, Unit};
 
 /// LSP's `WorkspaceEdit`. Deserialize it from what the server sent.
@@ -148,7 +149,7 @@ impl Draft<'_> {
         let steps = request.edit.steps()?;
         if steps.is_empty() {
             return Err(Error::invalid(
-                "`edit` has no `changes` and no `documentChanges`, so there is nothing to do.",
+                "`edit` names no file in `changes` or `documentChanges`, so there is nothing to do.",
             ));
         }
         let guard = |(uri, hash): (&String, &String)| {
@@ -158,57 +159,75 @@ impl Draft<'_> {
             outcome.map_err(|refusal| refusal.in_file(&path))
         };
         Error::if_any(request.expected_sha256.iter().map(guard).filter_map(Result::err).collect())?;
+        let mut edited = HashMap::new();
         self.each(
             &steps,
             |step| [Some(&step.path), step.to.as_deref()],
-            |draft, step| draft.lsp_step(step, request.unit),
+            |draft, step| match step.kind {
+                None => draft.lsp_edit(step, request.unit, &mut edited),
+                Some(kind) => {
+                    edited.clear();
+                    draft.lsp_file_step(kind, step)
+                }
+            },
         )
     }
 
-    fn lsp_step(&mut self, Step { kind, path, to, edits, options }: &Step<'_>, unit: Unit) -> Result<()> {
-        let exists = |draft: &Self, path: &str| {
-            Ok::<_, Error>(draft.resolve(path, Last::Itself)?.node != Node::Absent)
-        };
+    /// A server takes two names of a file for two files, and sends each its edits against the same text.
+    fn lsp_edit(
+        &mut self,
+        step: &Step<'_>,
+        unit: Unit,
+        edited: &mut HashMap<usize, (String, Vec<LspTextEdit>)>,
+    ) -> Result<()> {
+        let entry = self.file(&step.path, Last::Target, None)?;
+        match edited
+            .insert(entry, (step.path.clone(), step.edits.to_vec()))
+            .filter(|(other, _)| *other != step.path)
+        {
+            Some((_, made)) if made == step.edits => Ok(()),
+            Some((other, _)) => {
+                let rest = format!(
+                    "is the same file as {}, and has other edits. Send one of the two.",
+                    quote_path(&other)
+                );
+                Err(about(Reason::InvalidInput, &step.path, rest))
+            }
+            None if step.edits.is_empty() => Ok(()),
+            None => self.splice(entry, |_, text| plan_lsp(text, step.edits, unit)),
+        }
+    }
+
+    fn lsp_file_step(&mut self, kind: Kind, Step { path, to, options, .. }: &Step<'_>) -> Result<()> {
+        let at = self.resolve(path, Last::Itself)?;
         let stays = options.ignore_if_exists && !options.overwrite;
         match (kind, to) {
-            (None, _) => {
-                let entry = self.file(path, Last::Target, None)?;
-                if edits.is_empty() {
-                    Ok(())
-                } else {
-                    self.splice(entry, |_, text| plan_lsp(text, edits, unit))
-                }
-            }
-            (Some(Kind::Create), _) if !exists(self, path)? => {
-                self.write_new(path, &self.resolve(path, Last::Target)?, "")
-            }
-            (Some(Kind::Create), _) if stays => Ok(()),
-            (Some(Kind::Create), _) if options.overwrite => {
+            (Kind::Create, _) if at.node == Node::Absent => self.write_new(path, &at, ""),
+            (Kind::Create, _) if stays => Ok(()),
+            (Kind::Create, _) if options.overwrite => {
                 let entry = self.file(path, Last::Target, None)?;
                 self.overwrite(entry, "")
             }
-            (Some(Kind::Create), _) => {
+            (Kind::Create, _) => {
                 Err(about(Reason::AlreadyExists, path, "exists, and the edit does not say `overwrite`."))
             }
-            (_, Some(to)) => {
-                let entry = self.file(path, Last::Itself, None)?;
-                let at = self.resolve(to, Last::Itself)?;
-                let is_taken = at.node != Node::Absent
-                    && at.path != self.entries[entry].path()
-                    && !self.respells(entry, &at);
+            (_, Some(to)) if at.node != Node::Folder => {
+                let (entry, target) = (self.open(path, &at, Last::Itself)?, self.resolve(to, Last::Itself)?);
+                let is_taken =
+                    target.node != Node::Absent && target.path != at.path && !self.respells(entry, &target);
                 if is_taken && stays {
                     return Ok(());
                 } else if is_taken && options.overwrite {
-                    let replaced = self.open(to, &at, Last::Itself)?;
+                    let replaced = self.open(to, &target, Last::Itself)?;
                     self.delete(replaced)?;
                 }
                 self.relocate(entry, to)
             }
-            _ if options.ignore_if_not_exists && !exists(self, path)? => Ok(()),
-            _ => {
-                let entry = self.file(path, Last::Itself, None)?;
-                self.delete(entry)
+            (_, None) if at.node == Node::Absent && options.ignore_if_not_exists => Ok(()),
+            (_, None) if at.node == Node::Folder && !options.recursive => {
+                Err(refused(path, "is a folder, and the edit does not say `recursive`."))
             }
+            (_, to) => self.shift(path, to.as_deref()),
         }
     }
 }

@@ -102,6 +102,10 @@ impl<'a> Notebook<'a> {
         only(earlier).and(only(self))
     }
 
+    pub(super) fn cell_with(&self, text: &str) -> Option<usize> {
+        (0..self.cells.len()).find(|&index| self.source(index).is_ok_and(|source| source.contains(text)))
+    }
+
     pub(super) fn source(&self, index: usize) -> Result<String> {
         let raw = self.cells[index].1.source.get();
         if raw.starts_with('[') { parse::<Vec<String>>(raw).map(|lines| lines.concat()) } else { parse(raw) }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::backend::{Met, Next};
+use super::globs;
 use super::policy::{Use, unlikely_name, windows_flaw};
 use super::refusals::{self, about, refused};
 use super::rules::Rules;
@@ -58,7 +59,7 @@ impl Rules {
         self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
         while let Some(name) = ahead.pop() {
             let target = match (&*name, self.backend.root()) {
-                ("..", _) if at.node != Node::Folder => return Err(self.not_found(sent, &at)),
+                ("..", _) if at.node != Node::Folder => return Err(self.not_found(sent, &at, false)),
                 ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
                 // It may lead back in.
                 ("..", Some(root)) if at.path.is_empty() => root
@@ -152,6 +153,33 @@ impl Rules {
         Ok(())
     }
 
+    /// A glob that starts with the root's own path, by any spelling, as one from the root.
+    pub(super) fn glob_from_root(&self, glob: &str) -> String {
+        let rest = Some(Path::new(glob))
+            .filter(|path| path.is_absolute())
+            .and_then(|path| self.backend.inside(path));
+        rest.map_or(glob.to_owned(), |rest| {
+            format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        })
+    }
+
+    /// Denies these globs, and what their plain first names lead to through any link that is there now.
+    pub(super) fn deny(mut self, globs: &[String]) -> Result<Self> {
+        let (mut sent, mut targets) = (Vec::new(), Vec::new());
+        for glob in globs.iter().map(|glob| self.glob_from_root(glob)) {
+            let spelled = glob.trim_start_matches("./").trim_start_matches('/');
+            let plain = spelled
+                .find(['*', '?', '[', '{', '!'])
+                .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
+            let target =
+                self.resolve(plain, Use::Read).ok().filter(|at| at.path != plain && !at.path.is_empty());
+            targets
+                .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
+            sent.push(glob);
+        }
+        self.policy.deny(sent.iter().chain(&targets)).map(|()| self)
+    }
+
     fn outside(&self, sent: &str) -> Error {
         let root = self
             .backend
@@ -165,16 +193,17 @@ impl Rules {
     }
 
     /// Refuses unless a file stands at `at`, or a link that is taken as itself.
-    pub(super) fn expect_file(&self, sent: &str, at: &Resolved) -> Result<()> {
+    pub(super) fn expect_file(&self, sent: &str, at: &Resolved, has_hint: bool) -> Result<()> {
         match at.node {
             Node::Folder => Err(refusals::is_a_folder(sent)),
-            Node::Absent => Err(self.not_found(sent, at)),
+            Node::Absent => Err(self.not_found(sent, at, has_hint)),
             _ => Ok(()),
         }
     }
 
-    pub(super) fn not_found(&self, sent: &str, at: &Resolved) -> Error {
-        let hint = match (&at.obstacle, &self.nearest(&at.path)[..]) {
+    pub(super) fn not_found(&self, sent: &str, at: &Resolved, has_hint: bool) -> Error {
+        let nearest = if has_hint { self.nearest(&at.path) } else { Vec::new() };
+        let hint = match (&at.obstacle, &nearest[..]) {
             (Some(file), _) => format!("{} is a file, not a folder.", quote_path(file)),
             (None, []) => "`list_files` shows what there is, and `write_file` creates a file.".to_owned(),
             (None, [path]) => format!("The nearest path is {path}."),
@@ -183,7 +212,7 @@ impl Rules {
         about(Reason::FileNotFound, sent, format_args!("does not exist. {hint}"))
     }
 
-    /// Up to three files whose names, and then whose folders, are most like those of `path`.
+    /// Up to three paths whose names, and then whose folders, are most like those of `path`.
     fn nearest(&self, path: &str) -> Vec<String> {
         let parts = |path: &str| [split(path).0, split(path).1].map(|part| cut(part, 200).to_lowercase());
         let ([folder, name], found) = (parts(path), Mutex::new(Vec::new()));
@@ -195,7 +224,7 @@ impl Rules {
                 }
                 let [other_folder, other_name] = parts(other);
                 let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
-                if met == Met::File && likeness >= 0.5 && other != path {
+                if matches!(met, Met::File | Met::Folder) && likeness >= 0.65 && other != path {
                     let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
                     found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
                 }
@@ -260,7 +289,7 @@ impl Resolved {
             let rest =
                 format!("needs {} as a folder, but that is a file. Choose another path.", quote_path(file));
             return Err(about(Reason::AlreadyExists, sent, rest));
-        } else if sent.ends_with(std::path::is_separator) {
+        } else if sent.trim_end_matches('.').ends_with(std::path::is_separator) {
             return Err(refused(sent, "ends in a slash. Send a file's path; its folders are made with it."));
         }
         let mut names = self.path.get(self.new_from..).unwrap_or_default().split('/');

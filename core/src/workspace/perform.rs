@@ -7,9 +7,10 @@ use super::draft::Draft;
 use super::notebook::Notebook;
 use super::operations::{AddCell, Operation, RemoveCell};
 use super::paths::{Last, Resolved};
+use super::queries::Cell;
 use super::refusals::about;
 use crate::change::endings::with_endings_of;
-use crate::fs::root::{Node, Snapshot};
+use crate::fs::root::{Node, Snapshot, split};
 use crate::plan::{check_any_edits, check_sha256};
 use crate::text::quote::quote_path;
 use crate::{Error, LineEndings, Reason, Result, limits};
@@ -21,7 +22,7 @@ impl Draft<'_> {
         &mut self,
         items: &[T],
         paths: impl Fn(&T) -> [Option<&str>; 2],
-        perform: impl Fn(&mut Self, &T) -> Result<()>,
+        mut perform: impl FnMut(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
         limits::check_count("operations", items.len(), limits::CHANGE_FILES)?;
         let (mut refusals, mut failed) = (Vec::new(), HashSet::new());
@@ -83,13 +84,15 @@ impl Draft<'_> {
                 self.delete(entry)
             }
             Operation::AddCell(AddCell { text, cell_type, before, .. }) => {
-                let entry = self.file(sent, Last::Target, expected)?;
+                let entry = self.file(sent, Last::Target, None)?;
+                self.expect_hash(entry, expected, !matches!(before, Some(Cell::Index(_))))?;
                 self.splice(entry, |_, json| {
                     Notebook::parse(json)?.with_cell(before.as_ref(), *cell_type, text)
                 })
             }
             Operation::RemoveCell(RemoveCell { cell, .. }) => {
-                let entry = self.file(sent, Last::Target, expected)?;
+                let entry = self.file(sent, Last::Target, None)?;
+                self.expect_hash(entry, expected, !matches!(cell, Cell::Index(_)))?;
                 self.splice(entry, |_, json| {
                     Notebook::parse(json).and_then(|notebook| Ok(notebook.without_cell(notebook.find(cell)?)))
                 })
@@ -107,7 +110,7 @@ impl Draft<'_> {
             }
             _ => entry,
         };
-        self.expect_hash(hashed, expected).map(|()| entry)
+        self.expect_hash(hashed, expected, true).map(|()| entry)
     }
 
     fn write(&mut self, sent: &str, text: &str, expected: Option<&str>) -> Result<()> {
@@ -124,7 +127,7 @@ impl Draft<'_> {
             let rest = "exists. To replace it, read it and send its `sha256` as `expected_sha256`; to change part of it, use `edit_file`.";
             return Err(about(Reason::ExpectedSha256Required, sent, rest));
         }
-        self.expect_hash(entry, expected)?;
+        self.expect_hash(entry, expected, false)?;
         self.overwrite(entry, text)
     }
 
@@ -162,6 +165,14 @@ impl Draft<'_> {
             )),
         };
         rest.map_or_else(|| at.expect_room(to), |rest| Err(about(Reason::AlreadyExists, to, rest)))?;
+        let link = &self.entries[entry];
+        if link.found.is_link
+            && !link.now().bytes.starts_with(b"/")
+            && split(link.path()).0 != split(&at.path).0
+        {
+            self.warnings
+                .push(format!("{} is a relative link, which now leads elsewhere.", quote_path(&at.path)));
+        }
         self.place(entry, Some(&at.path));
         Ok(())
     }

@@ -1,8 +1,6 @@
 //! Which paths are off limits. Names are compared as the laxest file system would: in either case and
 //! Unicode form, and without the characters that it ignores.
 
-use std::path::Path;
-
 use unicode_normalization::UnicodeNormalization;
 
 use super::globs::Globs;
@@ -25,13 +23,12 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub(super) fn new(deny: &[String], root: Option<&Path>, state: Option<&str>) -> Result<Self> {
-        let from_root = |glob: &String| match root.and_then(|root| Path::new(glob).strip_prefix(root).ok()) {
-            Some(rest) => format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")),
-            None => glob.clone(),
-        };
-        let globs = deny.iter().map(|glob| fold(&from_root(glob)));
-        Ok(Self { deny: Globs::new("deny", globs)?, state: state.map(fold) })
+    pub(super) fn new(state: Option<&str>) -> Self {
+        Self { deny: Globs::default(), state: state.map(fold) }
+    }
+
+    pub(super) fn deny<'a>(&mut self, globs: impl Iterator<Item = &'a String>) -> Result<()> {
+        Globs::new("deny", globs.map(|glob| fold(glob))).map(|globs| self.deny = globs)
     }
 
     pub(super) fn denies_any(&self) -> bool {
@@ -99,7 +96,9 @@ pub(super) fn is_plain(path: &str) -> bool {
 /// Why a new file or folder should not get this name: it is far more likely a mistake than meant.
 pub(super) fn unlikely_name(name: &str) -> Option<String> {
     let cause = match name.as_bytes() {
-        b"~" => "`~` is not expanded",
+        b"~" | b"$HOME" => "that is not expanded",
+        b"file:" => "it is part of a URI",
+        [b' ', ..] | [.., b' '] | [b'"', .., b'"'] | [b'`', .., b'`'] => "it has a space or quotes around it",
         [letter, b':'] if letter.is_ascii_alphabetic() => "a drive lies outside the root",
         _ if name.contains('\\') => "folders are separated by `/`",
         _ if name.contains(char::is_control) => "it has a control character",

@@ -31,14 +31,14 @@ struct Seen {
 }
 
 impl Rules {
-    /// `state` is where a `state_dir` lies under the root, if it does.
+    /// They deny nothing yet. `state` is where a `state_dir` lies under the root, if it does.
     pub(super) fn new(
         backend: Arc<dyn Backend>,
         state: Option<&str>,
         options: &WorkspaceOptions,
     ) -> Result<Self> {
         Ok(Self {
-            policy: Policy::new(&options.deny, backend.root(), state)?,
+            policy: Policy::new(state),
             encodings: Encodings::new(&options.encodings)?,
             line_endings: options.line_endings,
             check: options.check.clone(),

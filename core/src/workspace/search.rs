@@ -34,7 +34,9 @@ impl Rules {
         self.catch_up()?;
         let sent = sent.filter(|sent| !sent.is_empty()).unwrap_or(".");
         let start = self.resolve(sent, Use::Read)?;
-        let globs = match glob.filter(|glob| !glob.is_empty()) {
+        let glob = glob.filter(|glob| !glob.is_empty()).map(|glob| self.glob_from_root(glob));
+        let glob = glob.as_deref();
+        let globs = match glob {
             Some(glob) if glob.starts_with('!') => Some(Globs::new("glob", ["*", glob])?),
             glob => glob.map(|glob| Globs::new("glob", [glob])).transpose()?,
         };
@@ -52,7 +54,7 @@ impl Rules {
         let gathered = Mutex::new((Vec::new(), Vec::new()));
         let visit = |path: &str, met: Met| {
             let found = match met {
-                Met::Folder => Found::Nothing,
+                Met::Folder | Met::Other => Found::Nothing,
                 Met::File if is_chosen(path) => look(path),
                 Met::File => Found::Nothing,
                 Met::Unreadable => Found::Unreadable,
@@ -69,7 +71,7 @@ impl Rules {
             if self.policy.hides(path, met == Met::Folder) { Next::Skip } else { visit(path, met) }
         };
         match start.node {
-            Node::Absent => return Err(self.not_found(sent, &start)),
+            Node::Absent => return Err(self.not_found(sent, &start, true)),
             Node::Folder => self.backend.walk(&start.path, true, &in_sight),
             _ => _ = visit(&start.path, Met::File),
         }

@@ -15,7 +15,7 @@ use super::rules::Rules;
 use crate::fs::steps::Steps;
 use crate::text::quote::{cut, quote_path};
 use crate::writes::{Fingerprint, Sender, command_reused, fingerprint};
-use crate::{Error, Reason, Result};
+use crate::{Error, LineEndings, Reason, Result};
 
 /// Bytes of a check's message that a refusal keeps.
 const CHECK_BYTES: usize = 3000;
@@ -64,8 +64,15 @@ impl Rules {
         let (change, written_at) = (log.index().last() + 1, jiff::Timestamp::now().as_millisecond());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let Header { files, warnings, .. } = &mut record.header;
+        let hint = if self.line_endings == LineEndings::Exact {
+            ""
+        } else {
+            " (a line break stands for the file's own)"
+        };
         let unchanged = files.iter().filter(|file| file.before == file.after);
-        warnings.extend(unchanged.map(|file| format!("{} is the same as before.", quote_path(file.path()))));
+        warnings.extend(
+            unchanged.map(|file| format!("{} is the same as before{hint}.", quote_path(file.path()))),
+        );
         if files.is_empty() {
             warnings.push("No file is different after this change.".to_owned());
         }
