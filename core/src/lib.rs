@@ -27,6 +27,7 @@
 
 mod change;
 mod diagnose;
+mod dialect;
 mod edit;
 mod error;
 #[cfg(feature = "workspace")]
@@ -63,6 +64,7 @@ pub use change::result::EditResult;
 pub use change::unified::DiffOptions;
 #[cfg(feature = "cli")]
 pub use cli::run_command;
+pub use dialect::{PatchAction, PatchFormat, PatchHunk, PatchOperation, PatchOptions, parse_patch};
 pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
 pub use plan::{

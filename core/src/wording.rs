@@ -15,6 +15,11 @@ pub(crate) struct Terms {
     pub(crate) all: Option<&'static str>,
     /// How it reads the text.
     pub(crate) reader: &'static str,
+    /// The moment since which a file has changed, and what else can be done about that.
+    #[cfg(feature = "workspace")]
+    pub(crate) since: &'static str,
+    #[cfg(feature = "workspace")]
+    pub(crate) or_rebase: &'static str,
 }
 
 impl Terms {
@@ -27,6 +32,10 @@ impl Terms {
         old: "`old_string`",
         all: Some("`replace_all`"),
         reader: "`read_window`",
+        #[cfg(feature = "workspace")]
+        since: "it had that `expected_sha256`",
+        #[cfg(feature = "workspace")]
+        or_rebase: " Or resend it unchanged with `on_conflict` \"rebase\", which merges edits to other parts.",
     };
 }
 
@@ -37,7 +46,7 @@ pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
 }
 
 pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
-    let Terms { start, end, expected, hash, old, all, reader } = terms;
+    let Terms { start, end, expected, hash, old, all, reader, .. } = terms;
     let span = |offsets: &std::ops::Range<_>| format!("{}..{}", offsets.start, offsets.end);
     match fact {
         Fact::Backwards(at) => {

@@ -1,6 +1,6 @@
 //! Refusals about files: each problem has its path, and those of several files make one refusal.
 
-use super::problem::Problem;
+use super::problem::{Problem, Subject};
 use super::reason::Reason;
 use super::refusal::{Error, MAX_PROBLEMS};
 use super::report::UNCHANGED;
@@ -14,8 +14,11 @@ const MAX_DIFFS: usize = 20;
 impl Error {
     /// A refusal of a file, whose `message` names it.
     pub(crate) fn of_file(reason: Reason, path: &str, message: String) -> Self {
-        let problem =
-            Problem { path: Some(path.to_owned()), is_of_edit: false, ..Problem::new(0, reason, message) };
+        let problem = Problem {
+            path: Some(path.to_owned()),
+            subject: Subject::File,
+            ..Problem::new(0, reason, message)
+        };
         Self::of_edits(vec![problem], 1)
     }
 
@@ -42,6 +45,36 @@ impl Error {
                 problem.message.extend(advice.take().into_iter().flat_map(|advice| [" ", advice]))
             })
         }
+    }
+
+    /// The same, with the patch to resend if each problem has a hunk to suggest.
+    pub(crate) fn with_patch(mut self, sent: &str) -> Self {
+        let (mut patch, mut from) = (String::new(), 0);
+        for problem in self.problems() {
+            let (Subject::Hunk(source), Some(hunk)) = (&problem.subject, &problem.hunk) else { return self };
+            patch.extend([&sent[std::mem::replace(&mut from, source.end)..source.start], hunk]);
+        }
+        self.0.patch =
+            (self.problems().len() == self.problem_count() && from > 0).then(|| patch + &sent[from..]);
+        self
+    }
+
+    /// The same for a caller to whom this folder is at the top, and starts with a slash.
+    #[cfg(feature = "tools")]
+    pub(crate) fn with_paths_under(self, folder: &str) -> Self {
+        let (id, quoted) = (self.0.suggestion_id.clone(), format!("\"{folder}/"));
+        let mut refusal = if self.problems().is_empty() {
+            self
+        } else {
+            self.reworded(|problem| {
+                problem.path.iter_mut().for_each(|path| path.insert(0, '/'));
+                if problem.subject == Subject::File {
+                    problem.message = problem.message.replace(&quoted, &format!("\"/{folder}/"));
+                }
+            })
+        };
+        refusal.0.suggestion_id = id;
+        refusal
     }
 
     fn reworded(mut self, change: impl FnMut(&mut Problem)) -> Self {

@@ -7,6 +7,8 @@ mod reason;
 mod refusal;
 mod report;
 
+#[cfg(feature = "workspace")]
+pub(crate) use problem::Subject;
 pub use problem::{Candidate, Problem};
 pub use reason::{Cause, ErrorKind, Reason};
 pub(crate) use refusal::MAX_PROBLEMS;

@@ -29,7 +29,7 @@ pub struct Candidate {
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
-    /// The edit's place in the input; 0 if the problem is the file's.
+    /// The edit's place in the input, or a hunk's in its file; 0 if the problem is the file's.
     pub index: usize,
     /// Why it failed.
     pub reason: Reason,
@@ -52,8 +52,21 @@ pub struct Problem {
     /// In a workspace's write, the operation's place in the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<usize>,
+    /// For a patch, the hunk to send in this one's place, in the patch's own format. JSON has it as `suggestion`.
     #[serde(skip)]
-    pub(crate) is_of_edit: bool,
+    pub hunk: Option<String>,
+    #[serde(skip)]
+    pub(crate) subject: Subject,
+}
+
+/// What a problem is of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "workspace"), expect(dead_code, reason = "only a workspace has files"))]
+pub(crate) enum Subject {
+    Edit,
+    /// With its bytes in the patch.
+    Hunk(std::ops::Range<usize>),
+    File,
 }
 
 impl Problem {
@@ -69,7 +82,8 @@ impl Problem {
             sent: None,
             path: None,
             operation: None,
-            is_of_edit: true,
+            hunk: None,
+            subject: Subject::Edit,
         }
     }
 }

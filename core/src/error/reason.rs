@@ -70,6 +70,8 @@ pub enum Reason {
     ChangeNotFound,
     /// A file or a folder could not be read or written.
     IoError,
+    /// The patch is malformed, binary or cut off.
+    InvalidPatch,
 }
 
 /// The family of a [`Reason`]; each is one exception class in Python and Node.
@@ -98,7 +100,7 @@ impl Reason {
         use Reason::*;
         match self {
             InvalidInput | InvalidRange | Overlap | SharedStart | LimitExceeded => ErrorKind::InvalidInput,
-            PathRefused | NotText | CheckFailed => ErrorKind::InvalidInput,
+            PathRefused | NotText | CheckFailed | InvalidPatch => ErrorKind::InvalidInput,
             GuardMismatch | HashMismatch => ErrorKind::GuardMismatch,
             NoMatch | MultiMatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
             VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
@@ -115,7 +117,7 @@ impl Reason {
 }
 
 /// How what was sent differs from the text. Of several, the last in this order is named.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde::ser::SerializeMap;
 
-use super::problem::Problem;
+use super::problem::{Problem, Subject};
 use super::reason::{ErrorKind, Reason};
 use super::report::UNCHANGED;
 use crate::text::Text;
@@ -37,6 +37,9 @@ pub(crate) struct Refusal {
     pub(crate) current_version: Option<u64>,
     pub(crate) diff: Option<String>,
     pub(crate) command_id: Option<String>,
+    pub(crate) patch: Option<String>,
+    /// What `accept_suggestion` takes, where a toolbox offers that.
+    pub(crate) suggestion_id: Option<String>,
 }
 
 impl Error {
@@ -50,6 +53,8 @@ impl Error {
             current_version: None,
             diff: None,
             command_id: None,
+            patch: None,
+            suggestion_id: None,
         }))
     }
 
@@ -102,7 +107,11 @@ impl Error {
 
     /// The first failing edit's place in the input.
     pub fn index(&self) -> Option<usize> {
-        self.0.problems.first().filter(|problem| problem.is_of_edit).map(|problem| problem.index)
+        self.0
+            .problems
+            .first()
+            .filter(|problem| problem.subject != Subject::File)
+            .map(|problem| problem.index)
     }
 
     /// The first 20 failing edits. In a workspace, each further failing file has one too, up to 1,000.
@@ -123,6 +132,11 @@ impl Error {
     /// On a conflict, a short diff of what changed since the expected version.
     pub fn diff(&self) -> Option<&str> {
         self.0.diff.as_deref()
+    }
+
+    /// For a patch, all of it with each suggestion in its hunk's place, if every problem has one.
+    pub fn patch(&self) -> Option<&str> {
+        self.0.patch.as_deref()
     }
 
     /// When the outcome is unknown, the id that makes resending safe.
@@ -155,7 +169,12 @@ impl Serialize for Error {
         map.serialize_entry("reason", &self.reason())?;
         map.serialize_entry("note", self.message())?;
         map.serialize_entry("index", &self.index())?;
-        map.serialize_entry("problems", self.problems())?;
+        let shown = |problem: &Problem| {
+            let mut shown = serde_json::to_value(problem).unwrap_or_default();
+            problem.hunk.iter().for_each(|hunk| shown["suggestion"] = hunk.as_str().into());
+            shown
+        };
+        map.serialize_entry("problems", &self.problems().iter().map(shown).collect::<Vec<_>>())?;
         map.serialize_entry("problem_count", &self.problem_count())?;
         if let Some(version) = self.current_version() {
             map.serialize_entry("current_version", &version)?;
@@ -163,11 +182,11 @@ impl Serialize for Error {
                 map.serialize_entry("expected_version", &version)?;
             }
         }
-        if let Some(diff) = self.diff() {
-            map.serialize_entry("diff", diff)?;
-        }
-        if let Some(command_id) = self.command_id() {
-            map.serialize_entry("command_id", command_id)?;
+        let Refusal { diff, command_id, patch, suggestion_id, .. } = &*self.0;
+        for (name, value) in
+            [("diff", diff), ("command_id", command_id), ("patch", patch), ("suggestion_id", suggestion_id)]
+        {
+            value.iter().try_for_each(|value| map.serialize_entry(name, value))?;
         }
         map.end()
     }

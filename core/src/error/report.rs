@@ -1,5 +1,6 @@
 //! Joins the problems of a batch into one message that stands alone and fits a budget.
 
+use super::problem::Subject;
 use crate::text::quote::{quote_path, visible_json};
 use crate::{AnyEdit, Problem};
 
@@ -10,7 +11,7 @@ const CLOSING_BYTES: usize = 200;
 pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String {
     let mut message = match count {
         1 => UNCHANGED.to_owned(),
-        _ if problems.iter().any(|problem| !problem.is_of_edit) => {
+        _ if problems.iter().any(|problem| problem.subject != Subject::Edit) => {
             format!("Nothing was changed: there are {count} problems.")
         }
         _ => format!("Nothing was changed: {count} edits failed."),
@@ -43,6 +44,12 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
 fn entry(problem: &Problem, with_edits: bool) -> String {
     let mut entry = format!("{}{}", heading(problem), problem.message);
     match &problem.suggestion {
+        None if problem.hunk.is_some() && !with_edits => {
+            entry.push_str(" Its `suggestion` in `problems` is the hunk to send.")
+        }
+        None if problem.hunk.is_some() => {
+            entry.extend(["\nSend this in its place:\n", problem.hunk.as_deref().unwrap_or_default()])
+        }
         Some(edit) if with_edits => entry.push_str(&format!("\nSend this in its place: {}", json(edit))),
         Some(_) => entry.push_str(" Send its `suggestion` from `problems` in its place."),
         None if with_edits => {
@@ -64,11 +71,12 @@ fn entry(problem: &Problem, with_edits: bool) -> String {
 /// The message of a file's own problem names that file.
 fn heading(problem: &Problem) -> String {
     let file = problem.path.as_deref().map(|path| format!(" of {}", quote_path(path))).unwrap_or_default();
-    match (problem.operation.filter(|&operation| operation > 0), problem.is_of_edit) {
-        (None, true) => format!("Edit {}{file}: ", problem.index),
-        (None, false) => String::new(),
-        (Some(operation), true) => format!("Operation {operation}, edit {}{file}: ", problem.index),
-        (Some(operation), false) => format!("Operation {operation}: "),
+    match (problem.operation.filter(|&operation| operation > 0), &problem.subject) {
+        (_, Subject::Hunk(_)) => format!("Hunk {}{file}: ", problem.index),
+        (None, Subject::Edit) => format!("Edit {}{file}: ", problem.index),
+        (None, Subject::File) => String::new(),
+        (Some(operation), Subject::Edit) => format!("Operation {operation}, edit {}{file}: ", problem.index),
+        (Some(operation), Subject::File) => format!("Operation {operation}: "),
     }
 }
 

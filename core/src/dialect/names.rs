@@ -1,0 +1,55 @@
+//! The file names of a unified diff.
+
+/// One side's name, from a `---` or `+++` line, and whether there is such a file.
+pub(super) fn side(rest: &str) -> (String, bool) {
+    let (name, date) = first_name(rest);
+    // `diff -N` dates a file that is not there to the epoch, in any time zone.
+    let is_epoch = ["1970-01-01 ", "1969-12-31 "].iter().any(|day| date.trim_start().starts_with(day))
+        && date.contains(":00.000000000");
+    let exists = name != "/dev/null" && !is_epoch;
+    (name, exists)
+}
+
+/// The name that `rest` starts with, which a quote or a tab ends, and what follows it.
+pub(super) fn first_name(rest: &str) -> (String, &str) {
+    unquoted(rest).unwrap_or_else(|| {
+        let (name, after) = rest.split_once('\t').unwrap_or((rest.trim_end(), ""));
+        (name.to_owned(), after)
+    })
+}
+
+/// Git quotes a name as C does, with its bytes in octal.
+fn unquoted(rest: &str) -> Option<(String, &str)> {
+    let (mut bytes, mut rest) = (Vec::new(), rest.strip_prefix('"')?);
+    loop {
+        let at = rest.find(['"', '\\'])?;
+        bytes.extend_from_slice(&rest.as_bytes()[..at]);
+        let Some(escape) = rest[at..].strip_prefix('\\') else {
+            return Some((String::from_utf8(bytes).ok()?, &rest[at + 1..]));
+        };
+        let named = br#"abtnvfr"\"#.iter().position(|letter| escape.as_bytes().first() == Some(letter));
+        bytes.push(
+            named
+                .map(|at| b"\x07\x08\t\n\x0B\x0C\r\"\\"[at])
+                .or_else(|| u8::from_str_radix(escape.get(..3)?, 8).ok())?,
+        );
+        rest = &escape[if named.is_some() { 1 } else { 3 }..];
+    }
+}
+
+/// The one path that two sides name, if they are the same but for a first folder such as `a/` and `b/`.
+pub(super) fn shared<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
+    let [old_rest, new_rest] = [old, new].map(|name| name.split_once('/').map(|(_, rest)| rest));
+    if old == new { Some(old) } else { old_rest.filter(|_| old_rest == new_rest) }
+}
+
+/// The path of a `diff --git` line that names the same file twice.
+pub(super) fn of_git_header(rest: &str) -> Option<String> {
+    if let Some((old, after)) = unquoted(rest) {
+        return shared(&old, &first_name(after.trim_start()).0).map(str::to_owned);
+    }
+    let middle = rest.len() / 2;
+    let (old, new) =
+        rest.get(..middle).zip(rest.get(middle..)?.strip_prefix(' ')).or_else(|| rest.split_once(' '))?;
+    shared(old, new).map(str::to_owned)
+}

@@ -1,0 +1,59 @@
+//! What a patch does to one file.
+
+use serde::Serialize;
+
+use super::hunk::PatchHunk;
+
+/// What is done to a file. One that is moved or copied may have hunks too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it")]
+#[non_exhaustive]
+pub enum PatchAction {
+    Write,
+    Edit,
+    Move,
+    Copy,
+    Delete,
+}
+
+/// What a patch does to one file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PatchOperation {
+    /// What is done.
+    pub op: PatchAction,
+    /// The file, as the patch names it.
+    pub path: String,
+    /// Where it is moved or copied to.
+    pub to: Option<String>,
+    /// The text of a new file.
+    pub text: Option<String>,
+    /// Its hunks, in order.
+    pub hunks: Vec<PatchHunk>,
+    /// Whether it is to be executable, if the patch gives it a mode.
+    pub executable: Option<bool>,
+    /// The name that `diff -u` gave the other side, for when there is no file at `path`.
+    #[serde(skip)]
+    pub(crate) other_path: Option<String>,
+}
+
+impl PatchOperation {
+    pub(super) fn new(op: PatchAction, path: impl Into<String>) -> Self {
+        Self {
+            op,
+            path: path.into(),
+            to: None,
+            text: None,
+            hunks: Vec::new(),
+            executable: None,
+            other_path: None,
+        }
+    }
+
+    pub(super) fn write(path: impl Into<String>, text: String) -> Self {
+        Self { text: Some(text), ..Self::new(PatchAction::Write, path) }
+    }
+}

@@ -1,0 +1,105 @@
+//! Tells a patch's format, and hands it to that parser.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+
+use super::hunk::PatchFormat;
+use super::lines::{Lines, invalid};
+use super::operation::PatchOperation;
+use super::{search_replace, unified, v4a};
+use crate::text::Text;
+use crate::{Result, limits};
+
+/// Options of [`parse_patch`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PatchOptions {
+    /// Default: what the patch's own markers tell.
+    pub format: Option<PatchFormat>,
+}
+
+/// What a patch would do to each file, in its order. Nothing is read or written.
+///
+/// # Errors
+/// [`Reason::InvalidPatch`](crate::Reason::InvalidPatch), for one that is malformed, binary or cut off.
+pub fn parse_patch(patch: &str, options: &PatchOptions) -> Result<Vec<PatchOperation>> {
+    Patch::parse(patch, options.format).map(|patch| patch.operations)
+}
+
+pub(crate) struct Patch<'a> {
+    /// As it was sent, less what only came with carrying it. A hunk's `source` is in this.
+    pub(crate) text: Cow<'a, str>,
+    pub(crate) format: PatchFormat,
+    pub(crate) operations: Vec<PatchOperation>,
+}
+
+impl<'a> Patch<'a> {
+    pub(crate) fn parse(sent: &'a str, format: Option<PatchFormat>) -> Result<Self> {
+        limits::check_text("The patch", Text::Utf8(sent))?;
+        let sent = Lines::new(sent.strip_prefix('\u{FEFF}').unwrap_or(sent));
+        let told = |at: usize| match sent.all[at] {
+            line if v4a::starts(line) => Some((at, PatchFormat::V4a)),
+            line if search_replace::starts(line) => Some((at, PatchFormat::SearchReplace)),
+            _ => unified::starts(&sent, at).then_some((at, PatchFormat::Unified)),
+        };
+        let mut markers = (0..sent.all.len()).filter_map(told);
+        let (first, format) = markers
+            .find(|&(_, told)| format.is_none_or(|format| format == told))
+            .ok_or_else(|| no_patch(format))?;
+        let text = unpacked(&sent, first);
+        let lines = Lines::new(&text);
+        let operations = match format {
+            PatchFormat::V4a => v4a::parse(&lines),
+            PatchFormat::Unified => unified::parse(&lines),
+            PatchFormat::SearchReplace => search_replace::parse(&lines),
+        }?;
+        if operations.is_empty() {
+            return Err(invalid("The patch names no file. Send at least one."));
+        }
+        limits::check_count(
+            "hunks",
+            operations.iter().map(|operation| operation.hunks.len()).sum(),
+            limits::EDITS,
+        )?;
+        Ok(Self { text, format, operations })
+    }
+}
+
+/// A CR or an indentation that the first marker has came with carrying the patch, and is no part of any file.
+fn unpacked<'a>(sent: &Lines<'a>, first: usize) -> Cow<'a, str> {
+    let marker = sent.all[first];
+    let (margin, has_cr) = (&marker[..marker.len() - marker.trim_start().len()], marker.ends_with('\r'));
+    let body = &sent.all[first..];
+    let body = &body[..body.iter().rposition(|line| line.trim() == "*** End Patch").unwrap_or(0)];
+    let margin =
+        if body.iter().all(|line| line.starts_with(margin) || line.trim().is_empty()) { margin } else { "" };
+    if margin.is_empty() && !has_cr {
+        return sent.text.into();
+    }
+    let lines = sent.text.split_inclusive('\n').map(|line| line.strip_prefix(margin).unwrap_or(line));
+    let text: String = lines.collect();
+    if has_cr { text.replace("\r\n", "\n").trim_end_matches('\r').to_owned().into() } else { text.into() }
+}
+
+fn no_patch(format: Option<PatchFormat>) -> crate::Error {
+    let forms = [
+        (
+            PatchFormat::V4a,
+            "\"*** Begin Patch\", then \"*** Update File: path\" and its hunks, then \"*** End Patch\"",
+        ),
+        (PatchFormat::Unified, "a unified diff, with \"--- a/path\", \"+++ b/path\" and \"@@\" hunks"),
+        (
+            PatchFormat::SearchReplace,
+            "a path and then \"<<<<<<< SEARCH\", \"=======\" and \">>>>>>> REPLACE\" blocks",
+        ),
+    ];
+    let wanted: Vec<_> = forms
+        .iter()
+        .filter(|(own, _)| format.is_none_or(|format| format == *own))
+        .map(|form| form.1)
+        .collect();
+    invalid(format_args!("The text holds no patch. Send {}.", wanted.join("; or ")))
+}
