@@ -100,7 +100,20 @@ impl<'a> Commit<'a> {
         }
         self.sites.swap_folders(&self.steps.removed_folders, &self.steps.made_folders)?;
         (0..self.files.len()).try_for_each(|index| self.place(index))?;
+        self.set_modes(|step| step.new_mode)?;
         self.flush_files()
+    }
+
+    /// Gives each file whose mode changes the one that `mode` says, where it has arrived.
+    fn set_modes(&mut self, mode: fn(&FileStep) -> Option<u32>) -> Outcome<()> {
+        for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.new_mode.is_some()) {
+            let (Some(path), Some(mode)) = (step.to.as_deref(), mode(step)) else { continue };
+            if step.arrives().is_none() || !self.sites.exists(&self.source(index)).at(path)? {
+                let changed = self.sites.set_mode(&Site::of(path), mode).at(path)?;
+                changed.map_or(Ok(()), |file| self.unflushed.add(file, path))?;
+            }
+        }
+        Ok(())
     }
 
     fn rewrite(&mut self, index: usize) -> Outcome<()> {
@@ -192,6 +205,7 @@ impl<'a> Commit<'a> {
     pub(crate) fn backward(&mut self) -> Outcome<()> {
         if matches!(self.journal.phase(), phase::PLACING | phase::UNPLACING) {
             self.enter(phase::UNPLACING)?;
+            self.set_modes(|step| step.mode)?;
             (0..self.files.len()).try_for_each(|index| self.unplace(index).at(self.files[index].path()))?;
             self.sites.swap_folders(&self.steps.made_folders, &self.steps.removed_folders)?;
         }

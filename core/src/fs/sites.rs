@@ -158,6 +158,15 @@ impl<'a> Sites<'a> {
         Ok(file)
     }
 
+    /// Gives the file, if it is there and had another mode.
+    pub(super) fn set_mode(&mut self, site: &Site<'a>, mode: u32) -> io::Result<Option<File>> {
+        let Some(file) = if_present(self.open(site, OpenOptions::new().read(true)))? else { return Ok(None) };
+        if platform::mode(&cap_std::fs::Metadata::from_file(&file)?) == Some(mode) {
+            return Ok(None);
+        }
+        platform::set_mode(&file, mode).map(|()| Some(file))
+    }
+
     pub(super) fn open_to_write(&mut self, site: &Site<'a>) -> io::Result<File> {
         self.open(site, OpenOptions::new().write(true))
     }

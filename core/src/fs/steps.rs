@@ -38,8 +38,10 @@ pub(crate) struct FileStep {
     /// Its bytes before and after, empty where it is absent. A journal keeps none for a plain move.
     pub(crate) contents: Option<[Bytes; 2]>,
     pub(crate) is_link: bool,
-    /// For a file that is created: its mode, if not the usual one.
+    /// Its mode as it was found, or for one that is created if that is not the usual one.
     pub(crate) mode: Option<u32>,
+    /// The mode that a file is to get, which it does last.
+    pub(crate) new_mode: Option<u32>,
 }
 
 impl FileStep {

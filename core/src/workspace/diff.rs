@@ -24,17 +24,18 @@ impl Rules {
 
     fn diff_file(&self, file: &FileHeader, contents: Option<&Contents>) -> String {
         let paths = file.paths();
-        if paths[0] == paths[1] && contents.is_none() {
+        if paths[0] == paths[1] && contents.is_none() && file.new_mode.is_none() {
             return String::new();
         }
         let name = |side: &str, path: &str| file_name(side, path).trim_end_matches('\t').to_owned();
         let (from, to) = (paths[0].unwrap_or(file.path()), file.path());
         let mut diff = format!("diff --git {} {}\n", name("a/", from), name("b/", to));
-        let mode = match file.mode {
+        let [mode, new_mode] = [file.mode, file.new_mode.or(file.mode)].map(|mode| match mode {
             _ if file.is_link => "120000",
             Some(mode) if mode & 0o100 != 0 => "100755",
             _ => "100644",
-        };
+        });
+        diff.extend((mode != new_mode).then(|| format!("old mode {mode}\nnew mode {new_mode}\n")));
         let _ = match paths {
             [None, _] => writeln!(diff, "new file mode {mode}"),
             [_, None] => writeln!(diff, "deleted file mode {mode}"),

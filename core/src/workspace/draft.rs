@@ -18,6 +18,7 @@ use crate::fs::root::{Bytes, Identity, Node, Snapshot, join};
 use crate::text::Text;
 use crate::text::hash::sha256;
 use crate::text::quote::quote_path;
+use crate::wording::Terms;
 use crate::{Error, Reason, Result, Unit, limits};
 
 /// Bytes, whose hash is worked out once and only if it is asked for.
@@ -50,6 +51,7 @@ pub(super) struct Entry {
     edited: Option<Content>,
     /// All of its edits so far, while each has named its spans.
     pub(super) exact: Option<Change>,
+    pub(super) new_mode: Option<u32>,
 }
 
 impl Entry {
@@ -66,9 +68,10 @@ impl Entry {
     }
 }
 
-pub(super) struct Draft<'a> {
+pub(crate) struct Draft<'a> {
     pub(super) rules: &'a Rules,
     pub(super) log: &'a dyn Log,
+    pub(crate) terms: Terms,
     pub(super) entries: Vec<Entry>,
     /// Entries by where they now are, by where they were, and by their file.
     at: BTreeMap<String, usize>,
@@ -90,6 +93,7 @@ impl<'a> Draft<'a> {
         Self {
             rules,
             log,
+            terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN },
             entries: Vec::new(),
             at: BTreeMap::new(),
             origins: HashMap::new(),
@@ -130,6 +134,12 @@ impl<'a> Draft<'a> {
             .range(prefix.clone()..)
             .map(|(path, _)| path)
             .take_while(move |path| path.starts_with(&prefix))
+    }
+
+    /// The entry of the file that stood at a path before the change, wherever it is now.
+    pub(super) fn source_of_copy(&mut self, sent: &str) -> Result<usize> {
+        let at = self.resolve(sent, Last::Target)?;
+        self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, Last::Target), Ok)
     }
 
     pub(super) fn has_read(&self, path: &str) -> bool {
@@ -213,7 +223,7 @@ impl<'a> Draft<'a> {
 
     /// Puts a file where there is none. A plain one takes over from any that this draft has deleted
     /// there, with its owner and attributes.
-    pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<()> {
+    pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<usize> {
         let is_revived = |&&entry: &&usize| {
             let Entry { to, found, .. } = &self.entries[entry];
             to.is_none()
@@ -229,7 +239,7 @@ impl<'a> Draft<'a> {
             None => self.add(Entry { found: file, ..Entry::default() }, path)?,
         };
         self.place(entry, Some(path));
-        self.replace(entry, bytes, None)
+        self.replace(entry, bytes, None).map(|()| entry)
     }
 
     /// Moves a file, or with no path deletes it.
@@ -282,7 +292,9 @@ impl<'a> Draft<'a> {
         header.removed_folders =
             self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)).cloned().collect();
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
-        let is_news = |entry: &Entry| entry.from != entry.to || entry.to.is_some() && entry.is_edited();
+        let is_news = |entry: &Entry| {
+            entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())
+        };
         let (files, contents) = self.entries.into_iter().filter(is_news).map(Entry::seal).unzip();
         Ok(Record { header: Header { files, ..header }, contents })
     }
@@ -310,6 +322,7 @@ impl Entry {
             after: self.to.map(|path| Side { path, sha256: after }),
             is_link: self.found.is_link,
             mode: self.found.mode,
+            new_mode: self.new_mode,
             is_exact: false,
             stored: [0; 2],
         };

@@ -17,8 +17,6 @@ use crate::{Error, Result, limits};
 
 const OWN_DOING: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
     two, name cells by their ids, or leave the hash out of the later one.";
-const OR_REBASE: &str =
-    " Or resend it unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
 
 impl Draft<'_> {
     /// Changes a file by what `plan` makes of its text.
@@ -27,12 +25,26 @@ impl Draft<'_> {
         entry: usize,
         plan: impl FnOnce(&Self, &str) -> Result<Change>,
     ) -> Result<()> {
+        self.splice_with(entry, false, plan)
+    }
+
+    /// The same, where a UTF-8 file's BOM may be taken as part of its text.
+    pub(super) fn splice_with(
+        &mut self,
+        entry: usize,
+        sees_bom: bool,
+        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+    ) -> Result<()> {
         let (path, bytes) = (self.entries[entry].path().to_owned(), self.entries[entry].now().bytes.clone());
-        let codec = self.rules.encodings.codec(&path, &bytes);
+        let mut codec = self.rules.encodings.codec(&path, &bytes);
+        if sees_bom && codec.is_utf8() {
+            codec.bom = &[];
+        }
         let text = codec.decode_to_edit(&bytes)?;
         let change = plan(self, &text)?;
         let edited = codec.encode(change.apply(&text))?;
-        let is_exact = codec.is_utf8() && self.rules.encodings.codec(&path, &edited).bom == codec.bom;
+        let is_exact =
+            codec.is_utf8() && !sees_bom && self.rules.encodings.codec(&path, &edited).bom == codec.bom;
         self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
     }
 
@@ -63,7 +75,7 @@ impl Draft<'_> {
 
     pub(super) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
         let file = &self.entries[entry];
-        let mut intents = Intents::of(&request.edits);
+        let (mut intents, terms) = (Intents::of(&request.edits), self.terms);
         let rules = plan::Rules {
             unit: request.unit,
             limit: limits::TEXT_BYTES,
@@ -73,29 +85,35 @@ impl Draft<'_> {
         let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
             return self.splice(entry, |_, text| match &request.cell {
                 None if request.path.ends_with(".ipynb") => {
-                    resolve(text, &intents, rules).map_err(|refusal| {
+                    resolve(text, &intents, rules, terms).map_err(|refusal| {
                         refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
                     })
                 }
-                None => resolve(text, &intents, rules),
+                None => resolve(text, &intents, rules, terms),
                 Some(cell) => {
                     let notebook = Notebook::parse(text)?;
                     let index = notebook.find(cell)?;
-                    in_cell(&notebook, index, |source| resolve(source, &intents, rules)).map_err(|refusal| {
-                        let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
-                        match sent.and_then(|sent| notebook.cell_with(sent)).filter(|&other| other != index) {
-                            Some(other) => refusal
-                                .advising(&format!("That is of cell {index}; cell {other} has this text.")),
-                            None => refusal,
-                        }
-                    })
+                    in_cell(&notebook, index, |source| resolve(source, &intents, rules, terms)).map_err(
+                        |refusal| {
+                            let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
+                            match sent
+                                .and_then(|sent| notebook.cell_with(sent))
+                                .filter(|&other| other != index)
+                            {
+                                Some(other) => refusal.advising(&format!(
+                                    "That is of cell {index}; cell {other} has this text."
+                                )),
+                                None => refusal,
+                            }
+                        },
+                    )
                 }
             });
         };
         let lineage = match (self.lineage(file, hash)?, request.on_conflict) {
             (Some(lineage), OnConflict::Rebase) => lineage,
             (Some(lineage), OnConflict::Fail) => {
-                return Err(self.stale(entry, Some(&lineage), &[READ_AGAIN, OR_REBASE].concat()));
+                return Err(self.stale(entry, Some(&lineage), &[READ_AGAIN, terms.or_rebase].concat()));
             }
             (None, _) => {
                 return Err(self.stale(
@@ -117,7 +135,7 @@ impl Draft<'_> {
             let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
             let mut rebase =
                 |texts: [&str; 2], carry: &dyn Fn(Vec<Change>) -> Result<Result<Vec<Change>, String>>| {
-                    let whole = resolve(texts[0], &intents, rules)?;
+                    let whole = resolve(texts[0], &intents, rules, terms)?;
                     plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
                 };
             match &request.cell {
@@ -140,8 +158,7 @@ impl Draft<'_> {
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.
     fn stale(&self, entry: usize, lineage: Option<&Lineage>, advice: &str) -> Error {
         let entry = &self.entries[entry];
-        let refusal =
-            changed(entry.path(), format_args!("has changed since it had that `expected_sha256`. {advice}"));
+        let refusal = changed(entry.path(), format_args!("has changed since {}. {advice}", self.terms.since));
         lineage.into_iter().fold(refusal, |refusal, lineage| {
             self.with_changes(refusal, entry.path(), [&lineage.base, &entry.now().bytes])
         })
@@ -155,9 +172,8 @@ impl Draft<'_> {
     }
 }
 
-fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules) -> Result<Change> {
-    let source =
-        Source { terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN }, ..Source::PLAIN };
+fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules, terms: Terms) -> Result<Change> {
+    let source = Source { terms, ..Source::PLAIN };
     execute(Text::Utf8(text), intents, rules)
         .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, &source))
 }

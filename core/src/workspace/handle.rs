@@ -13,6 +13,7 @@ use super::lsp::ApplyLsp;
 use super::memory::Memory;
 use super::operations::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 use super::options::{WorkspaceOptions, WriteOptions};
+use super::patch::ApplyPatch;
 use super::policy::Use;
 use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
 use super::refusals::{self, about, refused};
@@ -116,7 +117,7 @@ impl Workspace {
         }
     }
 
-    fn rules(&self) -> Result<Arc<Rules>> {
+    pub(super) fn rules(&self) -> Result<Arc<Rules>> {
         let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
         rules.ok_or_else(|| {
             Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.")
@@ -197,6 +198,11 @@ impl Workspace {
     /// Removes a cell from a notebook.
     pub fn remove_cell(&self, request: RemoveCell, options: &WriteOptions) -> Result<ChangeReceipt> {
         self.apply(&[Operation::RemoveCell(request)], options)
+    }
+
+    /// Applies a V4A patch, a unified diff or SEARCH/REPLACE blocks as one change.
+    pub fn apply_patch(&self, request: &ApplyPatch, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.rules()?.write(options, &("patch", request), |draft| draft.perform_patch(request))
     }
 
     /// Makes a language server's `WorkspaceEdit` as one change.

@@ -77,12 +77,13 @@ impl Index {
         undone
     }
 
-    pub(super) fn next_to_undo(&self) -> Option<u64> {
+    /// The changes that stand and are no undo, newest first.
+    pub(super) fn standing(&self) -> impl Iterator<Item = u64> {
         let undone = self.undone();
         self.0
             .iter()
             .rev()
-            .find(|row| row.undoes == 0 && !undone.contains_key(&row.change))
+            .filter(move |row| row.undoes == 0 && !undone.contains_key(&row.change))
             .map(|row| row.change)
     }
 

@@ -15,6 +15,8 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
+#[cfg(feature = "tools")]
+mod agent;
 mod backend;
 mod codec;
 mod diff;
@@ -31,8 +33,11 @@ mod memory;
 mod notebook;
 mod operations;
 mod options;
+mod patch;
 mod paths;
 mod perform;
+#[cfg(feature = "tools")]
+mod placeholder;
 mod policy;
 mod queries;
 mod read;
@@ -47,13 +52,20 @@ mod trees;
 mod undo;
 mod write;
 
+#[cfg(feature = "tools")]
+pub(crate) use agent::Written;
+#[cfg(feature = "tools")]
+pub(crate) use draft::Draft;
 pub use handle::Workspace;
 pub use lsp::{ApplyLsp, LspWorkspaceEdit};
 #[cfg(feature = "tools")]
 pub(crate) use operations::OperationFields;
 pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 pub use options::{Check, WorkspaceOptions, WriteOptions};
+pub use patch::ApplyPatch;
 pub use queries::*;
+#[cfg(feature = "tools")]
+pub(crate) use record::FileHeader;
 pub use results::*;
 
 pub use crate::writes::{Durability, OnConflict};

@@ -67,8 +67,15 @@ impl<'a> Notebook<'a> {
             Cell::Id(id) => quote(id),
             Cell::Index(index) => index.to_string(),
         };
+        // A tool's schema gives `cell` one type, so an index may come as a string.
+        let spelled = if let Cell::Id(id) = cell {
+            id.parse().ok().filter(|&index| index < self.cells.len())
+        } else {
+            None
+        };
         let (reason, message) = match (0..self.cells.len()).filter(is_it).collect::<Vec<_>>()[..] {
             [index] => return Ok(index),
+            [] if spelled.is_some() => return Ok(spelled.unwrap_or_default()),
             [] => (Reason::NodeNotFound, format!("It has no cell {name}. {}", self.overview())),
             ref all => {
                 (Reason::NodeAmbiguous, format!("Cells {all:?} all have the id {name}. Send an index."))

@@ -205,7 +205,7 @@ impl Rules {
         let nearest = if has_hint { self.nearest(&at.path) } else { Vec::new() };
         let hint = match (&at.obstacle, &nearest[..]) {
             (Some(file), _) => format!("{} is a file, not a folder.", quote_path(file)),
-            (None, []) => "`list_files` shows what there is, and `write_file` creates a file.".to_owned(),
+            (None, []) => "No path is like it: list what there is, or create it.".to_owned(),
             (None, [path]) => format!("The nearest path is {path}."),
             (None, paths) => format!("The nearest paths are {}.", paths.join(", ")),
         };

@@ -47,7 +47,7 @@ impl Draft<'_> {
         Error::if_any(refusals)
     }
 
-    pub(super) fn perform_all(&mut self, operations: &[Operation]) -> Result<()> {
+    pub(crate) fn perform_all(&mut self, operations: &[Operation]) -> Result<()> {
         if operations.is_empty() {
             return Err(Error::invalid("`operations` is empty. Send at least one."));
         }
@@ -134,7 +134,7 @@ impl Draft<'_> {
     pub(super) fn write_new(&mut self, sent: &str, at: &Resolved, text: &str) -> Result<()> {
         at.expect_room(sent)?;
         let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.to_owned())?;
-        self.create(&at.path, Snapshot { bytes: bytes.into(), ..Snapshot::default() })
+        self.create(&at.path, Snapshot { bytes: bytes.into(), ..Snapshot::default() }).map(drop)
     }
 
     /// Replaces a file's text, and keeps its encoding, its BOM and its line endings.

@@ -39,11 +39,12 @@ pub(super) struct Side {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct FileHeader {
+pub(crate) struct FileHeader {
     pub(super) before: Option<Side>,
     pub(super) after: Option<Side>,
     pub(super) is_link: bool,
     pub(super) mode: Option<u32>,
+    pub(super) new_mode: Option<u32>,
     /// Whether its splices are the spans that edits named, and not only a way to store the new bytes.
     pub(super) is_exact: bool,
     /// The bytes that it takes in the body: its old content, and its splices.
@@ -69,11 +70,11 @@ pub(super) fn damaged() -> io::Error {
 }
 
 impl FileHeader {
-    pub(super) fn paths(&self) -> [Option<&str>; 2] {
+    pub(crate) fn paths(&self) -> [Option<&str>; 2] {
         [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.path))
     }
 
-    pub(super) fn hashes(&self) -> [Option<&str>; 2] {
+    pub(crate) fn hashes(&self) -> [Option<&str>; 2] {
         [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.sha256))
     }
 
@@ -178,7 +179,7 @@ impl Record {
         let step = |(file, contents): (&FileHeader, &Option<Contents>)| {
             let [from, to] = file.paths().map(|path| path.map(str::to_owned));
             let contents = contents.as_ref().map(|contents| contents.bytes.clone());
-            FileStep { from, to, contents, is_link: file.is_link, mode: file.mode }
+            FileStep { from, to, contents, is_link: file.is_link, mode: file.mode, new_mode: file.new_mode }
         };
         Steps {
             token: self.header.token.clone(),

@@ -27,7 +27,7 @@ pub(super) fn changed_meanwhile(path: &str) -> Error {
 }
 
 pub(super) fn is_a_folder(path: &str) -> Error {
-    refused(path, "is a folder. Name a file; `list_files` shows those in it.")
+    refused(path, "is a folder. Name a file in it.")
 }
 
 pub(super) fn io(verb: &str, path: &str, error: &io::Error) -> Error {

@@ -5,14 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use super::backend::{Met, Next};
 use super::draft::Draft;
-use super::paths::Last;
+use super::paths::{Last, Resolved};
 use super::refusals::about;
 use crate::fs::root::{Node, join};
 use crate::{Reason, Result};
 
 impl Draft<'_> {
     /// Moves a file or a folder, or with no `to` deletes it.
-    pub(super) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
+    pub(crate) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
         let at = self.resolve(sent, Last::Itself)?;
         if at.node != Node::Folder || at.path.is_empty() {
             let entry = self.open(sent, &at, Last::Itself)?;
@@ -43,6 +43,15 @@ impl Draft<'_> {
         }
         self.removed_folders.extend(folders.into_iter().chain([at.path]));
         Ok(())
+    }
+
+    /// Has a folder go if no file is left under it, so that a file can take its place.
+    pub(super) fn let_folder_go(&mut self, at: &Resolved) {
+        if let Some((_, folders)) =
+            (at.node == Node::Folder).then(|| self.under(&at.path)).filter(|(files, _)| files.is_empty())
+        {
+            self.removed_folders.extend(folders.into_iter().chain([at.path.clone()]));
+        }
     }
 
     /// All that the draft has under a folder, whatever ignore files say: the folders second.

@@ -33,7 +33,7 @@ enum Return {
 }
 
 impl Draft<'_> {
-    pub(super) fn undo(&mut self, change: Option<u64>) -> Result<()> {
+    pub(crate) fn undo(&mut self, change: Option<u64>) -> Result<()> {
         let record = self.log.record(self.to_undo(change)?)?;
         let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
         self.undoes = Some(change);
@@ -59,7 +59,7 @@ impl Draft<'_> {
             let message = "The history has no change left to undo. To redo one, send the number of its undo from `history`.";
             Error::unchanged(Reason::ChangeNotFound, message)
         };
-        let change = change.or_else(|| index.next_to_undo()).ok_or_else(nothing)?;
+        let change = change.or_else(|| index.standing().next()).ok_or_else(nothing)?;
         index.undone().get(&change).map_or(Ok(change), |undo| {
             let message = format!(
                 "Change {change} was taken back already, by change {undo}. To redo it, undo change {undo}."
@@ -108,7 +108,7 @@ impl Draft<'_> {
                 mode: trail.file.mode,
                 ..Snapshot::default()
             }));
-        } else if from == to && before == after {
+        } else if from == to && before == after && trail.file.new_mode.is_none() {
             return Ok(Return::None);
         }
         let collision =
@@ -155,6 +155,9 @@ impl Draft<'_> {
                 self.replace(entry, bytes[0].clone(), inverse)?;
             }
             _ => {}
+        }
+        if trail.file.new_mode.is_some() && self.entries[entry].found.mode == trail.file.new_mode {
+            self.entries[entry].new_mode = trail.file.mode;
         }
         if from == to || is_moved_back {
             return Ok(Return::None);
@@ -218,7 +221,7 @@ impl Draft<'_> {
                 self.place(entry, Some(&at.path));
                 Ok(())
             }
-            (Return::Deleted(file), Node::Absent) => self.create(&at.path, file),
+            (Return::Deleted(file), Node::Absent) => self.create(&at.path, file).map(drop),
             (Return::Deleted(file), Node::File | Node::Link(_)) => {
                 let there = self.open(path, &at, Last::Itself)?;
                 if self.entries[there].now().bytes == file.bytes { Ok(()) } else { Err(taken(path)) }

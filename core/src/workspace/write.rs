@@ -30,6 +30,17 @@ impl Rules {
         request: &impl Serialize,
         plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
     ) -> Result<ChangeReceipt> {
+        self.write_and(options, request, plan, |_| {}).map(|(receipt, _)| receipt)
+    }
+
+    /// The same, with the record. `then` gets that once it is committed, still under the lock.
+    pub(super) fn write_and(
+        &self,
+        options: &WriteOptions,
+        request: &impl Serialize,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        then: impl FnOnce(&Record),
+    ) -> Result<(ChangeReceipt, Record)> {
         let sender = Sender::new(&options.command_id, &options.actor)?;
         let command = sender.command_id.map(|id| (id.to_owned(), fingerprint(request)));
         let header = Header { actor: options.actor.clone(), command, ..Header::default() };
@@ -39,18 +50,19 @@ impl Rules {
                 let path = record.header.files.first().map_or(".", FileHeader::path);
                 return Err(refused(path, "cannot be changed: this workspace is read-only."));
             }
-            return Ok(ChangeReceipt { dry_run: true, ..self.receipt(&record) });
+            return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
         }
         let mut turn = self.backend.lock()?;
         if let Some((id, request)) = &header.command
             && let Some(earlier) = with_command(&*turn, id, request)?
         {
-            return Ok(ChangeReceipt { replayed: true, ..self.receipt(&earlier) });
+            return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
         }
         let record = self.prepare(&*turn, header, plan)?;
         turn.commit(&record)?;
+        then(&record);
         drop(turn);
-        Ok(self.receipt(&record))
+        Ok((self.receipt(&record), record))
     }
 
     fn prepare(
@@ -69,7 +81,7 @@ impl Rules {
         } else {
             " (a line break stands for the file's own)"
         };
-        let unchanged = files.iter().filter(|file| file.before == file.after);
+        let unchanged = files.iter().filter(|file| file.before == file.after && file.new_mode.is_none());
         warnings.extend(
             unchanged.map(|file| format!("{} is the same as before{hint}.", quote_path(file.path()))),
         );
