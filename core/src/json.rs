@@ -58,9 +58,27 @@ pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
 }
 
 /// The name that a plain enum's variant has in JSON.
-#[cfg(any(feature = "cli", feature = "host"))]
+#[cfg(feature = "tools")]
 pub fn name_of(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default()
+}
+
+/// Models put raw line breaks and tabs inside JSON's strings, where they can mean nothing else.
+#[cfg(feature = "tools")]
+pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
+    let (mut repaired, mut from, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
+    for (at, byte) in json.bytes().enumerate() {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = true,
+            b'"' => in_string ^= true,
+            b'\n' | b'\r' | b'\t' if in_string => {
+                repaired.extend([&json[std::mem::replace(&mut from, at + 1)..at], &format!("\\u{byte:04x}")]);
+            }
+            _ => {}
+        }
+    }
+    if from == 0 { json.into() } else { (repaired + &json[from..]).into() }
 }
 
 /// Compact JSON with one value to a line, for files and diffs.

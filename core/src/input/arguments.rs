@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::reader::{Mode, Reader};
 use super::value::Value;
 use super::with::With;
+use crate::json::with_escaped_controls;
 use crate::{Edit, Error, Result, TextEdit};
 
 /// Reads arguments whose `edits`, if they have any, are RANGE and STRING edits.
@@ -31,7 +32,7 @@ pub(crate) fn read_with<E: DeserializeOwned, R: DeserializeOwned, O: Deserialize
     arguments: &Value<'_>,
     mode: Mode,
 ) -> Result<With<R, O>> {
-    let [request, options] = With::<R, O>::split(arguments)?;
+    let [request, options] = With::<R, O>::split(arguments, mode)?;
     let in_its_file = |error: Error| match request.text_field("path") {
         Some(path) if !error.problems().is_empty() => error.in_file(&path),
         _ => error,
@@ -59,5 +60,10 @@ pub(crate) fn as_edits_object<'a>(raw: &'a Value<'a>) -> Result<Value<'a>> {
 }
 
 pub(crate) fn parse_edits(raw: &Value<'_>) -> Result<Vec<Edit>> {
-    Ok(read::<Edits<Edit>>(&as_edits_object(raw)?, Mode::Lenient)?.edits)
+    let repaired = if let Value::Text(json) = raw {
+        Some(Value::Text(with_escaped_controls(json).into_owned()))
+    } else {
+        None
+    };
+    Ok(read::<Edits<Edit>>(&as_edits_object(repaired.as_ref().unwrap_or(raw))?, Mode::Lenient)?.edits)
 }

@@ -14,8 +14,22 @@ use crate::error::MAX_PROBLEMS;
 use crate::{Error, Problem, Reason, Result, json, limits};
 
 /// Names that models send for a field, where the request has no field of that name.
-const ALIASES: [(&str, &str); 4] =
-    [("name", "app"), ("app", "name"), ("returned", "length"), ("hash", "expect_hash")];
+const ALIASES: [(&str, &str); 14] = [
+    ("name", "app"),
+    ("app", "name"),
+    ("returned", "length"),
+    ("hash", "expect_hash"),
+    ("old_str", "old_string"),
+    ("oldText", "old_string"),
+    ("old_text", "old_string"),
+    ("new_str", "new_string"),
+    ("newText", "new_string"),
+    ("new_text", "new_string"),
+    ("file_path", "path"),
+    ("content", "text"),
+    ("pattern", "query"),
+    ("input", "patch"),
+];
 
 /// How freely values are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,7 +104,8 @@ impl<'v> Reader<'v> {
     fn with_structure<T>(self, read: impl FnOnce(&Value<'_>) -> Outcome<T>) -> Outcome<T> {
         self.with(|value| match value {
             Value::Text(json) if self.is_lenient() && json.trim_start().starts_with(['[', '{']) => {
-                let parsed = Value::from_json(json, &format!("{}, as text,", self.name()))
+                let json = json::with_escaped_controls(json);
+                let parsed = Value::from_json(&json, &format!("{}, as text,", self.name()))
                     .map_err(Failure::Refusal)?;
                 self.at(&parsed, self.place).with(read)
             }
@@ -164,14 +179,7 @@ impl<'v> Reader<'v> {
     ) -> Outcome<Vec<(&'static str, Reader<'w>)>> {
         let mut fields: Vec<(&'static str, Reader<'w>)> = Vec::with_capacity(sent.len());
         for (index, (key, value)) in sent.iter().enumerate() {
-            let own = |key: &str| known.iter().copied().find(|&field| field == key);
-            let alias = || {
-                ALIASES
-                    .iter()
-                    .find(|(alias, _)| alias == key && self.is_lenient())
-                    .and_then(|(_, field)| own(field))
-            };
-            let Some(field) = own(key).or_else(alias) else {
+            let Some(field) = field_for(key, known, self.mode) else {
                 return Err(de::Error::unknown_field(key, known));
             };
             if sent[..index].iter().any(|(earlier, _)| earlier == key) {
@@ -230,6 +238,12 @@ impl<'v> Reader<'v> {
         }
         Failure::Refusal(Error::of_edits(problems, count))
     }
+}
+
+/// The one of `known` that a key names.
+pub(super) fn field_for(key: &str, known: &[&'static str], mode: Mode) -> Option<&'static str> {
+    let own = |key: &str| known.iter().copied().find(|&field| field == key);
+    own(key).or_else(|| own(ALIASES.iter().find(|(alias, _)| *alias == key && mode == Mode::Lenient)?.1))
 }
 
 fn is_null(value: &Value<'_>) -> bool {

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
 use super::failure::Failure;
+use super::reader::{Mode, field_for};
 use super::value::Value;
 use crate::{Error, Result};
 
@@ -14,7 +15,7 @@ pub(crate) struct With<R, O>(pub(crate) R, pub(crate) O);
 
 impl<R: DeserializeOwned, O: DeserializeOwned> With<R, O> {
     /// The arguments that are `R`'s, and those that are `O`'s.
-    pub(super) fn split<'a>(arguments: &Value<'a>) -> Result<[Value<'a>; 2]> {
+    pub(super) fn split<'a>(arguments: &Value<'a>, mode: Mode) -> Result<[Value<'a>; 2]> {
         let sent = match arguments.expand().unwrap_or_else(|| arguments.clone()) {
             Value::Object(sent) => sent,
             other => return Ok([other, Value::Null]),
@@ -22,7 +23,7 @@ impl<R: DeserializeOwned, O: DeserializeOwned> With<R, O> {
         let (own, optional) = (fields_of::<R>(), fields_of::<O>());
         let (options, request): (Vec<_>, Vec<_>) =
             sent.into_iter().partition(|(key, _)| optional.contains(&key.as_str()));
-        match request.iter().find(|(key, _)| !own.contains(&key.as_str())) {
+        match request.iter().find(|(key, _)| field_for(key, own, mode).is_none()) {
             Some((key, _)) => Err(Error::invalid(Failure::unknown(key, &[own, optional].concat()))),
             None => Ok([request, options].map(Value::Object)),
         }
