@@ -7,12 +7,12 @@ use crate::change::between::between;
 use crate::change::context;
 use crate::change::unified::unified;
 use crate::input::Mode::Strict;
-use crate::input::{self, Edits, Value, read, read_guarded};
+use crate::input::{self, Edits, Value, With, read, read_guarded};
 use crate::json::to_json;
 use crate::store::AppStore;
 use crate::store::backend::Cancel;
 use crate::text::Text;
-use crate::tools::{self, Caller, Context, Format, Toolbox};
+use crate::tools::{self, Caller, Context, Format, Outcome, Toolbox, ToolboxExtras};
 use crate::workspace::Workspace;
 use crate::{DiffOptions, Edit, EditOptions, Error, Reason, Result, TextEdit, Unit, limits};
 
@@ -152,22 +152,44 @@ pub fn definitions(toolbox: &Toolbox, arguments: &Value<'_>) -> Result<String> {
     Ok(to_json(&toolbox.definitions(read::<Formatted>(arguments, Strict)?.format)))
 }
 
-/// A toolbox's `call`, whose arguments are an object or JSON text.
+/// Makes a toolbox from its options.
+pub fn toolbox(
+    store: Option<AppStore>,
+    workspace: Option<Workspace>,
+    options: &Value<'_>,
+) -> Result<Toolbox> {
+    let With(options, extras) = input::read_with::<Edit, _, ToolboxExtras>(options, Strict)?;
+    Toolbox::with(store, options, ToolboxExtras { workspace, ..extras })
+}
+
+/// The refusal of a toolbox's `workspace`.
+pub fn not_a_workspace() -> Error {
+    Error::invalid("`workspace` must be a Workspace, or be left out.")
+}
+
+/// A toolbox's `call` or, `as_text`, its `reply`; as JSON. The arguments are an object or JSON text.
 pub fn call_tool(
     toolbox: &Toolbox,
-    name: &Value<'_>,
-    arguments: &Value<'_>,
+    [name, arguments, call_id]: [&Value<'_>; 3],
+    as_text: bool,
     cancel: Option<&Cancel>,
 ) -> String {
-    let cancellable = cancel.map(|cancel| toolbox.cancelled_by(cancel));
-    let toolbox = cancellable.as_ref().unwrap_or(toolbox);
-    let answer =
-        match (name.expand().as_ref().unwrap_or(name), arguments.expand().as_ref().unwrap_or(arguments)) {
-            (Value::Text(name), Value::Text(json)) => toolbox.call(name, json),
-            (Value::Text(name), _) => toolbox.answer(name, arguments),
-            (other, _) => not_text("name", other).into(),
-        };
-    answer.json
+    let [own_name, own_id] = [name, call_id].map(|value| value.expand().unwrap_or_else(|| value.clone()));
+    let call_id = if let Value::Text(id) = &own_id { Some(id.as_str()) } else { None };
+    let outcome = match (&own_name, arguments.expand().as_ref().unwrap_or(arguments)) {
+        _ if call_id.is_none() && !matches!(own_id, Value::Null) => {
+            Outcome(Err(not_text("call_id", &own_id)))
+        }
+        (Value::Text(name), Value::Text(json)) => toolbox.run_json(name, json, call_id, cancel),
+        (Value::Text(name), _) => toolbox.run(name, arguments, call_id, cancel),
+        (other, _) => Outcome(Err(not_text("name", other))),
+    };
+    if as_text { to_json(&outcome.reply()) } else { outcome.answer().json }
+}
+
+/// Whether adapters show a model the reply of the tool of this name, and not its data.
+pub fn speaks_text(name: &str) -> bool {
+    tools::speaks_text(name)
 }
 
 /// Whether the tool or the method of this name may have to wait for a lock.
@@ -198,5 +220,5 @@ fn call(name: &str, context: &Context<'_>, arguments: &Value<'_>) -> Result<Stri
         )
     };
     let handler = tools::find(name).and_then(|operation| operation.method.as_ref()).ok_or_else(unknown)?;
-    (handler.run)(context, arguments, Caller::Program)
+    (handler.run)(context, arguments, Caller::Program).map(|output| output.json)
 }

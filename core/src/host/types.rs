@@ -29,7 +29,8 @@ pub fn types() -> String {
         .collect();
     // The two edit functions take a host's own string, and so are in no row.
     requests.subschema_for::<(GuardOptions, EditOptions, EditTextOptions, DiffOptions)>();
-    results.subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem)>();
+    results
+        .subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem, crate::tools::ToolReply)>();
     let results = results.take_definitions(true);
     let reasons =
         results["Reason"]["oneOf"].as_array().into_iter().flatten().map(|variant| &variant["const"]);

@@ -74,7 +74,7 @@ impl AppStore {
     }
 
     /// The same store, whose writes give up once `cancel` is set.
-    #[cfg(any(feature = "cli", feature = "host"))]
+    #[cfg(feature = "tools")]
     pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self.clone() }
     }

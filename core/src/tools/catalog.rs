@@ -1,8 +1,16 @@
 //! The table of operations. The toolbox, MCP, HTTP, `call`, both hosts and their types all follow it.
 
-use super::operation::{Access, Handler, Operation, Tool, handler};
-use super::{file_tools as files, store_tools as stored, text_tools as text};
-use crate::input::{self, With};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+
+use super::operation::{Access, Family, Handler, Operation, Tool, handler};
+use super::said::Changed;
+use super::show::Shown;
+use super::{
+    editor_tools as editor, file_tools as files, patch_tool, store_tools as stored, text_tools as text,
+    workspace_methods as methods,
+};
+use crate::input::{self, Mode, With};
+use crate::workspace::{FileList, FileMatches};
 use crate::{AnyEdit, Edit, LspTextEdit};
 
 /// The handler of a store's method that takes its request by reference.
@@ -29,6 +37,72 @@ macro_rules! on_file {
     };
 }
 
+/// A tool that gives its own [`Output`](super::operation::Output), whose data is a `$result`.
+macro_rules! speaking {
+    ($family:ident, $description:expr, $request:expr, $read:expr, $function:path, $result:ty) => {
+        Some(Tool {
+            family: Family::$family,
+            description: $description,
+            also_required: &[],
+            handler: Handler {
+                request: $request,
+                result: |generator| generator.subschema_for::<$result>(),
+                run: |context, arguments, _| $function(context, $read(arguments, Mode::Lenient)?),
+            },
+        })
+    };
+}
+
+/// One of our own that reads files.
+macro_rules! reading {
+    ($description:expr, $request:ty, $function:path, $result:ty) => {
+        speaking!(
+            Files,
+            $description,
+            |generator| generator.subschema_for::<$request>(),
+            input::read,
+            $function,
+            $result
+        )
+    };
+}
+
+/// One that writes them. It takes a write's options too, which a model is not told of.
+macro_rules! writing {
+    ($family:ident, $description:expr, $request:expr, $function:path) => {
+        speaking!($family, $description, $request, input::read_with::<AnyEdit, _, _>, $function, Changed)
+    };
+}
+
+/// One of Anthropic's, with the commands that it has beyond the usual four.
+macro_rules! of_anthropic {
+    ($name:expr, $description:expr, $commands:expr, $function:path) => {
+        Operation {
+            name: $name,
+            access: Access::Replace,
+            method: None,
+            tool: speaking!(Provider, $description, |generator| editor::schema(generator, $commands), editor::read, $function, serde_json::Map<String, serde_json::Value>),
+        }
+    };
+}
+
+fn of<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    generator.subschema_for::<T>()
+}
+
+/// The same schema, with a field that the type leaves optional only to take it in another form too.
+fn requiring<T: JsonSchema>(generator: &mut SchemaGenerator, field: &str) -> Schema {
+    let mut schema = T::json_schema(generator);
+    let mut required =
+        schema.remove("required").and_then(|names| names.as_array().cloned()).unwrap_or_default();
+    required.push(field.into());
+    schema.insert("required".to_owned(), required.into());
+    schema
+}
+
+const EDITOR: &str = "View, create and edit text files. view shows a file with line numbers, which are not part of it, or \
+    lists a folder. str_replace replaces old_str, which must stand exactly once. create replaces a file only if you have viewed it.";
+
 /// An operation that programs have, and models are not offered.
 const fn method(name: &'static str, access: Access, handler: Handler) -> Operation {
     Operation { name, access, method: Some(handler), tool: None }
@@ -45,6 +119,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: None,
         tool: Some(Tool {
+            family: Family::Text,
             description: "Apply edits to the given text, all or none, and return the new text. Offsets address the original \
                 text. Never count characters: take start and end from find_text's offset and end. If refused, resend with \
                 each problem's suggestion.",
@@ -57,6 +132,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: Some(handler!(text::find_text_in)),
         tool: Some(Tool {
+            family: Family::Text,
             description: "Find a string or pattern in the given text. Each match has the exact offsets for an edit.",
             also_required: &[],
             handler: handler!(text::find_text),
@@ -67,6 +143,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: Some(handler!(text::convert_offsets_in)),
         tool: Some(Tool {
+            family: Family::Text,
             description: "Convert offsets into the given text from one unit to another.",
             also_required: &[],
             handler: handler!(text::convert_offsets),
@@ -77,6 +154,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(list_apps)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "List the stored apps with their versions.",
             also_required: &[],
             handler: handler!(stored::list_apps),
@@ -87,6 +165,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(get_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Read an app's source, or a window of it by offsets, lines or node. Gives its version, and the \
                 window's offset, returned and hash: echo those to edit_app to replace the window. A long text comes in \
                 parts, with truncated set.",
@@ -99,6 +178,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(search_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Find text in an app. Echo a match's offset, length and hash to edit_app to replace it.",
             also_required: &[],
             handler: handler!(stored::search_app),
@@ -109,6 +189,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Replace,
         method: Some(on_store!(save_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Create an app, or replace whole slots of one; slots left out are kept. To change part of an app, \
                 use edit_app.",
             also_required: &[],
@@ -123,6 +204,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             input::read_with::<Edit, _, _>
         )),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Change an app by exact edits, all or none. Read it first. A STRING edit replaces old_string, \
                 copied exactly. A RANGE edit replaces a window or match: echo its offset, returned (as length) and hash (as \
                 expect_hash); never count characters. If refused, nothing changed: resend with each problem's suggestion in \
@@ -136,6 +218,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(app_history)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "List an app's versions, newest first.",
             also_required: &[],
             handler: handler!(stored::app_history),
@@ -146,6 +229,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(diff_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Show how an app changed between two versions, as a unified diff.",
             also_required: &[],
             handler: handler!(stored::diff_app),
@@ -156,6 +240,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Replace,
         method: Some(on_store!(restore_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Bring back an earlier version as a new one, also after a delete.",
             also_required: &["expected_version"],
             handler: handler!(stored::restore_app),
@@ -166,6 +251,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Replace,
         method: Some(on_store!(delete_app)),
         tool: Some(Tool {
+            family: Family::Apps,
             description: "Delete an app. Its history stays, so restore_app can bring it back.",
             also_required: &["expected_version"],
             handler: handler!(stored::delete_app),
@@ -179,18 +265,126 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     method("export_apps", Access::Read, handler!(stored::export_apps)),
     method("import_apps", Access::Replace, handler!(stored::import_apps)),
     method("verify", Access::Read, handler!(stored::verify)),
-    method("read_file", Access::Read, on_workspace!(read_file)),
-    method("list_files", Access::Read, on_workspace!(list_files)),
-    method("search_files", Access::Read, on_workspace!(search_files)),
-    method("edit_file", Access::Edit, on_file!(edit_file)),
-    method("write_file", Access::Replace, on_file!(write_file)),
-    method("move_file", Access::Replace, on_file!(move_file)),
-    method("delete_file", Access::Replace, on_file!(delete_file)),
+    Operation {
+        name: "read_file",
+        access: Access::Read,
+        method: Some(on_workspace!(read_file)),
+        tool: reading!(
+            "Read a text file. The number and tab before each line are not part of it.",
+            files::ReadFile,
+            files::read_file,
+            Shown
+        ),
+    },
+    Operation {
+        name: "list_files",
+        access: Access::Read,
+        method: Some(on_workspace!(list_files)),
+        tool: reading!(
+            "List files, but not ignored ones. Paths are from the root.",
+            files::ListFiles,
+            files::list_files,
+            FileList
+        ),
+    },
+    Operation {
+        name: "search_files",
+        access: Access::Read,
+        method: Some(on_workspace!(search_files)),
+        tool: reading!(
+            "Find text in files, as grep does.",
+            files::SearchFiles,
+            files::search_files,
+            FileMatches
+        ),
+    },
+    Operation {
+        name: "edit_file",
+        access: Access::Edit,
+        method: Some(on_file!(edit_file)),
+        tool: writing!(
+            Files,
+            "Replace text in a file: all edits in order, or none. Copy each old_string exactly, with enough around it to match once.",
+            |generator| requiring::<files::EditFile>(generator, "edits"),
+            files::edit_file
+        ),
+    },
+    Operation {
+        name: "write_file",
+        access: Access::Replace,
+        method: Some(on_file!(write_file)),
+        tool: writing!(
+            Files,
+            "Create a file, or replace one that you have read.",
+            of::<files::WriteFile>,
+            files::write_file
+        ),
+    },
+    Operation {
+        name: "move_file",
+        access: Access::Edit,
+        method: Some(on_file!(move_file)),
+        tool: writing!(Files, "Move or rename a file.", of::<files::MoveFile>, files::move_file),
+    },
+    Operation {
+        name: "delete_file",
+        access: Access::Replace,
+        method: Some(on_file!(delete_file)),
+        tool: writing!(Files, "Delete a file.", of::<files::DeleteFile>, files::delete_file),
+    },
+    Operation {
+        name: "undo_change",
+        access: Access::Replace,
+        method: None,
+        tool: writing!(
+            Files,
+            "Take a change back, and keep later ones.",
+            of::<files::UndoChange>,
+            files::undo_change
+        ),
+    },
+    Operation {
+        name: "accept_suggestion",
+        access: Access::Edit,
+        method: None,
+        tool: speaking!(Suggestions, "Apply a refused edit as its refusal corrected it.", of::<files::AcceptSuggestion>, input::read, files::accept_suggestion, serde_json::Map<String, serde_json::Value>),
+    },
+    Operation {
+        name: "apply_patch",
+        access: Access::Replace,
+        method: Some(handler!(
+            |context, With(request, options)| context.workspace()?.apply_patch(&request, &options),
+            input::read_with::<AnyEdit, _, _>
+        )),
+        tool: writing!(
+            Provider,
+            "Change files by a patch, all or none. Format:\n*** Begin Patch\n*** Update File: path\n@@ a line above the \
+                place\n kept line\n-removed\n+added\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch\nGive three kept lines \
+                around each change. A unified diff works too.",
+            |generator| requiring::<patch_tool::Call>(generator, "patch"),
+            patch_tool::apply_patch
+        ),
+    },
+    of_anthropic!("str_replace_based_edit_tool", EDITOR, &[], editor::editor),
+    of_anthropic!("str_replace_editor", EDITOR, &["undo_edit"], editor::editor),
+    of_anthropic!(
+        "memory",
+        "Keep notes between conversations, in files under /memories. View /memories first.",
+        &["delete", "rename"],
+        editor::memory
+    ),
+    method("parse_patch", Access::Text, handler!(text::parse_patch_in)),
     method("add_cell", Access::Edit, on_file!(add_cell)),
     method("remove_cell", Access::Replace, on_file!(remove_cell)),
-    method("apply", Access::Replace, handler!(files::apply, input::read_with::<AnyEdit, _, _>)),
-    method("apply_lsp", Access::Replace, handler!(files::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
-    method("undo", Access::Replace, handler!(files::undo, input::read_with::<AnyEdit, _, _>)),
+    method("apply", Access::Replace, handler!(methods::apply, input::read_with::<AnyEdit, _, _>)),
+    method("apply_lsp", Access::Replace, handler!(methods::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
+    method("undo", Access::Replace, handler!(methods::undo, input::read_with::<AnyEdit, _, _>)),
     method("history", Access::Read, on_workspace!(history)),
-    method("diff_change", Access::Read, handler!(files::diff_change)),
+    method("diff_change", Access::Read, handler!(methods::diff_change)),
 ];
+
+/// Whether adapters and MCP show a model the reply of the tool of this name, and not its data.
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) fn speaks_text(name: &str) -> bool {
+    find(name).and_then(|operation| operation.tool.as_ref()).is_some_and(|tool| tool.family.speaks_text())
+}

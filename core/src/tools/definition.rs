@@ -9,6 +9,15 @@ pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format) -> 
     let (Operation { name, access, .. }, description) = (operation, tool.description);
     let input = input(of_request(tool.handler.request), tool.also_required, format);
     match format {
+        // Its answer is plain text. Only a hint that is not the default is worth its tokens.
+        Format::Mcp if tool.family.speaks_text() => {
+            let hints = match access {
+                Access::Edit => json!({ "destructiveHint": false, "openWorldHint": false }),
+                Access::Replace => json!({ "openWorldHint": false }),
+                _ => json!({ "readOnlyHint": true, "openWorldHint": false }),
+            };
+            json!({ "name": name, "description": description, "inputSchema": input, "annotations": hints })
+        }
         Format::Mcp => json!({
             "name": name,
             "description": description,

@@ -10,22 +10,36 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
+mod act;
+mod books;
 mod catalog;
+mod deed;
 mod definition;
+mod editor_tools;
 mod file_tools;
+mod numbered;
 mod operation;
+mod outcome;
+mod patch_tool;
+mod plain;
+mod said;
 mod schema;
+mod show;
 mod store_tools;
 mod text_tools;
 mod toolbox;
+mod workspace_methods;
 
 #[cfg(feature = "host")]
 pub(crate) use catalog::OPERATIONS;
 #[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use catalog::find;
+pub(crate) use catalog::{find, speaks_text};
 #[cfg(feature = "cli")]
-pub(crate) use operation::{Access, Reply};
+pub(crate) use operation::{Access, Family, Reply};
 #[cfg(feature = "host")]
 pub(crate) use operation::{Caller, Context, Handler};
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) use outcome::Outcome;
+pub use outcome::{Answer, ToolReply};
 pub use schema::Format;
-pub use toolbox::{Answer, Toolbox, ToolboxOptions, edit_schema, parse_edits};
+pub use toolbox::{Toolbox, ToolboxExtras, ToolboxOptions, edit_schema, parse_edits};

@@ -3,10 +3,14 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
+use super::books::Session;
 use super::schema::Describe;
 use crate::input::{Mode, Value};
 use crate::json::to_json;
+use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
+use crate::text::hash::span_hash;
+use crate::text::quote::cut;
 use crate::workspace::Workspace;
 use crate::{Error, Result};
 
@@ -39,8 +43,29 @@ impl Access {
     }
 }
 
+/// What a tool needs, and when it is offered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// Nothing. It is offered unless there is a workspace.
+    Text,
+    Apps,
+    Files,
+    /// A workspace, and to be named: it does what our own do, in a provider's words.
+    Provider,
+    /// A workspace; or a store, and to be named.
+    Suggestions,
+}
+
+impl Family {
+    /// Whether adapters and MCP show a model its reply. The others' answers have always been JSON.
+    pub(crate) fn speaks_text(self) -> bool {
+        !matches!(self, Self::Text | Self::Apps)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Tool {
+    pub(crate) family: Family,
     pub(super) description: &'static str,
     /// Fields that the request type leaves optional and a model must send.
     pub(crate) also_required: &'static [&'static str],
@@ -52,8 +77,23 @@ pub(crate) struct Tool {
 pub(crate) struct Handler {
     pub(crate) request: Describe,
     pub(crate) result: Describe,
-    /// Gives the result as JSON.
-    pub(crate) run: fn(&Context<'_>, &Value<'_>, Caller) -> Result<String>,
+    pub(crate) run: fn(&Context<'_>, &Value<'_>, Caller) -> Result<Output>,
+}
+
+/// A result as JSON and, from a tool that has words of its own, as text.
+pub(crate) struct Output {
+    pub(crate) json: String,
+    pub(super) text: Option<String>,
+}
+
+impl Output {
+    pub(super) fn of_read(result: impl Serialize, text: String) -> Self {
+        Self { json: to_json(&Reply::new(result, Access::Read)), text: Some(text) }
+    }
+
+    pub(super) fn of_write(result: impl Serialize) -> Self {
+        Self { json: to_json(&Reply::new(result, Access::Edit)), text: None }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +113,11 @@ pub(crate) struct Context<'a> {
     pub(crate) text: &'a str,
     pub(crate) actor: Option<&'a str>,
     pub(crate) on_conflict: Option<OnConflict>,
+    pub(crate) is_read_only: bool,
+    pub(crate) session: Option<&'a Session>,
+    /// The framework's id of this call.
+    pub(crate) call_id: Option<&'a str>,
+    pub(crate) cancel: Option<&'a Cancel>,
 }
 
 impl Context<'_> {
@@ -82,6 +127,21 @@ impl Context<'_> {
 
     pub(super) fn workspace(&self) -> Result<&Workspace> {
         self.workspace.ok_or_else(|| Error::invalid("This tool needs a workspace."))
+    }
+
+    pub(super) fn session(&self) -> Result<&Session> {
+        self.session.ok_or_else(|| Error::invalid("This tool needs a toolbox."))
+    }
+
+    pub(super) fn check_cancelled(&self) -> Result<()> {
+        self.cancel.map_or(Ok(()), Cancel::check)
+    }
+
+    /// Some providers number their calls anew in each turn, and a model cannot choose another id. So a
+    /// call is a resend only if its request is the same too.
+    pub(super) fn command_id(&self, sent: Option<String>, request: &impl Serialize) -> Option<String> {
+        let of_call = |id: &str| format!("{}#{}", cut(id, 200), span_hash(&to_json(&(id, request))));
+        sent.or_else(|| self.call_id.filter(|id| !id.is_empty()).map(of_call))
     }
 
     pub(super) fn actor(&self, sent: Option<String>) -> Option<String> {
@@ -144,11 +204,12 @@ pub(super) fn run<R, T: Serialize>(
     context: &Context<'_>,
     arguments: &Value<'_>,
     caller: Caller,
-) -> Result<String> {
-    Ok(match caller {
+) -> Result<Output> {
+    let json = match caller {
         Caller::Program => to_json(&function(context, read(arguments, Mode::Strict)?)?),
         Caller::Model(access) => {
             to_json(&Reply::new(function(context, read(arguments, Mode::Lenient)?)?, access))
         }
-    })
+    };
+    Ok(Output { json, text: None })
 }

@@ -4,11 +4,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::books::Offer;
+use super::deed::with_suggestions;
 use super::operation::Context;
 use crate::change::abridge::abridge;
 use crate::store::*;
 use crate::text::quote::cut;
-use crate::{Error, Result};
+use crate::{AnyEdit, Error, Result};
 
 /// Code points of text in one answer, unless the call chose its own span.
 const MOST_TEXT: usize = 30_000;
@@ -137,7 +139,18 @@ pub(super) fn save_app(context: &Context<'_>, request: SaveApp) -> Result<Receip
             "`ui` is empty, which would blank the app. Send its whole source, or leave `ui` out to keep it.",
         ));
     }
-    context.store()?.save_app(&SaveApp { actor: context.actor(request.actor), ..request })
+    let command_id = context.command_id(
+        request.command_id.clone(),
+        &(
+            &request.ui,
+            &request.manifest,
+            &request.skill,
+            &request.description,
+            &request.clear,
+            request.expected_version,
+        ),
+    );
+    context.store()?.save_app(&SaveApp { actor: context.actor(request.actor), command_id, ..request })
 }
 
 /// A receipt that says so if its diff was cut.
@@ -151,16 +164,36 @@ pub(super) struct EditReceipt {
 }
 
 pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditReceipt> {
-    if request.command_id.is_none() {
+    let command_id =
+        context.command_id(request.command_id, &(&request.edits, request.expected_version, request.slot));
+    if command_id.is_none() {
         return Err(Error::invalid(
             "`command_id` is missing. Send a new unique id, such as a UUID, and the same one if you resend this edit.",
         ));
     }
     let on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
-    let request = EditApp { actor: context.actor(request.actor), on_conflict, ..request };
+    let request = EditApp { actor: context.actor(request.actor), on_conflict, command_id, ..request };
+    let refusal = match edit_as_sent(context, &request) {
+        Err(refusal) => refusal,
+        done => return done,
+    };
+    let as_edit = |edit| if let AnyEdit::Edit(edit) = edit { Some(edit) } else { None };
+    let Some(edits) = with_suggestions(request.edits.clone(), &refusal, as_edit) else { return Err(refusal) };
+    // The model may yet send its own correction under the first id.
+    let command_id = request.command_id.as_ref().map(|id| format!("{}#corrected", cut(id, 900)));
+    let corrected = EditApp { edits, command_id, ..request };
+    let Some(adjusted) = context.adjustment(&refusal) else {
+        return Err(context.offering(refusal, Offer::App(corrected)));
+    };
+    let mut done = edit_as_sent(context, &corrected).or(Err(refusal))?;
+    done.receipt.note = Some(done.receipt.note.map_or(adjusted.clone(), |note| format!("{note} {adjusted}")));
+    Ok(done)
+}
+
+pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
     let mut receipt = context.store()?.edit_app_advising(
-        &request,
+        request,
         crate::LineEndings::Exact,
         context.on_conflict.is_none(),
     )?;
@@ -172,11 +205,14 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
 }
 
 pub(super) fn restore_app(context: &Context<'_>, request: RestoreApp) -> Result<Receipt> {
-    context.store()?.restore_app(&RestoreApp { actor: context.actor(request.actor), ..request })
+    let command_id =
+        context.command_id(request.command_id, &("restore", request.version, request.expected_version));
+    context.store()?.restore_app(&RestoreApp { actor: context.actor(request.actor), command_id, ..request })
 }
 
 pub(super) fn delete_app(context: &Context<'_>, request: DeleteApp) -> Result<Receipt> {
-    context.store()?.delete_app(&DeleteApp { actor: context.actor(request.actor), ..request })
+    let command_id = context.command_id(request.command_id, &("delete", request.expected_version));
+    context.store()?.delete_app(&DeleteApp { actor: context.actor(request.actor), command_id, ..request })
 }
 
 /// Where apps are exported to or imported from.

@@ -160,3 +160,10 @@ pub(super) fn rebase_edits_in(
 ) -> Result<Rebased> {
     crate::rebase_edits(&base, &current, &edits, &options.unwrap_or_default()).map(Rebased)
 }
+
+pub(super) fn parse_patch_in(
+    context: &Context<'_>,
+    options: crate::PatchOptions,
+) -> Result<Vec<crate::PatchOperation>> {
+    crate::parse_patch(context.text, &options)
+}

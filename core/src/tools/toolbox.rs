@@ -1,18 +1,24 @@
 //! The operations on offer to a model, and the one way to call them.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 
+use super::books::{Choices, Session};
 use super::catalog::OPERATIONS;
 use super::definition::definition;
-use super::operation::{Access, Caller, Context, Operation, Tool};
+use super::operation::{Caller, Context, Family, Operation, Tool};
+use super::outcome::{Answer, Outcome, ToolReply};
 use super::schema::{self, Format};
 use crate::edit::forms::EditFields;
 use crate::error::catching;
 use crate::input::{self, Value};
-use crate::json::to_json;
+use crate::json::with_escaped_controls;
+use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
-use crate::{Edit, Error, Reason, Result};
+use crate::workspace::Workspace;
+use crate::{Cause, Edit, Error, Result};
 
 /// An operation that has a tool.
 type Offer = (&'static Operation, &'static Tool);
@@ -35,28 +41,30 @@ pub struct ToolboxOptions {
     pub on_conflict: Option<OnConflict>,
 }
 
-/// A tool's answer.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What a [`Toolbox`] takes besides its store and its [`ToolboxOptions`].
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
-pub struct Answer {
-    /// A JSON object with `ok`, to show to the model.
-    pub json: String,
-    /// Why the call was refused, if it was.
-    pub refusal: Option<Reason>,
+pub struct ToolboxExtras {
+    /// The files that the tools work on.
+    #[serde(skip)]
+    pub workspace: Option<Workspace>,
+    /// The causes whose suggestions are applied at once. `similar` and `moved` are never taken.
+    pub apply_suggestions: Vec<Cause>,
+    /// The most characters of a file, a list or a search in one answer; 30,000 by default.
+    pub max_characters: Option<usize>,
 }
 
-impl From<Error> for Answer {
-    fn from(error: Error) -> Self {
-        Self { json: to_json(&error), refusal: Some(error.reason()) }
-    }
-}
-
-/// The tools for a model: their definitions, and a call that answers every refusal too.
+/// The tools for one model: their definitions, and a call that answers every refusal too.
+///
+/// It remembers what it has shown of each file, and its clones share that.
 #[derive(Clone, Debug)]
 pub struct Toolbox {
     store: Option<AppStore>,
+    workspace: Option<Workspace>,
     tools: Vec<Offer>,
     options: ToolboxOptions,
+    session: Arc<Session>,
 }
 
 impl Toolbox {
@@ -65,33 +73,77 @@ impl Toolbox {
     /// # Errors
     /// A name in `options.tools` that is no tool, or one that cannot run with this store and these options.
     pub fn new(store: Option<AppStore>, options: ToolboxOptions) -> Result<Self> {
-        let mut toolbox = Self { store, tools: Vec::new(), options };
+        Self::with(store, options, ToolboxExtras::default())
+    }
+
+    /// The same with more. Given a workspace, the tools for its files take the text tools' place.
+    ///
+    /// # Errors
+    /// Those of [`Self::new`], and a cause that may not be applied unseen.
+    pub fn with(store: Option<AppStore>, mut options: ToolboxOptions, extras: ToolboxExtras) -> Result<Self> {
+        let ToolboxExtras { workspace, apply_suggestions: applied, max_characters } = extras;
+        if applied.iter().any(|cause| matches!(cause, Cause::Similar | Cause::Moved | Cause::AlreadyApplied))
+        {
+            return Err(Error::invalid(
+                "`apply_suggestions` never takes \"similar\", \"moved\" or \"already_applied\": only the model can tell if those are right.",
+            ));
+        } else if max_characters == Some(0) {
+            return Err(Error::invalid("`max_characters` must be 1 or more."));
+        }
+        options.read_only |= store.is_none() && workspace.as_ref().is_some_and(Workspace::is_read_only);
+        let mut choices = Choices {
+            applied,
+            offers_accept: false,
+            offers_read: false,
+            max_characters: max_characters.unwrap_or(30_000),
+        };
+        let mut toolbox = Self {
+            store,
+            workspace,
+            tools: Vec::new(),
+            options,
+            session: Session::new(choices.clone()).into(),
+        };
         let chosen = toolbox.options.tools.as_ref();
         for name in chosen.into_iter().flatten() {
             let found = offers().find(|(operation, _)| operation.name == name);
-            toolbox.check_runs(found.ok_or_else(|| unknown_tool(name, offers()))?.0)?;
+            toolbox.check_runs(found.ok_or_else(|| unknown_tool(name, offers()))?)?;
         }
-        let is_chosen = |own: &str| chosen.is_none_or(|names| names.iter().any(|name| name == own));
-        toolbox.tools = offers()
-            .filter(|(operation, _)| is_chosen(operation.name) && toolbox.check_runs(operation).is_ok())
-            .collect();
-        Ok(toolbox)
+        let is_chosen = |(operation, tool): Offer| match (chosen, tool.family) {
+            (Some(names), _) => names.iter().any(|name| name == operation.name),
+            (None, Family::Text) => toolbox.workspace.is_none(),
+            (None, Family::Suggestions) => toolbox.workspace.is_some(),
+            (None, family) => family != Family::Provider,
+        };
+        toolbox.tools =
+            offers().filter(|&offer| is_chosen(offer) && toolbox.check_runs(offer).is_ok()).collect();
+        [choices.offers_accept, choices.offers_read] =
+            ["accept_suggestion", "read_file"].map(|name| toolbox.names().any(|own| own == name));
+        Ok(Self { session: Session::new(choices).into(), ..toolbox })
     }
 
-    fn check_runs(&self, tool: &Operation) -> Result<()> {
-        let obstacle = match tool.access {
-            Access::Text => return Ok(()),
-            _ if self.store.is_none() => "needs a store, and none was given",
-            access if access.writes() && self.options.read_only => "writes, and these tools are read-only",
+    fn check_runs(&self, (operation, tool): Offer) -> Result<()> {
+        // Anthropic's tools read too, and refuse only their other commands.
+        let only_writes =
+            operation.access.writes() && (tool.family != Family::Provider || operation.method.is_some());
+        let obstacle = match tool.family {
+            Family::Apps if self.store.is_none() => "needs a store, and none was given",
+            Family::Files | Family::Provider if self.workspace.is_none() => {
+                "needs a workspace, and none was given"
+            }
+            Family::Suggestions if self.store.is_none() && self.workspace.is_none() => {
+                "needs a workspace or a store, and none was given"
+            }
+            _ if only_writes && self.options.read_only => "writes, and these tools are read-only",
             _ => return Ok(()),
         };
-        Err(Error::invalid(format!("The tool `{}` {obstacle}.", tool.name)))
+        Err(Error::invalid(format!("The tool `{}` {obstacle}.", operation.name)))
     }
 
-    /// The same tools, whose writes give up once `cancel` is set.
-    #[cfg(any(feature = "cli", feature = "host"))]
-    pub(crate) fn cancelled_by(&self, cancel: &crate::store::backend::Cancel) -> Self {
-        Self { store: self.store.as_ref().map(|store| store.cancelled_by(cancel)), ..self.clone() }
+    /// The same tools for another model, who has been shown nothing yet.
+    #[cfg(feature = "cli")]
+    pub(crate) fn for_another(&self) -> Self {
+        Self { session: Session::new(self.session.choices.clone()).into(), ..self.clone() }
     }
 
     /// The names of the tools on offer.
@@ -104,34 +156,57 @@ impl Toolbox {
         self.tools.iter().map(|(operation, tool)| definition(operation, tool, format)).collect()
     }
 
-    /// Runs a tool on its arguments as JSON text. A refusal is an answer too.
+    /// Runs a tool on its arguments as JSON text, and gives its data. A refusal is an answer too.
     pub fn call(&self, name: &str, arguments: &str) -> Answer {
-        match Value::from_json(
-            if arguments.trim().is_empty() { "{}" } else { arguments },
-            "The arguments' text",
-        ) {
-            Ok(arguments) => self.answer(name, &arguments),
-            Err(error) => error.into(),
+        self.run_json(name, arguments, None, None).answer()
+    }
+
+    /// The same, but gives what the model should read. With the id that its provider gave the call, a
+    /// resend is applied once.
+    pub fn reply(&self, name: &str, arguments: &str, call_id: Option<&str>) -> ToolReply {
+        self.run_json(name, arguments, call_id, None).reply()
+    }
+
+    pub(crate) fn run_json(
+        &self,
+        name: &str,
+        arguments: &str,
+        call_id: Option<&str>,
+        cancel: Option<&Cancel>,
+    ) -> Outcome {
+        let json = if arguments.trim().is_empty() { "{}".into() } else { with_escaped_controls(arguments) };
+        match Value::from_json(&json, "The arguments' text") {
+            Ok(arguments) => self.run(name, &arguments, call_id, cancel),
+            Err(error) => Outcome(Err(error)),
         }
     }
 
-    pub(crate) fn answer(&self, name: &str, arguments: &Value<'_>) -> Answer {
+    /// A write gives up if `cancel` is set before it has its turn.
+    pub(crate) fn run(
+        &self,
+        name: &str,
+        arguments: &Value<'_>,
+        call_id: Option<&str>,
+        cancel: Option<&Cancel>,
+    ) -> Outcome {
         let is_named = |(operation, _): &Offer| operation.name == name;
         let Some((operation, tool)) = self.tools.iter().copied().find(is_named) else {
-            let obstacle =
-                offers().find(is_named).and_then(|(operation, _)| self.check_runs(operation).err());
-            return obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied())).into();
+            let obstacle = offers().find(is_named).and_then(|offer| self.check_runs(offer).err());
+            return Outcome(Err(obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))));
         };
-        let ToolboxOptions { actor, on_conflict, .. } = &self.options;
+        let cancellable = self.store.as_ref().zip(cancel).map(|(store, cancel)| store.cancelled_by(cancel));
         let context = Context {
-            workspace: None,
-            store: self.store.as_ref(),
-            actor: actor.as_deref(),
-            on_conflict: *on_conflict,
-            ..Context::default()
+            store: cancellable.as_ref().or(self.store.as_ref()),
+            workspace: self.workspace.as_ref(),
+            text: "",
+            actor: self.options.actor.as_deref(),
+            on_conflict: self.options.on_conflict,
+            is_read_only: self.options.read_only,
+            session: Some(&self.session),
+            call_id,
+            cancel,
         };
-        let answered = catching(|| (tool.handler.run)(&context, arguments, Caller::Model(operation.access)));
-        answered.map_or_else(Answer::from, |json| Answer { json, refusal: None })
+        Outcome(catching(|| (tool.handler.run)(&context, arguments, Caller::Model(operation.access))))
     }
 }
 
@@ -145,7 +220,7 @@ pub fn edit_schema(format: Format) -> serde_json::Value {
 /// # Errors
 /// Every malformed edit, as one of [`Error::problems`].
 pub fn parse_edits(json: &str) -> Result<Vec<Edit>> {
-    input::parse_edits(&Value::from_json(json, "The list of edits")?)
+    input::parse_edits(&Value::Text(json.to_owned()))
 }
 
 fn unknown_tool(name: &str, tools: impl Iterator<Item = Offer>) -> Error {

@@ -18,6 +18,10 @@ impl Cancel {
         self.0.store(true, Ordering::SeqCst);
     }
 
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+    }
+
     pub(crate) fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::SeqCst)
     }
@@ -39,7 +43,7 @@ impl<'a> Wait<'a> {
     }
 
     pub(super) fn check_cancelled(&self) -> Result<()> {
-        if self.cancel.is_some_and(Cancel::is_cancelled) { Err(cancelled()) } else { Ok(()) }
+        self.cancel.map_or(Ok(()), Cancel::check)
     }
 
     /// How long to sleep before trying again, at `most`; a refusal if the wait is over.

@@ -1,0 +1,97 @@
+//! What a model's write to files comes to, whichever tool it called.
+
+use serde::Serialize;
+
+use crate::wording::Terms;
+use crate::workspace::{ApplyPatch, Operation, WriteOptions};
+use crate::{AnyEdit, Edit, Error};
+
+/// Its JSON tells a resend from a new call.
+#[derive(Clone, Serialize)]
+pub(super) enum Deed {
+    Operation(Operation),
+    Patch(ApplyPatch),
+    Insert {
+        path: String,
+        after: usize,
+        lines: String,
+    },
+    /// Of a file or a whole folder; with no `to`, it is deleted.
+    Shift {
+        path: String,
+        to: Option<String>,
+    },
+    Undo {
+        change: Option<u64>,
+        path: Option<String>,
+    },
+}
+
+/// Whose words a call was made in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Voice {
+    Own,
+    Editor,
+    Memory,
+    Patch,
+}
+
+#[derive(Clone)]
+pub(super) struct Job {
+    pub(super) deed: Deed,
+    pub(super) voice: Voice,
+    pub(super) options: WriteOptions,
+}
+
+impl Voice {
+    pub(super) fn terms(self, offers_read: bool) -> Terms {
+        let own = Terms { reader: "`read_file`", since: "you read it", or_rebase: "", ..Terms::OWN };
+        match self {
+            Self::Editor | Self::Memory => Terms { old: "`old_str`", all: None, reader: "`view`", ..own },
+            Self::Patch if !offers_read => Terms { reader: "your other tools", ..own },
+            _ => own,
+        }
+    }
+}
+
+impl Deed {
+    /// The same with each suggestion in its place, if every problem has one.
+    pub(super) fn corrected(&self, refusal: &Error) -> Option<Self> {
+        match self {
+            Self::Patch(request) => {
+                Some(Self::Patch(ApplyPatch { patch: refusal.patch()?.to_owned(), format: request.format }))
+            }
+            Self::Operation(Operation::Edit(request)) => {
+                let mut request = request.clone();
+                request.edits = with_suggestions(request.edits, refusal, Some)?;
+                Some(Self::Operation(Operation::Edit(request)))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn with_suggestions<E>(
+    mut edits: Vec<E>,
+    refusal: &Error,
+    convert: fn(AnyEdit) -> Option<E>,
+) -> Option<Vec<E>> {
+    for problem in refusal.problems() {
+        *edits.get_mut(problem.index)? = convert(problem.suggestion.clone()?)?;
+    }
+    (refusal.problem_count() > 0 && refusal.problem_count() == refusal.problems().len()).then_some(edits)
+}
+
+/// Gives back the final newline that a model drops when it replaces whole lines, which would glue the
+/// next line on. To join lines it sends the same text without the newline, or a space in its place.
+pub(super) fn end_lines(edit: &mut AnyEdit) {
+    if let AnyEdit::Edit(Edit::String(edit)) = edit
+        && let Some(old) = edit.old_string.strip_suffix('\n').map(|old| old.trim_end_matches('\r'))
+        && !edit.replace_all
+        && !old.trim().is_empty()
+        && edit.new_string != old
+        && edit.new_string.ends_with(|last: char| !last.is_whitespace())
+    {
+        edit.new_string.push_str(&edit.old_string[old.len()..]);
+    }
+}
