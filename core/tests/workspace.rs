@@ -43,9 +43,8 @@ fn sent(json: &str) -> Value<'_> {
 }
 
 fn cases() -> Vec<Case> {
-    let mut cases: Vec<Case> =
+    let cases: Vec<Case> =
         serde_json::from_slice(&std::fs::read("../tests/cases/workspace/files.json").unwrap()).unwrap();
-    cases.retain(|case| case.call != "apply_patch");
     assert!(!cases.is_empty());
     cases
 }

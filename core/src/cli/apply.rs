@@ -27,10 +27,10 @@ pub(super) fn run(arguments: &Apply) -> Outcome {
 
 fn apply(arguments: &Apply) -> Outcome {
     if arguments.write {
-        return Ok(write(&arguments.file, &read_json(&arguments.edits)?)?);
+        return Ok(write(&arguments.file, &read_input(&arguments.edits)?)?);
     }
     let text = fs::read_text(&arguments.file, limits::TEXT_BYTES)?;
-    let result = edit(&text, &read_json(&arguments.edits)?)?;
+    let result = edit(&text, &read_input(&arguments.edits)?)?;
     if arguments.diff {
         terminal::print_diff(
             &result.diff(&DiffOptions { path: diff_path(&arguments.file), ..DiffOptions::default() }),
@@ -91,8 +91,8 @@ fn diff_path(path: &Path) -> String {
     path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned()
 }
 
-/// Reads JSON from a file or `-`, in UTF-8 or in the UTF-16 that PowerShell and Notepad save.
-pub(super) fn read_json(path: &Path) -> Result<String> {
+/// Reads JSON or a patch from a file or `-`, in UTF-8 or in the UTF-16 that PowerShell and Notepad save.
+pub(super) fn read_input(path: &Path) -> Result<String> {
     let (bytes, name) = match path == Path::new("-") {
         true => (
             fs::read_bounded(std::io::stdin(), "Standard input", limits::TEXT_BYTES)?,
@@ -100,7 +100,7 @@ pub(super) fn read_json(path: &Path) -> Result<String> {
         ),
         false => (fs::read_bytes(path, limits::TEXT_BYTES)?, named(path)),
     };
-    // JSON starts with an ASCII character, so a zero byte there gives UTF-16 away without a BOM.
+    // Either starts with an ASCII character, so a zero byte there gives UTF-16 away without a BOM.
     let encoding = match bytes[..] {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, ..] => {
             return Err(Error::invalid(format!("{name} is UTF-32 or binary. Save it as UTF-8.")));

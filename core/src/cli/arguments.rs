@@ -29,6 +29,24 @@ pub(super) enum Command {
     #[command(after_help = r#"Example:
   echo '[{"old_string": "Draft", "new_string": "Final"}]' | guarded-edits apply notes.md - --diff"#)]
     Apply(Apply),
+    /// Apply a V4A patch, a unified diff or SEARCH/REPLACE blocks to the files under a root, all or none
+    #[command(after_help = "Example:\n  git diff | guarded-edits patch --root ../other --check")]
+    Patch {
+        /// The patch; read from standard input if left out or -
+        file: Option<PathBuf>,
+        /// Print what would change, and write nothing
+        #[arg(long)]
+        check: bool,
+        #[command(flatten)]
+        root: Root,
+    },
+    /// Take back a change to the files under a root, and keep later work
+    Undo {
+        /// Its number, from `log` [default: the latest that still stands]
+        change: Option<u64>,
+        #[command(flatten)]
+        root: Root,
+    },
     /// Run one tool, and print its answer as JSON
     #[command(after_help = r#"Example:
   guarded-edits call get_app '{"name": "todo"}' --store apps.db"#)]
@@ -39,11 +57,15 @@ pub(super) enum Command {
         json: Option<String>,
         #[command(flatten)]
         store: Store,
+        #[command(flatten)]
+        root: Root,
     },
     /// Serve the tools over MCP, on standard input and output or over HTTP
-    #[command(after_help = "Without a store, only the text tools are served and nothing is kept.\n\
+    #[command(
+        after_help = "Without a store or a root, only the text tools are served and nothing is kept.\n\
         If GUARDED_EDITS_TOKEN is set, HTTP clients must send it as a bearer token.\n\
-        It must be set to listen beyond loopback.")]
+        It must be set to listen beyond loopback."
+    )]
     Serve(Serve),
     /// Read app folders (NAME/ui.html, manifest.json, SKILL.md, description.txt) into the store
     Import(Folder),
@@ -54,9 +76,9 @@ pub(super) enum Command {
         #[command(flatten)]
         store: Store,
     },
-    /// Show an app's history or, without a name, list the apps
+    /// Show an app's history or, without a name, list the apps; with --root, show the changes to its files
     Log {
-        /// The app
+        /// The app, or with --root a file or folder
         #[arg(value_parser = no_url)]
         name: Option<String>,
         /// Show at most this many
@@ -64,13 +86,16 @@ pub(super) enum Command {
         limit: Option<usize>,
         #[command(flatten)]
         store: Store,
+        #[command(flatten)]
+        root: Root,
     },
-    /// Show how an app changed between two versions
+    /// Show how an app changed between two versions; with --root, what one change did
     Diff {
-        /// The app
-        #[arg(value_parser = no_url)]
-        name: String,
+        /// The app, or with --root the change [default: the latest]
+        #[arg(value_parser = no_url, required_unless_present = "root")]
+        name: Option<String>,
         /// The old version [default: the one before TO]
+        #[arg(conflicts_with = "root")]
         from: Option<u64>,
         /// The new version [default: the latest]
         to: Option<u64>,
@@ -79,6 +104,8 @@ pub(super) enum Command {
         slot: Slot,
         #[command(flatten)]
         store: Store,
+        #[command(flatten)]
+        root: Root,
     },
     /// Copy a store, with its history and command ids, to another on either back end
     Copy {
@@ -110,6 +137,11 @@ pub(super) struct Apply {
 pub(super) struct Serve {
     #[command(flatten)]
     pub(super) store: Store,
+    #[command(flatten)]
+    pub(super) root: Root,
+    /// Serve only these tools, such as apply_patch or str_replace_based_edit_tool
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub(super) tools: Option<Vec<String>>,
     /// When a commit is acknowledged
     #[arg(long, default_value = "full")]
     pub(super) sync: Durability,
@@ -147,6 +179,27 @@ pub(super) struct Store {
     /// A SQLite file or a postgresql:// URL
     #[arg(long = "store", env = "GUARDED_EDITS_STORE", hide_env_values = true)]
     pub(super) location: Option<String>,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub(super) struct Root {
+    /// The folder whose files are worked on [default for patch and undo: the current one]
+    #[arg(long, value_name = "DIR")]
+    pub(super) root: Option<PathBuf>,
+    /// A glob of paths to keep out of reach; repeat for more
+    #[arg(long, value_name = "GLOB")]
+    pub(super) deny: Vec<String>,
+    /// A folder for the history, in place of .guarded-edits under the root
+    #[arg(long, value_name = "DIR")]
+    pub(super) state_dir: Option<PathBuf>,
+    /// The encoding of some files, such as '*.txt=windows-1252'; repeat for more
+    #[arg(long, value_name = "GLOB=NAME", value_parser = encoding)]
+    pub(super) encoding: Vec<(String, String)>,
+}
+
+fn encoding(text: &str) -> Result<(String, String), &'static str> {
+    text.rsplit_once('=').map(|(glob, name)| (glob.to_owned(), name.to_owned())).ok_or("expected GLOB=NAME")
 }
 
 /// A store's URL in the place of a name would be echoed, or become a folder, with its password.

@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod files;
 mod manage;
 mod outcome;
 mod terminal;
@@ -12,12 +13,13 @@ use std::io::{self, IsTerminal};
 use clap::Parser;
 use tokio_util::sync::CancellationToken;
 
-use self::arguments::{Arguments, Command, Serve, Store};
+use self::arguments::{Arguments, Command, Root, Serve, Store};
 use self::outcome::{Outcome, Stop};
 use crate::serve::{self, Access, Http};
 use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, StoreOptions};
-use crate::tools::{self, Toolbox, ToolboxOptions};
+use crate::tools::{self, Toolbox, ToolboxExtras, ToolboxOptions};
+use crate::workspace::WorkspaceOptions;
 use crate::{Error, fs};
 
 /// Runs the command on its arguments, without the program's name, and returns its exit status.
@@ -60,13 +62,19 @@ fn run(command: Command) -> Outcome {
     }
     match command {
         Command::Apply(arguments) => apply::run(&arguments),
-        Command::Call { tool, json, store } => call(&tool, json, &store),
+        Command::Patch { file, check, root } => files::patch(file, check, &root),
+        Command::Undo { change, root } => files::undo(change, &root),
+        Command::Call { tool, json, store, root } => call(&tool, json, &store, &root),
         Command::Serve(arguments) => serve(arguments),
         Command::Import(arguments) => manage::import(&arguments),
         Command::Export(arguments) => manage::export(&arguments),
         Command::Verify { store } => manage::verify(&store),
-        Command::Log { name, limit, store } => manage::log(name, limit, &store),
-        Command::Diff { name, from, to, slot, store } => manage::diff(name, from, to, slot, &store),
+        Command::Log { name, limit, root, .. } if root.root.is_some() => files::log(name, limit, &root),
+        Command::Diff { name, root, .. } if root.root.is_some() => files::diff(name, &root),
+        Command::Log { name, limit, store, .. } => manage::log(name, limit, &store),
+        Command::Diff { name, from, to, slot, store, .. } => {
+            manage::diff(name.unwrap_or_default(), from, to, slot, &store)
+        }
         Command::Copy { from, to } => manage::copy(&from, &to),
     }
 }
@@ -76,29 +84,38 @@ fn on_interrupt(handler: impl FnMut() + Send + 'static) {
     let _ = ctrlc::set_handler(handler);
 }
 
+fn family_of(tool: &str) -> Option<tools::Family> {
+    Some(tools::find(tool)?.tool.as_ref()?.family)
+}
+
+fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras> {
+    let workspace = root.root.as_ref().map(|_| root.open_with(options)).transpose()?;
+    Ok(ToolboxExtras { workspace, ..ToolboxExtras::default() })
+}
+
 /// Only `save_app` can do anything with a new store, and other tools than the store's need none.
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
         "save_app" => (location, IfAbsent::Create),
-        _ if tools::find(tool)
-            .is_some_and(|operation| operation.tool.is_some() && operation.access != tools::Access::Text) =>
-        {
-            (location, IfAbsent::Refuse)
-        }
+        _ if family_of(tool) == Some(tools::Family::Apps) => (location, IfAbsent::Refuse),
         _ => (Location::Memory, IfAbsent::Create),
     };
     AppStore::open_at(location, &StoreOptions::default(), if_absent)
 }
 
-fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
+fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome {
     let answer = || {
         let arguments = match json.as_deref() {
             None if io::stdin().is_terminal() => String::new(),
-            None | Some("-") => apply::read_json("-".as_ref())?,
+            None | Some("-") => apply::read_input("-".as_ref())?,
             Some(json) => json.to_owned(),
         };
         let store = store.location()?.map(|location| store_for(tool, location)).transpose()?;
-        Ok(Toolbox::new(store, ToolboxOptions::default())?.call(tool, &arguments))
+        // Any tool can be called by its name. For a name that is none, the refusal lists the usual ones.
+        let tools = family_of(tool).map(|_| vec![tool.to_owned()]);
+        let extras = extras(root, WorkspaceOptions::default())?;
+        Ok(Toolbox::with(store, ToolboxOptions { tools, ..ToolboxOptions::default() }, extras)?
+            .call(tool, &arguments))
     };
     let answer = answer().unwrap_or_else(|error: Error| error.into());
     terminal::print(&(answer.json + "\n"))?;
@@ -106,7 +123,8 @@ fn call(tool: &str, json: Option<String>, store: &Store) -> Outcome {
 }
 
 fn serve(arguments: Serve) -> Outcome {
-    let Serve { store, sync, read_only, http, http_timeout, allow_host, allow_origin } = arguments;
+    let Serve { store, root, tools, sync, read_only, http, http_timeout, allow_host, allow_origin } =
+        arguments;
     let token = std::env::var("GUARDED_EDITS_TOKEN").ok().filter(|token| !token.is_empty());
     let is_exposed = http.as_ref().is_some_and(|address| !address.0.ip().is_loopback());
     if is_exposed && token.is_none() {
@@ -118,7 +136,12 @@ fn serve(arguments: Serve) -> Outcome {
     );
     let store =
         store.location()?.map(|location| AppStore::open_at(location, &options, if_absent)).transpose()?;
-    let toolbox = Toolbox::new(store.clone(), ToolboxOptions { read_only, ..ToolboxOptions::default() })?;
+    let extras = extras(&root, WorkspaceOptions { sync, read_only, ..WorkspaceOptions::default() })?;
+    let toolbox = Toolbox::with(
+        store.clone(),
+        ToolboxOptions { tools, read_only, ..ToolboxOptions::default() },
+        extras,
+    )?;
     let stop = CancellationToken::new();
     let interrupted = stop.clone();
     on_interrupt(move || interrupted.cancel());

@@ -24,9 +24,11 @@ pub(super) fn print_diff(diff: &str) -> io::Result<()> {
         return print(diff);
     }
     let mut stdout = anstream::stdout().lock();
-    for (number, line) in inert(diff, true).lines().enumerate() {
+    let mut in_header = true;
+    for line in inert(diff, true).lines() {
+        in_header = line.starts_with("diff --git ") || in_header && !line.starts_with("@@");
         let colour = match line.as_bytes().first() {
-            _ if number < 2 => "1",
+            _ if in_header => "1",
             Some(b'@') => "36",
             Some(b'-') => "31",
             Some(b'+') => "32",

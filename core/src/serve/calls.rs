@@ -1,11 +1,14 @@
 //! Runs tools off the async threads, since they may wait for a lock or a disk.
 
-use std::sync::Arc;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use axum::http::HeaderValue;
+use lru::LruCache;
 use tokio::sync::Semaphore;
 
 use crate::store::backend::Cancel;
-use crate::tools::{self, Answer, Toolbox};
+use crate::tools::{self, Outcome, Toolbox};
 use crate::{Error, Reason};
 
 /// Tool calls that run at once; the rest wait their turn.
@@ -13,8 +16,12 @@ pub(super) const THREADS: usize = 24;
 /// Those of them that may be writes, so that writes waiting for a lock never hold up a read.
 const WRITES: usize = 16;
 
+/// Clients whose reads are remembered. One that is forgotten only has to read again.
+const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
 pub(super) struct Calls {
     pub(super) toolbox: Toolbox,
+    sessions: Mutex<LruCache<HeaderValue, Toolbox>>,
     writes: Arc<Semaphore>,
 }
 
@@ -30,19 +37,36 @@ impl Drop for Awaited {
 
 impl Calls {
     pub(super) fn new(toolbox: Toolbox) -> Self {
-        Self { toolbox, writes: Arc::new(Semaphore::new(WRITES)) }
+        Self {
+            toolbox,
+            sessions: Mutex::new(LruCache::new(SESSIONS)),
+            writes: Arc::new(Semaphore::new(WRITES)),
+        }
     }
 
-    pub(super) async fn run(&self, name: String, arguments: String, call: Awaited) -> Answer {
+    /// Each client that has a session id has been shown files of its own.
+    fn toolbox_of(&self, session: Option<&HeaderValue>) -> Toolbox {
+        let Some(session) = session else { return self.toolbox.clone() };
+        let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
+        sessions.get_or_insert(session.clone(), || self.toolbox.for_another()).clone()
+    }
+
+    pub(super) async fn run(
+        &self,
+        name: String,
+        arguments: String,
+        session: Option<&HeaderValue>,
+        call: Awaited,
+    ) -> Outcome {
         let writes = tools::find(&name).is_some_and(|operation| operation.access.writes());
         let permit = if writes { self.writes.clone().acquire_owned().await.ok() } else { None };
-        let toolbox = self.toolbox.cancelled_by(&call.0);
+        let (toolbox, cancel) = (self.toolbox_of(session), call.0.clone());
         let answered = tokio::task::spawn_blocking(move || {
             let _until_answered = permit;
-            toolbox.call(&name, &arguments)
+            toolbox.run_json(&name, &arguments, None, Some(&cancel))
         });
-        answered
-            .await
-            .unwrap_or_else(|_| Error::unchanged(Reason::StoreUnavailable, "The server is stopping.").into())
+        answered.await.unwrap_or_else(|_| {
+            Outcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))
+        })
     }
 }

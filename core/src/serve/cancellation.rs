@@ -1,7 +1,7 @@
 //! Finds the call that an MCP client cancels over HTTP.
 //!
 //! Before revision 2026-07-28 a client cancels in a request of its own, by an id that other clients
-//! use too. So each is given a session id, which only tells it from the others: nothing is kept for it.
+//! use too. So each is given a session id, which only tells it from the others, and never expires.
 
 use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
@@ -48,6 +48,7 @@ impl UnderWay {
         calls.retain(|(_, cancel)| !cancel.is_cancelled());
         match (&*message.method, &message.params) {
             ("tools/call", _) => {
+                session.iter().for_each(|session| _ = head.extensions.insert(session.clone()));
                 calls.push(((session, message.id.clone()), call.0.clone()));
                 head.extensions.insert(call.0.clone());
             }

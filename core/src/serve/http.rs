@@ -78,7 +78,8 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
         }
     };
     let Some(tool) = tool else { return mcp(&routes, head, &body).await };
-    let answer = routes.calls.run(tool.to_owned(), body, Awaited::default()).await;
+    let answer =
+        routes.calls.run(tool.to_owned(), body, head.headers.get(SESSION), Awaited::default()).await.answer();
     let is_offered = routes.calls.toolbox.names().any(|name| name == tool);
     reply(
         if is_offered { answer.refusal.map_or(StatusCode::OK, status) } else { StatusCode::NOT_FOUND },

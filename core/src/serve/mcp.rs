@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::calls::{Awaited, Calls};
 use crate::store::backend::Cancel;
-use crate::tools::Format;
+use crate::tools::{self, Format};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
     has changed nothing, and its answer says what to send next.";
@@ -52,22 +52,27 @@ impl ServerHandler for Server {
         };
         let over_http = context.extensions.get::<axum::http::request::Parts>();
         let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
-        let mut call =
-            std::pin::pin!(self.0.run(request.name.into_owned(), arguments, Awaited(cancel.clone())));
-        let answer = match context.ct.run_until_cancelled(&mut call).await {
+        let (session, speaks_text) =
+            (over_http.and_then(|head| head.extensions.get()), tools::speaks_text(&request.name));
+        let mut call = std::pin::pin!(self.0.run(
+            request.name.into_owned(),
+            arguments,
+            session,
+            Awaited(cancel.clone())
+        ));
+        let outcome = match context.ct.run_until_cancelled(&mut call).await {
             Some(answer) => answer,
             None => {
                 cancel.cancel();
                 call.await
             }
         };
-        let structured = serde_json::from_str(&answer.json).ok();
-        let content = vec![ContentBlock::text(answer.json)];
-        let mut result = if answer.refusal.is_some() {
-            CallToolResult::error(content)
-        } else {
-            CallToolResult::success(content)
-        };
+        let is_error = outcome.0.is_err();
+        let text = if speaks_text { outcome.reply().text } else { outcome.answer().json };
+        let structured = serde_json::from_str(&text).ok().filter(|_| !speaks_text);
+        let content = vec![ContentBlock::text(text)];
+        let mut result =
+            if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
         result.structured_content = structured;
         Ok(result.into())
     }
