@@ -59,7 +59,15 @@ def records(roots: Iterable[Schema]) -> list[str]:
     return list(found)
 
 
-RECORDS = records([{"$ref": "AppliedEdit"}, {"$ref": "Problem"}, *(op["method"]["result"] for op in METHODS)])
+RECORDS = records(
+    [
+        {"$ref": "AppliedEdit"},
+        {"$ref": "Problem"},
+        {"$ref": "ToolReply"},
+        {"$ref": "PatchOperation"},
+        *(op["method"]["result"] for op in METHODS),
+    ]
+)
 
 
 def own_fields(name: str) -> dict[str, Schema]:
@@ -106,7 +114,11 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
         field: referred(schema["items"]) or None for field, schema in fields.items() if "items" in schema
     }
     base = BASES.get(name, f"_methods.{name}" if name in mixins else "Record")
-    if len(lists) == 1 and name not in [*mixins, "Problem"] and (row := next(iter(lists.values()))):
+    if (
+        len(lists) == 1
+        and name not in [*mixins, "Problem", "PatchOperation"]
+        and (row := next(iter(lists.values())))
+    ):
         base = f"Page[{row}]"
     yield from ["@dataclass(frozen=True, eq=False, repr=False)", f"class {name}({base}):"]
     yield from [f'    """{prose(RESULTS[name])}', "", "    Attributes:"]
@@ -136,7 +148,7 @@ def python_edits() -> Iterator[str]:
     yield "from ._record import Record\n"
     yield from (
         f"{name}: TypeAlias = {python_type(REQUESTS[name])}"
-        for name in ["Unit", "Slot", "OnConflict", "LineEndings"]
+        for name in ["Unit", "Slot", "OnConflict", "LineEndings", "PatchFormat"]
     )
     for name in EDITS:
         yield from python_class(name)
@@ -173,10 +185,11 @@ OPTIONS = [
     "FindOptions",
     "SpliceOptions",
     "LspOptions",
+    "PatchOptions",
 ]
 # What `guardEdits` and `editsFromLsp` take.
 UNGUARDED = ["TextSplice", "LspPosition", "LspRange", "LspTextEdit"]
-CHOICES = ["Unit", "OnConflict", "LineEndings", "Reason", "Cause"]
+CHOICES = ["Unit", "OnConflict", "LineEndings", "PatchFormat", "Reason", "Cause"]
 # Requests that the package takes as separate arguments, or that have no field.
 UNNAMED = {"Find", "Convert", "Nothing", *OPTIONS}
 # Where the package says more than a schema can.
@@ -256,6 +269,8 @@ def tool_result(schema: Schema) -> str:
     if name.startswith("Bounded"):
         inner = typescript_type({"$ref": name.removeprefix("Bounded")})
         return f"({inner}) & {{ truncated?: boolean; note?: string }}"
+    if not name:
+        return "{ [field: string]: unknown }"
     if name == "EditReceipt":
         return "Receipt & { truncated?: boolean }"
     fields = (f"{field}: {typescript_type(kind)}" for field, kind in RESULTS[name]["properties"].items())

@@ -13,6 +13,7 @@ from pathlib import Path
 import guarded_edits
 
 ROOT = Path(__file__).resolve().parent.parent
+ADAPTERS = ["anthropic", "deepagents", "langchain", "openai-agents"]
 
 
 def signature(name: str, function: Callable[..., object]) -> str:
@@ -52,7 +53,7 @@ def python() -> Iterator[str]:
 
 def typescript() -> Iterator[str]:
     """The declarations that the package's entry points reach, without their comments."""
-    pending, seen = ["index.d.mts", "ai-sdk.d.mts"], set()
+    pending, seen = ["index.d.mts", "ai-sdk.d.mts", *(f"{name}.d.ts" for name in ADAPTERS)], set()
     while pending:
         if (name := pending.pop(0)) not in seen:
             seen.add(name)

@@ -46,6 +46,8 @@ __all__ = [
     "InvalidInputError",
     "MatchError",
     "NotFoundError",
+    "PatchHunk",
+    "PatchOperation",
     "Problem",
     "RangeEdit",
     "Receipt",
@@ -54,6 +56,7 @@ __all__ = [
     "TextEdit",
     "TextMatch",
     "TextWindow",
+    "ToolReply",
     "Toolbox",
     "Verification",
     "Workspace",
@@ -66,6 +69,7 @@ __all__ = [
     "find_text",
     "guard_edits",
     "parse_edits",
+    "parse_patch",
     "read_window",
     "rebase_edits",
 ]
@@ -107,10 +111,13 @@ if TYPE_CHECKING:
         FindResult,
         History,
         HistoryEntry,
+        PatchHunk,
+        PatchOperation,
         Problem,
         Receipt,
         TextMatch,
         TextWindow,
+        ToolReply,
         Verification,
     )
     from ._store import AppStore
@@ -120,6 +127,7 @@ if TYPE_CHECKING:
         edits_from_lsp,
         find_text,
         guard_edits,
+        parse_patch,
         read_window,
         rebase_edits,
     )

@@ -9,6 +9,7 @@ Unit: TypeAlias = Literal["codepoint", "utf16", "utf8"]
 Slot: TypeAlias = Literal["ui", "manifest", "skill"]
 OnConflict: TypeAlias = Literal["fail", "rebase"]
 LineEndings: TypeAlias = Literal["exact", "document"]
+PatchFormat: TypeAlias = Literal["v4a", "unified", "search_replace"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -19,6 +19,7 @@ class GuardedEditsError(Exception):
         problem_count: How many edits failed in all.
         current_version: The app's version now, on a conflict or for a deleted app.
         diff: On a conflict, what changed since the expected version.
+        patch: For a patch, all of it with the suggestions in place, if every problem has one.
         command_id: When the outcome is unknown, the id that makes resending safe.
     """
 
@@ -34,6 +35,7 @@ class GuardedEditsError(Exception):
         self.problem_count: int = self._details.get("problem_count", 0)
         self.current_version: int | None = self._details.get("current_version")
         self.diff: str | None = self._details.get("diff")
+        self.patch: str | None = self._details.get("patch")
         self.command_id: str | None = self._details.get("command_id")
 
     def to_dict(self) -> dict[str, Any]:

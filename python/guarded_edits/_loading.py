@@ -44,7 +44,10 @@ def load_edit(fields: dict[str, Any]) -> Any:
 
 def load_problem(fields: dict[str, Any]) -> Problem:
     matches = [{**match, "edit": load_edit(match["edit"])} for match in fields["matches"]]
-    suggestion = fields["suggestion"] and load_edit(fields["suggestion"])
+    # A patch's suggestion is a hunk, as text.
+    suggestion = (
+        load_edit(fields["suggestion"]) if isinstance(fields["suggestion"], dict) else fields["suggestion"]
+    )
     return load(Problem, {**fields, "suggestion": suggestion, "matches": matches})
 
 

@@ -138,7 +138,7 @@ def _problem(problem: Fields) -> str:
         parts.append(row(["found"], clipped(problem["found"], _QUOTED_CHARACTERS), None, 12))
     offers = [("send this", problem["suggestion"])] if problem["suggestion"] else []
     for label, edit in offers + [(f"line {match['line']}", match["edit"]) for match in problem["matches"]]:
-        text = json.dumps(edit, ensure_ascii=False)
+        text = edit if isinstance(edit, str) else json.dumps(edit, ensure_ascii=False)
         parts.append(row([label], clipped(text, _QUOTED_CHARACTERS), NEUTRAL, 12))
     return "".join(parts)
 

@@ -42,7 +42,8 @@ class Problem(Record):
     """One failing edit, or in a workspace one failing file.
 
     Attributes:
-        index: The edit's place in the input; 0 if the problem is the file's.
+        index: The edit's place in the input, or a hunk's in its file; 0 if the problem is the
+            file's.
         reason: Why it failed.
         message: What is wrong, and where.
         cause: How what was sent differs from the text, if that is known.
@@ -68,6 +69,63 @@ class Problem(Record):
     _optional = ("path", "operation")
 
     _lists = (("matches", Candidate),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ToolReply(Record):
+    """What a model should read of a call.
+
+    Attributes:
+        text: Lean plain text, in the words of the tool that was called.
+        is_error: Whether the call was refused.
+    """
+
+    text: str
+    is_error: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PatchHunk(Record):
+    """Whole lines to replace, and what is said of their place.
+
+    Attributes:
+        old: The kept and removed lines.
+        new: The kept and added lines.
+        anchors: The lines that it comes after, outermost first.
+        line: The line at which it says that it starts, from 1.
+        at_end: Whether it says that it reaches the end of the file.
+    """
+
+    old: str
+    new: str
+    anchors: Rows[str]
+    line: int | None
+    at_end: bool
+
+    _lists = (("anchors", None),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PatchOperation(Record):
+    """What a patch does to one file.
+
+    Attributes:
+        op: What is done.
+        path: The file, as the patch names it.
+        to: Where it is moved or copied to.
+        text: The text of a new file.
+        hunks: Its hunks, in order.
+        executable: Whether it is to be executable, if the patch gives it a mode.
+    """
+
+    op: Literal["write", "edit", "move", "copy", "delete"]
+    path: str
+    to: str | None
+    text: str | None
+    hunks: Rows[PatchHunk]
+    executable: bool | None
+
+    _lists = (("hunks", PatchHunk),)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

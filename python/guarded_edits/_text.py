@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from . import _native
-from ._edits import TextEdit, Unit
+from ._edits import PatchFormat, TextEdit, Unit
 from ._loading import EditLike, GuardedEditLike, edits_from_json, load_edit
 from ._methods import GuardedSplices
 from ._record import load
-from ._results import FindResult, TextWindow
+from ._results import FindResult, PatchOperation, TextWindow
 
 
 def read_window(
@@ -101,3 +101,11 @@ def edits_from_lsp(
     """Return guarded edits from a language server's `TextEdit`s. Their offsets count `unit` too."""
     arguments = dict(text_edits=text_edits, options={"unit": unit})
     return edits_from_json(_native.read_text("edits_from_lsp", text, arguments))
+
+
+def parse_patch(patch: str, *, format: PatchFormat | None = None) -> list[PatchOperation]:
+    """Return what a patch would do to each file, without applying it."""
+    return [
+        load(PatchOperation, fields)
+        for fields in json.loads(_native.read_text("parse_patch", patch, {"format": format}))
+    ]

@@ -6,8 +6,11 @@ from typing import Any, Literal, TypeAlias
 
 from . import _native
 from ._edits import OnConflict, RangeEdit, StringEdit
-from ._loading import load_edit
+from ._loading import arguments_of, load_edit
+from ._record import load
+from ._results import ToolReply
 from ._store import AppStore
+from ._workspace import Workspace
 
 Format: TypeAlias = Literal["mcp", "anthropic", "openai", "openai-chat", "gemini"]
 Arguments: TypeAlias = Mapping[str, Any] | str | None
@@ -16,9 +19,17 @@ Arguments: TypeAlias = Mapping[str, Any] | str | None
 class Toolbox:
     """The tools for a model: their definitions, and a call that never raises a refusal.
 
-    Without a `store` it has the text tools only. `tools` picks a subset by name, and
-    `read_only` leaves out those that write. `actor` and `on_conflict`, if set, override
-    what the model sends.
+    It has the tools for a `store`'s apps and a `workspace`'s files; without a workspace,
+    the text tools too. It remembers what it has shown of each file, so give each
+    conversation its own.
+
+    Args:
+        tools: The names of those to offer. A provider's tool, such as `apply_patch` or
+            `str_replace_based_edit_tool`, is offered only if it is named.
+        read_only: Leave out those that write.
+        actor: Overrides what the model sends, as `on_conflict` does.
+        apply_suggestions: The causes whose suggestions are applied at once, such as "whitespace".
+        max_characters: The most of a file, a list or a search in one answer.
     """
 
     __module__ = "guarded_edits"
@@ -31,9 +42,21 @@ class Toolbox:
         read_only: bool = False,
         actor: str | None = None,
         on_conflict: OnConflict | None = None,
+        workspace: Workspace | None = None,
+        apply_suggestions: Iterable[str] = (),
+        max_characters: int = 30_000,
     ) -> None:
-        options = {"tools": tools, "read_only": read_only, "actor": actor, "on_conflict": on_conflict}
-        self._tools = _native.Tools(store._store if isinstance(store, AppStore) else store, options)
+        options = {
+            name: value
+            for name, value in arguments_of(locals()).items()
+            if name not in ("store", "workspace")
+        }
+        self._tools = _native.Tools(
+            store._store if isinstance(store, AppStore) else store,
+            workspace._files if isinstance(workspace, Workspace) else workspace,
+            options,
+        )
+        self._workspace = workspace
 
     def definitions(self, format: Format = "mcp") -> list[dict[str, Any]]:
         """Return the tools as that provider's API takes them."""
@@ -41,19 +64,37 @@ class Toolbox:
 
     def call(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
         """Run a tool on a dict or JSON text. The answer has `ok`, false for a refusal."""
-        return dict(json.loads(self._tools.call(name, arguments, None)))
+        return dict(json.loads(self._tools.call(name, arguments, None, False, None)))
 
     async def acall(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
         """Run a tool as `call` does, on a thread, so that the event loop goes on.
 
         If the task is cancelled, a write that has not begun to commit is not made.
         """
+        return dict(await self._run(name, arguments, None, as_text=False))
+
+    def reply(self, name: str, arguments: Arguments = None, *, call_id: str | None = None) -> ToolReply:
+        """Run a tool, and return what the model should read: `text` and `is_error`.
+
+        With the id that its provider gave the call, a resend is applied once.
+        """
+        return load(ToolReply, json.loads(self._tools.call(name, arguments, call_id, True, None)))
+
+    async def areply(
+        self, name: str, arguments: Arguments = None, *, call_id: str | None = None
+    ) -> ToolReply:
+        """Run a tool as `reply` does, on a thread, and give up as `acall` does."""
+        return load(ToolReply, await self._run(name, arguments, call_id, as_text=True))
+
+    async def _run(self, name: str, arguments: Arguments, call_id: str | None, *, as_text: bool) -> Any:
         from ._threads import off_the_loop
 
         cancel, writes = _native.Cancel(), self._tools.writes(name)
         try:
-            return dict(
-                json.loads(await off_the_loop(lambda: self._tools.call(name, arguments, cancel), writes))
+            return json.loads(
+                await off_the_loop(
+                    lambda: self._tools.call(name, arguments, call_id, as_text, cancel), writes
+                )
             )
         finally:
             cancel.cancel()
@@ -73,8 +114,3 @@ def parse_edits(raw: object) -> list[RangeEdit | StringEdit]:
     `raw` is a list, one edit or `{"edits": [...]}`, or any of these as JSON text.
     """
     return [load_edit(fields) for fields in json.loads(_native.parse_edits(raw))]
-
-
-def as_text(answer: dict[str, Any]) -> str:
-    """An answer as a framework shows it to the model, with its text unescaped for copying."""
-    return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))

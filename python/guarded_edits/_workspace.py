@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from . import _native
 from ._check import Check, Checker
-from ._edits import LineEndings, OnConflict, Unit
+from ._edits import LineEndings, OnConflict, PatchFormat, Unit
 from ._errors import GuardedEditsError
 from ._loading import EditLike, GuardedEditLike, Location, arguments_of, decode, spelled
 from ._record import load
@@ -229,6 +229,21 @@ class Workspace:
         "remove_cell") and the arguments of that method.
         """
         return load(ChangeReceipt, self._call("apply", locals()))
+
+    def apply_patch(
+        self,
+        patch: str,
+        *,
+        format: PatchFormat | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> ChangeReceipt:
+        """Apply a V4A patch, a unified diff or SEARCH/REPLACE blocks as one change.
+
+        A near miss is refused, and the error's `patch` is then the whole patch to resend.
+        """
+        return load(ChangeReceipt, self._call("apply_patch", locals()))
 
     def apply_lsp(
         self,

@@ -4,7 +4,9 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, ToolException
 
-from ._toolbox import Toolbox, as_text
+from ._adapting import ashown, shown
+from ._results import ToolReply
+from ._toolbox import Toolbox
 
 __all__ = ["tools"]
 
@@ -16,9 +18,9 @@ def tools(toolbox: Toolbox) -> list[BaseTool]:
             toolbox=toolbox,
             name=tool["name"],
             description=tool["description"],
-            args_schema=tool["input_schema"],
+            args_schema=tool["inputSchema"],
         )
-        for tool in toolbox.definitions("anthropic")
+        for tool in toolbox.definitions("mcp")
     ]
 
 
@@ -27,14 +29,20 @@ class _Tool(BaseTool):
     # Only a handled ToolException reaches the model as an error and lets the run go on.
     handle_tool_error: bool = True
 
-    def _run(self, /, **arguments: Any) -> str:
-        return _shown(self.toolbox.call(self.name, arguments))
+    def _to_args_and_kwargs(
+        self, tool_input: str | dict[str, Any], tool_call_id: str | None
+    ) -> tuple[tuple[str, ...], dict[str, Any]]:
+        # LangChain injects a call's id only into a Pydantic schema.
+        return (), {"arguments": tool_input, "call_id": tool_call_id}
 
-    async def _arun(self, /, **arguments: Any) -> str:
-        return _shown(await self.toolbox.acall(self.name, arguments))
+    def _run(self, arguments: str | dict[str, Any], call_id: str | None = None) -> str:
+        return _text(shown(self.toolbox, self.name, arguments, call_id))
+
+    async def _arun(self, arguments: str | dict[str, Any], call_id: str | None = None) -> str:
+        return _text(await ashown(self.toolbox, self.name, arguments, call_id))
 
 
-def _shown(answer: dict[str, Any]) -> str:
-    if not answer["ok"]:
-        raise ToolException(as_text(answer))
-    return as_text(answer)
+def _text(reply: ToolReply) -> str:
+    if reply.is_error:
+        raise ToolException(reply.text)
+    return reply.text

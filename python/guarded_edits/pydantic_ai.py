@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from pydantic_ai import Tool
+from pydantic_ai import RunContext, Tool
 from pydantic_ai.exceptions import ToolFailed
 
-from ._toolbox import Toolbox, as_text
+from ._adapting import ashown
+from ._toolbox import Toolbox
 
 __all__ = ["tools"]
 
@@ -17,14 +18,18 @@ def tools(toolbox: Toolbox) -> list[Tool[Any]]:
 
 
 def _tool(toolbox: Toolbox, definition: dict[str, Any]) -> Tool[Any]:
-    async def invoke(**arguments: Any) -> str:
-        answer = await toolbox.acall(definition["name"], arguments)
-        if not answer["ok"]:
+    async def invoke(context: RunContext[Any], /, **arguments: Any) -> str:
+        reply = await ashown(toolbox, definition["name"], arguments, context.tool_call_id)
+        if reply.is_error:
             # ModelRetry would end the run at the second refusal.
-            raise ToolFailed(as_text(answer))
-        return as_text(answer)
+            raise ToolFailed(reply.text)
+        return reply.text
 
-    tool = Tool.from_schema(invoke, definition["name"], definition["description"], definition["parameters"])
+    tool = Tool.from_schema(
+        invoke, definition["name"], definition["description"], definition["parameters"], takes_ctx=True
+    )
+    # A strict model would fill in every optional field.
+    tool.strict = False
     # Pydantic AI itself turns down arguments that are not JSON, and by default ends the run the second time.
     tool.max_retries = 20
     return tool

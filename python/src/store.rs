@@ -1,12 +1,13 @@
 //! The handles under `AppStore` and `Toolbox`. Every call releases the GIL.
 
-use guarded_edits::host::{self, Options};
+use guarded_edits::host;
 use guarded_edits::store::AppStore;
-use guarded_edits::tools::{Toolbox, ToolboxOptions};
+use guarded_edits::tools::Toolbox;
 use pyo3::prelude::*;
 
 use crate::errors::run;
-use crate::values::{self, GUARDED, MIXED};
+use crate::values::{self, ANY_EDIT, GUARDED, MIXED};
+use crate::workspace::Files;
 
 #[pyclass(frozen, module = "guarded_edits._native")]
 pub(crate) struct Store(AppStore);
@@ -40,11 +41,25 @@ pub(crate) struct Tools(Toolbox);
 #[pymethods]
 impl Tools {
     #[new]
-    fn new(py: Python<'_>, store: Option<&Bound<'_, PyAny>>, options: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let store = store.map(|store| store.cast::<Store>().map(|store| store.get().0.clone())).transpose();
-        let (store, options) = (store.ok(), values::convert(options, MIXED)?);
-        run(py, false, || Toolbox::new(store.ok_or_else(host::not_a_store)?, ToolboxOptions::read(&options)?))
-            .map(Self)
+    fn new(
+        py: Python<'_>,
+        store: Option<&Bound<'_, PyAny>>,
+        files: Option<&Bound<'_, PyAny>>,
+        options: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let store =
+            store.map(|store| store.cast::<Store>().map(|store| store.get().0.clone())).transpose().ok();
+        let files =
+            files.map(|files| files.cast::<Files>().map(|files| files.get().0.clone())).transpose().ok();
+        let options = values::convert(options, MIXED)?;
+        run(py, false, || {
+            host::toolbox(
+                store.ok_or_else(host::not_a_store)?,
+                files.ok_or_else(host::not_a_workspace)?,
+                &options,
+            )
+        })
+        .map(Self)
     }
 
     fn definitions(&self, py: Python<'_>, arguments: &Bound<'_, PyAny>) -> PyResult<String> {
@@ -57,11 +72,28 @@ impl Tools {
         py: Python<'_>,
         name: &Bound<'_, PyAny>,
         arguments: &Bound<'_, PyAny>,
+        call_id: &Bound<'_, PyAny>,
+        as_text: bool,
         cancel: Option<&Cancel>,
     ) -> PyResult<String> {
-        let fields = if name.eq("apply_guarded_text_edits")? { GUARDED } else { MIXED };
-        let (name, arguments) = (values::convert(name, fields)?, values::convert(arguments, fields)?);
-        run(py, true, || Ok(host::call_tool(&self.0, &name, &arguments, cancel.map(|cancel| &cancel.0))))
+        let fields = if name.eq("apply_guarded_text_edits")? {
+            GUARDED
+        } else if name.eq("edit_file")? {
+            ANY_EDIT
+        } else {
+            MIXED
+        };
+        let [name, arguments, call_id] =
+            [name, arguments, call_id].map(|value| values::convert(value, fields));
+        let sent = [name?, arguments?, call_id?];
+        run(py, true, || {
+            Ok(host::call_tool(&self.0, sent.each_ref(), as_text, cancel.map(|cancel| &cancel.0)))
+        })
+    }
+
+    #[staticmethod]
+    fn speaks_text(name: &str) -> bool {
+        host::speaks_text(name)
     }
 
     #[staticmethod]

@@ -10,7 +10,7 @@ use crate::errors::run;
 use crate::values::{self, ANY_EDIT};
 
 #[pyclass(frozen, module = "guarded_edits._native")]
-pub(crate) struct Files(Workspace);
+pub(crate) struct Files(pub(crate) Workspace);
 
 #[pymethods]
 impl Files {

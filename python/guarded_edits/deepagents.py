@@ -1,0 +1,138 @@
+"""A workspace as the back end of deepagents' file tools. Install `guarded-edits[deepagents]`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from deepagents.backends import protocol
+
+from ._adapting import Files, toolbox_of
+from ._errors import GuardedEditsError
+from ._results import FileSummary
+from ._workspace import Workspace
+
+__all__ = ["WorkspaceBackend"]
+
+_ERRORS = {
+    "file_not_found": "file_not_found",
+    "path_refused": "invalid_path",
+    "io_error": "permission_denied",
+}
+
+
+def _inside(path: str | None) -> str:
+    return (path or "").lstrip("/") or "."
+
+
+class WorkspaceBackend(protocol.BackendProtocol):
+    """For `create_deep_agent(backend=WorkspaceBackend(root))`. The model knows the root as `/`.
+
+    It takes a root, a workspace or a toolbox, and holds only text.
+    """
+
+    def __init__(self, files: Files) -> None:
+        self._toolbox = toolbox_of(files, "read_file", "edit_file", "write_file", "delete_file")
+        assert self._toolbox._workspace
+        self._workspace: Workspace = self._toolbox._workspace
+
+    def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> protocol.ReadResult:
+        start = max(offset, 0)
+        lines = {"path": _inside(file_path), "start_line": start + 1, "end_line": start + max(limit, 1)}
+        seen = self._toolbox.call("read_file", lines)
+        if not seen["ok"]:
+            return protocol.ReadResult(error=seen["note"])
+        text = seen["text"].replace("\r\n", "\n").replace("\r", "\n")
+        data = protocol.FileData(content=text, encoding="utf-8")
+        if not seen["total_lines"]:
+            return protocol.ReadResult(file_data=data)
+        first, last, total = seen["start_line"], seen["end_line"], seen["total_lines"]
+        return protocol.ReadResult(None, data, total, first, last, last if last < total else None)
+
+    def edit(
+        self, file_path: str, old_string: str, new_string: str, replace_all: bool = False
+    ) -> protocol.EditResult:
+        edit = dict(
+            path=_inside(file_path), old_string=old_string, new_string=new_string, replace_all=replace_all
+        )
+        made = self._toolbox.call("edit_file", edit)
+        if made["ok"]:
+            return protocol.EditResult(path=file_path, occurrences=made["replaced"])
+        return protocol.EditResult(error=f"Error: {made['note']}")
+
+    def write(self, file_path: str, content: str) -> protocol.WriteResult:
+        error = self._error("write_file", {"path": _inside(file_path), "text": content})
+        return protocol.WriteResult(error, None if error else file_path)
+
+    def delete(self, file_path: str) -> protocol.DeleteResult:
+        error = self._error("delete_file", {"path": _inside(file_path), "recursive": True})
+        return protocol.DeleteResult(error, None if error else file_path)
+
+    def _error(self, tool: str, arguments: dict[str, Any]) -> str | None:
+        reply = self._toolbox.reply(tool, arguments)
+        return f"Error: {reply.text}" if reply.is_error else None
+
+    def ls(self, path: str) -> protocol.LsResult:
+        try:
+            entries = {entry["path"]: entry for entry in self._entries(_inside(path).rstrip("/"))}
+        except GuardedEditsError as refusal:
+            return protocol.LsResult(error=str(refusal))
+        return protocol.LsResult(entries=list(entries.values()))
+
+    def _entries(self, folder: str) -> Iterator[protocol.FileInfo]:
+        for file in self._workspace.list_files(folder):
+            end = file.path.find("/", 0 if folder == "." else len(folder) + 1)
+            yield _info(file) if end < 0 else {"path": f"/{file.path[: end + 1]}", "is_dir": True}
+
+    def glob(self, pattern: str, path: str | None = None) -> protocol.GlobResult:
+        try:
+            return protocol.GlobResult(
+                matches=list(map(_info, self._workspace.list_files(_inside(path), glob=pattern)))
+            )
+        except GuardedEditsError as refusal:
+            return protocol.GlobResult(error=str(refusal))
+
+    def grep(
+        self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
+    ) -> protocol.GrepResult:
+        try:
+            found = self._workspace.search_files(
+                pattern, path=_inside(path), glob=glob, limit=max_count or 1000
+            )
+        except GuardedEditsError as refusal:
+            return protocol.GrepResult(error=str(refusal))
+        lines = {
+            (m.path, m.line): protocol.GrepMatch(path=f"/{m.path}", line=m.line, text=m.context)
+            for m in found
+        }
+        return protocol.GrepResult(matches=list(lines.values()), truncated=found.total > len(found.matches))
+
+    def upload_files(self, files: list[tuple[str, bytes]]) -> list[protocol.FileUploadResponse]:
+        return [
+            protocol.FileUploadResponse(path, self._upload(_inside(path), content)) for path, content in files
+        ]
+
+    def _upload(self, path: str, content: bytes) -> str | None:
+        """The program's own write, which replaces a file that the model has not read."""
+        try:
+            try:
+                sha256 = self._workspace.read_file(path, length=0).sha256
+            except LookupError:
+                sha256 = None
+            self._workspace.write_file(path, content.decode(), expected_sha256=sha256)
+        except UnicodeDecodeError:
+            return "It is not UTF-8 text, and a workspace holds only text."
+        except GuardedEditsError as refusal:
+            return _ERRORS.get(refusal.reason, str(refusal))
+        return None
+
+    def download_files(self, paths: list[str]) -> list[protocol.FileDownloadResponse]:
+        return list(map(self._download, paths))
+
+    def _download(self, path: str) -> protocol.FileDownloadResponse:
+        try:
+            return protocol.FileDownloadResponse(path, self._workspace.read_file(_inside(path)).text.encode())
+        except GuardedEditsError as refusal:
+            return protocol.FileDownloadResponse(path, error=_ERRORS.get(refusal.reason, str(refusal)))
+
+
+def _info(file: FileSummary) -> protocol.FileInfo:
+    return {"path": f"/{file.path}", "is_dir": False, "size": file.size}

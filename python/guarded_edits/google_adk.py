@@ -1,0 +1,29 @@
+"""A toolbox's tools for Google's Agent Development Kit. Install `guarded-edits[google-adk]`."""
+
+from typing import Any
+
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
+from google.genai.types import FunctionDeclaration
+
+from ._toolbox import Toolbox
+
+__all__ = ["tools"]
+
+
+def tools(toolbox: Toolbox) -> list[BaseTool]:
+    """Return the tools, for `Agent(name=..., tools=[*tools(toolbox)])`."""
+    return [_Tool(toolbox, FunctionDeclaration(**definition)) for definition in toolbox.definitions("gemini")]
+
+
+class _Tool(BaseTool):
+    def __init__(self, toolbox: Toolbox, declaration: FunctionDeclaration) -> None:
+        super().__init__(name=str(declaration.name), description=str(declaration.description))
+        self._toolbox, self._declaration = toolbox, declaration
+
+    def _get_declaration(self) -> FunctionDeclaration:
+        return self._declaration.model_copy(deep=True)
+
+    async def run_async(self, *, args: dict[str, Any], tool_context: ToolContext) -> dict[str, str]:
+        reply = await self._toolbox.areply(self.name, args, call_id=tool_context.function_call_id)
+        return {"error" if reply.is_error else "output": reply.text}
