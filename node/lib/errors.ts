@@ -24,6 +24,8 @@ export class GuardedEditsError extends Error {
   readonly diff: string | null;
   /** When the outcome is unknown, the id that makes resending safe. */
   readonly command_id: string | null;
+  /** For a patch, all of it with the suggestions in place, if every problem has one. */
+  readonly patch: string | null;
   readonly #refusal: Refusal;
 
   constructor(message: string, details: Partial<Refusal> = {}) {
@@ -44,6 +46,7 @@ export class GuardedEditsError extends Error {
     this.problem_count = this.#refusal.problem_count;
     this.current_version = details.current_version ?? null;
     this.diff = details.diff ?? null;
+    this.patch = details.patch ?? null;
     this.command_id = details.command_id ?? null;
   }
 

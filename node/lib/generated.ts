@@ -26,6 +26,9 @@ export type OnConflict = "fail" | "rebase";
 
 export type LineEndings = "exact" | "document";
 
+/** OpenAI's `apply_patch`, a unified diff, or Aider's blocks. */
+export type PatchFormat = "v4a" | "unified" | "search_replace";
+
 /** Why a call was refused. */
 export type Reason =
   | "invalid_input"
@@ -58,7 +61,8 @@ export type Reason =
   | "expected_sha256_required"
   | "file_not_found"
   | "change_not_found"
-  | "io_error";
+  | "io_error"
+  | "invalid_patch";
 
 /** How what was sent differs from the text. Of several, the last in this order is named. */
 export type Cause =
@@ -83,7 +87,8 @@ export interface ReasonsOf {
     | "limit_exceeded"
     | "path_refused"
     | "not_text"
-    | "check_failed";
+    | "check_failed"
+    | "invalid_patch";
   GuardMismatchError: "guard_mismatch" | "hash_mismatch";
   MatchError: "no_match" | "multi_match" | "node_not_found" | "node_ambiguous";
   ConflictError:
@@ -174,6 +179,12 @@ export interface SpliceOptions {
 export interface LspOptions {
   /** What the server's characters count, and the offsets that come out. Default: utf16. */
   unit?: Unit | null;
+}
+
+/** Options of `parse_patch`. */
+export interface PatchOptions {
+  /** Default: what the patch's own markers tell. */
+  format?: PatchFormat | null;
 }
 
 /** Replaces `start..end` of a text, with nothing to show that it is the right text. */
@@ -480,6 +491,20 @@ export interface DeleteFileRequest {
   dry_run?: boolean | null;
 }
 
+/** Applies a patch as one change. */
+export interface ApplyPatchRequest {
+  /** The patch. A fence, a heredoc or prose may stand around it. */
+  patch: string;
+  /** Default: what the patch's own markers tell. */
+  format?: PatchFormat | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
 /** Adds a cell to a notebook. */
 export interface AddCellRequest {
   /** The notebook. */
@@ -628,7 +653,7 @@ export interface Candidate<E = Suggestion> {
 
 /** One failing edit, or in a workspace one failing file. */
 export interface Problem<E = Suggestion> {
-  /** The edit's place in the input; 0 if the problem is the file's. */
+  /** The edit's place in the input, or a hunk's in its file; 0 if the problem is the file's. */
   index: number;
   /** Why it failed. */
   reason: Reason;
@@ -648,6 +673,44 @@ export interface Problem<E = Suggestion> {
   path?: string | null;
   /** In a workspace's write, the operation's place in the input. */
   operation?: number | null;
+}
+
+/** What a model should read of a call. */
+export interface ToolReply {
+  /** Lean plain text, in the words of the tool that was called. */
+  text: string;
+  /** Whether the call was refused. */
+  is_error: boolean;
+}
+
+/** Whole lines to replace, and what is said of their place. */
+export interface PatchHunk {
+  /** The kept and removed lines. */
+  old: string;
+  /** The kept and added lines. */
+  new: string;
+  /** The lines that it comes after, outermost first. */
+  anchors: string[];
+  /** The line at which it says that it starts, from 1. */
+  line: number | null;
+  /** Whether it says that it reaches the end of the file. */
+  at_end: boolean;
+}
+
+/** What a patch does to one file. */
+export interface PatchOperation {
+  /** What is done. */
+  op: "write" | "edit" | "move" | "copy" | "delete";
+  /** The file, as the patch names it. */
+  path: string;
+  /** Where it is moved or copied to. */
+  to: string | null;
+  /** The text of a new file. */
+  text: string | null;
+  /** Its hunks, in order. */
+  hunks: PatchHunk[];
+  /** Whether it is to be executable, if the patch gives it a mode. */
+  executable: boolean | null;
 }
 
 /** One match. */
@@ -961,4 +1024,90 @@ export interface ToolResults {
   diff_app: AppDiff & { truncated?: boolean; note?: string };
   restore_app: Receipt;
   delete_app: Receipt;
+  read_file: {
+    path: string;
+    sha256: string;
+    text: string;
+    offset: number;
+    returned: number;
+    hash: string;
+    total: number;
+    next_offset: number | null;
+    start_line: number;
+    end_line: number;
+    total_lines: number;
+    truncated: boolean | null;
+  };
+  list_files: FileList;
+  search_files: FileMatches;
+  edit_file: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  write_file: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  move_file: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  delete_file: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  undo_change: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  accept_suggestion: { [field: string]: unknown };
+  apply_patch: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  str_replace_based_edit_tool: { [field: string]: unknown };
+  str_replace_editor: { [field: string]: unknown };
+  memory: { [field: string]: unknown };
 }

@@ -1,9 +1,11 @@
-// Makes guarded edits from other tools' edits, and moves edits to a later text.
+// Reads other tools' edits and patches, and moves edits to a later text.
 import type {
   Edit,
   EditOptions,
   LspOptions,
   LspTextEdit,
+  PatchOperation,
+  PatchOptions,
   SpliceOptions,
   TextEdit,
   TextSplice,
@@ -47,4 +49,9 @@ export function rebaseEdits<E extends TextEdit | Edit>(
   options?: EditOptions | null,
 ): E[] {
   return read("rebase_edits", "", { base, current, edits, options });
+}
+
+/** What a V4A patch, a unified diff or SEARCH/REPLACE blocks would do to each file. Nothing is applied. */
+export function parsePatch(patch: string, options?: PatchOptions | null): PatchOperation[] {
+  return read("parse_patch", patch, options);
 }

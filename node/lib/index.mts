@@ -17,6 +17,7 @@ export {
   MatchError,
   NotFoundError,
   parseEdits,
+  parsePatch,
   readWindow,
   rebaseEdits,
   StoreError,

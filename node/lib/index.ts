@@ -9,7 +9,7 @@ export {
   StoreError,
 } from "./errors.js";
 export type * from "./generated.js";
-export { editsFromLsp, type GuardedSplices, guardEdits, rebaseEdits } from "./guard.js";
+export { editsFromLsp, type GuardedSplices, guardEdits, parsePatch, rebaseEdits } from "./guard.js";
 export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
 export { AppStore } from "./store.js";
 export type {

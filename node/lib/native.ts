@@ -36,7 +36,7 @@ export type Asker = (
 
 export interface NativeTools {
   definitions(args: Json): Json;
-  call(name: Json, args: Json, cancel?: NativeCancel): Promise<Json>;
+  call(name: Json, args: Json, callId: Json, asText: boolean, cancel?: NativeCancel): Promise<Json>;
 }
 
 interface NativeCancel {
@@ -56,10 +56,12 @@ interface Native {
   editSchema(args: Json): Json;
   refuseText(argument: string, value: Json): never;
   refuseStore(): never;
+  refuseWorkspace(): never;
+  speaksText(name: string): boolean;
   openStore(args: Json): Promise<NativeStore>;
   openWorkspace(args: Json, asker?: Asker): Promise<NativeFiles>;
   workspaceInMemory(args: Json, asker?: Asker): NativeFiles;
-  Tools: new (store: NativeStore | undefined, options: Json) => NativeTools;
+  Tools: new (store: NativeStore | undefined, files: NativeFiles | undefined, options: Json) => NativeTools;
   Cancel: new () => NativeCancel;
   runCommand(args: string[]): number;
 }

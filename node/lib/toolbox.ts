@@ -1,10 +1,11 @@
 import { encode } from "./encode.js";
 import { refusing } from "./errors.js";
-import type { Edit, OnConflict, ToolResults } from "./generated.js";
+import type { Cause, Edit, OnConflict, ToolReply, ToolResults } from "./generated.js";
 import { parseWithManifest } from "./manifest.js";
 import { type NativeTools, native } from "./native.js";
 import { type AppStore, handleOf } from "./store.js";
 import type { ByReason, Refusal } from "./types.js";
+import { filesOf, type Workspace } from "./workspace.js";
 
 /** A JSON Schema. */
 export type Schema = { type: string; [keyword: string]: unknown };
@@ -17,6 +18,7 @@ export interface ToolDefinitions {
     name: string;
     description: string;
     inputSchema: ObjectSchema;
+    /** A file tool has none, and only the annotations that are not MCP's defaults. */
     outputSchema: ObjectSchema;
     annotations: {
       readOnlyHint: boolean;
@@ -56,9 +58,10 @@ type Plain<T> = T extends (infer Item)[]
     : T;
 
 type CallOptions = { signal?: AbortSignal | null } | null;
+type ReplyOptions = { call_id?: string | null; signal?: AbortSignal | null } | null;
 
 export interface ToolboxOptions {
-  /** The names of the tools to offer. Default: all that can run. */
+  /** The names of the tools to offer. Default: all that can run, but a provider's own, such as `apply_patch`. */
   tools?: readonly string[] | null;
   /** Leave out every tool that writes. */
   read_only?: boolean | null;
@@ -66,21 +69,32 @@ export interface ToolboxOptions {
   actor?: string | null;
   /** The `on_conflict` of every edit, whatever the model sends. */
   on_conflict?: OnConflict | null;
+  /** The files that the tools work on. */
+  workspace?: Workspace | null;
+  /** The causes whose suggestions are applied at once, such as `"whitespace"`. */
+  apply_suggestions?: readonly Exclude<Cause, "similar" | "moved" | "already_applied">[] | null;
+  /** The most of a file, a list or a search in one answer. Default: 30,000. */
+  max_characters?: number | null;
 }
 
-/** The tools for a model: their definitions, and a call that never throws a refusal. */
+/**
+ * The tools for a model: their definitions, and a call that never throws a refusal. It remembers what
+ * it has shown of each file, so give each conversation its own.
+ */
 export class Toolbox {
   readonly #tools: NativeTools;
+  /** @internal */
+  declare readonly workspace: Workspace | undefined;
 
-  /** Without a store it has the text tools only. */
+  /** It has the tools for a store's apps and a workspace's files; without a workspace, the text tools too. */
   constructor(store?: AppStore | null, options?: ToolboxOptions | null) {
-    this.#tools = refusing(
-      () =>
-        new native.Tools(
-          store === undefined || store === null ? undefined : handleOf(store),
-          encode(options),
-        ),
-    );
+    const workspace = options?.workspace ?? undefined;
+    const rest = options?.workspace === undefined ? options : { ...options, workspace: undefined };
+    this.#tools = refusing(() => {
+      const apps = store === undefined || store === null ? undefined : handleOf(store);
+      return new native.Tools(apps, workspace === undefined ? undefined : filesOf(workspace), encode(rest));
+    });
+    Object.defineProperty(this, "workspace", { value: workspace });
   }
 
   /** The tools as that provider's API takes them. Default: `"mcp"`. */
@@ -99,17 +113,35 @@ export class Toolbox {
   ): Promise<ToolAnswerOf<Name>>;
   /** The same, for a name that a model chose. */
   call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer>;
-  async call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer> {
+  call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer> {
+    return this.answer(name, args, { signal: options?.signal });
+  }
+
+  /**
+   * Runs a tool as `call` does, and gives what the model should read. With the id that its provider
+   * gave the call, a resend is applied once.
+   */
+  async reply(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolReply> {
+    const reply: ToolReply = JSON.parse(await this.#run(name, args, true, options));
+    if (reply.is_error && reply.text.startsWith("Nothing was changed")) options?.signal?.throwIfAborted();
+    return reply;
+  }
+
+  /** @internal `call`, with a call's id. */
+  async answer(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolAnswer> {
+    const answer = parseWithManifest<ToolAnswer>(await this.#run(name, args, false, options), "eot");
+    if (!answer.ok && answer.reason !== "outcome_unknown") options?.signal?.throwIfAborted();
+    return answer;
+  }
+
+  async #run(name: string, args: unknown, asText: boolean, options?: ReplyOptions): Promise<string> {
     const signal = options?.signal;
     signal?.throwIfAborted();
     const cancel = signal ? new native.Cancel() : undefined;
     const onAbort = () => cancel?.cancel();
     signal?.addEventListener("abort", onAbort);
     try {
-      const json = await this.#tools.call(encode(name), encode(args), cancel);
-      const answer = parseWithManifest<ToolAnswer>(json, "eot");
-      if (!answer.ok && answer.reason !== "outcome_unknown") signal?.throwIfAborted();
-      return answer;
+      return await this.#tools.call(encode(name), encode(args), encode(options?.call_id), asText, cancel);
     } finally {
       signal?.removeEventListener("abort", onAbort);
     }

@@ -105,6 +105,10 @@ export interface Refusal {
   expected_version?: number;
   diff?: string;
   command_id?: string;
+  /** For a patch, all of it with the suggestions in place. Each problem's `suggestion` is then a hunk, as text. */
+  patch?: string;
+  /** What the `accept_suggestion` tool takes. */
+  suggestion_id?: string;
 }
 
 /** What is known of a refusal or an error from its `reason`. */

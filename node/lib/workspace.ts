@@ -4,6 +4,7 @@ import { InvalidInputError, refusing, translate } from "./errors.js";
 import type {
   AddCellRequest,
   ApplyLspRequest,
+  ApplyPatchRequest,
   ApplyRequest,
   ChangeDiff,
   ChangeHistory,
@@ -26,6 +27,13 @@ import type {
 import { type Asker, type NativeFiles, native } from "./native.js";
 import { replaceable } from "./read.js";
 import type { Check, WorkspaceOptions } from "./types.js";
+
+const handles = new WeakMap<object, NativeFiles>();
+
+/** @internal */
+export function filesOf(workspace: object): NativeFiles {
+  return handles.get(workspace) ?? native.refuseWorkspace();
+}
 
 async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<string | undefined> {
   try {
@@ -58,6 +66,7 @@ export class Workspace {
     if (typeof handle?.call !== "function")
       throw new TypeError("Open a workspace with `await Workspace.open(root)`.");
     this.#calls = new Calls(handle);
+    handles.set(this, handle);
   }
 
   /** Opens the folder at `root`, and settles any change there that a kill has cut off. */
@@ -134,6 +143,11 @@ export class Workspace {
   /** Makes several operations as one change. Each sees the files as those before it leave them. */
   apply(request: ApplyRequest): Promise<ChangeReceipt> {
     return this.#calls.call("apply", request);
+  }
+
+  /** Applies a V4A patch, a unified diff or SEARCH/REPLACE blocks as one change. */
+  applyPatch(request: ApplyPatchRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("apply_patch", request);
   }
 
   /** Makes a language server's `WorkspaceEdit` as one change. */

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use guarded_edits::host::{self, Options};
+use guarded_edits::host;
 use guarded_edits::store::AppStore;
-use guarded_edits::tools::{Toolbox, ToolboxOptions};
+use guarded_edits::tools::Toolbox;
 use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
 use crate::calls::{run, value};
 use crate::threads::{READERS, Threads, WRITERS};
+use crate::workspace::Files;
 
 #[napi]
 pub struct Store {
@@ -60,6 +61,16 @@ pub fn refuse_store() -> napi::Result<()> {
 }
 
 #[napi]
+pub fn refuse_workspace() -> napi::Result<()> {
+    run(|| Err(host::not_a_workspace()))
+}
+
+#[napi]
+pub fn speaks_text(name: String) -> bool {
+    host::speaks_text(&name)
+}
+
+#[napi]
 #[derive(Default)]
 pub struct Cancel(host::Cancel);
 
@@ -85,9 +96,11 @@ pub struct Tools {
 #[napi]
 impl Tools {
     #[napi(constructor)]
-    pub fn new(store: Option<&Store>, options: String) -> napi::Result<Self> {
-        let (store, writers) = store.map(|store| (store.store.clone(), store.writers.clone())).unzip();
-        run(|| Ok(Self { toolbox: Toolbox::new(store, ToolboxOptions::read(&value(&options)?)?)?, writers }))
+    pub fn new(store: Option<&Store>, files: Option<&Files>, options: String) -> napi::Result<Self> {
+        let writers = store.map(|store| &store.writers).or(files.map(|files| &files.writers)).cloned();
+        let (store, workspace) =
+            (store.map(|store| store.store.clone()), files.map(|files| files.workspace.clone()));
+        run(|| Ok(Self { toolbox: host::toolbox(store, workspace, &value(&options)?)?, writers }))
     }
 
     #[napi]
@@ -101,13 +114,20 @@ impl Tools {
         env: &'env Env,
         name: String,
         arguments: String,
+        call_id: String,
+        as_text: bool,
         cancel: Option<&Cancel>,
     ) -> napi::Result<Object<'env>> {
         let (toolbox, cancel) = (self.toolbox.clone(), cancel.map(|cancel| cancel.0.clone()));
         let threads =
             self.writers.as_ref().filter(|_| host::writes(name.trim_matches('"'))).unwrap_or(&READERS);
         threads.promise(env, move || {
-            Ok(host::call_tool(&toolbox, &value(&name)?, &value(&arguments)?, cancel.as_ref()))
+            Ok(host::call_tool(
+                &toolbox,
+                [&value(&name)?, &value(&arguments)?, &value(&call_id)?],
+                as_text,
+                cancel.as_ref(),
+            ))
         })
     }
 }

@@ -43,8 +43,8 @@ fn check(asker: Asker) -> Check {
 
 #[napi]
 pub struct Files {
-    workspace: Workspace,
-    writers: Arc<Threads>,
+    pub(crate) workspace: Workspace,
+    pub(crate) writers: Arc<Threads>,
 }
 
 #[napi]
