@@ -2,12 +2,14 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 WITH_POSTGRES := $(BIN)/python scripts/with_postgres.py
+# A copy, not a link, so that the adapters load the frameworks that stand beside it.
+COPY := tests/frameworks/node_modules/guarded-edits
 FUZZ_SECONDS ?= 300
 export PYO3_PYTHON := $(BIN)/python
 
 CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -name '*.rs')
 
-.PHONY: demo test lint format bench packages conformance faults fuzz generate
+.PHONY: demo test lint format bench packages conformance frameworks faults fuzz generate
 
 demo: .venv/.built node/dist/.built
 	$(BIN)/python examples/demo.py
@@ -44,9 +46,10 @@ format: .venv/.tools node_modules/.installed
 	$(BIN)/ruff check --fix
 	npx biome check --write
 
-bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build
+bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
 	$(BIN)/python bench/suggestions.py 2000
+	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
 packages: .venv/.tools node/dist/.built
@@ -56,8 +59,16 @@ packages: .venv/.tools node/dist/.built
 conformance: node/dist/.built
 	$(or $(NODE22),node) tests/node/conformance.mjs
 
+# The agent frameworks are slow to install and pin each other, so they have homes of their own. Needs Node 22 too.
+frameworks: .venv/.built node/dist/.built build/frameworks/.installed tests/frameworks/node_modules/.installed
+	PYTHONPATH=python:tests/python build/frameworks/bin/pytest -q tests/frameworks
+	build/frameworks/bin/mypy --config-file= --strict python/guarded_edits
+	rm -rf $(COPY) && mkdir -p $(COPY)/node && cp package.json $(COPY) && cp -r node/dist node/native $(COPY)/node
+	$(or $(NODE22),node) --test --test-reporter=spec tests/frameworks/*.test.mjs
+	npx tsc --noEmit --strict --skipLibCheck --module nodenext --types node tests/frameworks/usage.mts
+
 faults: .venv/.built .venv/.tools node/dist/.built
-	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py limits.py open_file.py rebase.py) \
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py limits.py open_file.py rebase.py patch_oracles.py) \
 		$(wildcard tests/python/test_workspace_*.py)
 	GUARDED_EDITS_ROUNDS=500000 node --test --test-reporter=spec tests/node/nodes.test.mjs
 
@@ -85,6 +96,15 @@ generate: .venv/.built .venv/.tools node_modules/.installed
 .venv/.built: $(CORE) pyproject.toml python/Cargo.toml $(wildcard python/src/*.rs) | .venv
 	$(BIN)/pip install --quiet 'maturin~=1.16'
 	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked
+	touch $@
+
+build/frameworks/.installed: tests/frameworks/requirements.txt
+	$(PYTHON) -m venv build/frameworks
+	build/frameworks/bin/pip install --quiet -r $<
+	touch $@
+
+tests/frameworks/node_modules/.installed: tests/frameworks/package-lock.json
+	npm ci --ignore-scripts --prefix tests/frameworks
 	touch $@
 
 node_modules/.installed: package-lock.json

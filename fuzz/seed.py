@@ -28,7 +28,18 @@ def parts(case):
 
 
 EDITS = [case for case in CASES if case.get("edits")]
+TEXT = "def a():\r\n\tx = 1\n\ndef b():\n\tx = 1|"
+HUNK = " def b():\n-    x = 1\n+    x = 2\n"
+V4A = "*** Begin Patch\n*** Update File: f\n*** Move to: d/g\n@@ def a():\n+y\n@@\n%s*** End of File\n"
+V4A += "*** Add File: h\n+h\n*** End Patch"
+UNIFIED = '```\ndiff --git a/f "b/\\303\\251"\nrename from f\nrename to g\n'
+UNIFIED += "--- a/f\n+++ b/g\n@@ -4,2 +4,2 @@\n%s\\ No newline\n```"
+BLOCKS = "f\n```\n<<<<<<< SEARCH\ndef b():\n%s=======\ny\n>>>>>>> REPLACE\n```\n"
+BLOCKS += "h\n<<<<<<< SEARCH\n=======\nh\n>>>>>>> REPLACE\n"
 SEEDS = {
+    "v4a": [TEXT + V4A % HUNK.replace("    ", indent) for indent in ["\t", "  "]],
+    "unified": [TEXT + UNIFIED % HUNK.replace("    ", indent) for indent in ["\t", "  "]],
+    "search_replace": [TEXT + BLOCKS % f"{indent}x = 1\n" for indent in ["\t", "  "]],
     "edits": map(parts, EDITS),
     "nodes": (case["text"] for case in CASES if case["call"] == "read_window"),
     "stored_forms": ["\x01\x00\x01\x02\x03\x01\x01x\x02\x00\x00", "\x06\0\0\0\x60\x01\x01a\0\0\0"],

@@ -7,6 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { AppStore } from "guarded-edits";
+import { ownTools, scripted } from "./scripted.mjs";
 import { COMMAND, folder, httpServer, script, shop } from "./support.mjs";
 
 const SDKS = {
@@ -39,4 +40,23 @@ for (const [version, [sdk, options]] of Object.entries(SDKS)) {
       });
     });
   }
+}
+
+for (const [version, [sdk, options]] of Object.entries(SDKS)) {
+  test(`the MCP client, ${version}, edits the files under a root`, async (t) => {
+    await scripted(t, ownTools, async (root, turn) => {
+      const client = new sdk.Client({ name: "test", version: "1" }, options);
+      t.after(() => client.close());
+      await client.connect(
+        new sdk.StdioClientTransport({ command: process.execPath, args: [COMMAND, "serve", "--root", root] }),
+      );
+      await client.listTools();
+      for (let calls = turn(); calls.length > 0; ) {
+        const results = await Promise.all(
+          calls.map(({ name, input }) => client.callTool({ name, arguments: input })),
+        );
+        calls = turn(results.map((result) => [result.content[0].text, result.isError]));
+      }
+    });
+  });
 }

@@ -18,7 +18,7 @@ async function run(workspace, item) {
   return item.after ?? item.files;
 }
 
-for (const item of cases.filter(({ call }) => call !== "apply_patch")) {
+for (const item of cases) {
   test(item.name, async (t) => {
     const saved = (files) =>
       Object.fromEntries(

@@ -117,3 +117,27 @@ def test_a_closed_pipe_and_ctrl_c_stop_it_quietly(command, tmp_path):
             process.stdout.read(1)
             stop(process)
             assert (process.wait(20), process.stderr.read().strip()) == expected
+
+
+def test_a_root_is_patched_logged_and_undone(command, tmp_path):
+    def run(*arguments, sent=b"", status=0):
+        done = subprocess.run([*command, *arguments], input=sent, capture_output=True)
+        assert done.returncode == status, done.stderr
+        return (done.stderr if status else done.stdout).decode()
+
+    patch = "*** Begin Patch\r\n*** Update File: file.txt\r\n-café\r\n+thé\r\n*** End Patch\r\n"
+    (tmp_path / "saved.patch").write_bytes(patch.encode("utf-16"))
+    diff = run("patch", "saved.patch", "--check")
+    assert "denied" in run("patch", "--deny", "*.txt", sent=patch.encode(), status=1)
+    assert not (tmp_path / ".guarded-edits").exists()
+    assert run("patch", "--root", tmp_path, sent=patch.encode()) == "Change 1:\n  edited file.txt\n"
+    assert (tmp_path / "file.txt").read_bytes() == EDITED
+    assert run("diff", "--root", ".") == run("diff", "--root", ".", "1") == diff
+    call = json.dumps({"command": "create", "path": "new", "file_text": ""})
+    assert json.loads(run("call", "str_replace_editor", call, "--root", "."))["change"] == 2
+    run("undo", "1")
+    assert (tmp_path / "file.txt").read_bytes() == TEXT
+    assert [line[34:] for line in run("log", "--root", ".", "file.txt").splitlines()[1:]] == [
+        "undoes 1: edited file.txt",
+        "edited file.txt",
+    ]

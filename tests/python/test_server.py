@@ -12,6 +12,7 @@ import time
 import guarded_edits
 import jsonschema
 import pytest
+import scripted
 from guarded_edits import AppStore, GuardedEditsError, Toolbox
 from mcp import Client, StdioServerParameters
 from support import COMMAND, NODE_COMMAND, http_server, node, output, post, script, shop, swap
@@ -218,3 +219,50 @@ def test_ctrl_c_stops_it_cleanly_and_nothing_is_kept(command, tmp_path):
         server.stdout.readline()
         server.send_signal(signal.SIGINT)
         assert (server.wait(20), server.stderr.read(), list(tmp_path.iterdir())) == (0, "", [])
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.parametrize(
+    "script", [scripted.own_tools, scripted.text_editor], ids=lambda script: script.__name__
+)
+def test_the_official_client_edits_files(tmp_path, transport, mode, script):
+    async def run(server):
+        async with Client(server, mode=mode) as client:
+            tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+            results = None
+            while calls := model.turn(results):
+                for name, arguments, _ in calls:
+                    jsonschema.validate(arguments, tools[name].input_schema)
+                answers = await asyncio.gather(
+                    *(client.call_tool(name, arguments) for name, arguments, _ in calls)
+                )
+                results = [(answer.content[0].text, answer.is_error) for answer in answers]
+
+    flags = [
+        "--root",
+        str(tmp_path),
+        *["--tools", "str_replace_based_edit_tool,memory"] * (script is scripted.text_editor),
+    ]
+    with scripted.Model(script, tmp_path) as model:
+        if transport == "stdio":
+            asyncio.run(run(StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve", *flags])))
+        else:
+            with http_server(*flags) as server:
+                asyncio.run(run(f"http://127.0.0.1:{server.port}/mcp"))
+
+
+def test_one_clients_read_does_not_let_another_replace_the_file(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with http_server("--root", tmp_path) as server:
+
+        def send(tool, client, **more):
+            return post(
+                connect(server), f"/call/{tool}", {"path": "a", **more}, **{"Mcp-Session-Id": client}
+            )[0]
+
+        assert [
+            send("read_file", "one"),
+            send("write_file", "two", text=""),
+            send("write_file", "one", text=""),
+        ] == [200, 409, 200]

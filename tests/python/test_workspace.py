@@ -11,7 +11,7 @@ from support import ROOT, refusal, swap
 from trees import delete, edit, fill, move, sha, texts, tree, write
 
 CASES = json.loads((ROOT / "tests/cases/workspace/files.json").read_text())
-CASES = [pytest.param(case, id=case["name"]) for case in CASES if case["call"] != "apply_patch"]
+CASES = [pytest.param(case, id=case["name"]) for case in CASES]
 
 
 def run_case(workspace, case):
