@@ -122,7 +122,9 @@ fn range_and_string_edits_agree_with_the_reference_and_invert() {
             }
         }
         ranges.into_iter().for_each(|edit| edits.insert(rng.usize(..=edits.len()), range(edit).into()));
-        in_each_encoding(&original, |encoded| match plan_edits(encoded, &edits, &EditOptions { unit }) {
+        let mut options = guarded_edits::EditTextOptions::default();
+        options.unit = unit;
+        in_each_encoding(&original, |encoded| match plan_edits(encoded, &edits, &options) {
             Ok(change) => {
                 assert!(applies);
                 assert_eq!(edited(encoded, &change), result);
