@@ -39,6 +39,16 @@ def block(old, new, before="f\n"):
         ("a\n\nb\n", v4a("@@\n a\n\n-b\n+B\n\n"), "a\n\nB\n"),
         ("a\nb\nc\nd\ne\n", v4a("@@\n-a\n+A\n b\n c\n@@\n b\n c\n-d\n+D\n"), "A\nb\nc\nD\ne\n"),
         ("a\nb", v4a("@@\n+c\n"), "a\nb\nc"),
+        ("f\nx\ny\ng\nx\n\n", v4a("@@ f\n-x\n+X\n\n"), "f\nX\ny\ng\nx\n\n"),
+        (CODE, diff(f"@@ ... @@ class B:\n{CHANGE}"), SECOND),
+        ("a\n\n", diff("@@ -1 +1 @@\n-a\n+b\n\n+ changed it, as in 1 << N\n"), "b\n\n"),
+        ("a\n", block("a\n", "b\n", "File: f\n"), "b\n"),
+        (
+            "a\n",
+            f"From {'a' * 40} Mon\n\n@@ and ``` in a message\n---\ndiff --git a/f b/f\nindex 1..2\n"
+            + diff("@@ -1 +1 @@\n-a\n+b\n-- \n2.3\n"),
+            "b\n",
+        ),
         ("a\r\nb", v4a("@@\n a\n-b\n"), "a"),
         ("a\r\nb\nc\r\n", v4a("@@\n-a\n-b\n+A\n+B\n+B2\n"), "A\r\nB\nB2\nc\r\n"),
         ("\ufeffa\n", v4a("-a\n+b\n"), "\ufeffb\n"),
@@ -87,6 +97,30 @@ def test_a_patch_applies(holding, text, patch, after):
         (v4a("@@\n-class B:\n+class Y:\n@@\n-class A:\n+class Z:\n"), "no_match", "the file's order"),
         (v4a("@@\n-class A:\n+class Z:\n*** End of File\n"), "no_match", "not at the end"),
         (v4a("@@\n-class A\n+class Z\n"), "no_match", "Hunk 0"),
+        (
+            v4a(f"@@ class B:\n-    def run(self):\n+    def go(self):\n@@ class A:\n{CHANGE}"),
+            "no_match",
+            "the file's order",
+        ),
+        (v4a(f"@@ class B:\n{CHANGE}") + "@@\n-class A:\n*** End Patch\n", "invalid_patch", "Line 7"),
+        (v4a(f"@@ class B:\n{CHANGE}") + diff("@@ -1 +0,0 @@\n-class A:\n"), "invalid_patch", "one format"),
+        (v4a("@@\n-ass A:\n+ASS A:\n"), "no_match", "part of a line"),
+        (
+            "diff --git a/f b/f\nindex 1..2\n" + diff("@@ -1 +1 @@\n-class A:\n+class Z:\nx\n-class B:\n"),
+            "invalid_patch",
+            "Line 8",
+        ),
+        (
+            "diff --git a/f b/g\nsimilarity index 60%\nrename from f\nrename to g\n",
+            "invalid_patch",
+            "cut off",
+        ),
+        (
+            block("class A:\n", "x\n") + block("class B:\n", "y\n", "```py:g.py\n") + "```\n",
+            "file_not_found",
+            "g.py",
+        ),
+        (block("", "x\n", "Sure\n"), "invalid_patch", "has no file"),
         (v4a("@@\nclass A:\n+x\n"), "invalid_patch", "Line 4"),
         (v4a("@@\n class A:\n"), "invalid_patch", "change nothing"),
         (wrapped("*** Add File: f\n+x\n"), "already_exists", "delete it first"),
@@ -153,6 +187,21 @@ def test_a_near_miss_gives_the_patch_to_resend(patch, ending):
     assert workspace.files()["f"] == NEAR.replace("\treturn x", "\tprint(x)\n\treturn x").replace(
         "2", "3"
     ).replace("\n", ending)
+
+
+def test_a_suggestion_is_for_the_place_after_its_anchor():
+    workspace = Workspace.in_memory({"f": CODE})
+    workspace.apply_patch(
+        refusal("no_match", workspace.apply_patch, v4a("@@ class B:\n-\t\treturn 1\n+\t\treturn 2\n")).patch
+    )
+    assert workspace.files() == {"f": SECOND}
+
+
+def test_a_short_new_file_is_made_with_a_warning():
+    assert (
+        "cut off"
+        in Workspace.in_memory().apply_patch("--- /dev/null\n+++ b/n\n@@ -0,0 +1,50 @@\n+a\n").warnings[0]
+    )
 
 
 def test_a_patch_lists_the_problems_of_every_file_and_is_applied_once(holding):

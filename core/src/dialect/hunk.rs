@@ -143,7 +143,13 @@ impl PatchHunk {
         let mut body: Vec<_> = self.lines.iter().map(signed).collect();
         match format {
             PatchFormat::SearchReplace => {
-                format!("<<<<<<< SEARCH\n{}=======\n{}>>>>>>> REPLACE\n", self.old, self.new)
+                let has_marks = self
+                    .lines
+                    .iter()
+                    .any(|line| ["<<<<<", "=====", ">>>>>"].iter().any(|marks| line.text.starts_with(marks)));
+                let [start, divider, end] =
+                    ["<", "=", ">"].map(|mark| mark.repeat(if has_marks { 9 } else { 7 }));
+                format!("{start} SEARCH\n{}{divider}\n{}{end} REPLACE\n", self.old, self.new)
             }
             PatchFormat::V4a => {
                 let anchors: String = self.anchors.iter().map(|anchor| format!("@@ {anchor}\n")).collect();
@@ -177,4 +183,18 @@ pub(super) fn numbers(header: &str) -> Option<(usize, [usize; 2])> {
     let ((line, old), (_, new)) = (side('-')?, side('+')?);
     // With no old lines, the number is that of the line before.
     Some((line + usize::from(old == 0), [old, new]))
+}
+
+/// The anchor of an `@@` line that has no numbers.
+pub(super) fn anchor(header: &str) -> Option<String> {
+    let rest = header.strip_prefix("@@").filter(|_| numbers(header).is_none())?.trim();
+    let rest = ["... @@", "@@"]
+        .iter()
+        .find_map(|empty| rest.strip_prefix(empty))
+        .unwrap_or(rest)
+        .trim_end_matches("@@")
+        .trim();
+    // Models also write the numbers' shape with something else in their place.
+    let is_filler = rest.is_empty() || rest == "..." || rest.starts_with('-') && rest.contains(" +");
+    (!is_filler).then(|| rest.to_owned())
 }

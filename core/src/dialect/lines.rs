@@ -29,6 +29,31 @@ impl<'a> Lines<'a> {
         start(lines.start)..start(lines.end)
     }
 
+    /// Whether this is what `git format-patch` or `git log` writes, whose messages may hold anything.
+    pub(super) fn is_mail(&self) -> bool {
+        self.get(0).is_some_and(starts_commit)
+    }
+
+    /// Refuses a part of a patch among lines that would be passed over as prose.
+    pub(super) fn check_prose(&self, lines: Range<usize>) -> Result<(), Error> {
+        const STARTS: [&str; 8] = [
+            "*** Begin Patch",
+            "*** End Patch",
+            "*** Add File:",
+            "*** Update File:",
+            "*** Delete File:",
+            "@@",
+            "diff --",
+            "+++ ",
+        ];
+        let is_part = |line: &str| {
+            STARTS.iter().any(|start| line.starts_with(start))
+                || line.trim_start().starts_with(">>>>>") && line.trim_end().ends_with("REPLACE")
+        };
+        let advice = "belongs to a patch, but not to the one around it. Send one format, with each hunk under its file.";
+        lines.into_iter().find(|&at| is_part(self.all[at])).map_or(Ok(()), |at| Err(self.flaw(at, advice)))
+    }
+
     /// `rest` goes on from the line, as a sentence about it.
     pub(super) fn flaw(&self, at: usize, rest: impl Display) -> Error {
         invalid(format_args!(
@@ -49,6 +74,11 @@ pub(super) fn cut_off(sign: impl Display) -> Error {
     ))
 }
 
+pub(super) fn starts_commit(line: &str) -> bool {
+    let hash = line.strip_prefix("From ").or(line.strip_prefix("commit ")).and_then(|rest| rest.get(..40));
+    hash.is_some_and(crate::text::hash::is_hex)
+}
+
 pub(super) fn is_fence(line: &str) -> bool {
     ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
 }
@@ -63,8 +93,11 @@ pub(super) struct Wrapper<'a> {
 impl<'a> Wrapper<'a> {
     /// Takes a line that is no part of the patch, and says whether it opens or closes the wrapper.
     pub(super) fn pass(&mut self, line: &'a str) -> bool {
-        let is_name =
-            |word: &&str| !word.is_empty() && word.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        let is_name = |word: &&str| {
+            word.len() > 2
+                && ["EOF", "END", "PATCH", "DIFF"].iter().any(|usual| word.contains(usual))
+                && word.chars().all(|c| c.is_ascii_uppercase() || c == '_')
+        };
         let opened = line
             .trim_end()
             .rsplit_once("<<")

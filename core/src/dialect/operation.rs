@@ -38,6 +38,9 @@ pub struct PatchOperation {
     /// The name that `diff -u` gave the other side, for when there is no file at `path`.
     #[serde(skip)]
     pub(crate) other_path: Option<String>,
+    /// Whether the patch ends in this file, with a sign of a cut that is not certain.
+    #[serde(skip)]
+    pub(crate) may_be_cut: bool,
 }
 
 impl PatchOperation {
@@ -50,6 +53,7 @@ impl PatchOperation {
             hunks: Vec::new(),
             executable: None,
             other_path: None,
+            may_be_cut: false,
         }
     }
 

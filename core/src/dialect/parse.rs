@@ -40,6 +40,7 @@ impl<'a> Patch<'a> {
     pub(crate) fn parse(sent: &'a str, format: Option<PatchFormat>) -> Result<Self> {
         limits::check_text("The patch", Text::Utf8(sent))?;
         let sent = Lines::new(sent.strip_prefix('\u{FEFF}').unwrap_or(sent));
+        let format = format.or(sent.is_mail().then_some(PatchFormat::Unified));
         let told = |at: usize| match sent.all[at] {
             line if v4a::starts(line) => Some((at, PatchFormat::V4a)),
             line if search_replace::starts(line) => Some((at, PatchFormat::SearchReplace)),

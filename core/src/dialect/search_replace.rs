@@ -4,8 +4,10 @@
 //! block = [path] [fence] [path] "<<<<<<< SEARCH" text* "=======" text* ">>>>>>> REPLACE"
 //! ```
 
+use std::ops::Range;
+
 use super::hunk::PatchHunk;
-use super::lines::{Lines, cut_off, is_fence};
+use super::lines::{Lines, Wrapper, cut_off, is_fence};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
 
@@ -21,10 +23,15 @@ pub(super) fn starts(line: &str) -> bool {
 
 pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
     let (mut operations, mut from): (Vec<PatchOperation>, _) = (Vec::new(), 0);
+    let mut wrapper = Wrapper::default();
     while let Some(start) = (from..lines.all.len()).find(|&at| starts(lines.all[at])) {
-        check_between(lines, from, start)?;
+        pass_prose(lines, from..start, &mut wrapper)?;
         let (divider, end) = markers(lines, start)?;
         let path = path_before(&lines.all[from..start], operations.last().map(|last| &*last.path));
+        // A file that is to be made cannot show that a word of prose is no path.
+        let is_prose =
+            |path: &str| path.contains(' ') || path.starts_with(char::is_uppercase) && !is_file(path);
+        let path = path.filter(|path| divider > start + 1 || !is_prose(path));
         let path = path
             .ok_or_else(|| {
                 lines.flaw(
@@ -43,22 +50,16 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         }
         from = end + 1;
     }
-    check_between(lines, from, lines.all.len())?;
-    let fences = lines.all[from..].iter().filter(|line| is_fence(line)).count();
+    pass_prose(lines, from..lines.all.len(), &mut wrapper)?;
     match lines.all[from..].last() {
-        Some(last) if last.starts_with("<<<") || fences == 2 && is_fence(last) => {
-            Err(cut_off("it ends where another block starts"))
-        }
-        _ => Ok(operations),
+        Some(last) if last.starts_with("<<<") => Err(cut_off("it ends where another block starts")),
+        _ => wrapper.check_closed().map(|()| operations),
     }
 }
 
-/// A marker outside a block is of one that would be passed over.
-fn check_between(lines: &Lines<'_>, from: usize, to: usize) -> Result<()> {
-    let stray = (from..to).find(|&at| marker(lines.all[at].trim_start(), '>', "REPLACE").is_some());
-    stray.map_or(Ok(()), |at| {
-        Err(lines.flaw(at, "ends no block. Start each with \"<<<<<<< SEARCH\" alone on a line."))
-    })
+fn pass_prose<'a>(lines: &Lines<'a>, prose: Range<usize>, wrapper: &mut Wrapper<'a>) -> Result<()> {
+    lines.all[prose.clone()].iter().for_each(|line| _ = wrapper.pass(line));
+    lines.check_prose(prose)
 }
 
 /// A block's divider and end. Markers as long as its first count before others, so a text that has
@@ -85,23 +86,52 @@ fn markers(lines: &Lines<'_>, start: usize) -> Result<(usize, usize)> {
     }
 }
 
-/// The path that the text before a block gives it. With none it is the block before's, unless that text speaks of another.
-fn path_before<'a>(before: &[&'a str], previous: Option<&'a str>) -> Option<&'a str> {
-    let bare =
-        |text: &'a str| text.trim().trim_start_matches("# ").trim_matches(['`', '*', '"', ':', ',', ' ']);
-    let is_file = |word: &str| word.trim_end_matches('.').contains(['.', '/']);
-    let Some(line) = before.iter().rev().find(|line| !is_fence(line) && !line.trim().is_empty()) else {
-        return previous;
-    };
-    let name = bare(line.trim_start_matches('#'));
+fn is_file(word: &str) -> bool {
+    let is_known = word.len() > 4 && word.ends_with("file")
+        || ["LICENSE", "README", "NOTICE", "CODEOWNERS"].contains(&word);
+    is_known || word.trim_end_matches('.').contains(['.', '/'])
+}
+
+fn bare(text: &str) -> &str {
+    text.trim().trim_start_matches(['#', '-']).trim_matches(['`', '*', '"', ':', ',', ' '])
+}
+
+/// The path that a line gives, by itself or after a label such as `File:`, or in a fence's first line.
+fn path_in(line: &str) -> Option<&str> {
+    if is_fence(line) {
+        return line
+            .trim()
+            .trim_start_matches(['`', '~'])
+            .rsplit([' ', ':', '='])
+            .next()
+            .map(bare)
+            .filter(|word| is_file(word));
+    }
+    let is_label = |word: &str| word.ends_with(':') || word.trim_end_matches('.').parse::<u32>().is_ok();
+    let name = bare(line);
+    let name = name
+        .split_once(' ')
+        .filter(|(first, _)| is_label(first.trim_end_matches('*')))
+        .map_or(name, |(_, rest)| bare(rest));
     let is_sentence = name.ends_with(['.', '!', '?'])
         || line.trim_end().ends_with(':') && (name.contains(' ') || !is_file(name));
-    if !is_sentence
-        && !name.is_empty()
-        && (!name.contains(' ') || name.rsplit(' ').next().is_some_and(is_file) && !name.contains('`'))
-    {
-        return Some(name);
-    }
-    let mut named = name.split(' ').map(|word| bare(word.trim_end_matches('.'))).filter(|word| is_file(word));
-    previous.filter(|previous| named.all(|word| word == *previous))
+    let is_path = !name.contains(' ') || name.rsplit(' ').next().is_some_and(is_file) && !name.contains('`');
+    (is_path && !is_sentence && !name.is_empty()).then_some(name)
+}
+
+/// The path that the text before a block gives it. With none it is the block before's, unless that text speaks of another.
+fn path_before<'a>(before: &[&'a str], previous: Option<&'a str>) -> Option<&'a str> {
+    let filled = || before.iter().rev().copied().filter(|line| !line.trim().is_empty());
+    let nearest = filled().position(|line| !is_fence(line)).unwrap_or(before.len());
+    let further =
+        || filled().take(nearest + 2).filter_map(path_in).find(|path| is_file(path) && !path.contains(' '));
+    let mut named = filled()
+        .flat_map(str::split_whitespace)
+        .map(|word| bare(word.trim_end_matches('.')))
+        .filter(|word| is_file(word));
+    filled()
+        .take(nearest + 1)
+        .find_map(path_in)
+        .or_else(further)
+        .or_else(|| previous.filter(|previous| named.all(|word| word == *previous)))
 }

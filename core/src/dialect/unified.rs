@@ -7,8 +7,8 @@
 //!
 //! Git's counts are trusted. A model's only tell a removed line from a header, and hint at a cut.
 
-use super::hunk::{PatchHunk, Sign, numbers};
-use super::lines::{Lines, Wrapper, cut_off, is_fence};
+use super::hunk::{PatchHunk, Sign, anchor, numbers};
+use super::lines::{Lines, Wrapper, cut_off, is_fence, starts_commit};
 use super::names::{first_name, of_git_header, shared, side};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
@@ -37,6 +37,9 @@ struct Header {
     executable: Option<bool>,
     /// Whether git wrote it, as its `index` line shows.
     is_exact: bool,
+    /// Whether git's lines say that the text differs.
+    has_text: bool,
+    is_git: bool,
 }
 
 struct Parser<'a> {
@@ -46,31 +49,37 @@ struct Parser<'a> {
 
 pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
     let (mut parser, mut wrapper, mut operations) = (Parser { lines, at: 0 }, Wrapper::default(), Vec::new());
-    let mut is_exact = false;
+    let (is_mail, mut commits) = (lines.is_mail(), 0);
     while let Some(line) = lines.get(parser.at) {
-        if starts(lines, parser.at) {
+        if if is_mail { line.starts_with(GIT) } else { starts(lines, parser.at) } {
             let start = parser.at;
             let header = parser.header()?;
-            is_exact = header.is_exact;
+            if commits > 1 && header.action == Some(PatchAction::Copy) {
+                return Err(lines
+                    .flaw(start, "copies a file in a later commit of a series. Send one commit at a time."));
+            }
             operations.push(parser.file(header, start)?);
-        } else if line.starts_with("@@") || line.starts_with("diff --cc ") {
-            return Err(lines.flaw(parser.at, "follows no \"--- \" and \"+++ \" lines that name its file, or a line without a sign stands before it."));
+            continue;
         } else if line.starts_with("--- ") && parser.at + 1 == lines.all.len() {
             return Err(cut_off("it ends in a file's header"));
-        } else {
+        } else if !is_mail || line.starts_with("diff --") {
+            lines.check_prose(
+                parser.at
+                    ..parser.at + usize::from(!line.starts_with("diff -") || line.starts_with("diff --cc ")),
+            )?;
             wrapper.pass(line);
-            parser.at += 1;
         }
+        commits += usize::from(starts_commit(line));
+        parser.at += 1;
     }
-    // A commit's message may have any fences.
-    if is_exact { Ok(operations) } else { wrapper.check_closed().map(|()| operations) }
+    wrapper.check_closed().map(|()| operations)
 }
 
 impl Parser<'_> {
     fn header(&mut self) -> Result<Header> {
         let mut header = Header::default();
         if let Some(rest) = self.lines.all[self.at].strip_prefix(GIT) {
-            header.path = of_git_header(rest.trim_end());
+            (header.path, header.is_git) = (of_git_header(rest.trim_end()), true);
             self.at += 1;
             while self.fact(&mut header)? {
                 self.at += 1;
@@ -136,7 +145,12 @@ impl Parser<'_> {
                     (Some(PatchAction::Write), rest.starts_with("1007").then_some(true))
             }
             "deleted file mode" => header.action = Some(PatchAction::Delete),
-            "index" => header.is_exact = true,
+            // The hashes of the empty blob.
+            "index" => {
+                (header.is_exact, header.has_text) =
+                    (true, !["..e69de29", "..473a0f4", "..0000000"].iter().any(|empty| rest.contains(empty)))
+            }
+            "similarity index" => header.has_text = rest.trim_end() != "100%",
             "rename from" | "copy from" => header.path = Some(first_name(rest).0),
             "rename to" => (header.action, header.to) = (Some(PatchAction::Move), Some(first_name(rest).0)),
             "copy to" => (header.action, header.to) = (Some(PatchAction::Copy), Some(first_name(rest).0)),
@@ -146,7 +160,7 @@ impl Parser<'_> {
     }
 
     fn file(&mut self, header: Header, start: usize) -> Result<PatchOperation> {
-        let Header { path, to, other_path, action, executable, is_exact } = header;
+        let Header { path, to, other_path, action, executable, is_exact, has_text, .. } = header;
         let has_names = self.at >= start + 2 && names_at(self.lines, self.at - 2);
         let mut hunks = Vec::new();
         while let Some(next) =
@@ -160,14 +174,29 @@ impl Parser<'_> {
         })?;
         let op = action.unwrap_or(PatchAction::Edit);
         let needs_hunks = op == PatchAction::Edit && executable.is_none()
-            || has_names && (is_exact || op == PatchAction::Write);
+            || has_text
+            || has_names && is_exact
+            || op == PatchAction::Write && (has_names || !is_exact && self.next_filled(self.at).is_none());
+        let ends_in_an_addition =
+            |hunk: &PatchHunk| hunk.lines.last().is_some_and(|line| line.sign == Sign::Added) && !hunk.at_end;
+        let is_unended = is_exact && self.at == self.lines.all.len() && !self.lines.text.ends_with('\n');
+        let may_be_cut = hunks
+            .last()
+            .is_some_and(|hunk| hunk.promised.is_some() || is_unended && ends_in_an_addition(hunk));
         if hunks.is_empty() && needs_hunks {
             return Err(match self.next_filled(self.at) {
                 None => cut_off("its last file has no hunk"),
                 Some(next) => self.lines.flaw(next, "must be a hunk's first line, which starts with \"@@\"."),
             });
         } else if op != PatchAction::Write {
-            return Ok(PatchOperation { to, hunks, executable, other_path, ..PatchOperation::new(op, path) });
+            return Ok(PatchOperation {
+                to,
+                hunks,
+                executable,
+                other_path,
+                may_be_cut,
+                ..PatchOperation::new(op, path)
+            });
         } else if hunks.iter().any(|hunk| hunk.old_lines().any(|line| !line.is_empty())) {
             return Err(self
                 .lines
@@ -175,7 +204,7 @@ impl Parser<'_> {
         }
         let text =
             hunks.iter().map(|hunk| &hunk.new[..hunk.new.len().saturating_sub(hunk.loose_lines)]).collect();
-        Ok(PatchOperation { executable, ..PatchOperation::write(path, text) })
+        Ok(PatchOperation { executable, may_be_cut, ..PatchOperation::write(path, text) })
     }
 
     fn next_filled(&self, from: usize) -> Option<usize> {
@@ -189,6 +218,7 @@ impl Parser<'_> {
         let end = by_counts.unwrap_or_else(|| (start + 1..).find(|at| !is_body(at)).unwrap_or(start + 1));
         let mut hunk = PatchHunk {
             line: counted.map(|(line, _)| line),
+            anchors: anchor(self.lines.all[start]).into_iter().collect(),
             source: self.lines.span(start..end),
             ..PatchHunk::default()
         };
@@ -208,8 +238,8 @@ impl Parser<'_> {
         if by_counts.is_some() {
             hunk.loose_lines = 0;
         }
-        if !(is_exact && by_counts.is_some()) {
-            self.check_no_stray_line()?;
+        if !self.lines.is_mail() {
+            self.check_no_stray_line(by_counts.is_some())?;
         }
         match (self.next_filled(end), counted) {
             (None, _) if hunk.lines.is_empty() => Err(cut_off("its last hunk has no lines")),
@@ -247,18 +277,24 @@ impl Parser<'_> {
         }
         // `git format-patch` signs off with "-- ".
         let goes_on = |next: usize| {
-            self.is_signed(next) && !self.is_next_file(next) && !(is_exact && self.lines.all[next] == "-- ")
+            let is_prose =
+                self.lines.all[next] == "-- " && is_exact || next > at && is_bullet(self.lines.all[next]);
+            self.is_signed(next) && !self.is_next_file(next) && !is_prose
         };
         self.next_filled(at).is_none_or(|next| !goes_on(next)).then_some(at)
     }
 
     /// A kept line that has lost its space would end the hunk, and the changes after it would pass for prose.
-    fn check_no_stray_line(&self) -> Result<()> {
+    fn check_no_stray_line(&self, is_counted: bool) -> Result<()> {
         let Some(stray) = self.next_filled(self.at) else { return Ok(()) };
         let is_prose = |&at: &usize| {
-            !starts(self.lines, at) && !is_fence(self.lines.all[at]) && !self.lines.all[at].starts_with("@@")
+            let goes_on =
+                self.lines.get(at + 1).is_some_and(|next| next.starts_with(['+', '-']) && !is_bullet(next));
+            !starts(self.lines, at)
+                && (!is_fence(self.lines.all[at]) || goes_on)
+                && !self.lines.all[at].starts_with("@@")
         };
-        let is_set_off = self.lines.all[stray - 1].is_empty();
+        let is_set_off = is_counted || self.lines.all[stray - 1].is_empty();
         let is_change = |at: usize| {
             self.lines.all[at].starts_with(['+', '-']) && !(is_set_off && is_bullet(self.lines.all[at]))
         };
@@ -294,7 +330,8 @@ impl Parser<'_> {
 }
 
 fn is_bullet(line: &str) -> bool {
-    line.strip_prefix("- ").is_some_and(|rest| !rest.starts_with(' ')) || line.trim_end() == "---"
+    line.strip_prefix("- ").or(line.strip_prefix("+ ")).is_some_and(|rest| !rest.starts_with(' '))
+        || line.trim_end() == "---"
 }
 
 impl Header {
@@ -303,7 +340,13 @@ impl Header {
         let [plain_old, plain_new] =
             [(&old, "a/"), (&new, "b/")].map(|(name, prefix)| name.strip_prefix(prefix).unwrap_or(name));
         let (path, other) = match shared(&old, &new) {
-            Some(path) => (path, Some(plain_old).filter(|&old| old != path)),
+            // A first folder that is not one of git's letters may be real.
+            Some(path) if existed && old.find('/') != Some(1) => (plain_old, Some(path)),
+            Some(path) => (path, None),
+            None if self.is_git && self.path.is_none() && existed && exists => {
+                (self.action, self.to) = (Some(PatchAction::Move), Some(plain_new.to_owned()));
+                (plain_old, None)
+            }
             None if !exists => (plain_old, None),
             // The old side may be a backup, such as `main.c.orig`.
             None if !existed || plain_old.starts_with(plain_new) => (plain_new, None),

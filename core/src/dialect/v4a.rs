@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use super::hunk::{PatchHunk, Sign, numbers};
+use super::hunk::{PatchHunk, Sign, anchor, numbers};
 use super::lines::{Lines, cut_off};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
@@ -36,6 +36,7 @@ fn file_header(line: &str) -> Option<(PatchAction, &str)> {
 pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
     let (mut operations, mut from) = (Vec::new(), 0);
     while let Some(start) = (from..lines.all.len()).find(|&at| starts(lines.all[at])) {
+        lines.check_prose(if from == 0 { 0..0 } else { from..start })?;
         // A padded marker may be a kept line of a file that is about patches.
         let is_end = |at: &usize| lines.all[*at].trim_end() == END;
         let next = (start + 1..lines.all.len())
@@ -47,7 +48,9 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         operations.extend(files(lines, start + usize::from(lines.all[start].trim() == BEGIN)..end)?);
         from = end + 1;
     }
-    Ok(operations)
+    // A last marker that is only sent twice drops nothing.
+    let rest = (from..lines.all.len()).find(|&at| !["", END].contains(&lines.all[at].trim()));
+    lines.check_prose(rest.unwrap_or(lines.all.len())..lines.all.len()).map(|()| operations)
 }
 
 fn files(lines: &Lines<'_>, body: Range<usize>) -> Result<Vec<PatchOperation>> {
@@ -119,7 +122,7 @@ fn hunks(lines: &Lines<'_>, body: Range<usize>) -> Result<Vec<PatchHunk>> {
     };
     for at in body.clone() {
         let line = lines.all[at];
-        if let Some(anchor) = line.strip_prefix("@@") {
+        if line.starts_with("@@") {
             if hunk.lines.len() > hunk.loose_lines {
                 close(&mut hunk, at);
             }
@@ -128,9 +131,7 @@ fn hunks(lines: &Lines<'_>, body: Range<usize>) -> Result<Vec<PatchHunk>> {
                 line: numbers(line).map(|(line, _)| line),
                 ..PatchHunk::default()
             };
-            let anchor = anchor.trim().trim_end_matches("@@").trim_end();
-            hunk.anchors
-                .extend((hunk.line.is_none() && !["", "..."].contains(&anchor)).then(|| anchor.to_owned()));
+            hunk.anchors.extend(anchor(line));
         } else if line.trim_end() == END_OF_FILE || line.trim() == END_OF_FILE && at + 1 == body.end {
             hunk.at_end = true;
             close(&mut hunk, at + 1);

@@ -90,7 +90,7 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "workspace")]
+    #[cfg(feature = "store")]
     pub(crate) fn brief(&self) -> &str {
         self.0.brief.as_deref().unwrap_or(self.message())
     }

@@ -14,7 +14,10 @@ use crate::error::MAX_PROBLEMS;
 use crate::{Error, Problem, Reason, Result, json, limits};
 
 /// Names that models send for a field, where the request has no field of that name.
-const ALIASES: [(&str, &str); 14] = [
+const ALIASES: [(&str, &str); 17] = [
+    ("old_string", "old_str"),
+    ("new_string", "new_str"),
+    ("content", "file_text"),
     ("name", "app"),
     ("app", "name"),
     ("returned", "length"),
@@ -243,7 +246,12 @@ impl<'v> Reader<'v> {
 /// The one of `known` that a key names.
 pub(super) fn field_for(key: &str, known: &[&'static str], mode: Mode) -> Option<&'static str> {
     let own = |key: &str| known.iter().copied().find(|&field| field == key);
-    own(key).or_else(|| own(ALIASES.iter().find(|(alias, _)| *alias == key && mode == Mode::Lenient)?.1))
+    own(key).or_else(|| {
+        ALIASES
+            .iter()
+            .filter(|(alias, _)| *alias == key && mode == Mode::Lenient)
+            .find_map(|(_, field)| own(field))
+    })
 }
 
 fn is_null(value: &Value<'_>) -> bool {

@@ -28,7 +28,7 @@ pub struct GuardOptions {
 
 /// Options of [`edit_text`] and [`edits_between`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct EditOptions {
     /// What offsets count, in and out.

@@ -38,12 +38,20 @@ pub(super) struct Document<'a> {
     is_exact: bool,
     /// Where each line stands.
     places: OnceCell<HashMap<&'a str, Vec<usize>>>,
+    /// The lines without their indentation, sorted, each with its place.
+    trimmed: OnceCell<Vec<(&'a str, usize)>>,
 }
 
 impl<'a> Document<'a> {
     pub(super) fn new(text: &'a str, line_endings: LineEndings) -> Self {
         let lines = text.split_inclusive('\n').collect();
-        Self { text, lines, is_exact: line_endings == LineEndings::Exact, places: OnceCell::new() }
+        Self {
+            text,
+            lines,
+            is_exact: line_endings == LineEndings::Exact,
+            places: OnceCell::new(),
+            trimmed: OnceCell::new(),
+        }
     }
 
     /// A line as it is compared.
@@ -83,21 +91,36 @@ impl<'a> Document<'a> {
 
     /// The lines that an anchor names: those that are it, or else those that start with its words.
     pub(super) fn anchored(&self, anchor: &str) -> Vec<usize> {
-        let those = |is_it: &dyn Fn(&str) -> bool| {
-            (0..self.lines.len()).filter(|&at| is_it(self.lines[at].trim())).collect::<Vec<_>>()
-        };
+        let trimmed = self.trimmed.get_or_init(|| {
+            let mut trimmed: Vec<_> = self.lines.iter().map(|line| line.trim()).zip(0..).collect();
+            trimmed.sort_unstable();
+            trimmed
+        });
+        let rests = trimmed[trimmed.partition_point(|&(line, _)| line < anchor)..]
+            .iter()
+            .map_while(|&(line, at)| Some((line.strip_prefix(anchor)?, at)));
         let is_word = |character: char| character.is_alphanumeric() || character == '_';
-        let starts = |line: &str| {
-            line.strip_prefix(anchor)
-                .is_some_and(|rest| !(rest.starts_with(is_word) && anchor.ends_with(is_word)))
-        };
-        Some(those(&|line| line == anchor))
-            .filter(|whole| !whole.is_empty())
-            .unwrap_or_else(|| those(&starts))
+        let mut lines: Vec<_> =
+            rests.clone().take_while(|(rest, _)| rest.is_empty()).map(|(_, at)| at).collect();
+        if lines.is_empty() {
+            lines.extend(
+                rests
+                    .filter(|(rest, _)| !(rest.starts_with(is_word) && anchor.ends_with(is_word)))
+                    .map(|(_, at)| at),
+            );
+        }
+        lines.sort_unstable();
+        lines
     }
 
     /// The lines at which a hunk may start, given those after which the one before it may end.
-    fn choices(&self, hunk: &PatchHunk, format: PatchFormat, ends: &[usize]) -> Result<Vec<usize>, Lost> {
+    fn choices(
+        &self,
+        hunk: &PatchHunk,
+        format: PatchFormat,
+        ends: &[usize],
+        repeats_anchors: bool,
+    ) -> Result<Vec<usize>, Lost> {
         let (length, earliest) = (hunk.old_lines().count(), ends[0]);
         let is_allowed =
             |&start: &usize| start >= earliest && (!hunk.at_end || start + length == self.lines.len());
@@ -140,6 +163,16 @@ impl<'a> Document<'a> {
             // Models often send the anchor again, as the hunk's first line.
             let after =
                 anchors.iter().map(|&line| line + usize::from(length == 0 || !self.holds(hunk, line)));
+            if !repeats_anchors && !hunk.at_end {
+                // Its place is the first after its anchor. If that is behind us, a later one is another function's.
+                let own = firsts(&all, after);
+                allowed.retain(|start| own.binary_search(start).is_ok());
+                return if allowed.is_empty() {
+                    Err(misplaced(if own.is_empty() { Rule::Anchor } else { Rule::Order }))
+                } else {
+                    Ok(allowed)
+                };
+            }
             allowed = firsts(&allowed, after.chain(ends.iter().copied().filter(|&end| end > anchors[0])));
         }
         if allowed.is_empty() { Err(misplaced(Rule::Anchor)) } else { Ok(allowed) }
@@ -175,7 +208,7 @@ impl<'a> Document<'a> {
         };
         let (mut found, mut lost, mut ends) = (Vec::new(), Vec::new(), vec![0]);
         for (index, hunk) in hunks.iter().enumerate() {
-            match self.choices(hunk, format, &ends) {
+            match self.choices(hunk, format, &ends, index > 0 && hunks[index - 1].anchors == hunk.anchors) {
                 // Lines that go to the end hold up no later hunk.
                 Ok(starts) if hunk.old.is_empty() && starts == [self.lines.len()] => {
                     found.push((index, starts, false))

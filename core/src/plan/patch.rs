@@ -25,11 +25,8 @@ pub(crate) struct HunkRules {
 
 pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules) -> Result<Change> {
     let document = Document::new(text, rules.line_endings);
-    let fitted = |hunk: &PatchHunk| {
-        let is_loose =
-            hunk.loose_lines > 0 && (hunk.old.len() == hunk.loose_lines || document.matches(hunk).is_empty());
-        if is_loose { hunk.tightened() } else { hunk.clone() }
-    };
+    // An empty line after a hunk may only set it off, so it must not choose among places.
+    let fitted = |hunk: &PatchHunk| if hunk.at_end { hunk.clone() } else { hunk.tightened() };
     let hunks: Vec<_> = hunks.iter().map(fitted).collect();
     let placed = document.place(&hunks, rules.format);
     let is_unordered =
@@ -101,6 +98,14 @@ fn explain(
     let (mut problems, mut meant) = (Vec::new(), Vec::new());
     for (index, lost) in lost.iter().take(MAX_PROBLEMS) {
         let hunk = &hunks[*index];
+        // What stands above its anchor is blanked, so that lines keep their numbers.
+        let above = hunk
+            .anchors
+            .iter()
+            .filter_map(|anchor| document.anchored(anchor).first().copied())
+            .max()
+            .unwrap_or(0);
+        let text = "\n".repeat(above) + text.splitn(above + 1, '\n').last().unwrap_or_default();
         let mut problem = match lost {
             Lost::NoMatch => near_miss(&text, hunk, rules),
             lost => {
@@ -111,6 +116,10 @@ fn explain(
         if let Some((start, corrected)) =
             problem.suggestion.take().and_then(|edit| as_hunk(&text, &edit, hunk))
         {
+            let corrected = PatchHunk {
+                line: corrected.line.filter(|_| rules.format == PatchFormat::Unified),
+                ..corrected
+            };
             (problem.found, problem.hunk) =
                 (Some(corrected.old.clone()), Some(corrected.write(rules.format)));
             hunks[*index] = corrected;
@@ -143,10 +152,12 @@ fn near_miss(text: &str, hunk: &PatchHunk, rules: HunkRules) -> Problem {
         let edit =
             Some(crate::StringEdit::new(&*old, &*new).into()).filter(|_| text.matches(&*old).count() == 1);
         // What stands before it in the line would be missing from any line that it adds.
-        let keeps_lines = old.lines().count() == new.lines().count();
+        let before = text.find(&*old).and_then(|at| text[..at].rsplit('\n').next()).unwrap_or_default();
+        let keeps_lines =
+            old.lines().count() == new.lines().count() && before.trim().is_empty() && !old.trim().is_empty();
         return Problem {
             sent: Some(old.into_owned()),
-            cause: Some(crate::Cause::Whitespace),
+            cause: before.trim().is_empty().then_some(crate::Cause::Whitespace),
             suggestion: edit.filter(|_| keeps_lines),
             ..Problem::new(0, Reason::NoMatch, message.to_owned())
         };
@@ -219,7 +230,7 @@ fn sentence(document: &Document<'_>, hunk: &PatchHunk, lost: &Lost, format: Patc
         }
         Lost::Misplaced(starts, Rule::Anchor) => format!("its lines stand at {}, and nowhere after its anchor. Copy an anchor from above the place.", listed(starts)),
         Lost::Misplaced(starts, Rule::End) => format!("its lines stand at {}, and not at the end of the file, where it says that they are.", listed(starts)),
-        Lost::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, and nowhere after the hunk before it. Send hunks in the file's order, and join any that overlap.", listed(starts)),
+        Lost::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, and its place is not after the hunk before it. Send hunks in the file's order, and join any that overlap.", listed(starts)),
         Lost::NoContext | Lost::NoMatch => "it only adds lines, and has nothing that says where. Add the unchanged lines around the place.".to_owned(),
     };
     (Reason::NoMatch, message)

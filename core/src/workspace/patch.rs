@@ -47,6 +47,12 @@ impl Draft<'_> {
         }
         let outcome = self.each(&patch.operations, paths, |draft, operation| {
             number += 1;
+            if operation.may_be_cut {
+                let path = quote_path(&operation.path);
+                draft.warnings.push(format!(
+                    "The last hunk of {path} looks short. If the patch was cut off, send the rest."
+                ));
+            }
             let Some(arrival) = draft.patch_file(operation, patch.format)? else { return Ok(()) };
             let at = draft.resolve(operation.to.as_ref().unwrap_or(&operation.path), Last::Itself)?;
             if may_wait && (at.node != Node::Absent || at.obstacle.is_some()) {
@@ -139,9 +145,6 @@ impl Draft<'_> {
         }
         if hunks.is_empty() {
             return Ok(());
-        } else if hunks.last().is_some_and(|hunk| hunk.promised.is_some()) {
-            let path = quote_path(&operation.path);
-            self.warnings.push(format!("The last hunk of {path} is shorter than its header counts. If the patch was cut off, send the rest."));
         }
         // To git the BOM is part of the first line.
         let has_bom = |hunk: &PatchHunk| hunk.old.starts_with(BOM);
