@@ -47,7 +47,9 @@ export class WorkspaceBackend {
       totalLines,
       nextOffset: endLine < totalLines ? endLine : undefined,
     };
-    return { content: seen.text.replace(/\r\n?/g, "\n"), mimeType: "text/plain", ...window };
+    const cut =
+      seen.truncated && !/[\r\n]$/.test(seen.text) ? " [The rest of this line is too long to show.]" : "";
+    return { content: seen.text.replace(/\r\n?/g, "\n") + cut, mimeType: "text/plain", ...window };
   }
 
   async edit(
@@ -56,13 +58,11 @@ export class WorkspaceBackend {
     new_string: string,
     replace_all = false,
   ): Result<{ path: string; occurrences: number }> {
-    const made = await (await this.#toolbox()).call("edit_file", {
-      path: inside(path),
-      old_string,
-      new_string,
-      replace_all,
-    });
-    return made.ok ? { path, occurrences: made.replaced } : { error: `Error: ${made.note}` };
+    // A reply does not say how many places it changed, and a dry run's data does.
+    const trial = { path: inside(path), old_string, new_string, replace_all, dry_run: true };
+    const tried = replace_all ? await (await this.#toolbox()).call("edit_file", trial) : undefined;
+    const made = await this.#change("edit_file", path, { old_string, new_string, replace_all });
+    return made.error ? made : { ...made, occurrences: tried?.ok ? tried.replaced : 1 };
   }
 
   write(path: string, text: string): Result<{ path: string }> {

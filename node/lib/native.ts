@@ -36,6 +36,7 @@ export type Asker = (
 
 export interface NativeTools {
   definitions(args: Json): Json;
+  setUnderWay(isUnderWay: boolean): void;
   call(name: Json, args: Json, callId: Json, asText: boolean, cancel?: NativeCancel): Promise<Json>;
 }
 

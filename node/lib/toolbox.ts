@@ -140,9 +140,11 @@ export class Toolbox {
     const cancel = signal ? new native.Cancel() : undefined;
     const onAbort = () => cancel?.cancel();
     signal?.addEventListener("abort", onAbort);
+    this.#tools.setUnderWay(true);
     try {
       return await this.#tools.call(encode(name), encode(args), encode(options?.call_id), asText, cancel);
     } finally {
+      this.#tools.setUnderWay(false);
       signal?.removeEventListener("abort", onAbort);
     }
   }

@@ -104,6 +104,11 @@ impl Tools {
     }
 
     #[napi]
+    pub fn set_under_way(&self, is_under_way: bool) {
+        host::set_under_way(&self.toolbox, is_under_way);
+    }
+
+    #[napi]
     pub fn definitions(&self, arguments: String) -> napi::Result<String> {
         run(|| host::definitions(&self.toolbox, &value(&arguments)?))
     }

@@ -90,6 +90,7 @@ class Toolbox:
         from ._threads import off_the_loop
 
         cancel, writes = _native.Cancel(), self._tools.writes(name)
+        self._tools.set_under_way(True)
         try:
             return json.loads(
                 await off_the_loop(
@@ -98,6 +99,7 @@ class Toolbox:
             )
         finally:
             cancel.cancel()
+            self._tools.set_under_way(False)
 
     def __repr__(self) -> str:
         return f"Toolbox(tools={[tool['name'] for tool in self.definitions('gemini')]})"

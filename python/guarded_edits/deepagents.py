@@ -41,6 +41,9 @@ class WorkspaceBackend(protocol.BackendProtocol):
         if not seen["ok"]:
             return protocol.ReadResult(error=seen["note"])
         text = seen["text"].replace("\r\n", "\n").replace("\r", "\n")
+        text += " [The rest of this line is too long to show.]" * (
+            seen.get("truncated", False) and text[-1] != "\n"
+        )
         data = protocol.FileData(content=text, encoding="utf-8")
         if not seen["total_lines"]:
             return protocol.ReadResult(file_data=data)
@@ -53,10 +56,14 @@ class WorkspaceBackend(protocol.BackendProtocol):
         edit = dict(
             path=_inside(file_path), old_string=old_string, new_string=new_string, replace_all=replace_all
         )
-        made = self._toolbox.call("edit_file", edit)
-        if made["ok"]:
-            return protocol.EditResult(path=file_path, occurrences=made["replaced"])
-        return protocol.EditResult(error=f"Error: {made['note']}")
+        count = self._count(edit["path"], old_string) if replace_all else 1
+        error = self._error("edit_file", edit)
+        return protocol.EditResult(error) if error else protocol.EditResult(None, file_path, count)
+
+    def _count(self, path: Any, old: str) -> int:
+        """A reply does not say how many places it changed, and a dry run's data does."""
+        edit = dict(path=path, old_string=old, new_string="", replace_all=True, dry_run=True)
+        return int(self._toolbox.call("edit_file", edit).get("replaced", 0))
 
     def write(self, file_path: str, content: str) -> protocol.WriteResult:
         error = self._error("write_file", {"path": _inside(file_path), "text": content})

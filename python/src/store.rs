@@ -91,6 +91,10 @@ impl Tools {
         })
     }
 
+    fn set_under_way(&self, is_under_way: bool) {
+        host::set_under_way(&self.0, is_under_way);
+    }
+
     #[staticmethod]
     fn speaks_text(name: &str) -> bool {
         host::speaks_text(name)

@@ -56,7 +56,8 @@ export function* deepAgent() {
   const [[seen]] = yield [["read_file", { file_path: "/a.txt" }]];
   const [[refusal]] = yield [edit(["it's one", "it's 1"])];
   assert.match(seen, /two/);
-  yield [edit(/"old_string":"(.*?)","new_string":"(.*?)"/.exec(refusal).slice(1))];
+  const found = refusal.split("\n").at(-1);
+  yield [edit([found, found.replace("one", "1")])];
   yield PARALLEL.map(edit);
 }
 

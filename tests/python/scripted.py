@@ -60,7 +60,8 @@ def deep_agent():
     [(seen, _)] = yield [("read_file", {"file_path": "/a.txt"})]
     [(refusal, is_error)] = yield [edit("it's one", "it's 1")]
     assert ("two" in seen, is_error) == (True, True)
-    yield [edit(*re.search(r'"old_string":"(.*?)","new_string":"(.*?)"', refusal).groups())]
+    found = refusal.splitlines()[-1]
+    yield [edit(found, found.replace("one", "1"))]
     # The framework itself turns down a second write to one file in a turn.
     results = yield list(itertools.starmap(edit, PARALLEL))
     assert ["parallel" in text for text, _ in results] == [False, True]

@@ -136,7 +136,39 @@ def test_a_line_number_or_a_range_is_carried_over_others_changes(holding):
         EDITOR, command="insert", path="a", insert_line=2, insert_text="x"
     )
     model.ok("search_files", query="lines")
+    assert "in doubt" in model.refused(EDITOR, command="insert", path="a", insert_line=2, insert_text="x")
+    model.ok(EDITOR, command="view", path="a")
     model.ok(EDITOR, command="insert", path="a", insert_line=2, insert_text="x")
+
+
+def test_inserts_of_one_turn_count_the_same_lines(holding):
+    model = Model(holding({f"{round}": "".join(f"l{n}\n" for n in range(1, 9)) for round in range(30)}))
+
+    async def turn(path):
+        calls = [
+            dict(command="insert", path=path, insert_line=n, insert_text=f"after {n}") for n in range(1, 9)
+        ]
+        await asyncio.gather(*(model.toolbox.areply(EDITOR, call) for call in calls))
+
+    for path in texts(model.workspace):
+        model.ok(EDITOR, command="view", path=path)
+        asyncio.run(turn(path))
+    assert set(texts(model.workspace).values()) == {"".join(f"l{n}\nafter {n}\n" for n in range(1, 9))}
+
+
+def test_text_in_the_wrong_field_and_an_edit_that_does_nothing_are_refused(holding):
+    model = Model(holding({"a": "x\n"}))
+    assert "`new_str`" in model.refused(EDITOR, command="str_replace", path="a", old_str="x", insert_text="y")
+    assert "`file_text`" in model.refused(EDITOR, command="create", path="b", file_text="", new_str="y")
+    assert "the same" in model.refused(EDITOR, command="str_replace", path="a", old_str="x", new_str="x")
+
+
+def test_a_shortened_refusal_still_says_what_to_send():
+    text = "".join(f"def f{n}(argument, *others, **more): return {n}\n" for n in range(9))
+    told = Model(Workspace.in_memory({"a": text})).refused(
+        "edit_file", path="a", edits=swap("def fx(argument, *other, **more)", "")
+    )
+    assert told.endswith("from the place that you mean.")
 
 
 def test_parallel_calls_all_land_and_a_resend_lands_once(holding):

@@ -187,6 +187,11 @@ pub fn call_tool(
     if as_text { to_json(&outcome.reply()) } else { outcome.answer().json }
 }
 
+/// Counts a call in as it is handed to a thread, or out as it is answered.
+pub fn set_under_way(toolbox: &Toolbox, is_under_way: bool) {
+    toolbox.set_under_way(is_under_way);
+}
+
 /// Whether adapters show a model the reply of the tool of this name, and not its data.
 pub fn speaks_text(name: &str) -> bool {
     tools::speaks_text(name)

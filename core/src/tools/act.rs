@@ -10,7 +10,7 @@ use super::operation::{Context, Output};
 use super::said;
 use crate::json::name_of;
 use crate::text::quote::quote_path;
-use crate::workspace::{Draft, EditFile, FileHeader, OnConflict, Operation, WriteFile, WriteOptions};
+use crate::workspace::{Draft, FileHeader, OnConflict, Operation, WriteFile, WriteOptions};
 use crate::{AnyEdit, Edit, Error, Reason, Result};
 
 impl Context<'_> {
@@ -68,14 +68,6 @@ impl Context<'_> {
         note: Option<String>,
     ) -> Result<Output> {
         let (workspace, session) = (self.workspace()?, self.session()?);
-        // Taken before any wait for the lock, so that the numbers of parallel calls are those that they were made from.
-        let numbered = match &job.deed {
-            Deed::Insert { path, .. } | Deed::Operation(Operation::Edit(EditFile { path, .. })) => workspace
-                .locate(path)
-                .ok()
-                .and_then(|(path, _)| Some(session.books().files.get(&path)?.sha256.clone())),
-            _ => None,
-        };
         let plan = |draft: &mut Draft<'_>| {
             self.check_cancelled()?;
             draft.terms = job.voice.terms(session.choices.offers_read);
@@ -88,7 +80,7 @@ impl Context<'_> {
                     return Err(Error::of_file(Reason::FileChanged, path, message));
                 }
             }
-            self.draft(draft, job, numbered)?;
+            self.draft(draft, job)?;
             if matches!(job.deed, Deed::Undo { .. }) { Ok(()) } else { draft.refuse_placeholders() }
         };
         let (is_whole, surprising) =
@@ -107,15 +99,25 @@ impl Context<'_> {
         Ok(said::written(job, written))
     }
 
-    fn draft(&self, draft: &mut Draft<'_>, job: &Job, numbered: Option<String>) -> Result<()> {
+    fn draft(&self, draft: &mut Draft<'_>, job: &Job) -> Result<()> {
         let session = self.session()?;
+        let numbered = |sent: &str| {
+            self.workspace().ok()?.locate(sent).ok().and_then(|(path, _)| session.books().numbered(&path))
+        };
         match &job.deed {
             Deed::Operation(Operation::Edit(request)) => {
                 let has_offsets =
                     request.edits.iter().any(|edit| !matches!(edit, AnyEdit::Edit(Edit::String(_))));
+                let is_idle = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.old_string == edit.new_string);
+                if !request.edits.is_empty() && request.edits.iter().all(is_idle) {
+                    return Err(Error::invalid(
+                        "The old and the new text are the same. Send the text as it should become.",
+                    ));
+                }
                 let mut request = request.clone();
                 if has_offsets && request.expected_sha256.is_none() {
-                    (request.expected_sha256, request.on_conflict) = (numbered, OnConflict::Rebase);
+                    (request.expected_sha256, request.on_conflict) =
+                        (numbered(&request.path).map(|seen| seen.sha256), OnConflict::Rebase);
                 }
                 request.on_conflict = self.on_conflict.unwrap_or(request.on_conflict);
                 draft.perform_all(&[Operation::Edit(request)])
@@ -132,9 +134,18 @@ impl Context<'_> {
             }
             Deed::Operation(operation) => draft.perform_all(std::slice::from_ref(operation)),
             Deed::Patch(request) => draft.perform_patch(request),
-            Deed::Insert { path, after, lines } => draft
-                .insert_lines(path, *after, lines, numbered.as_deref())
-                .map_err(|refusal| refusal.in_file(path)),
+            Deed::Insert { path, after, lines } => match numbered(path) {
+                Some(Seen { has_two_numberings: true, .. }) => {
+                    let message = format!(
+                        "{} was changed by someone else, so line {after} is in doubt. View it again.",
+                        quote_path(path)
+                    );
+                    Err(Error::of_file(Reason::FileChanged, path, message))
+                }
+                seen => draft
+                    .insert_lines(path, *after, lines, seen.as_ref().map(|seen| &*seen.sha256))
+                    .map_err(|refusal| refusal.in_file(path)),
+            },
             Deed::Shift { path, to } => draft.shift(path, to.as_deref()),
             Deed::Undo { change: Some(change), .. } => draft.undo(Some(*change)),
             Deed::Undo { path, .. } => {

@@ -20,6 +20,8 @@ pub(super) struct Seen {
     pub(super) unread_from: Option<usize>,
     /// Whether it has been shown any of it, and has not only edited it.
     pub(super) was_read: bool,
+    /// Whether it has been shown line numbers of two texts, between which someone else wrote.
+    pub(super) has_two_numberings: bool,
 }
 
 /// A refused call with its suggestions in place.
@@ -35,6 +37,10 @@ pub(super) struct Books {
     pub(super) files: HashMap<String, Seen>,
     /// The changes that this model made.
     pub(super) changes: HashSet<u64>,
+    /// How many calls are under way, and each file as it was before they wrote to it. Calls that
+    /// overlap were made from the same lines.
+    under_way: usize,
+    before_them: HashMap<String, Seen>,
     offers: VecDeque<(String, Offer)>,
 }
 
@@ -83,7 +89,38 @@ impl Books {
             }
             _ => known,
         };
-        self.files.insert(path.to_owned(), Seen { sha256: sha256.to_owned(), unread_from, was_read: true });
+        self.files.insert(
+            path.to_owned(),
+            Seen { sha256: sha256.to_owned(), unread_from, was_read: true, has_two_numberings: false },
+        );
+    }
+
+    /// Notes that a search showed some lines with their numbers.
+    pub(super) fn glimpsed(&mut self, path: &str, sha256: String) {
+        let seen = self.files.get(path);
+        if seen.is_none_or(|seen| seen.sha256 != sha256) {
+            let was_read = seen.is_some_and(|seen| seen.was_read);
+            self.files.insert(
+                path.to_owned(),
+                Seen { sha256, unread_from: Some(0), was_read, has_two_numberings: was_read },
+            );
+        }
+    }
+
+    /// The text that a call's line numbers and offsets are of.
+    pub(super) fn numbered(&self, path: &str) -> Option<Seen> {
+        self.before_them.get(path).or(self.files.get(path)).cloned()
+    }
+
+    pub(super) fn enter(&mut self) {
+        self.under_way += 1;
+    }
+
+    pub(super) fn leave(&mut self) {
+        self.under_way = self.under_way.saturating_sub(1);
+        if self.under_way == 0 {
+            self.before_them.clear();
+        }
     }
 
     /// Notes a change, and gives those of its files that others had changed since the model saw them.
@@ -94,15 +131,25 @@ impl Books {
         let mut surprising = Vec::new();
         for (file, seen) in files.iter().zip(before) {
             let ([_, Some(path)], [old, Some(new)]) = (file.paths(), file.hashes()) else { continue };
+            if let Some(seen) = seen.clone().filter(|_| self.under_way > 0) {
+                self.before_them.entry(path.to_owned()).or_insert(seen);
+            }
             let is_current = seen.as_ref().is_some_and(|seen| Some(&*seen.sha256) == old);
             let knows_all =
                 is_whole || is_current && seen.as_ref().is_some_and(|seen| seen.unread_from.is_none());
             let was_read = seen.as_ref().is_some_and(|seen| seen.was_read);
             surprising.extend((was_read && !is_current).then(|| path.to_owned()));
+            let has_two_numberings = !is_whole
+                && seen.as_ref().is_some_and(|seen| seen.has_two_numberings || was_read && !is_current);
             let unread_from = (!knows_all && old.is_some()).then_some(0);
             self.files.insert(
                 path.to_owned(),
-                Seen { sha256: new.to_owned(), unread_from, was_read: was_read || unread_from.is_none() },
+                Seen {
+                    sha256: new.to_owned(),
+                    unread_from,
+                    was_read: was_read || unread_from.is_none(),
+                    has_two_numberings,
+                },
             );
         }
         surprising

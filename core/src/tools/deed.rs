@@ -87,7 +87,6 @@ pub(super) fn with_suggestions<E>(
 pub(super) fn end_lines(edit: &mut AnyEdit) {
     if let AnyEdit::Edit(Edit::String(edit)) = edit
         && let Some(old) = edit.old_string.strip_suffix('\n').map(|old| old.trim_end_matches('\r'))
-        && !edit.replace_all
         && !old.trim().is_empty()
         && edit.new_string != old
         && edit.new_string.ends_with(|last: char| !last.is_whitespace())

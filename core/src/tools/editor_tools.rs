@@ -79,12 +79,25 @@ pub(super) fn schema(generator: &mut schemars::SchemaGenerator, extra: &[&str]) 
 }
 
 /// Drops the fields of other commands, which some models fill in with anything.
-pub(super) fn read<T: DeserializeOwned>(arguments: &Value<'_>, mode: Mode) -> Result<T> {
+pub(super) fn read<T: DeserializeOwned>(sent: &Value<'_>, mode: Mode) -> Result<T> {
     let (command, mut arguments) =
-        (arguments.text_field("command"), arguments.expand().unwrap_or_else(|| arguments.clone()));
+        (sent.text_field("command"), sent.expand().unwrap_or_else(|| sent.clone()));
     if let (Value::Object(fields), Some((_, used))) =
         (&mut arguments, COMMANDS.iter().find(|(name, _)| Some(*name) == command.as_deref()))
     {
+        let is_filled = |name: &str| sent.text_field(name).is_some_and(|text| !text.is_empty());
+        let own = ["file_text", "insert_text", "new_str"]
+            .into_iter()
+            .filter(|name| used.contains(name))
+            .collect::<Vec<_>>();
+        let stray = ["file_text", "insert_text", "new_str"].into_iter().find(|name| is_filled(name));
+        if let (Some(field), Some(stray)) =
+            (own.first().filter(|_| !own.iter().any(|name| is_filled(name))), stray)
+        {
+            return Err(Error::invalid(format!(
+                "This command takes its text as `{field}`, not as `{stray}`."
+            )));
+        }
         fields.retain(|(key, _)| {
             used.contains(&key.as_str()) || !COMMANDS.iter().any(|(_, others)| others.contains(&key.as_str()))
         });

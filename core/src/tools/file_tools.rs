@@ -10,15 +10,16 @@ use super::store_tools;
 use crate::input::With;
 use crate::text::quote::quote;
 use crate::workspace::{self, Cell, OnConflict, Operation, WriteOptions};
-use crate::{AnyEdit, Error, Result, StringEdit, Unit};
+use crate::{AnyEdit, Edit, Error, Result, StringEdit, Unit};
 
 /// A model that must fill in every field sends "" or 0 for one that it does not use.
 fn set<T: Default + PartialEq>(value: Option<T>) -> Option<T> {
     value.filter(|value| *value != T::default())
 }
 
-fn cell(cell: Option<Cell>) -> Option<Cell> {
-    cell.filter(|cell| *cell != Cell::Id(String::new()))
+fn cell(cell: Option<Cell>, path: &str) -> Option<Cell> {
+    let is_first = |cell: &Cell| *cell == Cell::Index(0) || *cell == Cell::Id("0".to_owned());
+    cell.filter(|cell| *cell != Cell::Id(String::new()) && (path.ends_with(".ipynb") || !is_first(cell)))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,17 +40,10 @@ pub(super) struct ReadFile {
 
 pub(super) fn read_file(context: &Context<'_>, request: ReadFile) -> Result<Output> {
     let ReadFile { path, start_line, end_line, offset, length, node, .. } = request;
+    let cell = cell(request.cell, &path);
     let (start_line, end_line, offset) = (set(start_line), set(end_line), set(offset));
-    let read = workspace::ReadFile {
-        path,
-        offset,
-        length,
-        start_line,
-        end_line,
-        node,
-        cell: cell(request.cell),
-        unit: Unit::Codepoint,
-    };
+    let read =
+        workspace::ReadFile { path, offset, length, start_line, end_line, node, cell, unit: Unit::Codepoint };
     context.show(read, Voice::Own)
 }
 
@@ -127,7 +121,11 @@ pub(super) fn edit_file(
         path, mut edits, old_string, new_string, replace_all, expected_sha256, on_conflict, ..
     } = request;
     match (old_string, new_string) {
-        (None, None) => {}
+        (old, new) if set(old.clone()).or(set(new.clone())).is_none() => {
+            if let ([AnyEdit::Edit(Edit::String(only))], Some(true)) = (&mut edits[..], replace_all) {
+                only.replace_all = true;
+            }
+        }
         (Some(old_string), Some(new_string)) if edits.is_empty() => {
             edits.push(
                 StringEdit { old_string, new_string, replace_all: replace_all.unwrap_or(false) }.into(),
@@ -140,11 +138,11 @@ pub(super) fn edit_file(
         }
     }
     edits.iter_mut().for_each(end_lines);
-    let on_conflict = on_conflict.unwrap_or_default();
+    let (on_conflict, cell) = (on_conflict.unwrap_or_default(), cell(request.cell, &path));
     let edit = workspace::EditFile {
         path,
         edits,
-        cell: cell(request.cell),
+        cell,
         expected_sha256: set(expected_sha256),
         on_conflict,
         unit: Unit::Codepoint,

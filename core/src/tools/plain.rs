@@ -58,8 +58,8 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
     let path = problem.path.as_deref().map(quote_path).unwrap_or_default();
     let heading = match &problem.subject {
         Subject::File => String::new(),
-        Subject::Hunk(_) => format!("Hunk {} of {path}: ", problem.index + 1),
-        Subject::Edit if is_one_of_many || problem.index > 0 => format!("Edit {}: ", problem.index + 1),
+        Subject::Hunk(_) => format!("Hunk {} of {path}: ", problem.index),
+        Subject::Edit if is_one_of_many || problem.index > 0 => format!("Edit {}: ", problem.index),
         Subject::Edit if path.is_empty() => String::new(),
         Subject::Edit => format!("In {path}, "),
     };
@@ -96,21 +96,31 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
     sentences(&message, room.saturating_sub(size(&offer))) + &offer
 }
 
-/// As many whole sentences as fit. A full stop inside quotes ends none.
+/// The last sentence, which says what to send, and as many before it as fit. A full stop inside quotes ends none.
 fn sentences(message: &str, room: usize) -> String {
-    let Some((most, _)) = message.char_indices().nth(room) else { return message.to_owned() };
-    let (mut end, mut is_quoted, mut is_escaped) = (None, false, false);
-    for (at, character) in message[..most].char_indices() {
+    if size(message) <= room {
+        return message.to_owned();
+    }
+    let (mut ends, mut is_quoted, mut is_escaped) = (Vec::new(), false, false);
+    for (at, character) in message.char_indices() {
         match character {
             _ if std::mem::take(&mut is_escaped) => {}
             '\\' => is_escaped = true,
             '"' => is_quoted ^= true,
-            '.' if !is_quoted && message[at + 1..].starts_with(' ') => end = Some(at + 1),
+            '.' if !is_quoted && message[at + 1..].starts_with(' ') => ends.push(at + 1),
             _ => {}
         }
     }
-    let whole = end.filter(|&end| 3 * end > most).map(|end| message[..end].to_owned());
-    whole.unwrap_or_else(|| message.chars().take(room.saturating_sub(1)).chain(['…']).collect())
+    let last =
+        ends.last().map(|&end| &message[end..]).filter(|last| 2 * size(last) < room).unwrap_or_default();
+    let room = room - size(last);
+    let whole = ends
+        .iter()
+        .map(|&end| &message[..end])
+        .take_while(|start| size(start) <= room)
+        .last()
+        .map(str::to_owned);
+    whole.unwrap_or_else(|| message.chars().take(room.saturating_sub(1)).chain(['…']).collect()) + last
 }
 
 /// The small fields on one line, then a line for each item of a list, and then any text as it is.

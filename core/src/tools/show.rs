@@ -77,6 +77,9 @@ impl Context<'_> {
                     "[Cut at line {line} of {total_lines}. View on with view_range [{}, -1].]\n",
                     line + 1
                 ),
+                (_, false) if line == total_lines => {
+                    format!("[Line {line} is too long to show whole. `str_replace` works in all of it.]\n")
+                }
                 (_, false) => format!(
                     "[Line {line} of {total_lines} is too long to show whole. View any later ones with view_range [{}, -1].]\n",
                     line + 1
@@ -177,6 +180,8 @@ impl Context<'_> {
     }
 
     pub(super) fn search(&self, request: SearchFiles) -> Result<Output> {
+        let looks_like_a_pattern =
+            !request.regex && ["|", ".*", "\\", "^"].iter().any(|sign| request.query.contains(sign));
         let limit = Some(request.limit.unwrap_or(MOST_MATCHES).min(MOST_MATCHES));
         let mut found: FileMatches = self.workspace()?.search_files(&SearchFiles { limit, ..request })?;
         let mut room = self.session()?.choices.max_characters;
@@ -192,17 +197,19 @@ impl Context<'_> {
                 format!("The first {fitting} of {} matches. Narrow the query, path or glob.", found.total);
             found.note = Some(found.note.map_or(more.clone(), |note| format!("{note} {more}")));
         }
-        // Its line numbers are now those that the model has, whatever it read before.
         for path in found.matches.chunk_by(|a, b| a.path == b.path).map(|same| &same[0].path) {
-            let was_seen = self.session()?.books().files.contains_key(path);
-            if let Some(sha256) = was_seen.then(|| self.sha256_of(path)).flatten() {
-                self.session()?.books().showed(path, &sha256, None);
+            if let Some(sha256) = self.sha256_of(path) {
+                self.session()?.books().glimpsed(path, sha256);
             }
         }
         let lines = found.matches.chunk_by(|a, b| (&a.path, a.found.line) == (&b.path, b.found.line));
         let lines =
             lines.map(|same| format!("{}:{}:{}\n", same[0].path, same[0].found.line, same[0].found.context));
-        let text = noted(lines.collect(), "No matches.", &found.note);
+        let text = noted(
+            lines.collect(),
+            if looks_like_a_pattern { "No matches. For a pattern, set regex." } else { "No matches." },
+            &found.note,
+        );
         Ok(Output::of_read(found, text))
     }
 }

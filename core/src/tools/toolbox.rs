@@ -206,7 +206,16 @@ impl Toolbox {
             call_id,
             cancel,
         };
-        Outcome(catching(|| (tool.handler.run)(&context, arguments, Caller::Model(operation.access))))
+        self.set_under_way(true);
+        let outcome = catching(|| (tool.handler.run)(&context, arguments, Caller::Model(operation.access)));
+        self.set_under_way(false);
+        Outcome(outcome)
+    }
+
+    /// Counts a call in or out. A host that hands calls to threads does so from the moment it gets
+    /// one until it answers, so that those of one turn count as overlapping however fast each is.
+    pub(crate) fn set_under_way(&self, is_under_way: bool) {
+        if is_under_way { self.session.books().enter() } else { self.session.books().leave() }
     }
 }
 

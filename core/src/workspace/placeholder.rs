@@ -15,9 +15,9 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
             (?:\.\.\.|…) \s* (?: \*/\}? | --> )? $
           | (?:\.\.\.|…) \s .{0,40} \b KEPT \b
           | [(\[]? (?:keep\s)? (?:the\s)? KEPT \b .{0,60} (?:\.\.\.|…)
-          | [(\[]? (?:the\s)? (?:rest\sof\s(?:the\s|your\s)? | remaining\s | existing\s | previous\s | original\s | other\s)
-            (?:\w+\s)? (?:code|file|function|class|method|implementation|content|import|test|component|logic)s?
-            (?: \s (?:(?:goes\s)?here | (?:remains?\s|stays?\s|is\s|are\s)? (?:unchanged|the\ssame|omitted|as\sbefore)) .{0,20} )? \W* $
+          | [(\[]? (?:the\s)? (?:rest\sof|remaining|existing|previous|original|other) (?:\s\w+){1,4} \s
+            (?:(?:goes\s)?here | unchanged | (?:remains?|stays?)\s(?:the\s)?same | omitted | as\sbefore) \W* $
+          | [(\[]? (?:the\s)? rest\sof\s (?:the\s|your\s)? (?:code|file|function|class|method|implementation|page) \W* $
         ) | \(? (?:\.\.\.|…) \s+ \(? (?:the\s)? KEPT \s \w )";
     let kept = "(?:rest|remaining|remains|existing|unchanged|same|previous|original|other|omitted)";
     Regex::new(&pattern.replace("KEPT", kept)).expect("the pattern is valid")
@@ -29,9 +29,11 @@ fn find<'a>(old: &str, new: &'a str) -> Option<(&'a str, usize)> {
     let hunks = line_hunks(old, new);
     let had = hunks.iter().any(|hunk| old[hunk.old.clone()].lines().any(|line| is_one(&line)));
     hunks.into_iter().filter(|_| !had).find_map(|hunk| {
-        let line = new[hunk.new].lines().find(is_one)?;
+        let line = new[hunk.new.clone()].lines().find(is_one)?;
         let deleted = old[hunk.old].lines().filter(|line| !line.trim().is_empty()).count();
-        (deleted > 0).then_some((line.trim(), deleted))
+        // Three dots alone are common in examples, and count only where the text shrinks.
+        let least = if line.contains(char::is_alphabetic) { 0 } else { new[hunk.new].lines().count() };
+        (deleted > least).then_some((line.trim(), deleted))
     })
 }
 
@@ -64,6 +66,8 @@ mod tests {
             "# ... existing code ...",
             "/* ... */",
             "// ...",
+            "<!-- Rest of the page remains the same -->",
+            "/* rest of the styles unchanged */",
             "<!-- rest of the file -->",
             "// Rest of the function remains the same",
             "{/* existing JSX... */}",
@@ -79,6 +83,7 @@ mod tests {
             "// Wait for the rest of the data.",
             "# Existing users keep their plan",
             "[...other]",
+            "## Other methods",
             "// Loading...",
             "(...rest) => 1",
         ] {

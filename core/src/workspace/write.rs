@@ -43,7 +43,7 @@ impl Rules {
     ) -> Result<(ChangeReceipt, Record)> {
         let sender = Sender::new(&options.command_id, &options.actor)?;
         let command = sender.command_id.map(|id| (id.to_owned(), fingerprint(request)));
-        let header = Header { actor: options.actor.clone(), command, ..Header::default() };
+        let header = Header { actor: sender.actor.map(str::to_owned), command, ..Header::default() };
         if options.dry_run || self.is_read_only {
             let record = self.prepare(&*self.backend.look()?, header, plan)?;
             if !options.dry_run {
