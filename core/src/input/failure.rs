@@ -53,12 +53,11 @@ impl de::Error for Failure {
 
 impl Failure {
     pub(super) fn unknown(field: &str, known: &[&str]) -> Self {
-        let near = nearest(field, known.iter().copied()).unwrap_or_default();
+        let near = nearest(field, known.iter().copied())
+            .map(|near| format!("; the nearest is `{near}`"))
+            .unwrap_or_default();
         let known = known.join(", ");
-        Self::Flaw(format!(
-            "{} is not a field here; the nearest is `{near}`. The fields are {known}.",
-            quote(field)
-        ))
+        Self::Flaw(format!("{} is not a field here{near}. The fields are {known}.", quote(field)))
     }
 
     pub(super) fn twice(key: &str) -> Self {

@@ -67,13 +67,17 @@ pub(crate) fn visible_json(json: &str) -> String {
     visible
 }
 
-/// The one of `known` that `name` is most like.
+/// The one of `known` that `name` is most like, if it could be a slip for it: a few letters off, the
+/// same but for case and separators, or a part of the other.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name = cut(name, 64).to_lowercase();
-    let likeness = |other: &str| strsim::jaro_winkler(&name, &cut(other, 64));
-    known
-        .into_iter()
-        .map(|other| (likeness(other), other))
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|best| best.1)
+    let plain = |name: &str| cut(name, 64).to_lowercase().replace(['_', '-', ' '], "");
+    let name = plain(name);
+    let likeness = |other: &'a str| {
+        let own = plain(other);
+        let (shorter, longer) = if own.len() < name.len() { (&own, &name) } else { (&name, &own) };
+        let is_near = 3 * strsim::damerau_levenshtein(&name, &own) <= longer.chars().count()
+            || shorter.len() >= 3 && (longer.starts_with(shorter) || longer.ends_with(shorter));
+        is_near.then(|| (strsim::jaro_winkler(&name, &own), other))
+    };
+    known.into_iter().filter_map(likeness).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }

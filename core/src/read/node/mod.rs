@@ -51,7 +51,13 @@ fn not_found(html: &str, name: &str, search: &Search<'_>) -> Error {
             line_and_column(html, start)
         ),
         (None, Some(near)) => format!("The nearest name is {}.", quote(near)),
-        (None, None) => "No element is named at all; read by lines or offsets.".to_owned(),
+        (None, None) if search.other_names.is_empty() => {
+            "No element is named at all; read by lines or offsets.".to_owned()
+        }
+        (None, None) => {
+            let names: Vec<_> = search.other_names.iter().take(10).map(|name| quote(name)).collect();
+            format!("Names that are there: {}.", names.join(", "))
+        }
     };
     let message = format!("No element has `data-oma-node` or `id` {}. {advice}", quote(name));
     Error::unchanged(Reason::NodeNotFound, message)
