@@ -19,6 +19,7 @@
 //! | `workspace` (default) | the `workspace` module, for files |
 //! | `store` (default) | the `store` module, on SQLite |
 //! | `tools` (default) | the `tools` module, for models |
+//! | `syntax` | warnings about a change that stops a file or an app's script from parsing; it needs Rust 1.95 |
 //! | `postgres` | `postgresql://` locations for the store |
 //! | `cli` | `run_command`, the `guarded-edits` command with its server |
 
@@ -37,6 +38,8 @@ mod json;
 pub mod limits;
 mod plan;
 mod read;
+#[cfg(feature = "workspace")]
+mod syntax;
 mod text;
 mod wording;
 #[cfg(feature = "workspace")]

@@ -70,6 +70,8 @@ export interface WorkspaceOptions {
   encodings?: Readonly<Record<string, string>> | null;
   /** With `"document"`, the default, a line break that is sent stands for the file's own. */
   line_endings?: LineEndings | null;
+  /** What to do about a change after which a file that parsed no longer does. Default: `"warn"`. */
+  syntax?: "warn" | "refuse" | "off" | null;
   check?: Check | null;
   /** A folder of its own for the history, in place of `.guarded-edits` under the root. */
   state_dir?: string | null;

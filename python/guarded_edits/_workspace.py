@@ -32,6 +32,7 @@ class Workspace:
         deny: Globs of the paths that may be neither read, listed nor written.
         encodings: For each glob, the encoding of its files, where that is not UTF-8.
         line_endings: With "document", a line break that is sent stands for the file's own.
+        syntax: What to do about a change after which a file that parsed no longer does.
         check: Gets each path with its old and new text, or None where there is no file,
             before anything is written. It refuses by returning a message.
         state_dir: A folder of its own for the history, in place of `.guarded-edits`.
@@ -51,6 +52,7 @@ class Workspace:
         deny: Iterable[str] = (),
         encodings: Mapping[str, str] | None = None,
         line_endings: LineEndings = "document",
+        syntax: Literal["warn", "refuse", "off"] = "warn",
         check: Check | None = None,
         state_dir: Location | None = None,
         sync: Literal["full", "normal"] = "full",

@@ -104,3 +104,12 @@ test("edits and offsets move to a later text", () => {
   assert.equal(editText("🐙 ab", swap("🐙", "x"), { unit: "utf16" }).mapOffset(4), 3);
   assert.equal(refusal(() => editText("a", swap("a", "b")).mapOffset(2)).reason, "invalid_range");
 });
+
+test("a change that stops a file from parsing is warned of, or refused", async () => {
+  const [files, request] = [{ "a.ts": "go(1);\n" }, { path: "a.ts", edits: swap(")", "") }];
+  const { warnings } = await Workspace.inMemory(files).editFile(request);
+  assert.match(warnings[0], /^"a.ts" no longer parses as TypeScript at line 1, column 5/);
+  await assert.rejects(Workspace.inMemory(files, { syntax: "refuse" }).editFile(request), {
+    reason: "check_failed",
+  });
+});

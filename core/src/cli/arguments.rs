@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use crate::serve::Address;
 use crate::store::backend::may_hold_password;
 use crate::store::{Durability, Slot};
+use crate::workspace::Syntax;
 
 /// Text edits for AI agents that apply exactly or not at all.
 #[derive(Parser)]
@@ -196,6 +197,13 @@ pub(super) struct Root {
     /// The encoding of some files, such as '*.txt=windows-1252'; repeat for more
     #[arg(long, value_name = "GLOB=NAME", value_parser = encoding)]
     pub(super) encoding: Vec<(String, String)>,
+    /// What to do about a change after which a file no longer parses
+    #[arg(long, value_name = "warn|refuse|off", default_value = "warn", value_parser = syntax)]
+    pub(super) syntax: Syntax,
+}
+
+fn syntax(text: &str) -> Result<Syntax, serde::de::value::Error> {
+    serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(text))
 }
 
 fn encoding(text: &str) -> Result<(String, String), &'static str> {

@@ -25,7 +25,7 @@ impl Root {
         let timeout = std::time::Duration::from_secs(60);
         Workspace::open(
             self.root.as_deref().unwrap_or(Path::new(".")),
-            &WorkspaceOptions { deny, encodings, state_dir, timeout, ..options },
+            &WorkspaceOptions { deny, encodings, state_dir, timeout, syntax: self.syntax, ..options },
         )
     }
 }

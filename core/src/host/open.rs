@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::input::Mode::Strict;
 use crate::input::{Value, read};
 use crate::store::{AppStore, StoreOptions};
-use crate::workspace::{Check, Workspace, WorkspaceOptions};
+use crate::workspace::{Check, Syntax, Workspace, WorkspaceOptions};
 use crate::writes::{Durability, TIMEOUT};
 use crate::{Error, LineEndings, Result};
 
@@ -48,6 +48,7 @@ struct FileOptions {
     deny: Vec<String>,
     encodings: serde_json::Map<String, serde_json::Value>,
     line_endings: Option<LineEndings>,
+    syntax: Syntax,
     /// Here only if the host found that it is no function.
     check: Option<serde::de::IgnoredAny>,
     state_dir: Option<PathBuf>,
@@ -74,6 +75,7 @@ impl FileOptions {
             deny: self.deny,
             encodings: self.encodings.into_iter().map(named).collect::<Result<_>>()?,
             line_endings: self.line_endings.unwrap_or(usual.line_endings),
+            syntax: self.syntax,
             check,
             state_dir: self.state_dir,
             sync: self.sync,

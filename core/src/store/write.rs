@@ -12,7 +12,7 @@ use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::abridge::short_diff;
 use crate::writes::{self, Fingerprint, Sender, fingerprint};
-use crate::{Error, Reason, Result, limits};
+use crate::{Error, Reason, Result, limits, syntax};
 
 /// A snapshot at least this often bounds the cost of reading any version.
 const MOST_DELTAS: u32 = 255;
@@ -52,20 +52,48 @@ impl AppStore {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
                 }
-                return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, None));
+                let before = if earlier.version > 1 {
+                    timeline.state_at(earlier.version - 1)?
+                } else {
+                    State::default()
+                };
+                return Ok((
+                    Receipt { replayed: true, ..earlier.receipt(name) },
+                    [before, timeline.state(&earlier)?],
+                ));
             }
             let revision = plan(&mut timeline)?;
-            Ok((timeline.append(&revision, sender.actor, command)?.receipt(name), Some(revision.after)))
+            Ok((
+                timeline.append(&revision, sender.actor, command)?.receipt(name),
+                [revision.before, revision.after],
+            ))
         };
-        let remember = |(receipt, state): &(Receipt, Option<State>)| {
-            state.iter().for_each(|state| self.cache.put(name, receipt.version, state.clone()));
+        let remember = |(receipt, [_, state]): &(Receipt, [State; 2])| {
+            if !receipt.replayed {
+                self.cache.put(name, receipt.version, state.clone());
+            }
         };
         match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
             (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
                 Err(writes::outcome_unknown("The connection was lost during the commit", id))
             }
-            (outcome, _) => outcome.map(|(receipt, _)| receipt),
+            (outcome, _) => outcome.map(|(receipt, states)| with_warning(receipt, states.each_ref())),
         }
+    }
+}
+
+pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
+    syntax::broken("ui.html", old, new)
+}
+
+/// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
+pub(super) fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
+    let broken =
+        (!receipt.created).then(|| broken_script(before.text(Slot::Ui), after.text(Slot::Ui))).flatten();
+    let warning = broken.map(|how| format!("A script in `ui` no longer parses {how}."));
+    Receipt {
+        note: warning.into_iter().chain(receipt.note).reduce(|warning, note| format!("{warning} {note}")),
+        ..receipt
     }
 }
 

@@ -18,6 +18,7 @@
 #[cfg(feature = "tools")]
 mod agent;
 mod backend;
+mod checks;
 mod codec;
 mod diff;
 mod disk;
@@ -61,7 +62,7 @@ pub use lsp::{ApplyLsp, LspWorkspaceEdit};
 #[cfg(feature = "tools")]
 pub(crate) use operations::OperationFields;
 pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
-pub use options::{Check, WorkspaceOptions, WriteOptions};
+pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub use patch::ApplyPatch;
 pub use queries::*;
 #[cfg(feature = "tools")]

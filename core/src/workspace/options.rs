@@ -32,6 +32,20 @@ impl fmt::Debug for Check {
     }
 }
 
+/// What to do about a change after which a file that parsed no longer does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Syntax {
+    /// Make it, and say so in the receipt's `warnings`.
+    #[default]
+    Warn,
+    /// Refuse it, unless it is an undo.
+    Refuse,
+    /// Do not look.
+    Off,
+}
+
 /// How to open a workspace. A glob is written as in `.gitignore`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -44,6 +58,8 @@ pub struct WorkspaceOptions {
     pub encodings: Vec<(String, String)>,
     /// Whether a line break that is sent stands for the file's own, as it does by default.
     pub line_endings: LineEndings,
+    /// Without the cargo feature `syntax` nothing is checked, and `Refuse` is an error.
+    pub syntax: Syntax,
     /// What may refuse a change.
     pub check: Option<Check>,
     /// A folder of its own for the history, in place of `.guarded-edits` under the root.
@@ -65,6 +81,7 @@ impl Default for WorkspaceOptions {
             deny: Vec::new(),
             encodings: Vec::new(),
             line_endings: LineEndings::Document,
+            syntax: Syntax::Warn,
             check: None,
             state_dir: None,
             sync: Durability::Full,

@@ -6,10 +6,10 @@ use lru::LruCache;
 
 use super::backend::Backend;
 use super::codec::Encodings;
-use super::options::{Check, WorkspaceOptions};
+use super::options::{Check, Syntax, WorkspaceOptions};
 use super::policy::Policy;
 use crate::fs::root::Bytes;
-use crate::{LineEndings, Result};
+use crate::{Error, LineEndings, Result};
 
 /// How many files that were read are remembered, and how many bytes of them.
 const REMEMBERED: (usize, usize) = (4096, 32 << 20);
@@ -19,6 +19,7 @@ pub(super) struct Rules {
     pub(super) policy: Policy,
     pub(super) encodings: Encodings,
     pub(super) line_endings: LineEndings,
+    pub(super) syntax: Syntax,
     pub(super) check: Option<Check>,
     pub(super) is_read_only: bool,
     seen: Mutex<Seen>,
@@ -37,10 +38,14 @@ impl Rules {
         state: Option<&str>,
         options: &WorkspaceOptions,
     ) -> Result<Self> {
+        if options.syntax == Syntax::Refuse && !cfg!(feature = "syntax") {
+            return Err(Error::invalid("`Syntax::Refuse` needs the cargo feature `syntax`."));
+        }
         Ok(Self {
             policy: Policy::new(state),
             encodings: Encodings::new(&options.encodings)?,
             line_endings: options.line_endings,
+            syntax: options.syntax,
             check: options.check.clone(),
             is_read_only: options.read_only,
             seen: Mutex::new(Seen { files: LruCache::unbounded(), bytes: 0 }),

@@ -1,7 +1,4 @@
-//! What every write shares: the lock, the replay check, the caller's check, and the receipt.
-
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+//! What every write shares: the lock, the replay check, the checks, and the receipt.
 
 use serde::Serialize;
 
@@ -9,16 +6,13 @@ use super::backend::Log;
 use super::draft::Draft;
 use super::options::WriteOptions;
 use super::record::{FileHeader, Header, Record};
-use super::refusals::{about, refused};
+use super::refusals::refused;
 use super::results::ChangeReceipt;
 use super::rules::Rules;
 use crate::fs::steps::Steps;
-use crate::text::quote::{cut, quote_path};
+use crate::text::quote::quote_path;
 use crate::writes::{Fingerprint, Sender, command_reused, fingerprint};
-use crate::{Error, LineEndings, Reason, Result};
-
-/// Bytes of a check's message that a refusal keeps.
-const CHECK_BYTES: usize = 3000;
+use crate::{LineEndings, Result};
 
 impl Rules {
     /// Runs `plan` under the lock and commits its draft, unless the request is a replay.
@@ -75,7 +69,9 @@ impl Rules {
         plan(&mut draft)?;
         let (change, written_at) = (log.index().last() + 1, jiff::Timestamp::now().as_millisecond());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
+        let broken = self.check_syntax(&record)?;
         let Header { files, warnings, .. } = &mut record.header;
+        warnings.splice(..0, broken);
         let hint = if self.line_endings == LineEndings::Exact {
             ""
         } else {
@@ -89,31 +85,6 @@ impl Rules {
             warnings.push("No file is different after this change.".to_owned());
         }
         self.run_check(&record).map(|()| record)
-    }
-
-    /// The check sees paths, not files: a move is one path that loses its text, and one that gains it.
-    fn run_check(&self, record: &Record) -> Result<()> {
-        let Some(check) = &self.check else { return Ok(()) };
-        let mut paths: BTreeMap<&str, [Option<&[u8]>; 2]> = BTreeMap::new();
-        for (file, contents) in record.header.files.iter().zip(&record.contents) {
-            for (side, path) in file.paths().into_iter().enumerate() {
-                if let Some((path, contents)) = path.zip(contents.as_ref()) {
-                    paths.entry(path).or_default()[side] = Some(&contents.bytes[side]);
-                }
-            }
-        }
-        let objection = |(path, sides): (&str, [Option<&[u8]>; 2])| {
-            let text =
-                |bytes| self.encodings.text(path, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
-            let [old, new]: [Option<Cow<'_, str>>; 2] = sides.map(|bytes| bytes.map(text));
-            let message = (check.0)(path, old.as_deref(), new.as_deref())?;
-            Some(about(
-                Reason::CheckFailed,
-                path,
-                format_args!("failed the check: {}", cut(&message, CHECK_BYTES)),
-            ))
-        };
-        Error::if_any(paths.into_iter().filter(|(_, [old, new])| old != new).filter_map(objection).collect())
     }
 
     fn receipt(&self, record: &Record) -> ChangeReceipt {

@@ -1,0 +1,53 @@
+//! Judges a change: the new text first, and the old one only if the new one fails.
+
+use super::html::{may_touch_script, scripts};
+use super::language::{Fault, Language};
+use crate::change::sequence::{Hunk, hunks, place};
+use crate::text::lines::line_and_column;
+use crate::text::offsets::floor_boundary;
+use crate::text::quote::{cut, visible_json};
+
+pub(crate) fn is_known(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    is_page(&path) || Language::of_path(&path).is_some()
+}
+
+fn is_page(path: &str) -> bool {
+    path.ends_with(".html") || path.ends_with(".htm")
+}
+
+/// Where and why `new` does not parse, as the end of a sentence, if `old` did. `path` tells the language.
+pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
+    let path = path.to_ascii_lowercase();
+    let (language, Fault { position, message }) = if is_page(&path) {
+        broken_script(old, new)?
+    } else {
+        let language = Language::of_path(&path).filter(|_| old != new)?;
+        (language, language.fault(new)?.filter(|_| language.parses(old))?)
+    };
+    let place = line_and_column(new, floor_boundary(new, position));
+    Some(format!(
+        "as {} at {place}: {}",
+        language.name(),
+        visible_json(&cut(message.trim_end_matches('.'), 200))
+    ))
+}
+
+/// The first script that is not as it was and does not parse, unless it takes the place of one that did not.
+fn broken_script(old: &str, new: &str) -> Option<(Language, Fault)> {
+    if !may_touch_script(old, new) {
+        return None;
+    }
+    let (before, after) = (scripts(old), scripts(new));
+    let judge = |hunk: Hunk| {
+        let (was, is) = (&before[hunk.old], &after[hunk.new]);
+        is.iter().enumerate().filter(|(_, script)| !before.contains(script)).find_map(|(number, script)| {
+            let Fault { position, message } = script.language.fault(script.code)??;
+            let forerunners = if was.len() == is.len() { &was[number..=number] } else { was };
+            let start = place(new, script.code).start;
+            (forerunners.iter().all(|script| script.language.parses(script.code)))
+                .then_some((script.language, Fault { position: start + position, message }))
+        })
+    };
+    hunks(&before, &after).into_iter().find_map(judge)
+}
