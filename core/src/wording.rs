@@ -1,6 +1,7 @@
 //! Puts what diagnosis found into words, with the caller's own names for an edit's fields.
 
-use crate::diagnose::{Difference, Doubt, Fact, Finding};
+use crate::diagnose::{Difference, Doubt, Fact, Finding, Writer};
+use crate::text::quote::quote_path;
 use crate::{Cause, Problem};
 
 /// What the caller calls things, as a message shows them.
@@ -40,9 +41,14 @@ impl Terms {
 }
 
 pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
-    let Finding { index, reason, facts, cause, found, sent, suggestion, matches, .. } = finding;
-    let message = facts.iter().map(|fact| sentence(fact, terms)).collect::<Vec<_>>().join(" ");
-    Problem { cause, found, suggestion, matches, sent, ..Problem::new(index, reason, message) }
+    let Finding { index, reason, facts, lines, cause, found, sent, suggestion, matches, .. } = finding;
+    let lines = if suggestion.is_some() { String::new() } else { lines };
+    let mut sentences: Vec<_> = facts.iter().map(|fact| sentence(fact, terms)).collect();
+    let is_applied = cause == Some(Cause::AlreadyApplied);
+    let lead = if is_applied { "The text there:" } else { "Copy the old text from what is there:" };
+    sentences.extend((!lines.is_empty()).then(|| lead.to_owned()));
+    let problem = Problem::new(index, reason, sentences.join(" ") + &lines);
+    Problem { cause, found, suggestion, matches, sent, shown: lines.len(), ..problem }
 }
 
 pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
@@ -112,11 +118,16 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
         Fact::Differs(Difference { place, found, sent }) => {
             format!("At {place} it has {found} where you sent {sent}.")
         }
-        Fact::NoSuggestion { doubt, nearest } => format!(
-            "No edit is suggested, because {}. The nearest text is {nearest}. Copy the old text exactly from the place \
-             that you mean.",
-            because(doubt)
-        ),
+        Fact::NoSuggestion(doubt) => format!("No edit is suggested, because {}.", because(doubt)),
+        Fact::PartStands(place) => format!("Only part of it stands there, at {place}."),
+        Fact::PartOfNewStands(place) => format!("Part of the new text stands at {place}, so the place may have been edited."),
+        Fact::PartResembles(place) => format!("Only one of its lines has a like, at {place}."),
+        Fact::ReplacedBy(writer) => format!("It stood there until {} replaced it.", named(*writer)),
+        Fact::MadeBy(writer, place) => format!("This very edit was made by {}, at {place}. Leave it out.", named(*writer)),
+        Fact::InOtherFile(path, place) => {
+            format!("It stands in {}, at {place}; if you meant that file, send the edit for it.", quote_path(path))
+        }
+        Fact::SameTexts => "The old and the new text are the same, so the edit would change nothing. Leave it out, or send the text as it should become.".to_owned(),
         Fact::TextThere(place, text) => {
             format!("At {place} the text is {text}. Read it again and copy {expected} from that.")
         }
@@ -139,6 +150,15 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
 
 const JOIN: &str = "Join the two into one edit.";
 
+fn named(writer: Writer) -> String {
+    match writer {
+        Writer::Version(version) => format!("version {version}"),
+        Writer::Change(change) => format!("change {change}"),
+        Writer::Outsider => "a save from outside".to_owned(),
+        Writer::ThisCall => "an earlier edit of this call".to_owned(),
+    }
+}
+
 fn because(doubt: &Doubt) -> String {
     const EDITED: &str = "so this may be a copy of a place that you have edited";
     match doubt {
@@ -159,6 +179,18 @@ fn because(doubt: &Doubt) -> String {
         }
         Doubt::TooUnlike => "too much differs to be sure that this is the place".to_owned(),
         Doubt::ChangeTouchesDifference => "your change touches the part that differs".to_owned(),
+        Doubt::MayBeApplied(place) => {
+            format!("the new text stands at {place}, which may or may not be this edit's doing")
+        }
+        Doubt::FramedAlike => {
+            "your offsets have the same text around them, and may be the place, since changed".to_owned()
+        }
+        Doubt::TwoReadings => "the text that you add can be read in two ways".to_owned(),
+        Doubt::ChangesNothing => {
+            "it would change nothing: the place is already as your new text has it".to_owned()
+        }
+        Doubt::RepeatsLine => "a line that you add stands there already".to_owned(),
+        Doubt::StopsParsing(how) => format!("the result would not parse {how}"),
     }
 }
 

@@ -21,7 +21,17 @@ pub(super) struct Alignment<'a> {
     pub(super) links: Vec<Hunk>,
     /// Stretches of `sent` where the text says something else, not just the same in another way.
     pub(super) doubts: Vec<Range<usize>>,
+    /// The quotes of `sent` for which the text has the other kind.
+    pub(super) requoted: BTreeSet<usize>,
     pub(super) causes: BTreeSet<Cause>,
+}
+
+/// The indent of a line that is in both texts.
+pub(super) struct IndentPair<'a> {
+    /// Its place in `sent`.
+    pub(super) token: usize,
+    pub(super) sent: &'a str,
+    pub(super) found: &'a str,
 }
 
 impl<'a> Alignment<'a> {
@@ -29,12 +39,23 @@ impl<'a> Alignment<'a> {
         let (sent, found) = (tokenize(sent), tokenize(found));
         let pairs = pair_visible_tokens(&sent, &found);
         let end = (sent.len(), found.len());
-        let mut alignment =
-            Self { sent, found, links: Vec::new(), doubts: Vec::new(), causes: BTreeSet::new() };
+        let mut alignment = Self {
+            sent,
+            found,
+            links: Vec::new(),
+            doubts: Vec::new(),
+            requoted: BTreeSet::new(),
+            causes: BTreeSet::new(),
+        };
         let mut from = (0, 0);
         for (old, new) in pairs {
             alignment.link_between(Hunk { old: from.0..old, new: from.1..new });
-            alignment.causes.extend(respelling(alignment.sent[old].text, alignment.found[new].text));
+            if alignment.sent[old].key == alignment.found[new].key {
+                alignment.causes.extend(respelling(alignment.sent[old].text, alignment.found[new].text));
+            } else {
+                alignment.causes.insert(Cause::Similar);
+                alignment.requoted.insert(old);
+            }
             alignment.links.push(Hunk { old: old..old + 1, new: new..new + 1 });
             from = (old + 1, new + 1);
         }
@@ -42,23 +63,52 @@ impl<'a> Alignment<'a> {
         alignment
     }
 
-    /// The tokens that stand for each other one to one.
-    pub(super) fn pairs(&self) -> impl Iterator<Item = (&Token<'a>, &Token<'a>)> {
+    /// The tokens that stand for each other one to one, with their place in `sent`.
+    pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, &Token<'a>, &Token<'a>)> {
         let single = self.links.iter().filter(|link| link.old.len() == 1 && link.new.len() == 1);
         single
-            .map(|link| (&self.sent[link.old.start], &self.found[link.new.start]))
-            .filter(|(a, b)| a.kind == b.kind)
+            .map(|link| (link.old.start, &self.sent[link.old.start], &self.found[link.new.start]))
+            .filter(|(_, a, b)| a.kind == b.kind)
     }
 
-    /// The indent of each line that is in both texts: as sent, and as found.
-    pub(super) fn indents(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+    /// For each token of `sent`, whether the text has it otherwise, line endings aside, or has more before it.
+    pub(super) fn respelled(&self) -> Vec<bool> {
+        let mut respelled = vec![false; self.sent.len() + 1];
+        let unended = |tokens: &[Token<'_>]| spell(tokens).replace(['\r', '\n'], "");
+        let differs = |link: &&Hunk| {
+            let (sent, found) = (&self.sent[link.old.clone()], &self.found[link.new.clone()]);
+            sent != found && (sent.len() != found.len() || unended(sent) != unended(found))
+        };
+        for link in self.links.iter().filter(differs) {
+            respelled[link.old.start..link.old.end.max(link.old.start + 1)].fill(true);
+        }
+        respelled
+    }
+
+    pub(super) fn is_in_doubt(&self, span: &Range<usize>) -> bool {
+        let first = self.doubts.partition_point(|doubt| doubt.end < span.start);
+        self.doubts.get(first).is_some_and(|doubt| doubt.start < span.end)
+    }
+
+    /// Whether the text has `\n` for a line break that was sent.
+    pub(super) fn escapes_break(&self, link: &Hunk) -> bool {
+        self.sent[link.old.clone()].iter().any(|token| token.kind == Kind::Break)
+            && self.found[link.new.clone()]
+                .iter()
+                .any(|token| token.kind != Kind::Visible && token.text.contains("\\n"))
+    }
+
+    pub(super) fn indents(&self) -> impl Iterator<Item = IndentPair<'a>> {
         self.links.windows(2).filter_map(|links| {
             let (sent, found) = (self.sent.get(links[0].old.clone())?, self.found.get(links[0].new.clone())?);
             let ([sent], [found]) = (sent, found) else { return None };
             let (next, there) = (self.sent.get(links[1].old.start)?, self.found.get(links[1].new.start)?);
             let is_same_line = next.key == there.key && links[1].old.len() == 1 && links[1].new.len() == 1;
-            (sent.kind == Kind::Indent && found.kind == Kind::Indent && is_same_line)
-                .then_some((sent.text, found.text))
+            (sent.kind == Kind::Indent && found.kind == Kind::Indent && is_same_line).then_some(IndentPair {
+                token: links[0].old.start,
+                sent: sent.text,
+                found: found.text,
+            })
         })
     }
 
@@ -68,7 +118,7 @@ impl<'a> Alignment<'a> {
         let is_indent = !indent.is_empty() && indent.trim_start_matches([' ', '\t']).is_empty();
         is_indent
             && indents.peek().is_some()
-            && indents.all(|(sent, found)| found.strip_prefix(indent) == Some(sent))
+            && indents.all(|pair| pair.found.strip_prefix(indent) == Some(pair.sent))
     }
 
     /// Links what lies between two paired visible tokens: whitespace of one kind from both ends, the rest as one.
@@ -123,7 +173,10 @@ impl<'a> VisibleTokens<'a> {
         let starts_line =
             |&visible: &usize| visible == 0 || tokens[indices[visible] - 1].kind == Kind::Indent;
         let line_starts = (0..indices.len()).filter(starts_line).chain([indices.len()]).collect();
-        Self { keys: indices.iter().map(|&index| tokens[index].key.as_str()).collect(), indices, line_starts }
+        // A formatter swaps one kind of quote for the other, which leaves a line the same line.
+        let key =
+            |&index: &usize| if is_quote(&tokens[index].key) { "'" } else { tokens[index].key.as_str() };
+        Self { keys: indices.iter().map(key).collect(), indices, line_starts }
     }
 
     fn lines(&self) -> Vec<&[&'a str]> {
@@ -194,6 +247,10 @@ fn sure_hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
         });
     }
     sure
+}
+
+pub(super) fn is_quote(key: &str) -> bool {
+    matches!(key, "'" | "\"")
 }
 
 pub(super) fn is_escaped(spelling: &str) -> bool {

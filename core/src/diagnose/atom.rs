@@ -48,6 +48,10 @@ fn classify(character: char) -> Atom {
         '‘' | '’' | '‚' | '‛' | '′' | 'ʼ' => Atom::Visible('\''),
         '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Atom::Visible('"'),
         '‐'..='―' | '−' => Atom::Visible('-'),
+        '。' => Atom::Visible('.'),
+        '、' => Atom::Visible(','),
+        // The full-width forms stand in ASCII's order.
+        '！'..='～' => Atom::Visible(char::from((u32::from(character) - 0xFEE0) as u8)),
         _ if character.is_whitespace() => Atom::Space,
         _ if is_invisible(character) => Atom::Nothing,
         _ => Atom::Visible(character),

@@ -17,7 +17,7 @@ const CONTEXT: usize = 20;
 const COMPARED_BYTES: usize = 4096;
 
 /// Text that the reader may have to copy, so longer than a plain quote.
-pub(super) fn excerpt(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     quote_within(text, 1200)
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::past::Writer;
 use crate::text::Text;
 use crate::text::hash::span_hash;
 use crate::text::lines::{LineCursor, Place};
@@ -19,6 +20,8 @@ pub(crate) struct Finding {
     pub(crate) reason: Reason,
     /// The broken rule, then what is known.
     pub(crate) facts: Vec<Fact>,
+    /// The place that those speak of, as numbered lines, each after a line break. A suggestion is shown in their stead.
+    pub(crate) lines: String,
     pub(crate) cause: Option<Cause>,
     pub(crate) found: Option<String>,
     pub(crate) sent: Option<String>,
@@ -34,12 +37,20 @@ impl Finding {
             index,
             reason,
             facts: vec![fact],
+            lines: String::new(),
             cause: None,
             found: None,
             sent: None,
             suggestion: None,
             correction: None,
             matches: Vec::new(),
+        }
+    }
+
+    /// Takes the suggestion back, and shows its place instead.
+    pub(crate) fn withhold(&mut self, doubt: Doubt) {
+        if self.suggestion.take().is_some() {
+            self.facts.push(Fact::NoSuggestion(doubt));
         }
     }
 }
@@ -92,10 +103,16 @@ pub(crate) enum Fact {
     /// The nearest text, and the ways in which it differs.
     Nearest(Place, Vec<Cause>),
     Differs(Difference),
-    NoSuggestion {
-        doubt: Doubt,
-        nearest: String,
-    },
+    NoSuggestion(Doubt),
+    /// Where some of the old text's lines stand; of the new text's; or a line like one of the old.
+    PartStands(Place),
+    PartOfNewStands(Place),
+    PartResembles(Place),
+    /// The old text stood there until this.
+    ReplacedBy(Writer),
+    MadeBy(Writer, Place),
+    InOtherFile(String, Place),
+    SameTexts,
     TextThere(Place, String),
     /// A span as a RANGE edit names it, with its hash only if all of it is shown.
     SpanNow {
@@ -125,6 +142,14 @@ pub(crate) enum Doubt {
     AlikeAtOffsets,
     TooUnlike,
     ChangeTouchesDifference,
+    /// The new text stands there, which it may have done all along.
+    MayBeApplied(Place),
+    FramedAlike,
+    TwoReadings,
+    ChangesNothing,
+    RepeatsLine,
+    /// With what the parser says.
+    StopsParsing(String),
 }
 
 pub(super) fn keep(text: &str) -> Option<String> {

@@ -81,6 +81,11 @@ impl<'a> Folded<'a> {
         self.first_from(after, |mark| mark.source.end > position)
     }
 
+    /// The source of a span of the folded text, which is not empty.
+    pub(super) fn source_span(&self, span: Range<usize>) -> Option<Range<usize>> {
+        Some(self.at_folded(span.start)?.source.start..self.at_folded(span.end - 1)?.source.end)
+    }
+
     /// The whitespace before the visible atom at a position in the folded text, or at its end.
     pub(super) fn gap_at(&self, position: usize) -> Range<usize> {
         let visible_before = self.text[..position].trim_end_matches(' ').len().checked_sub(1);

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::finding::{Doubt, Fact, MOST_MATCHES};
 use super::fold::Folded;
 use super::locate::{Fit, Hints, locate};
+use super::trace::{is_framed_alike, shows_change};
 use super::verdict::{Verdict, already_applied, judge};
 use crate::edit::intent::SpanIntent;
 use crate::text::Text;
@@ -29,8 +30,12 @@ impl Examiner<'_> {
     pub(super) fn examine(&self, edit: &SpanIntent<'_>, expected: &str, shift: isize) -> Verdict {
         let Self { text, unit, .. } = *self;
         let anchor = Text::Utf8(text).position(edit.locator.offsets.start, unit).ok();
-        if let Some(span) = self.applied_at(edit, expected, shift) {
-            return already_applied(text, span);
+        match self.applied_at(edit, expected, shift) {
+            Some(span) if shows_change(text, &span, expected, edit.replacement) => {
+                return already_applied(text, span);
+            }
+            Some(span) => return Verdict::may_be_applied(text, span),
+            None => {}
         }
         if expected.is_empty() {
             return Verdict::default();
@@ -86,7 +91,9 @@ impl Examiner<'_> {
             expected.starts_with(edit.replacement)
                 && locate(&Folded::new(there), expected, "", AT_START).iter().any(runs_on)
         };
-        spans.find(|span| !span.is_empty() && !expected.is_empty() && !is_pending(span))
+        spans.find(|span| {
+            !span.is_empty() && !expected.is_empty() && expected != edit.replacement && !is_pending(span)
+        })
     }
 
     /// Why the text that stands elsewhere may be a copy of the one that was meant.
@@ -116,6 +123,9 @@ impl Examiner<'_> {
             return Some(Doubt::MayBeEdited(None));
         }
         let anchor = anchor.filter(|anchor| anchor.abs_diff(start) >= length)?;
+        if is_framed_alike(self.text, anchor, &(start..start + length)) {
+            return Some(Doubt::FramedAlike);
+        }
         let there = &self.text[anchor..floor_boundary(self.text, anchor + length + length / 4)];
         let fits = locate(&Folded::new(there), expected, "", AT_START);
         let alike = fits.first().is_some_and(|fit| {

@@ -9,6 +9,7 @@ use super::align::Alignment;
 use super::atom::{is_wordy, splits_word};
 use super::edges::{margins, widen};
 use super::fold::{Folded, fold};
+use super::indent::indent_of;
 use super::nearest::{Near, nearest};
 use super::reading::Reading;
 use crate::Cause;
@@ -19,7 +20,7 @@ use crate::text::search::{common_ends, occurrences};
 /// Places compared before the search settles for "several".
 const MOST_PLACES: usize = 32;
 /// A shorter old text, once folded, says too little to be matched loosely.
-const DISTINCTIVE_BYTES: usize = 10;
+pub(super) const DISTINCTIVE_BYTES: usize = 10;
 /// Old and new texts together above this are not searched for.
 const LARGEST_EDIT: usize = 1 << 20;
 
@@ -41,6 +42,11 @@ pub(super) struct Fit {
 impl Fit {
     pub(super) fn cause(&self) -> Cause {
         self.causes.last().copied().unwrap_or(Cause::Moved)
+    }
+
+    /// The folded bytes that the place shares with the old text, less those that differ.
+    pub(super) fn weight(&self) -> usize {
+        self.size.saturating_sub(2 * self.distance)
     }
 
     /// Alike enough to be taken for the place, if the lines being changed are as sent.
@@ -262,10 +268,15 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
         causes.extend(&reading.undone);
         let line = line_around(text, span.start..span.start, MOST_INDENT);
         let indent = &text[line.start..span.start];
-        let (span, reading) = match alignment.is_dedented_by(indent) {
+        let whole_indent = indent_of(&text[line.start..span.end]);
+        let starts_line = indent.len() <= whole_indent.len() && !reading.old.starts_with(['\r', '\n']);
+        let is_unclear =
+            starts_line && (reading.may_be_indented_apart(whole_indent) || reading.may_lack_margin(indent));
+        let (span, mut reading) = match alignment.is_dedented_by(indent) {
             true => (line.start..span.end, reading.indented(indent)),
             false => (span, reading.clone()),
         };
+        reading.is_certain &= !is_unclear;
         Some(Fit { span, reading, causes, distance: near.distance, size })
     };
     // An old text may start in the middle of an indent, unless the new text takes that part for a whole one.

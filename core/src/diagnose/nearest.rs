@@ -27,8 +27,12 @@ pub(super) fn nearest(text: &str, needle: &str, hint: Option<usize>) -> Vec<Near
     }
     let ends = promising_ends(text.as_bytes(), needle.as_bytes())
         .into_iter()
+        .chain(ends_by_quarters(text.as_bytes(), needle.as_bytes()))
         .chain(hint.map(|at| at + needle.len()));
-    let mut places: Vec<Near> = ends.flat_map(|end| measure(text, needle, end)).collect();
+    let mut ends: Vec<_> = ends.collect();
+    ends.sort_unstable();
+    ends.dedup();
+    let mut places: Vec<Near> = ends.into_iter().flat_map(|end| measure(text, needle, end)).collect();
     places.retain(|near| 2 * near.distance <= needle.len() && !near.span.is_empty());
     places.sort_by_key(|near| (near.distance, near.span.start));
     let mut distinct: Vec<Near> = Vec::new();
@@ -41,6 +45,18 @@ pub(super) fn nearest(text: &str, needle: &str, hint: Option<usize>) -> Vec<Near
         }
     }
     distinct
+}
+
+/// Where the needle would end if a rare quarter of it stands in its place. In a repetitive text, more
+/// windows may look promising than are measured.
+fn ends_by_quarters(text: &[u8], needle: &[u8]) -> Vec<usize> {
+    let size = needle.len().div_ceil(4);
+    let ends = |(number, quarter): (usize, &[u8])| {
+        let starts = memchr::memmem::find_iter(text, quarter).take(REGIONS / 2 + 1);
+        let ends: Vec<_> = starts.map(|at| at + needle.len() - number * size).collect();
+        if ends.len() > REGIONS / 2 { Vec::new() } else { ends }
+    };
+    needle.chunks(size).enumerate().flat_map(ends).collect()
 }
 
 /// The ends of the needle-sized windows that hold the most of the needle's short substrings.

@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use super::describe::excerpt;
-use super::finding::{Doubt, Fact};
+use super::atom::splits_word;
+use super::describe::quoted;
+use super::finding::{Doubt, Fact, MOST_MATCHES};
+use super::trace::is_framed_alike;
 use super::verdict::{Verdict, already_applied};
 use crate::edit::intent::{Span, SpanIntent};
 use crate::text::Text;
@@ -48,7 +50,14 @@ impl Examiner<'_> {
         let starts = [sent.offsets.start.shifted(shift), Some(sent.offsets.start)].into_iter().flatten();
         let mut starts = starts.filter_map(|offset| Text::Utf8(text).position(offset, self.unit).ok());
         if let Some(start) = starts.find(|&start| !new.is_empty() && text[start..].starts_with(new)) {
-            return already_applied(text, start..start + new.len());
+            // A shorter text may be all that the edit would have kept.
+            let span = start..start + new.len();
+            let is_telling = size(new, self.unit) >= sent.length() && !splits_word(text, span.end);
+            return if is_telling {
+                already_applied(text, span)
+            } else {
+                Verdict::may_be_applied(text, span)
+            };
         }
         let here = Text::Utf8(text).span(&sent.offsets, self.unit);
         (sent.length() > 0).then(|| self.elsewhere(edit, here.as_ref())).flatten().unwrap_or_else(|| {
@@ -91,20 +100,23 @@ impl Examiner<'_> {
             spans_to_try(text, sent, self.unit).take(2 + blocks / (sent.length() / 64 + 2)).find(matches)?;
         let place = line_and_column(text, span.start);
         let straddles = here.is_some_and(|here| span.start < here.start && here.start < span.end);
-        let doubt = if occurrences(text, &text[span.clone()], 2).len() > 1 {
+        let choices = occurrences(text, &text[span.clone()], MOST_MATCHES);
+        let doubt = if choices.len() > 1 {
             Doubt::StandsOften
         } else if new.is_empty() && !self.is_fresh && !straddles {
             Doubt::MayBeDeleted
+        } else if here.is_some_and(|here| is_framed_alike(text, here.start, &span)) {
+            Doubt::FramedAlike
         } else {
             return Some(Verdict::relocated(text, span, new, Fact::HashStandsAt(place, None)));
         };
         let facts = vec![Fact::HashStandsAt(place, Some(doubt)), self.now(&span)];
-        Some(Verdict { cause: Some(Cause::Moved), span: Some(span), facts, ..Verdict::default() })
+        Some(Verdict { cause: Some(Cause::Moved), span: Some(span), facts, choices, ..Verdict::default() })
     }
 
     fn now(&self, span: &Range<usize>) -> Fact {
         let (now, place) = (&self.text[span.clone()], line_and_column(self.text, span.start));
-        let (shown, offsets) = (excerpt(now), Text::Utf8(self.text).offsets(span.clone(), self.unit));
+        let (shown, offsets) = (quoted(now), Text::Utf8(self.text).offsets(span.clone(), self.unit));
         Fact::SpanNow { place, offsets, hash: (!shown.ends_with('…')).then(|| span_hash(now)), shown }
     }
 }

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::atom::{entity, unicode_escape};
+use super::escapes::Escapes;
+use super::indent::indent_of;
 use crate::Cause;
 
 /// An edit's old and new text, and what was taken out of both to read them so.
@@ -14,12 +15,14 @@ pub(super) struct Reading {
     pub(super) old: String,
     pub(super) new: String,
     pub(super) undone: Vec<Cause>,
+    /// False if the added text can be read in another way too.
+    pub(super) is_certain: bool,
 }
 
 impl Reading {
     /// The edit as it was sent and, if it has line numbers, without them.
     pub(super) fn all(old: &str, new: &str) -> Vec<Self> {
-        let sent = Self { old: old.to_owned(), new: new.to_owned(), undone: Vec::new() };
+        let sent = Self { old: old.to_owned(), new: new.to_owned(), undone: Vec::new(), is_certain: true };
         let unnumbered = numbering(old).map(|(first, separator)| {
             let (old_lines, new_lines) = (old.lines().count() as u64, new.lines().count() as u64);
             let strip =
@@ -28,64 +31,63 @@ impl Reading {
             let number = new.lines().find_map(prefix).map(|(number, ..)| number);
             let is_numbered =
                 number.is_some_and(|number| (first.saturating_sub(1)..first + old_lines).contains(&number));
-            Self {
-                old: strip(old),
-                new: if is_numbered { strip(new) } else { new.to_owned() },
-                undone: vec![Cause::LineNumbers],
-            }
+            let (plain_old, plain_new) = (strip(old), if is_numbered { strip(new) } else { new.to_owned() });
+            let is_certain = !is_numbered || is_numbered_throughout(new, &plain_old, &plain_new);
+            Self { old: plain_old, new: plain_new, undone: vec![Cause::LineNumbers], is_certain }
         });
         [sent].into_iter().chain(unnumbered).collect()
     }
 
     /// This reading without the escapes that `found` does not have.
     pub(super) fn unescaped_like(&self, found: &str) -> Self {
-        let backslashes = |text: &str| bytecount::count(text.as_bytes(), b'\\');
-        let entities = |text: &str| -> usize {
-            text.match_indices('&').filter_map(|(at, _)| entity(&text[at..])).map(|(_, length)| length).sum()
-        };
-        let mut best = self.clone();
-        let mut try_each = |decoders: &[fn(&str) -> String], amount: &dyn Fn(&str) -> usize| {
-            let distance = |reading: &Self| amount(&reading.old).abs_diff(amount(found));
-            let start = best.clone();
-            for decoded in decoders.iter().map(|&decode| start.undo(Cause::Escapes, decode)) {
-                if distance(&decoded) < distance(&best) {
-                    best = decoded;
-                }
+        [Escapes::Backslashes, Escapes::Entities].into_iter().fold(self.clone(), |reading, escapes| {
+            let Some(plain) = escapes.undo(&reading.old, &reading.new, found) else { return reading };
+            let undone = [&reading.undone[..], &[Cause::Escapes]].concat();
+            Self {
+                old: plain.old,
+                new: plain.new,
+                undone,
+                is_certain: reading.is_certain && plain.is_certain,
             }
-        };
-        if self.old.contains(['\\', '&']) {
-            let mut decoders: [fn(&str) -> String; 2] =
-                [unescape, |text| text.replace("\\\"", "\"").replace("\\'", "'")];
-            // The first wins a tie, and real line breaks show that not everything was escaped.
-            if self.old.contains('\n') || self.new.contains('\n') {
-                decoders.reverse();
-            }
-            try_each(&decoders, &backslashes);
-            try_each(&[|text| html_escape::decode_html_entities(text).into_owned()], &entities);
-        }
-        best
+        })
+    }
+
+    /// Whether the new text may be indented for the document, where the old text's first line has
+    /// `indent`, and not like the old text.
+    pub(super) fn may_be_indented_apart(&self, indent: &str) -> bool {
+        let first = self.new.lines().next().unwrap_or_default();
+        let own = indent_of(&self.old);
+        own != indent
+            && indent_of(first) == indent
+            && !first.trim().is_empty()
+            && !self.old.lines().any(|line| line == first)
+    }
+
+    /// Whether the new text goes on further left than a first line that the document gives `indent`,
+    /// where the old text has no later line to show if that is meant.
+    pub(super) fn may_lack_margin(&self, indent: &str) -> bool {
+        let is_written = |line: &&str| !line.trim().is_empty();
+        !self.old.lines().skip(1).any(|line| is_written(&line))
+            && self.new.lines().skip(1).filter(is_written).any(|line| !line.starts_with(indent))
     }
 
     /// This reading with `indent` put back on each line.
     pub(super) fn indented(&self, indent: &str) -> Self {
-        self.undo(Cause::Whitespace, |text| {
+        let [old, new] = [&self.old, &self.new].map(|text| {
             text.split_inclusive('\n')
                 .flat_map(|line| [if line.trim().is_empty() { "" } else { indent }, line])
                 .collect()
-        })
+        });
+        Self { old, new, undone: [&self.undone[..], &[Cause::Whitespace]].concat(), ..*self }
     }
 
     /// Whether a later line of the new text has the indent that the old text starts with.
     pub(super) fn repeats_first_indent(&self) -> bool {
-        let indent = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
+        let indent = |line: &str| indent_of(line).len();
         let has_it = |text: &str| {
             text.lines().skip(1).any(|line| !line.trim().is_empty() && indent(line) == indent(&self.old))
         };
         indent(&self.old) > 0 && has_it(&self.new) && !has_it(&self.old)
-    }
-
-    fn undo(&self, cause: Cause, decode: impl Fn(&str) -> String) -> Self {
-        Self { old: decode(&self.old), new: decode(&self.new), undone: [&self.undone[..], &[cause]].concat() }
     }
 }
 
@@ -131,21 +133,17 @@ fn unnumber(text: &str, separator: &str, numbers: RangeInclusive<u64>) -> String
     text.split_inclusive('\n').map(|line| &line[strip(line)..]).collect()
 }
 
-/// Takes off one level of backslashes.
-fn unescape(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        plain.push_str(before);
-        let (character, length) = match after.chars().next() {
-            Some('n') => ('\n', 1),
-            Some('r') => ('\r', 1),
-            Some('t') => ('\t', 1),
-            Some(mark) if mark.is_ascii_punctuation() => (mark, 1),
-            _ => unicode_escape(after).unwrap_or(('\\', 0)),
-        };
-        plain.push(character);
-        rest = &after[length..];
-    }
-    plain + rest
+/// Whether every number that was taken off the new text is a line number: each later line had one, they
+/// never fall, and no added line lost a number of the kind that the text's own lines start with.
+fn is_numbered_throughout<'a>(new: &'a str, plain_old: &'a str, plain_new: &'a str) -> bool {
+    let lines = || new.lines().zip(plain_new.lines()).filter(|(sent, _)| !sent.trim().is_empty());
+    let own_separator = |line| prefix(line).map(|(_, separator, _)| separator.trim_matches(' '));
+    let lacks_own = |&(sent, plain): &(&'a str, &'a str)| {
+        prefix(plain).is_none()
+            && plain_old.lines().any(|line| own_separator(line) == own_separator(sent))
+            && !plain_old.lines().any(|line| line == plain)
+    };
+    lines().skip(1).all(|(sent, plain)| sent.len() > plain.len())
+        && new.lines().filter_map(prefix).map(|(number, ..)| number).is_sorted()
+        && !lines().filter(|(sent, _)| prefix(sent).is_some()).any(|line| lacks_own(&line))
 }

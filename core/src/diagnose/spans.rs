@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::describe::excerpt;
+use super::describe::quoted;
 use super::finding::{Fact, Finding, candidates, keep, range_edit};
 use super::range::History;
 use super::verdict::{Verdict, with_endings_at};
@@ -171,19 +171,22 @@ impl<'a> Batch<'a> {
         let (text, edit) = (self.text, self.edit(index));
         let here = self.span(edit, self.unit);
         if let Some(span) = here.clone().filter(|_| miss == Some(Miss::Guard) && verdict.facts.is_empty()) {
-            verdict.facts.push(Fact::TextThere(line_and_column(text, span.start), excerpt(&text[span])));
+            verdict.facts.push(Fact::TextThere(line_and_column(text, span.start), quoted(&text[span])));
         }
         let mut finding = verdict.finding(text, index, self.broken_rule(edit, miss));
+        let length = verdict.span.as_ref().map_or(0, Range::len);
         finding.correction = verdict.span.zip(verdict.corrected);
         finding.suggestion = finding.correction.clone().map(|(span, new)| self.in_form_of(edit, span, &new));
         if let Guard::Text(expected) = edit.locator.guard {
             finding.found = finding.found.or_else(|| keep(&text[here?]));
             finding.sent = keep(expected);
-            finding.matches = candidates(text, &verdict.choices, |at| {
-                let span = at..at + expected.len();
-                Some(self.in_form_of(edit, span.clone(), &with_endings_at(text, span, edit.replacement)))
-            });
         }
+        finding.matches = candidates(text, &verdict.choices, |at| {
+            let span = at..at + length;
+            let new = Some(with_endings_at(text, span.clone(), edit.replacement))
+                .filter(|new| *new != text[span.clone()])?;
+            Some(self.in_form_of(edit, span, &new))
+        });
         finding
     }
 

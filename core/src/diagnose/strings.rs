@@ -1,20 +1,37 @@
 //! Explains searches that match nowhere or in several places.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
+use super::excerpt::{CONTEXT, excerpt};
 use super::finding::{Fact, Finding, MOST_MATCHES, candidates, keep, range_edit};
 use super::fold::{Folded, Kept, fold};
-use super::locate::Hints;
-use super::verdict::{Verdict, judge};
+use super::locate::{DISTINCTIVE_BYTES, Hints};
+use super::past::{Earlier, Replaced, Writer, replaced};
+use super::verdict::{Verdict, already_applied, judge};
 use crate::change::Change;
+use crate::change::endings::with_lf;
 use crate::edit::intent::{Miss, Search, SearchIntent};
-use crate::text::lines::line_around;
+use crate::text::lines::{Place, line_and_column, line_around};
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 use crate::text::search::occurrences;
-use crate::{AnyEdit, Cause, Reason, StringEdit, Unit};
+use crate::{AnyEdit, Cause, LineEndings, Reason, StringEdit, Unit};
 
 /// The most context, on each side, that is added to make a match unique.
 const WIDEST_CONTEXT: usize = 2048;
+
+/// What is known beyond the text. It is asked only about a miss that the text does not explain.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    /// What the text used to be, newest first.
+    pub(crate) earlier: &'a dyn Fn() -> Vec<Earlier>,
+    /// Another file that has a text, and where.
+    pub(crate) elsewhere: &'a dyn Fn(&str) -> Option<(String, Place)>,
+}
+
+impl Surroundings<'_> {
+    pub(crate) const NONE: Self = Self { earlier: &Vec::new, elsewhere: &|_| None };
+}
 
 /// What carries over from one miss of a call to the next.
 pub(crate) struct Searches<'a> {
@@ -23,11 +40,29 @@ pub(crate) struct Searches<'a> {
     kept: Kept,
     /// The index and new text of each earlier edit that failed with no suggestion.
     left_out: Vec<(usize, &'a str)>,
+    /// The text before the call's edits.
+    original: &'a str,
+    surroundings: Surroundings<'a>,
+    line_endings: LineEndings,
+    earlier: OnceCell<Vec<Earlier>>,
 }
 
 impl<'a> Searches<'a> {
-    pub(crate) fn new(unit: Unit) -> Self {
-        Self { unit, kept: Kept::default(), left_out: Vec::new() }
+    pub(crate) fn new(
+        unit: Unit,
+        original: &'a str,
+        surroundings: Surroundings<'a>,
+        line_endings: LineEndings,
+    ) -> Self {
+        Self {
+            unit,
+            kept: Kept::default(),
+            left_out: Vec::new(),
+            original,
+            surroundings,
+            line_endings,
+            earlier: OnceCell::new(),
+        }
     }
 
     pub(crate) fn left_out(&mut self, index: usize, new: &'a str) {
@@ -43,7 +78,7 @@ impl<'a> Searches<'a> {
         miss: Miss,
         spans: Option<(&str, &Change)>,
     ) -> Finding {
-        let finding = match miss {
+        let mut finding = match miss {
             Miss::SeveralMatches => several(text, edit, |span| {
                 let (original, change) = spans?;
                 Some(range_edit(
@@ -60,6 +95,9 @@ impl<'a> Searches<'a> {
                 finding
             }
         };
+        if edit.locator.old == edit.replacement {
+            finding.facts.insert(1, Fact::SameTexts);
+        }
         Finding { sent: keep(edit.locator.old), ..finding }
     }
 
@@ -74,8 +112,8 @@ impl<'a> Searches<'a> {
         };
         if let Some(&(earlier, _)) = self.left_out.iter().find(builds_on) {
             verdict = Verdict { facts: vec![Fact::BuildsOn(earlier)], ..Verdict::default() };
-        } else if verdict.facts.is_empty() {
-            verdict.facts.push(Fact::NothingAlike);
+        } else if verdict.cause.is_none_or(|cause| matches!(cause, Cause::Similar | Cause::AlreadyApplied)) {
+            verdict = self.looking_further(text, edit, verdict, key.len() >= DISTINCTIVE_BYTES);
         }
         let mut finding = verdict.finding(text, edit.index, (Reason::NoMatch, Fact::NoMatch));
         if let (Some(span), Some(new)) = (verdict.span, verdict.corrected) {
@@ -85,6 +123,56 @@ impl<'a> Searches<'a> {
                 if all { Some(AnyEdit::Edit(everywhere().into())) } else { alone(text, span, &new) };
         }
         finding
+    }
+
+    /// With line breaks as searches see them.
+    fn past(&self) -> &[Earlier] {
+        self.earlier.get_or_init(|| {
+            let original = Earlier { text: self.original.to_owned(), writer: Writer::ThisCall };
+            let mut past: Vec<_> = [original].into_iter().chain((self.surroundings.earlier)()).collect();
+            for earlier in past.iter_mut().filter(|_| self.line_endings == LineEndings::Document) {
+                earlier.text = with_lf(&earlier.text).into_owned();
+            }
+            past
+        })
+    }
+
+    /// Adds what the text's past and other files say of an old text that it lacks.
+    fn looking_further(
+        &self,
+        text: &str,
+        edit: &SearchIntent<'_>,
+        mut verdict: Verdict,
+        is_distinctive: bool,
+    ) -> Verdict {
+        let past = self.past().iter().map(|earlier| (&*earlier.text, earlier.writer));
+        if let Some(Replaced { writer, span, is_this_edit }) =
+            replaced(text, past, edit.locator.old, edit.replacement)
+        {
+            let is_there = |own: &Range<usize>| own.start <= span.end && span.start <= own.end;
+            if is_this_edit {
+                let facts = vec![Fact::MadeBy(writer, line_and_column(text, span.start))];
+                return Verdict { facts, ..already_applied(text, span) };
+            } else if verdict.corrected.is_some() && verdict.span.as_ref().is_some_and(is_there) {
+                verdict.facts.insert(0, Fact::ReplacedBy(writer));
+                return verdict;
+            }
+            let cause = verdict.cause.filter(|_| verdict.span.as_ref().is_some_and(is_there));
+            let applied = verdict.facts.into_iter().filter(|_| cause == Some(Cause::AlreadyApplied));
+            let lines = excerpt(text, span.clone(), [CONTEXT; 2], span.start);
+            let facts = [Fact::ReplacedBy(writer)].into_iter().chain(applied).collect();
+            return Verdict { cause, span: Some(span), facts, lines, ..Verdict::default() };
+        }
+        if is_distinctive
+            && verdict.cause != Some(Cause::AlreadyApplied)
+            && let Some((path, place)) = (self.surroundings.elsewhere)(edit.locator.old)
+        {
+            // That file has all of the old text, and this one only something like it.
+            verdict.corrected = None;
+            verdict.facts.insert(0, Fact::InOtherFile(path, place));
+        }
+        verdict.facts.extend(verdict.facts.is_empty().then_some(Fact::NothingAlike));
+        verdict
     }
 }
 
@@ -102,7 +190,7 @@ fn several(
     let mut verdict = Verdict { span: Some(span_at(starts[0])), ..Verdict::default() };
     let edit_at = |start| alone(text, span_at(start), edit.replacement).or_else(|| as_range(span_at(start)));
     Finding {
-        matches: candidates(text, &starts, edit_at),
+        matches: if old == edit.replacement { Vec::new() } else { candidates(text, &starts, edit_at) },
         ..verdict.finding(text, edit.index, (Reason::MultiMatch, rule))
     }
 }

@@ -2,17 +2,18 @@
 
 use std::ops::Range;
 
-use super::atom::splits_word;
 use super::describe;
+use super::excerpt::{CONTEXT, LINE_BYTES, excerpt};
 use super::finding::{Doubt, Fact, Finding, keep};
-use super::fold::{Folded, fold};
+use super::fold::Folded;
 use super::locate::{Fit, Hints, locate};
 use super::merge::merge;
-use super::reading::Reading;
-use crate::change::between::fine_hunks;
-use crate::text::lines::line_and_column;
+use super::remnant::Remnant;
+use super::resemblance::{is_same_place, repeats_line};
+use super::trace::{Trace, is_framed_alike};
+use crate::text::lines::{line_and_column, line_around};
 use crate::text::offsets::floor_boundary;
-use crate::text::search::{common_ends, occurrences};
+use crate::text::search::common_prefix;
 use crate::{Cause, Reason, Unit};
 
 #[derive(Default)]
@@ -27,17 +28,33 @@ pub(super) struct Verdict {
     /// The unit that its offsets turn out to count, if not the call's.
     pub(super) counted_in: Option<Unit>,
     pub(super) facts: Vec<Fact>,
+    /// Numbered lines to show after those.
+    pub(super) lines: String,
 }
 
 impl Verdict {
     /// The old text is at `span`, and the edit needs no other correction than the text's line endings.
     pub(super) fn relocated(text: &str, span: Range<usize>, new: &str, fact: Fact) -> Self {
-        let new = with_endings_at(text, span.clone(), new);
+        let corrected =
+            Some(with_endings_at(text, span.clone(), new)).filter(|new| *new != text[span.clone()]);
+        let facts = [fact].into_iter().chain(corrected.is_none().then_some(Fact::SameTexts)).collect();
+        Self { cause: Some(Cause::Moved), span: Some(span), corrected, facts, ..Self::default() }
+    }
+
+    /// The new text stands at `span`, but so it might without the edit.
+    pub(super) fn may_be_applied(text: &str, span: Range<usize>) -> Self {
+        let doubt = Doubt::MayBeApplied(line_and_column(text, span.start));
+        let lines = excerpt(text, span.clone(), [CONTEXT; 2], span.start);
+        Self { span: Some(span), facts: vec![Fact::NoSuggestion(doubt)], lines, ..Self::default() }
+    }
+
+    fn of_remnant(text: &str, remnant: Remnant, fact: Fact) -> Self {
+        let around = remnant.missing.map(|lines| lines.clamp(CONTEXT, 4 * CONTEXT));
+        let lines = excerpt(text, remnant.span.clone(), around, remnant.span.start);
         Self {
-            cause: Some(Cause::Moved),
-            span: Some(span),
-            corrected: Some(new),
+            span: Some(line_around(text, remnant.span, LINE_BYTES)),
             facts: vec![fact],
+            lines,
             ..Self::default()
         }
     }
@@ -55,7 +72,8 @@ impl Verdict {
     pub(super) fn finding(&mut self, text: &str, index: usize, (reason, rule): (Reason, Fact)) -> Finding {
         let mut finding = Finding::bare(index, reason, rule);
         finding.facts.append(&mut self.facts);
-        Finding { cause: self.cause, found: self.span.clone().and_then(|span| keep(&text[span])), ..finding }
+        let found = self.span.clone().and_then(|span| keep(&text[span]));
+        Finding { cause: self.cause, found, lines: std::mem::take(&mut self.lines), ..finding }
     }
 }
 
@@ -77,90 +95,104 @@ pub(super) fn with_endings_at(text: &str, span: Range<usize>, new: &str) -> Stri
 pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
     let text = document.source;
     let fits = locate(document, old, new, hints);
-    let trace = Trace::find(document, old, new, hints.replace_all);
-    if let Some(trace) = trace.as_ref().filter(|trace| hints.anchor.is_none() && trace.outranks(fits.first()))
-    {
+    let (best, trace) = (fits.first(), Trace::find(document, old, new, hints.replace_all));
+    let outranking = trace.as_ref().filter(|trace| hints.anchor.is_none() && trace.outranks(best));
+    if let Some(trace) = outranking.filter(|trace| trace.proves(best)) {
         return already_applied(text, trace.spans[0].clone());
     }
-    let Some(fit) = fits.first() else { return Verdict::default() };
-    let anchored = hints.anchor == Some(fit.span.start);
-    // Sent before with the same misspelling, the edit would have been refused, copy and all.
-    let may_be_resent = !anchored && (fit.distance > 0 || text.contains(new));
-    let copy = trace.filter(|trace| may_be_resent && trace.keeps_context).and_then(|trace| {
-        trace.spans.into_iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)
-    });
-    let corrected = if fits.len() > 1 {
-        Err(Doubt::SeveralFit(fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start)).collect()))
-    } else if let Some(copy) = copy {
-        Err(Doubt::MayBeEdited(Some(line_and_column(text, copy.start))))
-    } else if !fit.is_likely() {
-        Err(Doubt::TooUnlike)
-    } else {
-        merge(document, fit).ok_or(Doubt::ChangeTouchesDifference)
+    let Some(fit) = best.filter(|fit| fit.is_likely()) else {
+        return match outranking.filter(|trace| trace.keeps_context) {
+            Some(trace) if best.is_none() => Verdict::may_be_applied(text, trace.spans[0].clone()),
+            _ => unlike(document, best, old, new),
+        };
     };
-    let mut facts = describe::difference(text, fit, old);
-    let withheld = |doubt| Fact::NoSuggestion { doubt, nearest: describe::excerpt(&text[fit.span.clone()]) };
-    let corrected = corrected.map_err(|doubt| facts.push(withheld(doubt))).ok();
-    Verdict { cause: Some(fit.cause()), span: Some(fit.span.clone()), corrected, facts, ..Verdict::default() }
+    let outcome = match (outranking, copy_of(text, fit, trace.as_ref(), hints, new)) {
+        _ if old == new => Err(None),
+        (Some(trace), _) => Err(Some(Doubt::MayBeApplied(line_and_column(text, trace.spans[0].start)))),
+        _ if fits.len() > 1 => {
+            let places = fits.iter().take(4).map(|fit| line_and_column(text, fit.span.start));
+            Err(Some(Doubt::SeveralFit(places.collect())))
+        }
+        (_, Some(doubt)) => Err(Some(doubt)),
+        _ => correct(document, fit).map_err(Some),
+    };
+    described(text, fit, old, outcome)
+}
+
+/// Why the one place that fits may be a copy of the one that was meant.
+fn copy_of(text: &str, fit: &Fit, trace: Option<&Trace>, hints: Hints, new: &str) -> Option<Doubt> {
+    if hints.anchor == Some(fit.span.start) {
+        return None;
+    } else if hints.anchor.is_some_and(|anchor| is_framed_alike(text, anchor, &fit.span)) {
+        return Some(Doubt::FramedAlike);
+    }
+    // Sent before with the same misspelling, the edit would have been refused, copy and all.
+    let trace = trace.filter(|trace| trace.keeps_context && (fit.distance > 0 || text.contains(new)))?;
+    let copy = trace.spans.iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)?;
+    Some(Doubt::MayBeEdited(Some(line_and_column(text, copy.start))))
+}
+
+fn correct(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
+    let merged = merge(document, fit)?;
+    if merged == document.source[fit.span.clone()] {
+        Err(Doubt::ChangesNothing)
+    } else if fit.distance > 0 && !is_same_place(document, fit) {
+        Err(Doubt::TooUnlike)
+    } else if fit.distance > 0 && repeats_line(document.source, fit, &merged) {
+        Err(Doubt::RepeatsLine)
+    } else {
+        Ok(merged)
+    }
+}
+
+/// A fit with its correction, or else with its lines and any doubt.
+fn described(text: &str, fit: &Fit, old: &str, outcome: Result<String, Option<Doubt>>) -> Verdict {
+    let (mut span, facts) = (fit.span.clone(), describe::difference(text, fit, old));
+    let focus = span.start + common_prefix(&text[span.clone()], &fit.reading.old);
+    let lines = excerpt(text, span.clone(), [CONTEXT; 2], focus);
+    let mut verdict = Verdict { cause: Some(fit.cause()), facts, lines, ..Verdict::default() };
+    match outcome {
+        Ok(corrected) => verdict.corrected = Some(corrected),
+        Err(doubt) => {
+            verdict.facts.extend(doubt.map(Fact::NoSuggestion));
+            if fit.distance > 0 {
+                let end = span.start + text[span.clone()].trim_end_matches(['\r', '\n']).len();
+                let whole = line_around(text, span.start..end, LINE_BYTES);
+                span = whole.start..whole.end.max(span.end);
+            }
+        }
+    }
+    Verdict { span: Some(span), ..verdict }
+}
+
+/// Where nothing is much like the old text: the place that has the most of it, or else of the new text.
+fn unlike(document: &Folded<'_>, poor: Option<&Fit>, old: &str, new: &str) -> Verdict {
+    let text = document.source;
+    let place = |remnant: &Remnant| line_and_column(text, remnant.span.start);
+    let beats = |remnant: &Remnant| {
+        poor.is_none_or(|fit| {
+            remnant.weight > fit.weight()
+                && !(fit.span.start < remnant.span.end && remnant.span.start < fit.span.end)
+        })
+    };
+    if let Some(remnant) = Remnant::exact(document, old).filter(beats) {
+        let fact = Fact::PartStands(place(&remnant));
+        Verdict::of_remnant(text, remnant, fact)
+    } else if let Some(fit) = poor {
+        described(text, fit, old, Err(Some(Doubt::TooUnlike)))
+    } else if let Some(remnant) = Remnant::exact(document, new) {
+        let fact = Fact::PartOfNewStands(place(&remnant));
+        Verdict::of_remnant(text, remnant, fact)
+    } else if let Some(remnant) = Remnant::alike(document, old) {
+        let fact = Fact::PartResembles(place(&remnant));
+        Verdict::of_remnant(text, remnant, fact)
+    } else {
+        Verdict::default()
+    }
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
     let facts = vec![Fact::AlreadyApplied(line_and_column(text, span.start))];
-    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), facts, ..Verdict::default() }
-}
-
-/// Where an edit's new text stands already: the trace that sending it before would have left.
-struct Trace {
-    spans: Vec<Range<usize>>,
-    /// The folded bytes that the edit changes.
-    change: usize,
-    /// Whether the new text keeps enough of the old to name the same place.
-    keeps_context: bool,
-}
-
-impl Trace {
-    fn find(document: &Folded<'_>, old: &str, new: &str, replace_all: bool) -> Option<Self> {
-        let text = document.source;
-        let reading = Reading::all(old, new).pop()?;
-        let (old_key, new_key) = (fold(&reading.old), fold(&reading.new));
-        // An edit of spelling alone is told from its own old text by nothing but the spelling.
-        let spans: Vec<_> = if old_key == new_key || new_key.is_empty() {
-            let starts = if new.is_empty() || new == old { Vec::new() } else { occurrences(text, new, 8) };
-            starts.into_iter().map(|at| at..at + new.len()).collect()
-        } else {
-            let span = |at: usize| {
-                Some(
-                    document.at_folded(at)?.source.start
-                        ..document.at_folded(at + new_key.len() - 1)?.source.end,
-                )
-            };
-            occurrences(&document.text, &new_key, 8).into_iter().filter_map(span).collect()
-        };
-        let (prefix, suffix) = common_ends(&old_key, &new_key);
-        let keeps_context = !new_key.is_empty()
-            && 3 * (prefix + suffix) >= old_key.len().min(new_key.len())
-            && prefix + suffix > 1;
-        let inside_word = |span: &Range<usize>| splits_word(text, span.start) || splits_word(text, span.end);
-        let spans: Vec<_> = spans.into_iter().filter(|span| keeps_context || !inside_word(span)).collect();
-        // A short, common new text such as `0` is no sign of anything.
-        if spans.is_empty() || spans.len() > 1 && !replace_all && !keeps_context {
-            return None;
-        }
-        let change =
-            fine_hunks(&old_key, &new_key).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum();
-        Some(Self { spans, change, keeps_context })
-    }
-
-    /// Whether nothing closer to the old text exists than the new text itself.
-    fn outranks(&self, best: Option<&Fit>) -> bool {
-        let Some(fit) = best else { return true };
-        let overlapped =
-            self.spans.iter().find(|span| span.start < fit.span.end && fit.span.start < span.end);
-        match overlapped {
-            Some(span) if fit.distance == 0 => span.len() >= fit.span.len() + usize::from(self.change > 0),
-            // An edit that trims its old text leaves a trace inside that text before it is applied too.
-            Some(_) => 2 * fit.distance >= self.change || !fit.reading.old.contains(fit.reading.new.trim()),
-            None => fit.distance > 0 && (fit.distance >= self.change || !fit.is_likely()),
-        }
-    }
+    let lines = excerpt(text, span.clone(), [0; 2], span.start);
+    Verdict { cause: Some(Cause::AlreadyApplied), span: Some(span), facts, lines, ..Verdict::default() }
 }

@@ -41,9 +41,7 @@ impl Error {
         if self.problems().is_empty() {
             self
         } else {
-            self.reworded(|problem| {
-                problem.message.extend(advice.take().into_iter().flat_map(|advice| [" ", advice]))
-            })
+            self.reworded(|problem| advice.take().into_iter().for_each(|advice| problem.advise(advice)))
         }
     }
 

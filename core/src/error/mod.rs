@@ -15,3 +15,5 @@ pub(crate) use refusal::MAX_PROBLEMS;
 #[cfg(feature = "tools")]
 pub use refusal::catching;
 pub use refusal::{Error, Result};
+#[cfg(feature = "tools")]
+pub(crate) use report::first_lines;

@@ -57,6 +57,9 @@ pub struct Problem {
     pub hunk: Option<String>,
     #[serde(skip)]
     pub(crate) subject: Subject,
+    /// The bytes of numbered lines with which the message ends.
+    #[serde(skip)]
+    pub(crate) shown: usize,
 }
 
 /// What a problem is of.
@@ -84,6 +87,18 @@ impl Problem {
             operation: None,
             hunk: None,
             subject: Subject::Edit,
+            shown: 0,
         }
+    }
+
+    /// The message's sentences, and the numbered lines after them.
+    pub(crate) fn parts(&self) -> (&str, &str) {
+        self.message.split_at(self.message.len() - self.shown)
+    }
+
+    /// Adds a sentence.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn advise(&mut self, advice: &str) {
+        self.message.insert_str(self.message.len() - self.shown, &format!(" {advice}"));
     }
 }

@@ -19,11 +19,16 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
     let mut told = 0;
     for problem in problems {
         let room = budget.saturating_sub(message.len() + CLOSING_BYTES);
-        let Some(entry) =
+        let Some(mut entry) =
             [true, false].into_iter().map(|full| entry(problem, full)).find(|e| e.len() <= room)
         else {
             break;
         };
+        // Each later problem's sentences come before this one's lines.
+        let later: usize =
+            problems[told + 1..].iter().map(|later| later.parts().0.len() + CLOSING_BYTES).sum();
+        let spare = (room - entry.len()).saturating_sub(later) / (problems.len() - told).min(3);
+        entry += first_lines(problem.parts().1, |lines| lines.len() <= spare);
         message.push(if count == 1 { ' ' } else { '\n' });
         message.push_str(&entry);
         told += 1;
@@ -41,8 +46,14 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
     message
 }
 
+/// As many of these lines, each after a line break, as fit.
+pub(crate) fn first_lines(lines: &str, fit: impl Fn(&str) -> bool) -> &str {
+    let ends = lines.match_indices('\n').map(|(at, _)| at).chain([lines.len()]);
+    ends.map(|end| &lines[..end]).take_while(|part| fit(part)).last().unwrap_or_default()
+}
+
 fn entry(problem: &Problem, with_edits: bool) -> String {
-    let mut entry = format!("{}{}", heading(problem), problem.message);
+    let mut entry = format!("{}{}", heading(problem), problem.parts().0);
     match &problem.suggestion {
         None if problem.hunk.is_some() && !with_edits => {
             entry.push_str(" Its `suggestion` in `problems` is the hunk to send.")

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::hunks::{Document, Lost, Rule};
+use super::refuse::Source;
 use crate::change::Change;
 use crate::change::endings::with_lf;
-use crate::diagnose::Searches;
+use crate::diagnose::{Doubt, Fact, Searches};
 use crate::dialect::{PatchFormat, PatchHunk, Sign};
 use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::error::{MAX_PROBLEMS, Subject};
@@ -17,13 +18,13 @@ use crate::{AnyEdit, Edit, Error, LineEndings, Problem, Reason, Result, Unit};
 const MOST_NAMED: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(crate) struct HunkRules {
+pub(crate) struct HunkRules<'a> {
     pub(crate) format: PatchFormat,
     pub(crate) line_endings: LineEndings,
-    pub(crate) terms: Terms,
+    pub(crate) source: &'a Source<'a>,
 }
 
-pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules) -> Result<Change> {
+pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Change> {
     let document = Document::new(text, rules.line_endings);
     // An empty line after a hunk may only set it off, so it must not choose among places.
     let fitted = |hunk: &PatchHunk| if hunk.at_end { hunk.clone() } else { hunk.tightened() };
@@ -40,8 +41,17 @@ pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules) -> R
     match placed {
         Ok(starts) => document.change(&hunks, &starts),
         Err(lost) => {
-            let (problems, _) = explain(&document, hunks, &lost, rules);
-            Err(Error::of_edits(problems, lost.len()))
+            let (problems, hunks) = explain(&document, hunks, &lost, rules);
+            let placed = document.place(&hunks, rules.format).ok();
+            let result = placed
+                .and_then(|starts| document.change(&hunks, &starts).ok())
+                .map(|change| change.apply(text));
+            Err(refusal(
+                problems,
+                lost.len(),
+                result.and_then(|result| (rules.source.broken)(text, &result)),
+                rules,
+            ))
         }
     }
 }
@@ -60,7 +70,7 @@ fn may_build_on_each_other(hunks: &[PatchHunk]) -> bool {
 }
 
 /// Aider applies each block to the result so far, so models send them in any order. Each must then stand once.
-fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules) -> Result<Change> {
+fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Change> {
     crate::limits::check_count(
         "SEARCH/REPLACE blocks that are not in the file's order",
         hunks.len(),
@@ -83,7 +93,22 @@ fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules) -> Result<Chang
             (change, draft) = (change.compose(&step, Unit::Utf8), step.apply(&draft).into());
         }
     }
-    if count == 0 { Ok(change) } else { Err(Error::of_edits(problems, count)) }
+    if count == 0 {
+        Ok(change)
+    } else {
+        Err(refusal(problems, count, (rules.source.broken)(text, &draft), rules))
+    }
+}
+
+/// No hunk is suggested if the text would be `broken` once all are in.
+fn refusal(mut problems: Vec<Problem>, count: usize, broken: Option<String>, rules: HunkRules<'_>) -> Error {
+    if let Some(how) = broken {
+        let doubt = wording::sentence(&Fact::NoSuggestion(Doubt::StopsParsing(how)), &rules.source.terms);
+        for problem in &mut problems {
+            problem.hunk.take().inspect(|_| problem.advise(&doubt));
+        }
+    }
+    Error::of_edits(problems, count)
 }
 
 /// The problems, and the hunks with each suggestion in its place.
@@ -91,7 +116,7 @@ fn explain(
     document: &Document<'_>,
     mut hunks: Vec<PatchHunk>,
     lost: &[(usize, Lost)],
-    rules: HunkRules,
+    rules: HunkRules<'_>,
 ) -> (Vec<Problem>, Vec<PatchHunk>) {
     let text =
         if rules.line_endings == LineEndings::Exact { document.text.into() } else { with_lf(document.text) };
@@ -143,7 +168,7 @@ fn explain(
 }
 
 /// What the diagnosis of a STRING edit makes of the hunk.
-fn near_miss(text: &str, hunk: &PatchHunk, rules: HunkRules) -> Problem {
+fn near_miss(text: &str, hunk: &PatchHunk, rules: HunkRules<'_>) -> Problem {
     let spelled =
         |side| if rules.line_endings == LineEndings::Exact { Cow::from(side) } else { with_lf(side) };
     let (text, old, new) = (ended(text), spelled(&*hunk.old), spelled(&*hunk.new));
@@ -164,8 +189,13 @@ fn near_miss(text: &str, hunk: &PatchHunk, rules: HunkRules) -> Problem {
     }
     let intent = SearchIntent { index: 0, locator: Search { old: &old, all: false }, replacement: &new };
     wording::problem(
-        Searches::new(Unit::Codepoint).explain(&text, &intent, Miss::NoMatch, None),
-        &Terms { old: "its old text", all: None, ..rules.terms },
+        Searches::new(Unit::Codepoint, &text, rules.source.surroundings, rules.line_endings).explain(
+            &text,
+            &intent,
+            Miss::NoMatch,
+            None,
+        ),
+        &Terms { old: "its old text", all: None, ..rules.source.terms },
     )
 }
 

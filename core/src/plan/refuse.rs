@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use super::execute::{Halt, Rules, resume};
 use crate::change::Change;
 use crate::change::endings::with_lf;
-use crate::diagnose::{self, Fact, Finding, History, Searches};
+use crate::diagnose::{self, Doubt, Fact, Finding, History, Searches, Surroundings};
 use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
@@ -19,10 +19,18 @@ use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
 pub(crate) struct Source<'a> {
     pub(crate) terms: Terms,
     pub(crate) history: History<'a>,
+    pub(crate) surroundings: Surroundings<'a>,
+    /// How a new text fails to parse, if the old one did not.
+    pub(crate) broken: &'a dyn Fn(&str, &str) -> Option<String>,
 }
 
 impl Source<'_> {
-    pub(crate) const PLAIN: Self = Self { terms: Terms::OWN, history: &|_| None };
+    pub(crate) const PLAIN: Self = Self {
+        terms: Terms::OWN,
+        history: &|_| None,
+        surroundings: Surroundings::NONE,
+        broken: &|_, _| None,
+    };
 }
 
 pub(crate) fn refuse(
@@ -33,7 +41,8 @@ pub(crate) fn refuse(
     source: &Source<'_>,
 ) -> Error {
     let original = text.to_str();
-    let mut tally = Tally { findings: Vec::new(), failed: 0, searches: Searches::new(rules.unit), rules };
+    let searches = Searches::new(rules.unit, &original, source.surroundings, rules.line_endings);
+    let mut tally = Tally { findings: Vec::new(), failed: 0, searches, rules };
     let outcome = match halt {
         Halt::TooLarge(error) => return error,
         Halt::Search(change, number, miss) => Err(Halt::Search(change.in_utf8(text), number, miss)),
@@ -52,8 +61,14 @@ pub(crate) fn refuse(
             )
         }
     };
-    if let Err(too_large) = tally.add_searches(&original, &intents.searches, outcome) {
-        return too_large;
+    let (draft, rest) = match tally.add_searches(&original, &intents.searches, outcome) {
+        Ok(result) => result,
+        Err(too_large) => return too_large,
+    };
+    if tally.findings.iter().any(|finding| finding.suggestion.is_some())
+        && let Some(how) = (source.broken)(&original, &rest.apply(&draft))
+    {
+        tally.findings.iter_mut().for_each(|finding| finding.withhold(Doubt::StopsParsing(how.clone())));
     }
     // Bad ranges and overlaps stay in front; failed hashes and matches go by their index.
     if !intents.spans.iter().any(|span| matches!(span.locator.guard, Guard::Text(_))) {
@@ -99,12 +114,13 @@ struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     /// Explains the search at which `outcome` halted, resumes after it, and so on to the last.
+    /// It ends with a text, and the change to it that gives the result of all suggestions.
     fn add_searches(
         &mut self,
-        original: &str,
+        original: &'a str,
         all: &[SearchIntent<'a>],
         mut outcome: Result<Change, Halt>,
-    ) -> Result<()> {
+    ) -> Result<(Cow<'a, str>, Change)> {
         let (mut draft, mut rest) = (Cow::from(original), all);
         while let Err(Halt::Search(change, number, miss)) = outcome {
             let (intent, is_first) = (&rest[number], number == 0 && rest.len() == all.len());
@@ -124,7 +140,11 @@ impl<'a> Tally<'a> {
             }
             outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.rules);
         }
-        if let Err(Halt::TooLarge(error)) = outcome { Err(error) } else { Ok(()) }
+        if let Err(Halt::TooLarge(error)) = outcome {
+            Err(error)
+        } else {
+            Ok((draft, outcome.unwrap_or_default()))
+        }
     }
 
     /// Where a line break stands for either ending, a difference in endings is none.

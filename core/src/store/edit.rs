@@ -6,10 +6,11 @@ use super::diff::file_path;
 use super::entry::Outcome;
 use super::history::Timeline;
 use super::state::{Content, State};
-use super::write::Revision;
+use super::write::{Revision, broken_script, with_warning};
 use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::unified::unified;
+use crate::diagnose::Surroundings;
 use crate::edit::intent::{Intents, Span};
 use crate::plan::{self, Rules, Source, execute, refuse};
 use crate::text::Text;
@@ -67,6 +68,7 @@ impl AppStore {
                 .as_ref()
                 .map(|(_, change)| unified(revision.before.text(*slot), change, &options));
             let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(app);
+            let receipt = with_warning(receipt, [&revision.before, &revision.after]);
             let note =
                 format!("Dry run: nothing was written. {}", receipt.note.as_deref().unwrap_or_default());
             Ok(Receipt { diff, note: Some(note.trim_end().to_owned()), ..receipt })
@@ -120,7 +122,16 @@ impl Timeline<'_> {
             let history =
                 |span: &Span<'_>| timeline.borrow_mut().trace(span, slot, version, text.len()).ok()?;
             let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
-            refuse(Text::Utf8(text), intents, halt, rules, &Source { terms, history: &history })
+            let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
+            let surroundings = Surroundings { earlier: &earlier, ..Surroundings::NONE };
+            let broken = |old: &str, new: &str| (slot == Slot::Ui).then(|| broken_script(old, new))?;
+            refuse(
+                Text::Utf8(text),
+                intents,
+                halt,
+                rules,
+                &Source { terms, history: &history, surroundings, broken: &broken },
+            )
         })
     }
 

@@ -6,13 +6,10 @@ use super::state::State;
 use super::{Action, Slot};
 use crate::change::Change;
 use crate::change::rebase::{Carried, Obstacle, Step};
-use crate::diagnose::TracedSpan;
+use crate::diagnose::{Earlier, LOOK_BACK, TracedSpan, Writer};
 use crate::edit::intent::Span;
 use crate::text::Text;
 use crate::{Result, Unit};
-
-/// A stale RANGE is looked for in at most this many earlier versions, and this many bytes of them.
-const LOOK_BACK: (usize, usize) = (64, 4 << 20);
 
 /// One slot of a version.
 struct SlotText(State, Slot);
@@ -59,7 +56,7 @@ impl Timeline<'_> {
         version: u64,
         bytes: usize,
     ) -> Result<Option<TracedSpan>> {
-        let first = version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64).max(1);
+        let first = first_recent(version, bytes);
         let mut found: Option<TracedSpan> = None;
         let start = (first, self.state_at(first)?);
         self.steps(start, version, |entry, before, after| {
@@ -81,6 +78,23 @@ impl Timeline<'_> {
         })?;
         Ok(found)
     }
+
+    /// What a slot was before `version`, as far as that is recent; newest first.
+    pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<Earlier>> {
+        let (first, mut texts) = (first_recent(version, bytes), Vec::new());
+        let start = (first, self.state_at(first)?);
+        self.steps(start, version, |entry, before, _| {
+            let writer = Writer::Version(entry.version);
+            texts.extend(entry.changes(slot).then(|| Earlier { text: before.text(slot).to_owned(), writer }));
+            Ok(())
+        })?;
+        texts.reverse();
+        Ok(texts)
+    }
+}
+
+fn first_recent(version: u64, bytes: usize) -> u64 {
+    version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64).max(1)
 }
 
 fn step<'a>(entry: &Entry, slot: Slot, before: &'a State, after: &'a State) -> Step<'a> {

@@ -58,7 +58,7 @@ impl<'a> LineCursor<'a> {
 /// A position as a reader finds it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
-    line: usize,
+    pub(crate) line: usize,
     column: usize,
 }
 

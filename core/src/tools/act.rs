@@ -71,6 +71,10 @@ impl Context<'_> {
         let plan = |draft: &mut Draft<'_>| {
             self.check_cancelled()?;
             draft.terms = job.voice.terms(session.choices.offers_read);
+            // The memory tool knows nothing of the files outside its folder.
+            if job.voice == Voice::Memory {
+                draft.search_budget.set([0; 2]);
+            }
             for (path, sha256) in guards {
                 if draft.peek(path)?.is_none_or(|(_, now)| now != *sha256) {
                     let message = format!(

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::error::Subject;
+use crate::error::{Subject, first_lines};
 use crate::text::quote::quote_path;
 use crate::{AnyEdit, Edit, Error, Problem, Reason};
 
@@ -10,6 +10,8 @@ use crate::{AnyEdit, Edit, Error, Problem, Reason};
 const SPARE: usize = 400;
 /// The least that is said of a problem, or else nothing is.
 const LEAST: usize = 110;
+/// What is said of a problem before any of its lines are shown.
+const TOLD: usize = 200;
 const OPENING: &str = "Nothing was changed.";
 /// Fields that say nothing to a reader.
 const UNTOLD: [&str; 3] = ["ok", "eot", "truncated"];
@@ -75,7 +77,7 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
                 lines.join(", ")
             )
         }
-        _ => problem.message.clone(),
+        _ => problem.parts().0.to_owned(),
     };
     let offers = match (&problem.hunk, &problem.suggestion) {
         (Some(hunk), _) => vec![
@@ -93,7 +95,10 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
     let offer = offer
         .or_else(|| shows_text.then(|| " Read the place again, and copy from that.".to_owned()))
         .unwrap_or_default();
-    sentences(&message, room.saturating_sub(size(&offer))) + &offer
+    // The lines say more than the sentences about them do.
+    let (lines, room) = (problem.parts().1, room.saturating_sub(size(&offer)));
+    let lines = first_lines(lines, |lines| size(lines) + size(&message).min(TOLD) <= room);
+    sentences(&message, room - size(lines)) + &offer + lines
 }
 
 /// The last sentence, which says what to send, and as many before it as fit. A full stop inside quotes ends none.

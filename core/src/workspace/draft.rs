@@ -21,6 +21,9 @@ use crate::text::quote::quote_path;
 use crate::wording::Terms;
 use crate::{Error, Reason, Result, Unit, limits};
 
+/// What one call may spend on looking in other files: entries met, and bytes read.
+const SEARCH_BUDGET: [usize; 2] = [5000, 32 << 20];
+
 /// Bytes, whose hash is worked out once and only if it is asked for.
 #[derive(Clone, Default)]
 pub(super) struct Content {
@@ -81,6 +84,8 @@ pub(crate) struct Draft<'a> {
     bytes: usize,
     /// How many more missing files get their nearest paths, for each of which the tree is walked.
     hints: Cell<usize>,
+    /// What is left for looking for an old text in other files.
+    pub(crate) search_budget: Cell<[usize; 2]>,
     pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
@@ -101,6 +106,7 @@ impl<'a> Draft<'a> {
             denied: DeniedFiles::default(),
             bytes: 0,
             hints: Cell::new(5),
+            search_budget: Cell::new(SEARCH_BUDGET),
             outlines: RefCell::default(),
             removed_folders: BTreeSet::new(),
             warnings: Vec::new(),

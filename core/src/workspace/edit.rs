@@ -6,12 +6,12 @@ use super::notebook::Notebook;
 use super::operations::EditFile;
 use super::queries::Cell;
 use super::refusals::{READ_AGAIN, changed};
+use super::surroundings::Part;
 use crate::change::Change;
 use crate::change::abridge::short_diff;
 use crate::edit::intent::Intents;
 use crate::plan::{self, Source, execute, over_one_save, refuse};
 use crate::text::Text;
-use crate::wording::Terms;
 use crate::writes::OnConflict;
 use crate::{Error, Result, limits};
 
@@ -83,30 +83,31 @@ impl Draft<'_> {
         };
         let takes_original = intents.spans.is_empty() && !matches!(request.cell, Some(Cell::Index(_)));
         let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
-            return self.splice(entry, |_, text| match &request.cell {
+            return self.splice(entry, |draft, text| match &request.cell {
                 None if request.path.ends_with(".ipynb") => {
-                    resolve(text, &intents, rules, terms).map_err(|refusal| {
+                    draft.resolve_edits(entry, None, text, &intents, rules).map_err(|refusal| {
                         refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
                     })
                 }
-                None => resolve(text, &intents, rules, terms),
+                None => draft.resolve_edits(entry, None, text, &intents, rules),
                 Some(cell) => {
                     let notebook = Notebook::parse(text)?;
                     let index = notebook.find(cell)?;
-                    in_cell(&notebook, index, |source| resolve(source, &intents, rules, terms)).map_err(
-                        |refusal| {
-                            let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
-                            match sent
-                                .and_then(|sent| notebook.cell_with(sent))
-                                .filter(|&other| other != index)
-                            {
-                                Some(other) => refusal.advising(&format!(
-                                    "That is of cell {index}; cell {other} has this text."
-                                )),
-                                None => refusal,
-                            }
-                        },
-                    )
+                    let earlier = |then: &str| {
+                        let then = Notebook::parse(then).ok()?;
+                        then.source(then.follow(&notebook, index)?).ok()
+                    };
+                    in_cell(&notebook, index, |source| {
+                        draft.resolve_edits(entry, Some(&earlier), source, &intents, rules)
+                    })
+                    .map_err(|refusal| {
+                        let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
+                        match sent.and_then(|sent| notebook.cell_with(sent)).filter(|&other| other != index) {
+                            Some(other) => refusal
+                                .advising(&format!("That is of cell {index}; cell {other} has this text.")),
+                            None => refusal,
+                        }
+                    })
                 }
             });
         };
@@ -135,7 +136,12 @@ impl Draft<'_> {
             let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
             let mut rebase =
                 |texts: [&str; 2], carry: &dyn Fn(Vec<Change>) -> Result<Result<Vec<Change>, String>>| {
-                    let whole = resolve(texts[0], &intents, rules, terms)?;
+                    // The file's past is of no help against one of its earlier texts.
+                    let whole = draft.with_source(entry, None, |source| {
+                        let broken =
+                            if request.cell.is_some() { Source::PLAIN.broken } else { source.broken };
+                        resolve(texts[0], &intents, rules, &Source { terms, broken, ..Source::PLAIN })
+                    })?;
                     plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
                 };
             match &request.cell {
@@ -155,6 +161,17 @@ impl Draft<'_> {
         })
     }
 
+    fn resolve_edits(
+        &self,
+        entry: usize,
+        part: Part<'_>,
+        text: &str,
+        intents: &Intents<'_>,
+        rules: plan::Rules,
+    ) -> Result<Change> {
+        self.with_source(entry, part, |source| resolve(text, intents, rules, source))
+    }
+
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.
     fn stale(&self, entry: usize, lineage: Option<&Lineage>, advice: &str) -> Error {
         let entry = &self.entries[entry];
@@ -172,10 +189,9 @@ impl Draft<'_> {
     }
 }
 
-fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules, terms: Terms) -> Result<Change> {
-    let source = Source { terms, ..Source::PLAIN };
+fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules, source: &Source<'_>) -> Result<Change> {
     execute(Text::Utf8(text), intents, rules)
-        .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, &source))
+        .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))
 }
 
 /// The change to a notebook that comes of what `plan` makes of one cell's source.

@@ -49,6 +49,7 @@ mod results;
 mod rules;
 mod search;
 mod state;
+mod surroundings;
 mod trees;
 mod undo;
 mod write;

@@ -148,8 +148,12 @@ impl Draft<'_> {
         }
         // To git the BOM is part of the first line.
         let has_bom = |hunk: &PatchHunk| hunk.old.starts_with(BOM);
-        let rules = HunkRules { format, line_endings: self.rules.line_endings, terms: self.terms };
-        self.splice_with(entry, hunks.first().is_some_and(has_bom), |_, text| plan_hunks(text, hunks, rules))
+        let line_endings = self.rules.line_endings;
+        self.splice_with(entry, hunks.first().is_some_and(has_bom), |draft, text| {
+            draft.with_source(entry, None, |source| {
+                plan_hunks(text, hunks, HunkRules { format, line_endings, source })
+            })
+        })
     }
 
     fn arrive(&mut self, operation: &PatchOperation, arrival: Arrival) -> Result<()> {

@@ -1,0 +1,69 @@
+//! Finds what is left of an old text that has no like as a whole: lines that stand once in the text.
+
+use std::ops::Range;
+
+use super::fold::{Folded, fold};
+use super::locate::DISTINCTIVE_BYTES;
+use super::nearest::nearest;
+use crate::text::search::occurrences;
+
+/// Bytes of the text that are searched, in all, for one edit's lines.
+const SEARCHED_BYTES: usize = 16 << 20;
+const FEWEST_LINES: usize = 8;
+const MOST_LINES: usize = 200;
+/// The longest lines, for each of which a like is looked for if none stands there exactly.
+const LIKENED_LINES: usize = 2;
+
+/// Lines of a sent text that stand close together in the document.
+pub(super) struct Remnant {
+    pub(super) span: Range<usize>,
+    /// Their folded bytes.
+    pub(super) weight: usize,
+    /// How many lines the sent text has before them, and after.
+    pub(super) missing: [usize; 2],
+}
+
+/// The long lines of `sent`, folded and as they are, each with its number; longest first.
+fn long_lines(sent: &str) -> Vec<(usize, String, &str)> {
+    let lines = sent.lines().enumerate().map(|(number, line)| (number, fold(line), line));
+    let mut lines: Vec<_> = lines.filter(|(_, key, _)| key.len() >= DISTINCTIVE_BYTES).collect();
+    lines.sort_by_key(|(_, key, _)| std::cmp::Reverse(key.len()));
+    lines
+}
+
+impl Remnant {
+    pub(super) fn exact(document: &Folded<'_>, sent: &str) -> Option<Self> {
+        let text = document.source;
+        let once = |text: &str, line: &str| match occurrences(text, line, 2)[..] {
+            [at] => Some(at..at + line.len()),
+            _ => None,
+        };
+        let lines = long_lines(sent)
+            .into_iter()
+            .take((SEARCHED_BYTES / (text.len() + 1)).clamp(FEWEST_LINES, MOST_LINES));
+        let place = |(number, key, line): (usize, String, &str)| {
+            let span = once(&document.text, &key).and_then(|span| document.source_span(span));
+            Some((span.or_else(|| once(text, line))?, key.len(), number))
+        };
+        let mut found: Vec<_> = lines.filter_map(place).collect();
+        found.sort_by_key(|(span, ..)| span.start);
+        let last = sent.lines().count().saturating_sub(1);
+        let groups = found.chunk_by(|a, b| b.0.start <= a.0.end + sent.len()).map(|group| Self {
+            span: group[0].0.start..group[group.len() - 1].0.end,
+            weight: group.iter().map(|(_, weight, _)| weight).sum(),
+            missing: [group[0].2, last - group[group.len() - 1].2],
+        });
+        groups.max_by_key(|group| group.weight)
+    }
+
+    /// The line most like one of the longest of several.
+    pub(super) fn alike(document: &Folded<'_>, sent: &str) -> Option<Self> {
+        let last = sent.lines().count().checked_sub(1).filter(|&last| last > 0)?;
+        let like = |(number, key, _): (usize, String, &str)| {
+            let near = nearest(&document.text, &key, None).into_iter().next()?;
+            let weight = key.len().checked_sub(3 * near.distance)?;
+            Some(Self { span: document.source_span(near.span)?, weight, missing: [number, last - number] })
+        };
+        long_lines(sent).into_iter().take(LIKENED_LINES).filter_map(like).max_by_key(|like| like.weight)
+    }
+}
