@@ -87,3 +87,19 @@ fn every_case_has_its_outcome() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+#[test]
+fn a_suggestion_is_right_or_absent() {
+    for file in ["suggestions", "readings"] {
+        let json = std::fs::read_to_string(format!("../tests/cases/refusals/{file}.json")).unwrap();
+        for case in from_str::<Vec<Case>>(&json).unwrap() {
+            let (name, error) = (&case["name"], run(&case, case["edits"].get()).unwrap_err());
+            let problem = &error.problems()[0];
+            assert_ne!(problem.cause, Some(guarded_edits::Cause::AlreadyApplied), "{name}");
+            if problem.suggestion.is_some() || case.contains_key("must") {
+                let result = run(&case, &json!([problem.suggestion]).to_string()).unwrap();
+                assert!(field(&case, "right").as_array().unwrap().contains(&result["text"]), "{name}");
+            }
+        }
+    }
+}

@@ -42,6 +42,17 @@ for (const item of files.flatMap((name) => JSON.parse(readFileSync(new URL(name,
   });
 }
 
+const refusals = new URL("refusals/", home);
+for (const item of readdirSync(refusals).flatMap((name) =>
+  JSON.parse(readFileSync(new URL(name, refusals))),
+)) {
+  test(item.name, () => {
+    const [{ cause, suggestion }] = refusal(() => run(item, item.edits)).problems;
+    assert.notEqual(cause, "already_applied");
+    if (suggestion || item.must) assert.ok(item.right.includes(run(item, [suggestion]).text));
+  });
+}
+
 for (const { name, recording, skip } of TRACES) {
   test(`${name} replays`, { skip }, () => {
     let text = recording.startContent;

@@ -1,0 +1,204 @@
+"""No suggestion is wrong, and a refusal without one shows where to look."""
+
+import json
+import re
+
+import guarded_edits
+import pytest
+from guarded_edits import GuardedEditsError, Toolbox, apply_guarded_text_edits, edit_text
+from support import ROOT, refusal, swap
+
+CASES = [
+    case
+    for path in sorted((ROOT / "tests" / "cases" / "refusals").glob("*.json"))
+    for case in json.loads(path.read_bytes())
+]
+CODE = "".join(f"def step_{n}(order):\n    return order.total * {n}\n\n" for n in range(1, 6))
+OLD, NEW = "    return order.total * 3\n", "    return round(price_of(order), 2)\n"
+
+
+def numbered(text):
+    return {int(number): line for number, line in re.findall(r"(?m)^(\d+)\t(.*)$", text)}
+
+
+def miss(call, *arguments, **options):
+    return refusal("no_match", call, *arguments, **options).problems[0]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_a_suggestion_is_right_or_absent(case):
+    call = getattr(guarded_edits, case["call"])
+    with pytest.raises(GuardedEditsError) as caught:
+        call(case["text"], case["edits"])
+    problem = caught.value.problems[0]
+    assert problem.cause != "already_applied"
+    if problem.suggestion or case.get("must"):
+        assert call(case["text"], [problem.suggestion]).text in case["right"]
+
+
+def test_a_like_place_is_offered_under_matches():
+    for case in (case for case in CASES if "not the" in case["name"] and "moved" in case["name"]):
+        call = getattr(guarded_edits, case["call"])
+        with pytest.raises(GuardedEditsError) as caught:
+            call(case["text"], case["edits"])
+        [place] = caught.value.problems[0].matches
+        assert call(case["text"], [place.edit]).text == case["text"].replace("in stock", "2 left")
+
+
+def test_the_nearest_place_is_whole_numbered_lines():
+    text = "import os\n\nconst = compute(limit=25, name='tasks')  # keep\nshow(const)\n"
+    error = refusal("no_match", edit_text, text, swap("compute(limit=20, name", "compute(limit=30, name"))
+    assert (
+        numbered(str(error)) == numbered(error.problems[0].message) == dict(enumerate(text.splitlines(), 1))
+    )
+    assert error.problems[0].found == text.splitlines()[2]
+
+
+def test_a_line_of_minified_code_is_cut_around_the_place():
+    text = "a();" * 5000 + "compute(limit=25,name=1);" + "b();" * 5000
+    [line] = numbered(
+        miss(edit_text, text, swap("compute(limit=20,name=1)", "compute(limit=30,name=1)")).message
+    ).values()
+    assert re.fullmatch(r"…[a();]+compute\(limit=25,name=1\);[b();]+…", line)
+    assert len(line) < 500
+
+
+def test_one_long_line_is_enough_to_show_the_place():
+    invented = (
+        "class Invented:\n    '''Nothing of this was ever there, not a word.'''\n"
+        + OLD
+        + "# nor was this, at all\n"
+    )
+    problem = miss(edit_text, CODE, swap(invented, "pass"))
+    assert "Only part of it stands there, at line 8" in problem.message
+    assert numbered(problem.message)[8] + "\n" == OLD
+
+
+def test_poor_places_are_not_said_to_fit():
+    problem = miss(edit_text, CODE, swap("def stop_x(other):\n    yield [other.count]", "pass"))
+    assert "several places" not in problem.message
+    assert "too much differs" in problem.message
+
+
+@pytest.mark.parametrize("old", ["nowhere at all", "order", "def  step_1"])
+def test_the_same_old_and_new_text_is_named(old):
+    with pytest.raises(GuardedEditsError, match="The old and the new text are the same") as caught:
+        edit_text(CODE, swap(old, old))
+    assert not caught.value.problems[0].suggestion
+    assert not caught.value.problems[0].matches
+
+
+def test_what_a_deletion_leaves_is_no_evidence():
+    guarded = [{"start": 0, "end": 14, "expected": "keep, and drop", "replacement": "keep"}]
+    for error in [
+        refusal("guard_mismatch", apply_guarded_text_edits, "keep; other words", guarded),
+        refusal(
+            "no_match", edit_text, "first()\nlast()\n", swap("first()\nmiddle()\nlast()", "first()\nlast()")
+        ),
+    ]:
+        assert error.problems[0].cause != "already_applied"
+        assert "may or may not" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("field", "nearest"),
+    [
+        ("remarks", None),
+        ("comment", None),
+        ("replaceAll", "replace_all"),
+        ("replace_al", "replace_all"),
+        ("all", "replace_all"),
+    ],
+)
+def test_a_nearest_field_is_near(field, nearest):
+    error = refusal("invalid_input", edit_text, "a", [{"old_string": "a", "new_string": "b", field: True}])
+    assert re.findall(r"the nearest is `(\w+)`", str(error)) == ([nearest] if nearest else [])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_workspace_names_the_change_that_replaced_the_old_text(holding, ending):
+    workspace = holding({"a.py": CODE.replace("\n", ending), "b.py": "x"})
+    workspace.edit_file("a.py", swap(OLD, NEW))
+    workspace.edit_file("b.py", swap("x", "y"))
+    workspace.edit_file("a.py", swap("def step_1", "import os\n\ndef step_1"))
+    workspace.move_file("a.py", "c.py")
+    patch = f"*** Begin Patch\n*** Update File: c.py\n@@\n-{OLD}+    return 0\n*** End Patch\n"
+    for problem in [
+        miss(workspace.edit_file, "c.py", swap(OLD, "    return 0\n")),
+        miss(workspace.apply_patch, patch),
+    ]:
+        assert "until change 1 replaced it" in problem.message
+        assert numbered(problem.message)[10] + "\n" == NEW
+        assert not problem.suggestion
+    reply = Toolbox(workspace=workspace).reply(
+        "edit_file", {"path": "c.py", "edits": swap(OLD, "    return 0\n")}
+    )
+    assert "change 1" in reply.text
+    assert numbered(reply.text)[10] + "\n" == NEW
+    assert len(reply.text) <= len(OLD) + 400
+
+
+def test_the_history_shows_that_a_deletion_was_made(holding):
+    workspace = holding({"a.txt": CODE})
+    workspace.edit_file("a.txt", swap(OLD, ""))
+    problem = miss(workspace.edit_file, "a.txt", swap(OLD, ""))
+    assert (problem.cause, "made by change 1" in problem.message) == ("already_applied", True)
+    workspace.edit_file("a.txt", swap("def step_3(order):\n", "def step_3(order):\n    pass\n"))
+    assert miss(workspace.edit_file, "a.txt", swap(OLD, "")).cause != "already_applied"
+
+
+def test_a_save_from_outside_is_named(tmp_path):
+    (tmp_path / "a.txt").write_text("one\n")
+    with guarded_edits.Workspace(tmp_path) as workspace:
+        workspace.edit_file("a.txt", swap("one\n", CODE))
+        (tmp_path / "a.txt").write_text(CODE.replace(OLD, NEW))
+        assert "a save from outside replaced it" in miss(workspace.edit_file, "a.txt", swap(OLD, "")).message
+
+
+def test_an_earlier_edit_of_the_call_is_named():
+    problem = miss(edit_text, CODE, swap(OLD, NEW) + swap(OLD, "    return 0\n"))
+    assert "an earlier edit of this call replaced it" in problem.message
+    assert numbered(problem.message)[8] + "\n" == NEW
+
+
+def test_a_store_names_the_version_that_replaced_the_old_text(store):
+    store.save_app("a", ui=CODE)
+    store.edit_app("a", swap(OLD, NEW), expected_version=1)
+    store.save_app("a", ui="<p>\n" + CODE.replace(OLD, NEW), expected_version=2)
+    problem = miss(store.edit_app, "a", swap(OLD, "    return 0\n"), expected_version=3)
+    assert "until version 2 replaced it" in problem.message
+    assert numbered(problem.message)[9] + "\n" == NEW
+    assert miss(store.edit_app, "a", swap(OLD, NEW), expected_version=3).cause == "already_applied"
+
+
+def test_the_file_that_has_the_old_text_is_named(holding):
+    files = {
+        "src/a.py": CODE.replace("total", "totals"),
+        "lib/b.py": CODE.replace("\n", "\r\n"),
+        "secret.py": CODE,
+    }
+    workspace = holding(files, deny=["secret.py"])
+    problem = miss(
+        workspace.edit_file, "src/a.py", swap("def step_3(order):\n" + OLD, "def third(order):\n" + OLD)
+    )
+    assert 'It stands in "lib/b.py", at line 7' in problem.message
+    assert not problem.suggestion
+    workspace.delete_file("lib/b.py")
+    assert "secret" not in miss(workspace.edit_file, "src/a.py", swap(OLD, NEW)).message
+
+
+def test_the_memory_tool_names_no_other_file(holding):
+    toolbox = Toolbox(workspace=holding({"memories/a.md": "notes", "b.py": CODE}), tools=["memory"])
+    reply = toolbox.reply(
+        "memory", {"command": "str_replace", "path": "/memories/a.md", "old_str": OLD, "new_str": ""}
+    )
+    assert reply.is_error
+    assert "b.py" not in reply.text
+
+
+def test_the_search_of_other_files_is_bounded_and_starts_nearby(holding):
+    workspace = holding(
+        {"src/a.txt": "a", "src/b.txt": CODE, "src/huge.txt": NEW + "x" * (1 << 20), "a.txt": CODE}
+    )
+    assert '"src/b.txt"' in miss(workspace.edit_file, "src/a.txt", swap(OLD, "")).message
+    assert "huge" not in miss(workspace.edit_file, "src/a.txt", swap(NEW, "")).message
