@@ -25,7 +25,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
 	cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
-	for features in '' workspace store postgres tools host cli; do \
+	for features in '' workspace syntax store postgres tools host cli; do \
 		cargo clippy --locked --no-default-features --features "$$features" -- -D warnings || exit 1; \
 	done
 	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
@@ -46,9 +46,11 @@ format: .venv/.tools node_modules/.installed
 	$(BIN)/ruff check --fix
 	npx biome check --write
 
-bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed
+bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed build/syntax/.fetched
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
-	$(BIN)/python bench/suggestions.py 2000
+	$(BIN)/python bench/real_misses.py
+	$(BIN)/python bench/suggestions.py 2000 --seed 1
+	$(BIN)/python bench/syntax.py 4000 --seed 1
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
@@ -101,6 +103,14 @@ generate: .venv/.built .venv/.tools node_modules/.installed
 build/frameworks/.installed: tests/frameworks/requirements.txt
 	$(PYTHON) -m venv build/frameworks
 	build/frameworks/bin/pip install --quiet -r $<
+	touch $@
+
+# TypeScript's parser as a library, and real JSX and TSX files.
+build/syntax/.fetched:
+	for package in typescript@5.9.3 @edx/paragon@21.5.6 @tanstack/react-router@1.120.3; do \
+		folder=$(@D)/$$(basename $${package%@*}) && mkdir -p $$folder && \
+		tar -xzf $(@D)/$$(npm pack --silent --pack-destination $(@D) $$package) -C $$folder --strip-components 1 || exit 1; \
+	done
 	touch $@
 
 tests/frameworks/node_modules/.installed: tests/frameworks/package-lock.json

@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def _crates():
+def crates():
     command = ["cargo", "metadata", "--format-version=1", "--locked", "--all-features"]
     packages = json.loads(subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout)[
         "packages"
@@ -17,29 +17,29 @@ def _crates():
     return [Path(package["manifest_path"]).parent for package in packages if package["source"]]
 
 
-def _sample(paths, count):
+def sample(paths, count, seed, least=3_000):
     texts = []
     paths = sorted(paths)
-    random.Random(0).shuffle(paths)
+    random.Random(seed).shuffle(paths)
     for path in paths:
-        if len(texts) < count and 3_000 < path.stat().st_size < 120_000:
+        if len(texts) < count and least < path.stat().st_size < 120_000:
             text = path.read_bytes().decode(errors="replace")
             if "\r" not in text and "\ufffd" not in text and len(text) / (text.count("\n") + 1) < 200:
                 texts.append(text)
     return texts
 
 
-def load():
+def load(seed=0):
     """Return texts by their kind."""
-    crates, modules, python = _crates(), ROOT / "node_modules", Path(sysconfig.get_path("stdlib"))
+    sources, modules, python = crates(), ROOT / "node_modules", Path(sysconfig.get_path("stdlib"))
     rust = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip())
     kinds = {
         "Python": python.glob("*.py"),
-        "Rust": (path for crate in crates for path in crate.glob("src/*.rs")),
-        "C": (path for crate in crates for path in crate.glob("crypto/**/*.c")),
+        "Rust": (path for crate in sources for path in crate.glob("src/*.rs")),
+        "C": (path for crate in sources for path in crate.glob("crypto/**/*.c")),
         "TypeScript": (modules / "zod" / "src").rglob("*.ts"),
         "HTML": [*python.glob("idlelib/*.html"), *rust.glob("share/doc/rust/html/book/*.html")],
         "Markdown": modules.glob("*/README.md"),
         "translated prose": (modules / "@biomejs" / "biome").glob("README.*.md"),
     }
-    return {kind: texts for kind, paths in kinds.items() if (texts := _sample(paths, 25))}
+    return {kind: texts for kind, paths in kinds.items() if (texts := sample(paths, 25, seed))}

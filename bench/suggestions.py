@@ -1,6 +1,6 @@
 """How often one retry fixes a spoiled edit. The files are real; the edits and the spoiling are synthetic.
 
-Usage: suggestions.py [TRIALS] [--show ROW]. It fails if any suggestion is for the wrong place.
+Usage: suggestions.py [TRIALS] [--seed N] [--show ROW]. It fails on any suggestion for the wrong place.
 """
 
 import argparse
@@ -14,8 +14,9 @@ import corpus
 import spoilers
 from guarded_edits import GuardedEditsError, apply_guarded_text_edits, convert_offsets, edit_text, read_window
 from spoilers import WORD, Edit, Trial
+from structures import structural_edit
 
-OUTCOMES = ["fixed", "no suggestion", "wrong text", "wrong place"]
+OUTCOMES = ["fixed", "no suggestion", "wrong text", "wrong place", "false already_applied"]
 MECHANICAL = ["line_endings", "whitespace", "lookalike", "unicode_form", "escapes", "line_numbers"]
 
 
@@ -88,6 +89,8 @@ def judge(function, true, sent, text=None):
         return None
     if problem.reason == "multi_match":
         return None
+    if problem.cause == "already_applied" and text == true.text:
+        return "false already_applied", problem
     if problem.suggestion is None:
         return "no suggestion", problem
     result = function(text, [problem.suggestion]).text
@@ -153,31 +156,37 @@ ROWS = {
 }
 
 
+GENERATORS = {"by the line": true_edit, "by structure": structural_edit}
+
+
+def count_outcomes(attempt, generate, kinds, rng, arguments):
+    counts = collections.Counter()
+    while counts.total() < arguments.trials:
+        edit = generate(rng.choice(rng.choice(list(kinds.values()))), rng)
+        if edit and WORD.search(edit.old) and (judged := attempt(edit, rng)):
+            counts[judged[0]] += 1
+            if arguments.show and judged[0] != "fixed":
+                print(f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].to_dict()}")
+    return counts
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trials", type=int, nargs="?", default=1000)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--show", choices=ROWS, help="run one row, and print each trial that is not fixed")
     arguments = parser.parse_args()
-    kinds = corpus.load()
-    print(", ".join(f"{len(texts)} {kind}" for kind, texts in kinds.items()), "files\n")
-    print("| Cause | Trials |", " | ".join(OUTCOMES), "|\n" + "| --- " * 6 + "|")
+    kinds = corpus.load(arguments.seed)
+    print(", ".join(f"{len(texts)} {kind}" for kind, texts in kinds.items()), "files")
     wrong_places = 0
-    for name in [arguments.show] if arguments.show else ROWS:
-        rng, counts = random.Random(name), collections.Counter()
-        while counts.total() < arguments.trials:
-            edit = true_edit(rng.choice(rng.choice(list(kinds.values()))), rng)
-            if edit and (judged := ROWS[name](edit, rng)):
-                counts[judged[0]] += 1
-                if arguments.show and judged[0] != "fixed":
-                    print(f"{judged[0]}: {edit.old!r} -> {edit.new!r}\n  {judged[1].to_dict()}")
-        shares = [f"{counts[outcome] / counts.total():.1%}" for outcome in OUTCOMES[:2]]
-        print(
-            f"| {name} | {counts.total()} |",
-            " | ".join(shares + [str(counts[o]) for o in OUTCOMES[2:]]),
-            "|",
-            flush=True,
-        )
-        wrong_places += counts["wrong place"]
+    for title, generate in GENERATORS.items():
+        print(f"\n| Edited {title} |", " | ".join(OUTCOMES), "|\n| --- " + "| ---: " * len(OUTCOMES) + "|")
+        for name in [arguments.show] if arguments.show else ROWS:
+            rng = random.Random(f"{name} {arguments.seed}")
+            counts = count_outcomes(ROWS[name], generate, kinds, rng, arguments)
+            shares = [f"{counts[outcome] / counts.total():.1%}" for outcome in OUTCOMES[:2]]
+            print(f"| {name} |", " | ".join(shares + [str(counts[o]) for o in OUTCOMES[2:]]), "|", flush=True)
+            wrong_places += counts["wrong place"]
     sys.exit(1 if wrong_places else 0)
 
 
