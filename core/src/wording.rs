@@ -44,9 +44,9 @@ pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
     let Finding { index, reason, facts, lines, cause, found, sent, suggestion, matches, .. } = finding;
     let lines = if suggestion.is_some() { String::new() } else { lines };
     let mut sentences: Vec<_> = facts.iter().map(|fact| sentence(fact, terms)).collect();
-    let is_applied = cause == Some(Cause::AlreadyApplied);
-    let lead = if is_applied { "The text there:" } else { "Copy the old text from what is there:" };
-    sentences.extend((!lines.is_empty()).then(|| lead.to_owned()));
+    if !lines.is_empty() && cause != Some(Cause::AlreadyApplied) {
+        sentences.push("Copy the old text from the place that you mean.".to_owned());
+    }
     let problem = Problem::new(index, reason, sentences.join(" ") + &lines);
     Problem { cause, found, suggestion, matches, sent, shown: lines.len(), ..problem }
 }
@@ -189,8 +189,9 @@ fn because(doubt: &Doubt) -> String {
         Doubt::ChangesNothing => {
             "it would change nothing: the place is already as your new text has it".to_owned()
         }
+        Doubt::PartOfLine => "that is only part of a line".to_owned(),
         Doubt::RepeatsLine => "a line that you add stands there already".to_owned(),
-        Doubt::StopsParsing(how) => format!("the result would not parse {how}"),
+        Doubt::StopsParsing(how) => format!("with your change the text would not parse {how}"),
     }
 }
 

@@ -168,7 +168,8 @@ def test_a_shortened_refusal_still_says_what_to_send():
     told = Model(Workspace.in_memory({"a": text})).refused(
         "edit_file", path="a", edits=swap("def fx(argument, *other, **more)", "")
     )
-    assert told.endswith("from the place that you mean.")
+    assert told.split("\n")[0].endswith("from the place that you mean.")
+    assert told.split("\n")[1] == "1\t" + text.split("\n")[0]
 
 
 def test_parallel_calls_all_land_and_a_resend_lands_once(holding):

@@ -202,3 +202,11 @@ def test_the_search_of_other_files_is_bounded_and_starts_nearby(holding):
     )
     assert '"src/b.txt"' in miss(workspace.edit_file, "src/a.txt", swap(OLD, "")).message
     assert "huge" not in miss(workspace.edit_file, "src/a.txt", swap(NEW, "")).message
+
+
+def test_a_hunk_is_not_steered_to_the_end_of_another_line(holding):
+    workspace = holding({"a.txt": "x = 1\nself.total = price * count\n"})
+    patch = (
+        "*** Begin Patch\n*** Update File: a.txt\n@@\n-total  = price * count\n+total = 0\n*** End Patch\n"
+    )
+    assert miss(workspace.apply_patch, patch).suggestion is None

@@ -12,6 +12,7 @@ BREAKS = {
     "a.py": ("é = 1\ndef f(x):\n    return x\n", "x):", "x:", "Python at line 3"),
     "a.js": ("const a = 1;\nconst b = 2;\n", "b = 2", "a = 2", "JavaScript at line 2, column 7"),
     "a.mjs": ("export const a = /b/;\n", "/b/", "/(b/", "JavaScript at line 1"),
+    "b.js": ("const a = await f();\nrun(a);\n", "(a)", "(a", "JavaScript at line 2, column 6"),
     "a.cjs": ("if (a) return;\nb();\n", "b()", "b(", "JavaScript at line 2, column 3"),
     "a.jsx": ("const a = <p>\n  hi\n</p>;\n", "</p>", "</b>", "JavaScript at line 3"),
     "A.TS": ("let a = <number>b;\nlet c: string;\n", "string", "", "TypeScript at line 2, column 8"),
@@ -73,6 +74,9 @@ def test_a_change_is_judged_as_a_whole_and_replays_with_its_warning(holding):
             for word in ["one", "two", "three", "four", "five", "six", "seven", "eight"]
         ),
         ("Title", "(", False),
+        ("End", '<svg><script><![CDATA[ a() ]]></script><script href="a.js"/></svg> b c', False),
+        ("End", '<script type="application/json"></script>', False),
+        ("End", '<script type="text/babel" data-presets="typescript">let a: A = <b/></script>', False),
         ("eight()", "nine()", False),
         ("eight()</script>", "eight()", True),
         ("<p>End", "<script>let a, a</script><p>End", True),
@@ -128,16 +132,49 @@ def test_a_model_and_the_command_are_told(tmp_path):
 
 # The start of a text, what nests in it, the middle, and what closes one level.
 NESTS = {
-    "a.py": [("", "(", "1", ")"), ("", "-", "1", ""), ("", "lambda:", "1", ""), ("a", ".b", "", ""), ("", '(")",', "1", ")"), ("1", "+1", "", "")],
-    "a.js": [("", "(", "1", ")"), ("", "[", "", "]"), ("", "{", "", "}"), ("", "!", "a", ""), ("", "a=>", "1", ""), ("", "if(a)", ";", ""),
-             ("", "`${", "1", "}`"), ("", "<a>", "", "</a>"), ("/", "(", "a", ")"), ("", "new ", "a", ""), ("a", ".b", "", ""), ("", "a=", "1", ""),
-             ("a=", "{a:", "1", "}"), ("", "a?b:", "c", ""), ("", "class a extends ", "b", "{}"),
-             ("", '(")",', "1", ")"), ("", '["]",', "1", "]"), ("", 'f(")",()=>{"}";', "1", "})"), ("a=", '{"}":', "1", "}")],
-    "a.ts": [("let a:", "A<", "B", ">"), ("let a:", "keyof ", "B", ""), ("let a:", "(", "B", ")"), ("let a:", "[", "B", "]"), ("a", "<a", "", ""), ("", "(a=", "1", ")"), ("", "async(", "", ")"), ("", "a<(b=", "1", ")")],
+    "a.py": [
+        ("", "(", "1", ")"),
+        ("", "-", "1", ""),
+        ("", "lambda:", "1", ""),
+        ("a", ".b", "", ""),
+        ("", '(")",', "1", ")"),
+        ("1", "+1", "", ""),
+    ],
+    "a.js": [
+        ("", "(", "1", ")"),
+        ("", "[", "", "]"),
+        ("", "{", "", "}"),
+        ("", "!", "a", ""),
+        ("", "a=>", "1", ""),
+        ("", "if(a)", ";", ""),
+        ("", "`${", "1", "}`"),
+        ("", "<a>", "", "</a>"),
+        ("/", "(", "a", ")"),
+        ("", "new ", "a", ""),
+        ("a", ".b", "", ""),
+        ("", "a=", "1", ""),
+        ("a=", "{a:", "1", "}"),
+        ("", "a?b:", "c", ""),
+        ("", "class a extends ", "b", "{}"),
+        ("", '(")",', "1", ")"),
+        ("", '["]",', "1", "]"),
+        ("", 'f(")",()=>{"}";', "1", "})"),
+        ("a=", '{"}":', "1", "}"),
+    ],
+    "a.ts": [
+        ("let a:", "A<", "B", ">"),
+        ("let a:", "keyof ", "B", ""),
+        ("let a:", "(", "B", ")"),
+        ("let a:", "[", "B", "]"),
+        ("a", "<a", "", ""),
+        ("", "(a=", "1", ")"),
+        ("", "async(", "", ")"),
+        ("", "a<(b=", "1", ")"),
+    ],
     "a.json": [("", "[", "", "]"), ("", '{"a":', "1", "}")],
     "a.toml": [("a=", "[", "", "]"), ("a", ".a", "=1", "")],
     "a.yml": [("", "[", "", "]"), ("", "- ", "a", ""), ("", "? ", "a", "")],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("depth", [40, 400, 30_000, 2_000_000])

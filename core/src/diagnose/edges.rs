@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::atom::{Atom, atoms, is_wordy};
+use crate::text::lines::line_around;
 
 /// The whitespace around a text's visible part.
 pub(super) fn margins(text: &str) -> (&str, &str) {
@@ -66,4 +67,23 @@ fn reach(margin: &[(Atom, usize)], gap: &[(Atom, usize)], is_text_edge: bool, ti
         taken += if tight { run.min(spaces) } else { run };
     }
     Some(gap[..taken].iter().map(|(_, length)| length).sum())
+}
+
+/// Whether `old` starts with an indent or ends with trailing spaces, in a line that `new` changes, where the
+/// text at `span` is in the middle of a line and has no such run.
+pub(super) fn takes_part_for_line(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
+    let (sent, found) = (margins(old), margins(&text[span.clone()]));
+    let spaces = |margin: &str| {
+        atoms(margin).try_fold(0, |count, (atom, _)| {
+            (atom != Atom::Break).then_some(count + usize::from(atom == Atom::Space))
+        })
+    };
+    let is_short = |sent, found| spaces(sent).zip(spaces(found)).is_some_and(|(sent, found)| found < sent);
+    let line = line_around(text, span.clone(), 200);
+    old.lines().next() != new.lines().next()
+        && is_short(sent.0, found.0)
+        && !text[line.start..span.start].trim().is_empty()
+        || old.lines().last() != new.lines().last()
+            && is_short(sent.1, found.1)
+            && !text[span.end..line.end].trim().is_empty()
 }

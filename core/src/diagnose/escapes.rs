@@ -4,7 +4,7 @@
 //! It is read as the first only if the sender never sends that character bare, and as the second
 //! only if it does.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::atom::unicode_escape;
 
@@ -67,7 +67,9 @@ impl Escapes {
                 }
         };
         let [old, new] = [old, new].map(|text| self.decode(text, is_undone));
-        Some(Unescaped { old, new, is_certain: tallies[1].keys().all(is_clear) })
+        let may_be_own =
+            self == Self::Backslashes && counts('\\')[1].escaped == 0 && tears_string(&old, &new);
+        Some(Unescaped { is_certain: tallies[1].keys().all(is_clear) && !may_be_own, old, new })
     }
 
     fn mark(self) -> char {
@@ -145,4 +147,13 @@ fn backslashed(text: &str) -> Option<(char, usize)> {
         mark if mark.is_ascii_punctuation() => Some((mark, 1)),
         _ => unicode_escape(text),
     }
+}
+
+/// Whether two added lines in a row each have half a pair of quotes, as when a string's own `\n` is read as a break.
+fn tears_string(old: &str, new: &str) -> bool {
+    let known: HashSet<_> = old.lines().collect();
+    let is_torn = |line: &str, quote| line.matches(quote).count() % 2 == 1 && !known.contains(line);
+    new.lines()
+        .zip(new.lines().skip(1))
+        .any(|(a, b)| ['"', '\''].into_iter().any(|quote| is_torn(a, quote) && is_torn(b, quote)))
 }

@@ -50,7 +50,8 @@ impl Finding {
     /// Takes the suggestion back, and shows its place instead.
     pub(crate) fn withhold(&mut self, doubt: Doubt) {
         if self.suggestion.take().is_some() {
-            self.facts.push(Fact::NoSuggestion(doubt));
+            // It comes early, so that a shortened message keeps it.
+            self.facts.insert(1, Fact::NoSuggestion(doubt));
         }
     }
 }
@@ -148,6 +149,7 @@ pub(crate) enum Doubt {
     TwoReadings,
     ChangesNothing,
     RepeatsLine,
+    PartOfLine,
     /// With what the parser says.
     StopsParsing(String),
 }

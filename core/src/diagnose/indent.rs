@@ -31,9 +31,19 @@ impl<'a> Indents<'a> {
         nearby: &str,
         starts_line: bool,
     ) -> Self {
-        let is_flush = |tokens: &[Token<'_>]| tokens.first().is_some_and(|token| token.kind == Kind::Visible);
-        let first = (starts_line && is_flush(&alignment.sent) && is_flush(&alignment.found))
-            .then_some(IndentPair { token: 0, sent: "", found: "" });
+        // A first line has no token for an indent that it lacks.
+        let first = match (alignment.sent.first(), alignment.found.first()) {
+            (Some(sent), Some(found))
+                if starts_line && found.kind == Kind::Visible && sent.kind != Kind::Break =>
+            {
+                Some(IndentPair {
+                    token: 0,
+                    sent: if sent.kind == Kind::Indent { sent.text } else { "" },
+                    found: "",
+                })
+            }
+            _ => None,
+        };
         let mut pairs: Vec<_> = first.into_iter().chain(alignment.indents()).collect();
         let indents = |tokens: &[Token<'a>]| -> Vec<&str> {
             tokens.iter().filter(|token| token.kind == Kind::Indent).map(|token| token.text).collect()
@@ -114,9 +124,9 @@ impl Rule {
             (Some(_), true) if is_usual => 1,
             (None, false) if !mixes => 2,
             (Some(_), true) => 3,
-            (Some(_), false) if is_usual => 4,
-            (None, false) => 5,
-            (Some(_), false) => 6,
+            (Some(_), false) if is_usual => 3,
+            (None, false) => 4,
+            (Some(_), false) => 5,
         }
     }
 }

@@ -90,6 +90,25 @@ impl Intended {
         self.near(&(token..token)).iter().any(|hunk| hunk.old.contains(&token))
     }
 
+    /// The tokens of `new` that come to stand in a line of the old text, or split it.
+    pub(super) fn added_to<'a, 'b>(
+        &'a self,
+        line: &Range<usize>,
+        new: &'a [Token<'b>],
+    ) -> impl Iterator<Item = &'a Token<'b>> {
+        let Range { start, end } = *line;
+        let own = move |hunk: &Hunk| {
+            let added = &new[hunk.new.clone()];
+            let mut parts = added.split(|token| token.kind == Kind::Break);
+            match (start < hunk.old.start, hunk.old.end < end) {
+                (true, false) => parts.next().unwrap_or(added),
+                (false, true) => parts.next_back().unwrap_or(added),
+                _ => added,
+            }
+        };
+        self.near(line).iter().flat_map(own).filter(|token| !token.text.is_empty())
+    }
+
     /// The hunks that change, or stand next to, these old tokens.
     pub(super) fn near(&self, span: &Range<usize>) -> &[Hunk] {
         let later = &self.hunks[self.hunks.partition_point(|hunk| hunk.old.end < span.start)..];

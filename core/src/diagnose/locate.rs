@@ -270,8 +270,9 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
         let indent = &text[line.start..span.start];
         let whole_indent = indent_of(&text[line.start..span.end]);
         let starts_line = indent.len() <= whole_indent.len() && !reading.old.starts_with(['\r', '\n']);
-        let is_unclear =
-            starts_line && (reading.may_be_indented_apart(whole_indent) || reading.may_lack_margin(indent));
+        let is_unclear = starts_line
+            && (reading.may_be_indented_apart(whole_indent)
+                || reading.may_lack_margin(indent, alignment.indents().any(|pair| pair.token > 0)));
         let (span, mut reading) = match alignment.is_dedented_by(indent) {
             true => (line.start..span.end, reading.indented(indent)),
             false => (span, reading.clone()),

@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 use std::mem::take;
-use std::ops::Range;
 
-use super::align::{Alignment, MOST_COMPARED, is_quote, respelling};
+use super::align::{Alignment, MOST_COMPARED, respelling};
 use super::atom::is_wordy;
 use super::finding::Doubt;
-use super::fold::{Folded, fold};
+use super::fold::Folded;
+use super::hazards::{collides, mixes_quotes, opens_literal, turns_prose_to_code, uses_disputed_word};
 use super::indent::Indents;
 use super::intended::Intended;
 use super::locate::Fit;
 use super::spellings::Spellings;
 use super::style::{Piece, Style};
-use super::token::{Kind, Token, spell, tokenize};
+use super::token::{Kind, Token, tokenize};
 use crate::Cause;
 use crate::change::sequence::Hunk;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
@@ -42,20 +42,26 @@ pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
     let is_respelled =
         fit.causes.iter().any(|&cause| cause > Cause::LineEndings && cause != Cause::LineNumbers);
     if is_respelled && change.hunks.iter().any(is_rough)
-        || collides(&alignment, &change, fit.is_close(), document)
+        || collides(&alignment, &new, &change, fit.is_close(), document)
+        || uses_disputed_word(&alignment, &new, &change)
         || mixes_quotes(&alignment, &new, &change)
     {
         return Err(Doubt::ChangeTouchesDifference);
+    }
+    let is_reindented = fit.reading.undone.contains(&Cause::Whitespace)
+        || alignment.indents().any(|pair| pair.sent != pair.found);
+    if !fit.reading.is_certain
+        || turns_prose_to_code(&alignment, &new, &change)
+        || is_reindented && opens_literal(&fit.reading.old, &fit.reading.new)
+    {
+        return Err(Doubt::TwoReadings);
     }
     let nearby = floor_boundary(source, fit.span.start.saturating_sub(STYLE_REACH))
         ..ceil_boundary(source, fit.span.end + STYLE_REACH);
     let indents = Indents::new(&alignment, &new, &change, &source[nearby.clone()], starts_line);
     let style = Style::new(&alignment, indents, &source[nearby]);
     let pieces = pieces(&alignment, &new, &change, Spellings::new(&alignment, &new, &change, &compared.old));
-    pieces
-        .filter(|_| fit.reading.is_certain)
-        .and_then(|pieces| style.write(&pieces))
-        .ok_or(Doubt::TwoReadings)
+    pieces.and_then(|pieces| style.write(&pieces)).ok_or(Doubt::TwoReadings)
 }
 
 /// `None` if the change drops a mark that the document spells otherwise, and adds its like.
@@ -101,14 +107,14 @@ fn pieces<'a>(
     Some(pieces)
 }
 
-/// The tokens that the change drops and the document has lookalikes for. A word that comes back is the
-/// same word, and gets the document's spelling; of a mark that cannot be told.
+/// The tokens that the document has lookalikes for, if the change drops them or the lookalike is the sender's.
+/// A word that comes back is the same word, and gets the document's spelling; of a mark that cannot be told.
 fn dropped_spellings<'a>(alignment: &Alignment<'a>, change: &Intended) -> HashMap<&'a str, Option<&'a str>> {
     let respelled = alignment.pairs().filter(|&(at, sent, found)| {
         sent.kind == Kind::Visible
             && sent.key == found.key
             && respelling(sent.text, found.text).is_some_and(|cause| cause != Cause::Escapes)
-            && change.drops(at)
+            && (change.drops(at) || found.text.is_ascii())
     });
     respelled
         .map(|(_, sent, found)| (sent.text, sent.key.starts_with(is_wordy).then_some(found.text)))
@@ -126,49 +132,4 @@ fn without_absent_edges(alignment: &Alignment<'_>, new: &[Token<'_>]) -> Hunk {
     let ends = old[front..].iter().rev().zip(new[front..].iter().rev());
     let back = ends.take(absent(alignment.links.last())).take_while(same).count();
     Hunk { old: front..old.len() - back, new: front..new.len() - back }
-}
-
-/// The tokens of the line that `span` is in, without its ending.
-fn line_of(tokens: &[Token<'_>], span: &Range<usize>) -> Range<usize> {
-    let in_line = |token: &&Token<'_>| token.kind != Kind::Break;
-    span.start - tokens[..span.start].iter().rev().take_while(in_line).count()
-        ..span.end + tokens[span.end..].iter().take_while(in_line).count()
-}
-
-fn collides(alignment: &Alignment<'_>, change: &Intended, is_close: bool, document: &Folded<'_>) -> bool {
-    let (sent, mut checked_to) = (&alignment.sent, 0);
-    alignment.doubts.iter().any(|doubt| {
-        let meets = |Hunk { old, .. }: &Hunk| {
-            old.is_empty() || doubt.is_empty() || old.start < doubt.end && doubt.start < old.end
-        };
-        if change.near(doubt).iter().any(meets) {
-            return true;
-        } else if doubt.start < checked_to
-            || sent[doubt.clone()].iter().any(|token| token.kind == Kind::Break)
-        {
-            return false;
-        }
-        let line = line_of(sent, doubt);
-        checked_to = line.end;
-        // A changed line that differs may be another line altogether, surely so if it stands elsewhere as sent.
-        !change.near(&line).is_empty() && (!is_close || document.text.contains(&fold(&spell(&sent[line]))))
-    })
-}
-
-/// Whether a line that the document quotes with the other kind of quote would gain one, or lose half a pair.
-fn mixes_quotes(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
-    let mut checked_to = 0;
-    alignment.requoted.iter().any(|&at| {
-        if at < checked_to {
-            return false;
-        }
-        let line = line_of(&alignment.sent, &(at..at));
-        checked_to = line.end;
-        let hunks =
-            change.near(&line).iter().filter(|hunk| hunk.old.start < line.end && line.start < hunk.old.end);
-        let lost =
-            hunks.clone().flat_map(|hunk| hunk.old.clone()).filter(|at| alignment.requoted.contains(at));
-        lost.count() % 2 == 1
-            || hunks.flat_map(|hunk| &new[hunk.new.clone()]).any(|token| is_quote(&token.key))
-    })
 }

@@ -15,6 +15,7 @@ mod excerpt;
 mod finding;
 mod fold;
 mod guarded;
+mod hazards;
 mod indent;
 mod intended;
 mod locate;

@@ -32,7 +32,8 @@ impl Reading {
             let is_numbered =
                 number.is_some_and(|number| (first.saturating_sub(1)..first + old_lines).contains(&number));
             let (plain_old, plain_new) = (strip(old), if is_numbered { strip(new) } else { new.to_owned() });
-            let is_certain = !is_numbered || is_numbered_throughout(new, &plain_old, &plain_new);
+            let is_certain =
+                !is_numbered || is_numbered_throughout(new, prefix(old).is_none(), &plain_old, &plain_new);
             Self { old: plain_old, new: plain_new, undone: vec![Cause::LineNumbers], is_certain }
         });
         [sent].into_iter().chain(unnumbered).collect()
@@ -64,11 +65,14 @@ impl Reading {
     }
 
     /// Whether the new text goes on further left than a first line that the document gives `indent`,
-    /// where the old text has no later line to show if that is meant.
-    pub(super) fn may_lack_margin(&self, indent: &str) -> bool {
-        let is_written = |line: &&str| !line.trim().is_empty();
-        !self.old.lines().skip(1).any(|line| is_written(&line))
-            && self.new.lines().skip(1).filter(is_written).any(|line| !line.starts_with(indent))
+    /// where no later line that both texts have shows if that is meant.
+    pub(super) fn may_lack_margin(&self, indent: &str, has_later_line: bool) -> bool {
+        // A line that the sender wrapped goes on further right than it starts.
+        let least = indent.len() + usize::from(!indent.is_empty() && self.old.trim().contains('\n'));
+        let lacks_it = |line: &str| {
+            !line.trim().is_empty() && (!line.starts_with(indent) || indent_of(line).len() < least)
+        };
+        !has_later_line && self.new.lines().skip(1).any(lacks_it)
     }
 
     /// This reading with `indent` put back on each line.
@@ -133,9 +137,14 @@ fn unnumber(text: &str, separator: &str, numbers: RangeInclusive<u64>) -> String
     text.split_inclusive('\n').map(|line| &line[strip(line)..]).collect()
 }
 
-/// Whether every number that was taken off the new text is a line number: each later line had one, they
+/// Whether every number that was taken off the new text is a line number: each line had one, they
 /// never fall, and no added line lost a number of the kind that the text's own lines start with.
-fn is_numbered_throughout<'a>(new: &'a str, plain_old: &'a str, plain_new: &'a str) -> bool {
+fn is_numbered_throughout<'a>(
+    new: &'a str,
+    starts_mid_line: bool,
+    plain_old: &'a str,
+    plain_new: &'a str,
+) -> bool {
     let lines = || new.lines().zip(plain_new.lines()).filter(|(sent, _)| !sent.trim().is_empty());
     let own_separator = |line| prefix(line).map(|(_, separator, _)| separator.trim_matches(' '));
     let lacks_own = |&(sent, plain): &(&'a str, &'a str)| {
@@ -143,7 +152,7 @@ fn is_numbered_throughout<'a>(new: &'a str, plain_old: &'a str, plain_new: &'a s
             && plain_old.lines().any(|line| own_separator(line) == own_separator(sent))
             && !plain_old.lines().any(|line| line == plain)
     };
-    lines().skip(1).all(|(sent, plain)| sent.len() > plain.len())
+    lines().skip(usize::from(starts_mid_line)).all(|(sent, plain)| sent.len() > plain.len())
         && new.lines().filter_map(prefix).map(|(number, ..)| number).is_sorted()
         && !lines().filter(|(sent, _)| prefix(sent).is_some()).any(|line| lacks_own(&line))
 }

@@ -45,7 +45,14 @@ impl Spellings {
                 let absent = link.new.is_empty() && compared.contains(&link.old.start);
                 hunk.old.start < link.old.end && link.old.start < hunk.old.end || beyond_edge && absent
             };
-            if change.near(&link.old).iter().any(cuts) {
+            // A blank line that only the sender has is meant to set off the lines that it adds there.
+            let is_break = |token: &Token<'_>| token.kind == Kind::Break;
+            let around = link.old.start.saturating_sub(1)..old.len().min(link.old.end + 1);
+            let sets_off = link.new.is_empty()
+                && compared.contains(&link.old.start)
+                && old[around.clone()].iter().filter(|token| is_break(token)).count() > 1
+                && change.near(&around).iter().any(|hunk| hunk.old.is_empty() && hunk.new.len() > 1);
+            if sets_off || change.near(&link.old).iter().any(cuts) {
                 spellings.kept[link.old.clone()].fill(None);
             }
         }
@@ -54,13 +61,13 @@ impl Spellings {
         }
         // A comment or a bracket that is added among the document's own line breaks could end up anywhere.
         let is_word = |token: &Token<'_>| token.kind == Kind::Space || token.key.starts_with(is_wordy);
-        for line in rewrapped_lines(alignment) {
-            let reshapes = |hunk: &Hunk| {
-                hunk.old.start < line.end
-                    && line.start < hunk.old.end
-                    && !old[hunk.old.clone()].iter().chain(&new[hunk.new.clone()]).all(is_word)
-            };
-            if change.near(&line).iter().any(reshapes) {
+        for (line, is_senders_wrap) in rewrapped_lines(alignment) {
+            // After lines that only the sender has apart, another may be meant to join their block.
+            let next = line.end..line.end + 1;
+            if line.clone().any(|at| change.drops(at) && !is_word(&old[at]))
+                || !change.added_to(&line, new).all(is_word)
+                || is_senders_wrap && change.near(&next).iter().any(|hunk| hunk.new.len() > 1)
+            {
                 for at in (line.start + 1..line.end).filter(|&at| !alignment.is_in_doubt(&(at..at + 1))) {
                     spellings.extra[at].clear();
                     spellings.kept[at].take_if(|_| old[at].kind != Kind::Visible);
@@ -86,26 +93,30 @@ impl Spellings {
     }
 }
 
-/// The old tokens between two line breaks that both texts have, where only one has another break among them.
-fn rewrapped_lines(alignment: &Alignment<'_>) -> Vec<Range<usize>> {
+/// The old tokens between two line breaks that both texts have, where only one has another break among them;
+/// and whether that is the old text.
+fn rewrapped_lines(alignment: &Alignment<'_>) -> Vec<(Range<usize>, bool)> {
     let has_break = |tokens: &[Token<'_>]| tokens.iter().any(|token| token.kind == Kind::Break);
     let is_inner_gap = |tokens: &[Token<'_>], gap: &Range<usize>| {
         let is_visible = |token: &Token<'_>| token.kind == Kind::Visible;
         [tokens[..gap.start].last(), tokens.get(gap.end)].iter().all(|side| side.is_some_and(is_visible))
             && !tokens[gap.clone()].iter().any(is_visible)
     };
-    let (mut lines, mut start, mut is_rewrapped) = (Vec::new(), 0, false);
+    let (mut lines, mut start, mut wrap) = (Vec::new(), 0, None);
     for link in &alignment.links {
         let breaks =
             [has_break(&alignment.sent[link.old.clone()]), has_break(&alignment.found[link.new.clone()])];
         if breaks == [true; 2] {
-            lines.extend(std::mem::take(&mut is_rewrapped).then_some(start..link.old.start));
+            lines.extend(wrap.take().map(|is_senders| (start..link.old.start, is_senders)));
             start = link.old.end;
-        } else if breaks[0] != breaks[1] && !alignment.escapes_break(link) {
-            is_rewrapped |=
-                is_inner_gap(&alignment.sent, &link.old) && is_inner_gap(&alignment.found, &link.new);
+        } else if breaks[0] != breaks[1]
+            && !alignment.escapes_break(link)
+            && is_inner_gap(&alignment.sent, &link.old)
+            && is_inner_gap(&alignment.found, &link.new)
+        {
+            wrap = Some(breaks[0] || wrap == Some(true));
         }
     }
-    lines.extend(is_rewrapped.then_some(start..alignment.sent.len()));
+    lines.extend(wrap.map(|is_senders| (start..alignment.sent.len(), is_senders)));
     lines
 }

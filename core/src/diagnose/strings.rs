@@ -163,10 +163,7 @@ impl<'a> Searches<'a> {
             let facts = [Fact::ReplacedBy(writer)].into_iter().chain(applied).collect();
             return Verdict { cause, span: Some(span), facts, lines, ..Verdict::default() };
         }
-        if is_distinctive
-            && verdict.cause != Some(Cause::AlreadyApplied)
-            && let Some((path, place)) = (self.surroundings.elsewhere)(edit.locator.old)
-        {
+        if is_distinctive && let Some((path, place)) = (self.surroundings.elsewhere)(edit.locator.old) {
             // That file has all of the old text, and this one only something like it.
             verdict.corrected = None;
             verdict.facts.insert(0, Fact::InOtherFile(path, place));

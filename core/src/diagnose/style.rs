@@ -74,7 +74,8 @@ impl<'a> Style<'a> {
 
     fn ends_stretch(&self, piece: &Piece<'_>) -> bool {
         let is_delimiter = |text: &str| {
-            text.contains(['\r', '\n']) || !is_escaped(text) && text.contains(['"', '\'', '`', '<', '>'])
+            text.contains(['\r', '\n'])
+                || !is_escaped(text) && text.contains(['"', '\'', '`', '<', '>', '{', '}'])
         };
         match piece {
             Piece::Kept(text) => is_delimiter(text),

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::atom::{Atom, atoms, splits_word};
+use super::atom::{Atom, atoms, is_wordy, splits_word};
 use super::edges::margins;
 use super::fold::{Folded, fold};
 use super::locate::{DISTINCTIVE_BYTES, Fit};
 use super::reading::Reading;
 use crate::change::between::fine_hunks;
 use crate::change::sequence::each_word;
+use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 use crate::text::search::{common_ends, occurrences};
 
@@ -61,6 +62,8 @@ impl Trace {
         let change =
             fine_hunks(&old_key, &new_key).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum();
         let is_telling = (keeps_context || new_key.len() >= DISTINCTIVE_BYTES)
+            && !cuts_word(text, &spans[0])
+            && !(text[..spans[0].start].ends_with('-') && new_key.starts_with(is_wordy))
             && shows_change(text, &spans[0], &reading.old, &reading.new);
         let inner_breaks =
             |text: &str| breaks(text) - <[_; 2]>::from(margins(text)).map(breaks).iter().sum::<usize>();
@@ -101,10 +104,18 @@ fn cuts_word(text: &str, span: &Range<usize>) -> bool {
 
 /// Whether `new`, which stands at `span`, has something that only the edit would have put there.
 pub(super) fn shows_change(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
-    let cuts_alike = |at: usize, same: usize| !splits_word(text, at) || same > 0;
-    let (prefix, suffix) = common_ends(old, new);
-    cuts_alike(span.start, prefix)
-        && cuts_alike(span.end, suffix)
+    let joins = |character: char| is_wordy(character) || matches!(character, '-' | '.');
+    let (before, after) =
+        (&text[line_around(text, span.start..span.start, 80).start..span.start], &text[span.end..]);
+    // `30` in `300` may be an accident, unless the old text ends in the same part of a word.
+    let starts_alike = !(before.ends_with(joins) && new.starts_with(is_wordy))
+        || each_word(old).next() == each_word(new).next();
+    let ends_alike = !(after.starts_with(is_wordy) && new.ends_with(is_wordy))
+        || each_word(old).last() == each_word(new).last();
+    let is_commented_out = matches!(before.trim(), "#" | "//" | "--" | ";" | "/*" | "<!--");
+    starts_alike
+        && ends_alike
+        && !is_commented_out
         && !only_deletes(old, new)
         && !leaves_removed_line(text, span, old, new)
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::describe;
+use super::edges::takes_part_for_line;
 use super::excerpt::{CONTEXT, LINE_BYTES, excerpt};
 use super::finding::{Doubt, Fact, Finding, keep};
 use super::fold::Folded;
@@ -134,7 +135,9 @@ fn copy_of(text: &str, fit: &Fit, trace: Option<&Trace>, hints: Hints, new: &str
 
 fn correct(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
     let merged = merge(document, fit)?;
-    if merged == document.source[fit.span.clone()] {
+    if takes_part_for_line(document.source, &fit.span, &fit.reading.old, &fit.reading.new) {
+        Err(Doubt::PartOfLine)
+    } else if merged == document.source[fit.span.clone()] {
         Err(Doubt::ChangesNothing)
     } else if fit.distance > 0 && !is_same_place(document, fit) {
         Err(Doubt::TooUnlike)

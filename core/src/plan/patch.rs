@@ -132,7 +132,13 @@ fn explain(
             .unwrap_or(0);
         let text = "\n".repeat(above) + text.splitn(above + 1, '\n').last().unwrap_or_default();
         let mut problem = match lost {
-            Lost::NoMatch => near_miss(&text, hunk, rules),
+            Lost::NoMatch => {
+                let mut problem = near_miss(&text, hunk, rules);
+                if above > 0 && problem.found.is_none() {
+                    problem.advise("Only the lines after its anchor were looked at.");
+                }
+                problem
+            }
             lost => {
                 let (reason, message) = sentence(document, hunk, lost, rules.format);
                 Problem { sent: Some(hunk.old.clone()), ..Problem::new(0, reason, message) }
@@ -188,15 +194,19 @@ fn near_miss(text: &str, hunk: &PatchHunk, rules: HunkRules<'_>) -> Problem {
         };
     }
     let intent = SearchIntent { index: 0, locator: Search { old: &old, all: false }, replacement: &new };
-    wording::problem(
-        Searches::new(Unit::Codepoint, &text, rules.source.surroundings, rules.line_endings).explain(
-            &text,
-            &intent,
-            Miss::NoMatch,
-            None,
-        ),
-        &Terms { old: "its old text", all: None, ..rules.source.terms },
-    )
+    let mut searches = Searches::new(Unit::Codepoint, &text, rules.source.surroundings, rules.line_endings);
+    let mut finding = searches.explain(&text, &intent, Miss::NoMatch, None);
+    let starts_line = |(at, _): (usize, &str)| {
+        text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n')
+    };
+    if finding
+        .found
+        .as_deref()
+        .is_some_and(|found| !found.starts_with('\n') && !text.match_indices(found).any(starts_line))
+    {
+        finding.withhold(Doubt::PartOfLine);
+    }
+    wording::problem(finding, &Terms { old: "its old text", all: None, ..rules.source.terms })
 }
 
 fn ended(text: &str) -> Cow<'_, str> {

@@ -54,6 +54,10 @@ pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
     // One that has lost its end tag takes in the rest of the page.
     scripts.extend(open.map(|(language, start)| Script { language, code: &html[start..] }));
+    // In SVG, a script's code may be marked as character data.
+    scripts.retain(|script| {
+        !script.code.trim().is_empty() && !script.code.trim_start().starts_with("<![CDATA[")
+    });
     scripts
 }
 
@@ -65,10 +69,18 @@ fn language(attributes: &[[Vec<u8>; 2]]) -> Option<Language> {
             .map(|[_, value]| value.trim_ascii().to_ascii_lowercase())
     };
     Some(match &value(b"type").unwrap_or_default()[..] {
-        _ if value(b"src").is_some() => return None,
+        _ if [&b"src"[..], b"href", b"xlink:href"].into_iter().any(|name| value(name).is_some()) => {
+            return None;
+        }
         b"" | b"text/javascript" | b"application/javascript" | b"text/ecmascript" => Language::Script,
         b"module" => Language::Module,
-        b"text/babel" | b"text/jsx" => Language::JavaScript,
+        b"text/babel"
+            if value(b"data-presets")
+                .is_some_and(|presets| presets.windows(10).any(|name| name == b"typescript")) =>
+        {
+            Language::Tsx
+        }
+        b"text/babel" | b"text/jsx" => Language::AnyModule,
         b"importmap" | b"speculationrules" | b"application/json" | b"application/ld+json" => Language::Json,
         _ => return None,
     })

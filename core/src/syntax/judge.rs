@@ -22,8 +22,10 @@ pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
     let (language, Fault { position, message }) = if is_page(&path) {
         broken_script(old, new)?
     } else {
-        let language = Language::of_path(&path).filter(|_| old != new)?;
-        (language, language.fault(new)?.filter(|_| language.parses(old))?)
+        let languages = Language::of_path(&path).filter(|_| old != new)?.iter();
+        let faults: Vec<_> =
+            languages.map(|&language| Some((language, language.fault(new)??))).collect::<Option<_>>()?;
+        faults.into_iter().find(|(language, _)| language.parses(old))?
     };
     let place = line_and_column(new, floor_boundary(new, position));
     Some(format!(

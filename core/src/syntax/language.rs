@@ -29,8 +29,9 @@ const LEFT_TO_THE_CHECKER: [&str; 3] =
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Language {
     Python,
-    /// A `.js` file: a module or not, with JSX or not.
-    JavaScript,
+    /// These two may have JSX.
+    AnyModule,
+    AnyCommonJs,
     Module,
     CommonJs,
     /// A page's classic script.
@@ -50,21 +51,21 @@ pub(super) struct Fault {
 }
 
 impl Language {
-    /// `path` is in lower case.
-    pub(super) fn of_path(path: &str) -> Option<Self> {
+    /// Each that a file may be in. `path` is in lower case.
+    pub(super) fn of_path(path: &str) -> Option<&'static [Self]> {
         let (stem, extension) = path.rsplit_once('.')?;
         Some(match extension {
-            "py" | "pyi" | "pyw" => Self::Python,
-            "js" | "jsx" => Self::JavaScript,
-            "mjs" => Self::Module,
-            "cjs" => Self::CommonJs,
-            "ts" | "mts" | "cts" if stem.ends_with(".d") => Self::Declarations,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
+            "py" | "pyi" | "pyw" => &[Self::Python],
+            "js" | "jsx" => &[Self::AnyModule, Self::AnyCommonJs],
+            "mjs" => &[Self::Module],
+            "cjs" => &[Self::CommonJs],
+            "ts" | "mts" | "cts" if stem.ends_with(".d") => &[Self::Declarations],
+            "ts" | "mts" | "cts" => &[Self::TypeScript],
+            "tsx" => &[Self::Tsx],
             "json" if LOOSE_JSON.iter().any(|name| path.contains(name)) => return None,
-            "json" | "ipynb" | "webmanifest" => Self::Json,
-            "toml" => Self::Toml,
-            "yaml" | "yml" => Self::Yaml,
+            "json" | "ipynb" | "webmanifest" => &[Self::Json],
+            "toml" => &[Self::Toml],
+            "yaml" | "yml" => &[Self::Yaml],
             _ => return None,
         })
     }
@@ -72,7 +73,9 @@ impl Language {
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Python => "Python",
-            Self::JavaScript | Self::Module | Self::CommonJs | Self::Script => "JavaScript",
+            Self::AnyModule | Self::AnyCommonJs | Self::Module | Self::CommonJs | Self::Script => {
+                "JavaScript"
+            }
             Self::TypeScript | Self::Declarations | Self::Tsx => "TypeScript",
             Self::Json => "JSON",
             Self::Toml => "TOML",
@@ -94,13 +97,8 @@ impl Language {
             Self::Toml => with_room_for(text, || toml(text)),
             Self::Yaml => with_room_for(text, || yaml(text)),
             _ if is_tangled(text) => None,
-            Self::JavaScript => with_room_for(text, || {
-                let [module, common] = [SourceType::mjs(), SourceType::cjs()].map(|kind| kind.with_jsx(true));
-                let (as_module, as_common) = (javascript(text, module)?, javascript(text, common)?);
-                let is_module =
-                    text.lines().any(|line| line.starts_with("import ") || line.starts_with("export "));
-                Some(if is_module { as_module } else { as_common })
-            }),
+            Self::AnyModule => script(SourceType::mjs().with_jsx(true)),
+            Self::AnyCommonJs => script(SourceType::cjs().with_jsx(true)),
             Self::Module => script(SourceType::mjs()),
             Self::CommonJs => script(SourceType::cjs()),
             Self::Script => script(SourceType::script()),

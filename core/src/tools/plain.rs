@@ -11,7 +11,7 @@ const SPARE: usize = 400;
 /// The least that is said of a problem, or else nothing is.
 const LEAST: usize = 110;
 /// What is said of a problem before any of its lines are shown.
-const TOLD: usize = 200;
+const TOLD: usize = 250;
 const OPENING: &str = "Nothing was changed.";
 /// Fields that say nothing to a reader.
 const UNTOLD: [&str; 3] = ["ok", "eot", "truncated"];
