@@ -37,6 +37,7 @@ tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
 "$out/venv/bin/pip" install --quiet pytest
 (cd "$out" && venv/bin/python "$root/examples/demo.py" > /dev/null)
 (cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/test_cases.py")
+(cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/test_syntax.py" -k a_break_is)
 
 echo "== The npm tarball"
 npm pack --silent --pack-destination "$out"

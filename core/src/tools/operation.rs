@@ -19,7 +19,6 @@ pub(crate) struct Operation {
     pub(crate) name: &'static str,
     pub(crate) access: Access,
     /// What Python's and Node's method or function of this name runs.
-    #[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only the bindings call these"))]
     pub(crate) method: Option<Handler>,
     /// What a model is offered: in a toolbox, over MCP and HTTP, and by `call`.
     pub(crate) tool: Option<Tool>,
