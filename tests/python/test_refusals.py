@@ -45,6 +45,21 @@ def test_a_like_place_is_offered_under_matches():
         assert call(case["text"], [place.edit]).text == case["text"].replace("in stock", "2 left")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "rest"),
+    [
+        ("#[test]\nstruct Item {\n}\n\n#[test]\n", "struct Item {\n}\n#[test]\n\n#[test]\n", ""),
+        (
+            "    make_table(rows)\n    end\n",
+            "    <p>\n      make_table(rows)\n    </p>\n    finish\n",
+            "go\n  make_table(rows)\n  end\n",
+        ),
+    ],
+)
+def test_a_resend_is_not_steered_to_what_only_whitespace_tells_apart(old, new, rest):
+    assert miss(edit_text, "#[test]\n" + new + rest, swap(old, new)).suggestion is None
+
+
 def test_the_nearest_place_is_whole_numbered_lines():
     text = "import os\n\nconst = compute(limit=25, name='tasks')  # keep\nshow(const)\n"
     error = refusal("no_match", edit_text, text, swap("compute(limit=20, name", "compute(limit=30, name"))

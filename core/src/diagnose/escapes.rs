@@ -42,9 +42,14 @@ impl Escapes {
         let tallies = [old, new, found].map(|text| self.tally(text));
         let counts =
             |kind: char| tallies.each_ref().map(|tally| tally.get(&kind).copied().unwrap_or_default());
+        let is_twice_escaped =
+            self == Self::Entities && old.matches("&amp;amp;").count() > found.matches("&amp;amp;").count();
         let is_shown = |&kind: &char| {
             let [old, _, found] = counts(kind);
-            old.escaped > found.escaped && (kind == self.mark() || found.bare > old.bare)
+            match kind == self.mark() {
+                true => old.escaped > found.escaped || is_twice_escaped,
+                false => old.escaped > found.escaped && found.bare > old.bare,
+            }
         };
         let shown: Vec<char> = tallies[0].keys().copied().filter(is_shown).collect();
         if shown.is_empty() {

@@ -30,7 +30,7 @@ impl Intended {
         let respelled_lines: HashMap<_, _> = (old_keys.iter().zip(&old_lines))
             .filter(|(_, line)| {
                 is_respelled[line.content.start..line.all.end].contains(&true)
-                    && !line.content.is_empty()
+                    && old[line.content.clone()].iter().any(|token| token.key.starts_with(is_wordy))
                     && !alignment.is_in_doubt(&line.all)
             })
             .map(|(key, line)| (*key, line.content.start..line.all.end))

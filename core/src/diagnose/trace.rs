@@ -23,7 +23,7 @@ pub(super) struct Trace {
     pub(super) keeps_context: bool,
     is_wrapped_alike: bool,
     /// Whether it could hardly stand there unless the edit was made.
-    is_telling: bool,
+    pub(super) is_telling: bool,
 }
 
 impl Trace {

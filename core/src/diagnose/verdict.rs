@@ -128,8 +128,15 @@ fn copy_of(text: &str, fit: &Fit, trace: Option<&Trace>, hints: Hints, new: &str
         return Some(Doubt::FramedAlike);
     }
     // Sent before with the same misspelling, the edit would have been refused, copy and all.
-    let trace = trace.filter(|trace| trace.keeps_context && (fit.distance > 0 || text.contains(new)))?;
-    let copy = trace.spans.iter().find(|span| span.end <= fit.span.start || fit.span.end <= span.start)?;
+    let stands_as_sent = text.contains(new);
+    let trace = trace.filter(|trace| {
+        trace.keeps_context && fit.distance > 0 || stands_as_sent && (trace.keeps_context || trace.is_telling)
+    })?;
+    let is_other = |span: &&Range<usize>| match stands_as_sent {
+        true => span.start < fit.span.start || fit.span.end < span.end,
+        false => span.end <= fit.span.start || fit.span.end <= span.start,
+    };
+    let copy = trace.spans.iter().find(is_other)?;
     Some(Doubt::MayBeEdited(Some(line_and_column(text, copy.start))))
 }
 
