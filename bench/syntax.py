@@ -45,7 +45,7 @@ def real_files(seed: int) -> dict[str, tuple[str, list[str]]]:
         "YAML": ("a.yml", (path for crate in crates for path in crate.glob(".github/**/*.yml"))),
     }
     files = {kind: (name, corpus.sample(found, 100, seed, 500)) for kind, (name, found) in paths.items()}
-    pages = [page[:4000] + page[page.rindex("</body>") :] for page in corpus.load(seed)["HTML"]]
+    pages = [page.partition("</head>")[0] + "</head>\n<p>Text</p>\n" for page in corpus.load(seed)["HTML"]]
     tags = ["<script>", '<script type="module">']
     filled = [
         pages[number % len(pages)].replace(

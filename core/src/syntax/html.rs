@@ -4,10 +4,12 @@ use std::sync::LazyLock;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
 use super::language::Language;
 use crate::text::search::common_ends;
+
+const END_TAG: &[u8] = b"</script";
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Script<'a> {
@@ -18,19 +20,22 @@ pub(super) struct Script<'a> {
 /// False only if what differs lies after the end of one script and before the start of the next.
 /// That takes a search, where finding the scripts takes a tokenizer.
 pub(super) fn may_touch_script(old: &str, new: &str) -> bool {
-    static TAG: LazyLock<Regex> = LazyLock::new(|| {
-        RegexBuilder::new("</?script")
-            .case_insensitive(true)
-            .unicode(false)
-            .build()
-            .expect("the pattern is valid")
-    });
     let (prefix, suffix) = common_ends(old, new);
-    [old, new].iter().any(|text| {
-        let reach = text.len().min(text.len() - suffix + "</script".len());
-        let last = TAG.find_iter(&text.as_bytes()[..reach]).last();
-        last.is_some_and(|tag| tag.end() >= prefix || !tag.as_bytes().starts_with(b"</"))
-    })
+    let reach = |text: &str| text.len().min(text.len() - suffix + END_TAG.len());
+    last_tag(&old.as_bytes()[prefix.saturating_sub(END_TAG.len())..reach(old)]).is_some()
+        || last_tag(&new.as_bytes()[..reach(new)]).is_some_and(|(end, opens)| opens || end >= prefix)
+}
+
+/// Where the name of the last script tag ends, and whether that is a start tag.
+fn last_tag(html: &[u8]) -> Option<(usize, bool)> {
+    // Three letters have few enough spellings for a vectorised search.
+    static NAME_END: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("(?i-u)ipt").expect("the pattern is valid"));
+    let tag = |end: usize| {
+        let is = |tag: &[u8]| html[end.saturating_sub(tag.len())..end].eq_ignore_ascii_case(tag);
+        (is(b"<script") || is(END_TAG)).then(|| (end, !is(END_TAG)))
+    };
+    NAME_END.find_iter(html).filter_map(|found| tag(found.end())).last()
 }
 
 /// Those whose code a browser would read, in a language that is known.
