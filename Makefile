@@ -49,8 +49,8 @@ format: .venv/.tools node_modules/.installed
 bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed build/syntax/.fetched
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
 	$(BIN)/python bench/real_misses.py
-	$(BIN)/python bench/suggestions.py 2000 --seed 1
-	$(BIN)/python bench/syntax.py 4000 --seed 1
+	$(BIN)/python bench/suggestions.py 2000 --seed 2
+	$(BIN)/python bench/syntax.py 4000 --seed 2
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
