@@ -37,7 +37,9 @@ def test_a_suggestion_is_right_or_absent(case):
 
 
 def test_a_like_place_is_offered_under_matches():
-    for case in (case for case in CASES if "not the" in case["name"] and "moved" in case["name"]):
+    cases = [case for case in CASES if "not the" in case["name"] and "moved" in case["name"]]
+    assert len(cases) == 3
+    for case in cases:
         call = getattr(guarded_edits, case["call"])
         with pytest.raises(GuardedEditsError) as caught:
             call(case["text"], case["edits"])
