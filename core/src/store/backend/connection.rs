@@ -5,8 +5,10 @@ use super::wait::Wait;
 use crate::store::refusals::corrupt;
 use crate::{Error, Reason, Result};
 
-/// The stored format that this release writes, and the latest that it reads.
-pub(super) const FORMAT: i64 = 1;
+/// The format of a new store.
+pub(super) const FIRST_FORMAT: i64 = 1;
+/// The format of one that has forgotten something, and the latest that this release reads.
+pub(super) const FORMAT: i64 = 2;
 
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Param<'a> {
@@ -64,11 +66,24 @@ pub(in crate::store) enum Scope<'a> {
 
 pub(in crate::store) trait Connection: Send {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>>;
+    /// Runs a statement of a transaction, now or with a later one, which then reports its failure.
+    fn execute(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
+        self.query(sql, params).map(drop)
+    }
+    /// This too may take effect only with the next statement.
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self);
     /// The database's own check of its files, where it has one.
-    fn check_integrity(&mut self) -> Result<()>;
+    fn check_integrity(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// Marks the store as being of the latest format, as part of the transaction.
+    fn raise_format(&mut self) -> Result<()>;
+    /// Leaves no deleted bytes in the database's files, where those are ours.
+    fn scrub(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Whether it must not be used again.
     fn is_broken(&self) -> bool;
     /// Lets go of a connection inherited through `fork`, without disturbing the parent's use of it.
@@ -92,10 +107,10 @@ pub(super) enum Kind {
     Server,
 }
 
-pub(super) fn check_format(format: i64) -> Result<()> {
+pub(super) fn check_format(format: i64) -> Result<i64> {
     match format {
-        FORMAT => Ok(()),
-        ..FORMAT => Err(corrupt(format!("its format version is {format}"))),
+        FIRST_FORMAT..=FORMAT => Ok(format),
+        ..FIRST_FORMAT => Err(corrupt(format!("its format version is {format}"))),
         _ => {
             let message = format!(
                 "The store has format {format}, and this release reads up to {FORMAT}. Upgrade guarded-edits."

@@ -1,0 +1,14 @@
+//! The store in three tables of a PostgreSQL database.
+
+mod passwords;
+mod server;
+mod service;
+mod session;
+mod settings;
+mod target;
+mod tls;
+mod url;
+
+pub(super) use server::Server;
+pub(crate) use target::Target;
+pub(super) use url::after_scheme;

@@ -1,0 +1,99 @@
+//! Connects to a server, and finds or makes the tables there.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use tokio_postgres::Client;
+
+use super::session::{Session, cause};
+use super::target::Target;
+use crate::Result;
+use crate::store::StoreOptions;
+use crate::store::backend::connection::{Backend, Connection, FIRST_FORMAT, Kind, Scope};
+use crate::store::backend::location::IfAbsent;
+use crate::store::backend::wait::Wait;
+use crate::store::refusals::{no_store, unavailable};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+const TABLES: &str = r#"
+    CREATE TABLE guarded_edits_format (version BIGINT NOT NULL);
+    CREATE TABLE guarded_edits_apps (
+        id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name TEXT COLLATE "C" NOT NULL UNIQUE,
+        description BYTEA NOT NULL, deleted BIGINT NOT NULL);
+    CREATE TABLE guarded_edits_versions (
+        key BIGINT PRIMARY KEY, app BIGINT NOT NULL, command_id BYTEA, record BYTEA NOT NULL, payload BYTEA NOT NULL);
+    CREATE UNIQUE INDEX guarded_edits_commands ON guarded_edits_versions (app, command_id)
+        WHERE command_id IS NOT NULL;"#;
+
+pub(in crate::store::backend) struct Server {
+    target: Target,
+    options: StoreOptions,
+    /// Set once a write has met a read-only server, as after a failover.
+    prefers_writable: Arc<AtomicBool>,
+}
+
+impl Server {
+    pub(in crate::store::backend) fn new(target: Target, options: &StoreOptions) -> Self {
+        Self { target, options: options.clone(), prefers_writable: Arc::default() }
+    }
+
+    /// Connects to the first host that will do, and leaves its socket running on `runtime`.
+    fn reach(&self, runtime: &Runtime) -> Result<Client> {
+        let mut failures = Vec::new();
+        for (config, hint) in self.target.attempts(self.prefers_writable.load(Ordering::Relaxed)) {
+            let limit = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+            let connecting =
+                async { tokio::time::timeout(limit, config.connect(self.target.tls.clone())).await };
+            let failure = match runtime.block_on(connecting) {
+                Ok(Ok((client, socket))) => {
+                    runtime.spawn(socket);
+                    return Ok(client);
+                }
+                Ok(Err(error)) => cause(&error),
+                Err(_) => "no answer in time".to_owned(),
+            };
+            for said in [failure].into_iter().chain(hint) {
+                failures.extend((!failures.contains(&said)).then_some(said));
+            }
+        }
+        Err(unavailable(format!("cannot connect to {}: {}", self.location(), failures.join("; "))))
+    }
+}
+
+impl Backend for Server {
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
+        let runtime =
+            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
+        let (client, schema) = (self.reach(&runtime)?, self.target.schema.as_deref());
+        let mut session = Session::new(client, runtime, &self.options, schema, self.prefers_writable.clone());
+        if !is_set_up(&mut session)? {
+            if if_absent != IfAbsent::Create {
+                return Err(no_store(self.location()));
+            }
+            session.begin(Scope::Store, &Wait::new(self.options.timeout, None))?;
+            if !is_set_up(&mut session)? {
+                session.queue(format!("{TABLES} INSERT INTO guarded_edits_format VALUES ({FIRST_FORMAT})"));
+            }
+            session.commit()?;
+        }
+        Ok(Box::new(session))
+    }
+
+    fn location(&self) -> &str {
+        &self.target.location
+    }
+
+    fn kind(&self) -> Kind {
+        Kind::Server
+    }
+}
+
+fn is_set_up(session: &mut Session) -> Result<bool> {
+    // Read from the catalogue as a table: a look-up by name could answer from a stale cache.
+    const EXISTS: &str = "SELECT 1::bigint FROM pg_tables \
+                          WHERE tablename = 'guarded_edits_format' AND schemaname = ANY (current_schemas(false))";
+    if session.query(EXISTS, &[])?.is_empty() { Ok(false) } else { session.format().map(|_| true) }
+}

@@ -1,0 +1,297 @@
+//! One connection. It keeps no state on the server, so that a pooler may run each transaction on another.
+//!
+//! Whatever returns no rows is queued, and goes with the next query or the commit in one round trip.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::runtime::Runtime;
+use tokio_postgres::error::{Severity, SqlState};
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, SimpleQueryMessage};
+
+use crate::store::backend::connection::{Cell, Connection, FORMAT, Param, Row, Scope, check_format};
+use crate::store::backend::wait::Wait;
+use crate::store::refusals::{busy, corrupt, unavailable};
+use crate::store::state::checksum;
+use crate::store::{Durability, StoreOptions};
+use crate::{Error, Reason, Result};
+
+/// The advisory lock that writers share, and that set-up, import and copy take alone.
+const STORE_LOCK: i64 = 0x4745_6474_0000_0000;
+/// How long past the lock timeout a reply may take before the connection counts as lost.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// A queue is sent at either size. `join_all` starts its futures in order up to 30 of them.
+const MOST_QUEUED: usize = 24;
+const MOST_QUEUED_BYTES: usize = 32 << 20;
+
+pub(super) struct Session {
+    client: Client,
+    /// Drives the socket, on the calling thread.
+    runtime: Runtime,
+    options: StoreOptions,
+    /// What every transaction sets for itself.
+    settings: String,
+    queued: Vec<Request>,
+    queued_bytes: usize,
+    is_writing: bool,
+    is_broken: bool,
+    met_read_only: Arc<AtomicBool>,
+}
+
+enum Request {
+    Script(String),
+    /// A script whose last row says whether the transaction is read-only.
+    BeginWrite(String),
+    Statement(&'static str, Vec<(Box<dyn ToSql + Send + Sync>, Type)>),
+}
+
+enum Failure {
+    Driver(tokio_postgres::Error),
+    ReadOnly,
+    Silence,
+}
+
+type Reply = Result<Vec<tokio_postgres::Row>, Failure>;
+
+impl Request {
+    fn statement(sql: &'static str, params: &[Param<'_>]) -> Self {
+        let typed = |param: &Param<'_>| -> (Box<dyn ToSql + Send + Sync>, Type) {
+            match *param {
+                Param::Int(number) => (Box::new(number), Type::INT8),
+                Param::Text(text) => (Box::new(text.to_owned()), Type::TEXT),
+                Param::Bytes(bytes) => (Box::new(bytes.map(<[u8]>::to_vec)), Type::BYTEA),
+            }
+        };
+        Self::Statement(sql, params.iter().map(typed).collect())
+    }
+
+    async fn send(&self, client: &Client) -> Reply {
+        match self {
+            Self::Script(sql) => {
+                client.batch_execute(sql).await.map(|()| Vec::new()).map_err(Failure::Driver)
+            }
+            Self::BeginWrite(sql) => {
+                let messages = client.simple_query(sql).await.map_err(Failure::Driver)?;
+                let last = messages.iter().rev().find_map(|message| match message {
+                    SimpleQueryMessage::Row(row) => row.try_get(0).ok(),
+                    _ => None,
+                });
+                if last == Some(Some("on")) { Err(Failure::ReadOnly) } else { Ok(Vec::new()) }
+            }
+            Self::Statement(sql, params) => {
+                let params: Vec<_> =
+                    params.iter().map(|(value, kind)| (&**value as _, kind.clone())).collect();
+                client.query_typed(sql, &params).await.map_err(Failure::Driver)
+            }
+        }
+    }
+}
+
+impl Session {
+    pub(super) fn new(
+        client: Client,
+        runtime: Runtime,
+        options: &StoreOptions,
+        schema: Option<&str>,
+        met_read_only: Arc<AtomicBool>,
+    ) -> Self {
+        // Every statement goes by a key, whatever the statistics say of the tables' sizes.
+        let mut settings =
+            "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
+                .to_owned();
+        settings.extend(
+            schema.map(|name| format!(r#"; SET LOCAL search_path = "{}""#, name.replace('"', r#""""#))),
+        );
+        Self {
+            client,
+            runtime,
+            options: options.clone(),
+            settings,
+            queued: Vec::new(),
+            queued_bytes: 0,
+            is_writing: false,
+            is_broken: false,
+            met_read_only,
+        }
+    }
+
+    pub(super) fn queue(&mut self, script: impl Into<String>) {
+        self.queued.push(Request::Script(script.into()));
+    }
+
+    /// The stored format, if this release reads it.
+    pub(super) fn format(&mut self) -> Result<i64> {
+        let row = self.query("SELECT version FROM guarded_edits_format", &[])?.pop();
+        check_format(row.map_or(Ok(0), |mut row| row.int(0))?)
+    }
+
+    /// Each statement must see what the last holder of a lock wrote, whatever the server's default.
+    fn opening(&self, wait: Duration) -> String {
+        let wait = wait.as_millis().max(1);
+        format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; {}", self.settings)
+    }
+
+    /// Sends the whole queue before it waits for any reply.
+    fn exchange(&mut self) -> Vec<Reply> {
+        let requests = std::mem::take(&mut self.queued);
+        self.queued_bytes = 0;
+        let replies = join_all(requests.iter().map(|request| request.send(&self.client)));
+        let in_time = async { tokio::time::timeout(self.options.timeout + PATIENCE, replies).await };
+        self.runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Silence)])
+    }
+
+    /// The first failure is the cause: the rest follow from it.
+    fn settle(&mut self, replies: Vec<Reply>) -> Result<Vec<Vec<tokio_postgres::Row>>> {
+        replies.into_iter().collect::<Result<_, _>>().map_err(|failure| self.refusal(failure))
+    }
+
+    fn refusal(&mut self, failure: Failure) -> Error {
+        let error = match failure {
+            Failure::Driver(error) if error.code() != Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => error,
+            Failure::Silence => {
+                self.is_broken = true;
+                return unavailable("the server did not answer in time");
+            }
+            _ => {
+                self.is_broken = true;
+                self.met_read_only.store(true, Ordering::Relaxed);
+                return unavailable(
+                    "the server is read-only, as a standby is. Send the request again after the failover, or name the primary in the URL",
+                );
+            }
+        };
+        // A pooler reports a lost server as a mere error, of class 08.
+        self.is_broken |= error.as_db_error().is_none_or(|error| {
+            error.parsed_severity() != Some(Severity::Error) || error.code().code().starts_with("08")
+        });
+        match error.code() {
+            Some(
+                &SqlState::LOCK_NOT_AVAILABLE | &SqlState::T_R_DEADLOCK_DETECTED | &SqlState::QUERY_CANCELED,
+            ) => busy(),
+            Some(
+                &SqlState::UNDEFINED_TABLE
+                | &SqlState::UNDEFINED_COLUMN
+                | &SqlState::DUPLICATE_TABLE
+                | &SqlState::DATA_CORRUPTED
+                | &SqlState::INDEX_CORRUPTED,
+            ) => corrupt(cause(&error)),
+            _ => unavailable(cause(&error)),
+        }
+    }
+}
+
+impl Connection for Session {
+    fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>> {
+        if !self.is_writing {
+            self.queue(self.opening(self.options.timeout));
+        }
+        let place = self.queued.len();
+        self.queued.push(Request::statement(sql, params));
+        if !self.is_writing {
+            self.queue("ROLLBACK");
+        }
+        let replies = self.exchange();
+        self.settle(replies)?[place].iter().map(cells).collect()
+    }
+
+    fn execute(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
+        if self.queued.len() >= MOST_QUEUED || self.queued_bytes >= MOST_QUEUED_BYTES {
+            let replies = self.exchange();
+            self.settle(replies)?;
+        }
+        let size = |param: &Param<'_>| if let Param::Bytes(Some(bytes)) = param { bytes.len() } else { 0 };
+        self.queued_bytes += params.iter().map(size).sum::<usize>();
+        self.queued.push(Request::statement(sql, params));
+        Ok(())
+    }
+
+    fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
+        let locks = match scope {
+            Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),
+            Scope::App(name) => format!(
+                "pg_advisory_xact_lock_shared({STORE_LOCK}), pg_advisory_xact_lock({})",
+                checksum(name.as_bytes()) >> 1
+            ),
+        };
+        let sync = match self.options.sync {
+            Durability::Normal => "SET LOCAL synchronous_commit = off",
+            // A stricter setting, such as waiting for a replica, is left as it is.
+            Durability::Full => {
+                "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
+            }
+        };
+        // The idle limit frees the lock of a writer whose machine has gone. A read-only server is noticed
+        // before anything is read, since its data may be stale.
+        self.queued.push(Request::BeginWrite(format!(
+            "{}; SET LOCAL idle_in_transaction_session_timeout = '60s'; {sync}; SELECT current_setting('transaction_read_only'), {locks}",
+            self.opening(wait.left())
+        )));
+        self.is_writing = true;
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        const UNKNOWN: &str = "The connection was lost during the commit, which may or may not have been made. Run the same call again.";
+        self.queue("COMMIT");
+        self.is_writing = false;
+        let replies = self.exchange();
+        // After a failed statement, the server answers COMMIT by rolling back.
+        if replies.last().is_some_and(Result::is_err) {
+            self.is_broken = true;
+            return Err(Error::new(Reason::OutcomeUnknown, UNKNOWN));
+        }
+        self.settle(replies).map(drop)
+    }
+
+    fn rollback(&mut self) {
+        (self.queued, self.queued_bytes) = (Vec::new(), 0);
+        if std::mem::take(&mut self.is_writing) && !self.is_broken {
+            self.queue("ROLLBACK");
+            self.is_broken = self.exchange().iter().any(Result::is_err);
+        }
+    }
+
+    fn raise_format(&mut self) -> Result<()> {
+        match self.format()? {
+            FORMAT => Ok(()),
+            _ => self.execute(
+                "UPDATE guarded_edits_format SET version = $1 WHERE version < $1",
+                &[Param::Int(FORMAT)],
+            ),
+        }
+    }
+
+    fn is_broken(&self) -> bool {
+        self.is_broken || self.client.is_closed()
+    }
+
+    fn abandon(self: Box<Self>) {
+        // Dropping it would take the socket out of an event queue that the parent still uses.
+        std::mem::forget(self);
+    }
+}
+
+fn cells(row: &tokio_postgres::Row) -> Result<Row> {
+    let cell = |at: usize| match *row.columns()[at].type_() {
+        Type::INT8 => row.try_get::<_, Option<i64>>(at).map(|number| number.map(Cell::Int)),
+        Type::TEXT => {
+            row.try_get::<_, Option<String>>(at).map(|text| text.map(|text| Cell::Bytes(text.into())))
+        }
+        _ => row.try_get::<_, Option<Vec<u8>>>(at).map(|bytes| bytes.map(Cell::Bytes)),
+    };
+    (0..row.len())
+        .map(|at| Ok(cell(at).map_err(corrupt)?.unwrap_or(Cell::Null)))
+        .collect::<Result<_>>()
+        .map(Row)
+}
+
+pub(super) fn cause(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(reported), _) => reported.message().to_owned(),
+        (None, Some(source)) => format!("{error}: {source}"),
+        (None, None) => error.to_string(),
+    }
+}
