@@ -97,7 +97,9 @@ fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
         "save_app" => (location, IfAbsent::Create),
-        _ if family_of(tool) == Some(tools::Family::Apps) => (location, IfAbsent::Refuse),
+        _ if family_of(tool).is_some_and(tools::Family::needs_store) => {
+            (location, if tools::writes(tool) { IfAbsent::RefuseWriter } else { IfAbsent::Refuse })
+        }
         _ => (Location::Memory, IfAbsent::Create),
     };
     AppStore::open_at(location, &StoreOptions::default(), if_absent)

@@ -199,7 +199,7 @@ pub fn speaks_text(name: &str) -> bool {
 
 /// Whether the tool or the method of this name may have to wait for a lock.
 pub fn writes(name: &str) -> bool {
-    tools::find(name).is_some_and(|operation| operation.access.writes())
+    tools::writes(name)
 }
 
 /// The store's method of this name, as JSON.

@@ -58,8 +58,7 @@ impl Calls {
         session: Option<&HeaderValue>,
         call: Awaited,
     ) -> Outcome {
-        let writes = tools::find(&name).is_some_and(|operation| operation.access.writes());
-        let permit = if writes { self.writes.clone().acquire_owned().await.ok() } else { None };
+        let permit = if tools::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
         let (toolbox, cancel) = (self.toolbox_of(session), call.0.clone());
         let answered = tokio::task::spawn_blocking(move || {
             let _until_answered = permit;

@@ -388,3 +388,9 @@ pub(crate) static OPERATIONS: &[Operation] = &[
 pub(crate) fn speaks_text(name: &str) -> bool {
     find(name).and_then(|operation| operation.tool.as_ref()).is_some_and(|tool| tool.family.speaks_text())
 }
+
+/// Whether the tool or the method of this name may have to wait for a lock.
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) fn writes(name: &str) -> bool {
+    find(name).is_some_and(|operation| operation.access.writes())
+}

@@ -33,7 +33,7 @@ mod workspace_methods;
 #[cfg(feature = "host")]
 pub(crate) use catalog::OPERATIONS;
 #[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use catalog::{find, speaks_text};
+pub(crate) use catalog::{find, speaks_text, writes};
 #[cfg(feature = "cli")]
 pub(crate) use operation::{Access, Family, Reply};
 #[cfg(feature = "host")]

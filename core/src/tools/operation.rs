@@ -56,6 +56,10 @@ pub(crate) enum Family {
 }
 
 impl Family {
+    pub(crate) fn needs_store(self) -> bool {
+        self == Self::Apps
+    }
+
     /// Whether adapters and MCP show a model its reply. The others' answers have always been JSON.
     pub(crate) fn speaks_text(self) -> bool {
         !matches!(self, Self::Text | Self::Apps)

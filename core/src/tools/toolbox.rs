@@ -127,7 +127,7 @@ impl Toolbox {
         let only_writes =
             operation.access.writes() && (tool.family != Family::Provider || operation.method.is_some());
         let obstacle = match tool.family {
-            Family::Apps if self.store.is_none() => "needs a store, and none was given",
+            family if family.needs_store() && self.store.is_none() => "needs a store, and none was given",
             Family::Files | Family::Provider if self.workspace.is_none() => {
                 "needs a workspace, and none was given"
             }

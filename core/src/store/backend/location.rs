@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
+use super::file_uri::{self, Mode};
 use crate::{Error, Result};
 
 pub(crate) enum Location {
     Memory,
-    File(PathBuf),
+    File(PathBuf, Mode),
     #[cfg(feature = "postgres")]
-    Server(Box<super::postgres_url::Target>),
+    Server(Box<super::postgres::Target>),
 }
 
 /// What opening does where there is no store.
@@ -18,13 +19,20 @@ pub(crate) enum Location {
 pub(crate) enum IfAbsent {
     Create,
     Refuse,
+    /// The same for a caller that will write, and so may put a store that it finds in order.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command is one"))]
+    RefuseWriter,
 }
 
 impl Location {
     pub(crate) fn parse(text: &str) -> Result<Self> {
         #[cfg(feature = "postgres")]
-        if text.starts_with("postgresql://") || text.starts_with("postgres://") {
-            return Ok(Self::Server(Box::new(super::postgres_url::parse(text)?)));
+        if let Some(url) = super::postgres::after_scheme(text) {
+            return Ok(Self::Server(Box::new(super::postgres::Target::parse(url)?)));
+        }
+        // A store that has such a name itself keeps opening.
+        if let Some(uri) = text.strip_prefix("file:").filter(|_| !Path::new(text).is_file()) {
+            return Ok(file_uri::parse(uri)?.map_or(Self::Memory, |(path, mode)| Self::File(path, mode)));
         }
         let server = match cfg!(feature = "postgres") {
             true => " or a URL such as postgresql://user:password@host/database",
@@ -37,7 +45,7 @@ impl Location {
             _ if may_hold_password(text) => Err(refuse(
                 "`location` looks like a mistyped connection string, so it is not shown. A file of such a name needs ./ before it.",
             )),
-            _ => Ok(Self::File(text.into())),
+            _ => Ok(Self::File(text.into(), Mode::Create)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The two databases, and the connections to them.
 
 mod connection;
+mod file_uri;
 mod fork;
 #[cfg_attr(not(unix), path = "hold_elsewhere.rs")]
 mod hold;
@@ -8,9 +9,8 @@ mod location;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
-#[cfg(feature = "postgres")]
-mod postgres_url;
 mod sqlite;
+mod still;
 mod turns;
 mod wait;
 

@@ -4,8 +4,10 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::connection::{Backend, Connection, Kind, Scope};
+use super::file_uri::Mode;
 use super::fork::{self, Call, Inherited};
 use super::location::{IfAbsent, Location};
+use super::sqlite::Database;
 use super::turns::Turns;
 use super::wait::{Cancel, Wait};
 use crate::store::StoreOptions;
@@ -199,11 +201,9 @@ impl Drop for Pool {
 
 fn backend(location: Location, options: &StoreOptions) -> Result<Box<dyn Backend>> {
     Ok(match location {
-        Location::Memory => Box::new(super::sqlite::Database::new(None, options)?),
-        Location::File(path) => Box::new(super::sqlite::Database::new(Some(&path), options)?),
+        Location::Memory => Box::new(Database::new(None, Mode::Create, options)?),
+        Location::File(path, mode) => Box::new(Database::new(Some(&path), mode, options)?),
         #[cfg(feature = "postgres")]
-        Location::Server(target) => {
-            Box::new(super::postgres::Server { target: *target, options: options.clone() })
-        }
+        Location::Server(target) => Box::new(super::postgres::Server::new(*target, options)),
     })
 }

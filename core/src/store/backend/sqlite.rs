@@ -7,9 +7,13 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as LEAVE_ON_CLO
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
-use super::connection::{Backend, Cell, Connection, FORMAT, Kind, Param, Row, Scope, check_format};
+use super::connection::{
+    Backend, Cell, Connection, FIRST_FORMAT, FORMAT, Kind, Param, Row, Scope, check_format,
+};
+use super::file_uri::Mode;
 use super::hold::{Hold, Writing};
 use super::location::IfAbsent;
+use super::still::Still;
 use super::wait::Wait;
 use crate::fs::{io_error, named};
 use crate::store::refusals::{busy, corrupt, no_store, unavailable};
@@ -31,14 +35,15 @@ pub(super) struct Database {
     location: String,
     /// Absolute, so that later connections find it after a change of directory; none for memory.
     path: Option<PathBuf>,
+    mode: Mode,
     options: StoreOptions,
 }
 
 impl Database {
-    pub(super) fn new(file: Option<&Path>, options: &StoreOptions) -> Result<Self> {
+    pub(super) fn new(file: Option<&Path>, mode: Mode, options: &StoreOptions) -> Result<Self> {
         let absolute = |file| std::path::absolute(file).map_err(|error| io_error("open", file, &error));
         let location = file.map_or(":memory:".into(), Path::to_string_lossy).into_owned();
-        Ok(Self { location, path: file.map(absolute).transpose()?, options: options.clone() })
+        Ok(Self { location, path: file.map(absolute).transpose()?, mode, options: options.clone() })
     }
 
     fn not_a_store(&self) -> Error {
@@ -57,7 +62,7 @@ impl Database {
             .connection
             .query_row(SQL, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?)))
         {
-            Ok((APPLICATION_ID, format, _)) => check_format(format).map(|()| true),
+            Ok((APPLICATION_ID, format, _)) => check_format(format).map(|_| true),
             Ok((0, 0, 0)) => Ok(false),
             Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(refusal(error)),
             _ => Err(self.not_a_store()),
@@ -65,9 +70,11 @@ impl Database {
     }
 
     /// Opens a connection that writes nothing as it closes, since the file may not be ours.
-    fn open(&self, if_absent: IfAbsent) -> Result<Session> {
-        let (name, may_create) =
-            (named(self.location.as_ref()), if_absent == IfAbsent::Create || self.path.is_none());
+    fn open(&self, if_absent: IfAbsent, still: Option<Still>) -> Result<Session> {
+        let (name, is_read_only) =
+            (named(self.location.as_ref()), self.mode == Mode::ReadOnly || still.is_some());
+        let is_for_writing = if_absent != IfAbsent::Refuse && !is_read_only;
+        let may_create = if_absent == IfAbsent::Create && self.mode == Mode::Create || self.path.is_none();
         match self.path.as_ref().map(|path| path.metadata().map(|file| file.len())) {
             // SQLite would take a one-byte file for an empty database, and overwrite it.
             Some(Ok(1)) => return Err(self.not_a_store()),
@@ -78,14 +85,21 @@ impl Database {
         }
         let mut flags = OpenFlags::default();
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
-        let connection =
-            rusqlite::Connection::open_with_flags(self.path.as_deref().unwrap_or(":memory:".as_ref()), flags)
-                .map_err(|_| {
-                    unavailable(format!(
-                        "{name} cannot be opened. Check that its folder exists and may be written"
-                    ))
-                })?;
-        let mut session = Session { hold: None, writing: None, connection, timeout: self.options.timeout };
+        flags.set(OpenFlags::SQLITE_OPEN_READ_WRITE, !is_read_only);
+        flags.set(OpenFlags::SQLITE_OPEN_READ_ONLY, is_read_only);
+        let path =
+            still.as_ref().map(|still| still.uri().into()).or(self.path.clone()).unwrap_or(":memory:".into());
+        let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(|_| {
+            unavailable(format!("{name} cannot be opened. Check that its folder exists and may be written"))
+        })?;
+        let mut session = Session {
+            hold: None,
+            writing: None,
+            connection,
+            timeout: self.options.timeout,
+            still,
+            is_spent: false,
+        };
         session.connection.busy_timeout(session.timeout).map_err(refusal)?;
         session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
         let wait = Wait::new(session.timeout, None);
@@ -93,7 +107,7 @@ impl Database {
             (false, false) => return Err(no_store(name)),
             (false, true) => self.set_up(&mut session, &wait)?,
             // `VACUUM INTO` makes a backup without a log. One that cannot be given a log works as it is.
-            (true, true) if !session.has_log()? => drop(session.start_log(&wait)),
+            (true, _) if is_for_writing && !session.has_log()? => drop(session.start_log(&wait)),
             (true, _) => {}
         }
         session.query("SELECT 1 FROM guarded_edits_apps, guarded_edits_versions LIMIT 1", &[])?;
@@ -106,7 +120,8 @@ impl Database {
         session.start_log(wait)?;
         session.begin(Scope::Store, wait)?;
         if !self.is_set_up(session)? {
-            let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};");
+            let header =
+                format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FIRST_FORMAT};");
             session.connection.execute_batch(&(header + TABLES)).map_err(refusal)?;
         }
         session.commit()
@@ -116,14 +131,20 @@ impl Database {
 impl Backend for Database {
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
         let mut hold = self.path.as_deref().map(Hold::existing).transpose()?.flatten();
-        let mut session = self.open(if_absent)?;
-        if let Some(path) = self.path.as_ref().filter(|_| hold.is_none())
+        let mut session = match self.open(if_absent, None) {
+            Err(error) if error.reason() == Reason::StoreUnavailable && hold.is_none() => {
+                let still = self.path.as_deref().and_then(Still::of);
+                still.and_then(|still| self.open(IfAbsent::Refuse, Some(still)).ok()).ok_or(error)?
+            }
+            opened => opened?,
+        };
+        if let Some(path) = self.path.as_ref().filter(|_| hold.is_none() && session.still.is_none())
             && session.has_log()?
         {
             // The first connection made the files to hold, but may have lost them before they were held.
             hold = Hold::take(path)?;
             drop(session);
-            session = self.open(IfAbsent::Refuse)?;
+            session = self.open(IfAbsent::Refuse, None)?;
         }
         session.hold = hold;
         let level =
@@ -149,6 +170,9 @@ struct Session {
     writing: Option<Writing>,
     connection: rusqlite::Connection,
     timeout: Duration,
+    still: Option<Still>,
+    /// Whether a new connection might do what this one, to a still file, could not.
+    is_spent: bool,
 }
 
 impl Drop for Session {
@@ -216,10 +240,22 @@ impl Connection for Session {
         if self.writing.is_none() {
             self.check_files()?;
         }
-        self.run(sql, params).map_err(refusal)
+        let rows = self.run(sql, params).map_err(refusal);
+        self.is_spent |= self.still.as_ref().is_some_and(Still::has_moved);
+        if self.is_spent {
+            Err(unavailable("it was written while it was read. Send the request again"))
+        } else {
+            rows
+        }
     }
 
     fn begin(&mut self, _: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
+        if self.connection.is_readonly(rusqlite::MAIN_DB).map_err(refusal)? {
+            self.is_spent = self.still.is_some();
+            return Err(unavailable(
+                "it is read-only. Its file and its folder must be writable, and its URI without `mode=ro`",
+            ));
+        }
         self.writing = self.when_free(wait, || {
             let writing = self.hold.as_ref().map(Hold::start_writing).transpose()?;
             self.run("BEGIN IMMEDIATE", &[]).map(|_| writing).map_err(refusal)
@@ -251,8 +287,28 @@ impl Connection for Session {
         verdict.filter(|verdict| verdict != "ok").map_or(Ok(()), |verdict| Err(corrupt(verdict)))
     }
 
+    fn raise_format(&mut self) -> Result<()> {
+        let row = self.query("PRAGMA user_version", &[])?.pop();
+        match check_format(row.map_or(Ok(0), |mut row| row.int(0))?)? {
+            FORMAT => Ok(()),
+            _ => self.connection.pragma_update(None, "user_version", FORMAT).map_err(refusal),
+        }
+    }
+
+    /// `secure_delete` would miss what earlier writes left in free pages, so the file is written anew.
+    fn scrub(&mut self) -> Result<()> {
+        let wait = Wait::new(self.timeout, None);
+        let _writing = self.when_free(&wait, || self.hold.as_ref().map(Hold::start_writing).transpose())?;
+        self.when_free(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
+        self.when_free(&Wait::new(self.timeout, None), || {
+            let is_blocked =
+                self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            if is_blocked.map_err(refusal)? { Err(busy()) } else { Ok(()) }
+        })
+    }
+
     fn is_broken(&self) -> bool {
-        !self.connection.is_autocommit() && !std::thread::panicking()
+        self.is_spent || !self.connection.is_autocommit() && !std::thread::panicking()
     }
 
     fn abandon(self: Box<Self>) {
