@@ -38,7 +38,7 @@ impl AppStore {
                     }
                 }
                 self.pool.once(|source| {
-                    Log::open(source, &app.name)?.walk(copied + 1..=head.version, |entry, payload| {
+                    Log::open(source, &app.name, None)?.0.walk(copied + 1..=head.version, |entry, payload| {
                         progress(done + entry.version, total);
                         copy.log.append(&entry, &payload)
                     })

@@ -3,7 +3,7 @@
 use super::backend::Connection;
 use super::cache::Cache;
 use super::entry::Entry;
-use super::log::Log;
+use super::log::{Landmarks, Log};
 use super::refusals::{self, damaged};
 use super::state::{Replay, State};
 use crate::text::quote::nearest;
@@ -18,8 +18,18 @@ pub(super) struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     pub(super) fn open(connection: &'a mut dyn Connection, cache: &'a Cache, name: &'a str) -> Result<Self> {
-        let mut log = Log::open(connection, name)?;
-        Ok(Self { head: log.head()?, log, cache })
+        Self::open_for(connection, cache, name, None).map(|(timeline, _)| timeline)
+    }
+
+    /// The same, with the version that `command_id` made.
+    pub(super) fn open_for(
+        connection: &'a mut dyn Connection,
+        cache: &'a Cache,
+        name: &'a str,
+        command_id: Option<&str>,
+    ) -> Result<(Self, Option<Entry>)> {
+        let (log, Landmarks { head, commanded }) = Log::open(connection, name, command_id)?;
+        Ok((Self { log, head, cache }, commanded))
     }
 
     pub(super) fn name(&self) -> &'a str {

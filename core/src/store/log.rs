@@ -24,16 +24,39 @@ pub(super) struct Log<'a> {
     id: Option<i64>,
 }
 
-impl<'a> Log<'a> {
-    pub(super) fn open(connection: &'a mut dyn Connection, name: &'a str) -> Result<Self> {
-        let rows =
-            connection.query("SELECT id FROM guarded_edits_apps WHERE name = $1", &[Param::Text(name)])?;
-        Ok(Self { id: rows.into_iter().next().map(|mut row| row.int(0)).transpose()?, connection, name })
-    }
+/// The versions that nearly every call needs, read in one round trip.
+#[derive(Default)]
+pub(super) struct Landmarks {
+    pub(super) head: Option<Entry>,
+    /// The one that a `command_id` made.
+    pub(super) commanded: Option<Entry>,
+}
 
-    pub(super) fn head(&mut self) -> Result<Option<Entry>> {
-        let head = self.newest(1..=LAST_VERSION, 1)?.pop();
-        if head.is_none() && self.id.is_some() { Err(damaged(self.name, 1)) } else { Ok(head) }
+impl<'a> Log<'a> {
+    pub(super) fn open(
+        connection: &'a mut dyn Connection,
+        name: &'a str,
+        command_id: Option<&str>,
+    ) -> Result<(Self, Landmarks)> {
+        const SQL: &str = "SELECT v.key, v.command_id, v.record, a.id FROM guarded_edits_apps a \
+            LEFT JOIN guarded_edits_versions v ON v.key IN ( \
+                (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
+                    ORDER BY key DESC LIMIT 1), \
+                (SELECT key FROM guarded_edits_versions WHERE app = a.id AND command_id = $1)) \
+            WHERE a.name = $2";
+        let params = [Param::Bytes(command_id.map(str::as_bytes)), Param::Text(name)];
+        let (mut id, mut entries) = (None, Vec::new());
+        for mut row in connection.query(SQL, &params)? {
+            id = Some(row.int(3)?);
+            entries.push(
+                entry(name, &mut row)
+                    .map_err(|error| if row.int(0).is_ok() { error } else { damaged(name, 1) })?,
+            );
+        }
+        entries.sort_by_key(|entry| entry.version);
+        let commanded =
+            entries.iter().find(|entry| command_id.is_some() && entry.command_id.as_deref() == command_id);
+        Ok((Self { id, connection, name }, Landmarks { commanded: commanded.cloned(), head: entries.pop() }))
     }
 
     pub(super) fn entry(&mut self, version: u64) -> Result<Entry> {
@@ -53,15 +76,6 @@ impl<'a> Log<'a> {
             _ => self.connection.query(SQL, &[first, last, Param::count(limit)])?,
         };
         rows.into_iter().map(|mut row| entry(self.name, &mut row)).collect()
-    }
-
-    pub(super) fn with_command(&mut self, command_id: &str) -> Result<Option<Entry>> {
-        const SQL: &str =
-            "SELECT key, command_id, record FROM guarded_edits_versions WHERE app = $1 AND command_id = $2";
-        let Some(id) = self.id else { return Ok(None) };
-        let rows =
-            self.connection.query(SQL, &[Param::Int(id), Param::Bytes(Some(command_id.as_bytes()))])?;
-        rows.into_iter().next().map(|mut row| entry(self.name, &mut row)).transpose()
     }
 
     /// Hands each of these versions to `visit` in order, with its payload, both checked.
@@ -113,7 +127,7 @@ impl<'a> Log<'a> {
             Param::Bytes(Some(&record)),
             Param::Bytes(Some(payload)),
         ];
-        self.connection.query(SQL, &params).map(drop)
+        self.connection.execute(SQL, &params)
     }
 
     /// Keeps what a listing shows in step with the latest version.
@@ -121,7 +135,7 @@ impl<'a> Log<'a> {
         const SQL: &str = "UPDATE guarded_edits_apps SET description = $1, deleted = $2 WHERE name = $3";
         let params =
             [Param::Bytes(Some(description.as_bytes())), Param::Int(deleted.into()), Param::Text(self.name)];
-        self.connection.query(SQL, &params).map(drop)
+        self.connection.execute(SQL, &params)
     }
 
     /// Some of the store's apps, to point a misspelt name at.

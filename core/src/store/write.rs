@@ -45,10 +45,9 @@ impl AppStore {
             .then(|| uuid::Uuid::new_v4().to_string());
         let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
         let attempt = |connection: &mut dyn super::backend::Connection| {
-            let mut timeline = Timeline::open(connection, &self.cache, name)?;
-            if let Some((id, request)) = command.filter(|_| made_up.is_none())
-                && let Some(earlier) = timeline.log.with_command(id)?
-            {
+            let (mut timeline, earlier) =
+                Timeline::open_for(connection, &self.cache, name, sender.command_id)?;
+            if let Some(((id, request), earlier)) = command.zip(earlier) {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
                 }
