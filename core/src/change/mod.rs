@@ -7,6 +7,8 @@ mod compose;
 pub(crate) mod context;
 pub(crate) mod endings;
 mod identity;
+#[cfg(feature = "workspace")]
+pub(crate) mod inverses;
 #[cfg(test)]
 mod laws;
 pub(crate) mod rebase;

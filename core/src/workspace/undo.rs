@@ -5,12 +5,10 @@ use super::lineage::{Lineage, Link};
 use super::paths::{Last, Resolved};
 use super::record::{Contents, FileHeader, Record};
 use super::refusals::changed;
-use crate::change::Change;
-use crate::change::between::between;
-use crate::change::context::guarded_edits;
+use crate::change::inverses::inverses;
 use crate::fs::root::{Node, Snapshot};
 use crate::text::quote::quote_path;
-use crate::{Error, Reason, Result, Unit};
+use crate::{Error, Reason, Result};
 
 const BY_HAND: &str = "Take that back first, or make the change by edits.";
 
@@ -177,20 +175,13 @@ impl Draft<'_> {
         else {
             return Ok(false);
         };
-        // The spans that edits named are surest, but take in context that later work may have touched.
         let bom = encodings.codec(file.path(), &contents.bytes[0]).bom.len();
         let named = contents
             .exact
             .as_ref()
             .and_then(|exact| exact.shifted_back(bom))
             .map(|exact| exact.invert(&before));
-        let fine = between(&after, &before);
-        // And a bare insertion has no text of its own by which to know its place after a save.
-        let mut framed = Change::default();
-        guarded_edits(&after, &fine, Unit::Utf8)
-            .iter()
-            .for_each(|edit| framed.push(edit.start..edit.end, &edit.replacement, 0));
-        for inverse in named.into_iter().chain([fine, framed]) {
+        for inverse in inverses(&before, &after, named) {
             if let Some(carried) =
                 self.carry(lineage, file, vec![inverse])?.ok().and_then(|mut carried| carried.pop())
             {
