@@ -6,14 +6,20 @@ use super::Slot;
 use super::state::{State, TEXTS};
 use crate::change::between::by_lines;
 use crate::change::unified::unified;
+use crate::workspace::windows_flaw;
 use crate::{DiffOptions, json};
 
 /// The file of each of an app's texts.
 pub(super) const FILES: [&str; TEXTS] = ["ui.html", "manifest.json", "SKILL.md", "description.txt"];
 
+/// An app's folder in an export. Windows takes `con` and its like for devices, and no name has a `_`.
+pub(super) fn folder_name(name: &str) -> String {
+    if windows_flaw(name).is_some() { format!("{name}_") } else { name.to_owned() }
+}
+
 /// A slot's path in an export, so that a diff applies to one.
 pub(super) fn file_path(name: &str, slot: Slot) -> String {
-    format!("{name}/{}", FILES[slot as usize])
+    format!("{}/{}", folder_name(name), FILES[slot as usize])
 }
 
 /// A slot as its file has it.

@@ -1,14 +1,15 @@
 //! Apps as folders of plain files.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::backend::Scope;
-use super::diff::FILES;
+use super::diff::{FILES, folder_name};
 use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State, TEXTS};
-use super::{Action, AppStore, ListApps, Manifest, Progress, Slot, refusals, save};
+use super::{Action, AppStore, AppSummary, ListApps, Manifest, Progress, Slot, refusals, save};
 use crate::fs::{LockedFile, io_error, named, read_text};
 use crate::{Error, Reason, Result, json, limits};
 
@@ -41,18 +42,25 @@ impl AppStore {
     ) -> Result<Vec<String>> {
         let apps = self.list_apps(&ListApps::default())?.apps;
         let differing = |name: &str, state: &State| -> Vec<usize> {
-            let folder = folder.join(name);
+            let folder = folder_of(folder, name);
             (0..TEXTS)
                 .filter(|&which| {
                     !read_file(&folder, which).is_ok_and(|text| text.as_deref() == state.get(which))
                 })
                 .collect()
         };
+        // An app may be pruned or purged meanwhile.
+        let content = |app: &AppSummary| {
+            self.read(&app.name, |timeline| {
+                let entry = timeline.numbered(app.version.max(timeline.log.oldest))?;
+                timeline.content(Some(&entry))
+            })
+        };
         for app in apps.iter().filter(|_| !options.overwrite) {
-            let state = self.content(&app.name, Some(app.version))?.1;
+            let Some(state) = content(app)? else { continue };
             let mut paths = differing(&app.name, &state)
                 .into_iter()
-                .map(|which| folder.join(&app.name).join(FILES[which]));
+                .map(|which| folder_of(folder, &app.name).join(FILES[which]));
             if let Some(path) = paths.find(|path| path.exists()) {
                 return Err(already_exists(format!("{} differs from the store", named(&path))));
             }
@@ -61,9 +69,11 @@ impl AppStore {
             Error::new(Reason::StoreUnavailable, format!("The export stopped at {}: {error}.", named(path)))
         };
         fs::create_dir_all(folder).map_err(|error| io_error("create", folder, &error))?;
+        let mut names = Vec::new();
         for (done, app) in apps.iter().enumerate() {
             progress(done as u64, apps.len() as u64);
-            let (state, own) = (self.content(&app.name, Some(app.version))?.1, folder.join(&app.name));
+            let (Some(state), own) = (content(app)?, folder_of(folder, &app.name)) else { continue };
+            names.push(app.name.clone());
             fs::create_dir_all(&own).map_err(|error| failed(&own, error))?;
             for which in differing(&app.name, &state) {
                 let path = own.join(FILES[which]);
@@ -77,7 +87,7 @@ impl AppStore {
                 written.map_err(|error| failed(&path, error))?;
             }
         }
-        Ok(apps.into_iter().map(|app| app.name).collect())
+        Ok(names)
     }
 
     pub(crate) fn import_reporting(
@@ -92,7 +102,7 @@ impl AppStore {
                 progress(done as u64, names.len() as u64);
                 let mut after = State::default();
                 for (which, slot) in after.0.iter_mut().enumerate() {
-                    *slot = read_file(&folder.join(name), which)?.map(Content::new);
+                    *slot = read_file(&folder_of(folder, name), which)?.map(Content::new);
                 }
                 let mut timeline = Timeline::open(connection, &self.cache, name)?;
                 match timeline.current()? {
@@ -116,20 +126,34 @@ impl AppStore {
     }
 }
 
+/// An export that has the app under its plain name keeps that.
+fn folder_of(folder: &Path, name: &str) -> PathBuf {
+    let plain = folder.join(name);
+    if plain.join(FILES[0]).is_file() { plain } else { folder.join(folder_name(name)) }
+}
+
 fn already_exists(what: String) -> Error {
     Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
 }
 
 /// The names of the folders that hold an app, sorted.
 fn app_folders(folder: &Path) -> Result<Vec<String>> {
-    let mut names = Vec::new();
+    let mut names = BTreeSet::new();
     for item in fs::read_dir(folder).map_err(|error| io_error("read", folder, &error))? {
         let item = item.map_err(|error| io_error("read", folder, &error))?;
         let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
         if name.starts_with('.') || !FILES.iter().any(|file| path.join(file).exists()) {
             continue;
         }
+        let name =
+            name.strip_suffix('_').filter(|plain| folder_name(plain) == name).unwrap_or(&name).to_owned();
         refusals::check_name(&name)?;
+        if names.contains(&name) {
+            return Err(Error::invalid(format!(
+                "{} has both {name} and {name}_, which are one app. Remove one.",
+                named(folder)
+            )));
+        }
         if !path.join(FILES[0]).exists() {
             return Err(Error::invalid(format!(
                 "{} has no {}, which every app needs.",
@@ -137,7 +161,7 @@ fn app_folders(folder: &Path) -> Result<Vec<String>> {
                 FILES[0]
             )));
         }
-        names.push(name);
+        names.insert(name);
     }
     if names.is_empty() && folder.join(FILES[0]).exists() {
         return Err(Error::invalid(format!(
@@ -145,8 +169,7 @@ fn app_folders(folder: &Path) -> Result<Vec<String>> {
             named(folder)
         )));
     }
-    names.sort();
-    Ok(names)
+    Ok(names.into_iter().collect())
 }
 
 /// One of an app's texts as the store would keep it; none if its file is absent.

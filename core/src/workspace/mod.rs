@@ -65,6 +65,8 @@ pub(crate) use operations::OperationFields;
 pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub use patch::ApplyPatch;
+#[cfg(feature = "store")]
+pub(crate) use policy::windows_flaw;
 pub use queries::*;
 #[cfg(feature = "tools")]
 pub(crate) use record::FileHeader;

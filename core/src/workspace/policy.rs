@@ -108,7 +108,7 @@ pub(super) fn unlikely_name(name: &str) -> Option<String> {
 }
 
 /// Why Windows would take this name for another file, or for a device.
-pub(super) fn windows_flaw(name: &str) -> Option<&'static str> {
+pub(crate) fn windows_flaw(name: &str) -> Option<&'static str> {
     let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
     let is_port = ["COM", "LPT"].iter().filter_map(|port| stem.strip_prefix(port)).any(|number| {
         number.chars().count() == 1
