@@ -3,7 +3,6 @@
 use super::problem::{Problem, Subject};
 use super::reason::Reason;
 use super::refusal::{Error, MAX_PROBLEMS};
-use super::report::UNCHANGED;
 use crate::text::quote::quote_path;
 
 /// How many failing operations a refusal lists.
@@ -25,7 +24,7 @@ impl Error {
     /// The same refusal, as that of a file unless it names one already.
     pub(crate) fn in_file(self, path: &str) -> Self {
         if self.problems().is_empty() {
-            let cause = self.message().trim_start_matches(UNCHANGED).trim_start();
+            let cause = self.cause_alone();
             return Self::of_file(self.reason(), path, format!("{}: {cause}", quote_path(path)));
         }
         self.reworded(|problem| _ = problem.path.get_or_insert_with(|| path.to_owned()))

@@ -95,6 +95,12 @@ impl Error {
         self.0.brief.as_deref().unwrap_or(self.message())
     }
 
+    /// The message, without its word that nothing was changed.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn cause_alone(&self) -> &str {
+        self.message().trim_start_matches(UNCHANGED).trim_start()
+    }
+
     /// Why the call was refused.
     pub fn reason(&self) -> Reason {
         self.0.reason

@@ -2,21 +2,19 @@
 
 use std::cell::RefCell;
 
-use super::diff::file_path;
 use super::entry::Outcome;
 use super::history::Timeline;
 use super::state::{Content, State};
-use super::write::{Revision, broken_script, with_warning};
+use super::write::{Revision, broken_script};
 use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
 use crate::change::Change;
-use crate::change::unified::unified;
 use crate::diagnose::Surroundings;
 use crate::edit::intent::{Intents, Span};
 use crate::plan::{self, Rules, Source, execute, refuse};
 use crate::text::Text;
 use crate::wording::Terms;
 use crate::writes::Sender;
-use crate::{DiffOptions, Error, LineEndings, Result, Unit, limits};
+use crate::{Error, LineEndings, Result, Unit, limits};
 
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
 const OR_REBASE: &str =
@@ -51,28 +49,12 @@ impl AppStore {
         plan::check_edits(edits)?;
         let sender = Sender::new(command_id, actor)?;
         let rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES, line_endings };
-        if !dry_run {
-            let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
-            return self.write(
-                app,
-                sender,
-                &(kind, edits, expected_version, slot, on_conflict),
-                |timeline| timeline.edit(request, rules, may_rebase),
-            );
+        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase);
+        if *dry_run {
+            return self.dry_run(app, plan);
         }
-        self.read(app, |timeline| {
-            let revision = timeline.edit(request, rules, may_rebase)?;
-            let options = DiffOptions { path: file_path(app, *slot), ..DiffOptions::default() };
-            let diff = revision
-                .edit
-                .as_ref()
-                .map(|(_, change)| unified(revision.before.text(*slot), change, &options));
-            let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(app);
-            let receipt = with_warning(receipt, [&revision.before, &revision.after]);
-            let note =
-                format!("Dry run: nothing was written. {}", receipt.note.as_deref().unwrap_or_default());
-            Ok(Receipt { diff, note: Some(note.trim_end().to_owned()), ..receipt })
-        })
+        let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
+        self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)
     }
 }
 
@@ -84,7 +66,7 @@ impl Timeline<'_> {
         let (before, intents) = (self.state(&head)?, Intents::of(&request.edits));
         let change = if expected == head.version {
             self.resolve(&before, expected, slot, &intents, rules)?
-        } else if !(1..head.version).contains(&expected) {
+        } else if !(self.log.oldest..head.version).contains(&expected) {
             return Err(self.conflict(expected, slot, READ_AGAIN)?);
         } else if request.on_conflict == OnConflict::Rebase {
             self.rebase(expected, &before, slot, intents, rules)?
@@ -104,7 +86,7 @@ impl Timeline<'_> {
             rebased_from: (expected != head.version).then_some(expected),
             ..Outcome::default()
         };
-        Ok(Revision { action: Action::Edit, before, after, edit: Some((slot, change)), outcome })
+        Ok(Revision { edit: Some((slot, change)), ..Revision::new(Action::Edit, before, after, outcome) })
     }
 
     /// The change that the edits make to a version.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::{checksum, encode};
 use super::{Action, ManifestAction, Receipt, Slot};
+use crate::change::Change;
 use crate::change::rebase::Step;
 use crate::writes::{Fingerprint, timestamp};
 
@@ -37,17 +38,30 @@ pub(super) struct Record {
     pub(super) payload_checksum: [u8; 8],
 }
 
+/// What few versions have. It follows the record, unless it is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Marks {
+    pub(super) undoes: Option<u64>,
+    /// Set where all earlier versions are forgotten, and then the payload is a snapshot. It lists the
+    /// `command_id`s that created the app, since no `expected_version` would stop their resends.
+    pub(super) start: Option<Vec<Fingerprint>>,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
     pub(super) version: u64,
     pub(super) command_id: Option<String>,
     pub(super) record: Record,
+    pub(super) marks: Marks,
 }
 
 impl Entry {
     /// The record's bytes, after a checksum that ties them to their app, version and command.
     pub(super) fn seal(&self, name: &str) -> Vec<u8> {
-        let record = encode(&self.record);
+        let mut record = encode(&self.record);
+        if self.marks != Marks::default() {
+            record.extend(encode(&self.marks));
+        }
         [&seal_of(name, self.version, self.command_id.as_deref(), &record)[..], &record].concat()
     }
 
@@ -59,13 +73,22 @@ impl Entry {
     ) -> Option<Self> {
         let (seal, record) = sealed.split_first_chunk()?;
         let intact = *seal == seal_of(name, version, command_id.as_deref(), record);
-        let record: Record = intact.then(|| postcard::from_bytes(record).ok())??;
-        (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record })
+        let (record, rest) = intact.then(|| postcard::take_from_bytes::<Record>(record).ok())??;
+        let marks = if rest.is_empty() { Marks::default() } else { postcard::from_bytes(rest).ok()? };
+        (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record, marks })
     }
 
-    /// The latest snapshot at or before this version.
+    /// The latest snapshot at or before this version, unless the history now starts after that.
     pub(super) fn base(&self) -> u64 {
-        self.version - u64::from(self.record.chain.0)
+        if self.marks.start.is_some() { self.version } else { self.version - u64::from(self.record.chain.0) }
+    }
+
+    /// Whether two stores' rows are of one write, though either may have been made a start since.
+    pub(super) fn is_same_write(&self, other: &Self) -> bool {
+        let fixed = |entry: &Self| {
+            encode(&(&entry.command_id, Record { payload_checksum: [0; 8], ..entry.record.clone() }))
+        };
+        fixed(self) == fixed(other)
     }
 
     pub(super) fn is_delete(&self) -> bool {
@@ -78,12 +101,27 @@ impl Entry {
 
     /// An edit's spans, for carrying other edits over it.
     pub(super) fn edit_step(&self) -> Step<'static> {
+        Step::of_edit(self.spans())
+    }
+
+    /// For an edit of `before`, the change that puts those spans back.
+    pub(super) fn inverse_of_edit(&self, before: &str) -> Option<Change> {
+        let (mut inverse, mut old_end, mut new_end) = (Change::default(), 0, 0);
+        for (old, length) in self.spans() {
+            let start = new_end + old.start - old_end;
+            (old_end, new_end) = (old.end, start + length);
+            inverse.push(start..new_end, before.get(old)?, 0);
+        }
+        (self.record.action == Action::Edit).then_some(inverse)
+    }
+
+    fn spans(&self) -> impl Iterator<Item = (std::ops::Range<usize>, usize)> {
         let mut end = 0;
-        Step::of_edit(self.record.spans.iter().map(|&(kept, old, new)| {
+        self.record.spans.iter().map(move |&(kept, old, new)| {
             let start = end + kept as usize;
             end = start + old as usize;
             (start..end, new as usize)
-        }))
+        })
     }
 
     pub(super) fn updated_at(&self) -> String {
@@ -93,7 +131,9 @@ impl Entry {
     pub(super) fn receipt(&self, name: &str) -> Receipt {
         let Outcome { size, prev_size, applied, manifest_action, rebased_from } = self.record.outcome;
         let note = match rebased_from {
-            _ if self.record.changed == 0 => Some("The text is as it was: nothing changed.".to_owned()),
+            _ if self.record.changed == 0 && !self.is_delete() => {
+                Some("The text is as it was: nothing changed.".to_owned())
+            }
             Some(from) => Some(format!(
                 "Merged with what was written since version {from}. Read again before using offsets."
             )),

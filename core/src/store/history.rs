@@ -7,13 +7,33 @@ use super::log::{Landmarks, Log};
 use super::refusals::{self, damaged};
 use super::state::{Replay, State};
 use crate::text::quote::nearest;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
+
+/// Records fetched at once.
+const PAGE: u64 = 1024;
 
 /// One app's log, seen as of its latest version.
 pub(super) struct Timeline<'a> {
     pub(super) log: Log<'a>,
     pub(super) head: Option<Entry>,
     cache: &'a Cache,
+}
+
+/// Runs `read` without a lock, and again whenever a prune has taken rows from under it.
+pub(super) fn steadily<T>(
+    connection: &mut dyn Connection,
+    cache: &Cache,
+    name: &str,
+    mut read: impl FnMut(&mut Timeline<'_>) -> Result<T>,
+) -> Result<T> {
+    loop {
+        let mut timeline = Timeline::open(connection, cache, name)?;
+        let (oldest, outcome) = (timeline.log.oldest, read(&mut timeline));
+        let seems_damaged = outcome.as_ref().is_err_and(|error| error.reason() == Reason::StoreCorrupt);
+        if !seems_damaged || Timeline::open(connection, cache, name)?.log.oldest == oldest {
+            return outcome;
+        }
+    }
 }
 
 impl<'a> Timeline<'a> {
@@ -45,8 +65,8 @@ impl<'a> Timeline<'a> {
     pub(super) fn numbered(&mut self, version: u64) -> Result<Entry> {
         match self.latest()? {
             head if head.version == version => Ok(head),
-            head if version == 0 || version > head.version => {
-                Err(refusals::no_version(self.name(), version, head.version))
+            head if !(self.log.oldest..head.version).contains(&version) => {
+                Err(refusals::no_version(self.name(), version, self.log.oldest..=head.version))
             }
             _ => self.log.entry(version),
         }
@@ -58,7 +78,7 @@ impl<'a> Timeline<'a> {
             None => Some(self.latest()?).filter(|head| !head.is_delete()).ok_or_else(|| self.not_found()),
             Some(version) => Some(self.numbered(version)?)
                 .filter(|entry| !entry.is_delete())
-                .ok_or_else(|| refusals::is_a_delete(self.name(), version)),
+                .ok_or_else(|| refusals::is_a_delete(self.name(), version, self.log.oldest)),
         }
     }
 
@@ -68,12 +88,13 @@ impl<'a> Timeline<'a> {
             return Ok(state.clone());
         }
         // The cached text may be from a history that a restored backup has replaced.
-        let caught_up = cached.filter(|(version, _)| (entry.base()..entry.version).contains(version));
+        let base = entry.base().max(self.log.oldest);
+        let caught_up = cached.filter(|(version, _)| (base..entry.version).contains(version));
         let state = match caught_up
             .and_then(|(version, state)| self.replay(Replay::from_state(&state), version + 1, entry).ok())
         {
             Some(state) => state,
-            None => self.replay(Replay::default(), entry.base(), entry)?,
+            None => self.replay(Replay::default(), base, entry)?,
         };
         if self.head.as_ref().is_some_and(|head| head.version == entry.version) {
             self.cache.put(self.name(), entry.version, state.clone());
@@ -84,6 +105,37 @@ impl<'a> Timeline<'a> {
     pub(super) fn state_at(&mut self, version: u64) -> Result<State> {
         let entry = self.numbered(version)?;
         self.state(&entry)
+    }
+
+    /// The content at a version; none if that is absent or a delete.
+    pub(super) fn content(&mut self, entry: Option<&Entry>) -> Result<Option<State>> {
+        entry.filter(|entry| !entry.is_delete()).map(|entry| self.state(entry)).transpose()
+    }
+
+    pub(super) fn current(&mut self) -> Result<Option<State>> {
+        self.content(self.head.clone().as_ref())
+    }
+
+    /// Hands the record of each version after `from` to `visit`, in order, until that gives something.
+    pub(super) fn each_after<T>(
+        &mut self,
+        from: u64,
+        mut visit: impl FnMut(&mut Self, Entry) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let latest = self.latest()?.version;
+        for first in (from + 1..=latest).step_by(PAGE as usize) {
+            let versions = first..=latest.min(first + PAGE - 1);
+            let mut entries = self.log.newest(versions.clone(), PAGE as usize)?;
+            for version in versions {
+                let entry = entries
+                    .pop_if(|entry| entry.version == version)
+                    .ok_or_else(|| damaged(self.name(), version))?;
+                if let Some(found) = visit(self, entry)? {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Hands each version after `from`, up to `to`, to `visit` with the content before and after it.
@@ -108,9 +160,9 @@ impl<'a> Timeline<'a> {
         checked(texts, name, target)
     }
 
-    fn not_found(&mut self) -> Error {
+    pub(super) fn not_found(&mut self) -> Error {
         match &self.head {
-            Some(head) => refusals::deleted(self.name(), head.version),
+            Some(head) => refusals::deleted(self.name(), head.version, self.log.oldest),
             None => {
                 let names = self.log.other_names().unwrap_or_default();
                 refusals::no_app(self.name(), nearest(self.name(), names.iter().map(String::as_str)))

@@ -1,6 +1,7 @@
 //! Every statement that reads or adds versions. Both back ends run the same ones.
 //!
-//! A version's row never changes once it is written, so reading needs no transaction.
+//! A version's content never changes, so reading needs no transaction. A prune may take rows away
+//! meanwhile, which looks like damage until the app is opened again: see `history::steadily`.
 
 use std::ops::RangeInclusive;
 
@@ -9,6 +10,7 @@ use super::entry::Entry;
 use super::refusals::{corrupt, damaged};
 use super::state::checksum;
 use crate::Result;
+use crate::writes::{Fingerprint, fingerprint};
 
 /// A row's key is its app's id times this, plus its version: one integer, in history order.
 const VERSIONS_PER_APP: i64 = 1 << 32;
@@ -22,6 +24,10 @@ pub(super) struct Log<'a> {
     pub(super) name: &'a str,
     /// None until the app's first version is written.
     id: Option<i64>,
+    /// The first version that is kept.
+    pub(super) oldest: u64,
+    /// Fingerprints of the forgotten `command_id`s that created the app.
+    creators: Vec<Fingerprint>,
 }
 
 /// The versions that nearly every call needs, read in one round trip.
@@ -42,21 +48,36 @@ impl<'a> Log<'a> {
             LEFT JOIN guarded_edits_versions v ON v.key IN ( \
                 (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
                     ORDER BY key DESC LIMIT 1), \
+                (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
+                    ORDER BY key LIMIT 1), \
                 (SELECT key FROM guarded_edits_versions WHERE app = a.id AND command_id = $1)) \
             WHERE a.name = $2";
         let params = [Param::Bytes(command_id.map(str::as_bytes)), Param::Text(name)];
-        let (mut id, mut entries) = (None, Vec::new());
-        for mut row in connection.query(SQL, &params)? {
-            id = Some(row.int(3)?);
-            entries.push(
-                entry(name, &mut row)
-                    .map_err(|error| if row.int(0).is_ok() { error } else { damaged(name, 1) })?,
-            );
+        let mut rows = connection.query(SQL, &params)?;
+        rows.sort_by_key(|row| row.int(0).ok());
+        let mut log = Self { connection, name, id: None, oldest: 1, creators: Vec::new() };
+        let (mut landmarks, count) = (Landmarks::default(), rows.len());
+        for (index, mut row) in rows.into_iter().enumerate() {
+            log.id = Some(row.int(3)?);
+            row.int(0).map_err(|_| damaged(name, 1))?;
+            let is_commanded = command_id.is_some_and(|id| row.holds(1, id.as_bytes()));
+            // Damage to the first version is no reason to refuse the others.
+            let entry = match entry(name, &mut row) {
+                Err(_) if index + 1 < count && !is_commanded => continue,
+                read => read?,
+            };
+            if let Some(creators) = entry.marks.start.as_ref().filter(|_| index == 0) {
+                (log.oldest, log.creators) = (entry.version, creators.clone());
+            }
+            landmarks.commanded = is_commanded.then(|| entry.clone()).or(landmarks.commanded);
+            landmarks.head = Some(entry);
         }
-        entries.sort_by_key(|entry| entry.version);
-        let commanded =
-            entries.iter().find(|entry| command_id.is_some() && entry.command_id.as_deref() == command_id);
-        Ok((Self { id, connection, name }, Landmarks { commanded: commanded.cloned(), head: entries.pop() }))
+        Ok((log, landmarks))
+    }
+
+    /// Whether this `command_id` created the app, in a version that is forgotten.
+    pub(super) fn was_created_by(&self, command_id: &str) -> bool {
+        !self.creators.is_empty() && self.creators.contains(&fingerprint(&command_id))
     }
 
     pub(super) fn entry(&mut self, version: u64) -> Result<Entry> {
@@ -65,17 +86,20 @@ impl<'a> Log<'a> {
 
     /// At most `limit` of these versions, newest first.
     pub(super) fn newest(&mut self, versions: RangeInclusive<u64>, limit: usize) -> Result<Vec<Entry>> {
+        self.records(versions, limit)?.into_iter().map(|mut row| entry(self.name, &mut row)).collect()
+    }
+
+    fn records(&mut self, versions: RangeInclusive<u64>, limit: usize) -> Result<Vec<Row>> {
         const SQL: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
                            WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT $3";
         const ONE: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
                            WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT 1";
         let Some([first, last]) = self.keys(&versions) else { return Ok(Vec::new()) };
         // SQLite plans a statement anew whenever its LIMIT is bound, which costs more than the read.
-        let rows = match limit {
-            1 => self.connection.query(ONE, &[first, last])?,
-            _ => self.connection.query(SQL, &[first, last, Param::count(limit)])?,
-        };
-        rows.into_iter().map(|mut row| entry(self.name, &mut row)).collect()
+        match limit {
+            1 => self.connection.query(ONE, &[first, last]),
+            _ => self.connection.query(SQL, &[first, last, Param::count(limit)]),
+        }
     }
 
     /// Hands each of these versions to `visit` in order, with its payload, both checked.
@@ -118,6 +142,9 @@ impl<'a> Log<'a> {
             Some(id) => id,
             None => *self.id.insert(only_int(self.connection.query(NEW_APP, &[Param::Text(self.name)])?)?),
         };
+        if entry.marks.start.is_some() {
+            self.connection.raise_format()?;
+        }
         let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.seal(self.name));
         let command_id = Param::Bytes(entry.command_id.as_deref().map(str::as_bytes));
         let params = [
@@ -128,6 +155,31 @@ impl<'a> Log<'a> {
             Param::Bytes(Some(payload)),
         ];
         self.connection.execute(SQL, &params)
+    }
+
+    /// Rewrites a version as the start of the history.
+    pub(super) fn replace(&mut self, entry: &Entry, payload: &[u8]) -> Result<()> {
+        self.remove(entry.version..=entry.version)?;
+        self.append(entry, payload)
+    }
+
+    pub(super) fn remove(&mut self, versions: RangeInclusive<u64>) -> Result<()> {
+        const SQL: &str = "DELETE FROM guarded_edits_versions WHERE key BETWEEN $1 AND $2";
+        self.keys(&versions).map_or(Ok(()), |keys| self.connection.execute(SQL, &keys))
+    }
+
+    /// Removes all earlier versions, and gives what must be remembered of them.
+    pub(super) fn forget_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
+        let mut creators = self.creators.clone();
+        for first in (self.oldest..version).step_by(PAGE as usize) {
+            for mut row in self.records(first..=(first + PAGE).min(version) - 1, PAGE as usize)? {
+                let command_id = row.clone().text(1).ok().flatten();
+                let may_have_created =
+                    entry(self.name, &mut row).map_or(true, |entry| entry.record.outcome.prev_size.is_none());
+                creators.extend(command_id.filter(|_| may_have_created).map(|id| fingerprint(&id)));
+            }
+        }
+        self.remove(0..=version - 1).map(|()| creators)
     }
 
     /// Keeps what a listing shows in step with the latest version.
@@ -161,6 +213,13 @@ pub(super) struct Listing {
     pub(super) description: String,
     pub(super) deleted: bool,
     pub(super) head: Result<Entry>,
+    pub(super) oldest: u64,
+}
+
+impl Listing {
+    pub(super) fn versions(&self) -> u64 {
+        self.head.as_ref().map_or(0, |head| (head.version + 1).saturating_sub(self.oldest))
+    }
 }
 
 /// At most `limit` apps whose names follow `after`.
@@ -170,13 +229,15 @@ pub(super) fn listings(
     limit: usize,
     with_deleted: bool,
 ) -> Result<Vec<Listing>> {
-    const SQL: &str = "SELECT v.key, v.command_id, v.record, a.name, a.description, a.deleted FROM guarded_edits_apps a \
+    const SQL: &str = "SELECT v.key, v.command_id, v.record, a.name, a.description, a.deleted, \
+        (SELECT coalesce(min(key), 0) FROM guarded_edits_versions WHERE key > a.id * 4294967296) FROM guarded_edits_apps a \
         LEFT JOIN guarded_edits_versions v ON v.key = (SELECT max(key) FROM guarded_edits_versions \
             WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295) \
         WHERE a.name > $1 AND a.deleted <= $2 ORDER BY a.name LIMIT $3";
     let listing = |mut row: Row| {
         let (name, description) = (row.text(3)?.unwrap_or_default(), row.text(4)?.unwrap_or_default());
-        Ok(Listing { head: entry(&name, &mut row), name, description, deleted: row.int(5)? != 0 })
+        let (deleted, oldest) = (row.int(5)? != 0, row.int(6)?.rem_euclid(VERSIONS_PER_APP) as u64);
+        Ok(Listing { head: entry(&name, &mut row), name, description, deleted, oldest })
     };
     connection
         .query(SQL, &[Param::Text(after), Param::Int(with_deleted.into()), Param::count(limit)])?

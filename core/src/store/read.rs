@@ -2,7 +2,7 @@
 
 use super::diff::slot_diff;
 use super::entry::Entry;
-use super::history::Timeline;
+use super::history::{Timeline, steadily};
 use super::log::{self, LAST_VERSION};
 use super::state::State;
 use super::{
@@ -102,6 +102,7 @@ impl AppStore {
             size: entry.record.ui_size,
             updated_at: entry.updated_at(),
             actor: entry.record.actor,
+            undoes: entry.marks.undoes,
         };
         Ok(History { name: request.name.clone(), history: entries.into_iter().map(describe).collect() })
     }
@@ -118,7 +119,7 @@ impl AppStore {
 
     pub(super) fn read<T>(&self, name: &str, read: impl Fn(&mut Timeline<'_>) -> Result<T>) -> Result<T> {
         refusals::check_name(name)?;
-        self.pool.with(|connection| read(&mut Timeline::open(connection, &self.cache, name)?))
+        self.pool.with(|connection| steadily(connection, &self.cache, name, &read))
     }
 
     pub(super) fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {

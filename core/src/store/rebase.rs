@@ -28,24 +28,20 @@ impl Timeline<'_> {
         slot: Slot,
         from: u64,
     ) -> Result<Result<Vec<Change>, String>> {
-        let (latest, mut carried) = (self.latest()?.version, Carried::new(changes));
-        for first in (from + 1..=latest).step_by(1024) {
-            for entry in self.log.newest(first..=latest.min(first + 1023), 1024)?.into_iter().rev() {
-                let outcome = match entry.record.action {
-                    Action::Delete => return Ok(Err(format!("version {} deleted the app", entry.version))),
-                    _ if !entry.changes(slot) => continue,
-                    Action::Edit => carried.over_edit(&entry.edit_step()),
-                    _ => {
-                        let old = SlotText(self.state_at(entry.version - 1)?, slot);
-                        carried.over_save(old, self.state(&entry)?.text(slot))
-                    }
-                };
-                if let Err(obstacle) = outcome {
-                    return Ok(Err(format!("version {} {obstacle}", entry.version)));
+        let mut carried = Carried::new(changes);
+        let obstacle = self.each_after(from, |timeline, entry| {
+            let outcome = match entry.record.action {
+                Action::Delete => return Ok(Some(format!("version {} deleted the app", entry.version))),
+                _ if !entry.changes(slot) => Ok(()),
+                Action::Edit => carried.over_edit(&entry.edit_step()),
+                _ => {
+                    let old = SlotText(timeline.state_at(entry.version - 1)?, slot);
+                    carried.over_save(old, timeline.state(&entry)?.text(slot))
                 }
-            }
-        }
-        Ok(Ok(carried.changes))
+            };
+            Ok(outcome.err().map(|obstacle| format!("version {} {obstacle}", entry.version)))
+        })?;
+        Ok(obstacle.map_or(Ok(carried.changes), Err))
     }
 
     /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
@@ -56,7 +52,7 @@ impl Timeline<'_> {
         version: u64,
         bytes: usize,
     ) -> Result<Option<TracedSpan>> {
-        let first = first_recent(version, bytes);
+        let first = first_recent(version, bytes).max(self.log.oldest);
         let mut found: Option<TracedSpan> = None;
         let start = (first, self.state_at(first)?);
         self.steps(start, version, |entry, before, after| {
@@ -81,7 +77,7 @@ impl Timeline<'_> {
 
     /// What a slot was before `version`, as far as that is recent; newest first.
     pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<Earlier>> {
-        let (first, mut texts) = (first_recent(version, bytes), Vec::new());
+        let (first, mut texts) = (first_recent(version, bytes).max(self.log.oldest), Vec::new());
         let start = (first, self.state_at(first)?);
         self.steps(start, version, |entry, before, _| {
             let writer = Writer::Version(entry.version);
@@ -94,7 +90,7 @@ impl Timeline<'_> {
 }
 
 fn first_recent(version: u64, bytes: usize) -> u64 {
-    version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64).max(1)
+    version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64)
 }
 
 fn step<'a>(entry: &Entry, slot: Slot, before: &'a State, after: &'a State) -> Step<'a> {

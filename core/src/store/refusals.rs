@@ -1,6 +1,7 @@
 //! The store's own refusals, each saying what to send next.
 
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
 use crate::text::quote::{cut, quote};
 use crate::{Error, Reason, Result};
@@ -32,11 +33,14 @@ pub(super) fn no_app(name: &str, nearest: Option<&str>) -> Error {
     Error::unchanged(Reason::AppNotFound, format!("There is no app \"{name}\".{hint} {advice}"))
 }
 
-pub(super) fn deleted(name: &str, version: u64) -> Error {
-    let advice = format!(
-        "To bring it back, send `restore_app` with `version` {} and `expected_version` {version}.",
-        version - 1
-    );
+pub(super) fn deleted(name: &str, version: u64, oldest: u64) -> Error {
+    let advice = match oldest < version {
+        true => format!(
+            "To bring it back, send `restore_app` with `version` {} and `expected_version` {version}.",
+            version - 1
+        ),
+        false => "Its history is forgotten. `save_app` with `ui` creates it anew.".to_owned(),
+    };
     at_version(
         Error::unchanged(
             Reason::AppNotFound,
@@ -46,17 +50,68 @@ pub(super) fn deleted(name: &str, version: u64) -> Error {
     )
 }
 
-pub(super) fn no_version(name: &str, version: u64, latest: u64) -> Error {
-    let message = format!("\"{name}\" has no version {version}. Its versions are 1 to {latest}.");
+pub(super) fn no_version(name: &str, version: u64, kept: RangeInclusive<u64>) -> Error {
+    let (oldest, latest) = kept.into_inner();
+    let message = match (1..oldest).contains(&version) {
+        true => format!(
+            "Version {version} of \"{name}\" has been pruned. The oldest that is kept is {oldest}, and the latest {latest}."
+        ),
+        false => format!("\"{name}\" has no version {version}. Its versions are {oldest} to {latest}."),
+    };
     at_version(Error::unchanged(Reason::VersionNotFound, message), latest)
 }
 
-pub(super) fn is_a_delete(name: &str, version: u64) -> Error {
+pub(super) fn is_a_delete(name: &str, version: u64, oldest: u64) -> Error {
+    let advice = if oldest < version {
+        format!("Use version {}.", version - 1)
+    } else {
+        "All before it are forgotten.".to_owned()
+    };
+    Error::unchanged(
+        Reason::VersionNotFound,
+        format!("Version {version} of \"{name}\" is its delete and has no content. {advice}"),
+    )
+}
+
+/// The advice of a conflict whose `expected_version` is gone.
+pub(super) fn too_old(oldest: u64) -> String {
+    format!(
+        "The oldest version kept is {oldest}, so nothing can be merged, and a resend is too old to recognise. Read the app, \
+         and make the change again only if it is not there."
+    )
+}
+
+pub(super) fn command_forgotten(command_id: &str, oldest: u64, latest: u64) -> Error {
     let message = format!(
-        "Version {version} of \"{name}\" is its delete and has no content. Use version {}.",
-        version - 1
+        "`command_id` {} created this app once, before the oldest version kept, {oldest}. A resend is too old to replay, and \
+         is not applied twice. If this is a new request, send it with a new `command_id`.",
+        quote(command_id)
     );
-    Error::unchanged(Reason::VersionNotFound, message)
+    at_version(Error::unchanged(Reason::CommandIdReused, message), latest)
+}
+
+pub(super) fn undone_already(name: &str, version: u64, undo: u64, latest: u64) -> Error {
+    let message = format!(
+        "Version {version} of \"{name}\" was taken back already, by version {undo}. To redo it, undo version {undo}."
+    );
+    at_version(Error::unchanged(Reason::VersionConflict, message), latest)
+}
+
+pub(super) fn cannot_undo(name: &str, version: u64, latest: u64, why: &str, diff: Option<String>) -> Error {
+    let message = format!(
+        "Version {version} of \"{name}\" cannot be undone: {why}. Take that back first, or make the change by edits."
+    );
+    diff.into_iter()
+        .fold(at_version(Error::unchanged(Reason::VersionConflict, message), latest), Error::with_diff)
+}
+
+/// A failure after something was done, which must not say that nothing was changed.
+pub(super) fn partly(done: &str, error: &Error, advice: &str) -> Error {
+    let cause = match error.reason() {
+        Reason::StoreBusy => "Another connection kept the store locked past the timeout.",
+        _ => error.cause_alone(),
+    };
+    Error::new(error.reason(), format!("{done}. {}. {advice}.", cause.trim_end_matches('.')))
 }
 
 pub(super) fn version_required(name: &str, latest: u64) -> Error {

@@ -213,3 +213,56 @@ pub struct DeleteApp {
     /// Who writes, for the history.
     pub actor: Option<String>,
 }
+
+/// Takes one version back, and keeps later ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct UndoApp {
+    /// The app.
+    pub name: String,
+    /// The version to take back.
+    pub version: u64,
+    /// If set, the app must be at this version.
+    pub expected_version: Option<u64>,
+    /// A new unique id for each write; the same only to resend it.
+    pub command_id: Option<String>,
+    /// Who writes, for the history.
+    pub actor: Option<String>,
+    /// Return the diff and write nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// Deletes an app with all its history.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PurgeApp {
+    /// The app.
+    pub name: String,
+    /// The version that you last read or wrote.
+    pub expected_version: Option<u64>,
+    /// A new unique id for each write; the same only to resend it.
+    pub command_id: Option<String>,
+    /// Who writes, for the history.
+    pub actor: Option<String>,
+}
+
+/// Removes the versions that are neither among the latest `keep` nor as new as `older_than`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PruneHistory {
+    /// Default: every app.
+    pub name: Option<String>,
+    /// How many of the latest versions to keep.
+    pub keep: Option<u64>,
+    /// An age, in seconds or such as "30d", or an ISO 8601 date or time. Only what is older goes.
+    #[serde(default, deserialize_with = "super::moment::read")]
+    #[cfg_attr(feature = "tools", schemars(with = "Option<String>"))]
+    pub older_than: Option<std::time::SystemTime>,
+}

@@ -181,6 +181,9 @@ pub struct HistoryEntry {
     pub size: usize,
     /// When it was written, as ISO 8601 in UTC.
     pub updated_at: String,
+    /// The version that it took back, if `undo_app` made it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<u64>,
 }
 
 /// A page of an app's versions.
@@ -220,4 +223,28 @@ pub struct Verification {
     pub problems: Vec<String>,
     /// How many versions were checked.
     pub versions: u64,
+}
+
+/// What a prune did to one app.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PrunedApp {
+    /// The app.
+    pub name: String,
+    /// How many versions were removed.
+    pub removed: u64,
+    /// The oldest version that is left.
+    pub oldest_version: u64,
+}
+
+/// What a prune did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PrunedHistory {
+    /// How many versions were removed in all.
+    pub removed: u64,
+    /// Each app that was looked at, by name.
+    pub apps: Vec<PrunedApp>,
 }

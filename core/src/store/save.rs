@@ -1,7 +1,6 @@
 //! Writes that set whole slots: save, restore and delete.
 
 use super::entry::Outcome;
-use super::history::Timeline;
 use super::state::{Content, DESCRIPTION, State};
 use super::write::Revision;
 use super::{Action, AppStore, DeleteApp, Manifest, ManifestAction, Receipt, RestoreApp, SaveApp, Slot};
@@ -89,13 +88,6 @@ impl AppStore {
     }
 }
 
-impl Timeline<'_> {
-    /// The app's content now; none if it is absent or deleted.
-    pub(super) fn current(&mut self) -> Result<Option<State>> {
-        self.head.clone().filter(|head| !head.is_delete()).map(|head| self.state(&head)).transpose()
-    }
-}
-
 /// The revision that replaces `before` with `after`.
 pub(super) fn whole(action: Action, before: Option<State>, after: State) -> Revision {
     let prev_size = before.as_ref().map(|state| state.size(Slot::Ui));
@@ -106,5 +98,5 @@ pub(super) fn whole(action: Action, before: Option<State>, after: State) -> Revi
         None => ManifestAction::Cleared,
     };
     let outcome = Outcome { size: after.size(Slot::Ui), prev_size, manifest_action, ..Outcome::default() };
-    Revision { action, before, after, edit: None, outcome }
+    Revision::new(action, before, after, outcome)
 }

@@ -1,7 +1,7 @@
 //! Rebuilds and checks every version.
 
 use super::cache::Cache;
-use super::history::Timeline;
+use super::history::{Timeline, steadily};
 use super::log::{self, Listing};
 use super::refusals::{corrupt, damaged};
 use super::state::State;
@@ -28,19 +28,17 @@ impl AppStore {
             note(connection.check_integrity())?;
             let mut apps = Vec::new();
             note(log::listings(connection, "", usize::MAX, true).map(|found| apps = found))?;
-            let total = apps.iter().flat_map(|app| &app.head).map(|head| head.version).sum();
-            let mut versions = 0;
-            let mut count = || {
-                versions += 1;
-                progress(versions, total);
-            };
+            let (total, mut versions) = (apps.iter().map(Listing::versions).sum(), 0);
             for app in &apps {
+                let before = versions;
                 // An empty cache, so that nothing remembered hides what is stored.
-                let cache = Cache::default();
-                note(
-                    Timeline::open(connection, &cache, &app.name)
-                        .and_then(|mut timeline| check(&mut timeline, app, &mut count)),
-                )?;
+                note(steadily(connection, &Cache::default(), &app.name, |timeline| {
+                    versions = before;
+                    check(timeline, app, &mut || {
+                        versions += 1;
+                        progress(versions, total);
+                    })
+                }))?;
             }
             Ok(Verification { ok: problems.is_empty(), problems, versions })
         })
@@ -49,7 +47,8 @@ impl AppStore {
 
 fn check(timeline: &mut Timeline<'_>, app: &Listing, count: &mut impl FnMut()) -> Result<()> {
     let head = app.head.clone()?;
-    timeline.steps((0, State::default()), head.version, |entry, _, state| {
+    let oldest = timeline.log.oldest;
+    timeline.steps((oldest - 1, State::default()), head.version.max(oldest), |entry, _, state| {
         count();
         if entry.record.ui_size != state.size(Slot::Ui) {
             Err(damaged(&app.name, entry.version))

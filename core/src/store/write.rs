@@ -3,16 +3,17 @@
 use serde::Serialize;
 
 use super::backend::Scope;
-use super::diff::{file_path, file_text};
-use super::entry::{Entry, Outcome, Record};
+use super::diff::{file_path, file_text, slot_diff};
+use super::entry::{Entry, Marks, Outcome, Record};
 use super::history::Timeline;
 use super::log::LAST_VERSION;
 use super::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::Change;
 use crate::change::abridge::short_diff;
+use crate::change::unified::unified;
 use crate::writes::{self, Fingerprint, Sender, fingerprint};
-use crate::{Error, Reason, Result, limits, syntax};
+use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
 
 /// A snapshot at least this often bounds the cost of reading any version.
 const MOST_DELTAS: u32 = 255;
@@ -27,6 +28,25 @@ pub(super) struct Revision {
     /// For an edit, exactly what changed; otherwise that is found by diffing.
     pub(super) edit: Option<(Slot, Change)>,
     pub(super) outcome: Outcome,
+    pub(super) marks: Marks,
+}
+
+impl Revision {
+    pub(super) fn new(action: Action, before: State, after: State, outcome: Outcome) -> Self {
+        Self { action, before, after, edit: None, outcome, marks: Marks::default() }
+    }
+
+    fn diff(&self, name: &str) -> String {
+        match &self.edit {
+            Some((slot, change)) => {
+                let options = DiffOptions { path: file_path(name, *slot), ..DiffOptions::default() };
+                unified(self.before.text(*slot), change, &options)
+            }
+            None => [Slot::Ui, Slot::Manifest, Slot::Skill]
+                .map(|slot| slot_diff(name, slot, &self.before, &self.after))
+                .concat(),
+        }
+    }
 }
 
 impl AppStore {
@@ -51,15 +71,9 @@ impl AppStore {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
                 }
-                let before = if earlier.version > 1 {
-                    timeline.state_at(earlier.version - 1)?
-                } else {
-                    State::default()
-                };
-                return Ok((
-                    Receipt { replayed: true, ..earlier.receipt(name) },
-                    [before, timeline.state(&earlier)?],
-                ));
+                return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, timeline.around(&earlier)?));
+            } else if let Some(id) = sender.command_id.filter(|id| timeline.log.was_created_by(id)) {
+                return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
             }
             let revision = plan(&mut timeline)?;
             Ok((
@@ -79,6 +93,22 @@ impl AppStore {
             (outcome, _) => outcome.map(|(receipt, states)| with_warning(receipt, states.each_ref())),
         }
     }
+
+    /// The receipt that `plan` would get, with its diff.
+    pub(super) fn dry_run(
+        &self,
+        name: &str,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
+        self.read(name, |timeline| {
+            let revision = plan(timeline)?;
+            let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(name);
+            let receipt = with_warning(receipt, [&revision.before, &revision.after]);
+            let note =
+                format!("Dry run: nothing was written. {}", receipt.note.as_deref().unwrap_or_default());
+            Ok(Receipt { diff: Some(revision.diff(name)), note: Some(note.trim_end().to_owned()), ..receipt })
+        })
+    }
 }
 
 pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
@@ -86,7 +116,7 @@ pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
 }
 
 /// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
-pub(super) fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
+fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
     let broken =
         (!receipt.created).then(|| broken_script(before.text(Slot::Ui), after.text(Slot::Ui))).flatten();
     let warning = broken.map(|how| format!("A script in `ui` no longer parses {how}."));
@@ -111,21 +141,33 @@ impl Timeline<'_> {
 
     /// The conflict with `expected`, showing how `slot`, or else another, has changed since.
     pub(super) fn conflict(&mut self, expected: u64, slot: Slot, advice: &str) -> Result<Error> {
+        let (latest, oldest) = (self.latest()?.version, self.log.oldest);
+        let advice = if (1..oldest).contains(&expected) { &refusals::too_old(oldest) } else { advice };
+        Ok(refusals::conflict(self.name(), expected, latest, advice, self.changes_since(expected, slot)?))
+    }
+
+    pub(super) fn changes_since(&mut self, version: u64, slot: Slot) -> Result<Option<String>> {
         let latest = self.latest()?.version;
-        let mut diff = None;
-        if (1..latest).contains(&expected) {
-            let (then, now) = (self.state_at(expected)?, self.state_at(latest)?);
-            let changed = [slot, Slot::Ui, Slot::Skill, Slot::Manifest]
-                .into_iter()
-                .find(|&slot| then.text(slot) != now.text(slot));
-            let slot = changed.unwrap_or(slot);
-            diff = Some(short_diff(
-                &file_text(&then, slot),
-                &file_text(&now, slot),
-                &file_path(self.name(), slot),
-            ));
+        if !(self.log.oldest..latest).contains(&version) {
+            return Ok(None);
         }
-        Ok(refusals::conflict(self.name(), expected, latest, advice, diff))
+        let (then, now) = (self.state_at(version)?, self.state_at(latest)?);
+        let changed = [slot, Slot::Ui, Slot::Skill, Slot::Manifest]
+            .into_iter()
+            .find(|&slot| then.text(slot) != now.text(slot));
+        let slot = changed.unwrap_or(slot);
+        Ok(Some(short_diff(&file_text(&then, slot), &file_text(&now, slot), &file_path(self.name(), slot))))
+    }
+
+    /// The content before and after a replayed write, for its warning; nothing where that is gone.
+    fn around(&mut self, entry: &Entry) -> Result<[State; 2]> {
+        if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest {
+            return Ok(Default::default());
+        }
+        match self.state_at(entry.version - 1).and_then(|before| Ok([before, self.state(entry)?])) {
+            Err(error) if error.reason() == Reason::StoreCorrupt => Ok(Default::default()),
+            states => states,
+        }
     }
 
     pub(super) fn append(
@@ -182,7 +224,8 @@ impl Timeline<'_> {
             content_checksum: after.checksum().to_le_bytes(),
             payload_checksum: checksum(&payload).to_le_bytes(),
         };
-        Ok((Entry { version, command_id: command.map(|(id, _)| id.to_owned()), record }, payload))
+        let command_id = command.map(|(id, _)| id.to_owned());
+        Ok((Entry { version, command_id, record, marks: revision.marks.clone() }, payload))
     }
 }
 

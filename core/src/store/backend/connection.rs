@@ -24,20 +24,26 @@ impl Param<'_> {
     }
 }
 
+#[derive(Clone)]
 pub(super) enum Cell {
     Null,
     Int(i64),
     Bytes(Vec<u8>),
 }
 
+#[derive(Clone)]
 pub(in crate::store) struct Row(pub(super) Vec<Cell>);
 
 impl Row {
-    pub(in crate::store) fn int(&mut self, column: usize) -> Result<i64> {
+    pub(in crate::store) fn int(&self, column: usize) -> Result<i64> {
         match self.0.get(column) {
             Some(&Cell::Int(number)) => Ok(number),
             _ => Err(corrupt("a number is missing from a row")),
         }
+    }
+
+    pub(in crate::store) fn holds(&self, column: usize, bytes: &[u8]) -> bool {
+        matches!(self.0.get(column), Some(Cell::Bytes(own)) if own == bytes)
     }
 
     /// Moves a column's bytes out of the row.
@@ -82,6 +88,10 @@ pub(in crate::store) trait Connection: Send {
     fn raise_format(&mut self) -> Result<()>;
     /// Leaves no deleted bytes in the database's files, where those are ours.
     fn scrub(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// Moves everything into the database's own file, and leaves its log empty.
+    fn empty_log(&mut self) -> Result<()> {
         Ok(())
     }
     /// Whether it must not be used again.

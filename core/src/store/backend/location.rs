@@ -25,6 +25,12 @@ pub(crate) enum IfAbsent {
 }
 
 impl Location {
+    /// Whether opening this text would open the file of that very name.
+    pub(in crate::store) fn is_path(text: &str) -> bool {
+        !text.contains("://")
+            && matches!(Self::parse(text), Ok(Self::File(path, _)) if path == Path::new(text))
+    }
+
     pub(crate) fn parse(text: &str) -> Result<Self> {
         #[cfg(feature = "postgres")]
         if let Some(url) = super::postgres::after_scheme(text) {

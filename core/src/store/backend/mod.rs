@@ -15,6 +15,7 @@ mod turns;
 mod wait;
 
 pub(super) use connection::{Connection, Param, Row, Scope};
+pub(super) use file_uri::Mode;
 #[cfg(feature = "cli")]
 pub(crate) use location::may_hold_password;
 pub(crate) use location::{IfAbsent, Location};

@@ -289,7 +289,7 @@ impl Connection for Session {
 
     fn raise_format(&mut self) -> Result<()> {
         let row = self.query("PRAGMA user_version", &[])?.pop();
-        match check_format(row.map_or(Ok(0), |mut row| row.int(0))?)? {
+        match check_format(row.map_or(Ok(0), |row| row.int(0))?)? {
             FORMAT => Ok(()),
             _ => self.connection.pragma_update(None, "user_version", FORMAT).map_err(refusal),
         }
@@ -300,6 +300,10 @@ impl Connection for Session {
         let wait = Wait::new(self.timeout, None);
         let _writing = self.when_free(&wait, || self.hold.as_ref().map(Hold::start_writing).transpose())?;
         self.when_free(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
+        self.empty_log()
+    }
+
+    fn empty_log(&mut self) -> Result<()> {
         self.when_free(&Wait::new(self.timeout, None), || {
             let is_blocked =
                 self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));

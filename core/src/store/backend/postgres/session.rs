@@ -125,7 +125,7 @@ impl Session {
     /// The stored format, if this release reads it.
     pub(super) fn format(&mut self) -> Result<i64> {
         let row = self.query("SELECT version FROM guarded_edits_format", &[])?.pop();
-        check_format(row.map_or(Ok(0), |mut row| row.int(0))?)
+        check_format(row.map_or(Ok(0), |row| row.int(0))?)
     }
 
     /// Each statement must see what the last holder of a lock wrote, whatever the server's default.
