@@ -199,6 +199,8 @@ RETYPED = {
     ("ApplyLspRequest", "edit"): "object",
     ("ApplyLspRequest", "expected_sha256"): "Readonly<Record<string, string>> | null",
     ("Receipt", "diff"): "string",
+    ("HistoryEntry", "undoes"): "number",
+    ("PruneHistoryRequest", "older_than"): "Date | number | string | null",
     ("StringEdit", "replace_all"): "boolean | null",
     ("SaveAppRequest", "manifest"): "Manifest | string | null",
     # The manifest has an overload of its own.

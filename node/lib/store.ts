@@ -9,6 +9,7 @@ import type {
   AppManifest,
   AppMatches,
   AppWindow,
+  BackupRequest,
   DeleteAppRequest,
   DiffAppRequest,
   EditAppRequest,
@@ -17,10 +18,14 @@ import type {
   History,
   ListAppsRequest,
   LoadAppRequest,
+  PrunedHistory,
+  PruneHistoryRequest,
+  PurgeAppRequest,
   Receipt,
   RestoreAppRequest,
   SaveAppRequest,
   SearchAppRequest,
+  UndoAppRequest,
   Verification,
 } from "./generated.js";
 import { parseWithManifest } from "./manifest.js";
@@ -110,6 +115,28 @@ export class AppStore {
   /** Deletes an app and keeps its history. */
   deleteApp(request: DeleteAppRequest): Promise<Receipt> {
     return this.#calls.call("delete_app", request);
+  }
+
+  /** Takes back what one version changed, as a new version, and keeps later changes. */
+  undoApp(request: UndoAppRequest): Promise<Receipt> {
+    return this.#calls.call("undo_app", request);
+  }
+
+  /** Removes old versions of an app, or of every app, for good. The latest always stays. */
+  pruneHistory(request: PruneHistoryRequest): Promise<PrunedHistory> {
+    const when = request?.older_than;
+    const spelled = when instanceof Date ? { ...request, older_than: when.toJSON() ?? `${when}` } : request;
+    return this.#calls.call("prune_history", spelled);
+  }
+
+  /** Deletes an app and all its history for good. */
+  purgeApp(request: PurgeAppRequest): Promise<Receipt> {
+    return this.#calls.call("purge_app", request);
+  }
+
+  /** Writes the store to a new SQLite file, while it is in use, and gives the apps' names. */
+  backup(request: BackupRequest): Promise<string[]> {
+    return this.#calls.call("backup", request);
   }
 
   /** Writes each app's files to `<folder>/<name>/`, and gives the names. */

@@ -1,6 +1,7 @@
 """The app store."""
 
 from collections.abc import Iterable, Mapping
+from datetime import date, datetime, timedelta
 from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 from . import _native
@@ -16,6 +17,7 @@ from ._results import (
     AppMatches,
     AppWindow,
     History,
+    PrunedHistory,
     Receipt,
     Verification,
 )
@@ -174,6 +176,52 @@ class AppStore:
     ) -> Receipt:
         """Delete an app and keep its history. `expected_version` is required."""
         return load(Receipt, self._call("delete_app", locals()))
+
+    def undo_app(
+        self,
+        name: str,
+        version: int,
+        *,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Take back what `version` changed, as a new version, and keep later changes."""
+        return load(Receipt, self._call("undo_app", locals()))
+
+    def prune_history(
+        self,
+        name: str | None = None,
+        *,
+        keep: int | None = None,
+        older_than: timedelta | date | float | str | None = None,
+    ) -> PrunedHistory:
+        """Remove old versions of an app, or of every app, for good.
+
+        A version stays if it is among the latest `keep`, is not older than `older_than`, or
+        is the latest. `older_than` is an age (also in seconds, or such as "30d") or a time.
+        """
+        if isinstance(older_than, timedelta):
+            older_than = older_than.total_seconds()
+        elif isinstance(older_than, date):
+            older_than = (older_than.astimezone() if isinstance(older_than, datetime) else older_than).isoformat()
+        return load(PrunedHistory, self._call("prune_history", locals()))
+
+    def purge_app(
+        self,
+        name: str,
+        *,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> Receipt:
+        """Delete an app and all its history for good. `expected_version` is required."""
+        return load(Receipt, self._call("purge_app", locals()))
+
+    def backup(self, path: Location) -> list[str]:
+        """Write the store to a new SQLite file, while it is in use, and return the apps' names."""
+        return list(self._call("backup", {"path": spelled(path)}))
 
     def export_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
         """Write each app's files to `folder/<name>/`, and return the names."""

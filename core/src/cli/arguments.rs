@@ -1,7 +1,7 @@
 //! The command's arguments. The doc comments here are its `--help`.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
@@ -114,6 +114,39 @@ pub(super) enum Command {
         from: String,
         /// The store to write, created if need be
         to: String,
+    },
+    /// Write the store to a new SQLite file, while it is in use
+    Backup {
+        /// The file, which must not exist
+        path: PathBuf,
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Remove old versions for good; an app's latest always stays
+    #[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
+    Prune {
+        /// The app [default: every app]
+        #[arg(value_parser = no_url)]
+        name: Option<String>,
+        /// Keep this many of the latest versions
+        #[arg(long, value_name = "COUNT", group = "what")]
+        keep: Option<u64>,
+        /// Remove only what is older than an age, such as 30d, or a date, such as 2026-01-31
+        #[arg(long, value_name = "WHEN", group = "what", value_parser = crate::store::moment::parse)]
+        older_than: Option<SystemTime>,
+        #[command(flatten)]
+        store: Store,
+    },
+    /// Remove an app and all its history for good
+    Purge {
+        /// The app
+        #[arg(value_parser = no_url)]
+        name: String,
+        /// Its latest version, from `log`
+        #[arg(long, value_name = "VERSION")]
+        expected_version: Option<u64>,
+        #[command(flatten)]
+        store: Store,
     },
 }
 

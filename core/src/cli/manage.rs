@@ -7,7 +7,9 @@ use crate::Result;
 use crate::fs::io_error;
 use crate::json::name_of;
 use crate::store::backend::{IfAbsent, Location};
-use crate::store::{AppHistory, AppStore, DiffApp, FolderOptions, ListApps, Slot, StoreOptions};
+use crate::store::{
+    AppHistory, AppStore, DiffApp, FolderOptions, ListApps, PruneHistory, PurgeApp, Slot, StoreOptions,
+};
 use crate::text::quote::{cut, visible_json};
 
 impl Store {
@@ -63,6 +65,24 @@ pub(super) fn copy(from: &str, to: &str) -> Outcome {
     report("Copied", &with_progress("Copying", |progress| source.copy_reporting(&target, progress))?)
 }
 
+pub(super) fn backup(path: &std::path::Path, store: &Store) -> Outcome {
+    let store = store.open(IfAbsent::Refuse)?;
+    report("Backed up", &with_progress("Copying", |progress| store.backup_reporting(path, progress))?)
+}
+
+pub(super) fn prune(request: &PruneHistory, store: &Store) -> Outcome {
+    let pruned = store.open(IfAbsent::RefuseWriter)?.prune_history(request)?;
+    let apps = pruned.apps.iter().filter(|app| app.removed > 0);
+    let list: String =
+        apps.map(|app| format!("  {} now starts at version {}\n", app.name, app.oldest_version)).collect();
+    let plural = if pruned.removed == 1 { "" } else { "s" };
+    Ok(terminal::print(&format!("Removed {} version{plural}.\n{list}", pruned.removed))?)
+}
+
+pub(super) fn purge(request: &PurgeApp, store: &Store) -> Outcome {
+    report("Purged", &[store.open(IfAbsent::RefuseWriter)?.purge_app(request)?.name])
+}
+
 pub(super) fn verify(store: &Store) -> Outcome {
     let store = store.open(IfAbsent::Refuse)?;
     let outcome = with_progress("Checking", |progress| store.verify_reporting(progress))?;
@@ -82,7 +102,9 @@ pub(super) fn log(name: Option<String>, limit: Option<usize>, store: &Store) -> 
         Some(name) => {
             let history = store.app_history(&AppHistory { name, limit, before: None })?.history;
             let rows = history.into_iter().map(|entry| {
-                let (action, actor) = (name_of(entry.action), label(&entry.actor.unwrap_or_default()));
+                let action =
+                    entry.undoes.map_or_else(|| name_of(entry.action), |version| format!("undo {version}"));
+                let actor = label(&entry.actor.unwrap_or_default());
                 format!("{:>7}  {action:<7}  {:>9}  {}  {actor}", entry.version, entry.size, entry.updated_at)
             });
             ["version  action        size  written                   actor".to_owned()]

@@ -17,7 +17,7 @@ use self::arguments::{Arguments, Command, Root, Serve, Store};
 use self::outcome::{Outcome, Stop};
 use crate::serve::{self, Access, Http};
 use crate::store::backend::{IfAbsent, Location, may_hold_password};
-use crate::store::{AppStore, StoreOptions};
+use crate::store::{AppStore, PruneHistory, PurgeApp, StoreOptions};
 use crate::tools::{self, Toolbox, ToolboxExtras, ToolboxOptions};
 use crate::workspace::WorkspaceOptions;
 use crate::{Error, fs};
@@ -74,6 +74,13 @@ fn run(command: Command) -> Outcome {
         Command::Log { name, limit, store, .. } => manage::log(name, limit, &store),
         Command::Diff { name, from, to, slot, store, .. } => {
             manage::diff(name.unwrap_or_default(), from, to, slot, &store)
+        }
+        Command::Backup { path, store } => manage::backup(&path, &store),
+        Command::Prune { name, keep, older_than, store } => {
+            manage::prune(&PruneHistory { name, keep, older_than }, &store)
+        }
+        Command::Purge { name, expected_version, store } => {
+            manage::purge(&PurgeApp { name, expected_version, ..PurgeApp::default() }, &store)
         }
         Command::Copy { from, to } => manage::copy(&from, &to),
     }

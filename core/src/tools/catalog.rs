@@ -257,6 +257,17 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             handler: handler!(stored::delete_app),
         }),
     },
+    Operation {
+        name: "undo_app",
+        access: Access::Replace,
+        method: Some(on_store!(undo_app)),
+        tool: Some(Tool {
+            family: Family::AppExtras,
+            description: "Take back what one version of an app changed, and keep later changes.",
+            also_required: &[],
+            handler: handler!(stored::undo_app),
+        }),
+    },
     method("read_window", Access::Text, handler!(text::read_window_in)),
     method("guard_edits", Access::Text, handler!(text::guard_edits_in)),
     method("edits_from_lsp", Access::Text, handler!(text::edits_from_lsp_in)),
@@ -264,6 +275,9 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     method("load_app", Access::Read, on_store!(load_app)),
     method("export_apps", Access::Read, handler!(stored::export_apps)),
     method("import_apps", Access::Replace, handler!(stored::import_apps)),
+    method("prune_history", Access::Replace, on_store!(prune_history)),
+    method("purge_app", Access::Replace, on_store!(purge_app)),
+    method("backup", Access::Read, handler!(stored::backup)),
     method("verify", Access::Read, handler!(stored::verify)),
     Operation {
         name: "read_file",

@@ -48,6 +48,8 @@ pub(crate) enum Family {
     /// Nothing. It is offered unless there is a workspace.
     Text,
     Apps,
+    /// A store, and to be named.
+    AppExtras,
     Files,
     /// A workspace, and to be named: it does what our own do, in a provider's words.
     Provider,
@@ -57,12 +59,12 @@ pub(crate) enum Family {
 
 impl Family {
     pub(crate) fn needs_store(self) -> bool {
-        self == Self::Apps
+        matches!(self, Self::Apps | Self::AppExtras)
     }
 
     /// Whether adapters and MCP show a model its reply. The others' answers have always been JSON.
     pub(crate) fn speaks_text(self) -> bool {
-        !matches!(self, Self::Text | Self::Apps)
+        self != Self::Text && !self.needs_store()
     }
 }
 

@@ -114,10 +114,12 @@ pub(super) fn search_app(context: &Context<'_>, request: SearchApp) -> Result<Bo
 }
 
 pub(super) fn app_history(context: &Context<'_>, request: AppHistory) -> Result<Bounded<History>> {
-    let history =
-        context.store()?.app_history(&AppHistory { limit: Some(rows(request.limit)), ..request })?;
-    let oldest = history.history.last().map(|entry| entry.version).filter(|&version| version > 1);
-    bounded(history, oldest.map(|version| format!("There are earlier versions: send `before` {version}.")))
+    let limit = rows(request.limit);
+    let mut page = context.store()?.app_history(&AppHistory { limit: Some(limit + 1), ..request })?;
+    let has_more = page.history.len() > limit;
+    page.history.truncate(limit);
+    let oldest = page.history.last().map(|entry| entry.version).filter(|_| has_more);
+    bounded(page, oldest.map(|version| format!("There are earlier versions: send `before` {version}.")))
 }
 
 pub(super) fn diff_app(context: &Context<'_>, request: DiffApp) -> Result<Bounded<AppDiff>> {
@@ -192,11 +194,11 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
 
 pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
-    let mut receipt = context.store()?.edit_app_advising(
-        request,
-        crate::LineEndings::Exact,
-        context.on_conflict.is_none(),
-    )?;
+    let may_rebase = context.on_conflict.is_none();
+    with_cut_diff(context.store()?.edit_app_advising(request, crate::LineEndings::Exact, may_rebase)?)
+}
+
+fn with_cut_diff(mut receipt: Receipt) -> Result<EditReceipt> {
     let cut = receipt.diff.as_mut().and_then(cut_diff);
     if let Some(cut) = &cut {
         receipt.note = Some(format!("{} {cut}", receipt.note.unwrap_or_default()));
@@ -213,6 +215,27 @@ pub(super) fn restore_app(context: &Context<'_>, request: RestoreApp) -> Result<
 pub(super) fn delete_app(context: &Context<'_>, request: DeleteApp) -> Result<Receipt> {
     let command_id = context.command_id(request.command_id, &("delete", request.expected_version));
     context.store()?.delete_app(&DeleteApp { actor: context.actor(request.actor), command_id, ..request })
+}
+
+pub(super) fn undo_app(context: &Context<'_>, request: UndoApp) -> Result<EditReceipt> {
+    let command_id =
+        context.command_id(request.command_id, &("undo", request.version, request.expected_version));
+    with_cut_diff(context.store()?.undo_app(&UndoApp {
+        actor: context.actor(request.actor),
+        command_id,
+        ..request
+    })?)
+}
+
+/// Where a backup goes.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Backup {
+    /// A SQLite file that does not exist yet.
+    path: String,
+}
+
+pub(super) fn backup(context: &Context<'_>, request: Backup) -> Result<Vec<String>> {
+    context.store()?.backup(request.path)
 }
 
 /// Where apps are exported to or imported from.

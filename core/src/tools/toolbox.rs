@@ -113,7 +113,7 @@ impl Toolbox {
             (Some(names), _) => names.iter().any(|name| name == operation.name),
             (None, Family::Text) => toolbox.workspace.is_none(),
             (None, Family::Suggestions) => toolbox.workspace.is_some(),
-            (None, family) => family != Family::Provider,
+            (None, family) => !matches!(family, Family::Provider | Family::AppExtras),
         };
         toolbox.tools =
             offers().filter(|&offer| is_chosen(offer) && toolbox.check_runs(offer).is_ok()).collect();
