@@ -1,6 +1,6 @@
 import { encode } from "./encode.js";
 import { refusing } from "./errors.js";
-import type { Cause, Edit, OnConflict, ToolReply, ToolResults } from "./generated.js";
+import type { Cause, Edit, OnConflict, ToolReply, ToolResults, Unit } from "./generated.js";
 import { parseWithManifest } from "./manifest.js";
 import { type NativeTools, native } from "./native.js";
 import { type AppStore, handleOf } from "./store.js";
@@ -75,6 +75,8 @@ export interface ToolboxOptions {
   apply_suggestions?: readonly Exclude<Cause, "similar" | "moved" | "already_applied">[] | null;
   /** The most of a file, a list or a search in one answer. Default: 30,000. */
   max_characters?: number | null;
+  /** What the app tools' offsets count. Default: `"codepoint"`. */
+  unit?: Unit | null;
 }
 
 /**

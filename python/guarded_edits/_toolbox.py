@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeAlias
 
 from . import _native
-from ._edits import OnConflict, RangeEdit, StringEdit
+from ._edits import OnConflict, RangeEdit, StringEdit, Unit
 from ._loading import arguments_of, load_edit
 from ._record import load
 from ._results import ToolReply
@@ -30,6 +30,7 @@ class Toolbox:
         actor: Overrides what the model sends, as `on_conflict` does.
         apply_suggestions: The causes whose suggestions are applied at once, such as "whitespace".
         max_characters: The most of a file, a list or a search in one answer.
+        unit: What the app tools' offsets count.
     """
 
     __module__ = "guarded_edits"
@@ -45,6 +46,7 @@ class Toolbox:
         workspace: Workspace | None = None,
         apply_suggestions: Iterable[str] = (),
         max_characters: int = 30_000,
+        unit: Unit = "codepoint",
     ) -> None:
         options = {
             name: value

@@ -10,11 +10,12 @@ use super::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot
 use crate::change::Change;
 use crate::diagnose::Surroundings;
 use crate::edit::intent::{Intents, Span};
+use crate::json::name_of;
 use crate::plan::{self, Rules, Source, execute, refuse};
 use crate::text::Text;
 use crate::wording::Terms;
 use crate::writes::Sender;
-use crate::{Error, LineEndings, Result, Unit, limits};
+use crate::{Edit, Error, LineEndings, Result, Unit, limits};
 
 const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
 const OR_REBASE: &str =
@@ -48,12 +49,19 @@ impl AppStore {
         }
         plan::check_edits(edits)?;
         let sender = Sender::new(command_id, actor)?;
-        let rules = Rules { unit: Unit::Codepoint, limit: limits::SLOT_BYTES, line_endings };
+        let rules = Rules { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
         let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase);
         if *dry_run {
             return self.dry_run(app, plan);
         }
         let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
+        // The same offsets in another unit are another request.
+        let has_offsets = edits.iter().any(|edit| matches!(edit, Edit::Range(_)));
+        let kind = if self.unit != Unit::Codepoint && has_offsets {
+            &format!("{kind}-{}", name_of(self.unit))
+        } else {
+            kind
+        };
         self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)
     }
 }
@@ -101,8 +109,9 @@ impl Timeline<'_> {
         let text = state.text(slot);
         execute(Text::Utf8(text), intents, rules).map_err(|halt| {
             let timeline = RefCell::new(self);
-            let history =
-                |span: &Span<'_>| timeline.borrow_mut().trace(span, slot, version, text.len()).ok()?;
+            let history = |span: &Span<'_>| {
+                timeline.borrow_mut().trace(span, rules.unit, slot, version, text.len()).ok()?
+            };
             let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
             let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
             let surroundings = Surroundings { earlier: &earlier, ..Surroundings::NONE };

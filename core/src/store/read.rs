@@ -9,26 +9,46 @@ use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
     DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, refusals,
 };
+use crate::text::Text;
+use crate::text::offsets::{Offset, size};
 use crate::{Error, FindOptions, Result, WindowOptions, find_text, read_window};
 
 impl AppStore {
     /// Reads a window of a text slot, or the manifest.
     pub fn get_app(&self, request: &GetApp) -> Result<AppPart> {
-        let GetApp { name, slot, version, offset, length, start_line, end_line, node } = request.clone();
-        let options =
-            WindowOptions { offset, length, start_line, end_line, node, ..WindowOptions::default() };
-        if slot == Slot::Manifest && options != WindowOptions::default() {
+        self.get_app_cut(request, None)
+    }
+
+    /// The same, where a window that names no end has `most` code points at most.
+    pub(crate) fn get_app_cut(&self, request: &GetApp, most: Option<usize>) -> Result<AppPart> {
+        let (GetApp { name, slot, version, offset, length, start_line, end_line, node }, unit) =
+            (request.clone(), self.unit);
+        let mut options = WindowOptions { offset, length, start_line, end_line, node, unit };
+        if slot == Slot::Manifest && options != (WindowOptions { unit, ..WindowOptions::default() }) {
             return Err(Error::invalid(
                 "The manifest is read whole. Leave out the offsets, lines and `node`.",
             ));
         }
         let (version, state) = self.content(&name, version)?;
-        Ok(match slot {
-            Slot::Manifest => AppPart::Manifest(AppManifest { name, version, manifest: manifest_of(&state) }),
-            _ => {
-                AppPart::Window(AppWindow { name, version, window: read_window(state.text(slot), &options)? })
-            }
-        })
+        if slot == Slot::Manifest {
+            return Ok(AppPart::Manifest(AppManifest { name, version, manifest: manifest_of(&state) }));
+        }
+        let text = state.text(slot);
+        if let Some(most) = most {
+            let start =
+                WindowOptions { end_line: start_line, length: start_line.is_none().then_some(0), ..options };
+            let offset = read_window(text, &start)?.offset;
+            let rest = &text[Text::Utf8(text).position(Offset(offset), unit).unwrap_or(text.len())..];
+            let length =
+                size(&rest[..rest.char_indices().nth(most).map_or(rest.len(), |(end, _)| end)], unit);
+            options = WindowOptions {
+                offset: Some(offset),
+                length: Some(length),
+                unit,
+                ..WindowOptions::default()
+            };
+        }
+        Ok(AppPart::Window(AppWindow { name, version, window: read_window(text, &options)? }))
     }
 
     /// Reads a whole app. An earlier version can be read after a delete too.
@@ -53,12 +73,11 @@ impl AppStore {
             ));
         }
         let (version, state) = self.content(name, None)?;
-        let defaults = FindOptions::default();
         let options = FindOptions {
             regex: *regex,
             ignore_case: *ignore_case,
-            limit: limit.unwrap_or(defaults.limit),
-            ..defaults
+            limit: limit.unwrap_or(FindOptions::default().limit),
+            unit: self.unit,
         };
         Ok(AppMatches { name: name.clone(), version, found: find_text(state.text(*slot), query, &options)? })
     }
@@ -122,7 +141,7 @@ impl AppStore {
         self.pool.with(|connection| steadily(connection, &self.cache, name, &read))
     }
 
-    pub(super) fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {
+    fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {
         self.read(name, |timeline| {
             let entry = timeline.existing(version)?;
             Ok((entry.version, timeline.state(&entry)?))

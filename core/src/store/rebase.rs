@@ -48,6 +48,7 @@ impl Timeline<'_> {
     pub(super) fn trace(
         &mut self,
         edit: &Span<'_>,
+        unit: Unit,
         slot: Slot,
         version: u64,
         bytes: usize,
@@ -61,7 +62,7 @@ impl Timeline<'_> {
             }
             let text = before.text(slot);
             let read = Text::Utf8(text)
-                .span(&edit.offsets, Unit::Codepoint)
+                .span(&edit.offsets, unit)
                 .filter(|span| edit.holds(Text::Utf8(&text[span.clone()])));
             // The earliest reading is kept: a copy may have slid into the same offsets since.
             let known = found.take().or(read.map(|span| TracedSpan { version: entry.version - 1, span }));
