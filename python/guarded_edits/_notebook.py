@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any, TypeAlias
 
+from . import _native
 from ._html import ADDED, NEUTRAL, REMOVED, clipped, faint, grid, left_out, marked, note, panel, row
 
 Fields: TypeAlias = Mapping[str, Any]
@@ -144,12 +145,10 @@ def _problem(problem: Fields) -> str:
 
 
 def preview(name: str, version: int, ui: str) -> str:
-    # Without allow-same-origin, the app has an origin of its own and cannot touch the page around
-    # it. The policy keeps it from calling the notebook's server, or anything else.
-    policy = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'none'"
-    page = f'<!doctype html><meta http-equiv="Content-Security-Policy" content="{policy}">{ui}'
+    # Without allow-same-origin, the app has an origin of its own and cannot touch the page around it.
+    page = _native.sandboxed(ui)
     frame = (
-        f'<iframe sandbox="allow-scripts" referrerpolicy="no-referrer" title="{escape(name)}" '
+        f'<iframe sandbox="allow-scripts allow-forms" referrerpolicy="no-referrer" title="{escape(name)}" '
         f'style="display:block;width:100%;height:320px;border:0;background:#fff" srcdoc="{escape(page)}">'
         "</iframe>"
     )

@@ -75,6 +75,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn sandboxed(ui: &str) -> String {
+        host::sandboxed(ui)
+    }
+
+    #[pyfunction]
     fn types() -> String {
         host::types()
     }

@@ -20,5 +20,6 @@ pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};
 pub use crate::store::backend::Cancel;
+pub use crate::store::sandbox::sandboxed;
 pub use crate::text::Text;
 pub use crate::text::hash::pair::compress_pair;

@@ -30,6 +30,8 @@ mod rebase;
 mod refusals;
 mod requests;
 mod results;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) mod sandbox;
 mod save;
 mod state;
 mod undo;
@@ -47,8 +49,8 @@ pub use results::*;
 
 use self::backend::{Cancel, IfAbsent, Location, Pool};
 use self::cache::Cache;
-use crate::Result;
 pub use crate::writes::{Durability, OnConflict};
+use crate::{Result, Unit};
 
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
@@ -61,6 +63,8 @@ pub struct AppStore {
     pool: Arc<Pool>,
     cache: Arc<Cache>,
     cancel: Option<Cancel>,
+    /// Of offsets, in and out.
+    unit: Unit,
 }
 
 impl AppStore {
@@ -73,13 +77,24 @@ impl AppStore {
     }
 
     pub(crate) fn open_at(location: Location, options: &StoreOptions, if_absent: IfAbsent) -> Result<Self> {
-        Ok(Self { pool: Pool::open(location, options, if_absent)?, cache: Arc::default(), cancel: None })
+        Ok(Self {
+            pool: Pool::open(location, options, if_absent)?,
+            cache: Arc::default(),
+            cancel: None,
+            unit: Unit::Codepoint,
+        })
     }
 
     /// The same store, whose writes give up once `cancel` is set.
     #[cfg(feature = "tools")]
     pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self.clone() }
+    }
+
+    /// The same store, with offsets in another unit.
+    #[cfg(feature = "tools")]
+    pub(crate) fn counting(self, unit: Unit) -> Self {
+        Self { unit, ..self }
     }
 
     /// Where the store is, without any password.
