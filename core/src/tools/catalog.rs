@@ -10,6 +10,7 @@ use super::{
     workspace_methods as methods,
 };
 use crate::input::{self, Mode, With};
+use crate::store::LoadApp;
 use crate::workspace::{FileList, FileMatches};
 use crate::{AnyEdit, Edit, LspTextEdit};
 
@@ -79,7 +80,7 @@ macro_rules! of_anthropic {
     ($name:expr, $description:expr, $commands:expr, $function:path) => {
         Operation {
             name: $name,
-            access: Access::Replace,
+            access: Access::Write,
             method: None,
             tool: speaking!(Provider, $description, |generator| editor::schema(generator, $commands), editor::read, $function, serde_json::Map<String, serde_json::Value>),
         }
@@ -186,7 +187,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "save_app",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_store!(save_app)),
         tool: Some(Tool {
             family: Family::Apps,
@@ -198,7 +199,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "edit_app",
-        access: Access::Edit,
+        access: Access::Write,
         method: Some(handler!(
             |context, With(request, options)| context.store()?.edit_app_with(&request, &options),
             input::read_with::<Edit, _, _>
@@ -237,7 +238,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "restore_app",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_store!(restore_app)),
         tool: Some(Tool {
             family: Family::Apps,
@@ -248,7 +249,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "delete_app",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_store!(delete_app)),
         tool: Some(Tool {
             family: Family::Apps,
@@ -259,7 +260,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "undo_app",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_store!(undo_app)),
         tool: Some(Tool {
             family: Family::AppExtras,
@@ -268,15 +269,29 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             handler: handler!(stored::undo_app),
         }),
     },
+    Operation {
+        name: "open_app",
+        access: Access::Read,
+        method: None,
+        tool: speaking!(
+            Shown,
+            "Show an app to the person, running. Open it again after you change it. It has no network, so keep scripts \
+                and styles inline.",
+            of::<LoadApp>,
+            input::read,
+            stored::open_app,
+            stored::OpenedApp<'_>
+        ),
+    },
     method("read_window", Access::Text, handler!(text::read_window_in)),
     method("guard_edits", Access::Text, handler!(text::guard_edits_in)),
     method("edits_from_lsp", Access::Text, handler!(text::edits_from_lsp_in)),
     method("rebase_edits", Access::Text, handler!(text::rebase_edits_in, input::read_of::<AnyEdit, _>)),
     method("load_app", Access::Read, on_store!(load_app)),
     method("export_apps", Access::Read, handler!(stored::export_apps)),
-    method("import_apps", Access::Replace, handler!(stored::import_apps)),
-    method("prune_history", Access::Replace, on_store!(prune_history)),
-    method("purge_app", Access::Replace, on_store!(purge_app)),
+    method("import_apps", Access::Write, handler!(stored::import_apps)),
+    method("prune_history", Access::Write, on_store!(prune_history)),
+    method("purge_app", Access::Write, on_store!(purge_app)),
     method("backup", Access::Read, handler!(stored::backup)),
     method("verify", Access::Read, handler!(stored::verify)),
     Operation {
@@ -314,7 +329,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "edit_file",
-        access: Access::Edit,
+        access: Access::Write,
         method: Some(on_file!(edit_file)),
         tool: writing!(
             Files,
@@ -325,7 +340,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "write_file",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_file!(write_file)),
         tool: writing!(
             Files,
@@ -336,19 +351,19 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "move_file",
-        access: Access::Edit,
+        access: Access::Write,
         method: Some(on_file!(move_file)),
         tool: writing!(Files, "Move or rename a file.", of::<files::MoveFile>, files::move_file),
     },
     Operation {
         name: "delete_file",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(on_file!(delete_file)),
         tool: writing!(Files, "Delete a file.", of::<files::DeleteFile>, files::delete_file),
     },
     Operation {
         name: "undo_change",
-        access: Access::Replace,
+        access: Access::Write,
         method: None,
         tool: writing!(
             Files,
@@ -359,13 +374,13 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     },
     Operation {
         name: "accept_suggestion",
-        access: Access::Edit,
+        access: Access::Write,
         method: None,
         tool: speaking!(Suggestions, "Apply a refused edit as its refusal corrected it.", of::<files::AcceptSuggestion>, input::read, files::accept_suggestion, serde_json::Map<String, serde_json::Value>),
     },
     Operation {
         name: "apply_patch",
-        access: Access::Replace,
+        access: Access::Write,
         method: Some(handler!(
             |context, With(request, options)| context.workspace()?.apply_patch(&request, &options),
             input::read_with::<AnyEdit, _, _>
@@ -388,11 +403,11 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         editor::memory
     ),
     method("parse_patch", Access::Text, handler!(text::parse_patch_in)),
-    method("add_cell", Access::Edit, on_file!(add_cell)),
-    method("remove_cell", Access::Replace, on_file!(remove_cell)),
-    method("apply", Access::Replace, handler!(methods::apply, input::read_with::<AnyEdit, _, _>)),
-    method("apply_lsp", Access::Replace, handler!(methods::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
-    method("undo", Access::Replace, handler!(methods::undo, input::read_with::<AnyEdit, _, _>)),
+    method("add_cell", Access::Write, on_file!(add_cell)),
+    method("remove_cell", Access::Write, on_file!(remove_cell)),
+    method("apply", Access::Write, handler!(methods::apply, input::read_with::<AnyEdit, _, _>)),
+    method("apply_lsp", Access::Write, handler!(methods::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
+    method("undo", Access::Write, handler!(methods::undo, input::read_with::<AnyEdit, _, _>)),
     method("history", Access::Read, on_workspace!(history)),
     method("diff_change", Access::Read, handler!(methods::diff_change)),
 ];

@@ -2,18 +2,24 @@
 
 use serde_json::{Value, json};
 
-use super::operation::{Access, Operation, Tool};
+use super::operation::{Access, Family, Operation, Tool};
 use super::schema::{Format, input, of_request, of_result, output};
+use crate::Unit;
 
-pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format) -> Value {
+/// The MCP resource that shows what `open_app` gives.
+pub(crate) const LOADER: &str = "ui://guarded-edits/app";
+
+pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format, unit: Unit) -> Value {
     let (Operation { name, access, .. }, description) = (operation, tool.description);
-    let input = input(of_request(tool.handler.request), tool.also_required, format);
-    match format {
+    let mut input = input(of_request(tool.handler.request), tool.also_required, format);
+    if let Some(length) = input.pointer_mut("/properties/length/description").filter(|_| *name == "get_app") {
+        *length = format!("How many {}.", unit.plural()).into();
+    }
+    let mut defined = match format {
         // Its answer is plain text. Only a hint that is not the default is worth its tokens.
         Format::Mcp if tool.family.speaks_text() => {
             let hints = match access {
-                Access::Edit => json!({ "destructiveHint": false, "openWorldHint": false }),
-                Access::Replace => json!({ "openWorldHint": false }),
+                Access::Write => json!({ "openWorldHint": false }),
                 _ => json!({ "readOnlyHint": true, "openWorldHint": false }),
             };
             json!({ "name": name, "description": description, "inputSchema": input, "annotations": hints })
@@ -26,7 +32,7 @@ pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format) -> 
             // A repeated write fails its version check or is replayed, so none acts twice.
             "annotations": {
                 "readOnlyHint": !access.writes(),
-                "destructiveHint": *access == Access::Replace,
+                "destructiveHint": access.writes(),
                 "idempotentHint": true,
                 "openWorldHint": false,
             },
@@ -39,7 +45,12 @@ pub(super) fn definition(operation: &Operation, tool: &Tool, format: Format) -> 
             json!({ "type": "function", "function": { "name": name, "description": description, "parameters": input, "strict": true } })
         }
         Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
+    };
+    if tool.family == Family::Shown {
+        // The flat key is the older one, which some hosts still read.
+        defined["_meta"] = json!({ "ui": { "resourceUri": LOADER }, "ui/resourceUri": LOADER });
     }
+    defined
 }
 
 /// Some clients check a refusal against the output schema too.

@@ -35,7 +35,11 @@ pub(crate) use catalog::OPERATIONS;
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) use catalog::{find, speaks_text, writes};
 #[cfg(feature = "cli")]
-pub(crate) use operation::{Access, Family, Reply};
+pub(crate) use definition::LOADER;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) use operation::Family;
+#[cfg(feature = "cli")]
+pub(crate) use operation::{Access, Reply};
 #[cfg(feature = "host")]
 pub(crate) use operation::{Caller, Context, Handler};
 #[cfg(any(feature = "cli", feature = "host"))]

@@ -30,15 +30,12 @@ pub(crate) enum Access {
     /// Only its arguments.
     Text,
     Read,
-    /// It adds a version that keeps what it does not name, and needs a `command_id`.
-    Edit,
-    /// It replaces or removes whole slots.
-    Replace,
+    Write,
 }
 
 impl Access {
     pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::Edit | Self::Replace)
+        self == Self::Write
     }
 }
 
@@ -50,6 +47,8 @@ pub(crate) enum Family {
     Apps,
     /// A store, and to be named.
     AppExtras,
+    /// A store, and a server that is to show its apps.
+    Shown,
     Files,
     /// A workspace, and to be named: it does what our own do, in a provider's words.
     Provider,
@@ -59,7 +58,7 @@ pub(crate) enum Family {
 
 impl Family {
     pub(crate) fn needs_store(self) -> bool {
-        matches!(self, Self::Apps | Self::AppExtras)
+        matches!(self, Self::Apps | Self::AppExtras | Self::Shown)
     }
 
     /// Whether adapters and MCP show a model its reply. The others' answers have always been JSON.
@@ -89,15 +88,18 @@ pub(crate) struct Handler {
 pub(crate) struct Output {
     pub(crate) json: String,
     pub(super) text: Option<String>,
+    /// An app for the person to see, and not the model.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the server shows one"))]
+    pub(crate) app: Option<Box<crate::store::App>>,
 }
 
 impl Output {
     pub(super) fn of_read(result: impl Serialize, text: String) -> Self {
-        Self { json: to_json(&Reply::new(result, Access::Read)), text: Some(text) }
+        Self { json: to_json(&Reply::new(result, Access::Read)), text: Some(text), app: None }
     }
 
     pub(super) fn of_write(result: impl Serialize) -> Self {
-        Self { json: to_json(&Reply::new(result, Access::Edit)), text: None }
+        Self { json: to_json(&Reply::new(result, Access::Write)), text: None, app: None }
     }
 }
 
@@ -119,6 +121,8 @@ pub(crate) struct Context<'a> {
     pub(crate) actor: Option<&'a str>,
     pub(crate) on_conflict: Option<OnConflict>,
     pub(crate) is_read_only: bool,
+    /// That of the store's offsets.
+    pub(crate) unit: crate::Unit,
     pub(crate) session: Option<&'a Session>,
     /// The framework's id of this call.
     pub(crate) call_id: Option<&'a str>,
@@ -216,5 +220,5 @@ pub(super) fn run<R, T: Serialize>(
             to_json(&Reply::new(function(context, read(arguments, Mode::Lenient)?)?, access))
         }
     };
-    Ok(Output { json, text: None })
+    Ok(Output { json, text: None, app: None })
 }

@@ -63,7 +63,7 @@ pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written)
     receipt.diff = abridge(&receipt.diff, DIFF_BYTES);
     receipt.files.truncate(MOST_FILES);
     receipt.warnings.truncate(MOST_FILES);
-    Output { json: to_json(&Changed { receipt, replaced: spans, truncated }), text: Some(text) }
+    Output { app: None, json: to_json(&Changed { receipt, replaced: spans, truncated }), text: Some(text) }
 }
 
 fn headline(job: &Job, receipt: &ChangeReceipt) -> String {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::books::Offer;
 use super::deed::with_suggestions;
-use super::operation::Context;
+use super::operation::{Context, Output};
 use crate::change::abridge::abridge;
 use crate::store::*;
 use crate::text::quote::cut;
@@ -57,34 +57,19 @@ pub(super) fn list_apps(context: &Context<'_>, request: ListApps) -> Result<Boun
 }
 
 pub(super) fn get_app(context: &Context<'_>, request: GetApp) -> Result<Bounded<AppPart>> {
-    let store = context.store()?;
     let chose_span = request.length.or(request.end_line).is_some() || request.node.is_some();
-    if chose_span || request.slot == Slot::Manifest {
-        return bounded(store.get_app(&request)?, None);
-    }
-    let start = GetApp {
-        end_line: request.start_line,
-        length: request.start_line.is_none().then_some(0),
-        ..request.clone()
+    let part = context.store()?.get_app_cut(&request, (!chose_span).then_some(MOST_TEXT))?;
+    let note = match &part {
+        AppPart::Window(AppWindow { version, window, .. }) if !chose_span => window.next_offset.map(|next| {
+            format!(
+                "This is only {} {} to {next} of {}. To read on, send `offset` {next} and `version` {version}. \
+                 Do not save this part as the whole; change the app with `edit_app`.",
+                context.unit.plural(), window.offset, window.total
+            )
+        }),
+        _ => None,
     };
-    let (version, window) = match store.get_app(&start)? {
-        AppPart::Window(AppWindow { version, window, .. }) => (version, window),
-        manifest => return bounded(manifest, None),
-    };
-    let part = GetApp {
-        version: Some(version),
-        offset: Some(window.offset),
-        length: Some(MOST_TEXT),
-        start_line: None,
-        ..request
-    };
-    let (next, total) = (window.offset + MOST_TEXT, window.total);
-    let note = format!(
-        "This is only code points {} to {next} of {total}. To read on, send `offset` {next} and `version` {version}. \
-         Do not save this part as the whole; change the app with `edit_app`.",
-        window.offset
-    );
-    bounded(store.get_app(&part)?, (next < total).then_some(note))
+    bounded(part, note)
 }
 
 pub(super) fn search_app(context: &Context<'_>, request: SearchApp) -> Result<Bounded<AppMatches>> {
@@ -225,6 +210,19 @@ pub(super) fn undo_app(context: &Context<'_>, request: UndoApp) -> Result<EditRe
         command_id,
         ..request
     })?)
+}
+
+/// The app that is being shown.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct OpenedApp<'a> {
+    name: &'a str,
+    version: u64,
+}
+
+pub(super) fn open_app(context: &Context<'_>, request: LoadApp) -> Result<Output> {
+    let app = context.store()?.load_app(&request)?;
+    let told = Output::of_read(OpenedApp { name: &app.name, version: app.version }, String::new());
+    Ok(Output { text: None, app: Some(Box::new(app)), ..told })
 }
 
 /// Where a backup goes.

@@ -18,7 +18,7 @@ use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
 use crate::workspace::Workspace;
-use crate::{Cause, Edit, Error, Result};
+use crate::{Cause, Edit, Error, Result, Unit};
 
 /// An operation that has a tool.
 type Offer = (&'static Operation, &'static Tool);
@@ -53,6 +53,11 @@ pub struct ToolboxExtras {
     pub apply_suggestions: Vec<Cause>,
     /// The most characters of a file, a list or a search in one answer; 30,000 by default.
     pub max_characters: Option<usize>,
+    /// What the app tools' offsets count; code points by default.
+    pub unit: Unit,
+    /// Offer `open_app`, which only an MCP server can show.
+    #[serde(skip)]
+    pub(crate) shows_apps: bool,
 }
 
 /// The tools for one model: their definitions, and a call that answers every refusal too.
@@ -65,6 +70,8 @@ pub struct Toolbox {
     tools: Vec<Offer>,
     options: ToolboxOptions,
     session: Arc<Session>,
+    unit: Unit,
+    shows_apps: bool,
 }
 
 impl Toolbox {
@@ -81,7 +88,8 @@ impl Toolbox {
     /// # Errors
     /// Those of [`Self::new`], and a cause that may not be applied unseen.
     pub fn with(store: Option<AppStore>, mut options: ToolboxOptions, extras: ToolboxExtras) -> Result<Self> {
-        let ToolboxExtras { workspace, apply_suggestions: applied, max_characters } = extras;
+        let ToolboxExtras { workspace, apply_suggestions: applied, max_characters, unit, shows_apps } =
+            extras;
         if applied.iter().any(|cause| matches!(cause, Cause::Similar | Cause::Moved | Cause::AlreadyApplied))
         {
             return Err(Error::invalid(
@@ -98,7 +106,9 @@ impl Toolbox {
             max_characters: max_characters.unwrap_or(30_000),
         };
         let mut toolbox = Self {
-            store,
+            store: store.map(|store| store.counting(unit)),
+            unit,
+            shows_apps,
             workspace,
             tools: Vec::new(),
             options,
@@ -110,6 +120,7 @@ impl Toolbox {
             toolbox.check_runs(found.ok_or_else(|| unknown_tool(name, offers()))?)?;
         }
         let is_chosen = |(operation, tool): Offer| match (chosen, tool.family) {
+            (_, Family::Shown) => shows_apps,
             (Some(names), _) => names.iter().any(|name| name == operation.name),
             (None, Family::Text) => toolbox.workspace.is_none(),
             (None, Family::Suggestions) => toolbox.workspace.is_some(),
@@ -127,6 +138,7 @@ impl Toolbox {
         let only_writes =
             operation.access.writes() && (tool.family != Family::Provider || operation.method.is_some());
         let obstacle = match tool.family {
+            Family::Shown if !self.shows_apps => "needs an MCP host, and `serve --apps`",
             family if family.needs_store() && self.store.is_none() => "needs a store, and none was given",
             Family::Files | Family::Provider if self.workspace.is_none() => {
                 "needs a workspace, and none was given"
@@ -146,6 +158,21 @@ impl Toolbox {
         Self { session: Session::new(self.session.choices.clone()).into(), ..self.clone() }
     }
 
+    /// The tool of this name, or why it is not on offer.
+    pub(crate) fn offer(&self, name: &str) -> Result<Offer> {
+        let is_named = |(operation, _): &Offer| operation.name == name;
+        self.tools.iter().copied().find(is_named).ok_or_else(|| {
+            let obstacle = offers().find(is_named).and_then(|offer| self.check_runs(offer).err());
+            obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))
+        })
+    }
+
+    /// The store, if its apps can be opened.
+    #[cfg(feature = "cli")]
+    pub(crate) fn shown_store(&self) -> Option<&AppStore> {
+        self.store.as_ref().filter(|_| self.shows_apps)
+    }
+
     /// The names of the tools on offer.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.tools.iter().map(|(operation, _)| operation.name)
@@ -153,7 +180,7 @@ impl Toolbox {
 
     /// The tools on offer, as a provider takes them.
     pub fn definitions(&self, format: Format) -> Vec<serde_json::Value> {
-        self.tools.iter().map(|(operation, tool)| definition(operation, tool, format)).collect()
+        self.tools.iter().map(|(operation, tool)| definition(operation, tool, format, self.unit)).collect()
     }
 
     /// Runs a tool on its arguments as JSON text, and gives its data. A refusal is an answer too.
@@ -189,10 +216,9 @@ impl Toolbox {
         call_id: Option<&str>,
         cancel: Option<&Cancel>,
     ) -> Outcome {
-        let is_named = |(operation, _): &Offer| operation.name == name;
-        let Some((operation, tool)) = self.tools.iter().copied().find(is_named) else {
-            let obstacle = offers().find(is_named).and_then(|offer| self.check_runs(offer).err());
-            return Outcome(Err(obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))));
+        let (operation, tool) = match self.offer(name) {
+            Ok(offer) => offer,
+            Err(error) => return Outcome(Err(error)),
         };
         let cancellable = self.store.as_ref().zip(cancel).map(|(store, cancel)| store.cancelled_by(cancel));
         let context = Context {
@@ -202,6 +228,7 @@ impl Toolbox {
             actor: self.options.actor.as_deref(),
             on_conflict: self.options.on_conflict,
             is_read_only: self.options.read_only,
+            unit: self.unit,
             session: Some(&self.session),
             call_id,
             cancel,
