@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+use crate::Unit;
 use crate::serve::Address;
 use crate::store::backend::may_hold_password;
 use crate::store::{Durability, Slot};
@@ -176,6 +177,12 @@ pub(super) struct Serve {
     /// Serve only these tools, such as apply_patch or str_replace_based_edit_tool
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub(super) tools: Option<Vec<String>>,
+    /// Offer open_app, which shows an app in a chat that has MCP Apps, and the apps as resources
+    #[arg(long)]
+    pub(super) apps: bool,
+    /// What the app tools' offsets count
+    #[arg(long, value_name = "codepoint|utf16|utf8", default_value = "codepoint", value_parser = named::<Unit>)]
+    pub(super) unit: Unit,
     /// When a commit is acknowledged
     #[arg(long, default_value = "full")]
     pub(super) sync: Durability,
@@ -231,11 +238,11 @@ pub(super) struct Root {
     #[arg(long, value_name = "GLOB=NAME", value_parser = encoding)]
     pub(super) encoding: Vec<(String, String)>,
     /// What to do about a change after which a file no longer parses
-    #[arg(long, value_name = "warn|refuse|off", default_value = "warn", value_parser = syntax)]
+    #[arg(long, value_name = "warn|refuse|off", default_value = "warn", value_parser = named::<Syntax>)]
     pub(super) syntax: Syntax,
 }
 
-fn syntax(text: &str) -> Result<Syntax, serde::de::value::Error> {
+fn named<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
     serde::Deserialize::deserialize(serde::de::value::StrDeserializer::new(text))
 }
 

@@ -132,8 +132,19 @@ fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome
 }
 
 fn serve(arguments: Serve) -> Outcome {
-    let Serve { store, root, tools, sync, read_only, http, http_timeout, allow_host, allow_origin } =
-        arguments;
+    let Serve {
+        store,
+        root,
+        tools,
+        apps,
+        unit,
+        sync,
+        read_only,
+        http,
+        http_timeout,
+        allow_host,
+        allow_origin,
+    } = arguments;
     let token = std::env::var("GUARDED_EDITS_TOKEN").ok().filter(|token| !token.is_empty());
     let is_exposed = http.as_ref().is_some_and(|address| !address.0.ip().is_loopback());
     if is_exposed && token.is_none() {
@@ -145,7 +156,11 @@ fn serve(arguments: Serve) -> Outcome {
     );
     let store =
         store.location()?.map(|location| AppStore::open_at(location, &options, if_absent)).transpose()?;
+    if apps && store.is_none() {
+        return Err(Stop::Usage("--apps needs a store: name it with --store LOCATION".to_owned()));
+    }
     let extras = extras(&root, WorkspaceOptions { sync, read_only, ..WorkspaceOptions::default() })?;
+    let extras = ToolboxExtras { unit, shows_apps: apps, ..extras };
     let toolbox = Toolbox::with(
         store.clone(),
         ToolboxOptions { tools, read_only, ..ToolboxOptions::default() },

@@ -9,15 +9,17 @@ use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, header, request};
 use axum::response::{IntoResponse, Response};
+use futures_util::future::join_all;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
 use super::access::{Access, Address};
+use super::batch;
 use super::calls::{Awaited, Calls};
 use super::cancellation::{Message, SESSION, UnderWay};
 use super::connections::{self, GRACE};
-use super::mcp::{Server, wrap_arguments};
+use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::tools::Answer;
 use crate::{Error, ErrorKind, Reason, Result, fs, limits};
 
@@ -77,7 +79,16 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
             return refuse(StatusCode::REQUEST_TIMEOUT, &late);
         }
     };
-    let Some(tool) = tool else { return mcp(&routes, head, &body).await };
+    let Some(tool) = tool else {
+        // A client of the revision that has batches names none.
+        let has_batches =
+            head.headers.get("mcp-protocol-version").is_none_or(|named| named == batch::REVISION);
+        return match batch::split(&body, has_batches) {
+            None => mcp(&routes, head, &body).await,
+            Some(Ok(messages)) => mcp_batch(&routes, &head, &messages).await,
+            Some(Err(error)) => json(StatusCode::BAD_REQUEST, error_reply(None, error)),
+        };
+    };
     let answer =
         routes.calls.run(tool.to_owned(), body, head.headers.get(SESSION), Awaited::default()).await.answer();
     let is_offered = routes.calls.toolbox.names().any(|name| name == tool);
@@ -97,6 +108,21 @@ async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response 
     response
 }
 
+async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) -> Response {
+    let mut replies = Vec::new();
+    for response in join_all(messages.iter().map(|message| mcp(routes, head.clone(), message))).await {
+        if response.status() == StatusCode::ACCEPTED {
+            continue;
+        } else if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {
+            // The headers were refused, which all the messages share.
+            return response;
+        }
+        let bytes = axum::body::to_bytes(response.into_body(), usize::MAX).await;
+        replies.extend(bytes.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()));
+    }
+    batch::join(&replies).map_or(StatusCode::ACCEPTED.into_response(), |body| json(StatusCode::OK, body))
+}
+
 fn status(reason: Reason) -> StatusCode {
     match reason.kind() {
         _ if reason == Reason::LimitExceeded => StatusCode::PAYLOAD_TOO_LARGE,
@@ -109,8 +135,12 @@ fn status(reason: Reason) -> StatusCode {
 }
 
 fn reply(status: StatusCode, answer: Answer) -> Response {
+    json(status, answer.json)
+}
+
+fn json(status: StatusCode, body: String) -> Response {
     let headers = [(header::CONTENT_TYPE, "application/json"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    let mut response = (status, headers, answer.json).into_response();
+    let mut response = (status, headers, body).into_response();
     match status {
         StatusCode::UNAUTHORIZED => {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))

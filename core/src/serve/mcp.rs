@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonRpcError,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, RequestId, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -14,7 +15,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::calls::{Awaited, Calls};
+use super::resources;
 use crate::store::backend::Cancel;
+use crate::store::sandbox::sandboxed;
+use crate::store::{App, AppStore};
+use crate::text::hash::span_hash;
 use crate::tools::{self, Format};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
@@ -23,9 +28,43 @@ const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exac
 #[derive(Clone)]
 pub(super) struct Server(pub(super) Arc<Calls>);
 
+impl Server {
+    fn store(&self) -> Result<&AppStore, ErrorData> {
+        let none = || {
+            ErrorData::new(rmcp::model::ErrorCode::METHOD_NOT_FOUND, "Resources need `serve --apps`.", None)
+        };
+        self.0.toolbox.shown_store().ok_or_else(none)
+    }
+
+    async fn on_store<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&AppStore) -> Result<T, ErrorData> + Send + 'static,
+    ) -> Result<T, ErrorData> {
+        let store = self.store()?.clone();
+        tokio::task::spawn_blocking(move || work(&store)).await.map_err(internal)?
+    }
+
+    /// What the loader needs of an app. Its key keeps what apps store apart from other stores' apps.
+    fn for_loader(&self, app: &App) -> Result<Value, ErrorData> {
+        let key = format!("{}:{}", span_hash(self.store()?.location()), app.name);
+        Ok(json!({ "guarded-edits/app": { "name": app.name, "key": key, "page": sandboxed(&app.ui) } }))
+    }
+}
+
+fn internal(error: impl ToString) -> ErrorData {
+    ErrorData::internal_error(error.to_string(), None)
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let mut capabilities = ServerCapabilities::builder().enable_tools().build();
+        if self.store().is_ok() {
+            let settings = [("mimeTypes".to_owned(), json!([resources::LOADER_TYPE]))].into_iter().collect();
+            capabilities.resources = Some(Default::default());
+            capabilities.extensions =
+                Some([(resources::EXTENSION.to_owned(), settings)].into_iter().collect());
+        }
+        ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("guarded-edits", env!("CARGO_PKG_VERSION")))
             .with_instructions(INSTRUCTIONS)
     }
@@ -36,9 +75,31 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = serde_json::from_value(self.0.toolbox.definitions(Format::Mcp).into());
-        tools
-            .map(ListToolsResult::with_all_items)
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))
+        tools.map(ListToolsResult::with_all_items).map_err(internal)
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        self.on_store(|store| resources::list(store, page.and_then(|page| page.cursor))).await
+    }
+
+    async fn list_resource_templates(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        self.store().map(|_| ListResourceTemplatesResult::with_all_items(vec![resources::template()]))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        self.on_store(move |store| resources::read(store, &request.uri).map(Into::into)).await
     }
 
     async fn call_tool(
@@ -46,6 +107,9 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if let Err(unknown) = self.0.toolbox.offer(&request.name) {
+            return Err(ErrorData::invalid_params(unknown.to_string(), serde_json::to_value(&unknown).ok()));
+        }
         let arguments = match request.arguments.and_then(|mut wrapped| wrapped.remove(WRAPPER)) {
             Some(Value::String(json)) => json,
             _ => String::new(),
@@ -68,12 +132,15 @@ impl ServerHandler for Server {
             }
         };
         let is_error = outcome.0.is_err();
+        let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
+        let meta =
+            app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;
         let text = if speaks_text { outcome.reply().text } else { outcome.answer().json };
         let structured = serde_json::from_str(&text).ok().filter(|_| !speaks_text);
         let content = vec![ContentBlock::text(text)];
         let mut result =
             if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
-        result.structured_content = structured;
+        (result.structured_content, result.meta) = (structured, meta);
         Ok(result.into())
     }
 }
@@ -109,4 +176,9 @@ pub(super) fn wrap_arguments(message: &str) -> Cow<'_, str> {
         }
         _ => message.into(),
     }
+}
+
+/// An error's reply. Where the request's id is not known, it has none: MCP forbids a null one.
+pub(super) fn error_reply(id: Option<RequestId>, error: ErrorData) -> String {
+    crate::json::to_json(&JsonRpcError::new(id, error))
 }

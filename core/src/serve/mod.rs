@@ -1,11 +1,13 @@
 //! The server: one toolbox behind MCP on standard input and output, or behind HTTP.
 
 mod access;
+mod batch;
 mod calls;
 mod cancellation;
 mod connections;
 mod http;
 mod mcp;
+mod resources;
 mod stdio;
 
 use std::io;

@@ -1,28 +1,27 @@
 //! MCP on standard input and output, one message to a line. No bad line ends the server.
 
 use std::io::{self, BufRead, Read, Write};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
+use rmcp::model::{ClientNotification, ClientRequest, JsonRpcMessage, RequestId};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
-use rmcp::{RoleServer, ServiceExt};
-use serde_json::{Value, json};
+use rmcp::{ErrorData, RoleServer, ServiceExt};
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
+use super::batch;
 use super::calls::Calls;
-use super::mcp::{Server, wrap_arguments};
+use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::limits;
 
 type Incoming = RxJsonRpcMessage<RoleServer>;
 
-const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
-
 pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Result<()> {
-    let (sender, receiver) = mpsc::channel(4);
-    std::thread::Builder::new().spawn(move || read_messages(&sender))?;
-    let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), stop: stop.clone() };
+    let ((messages, receiver), output) = (mpsc::channel(4), Output::default());
+    let reader = Reader { messages, output: output.clone(), has_batches: false };
+    std::thread::Builder::new().spawn(move || reader.run())?;
+    let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), output, stop: stop.clone() };
     // The SDK gives up on a client whose first message is out of turn, so it is started again.
     while !stop.is_cancelled() {
         if let Ok(running) = Server(calls.clone()).serve(lines.clone()).await {
@@ -36,6 +35,7 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
 #[derive(Clone)]
 struct Lines {
     incoming: Arc<Mutex<mpsc::Receiver<Incoming>>>,
+    output: Output,
     /// Also cancelled when either stream closes.
     stop: CancellationToken,
 }
@@ -47,7 +47,7 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        std::future::ready(write_line(&message).inspect_err(|_| self.stop.cancel()))
+        std::future::ready(self.output.send(&message).inspect_err(|_| self.stop.cancel()))
     }
 
     async fn receive(&mut self) -> Option<Incoming> {
@@ -63,55 +63,119 @@ impl Transport<RoleServer> for Lines {
     }
 }
 
-fn write_line(message: &impl serde::Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    line.push(b'\n');
-    io::stdout().lock().write_all(&line)
-}
+/// Standard output, where the replies to a batch wait for each other.
+#[derive(Clone, Default)]
+struct Output(Arc<std::sync::Mutex<batch::Open>>);
 
-fn read_messages(messages: &mpsc::Sender<Incoming>) -> io::Result<()> {
-    let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
-    loop {
-        let mut line = Vec::new();
-        if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-            return Ok(());
-        }
-        let mut tail = Vec::new();
-        let parsed = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
-            while !tail.ends_with(b"\n") {
-                tail.drain(..tail.len().saturating_sub(ID_REACH));
-                if input.by_ref().take(1 << 16).read_until(b'\n', &mut tail)? == 0 {
-                    break;
-                }
-            }
-            let refusal = limits::too_large("The request", limits::REQUEST_BYTES);
-            Err(json!({ "code": INVALID_REQUEST, "message": refusal.message(), "data": refusal }))
-        } else if line.trim_ascii().is_empty() {
-            continue;
-        } else {
-            parse(&line)
+impl Output {
+    fn send(&self, message: &TxJsonRpcMessage<RoleServer>) -> io::Result<()> {
+        let line = Some(serde_json::to_string(message)?);
+        let id = match message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
         };
-        match parsed {
-            Ok(message) => messages.blocking_send(message).map_err(io::Error::other)?,
-            Err(error) => {
-                write_line(&json!({ "jsonrpc": "2.0", "id": find_id(&line, &tail), "error": error }))?
-            }
-        }
+        self.write(|open| if let Some(id) = id { open.settle(id, line) } else { line })
+    }
+
+    fn write(&self, line: impl FnOnce(&mut batch::Open) -> Option<String>) -> io::Result<()> {
+        let line = line(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        line.map_or(Ok(()), |line| io::stdout().lock().write_all((line + "\n").as_bytes()))
     }
 }
 
-fn parse(line: &[u8]) -> Result<Incoming, Value> {
-    let error = |code, message: String| json!({ "code": code, "message": message });
-    let text = std::str::from_utf8(line)
-        .map_err(|cause| error(PARSE_ERROR, format!("The message is not UTF-8: {cause}.")))?;
-    serde_json::from_str(&wrap_arguments(text.trim_start_matches('\u{FEFF}'))).map_err(|cause| {
-        match cause.is_data() {
-            true => error(
-                INVALID_REQUEST,
-                "The message is not a JSON-RPC request of the Model Context Protocol.".to_owned(),
-            ),
-            false => error(PARSE_ERROR, format!("The message is not JSON: {cause}.")),
+struct Reader {
+    messages: mpsc::Sender<Incoming>,
+    output: Output,
+    has_batches: bool,
+}
+
+impl Reader {
+    fn run(mut self) -> io::Result<()> {
+        let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
+        loop {
+            let mut line = Vec::new();
+            if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+                return Ok(());
+            }
+            let mut tail = Vec::new();
+            let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
+                while !tail.ends_with(b"\n") {
+                    tail.drain(..tail.len().saturating_sub(ID_REACH));
+                    if input.by_ref().take(1 << 16).read_until(b'\n', &mut tail)? == 0 {
+                        break;
+                    }
+                }
+                let refusal = limits::too_large("The request", limits::REQUEST_BYTES);
+                Err(ErrorData::invalid_request(refusal.to_string(), serde_json::to_value(&refusal).ok()))
+            } else if line.trim_ascii().is_empty() {
+                continue;
+            } else {
+                self.take(&line)
+            };
+            taken.unwrap_or_else(|error| {
+                self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)))
+            })?;
         }
+    }
+
+    /// Hands a line's messages on, unless the line is refused whole.
+    fn take(&mut self, line: &[u8]) -> Result<io::Result<()>, ErrorData> {
+        let text = std::str::from_utf8(line)
+            .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
+            .trim_start_matches('\u{FEFF}');
+        let Some(texts) = batch::split(text, self.has_batches) else { return Ok(self.pass(parse(text)?)) };
+        let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
+        for text in texts? {
+            match parse(text) {
+                Ok(JsonRpcMessage::Request(request)) if requests.contains(&request.id) => {
+                    let repeated =
+                        ErrorData::invalid_request("Two requests of the batch have this id.", None);
+                    replies.push(error_reply(Some(request.id), repeated));
+                }
+                Ok(message) => {
+                    requests.extend(if let JsonRpcMessage::Request(request) = &message {
+                        Some(request.id.clone())
+                    } else {
+                        None
+                    });
+                    messages.push(message);
+                }
+                Err(error) => replies.push(error_reply(find_id(text.as_bytes(), &[]), error)),
+            }
+        }
+        let noted = self.output.write(|open| open.add(requests, replies));
+        Ok(noted.and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message))))
+    }
+
+    fn pass(&mut self, message: Incoming) -> io::Result<()> {
+        match &message {
+            JsonRpcMessage::Request(request) => {
+                if let ClientRequest::InitializeRequest(hello) = &request.request {
+                    self.has_batches = hello.params.protocol_version.as_str() == batch::REVISION;
+                }
+            }
+            // A cancelled request gets no reply, so its batch must not wait for one.
+            JsonRpcMessage::Notification(notice) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    self.output.write(|open| open.settle(id, None))?;
+                }
+            }
+            _ => {}
+        }
+        self.messages.blocking_send(message).map_err(io::Error::other)
+    }
+}
+
+fn parse(text: &str) -> Result<Incoming, ErrorData> {
+    serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
+        true => ErrorData::invalid_request(
+            "The message is not a JSON-RPC request of the Model Context Protocol.",
+            None,
+        ),
+        false => ErrorData::parse_error(format!("The message is not JSON: {cause}."), None),
     })
 }
 
@@ -120,7 +184,7 @@ const ID_REACH: usize = 256;
 
 /// The id of a message that cannot be read, so that its sender is not left waiting. Clients write
 /// it before the parameters or last of all.
-fn find_id(line: &[u8], tail: &[u8]) -> Value {
+fn find_id(line: &[u8], tail: &[u8]) -> Option<RequestId> {
     const ID: &str = r#""id"\s*:\s*(-?\d+|"[^"\\]*")"#;
     let end =
         [&line[line.len().saturating_sub(ID_REACH)..], &tail[tail.len().saturating_sub(ID_REACH)..]].concat();
@@ -130,5 +194,4 @@ fn find_id(line: &[u8], tail: &[u8]) -> Value {
     };
     search(format!(r"^\s*\{{[^{{\[]*?{ID}"), &line[..line.len().min(ID_REACH)])
         .or_else(|| search(format!(r"{ID}[^{{}}]*\}}\s*$"), &end))
-        .unwrap_or_default()
 }

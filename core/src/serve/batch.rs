@@ -1,0 +1,50 @@
+//! JSON-RPC batches, which only one revision of MCP has, and its SDK no longer reads.
+
+use rmcp::ErrorData;
+use rmcp::model::RequestId;
+use serde_json::value::RawValue;
+
+pub(super) const REVISION: &str = "2025-03-26";
+const MOST_MESSAGES: usize = 1000;
+
+/// The messages of a batch; none if the text is no JSON array.
+pub(super) fn split(text: &str, is_allowed: bool) -> Option<Result<Vec<&str>, ErrorData>> {
+    let messages: Vec<&RawValue> =
+        text.trim_start().starts_with('[').then(|| serde_json::from_str(text).ok())??;
+    let flaw = match messages.len() {
+        _ if !is_allowed => {
+            format!("Only revision {REVISION} of the protocol has batches. Send one message at a time.")
+        }
+        1..=MOST_MESSAGES => return Some(Ok(messages.into_iter().map(RawValue::get).collect())),
+        _ => format!("A batch must have 1 to {MOST_MESSAGES} messages."),
+    };
+    Some(Err(ErrorData::invalid_request(flaw, None)))
+}
+
+pub(super) fn join(replies: &[String]) -> Option<String> {
+    (!replies.is_empty()).then(|| format!("[{}]", replies.join(",")))
+}
+
+/// The batches on a stream that still wait for replies.
+#[derive(Default)]
+pub(super) struct Open(Vec<(Vec<RequestId>, Vec<String>)>);
+
+impl Open {
+    /// Notes a batch's requests, and the replies that it has already. Gives the line to write, if it is whole.
+    pub(super) fn add(&mut self, requests: Vec<RequestId>, replies: Vec<String>) -> Option<String> {
+        if requests.is_empty() {
+            return join(&replies);
+        }
+        self.0.push((requests, replies));
+        None
+    }
+
+    /// Takes a request's reply, or none if it was cancelled, and gives the line to write now.
+    pub(super) fn settle(&mut self, id: &RequestId, reply: Option<String>) -> Option<String> {
+        let Some(at) = self.0.iter().position(|(requests, _)| requests.contains(id)) else { return reply };
+        let (mut requests, mut replies) = self.0.swap_remove(at);
+        requests.retain(|other| other != id);
+        replies.extend(reply);
+        self.add(requests, replies)
+    }
+}
