@@ -359,6 +359,22 @@ export interface DeleteAppRequest {
   actor?: string | null;
 }
 
+/** Takes one version back, and keeps later ones. */
+export interface UndoAppRequest {
+  /** The app. */
+  name: string;
+  /** The version to take back. */
+  version: number;
+  /** If set, the app must be at this version. */
+  expected_version?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
 /** Reads a whole app. */
 export interface LoadAppRequest {
   /** The app. */
@@ -373,6 +389,34 @@ export interface FolderRequest {
   folder: string;
   /** Replace differing content on the other side instead of refusing. */
   overwrite?: boolean | null;
+}
+
+/** Removes the versions that are neither among the latest `keep` nor as new as `older_than`. */
+export interface PruneHistoryRequest {
+  /** Default: every app. */
+  name?: string | null;
+  /** How many of the latest versions to keep. */
+  keep?: number | null;
+  /** An age, in seconds or such as "30d", or an ISO 8601 date or time. Only what is older goes. */
+  older_than?: Date | number | string | null;
+}
+
+/** Deletes an app with all its history. */
+export interface PurgeAppRequest {
+  /** The app. */
+  name: string;
+  /** The version that you last read or wrote. */
+  expected_version?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+}
+
+/** Where a backup goes. */
+export interface BackupRequest {
+  /** A SQLite file that does not exist yet. */
+  path: string;
 }
 
 /** Reads a window of a file, chosen by offsets, by lines or by node. */
@@ -855,6 +899,8 @@ export interface HistoryEntry {
   size: number;
   /** When it was written, as ISO 8601 in UTC. */
   updated_at: string;
+  /** The version that it took back, if `undo_app` made it. */
+  undoes?: number;
 }
 
 /** A page of an app's versions. */
@@ -893,6 +939,24 @@ export interface App {
   skill: string | null;
   /** The manifest's exact text, present where `manifest` has lost a big number or the order of keys. */
   manifest_json?: string;
+}
+
+/** What a prune did to one app. */
+export interface PrunedApp {
+  /** The app. */
+  name: string;
+  /** How many versions were removed. */
+  removed: number;
+  /** The oldest version that is left. */
+  oldest_version: number;
+}
+
+/** What a prune did. */
+export interface PrunedHistory {
+  /** How many versions were removed in all. */
+  removed: number;
+  /** Each app that was looked at, by name. */
+  apps: PrunedApp[];
 }
 
 /** The outcome of checking a whole store. */
@@ -1024,6 +1088,7 @@ export interface ToolResults {
   diff_app: AppDiff & { truncated?: boolean; note?: string };
   restore_app: Receipt;
   delete_app: Receipt;
+  undo_app: Receipt & { truncated?: boolean };
   read_file: {
     path: string;
     sha256: string;

@@ -314,6 +314,7 @@ class HistoryEntry(Record):
         actor: Who made it.
         size: The size of `ui` in code points.
         updated_at: When it was written, as ISO 8601 in UTC.
+        undoes: The version that it took back, if `undo_app` made it.
     """
 
     version: int
@@ -321,6 +322,9 @@ class HistoryEntry(Record):
     actor: str | None
     size: int
     updated_at: str
+    undoes: int | None = None
+
+    _optional = ("undoes",)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -374,6 +378,36 @@ class App(Record):
     ui: str
     manifest: dict[str, Any] | None
     skill: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PrunedApp(Record):
+    """What a prune did to one app.
+
+    Attributes:
+        name: The app.
+        removed: How many versions were removed.
+        oldest_version: The oldest version that is left.
+    """
+
+    name: str
+    removed: int
+    oldest_version: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PrunedHistory(Page[PrunedApp]):
+    """What a prune did.
+
+    Attributes:
+        removed: How many versions were removed in all.
+        apps: Each app that was looked at, by name.
+    """
+
+    removed: int
+    apps: Rows[PrunedApp]
+
+    _lists = (("apps", PrunedApp),)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

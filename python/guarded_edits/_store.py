@@ -205,7 +205,9 @@ class AppStore:
         if isinstance(older_than, timedelta):
             older_than = older_than.total_seconds()
         elif isinstance(older_than, date):
-            older_than = (older_than.astimezone() if isinstance(older_than, datetime) else older_than).isoformat()
+            older_than = (
+                older_than.astimezone() if isinstance(older_than, datetime) else older_than
+            ).isoformat()
         return load(PrunedHistory, self._call("prune_history", locals()))
 
     def purge_app(
