@@ -1,9 +1,10 @@
 import os
+import shutil
 import uuid
 
 import pytest
 from guarded_edits import AppStore
-from support import POSTGRES, needs, psql
+from support import POOLER, POSTGRES, needs, psql
 from trees import opener
 
 
@@ -26,9 +27,48 @@ def postgres():
     return f"{POSTGRES}?options=-csearch_path%3D{schema}"
 
 
+@pytest.fixture
+def pooled():
+    """The URL of an empty database of its own, through a transaction pooler."""
+    needs(POOLER, "PgBouncer")
+    database = f"test_{uuid.uuid4().hex}"
+    psql(POSTGRES, f"CREATE DATABASE {database}")
+    return f"{POOLER.rpartition('/')[0]}/{database}"
+
+
+@pytest.fixture(params=["postgres", "pooled"])
+def server(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def cluster():
+    """A server of its own, to restart or reconfigure."""
+    import with_postgres
+
+    needs(with_postgres.PROGRAMS, "PostgreSQL")
+    with with_postgres.cluster() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    needs(shutil.which("chromium"), "Chromium")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def location(request, tmp_path):
-    return str(tmp_path / "apps.db") if request.param == "sqlite" else request.getfixturevalue("postgres")
+    return str(tmp_path / "apps.db") if request.param == "sqlite" else request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from guarded_edits import GuardedEditsError
 
 ROOT = Path(__file__).resolve().parents[2]
 POSTGRES = os.environ.get("GUARDED_EDITS_TEST_POSTGRES")
+POOLER = os.environ.get("GUARDED_EDITS_TEST_POOLER")
 COMMAND = [sys.executable, "-m", "guarded_edits"]
 NODE_COMMAND = ["node", str(ROOT / "node" / "dist" / "command.js")]
 TRACES = ["sveltecomponent", "json-crdt-patch"]
@@ -41,6 +42,19 @@ def refusal(reason, call, *arguments, **options):
         call(*arguments, **options)
     assert caught.value.reason == reason, caught.value
     return caught.value
+
+
+def contents(store, name):
+    """Each version of an app with its entry in the history, newest first."""
+    history = store.app_history(name).to_dict()["history"]
+    return [
+        [entry, entry["action"] == "delete" or store.load_app(name, version=entry["version"]).to_dict()]
+        for entry in history
+    ]
+
+
+# Gives a test's `location` the pooler too.
+through_the_pooler_too = pytest.mark.parametrize("location", ["sqlite", "postgres", "pooled"], indirect=True)
 
 
 def psql(url, sql):

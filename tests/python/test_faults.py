@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 from guarded_edits import AppStore
-from support import http_server, locked, output, post, python, refusal, swap
+from support import http_server, locked, output, post, python, refusal, swap, through_the_pooler_too
 
 WRITER = """
 import sys, guarded_edits
@@ -25,6 +25,7 @@ while True:
 """
 
 
+@through_the_pooler_too
 def test_a_killed_writer_loses_nothing(location, sized):
     rng = random.Random(1)
     with AppStore(location) as store:
@@ -88,6 +89,7 @@ except StoreError as error:
         assert (output(python(code, path)), path.read_bytes()) == ("kept store_unavailable", before)
 
 
+@through_the_pooler_too
 def test_a_lock_held_too_long_is_reported(location):
     with AppStore(location, timeout=0.2) as store:
         store.save_app("a", ui="x")
@@ -97,12 +99,14 @@ def test_a_lock_held_too_long_is_reported(location):
         assert store.edit_app("a", swap("x", "y"), expected_version=1, command_id="c").version == 2
 
 
+@through_the_pooler_too
 def test_a_closed_store_refuses(store):
     store.close()
     store.close()
     assert "closed" in str(refusal("store_unavailable", store.list_apps))
 
 
+@through_the_pooler_too
 def test_a_forked_child_and_its_parent_both_keep_their_writes(location):
     code = """
 import os, sys, guarded_edits as g
@@ -131,6 +135,7 @@ sys.exit(os.wait()[1])
         )
 
 
+@through_the_pooler_too
 def test_a_fork_in_the_middle_of_a_call_is_refused(location):
     code = """
 import os, sys, threading, time, guarded_edits as g
@@ -155,6 +160,7 @@ os.wait()
     assert AppStore(location).load_app("a").ui == "x"
 
 
+@through_the_pooler_too
 def test_64_clients_on_two_servers_lose_nothing(location, sized):
     rounds, apps = sized(40, 1563), 8
     with AppStore(location) as store:

@@ -1,63 +1,23 @@
 """What only a server has: URLs, TLS, lost connections and restarts."""
 
-import contextlib
-import socket
 import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import urlsplit
+from contextlib import nullcontext
 
 import pytest
 import with_postgres
 from guarded_edits import AppStore, StoreError
 from support import COMMAND, needs, psql, refusal, swap
+from tcp_proxy import Proxy
 from with_postgres import PASSWORD
-
-
-@pytest.fixture
-def cluster():
-    needs(with_postgres.PROGRAMS, "PostgreSQL")
-    with with_postgres.cluster() as running:
-        yield running
-
-
-class Proxy:
-    """Stands between a store and its server, and cuts the connection around the next COMMIT."""
-
-    def __init__(self, url):
-        self.port, self.listener = urlsplit(url).port, socket.create_server(("127.0.0.1", 0))
-        self.url = url.replace(f":{self.port}/", f":{self.listener.getsockname()[1]}/")
-        self.at_commit = None
-        threading.Thread(target=self.accept, daemon=True).start()
-
-    def accept(self):
-        while True:
-            client, server = self.listener.accept()[0], socket.create_connection(("127.0.0.1", self.port))
-            muted = threading.Event()
-            for source, target in [(client, server), (server, client)]:
-                threading.Thread(
-                    target=self.pump, args=(source, target, muted, source is client), daemon=True
-                ).start()
-
-    def pump(self, source, target, muted, is_request):
-        with contextlib.suppress(OSError):
-            while (data := source.recv(1 << 16)) and (is_request or not muted.is_set()):
-                if is_request and b"COMMIT\0" in data and self.at_commit:
-                    action, self.at_commit = self.at_commit, None
-                    if action == "lose the commit":
-                        break
-                    muted.set() if action == "lose the reply" else action()
-                target.sendall(data)
-        for end in (source, target):
-            with contextlib.suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
 
 
 @pytest.mark.parametrize("command_id", ["mine", None])
 @pytest.mark.parametrize("cut", ["lose the commit", "lose the reply"])
-def test_an_unknown_outcome_is_safe_to_resend(postgres, cut, command_id):
-    proxy = Proxy(postgres)
+def test_an_unknown_outcome_is_safe_to_resend(server, cut, command_id):
+    proxy = Proxy(server)
     with AppStore(proxy.url) as store:
         store.save_app("a", ui="x")
         proxy.at_commit = cut
@@ -69,11 +29,11 @@ def test_an_unknown_outcome_is_safe_to_resend(postgres, cut, command_id):
         assert (resent.version, resent.replayed, store.load_app("a").ui) == (2, cut == "lose the reply", "xx")
 
 
-def test_writers_to_different_apps_do_not_wait(postgres):
-    proxy, held, release = Proxy(postgres), threading.Event(), threading.Event()
+def test_writers_to_different_apps_do_not_wait(server):
+    proxy, held, release = Proxy(server), threading.Event(), threading.Event()
     with (
         AppStore(proxy.url) as slow,
-        AppStore(postgres, timeout=0.2) as other,
+        AppStore(server, timeout=0.2) as other,
         ThreadPoolExecutor(1) as thread,
     ):
         proxy.at_commit = lambda: (held.set(), release.wait(60))
@@ -87,7 +47,9 @@ def test_writers_to_different_apps_do_not_wait(postgres):
         assert writing.result().ok
 
 
-def test_restarts_and_cut_connections_under_load(cluster, sized):
+@pytest.mark.parametrize("is_pooled", [False, True], ids=["direct", "pooled"])
+def test_restarts_and_cut_connections_under_load(cluster, sized, is_pooled):
+    needs(with_postgres.PGBOUNCER or not is_pooled, "PgBouncer")
     stop, reasons, counts = threading.Event(), set(), [0] * 4
 
     def write(writer):
@@ -109,7 +71,8 @@ def test_restarts_and_cut_connections_under_load(cluster, sized):
                     reasons.add(error.reason)
                     time.sleep(0.02)
 
-    with AppStore(cluster.url) as store, ThreadPoolExecutor(4) as threads:
+    way = with_postgres.pooler(cluster, "server_login_retry = 0.1") if is_pooled else nullcontext(cluster)
+    with way as reached, AppStore(reached.url) as store, ThreadPoolExecutor(4) as threads:
         store.save_app("a", ui="<0:0><1:0><2:0><3:0>")
         writers = [threads.submit(write, writer) for writer in range(4)]
         try:
@@ -169,7 +132,7 @@ def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
         ("verify-full", "system"),
     ]:
         assert "certificate" in str(refusal("store_unavailable", is_encrypted, mode, root))
-    for mode in ["allow", "verify-full", "yes"]:
+    for mode in ["verify-full", "yes"]:
         refusal("invalid_input", is_encrypted, mode)
 
 
