@@ -113,6 +113,30 @@ for (const [backEnd, locate] of Object.entries(BACK_ENDS)) {
   }
 }
 
+test("undo, prune, back up and purge", async (t) => {
+  const store = await AppStore.open(":memory:");
+  await store.saveApp({ name: "a", ui: "🐙 one two" });
+  await store.editApp({ app: "a", edits: swap("one", "1"), expected_version: 1 });
+  await store.editApp({ app: "a", edits: swap("two", "2"), expected_version: 2 });
+  await store.undoApp({ name: "a", version: 2 });
+  assert.equal((await store.appHistory({ name: "a" })).history[0].undoes, 2);
+  const found = await new Toolbox(store, { unit: "utf16" }).call("search_app", { name: "a", query: "2" });
+  assert.equal(found.matches[0].offset, "🐙 one 2".indexOf("2"));
+  for (const older_than of [new Date(0), 3600, "30d"])
+    assert.equal((await store.pruneHistory({ older_than })).removed, 0);
+  await assert.rejects(store.pruneHistory({ keep: 1, older_than: new Date(Number.NaN) }), /older_than/);
+  assert.deepEqual(await store.pruneHistory({ keep: 1, older_than: new Date(Date.now() + 1000) }), {
+    removed: 3,
+    apps: [{ name: "a", removed: 3, oldest_version: 4 }],
+  });
+  const path = join(folder(t), "backup.db");
+  assert.deepEqual(await store.backup({ path }), ["a"]);
+  assert.equal((await store.purgeApp({ name: "a", expected_version: 4 })).version, 5);
+  const backup = await AppStore.open(path);
+  assert.equal((await backup.loadApp({ name: "a" })).ui, "🐙 one 2");
+  await backup.close();
+});
+
 test("the toolbox returns refusals, and takes its options", async () => {
   const store = await AppStore.open(":memory:");
   assert.equal(new Toolbox(store, { read_only: true }).definitions("openai").length, 8);

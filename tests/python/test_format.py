@@ -9,17 +9,9 @@ from pathlib import Path
 
 import pytest
 from guarded_edits import AppStore, NotFoundError, StoreError
-from support import COMMAND, ROOT, refusal, run_sql, swap
+from support import COMMAND, ROOT, contents, refusal, run_sql, swap
 
 FIXTURES = ROOT / "tests" / "fixtures"
-
-
-def contents(store, name):
-    history = store.app_history(name).to_dict()["history"]
-    return [
-        [entry, entry["action"] == "delete" or store.load_app(name, version=entry["version"]).to_dict()]
-        for entry in history
-    ]
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("format-*.db")), ids=lambda path: path.stem)
@@ -30,7 +22,12 @@ def test_each_format_opens_whole(fixture, location, tmp_path):
         with AppStore(place) as store:
             assert {name: contents(store, name) for name in expected["apps"]} == expected["apps"]
             assert all(getattr(store, method)(**request).replayed for method, request in expected["commands"])
-            assert store.edit_app("notes", swap("last", "final"), expected_version=1, on_conflict="rebase").ok
+            for method, request in expected.get("too old", []):
+                refusal("command_id_reused", getattr(store, method), **request)
+            oldest = expected["apps"]["notes"][-1][0]["version"]
+            assert store.edit_app(
+                "notes", swap("last", "final"), expected_version=oldest, on_conflict="rebase"
+            ).ok
             assert store.verify().ok
 
 
@@ -56,7 +53,7 @@ def test_copy_goes_both_ways_and_adds_only_what_is_new(postgres, tmp_path):
 def test_a_newer_store_is_refused(location):
     AppStore(location).close()
     is_file = Path(location).exists()
-    run_sql(location, "PRAGMA user_version = 2" if is_file else "UPDATE guarded_edits_format SET version = 2")
+    run_sql(location, "PRAGMA user_version = 3" if is_file else "UPDATE guarded_edits_format SET version = 3")
     before = is_file and Path(location).read_bytes()
     refusal("store_too_new", AppStore, location)
     assert before == (is_file and Path(location).read_bytes())
