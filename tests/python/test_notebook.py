@@ -1,23 +1,12 @@
 """The notebook views, on a real kernel and in a real browser."""
 
-import shutil
-
 import nbclient
 import nbformat
 import pandas
-import pytest
 from guarded_edits import AppStore, Workspace, edit_text, find_text, read_window
-from playwright.sync_api import sync_playwright
-from support import ROOT, needs, refusal, swap
+from support import ROOT, refusal, swap
 
 MARKUP = "</div></td></span><script>top.pwned=1</script><img src=x onerror=top.pwned=1>\"'&amp; $x$"
-
-
-@pytest.fixture(scope="module")
-def page():
-    needs(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
 
 
 def views(text):
@@ -65,7 +54,7 @@ def test_markup_in_a_text_stays_text(page):
 
 def test_a_preview_runs_but_cannot_reach_the_notebook(page):
     app = """"></iframe><p id=out></p><script>
-        const tried = [() => top.pwned = 1, () => top.document.title, () => document.cookie, () => localStorage.length];
+        const tried = [() => top.pwned = 1, () => top.document.title, () => document.cookie, () => top.localStorage];
         const blocked = tried.filter((attempt) => { try { attempt() } catch { return true } });
         document.addEventListener("securitypolicyviolation",
             () => out.textContent = `${blocked.length} blocked, and no requests`);
@@ -131,13 +120,15 @@ def test_large_results_are_cut_with_a_count():
 def test_tables_load_into_pandas():
     with AppStore(":memory:") as store:
         store.save_app("a", ui="x x")
-        for result, rows in [
-            (store.search_app("a", "x"), "matches"),
-            (store.list_apps(), "apps"),
-            (store.app_history("a"), "history"),
+        for result, rows, unset in [
+            (store.search_app("a", "x"), "matches", {}),
+            (store.list_apps(), "apps", {}),
+            (store.app_history("a"), "history", {"undoes": None}),
         ]:
             for source in (result, result[rows]):
-                assert pandas.DataFrame(source).to_dict("records") == result.to_dict()[rows]
+                assert pandas.DataFrame(source).to_dict("records") == [
+                    row | unset for row in result.to_dict()[rows]
+                ]
 
 
 def test_the_tour_runs_on_a_real_kernel():

@@ -15,7 +15,7 @@ import pytest
 import scripted
 from guarded_edits import AppStore, GuardedEditsError, Toolbox
 from mcp import Client, StdioServerParameters
-from support import COMMAND, NODE_COMMAND, http_server, node, output, post, script, shop, swap
+from support import COMMAND, NODE_COMMAND, http_server, locked, node, output, post, script, shop, swap
 
 LIMIT = 64 << 20
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -36,7 +36,9 @@ def over_stdio(lines, *arguments):
         [*COMMAND, "serve", *arguments], input="\n".join(lines) + "\n", capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
-    return {reply["id"]: reply for reply in map(json.loads, done.stdout.split("\n")[:-1])}
+    replies = list(map(json.loads, done.stdout.split("\n")[:-1]))
+    assert all(reply.get("id", 0) is not None for reply in replies if isinstance(reply, dict))
+    return {"batch" if isinstance(reply, list) else reply.get("id"): reply for reply in replies}
 
 
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
@@ -122,6 +124,93 @@ def test_no_bad_line_ends_the_stdio_server():
     assert replies[3]["error"]["data"]["reason"] == "limit_exceeded"
     assert "twice" in replies[5]["result"]["structuredContent"]["note"]
     assert replies[6]["result"]["structuredContent"]["total"] == 1
+
+
+def over_http(server, body, revision=None):
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    return post(
+        connect(server), "/mcp", body, **headers, **{"MCP-Protocol-Version": revision} if revision else {}
+    )
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol():
+    for name, said in [("find_txt", "the nearest is `find_text`"), ("edit_app", "needs a store")]:
+        with http_server() as server:
+            replies = [
+                over_stdio([INITIALIZE, tool_call(1, name, "{}")])[1],
+                over_http(server, tool_call(1, name, "{}"))[1],
+            ]
+        assert [(reply["error"]["code"], said in reply["error"]["message"]) for reply in replies] == [
+            (-32602, True)
+        ] * 2
+
+
+@pytest.mark.parametrize("line", ["{", "7", "[]", '{"jsonrpc": "2.0", "id": null, "method": "ping"}'])
+def test_a_reply_to_no_known_request_has_no_id(line):
+    with http_server() as server:
+        for reply in [over_stdio([INITIALIZE, line])[None], over_http(server, line)[1]]:
+            assert set(reply) == {"jsonrpc", "error"}
+
+
+def test_batches_work_in_the_revision_that_has_them():
+    notice = '{"jsonrpc": "2.0", "method": "notifications/initialized"}'
+    calls = [tool_call(1, "find_text", '{"text": "a a", "query": "a"}'), tool_call('"b"', "nothing", "{}")]
+    batch = f"[{', '.join([*calls, notice, '7'])}]"
+    old = INITIALIZE.replace("2025-06-18", "2025-03-26")
+    with http_server() as server:
+        for replies in [over_stdio([old, f"[{notice}]", batch])["batch"], over_http(server, batch)[1]]:
+            by_id = {reply.get("id"): reply for reply in replies}
+            assert (len(replies), by_id[1]["result"]["structuredContent"]["total"]) == (3, 2)
+            assert [by_id[id]["error"]["code"] for id in ["b", None]] == [-32602, -32600]
+        for reply in [over_stdio([INITIALIZE, batch])[None], over_http(server, batch, "2025-06-18")[1]]:
+            assert (reply["error"]["code"], "2025-03-26" in reply["error"]["message"]) == (-32600, True)
+
+
+def test_a_batch_does_not_wait_for_a_call_that_was_cancelled(tmp_path):
+    path, ping = str(tmp_path / "a.db"), '{"jsonrpc": "2.0", "id": 2, "method": "ping"}'
+    cancel = '{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}'
+    save = tool_call(1, "save_app", '{"name": "a", "ui": "x"}')
+    AppStore(path).close()
+    with locked(path):
+        replies = over_stdio(
+            [INITIALIZE.replace("2025-06-18", "2025-03-26"), f"[{save}, {ping}]", cancel], "--store", path
+        )
+    assert [reply["id"] for reply in replies["batch"]] == [2]
+
+
+def test_the_app_tools_can_count_utf16(tmp_path):
+    text = "🐙" * 30_001 + " one two"
+    with (
+        AppStore(tmp_path / "a.db") as store,
+        http_server("--store", tmp_path / "a.db", "--unit", "utf16") as server,
+    ):
+        store.save_app("a", ui=text)
+        tools = Toolbox(store, unit="utf16")
+        assert "UTF-16" in json.dumps(tools.definitions())
+        first = tools.call("get_app", {"name": "a"})
+        assert (first["returned"], first["next_offset"], first["total"]) == (60_000, 60_000, 60_010)
+        assert "UTF-16 units 0 to 60000" in first["note"]
+        assert (
+            post(connect(server), "/call/get_app", {"name": "a", "offset": 60_000})[1]["text"] == "🐙 one two"
+        )
+        assert tools.call("get_app", {"name": "a", "offset": 1})["reason"] == "invalid_range"
+        [match] = tools.call("search_app", {"name": "a", "query": "two"})["matches"]
+        edit = {"offset": 60_007, "length": 3, "expect_hash": match["hash"], "new_string": "2"}
+        assert (match["offset"], store.search_app("a", "two").matches[0].offset) == (60_007, 30_006)
+        store.edit_app("a", swap("one", "🐙1"), expected_version=1)
+        store.edit_app("a", swap("🐙1", "🐙🐙1"), expected_version=2)
+        call = {"app": "a", "edits": [edit], "command_id": "c"}
+        assert (
+            tools.call("edit_app", {**call, "expected_version": 3})["problems"][0]["suggestion"]["offset"]
+            == 60_009
+        )
+        call |= {"expected_version": 1, "on_conflict": "rebase"}
+        assert post(connect(server), "/call/edit_app", call)[1]["version"] == 4
+        assert (
+            tools.call("edit_app", call)["replayed"],
+            Toolbox(store).call("edit_app", call)["reason"],
+        ) == (True, "command_id_reused")
+        assert store.load_app("a").ui.endswith("🐙 🐙🐙1 2")
 
 
 def test_http_statuses(tmp_path):

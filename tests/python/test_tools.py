@@ -89,7 +89,7 @@ def test_annotations_are_true(store):
     safe = {"destructiveHint": False, "idempotentHint": True, "openWorldHint": False}
     assert (hints["apply_guarded_text_edits"], hints["edit_app"]) == (
         {**safe, "readOnlyHint": True},
-        {**safe, "readOnlyHint": False},
+        {**safe, "readOnlyHint": False, "destructiveHint": True},
     )
     read_only = [tool["name"] for tool in Toolbox(store, read_only=True).definitions()]
     assert read_only == [name for name, hint in hints.items() if hint["readOnlyHint"]]
