@@ -4,7 +4,9 @@ import asyncio
 import itertools
 import os
 import random
+import socket
 import statistics
+import struct
 import sys
 import tempfile
 import time
@@ -14,7 +16,11 @@ from pathlib import Path
 from guarded_edits import AppStore
 from plain import FullCopyStore
 
+sys.path.append(str(Path(__file__).resolve().parent.parent / "scripts"))
+from tcp_proxy import Proxy
+
 TURNS, EDITS_A_TURN = 6, 300
+SSL_REQUEST, GSS_REQUEST = 80877103, 80877104
 
 
 def small_edit(version):
@@ -61,7 +67,7 @@ def edits(workloads):
             tempfile.TemporaryDirectory() as folder,
             AppStore(Path(folder, "a.db") if kind == "SQLite" else server, sync=sync) as store,
         ):
-            existing = [app.version for app in store.list_apps()]
+            existing = [app.version for app in store.list_apps() if app.name == "a"]
             first = store.save_app("a", ui=text, expected_version=existing[0] if existing else None).version
             theirs, ours = FullCopyStore(Path(folder, "b.db"), sync, text), editor(store)
             editors = {
@@ -70,6 +76,36 @@ def edits(workloads):
             }
             yield f"{kind}, {sync}", mean_edit_times(editors)
             assert store.load_app("a").ui == theirs.text()
+
+
+def far_away(workloads):
+    """Beside one bare exchange with the server, through the same proxy: a question that it answers in one byte."""
+    server = os.environ.get("GUARDED_EDITS_TEST_POSTGRES")
+    for milliseconds in [1, 20] if server else []:
+        proxy, name = Proxy(server, milliseconds / 1000), f"far{milliseconds}"
+        times = {"one round trip": [], "`edit_app`": [], "`get_app`": []}
+        with AppStore(proxy.url) as store:
+            store.save_app(name, ui=marked(workloads["app"]))
+            for version in range(1, 201):
+                edits = [dict(zip(["old_string", "new_string"], small_edit(version), strict=True))]
+                with socket.create_connection(("127.0.0.1", proxy.port)) as bare:
+                    # The first exchange waits for the server to start a process.
+                    bare.sendall(struct.pack("!II", 8, SSL_REQUEST))
+                    bare.recv(1)
+                    marks = [time.perf_counter()]
+                    bare.sendall(struct.pack("!II", 8, GSS_REQUEST))
+                    assert bare.recv(1) in (b"N", b"G")
+                    marks.append(time.perf_counter())
+                    store.edit_app(name, edits, expected_version=version, command_id=str(uuid.uuid4()))
+                    marks.append(time.perf_counter())
+                    store.get_app(name, length=9)
+                    marks.append(time.perf_counter())
+                for samples, (start, end) in zip(times.values(), itertools.pairwise(marks), strict=True):
+                    samples.append(1e6 * (end - start))
+        yield (
+            f"{milliseconds} ms added",
+            {label: statistics.median(samples) for label, samples in times.items()},
+        )
 
 
 def history_length(workloads):

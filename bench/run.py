@@ -47,6 +47,7 @@ SECTIONS = {
     "node-diffs": ("Diffs, Node", in_node("diffs")),
     "python-store": ("A small edit to a 160 KB app, Python", python_store.edits),
     "node-store": ("A small edit to a 160 KB app, Node", in_node("store")),
+    "far": ("A cached 160 KB app on a distant PostgreSQL, Python", python_store.far_away),
     "history": ("A 160 KB app as its versions add up", python_store.history_length),
     "mcp": ("A call over MCP stdio, at normal", python_store.over_mcp),
     "files": ("One small edit to each file, Python", files.edits),
