@@ -99,9 +99,7 @@ impl Session {
         met_read_only: Arc<AtomicBool>,
     ) -> Self {
         // Every statement goes by a key, whatever the statistics say of the tables' sizes.
-        let mut settings =
-            "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off"
-                .to_owned();
+        let mut settings = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off".to_owned();
         settings.extend(
             schema.map(|name| format!(r#"; SET LOCAL search_path = "{}""#, name.replace('"', r#""""#))),
         );
