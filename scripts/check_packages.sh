@@ -21,7 +21,7 @@ version="$("$bin/python" scripts/version.py)"
 echo "== The crate"
 cargo package --quiet --locked --allow-dirty -p guarded-edits
 cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
-  holds_only '^(src/.*\.rs|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
+  holds_only '^(src/.*\.(rs|js)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
 
 echo "== The wheel and the sdist"
 "$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
@@ -30,7 +30,7 @@ echo "== The wheel and the sdist"
 "$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
   holds_only '^guarded_edits/(\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
 tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
-  holds_only '^(core|python)/.*\.(rs|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
+  holds_only '^(core|python)/.*\.(rs|js|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
 "$bin/python" -m venv "$out/venv"
 "$out/venv/bin/pip" install --quiet --no-index "$out"/*.whl
 [[ "$("$out/venv/bin/guarded-edits" --version)" == "guarded-edits $version" ]]
