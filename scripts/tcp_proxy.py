@@ -18,6 +18,8 @@ class Proxy:
         self.port: int = self._listener.getsockname()[1]
         self.url = url.replace(f":{self._port}/", f":{self.port}/")
         self.at_commit: Literal["lose the commit", "lose the reply"] | Callable[[], object] | None = None
+        # Some bytes, which request that holds them is meant, and what to do before it passes.
+        self.at_request: tuple[bytes, int, Callable[[], object]] | None = None
         self.round_trips = 0
         self._is_answered = True
         _start(self._accept)
@@ -47,6 +49,11 @@ class Proxy:
                     continue
                 self.round_trips += is_request and self._is_answered
                 self._is_answered = not is_request
+                if is_request and self.at_request and self.at_request[0] in data:
+                    mark, count, then = self.at_request
+                    self.at_request = (mark, count - 1, then) if count > 1 else None
+                    if count == 1:
+                        then()
                 if is_request and b"COMMIT\0" in data and self.at_commit:
                     action, self.at_commit = self.at_commit, None
                     if action == "lose the commit":

@@ -27,6 +27,7 @@ from support import (
     swap,
     through_the_pooler_too,
 )
+from tcp_proxy import Proxy
 
 FIXTURE = ROOT / "tests" / "fixtures" / "format-1.db"
 
@@ -291,6 +292,26 @@ def test_readers_see_no_damage_meanwhile(location, tmp_path, sized):
         finally:
             stop.set()
         assert min(readers) > 1
+
+
+@pytest.mark.parametrize("how", ["prune", "purge"])
+def test_a_backup_starts_an_app_again_if_it_is_forgotten_half_way(postgres, tmp_path, how):
+    def forget():
+        if how == "prune":
+            store.prune_history(keep=2)
+        else:
+            store.purge_app("a", expected_version=600)
+
+    proxy = Proxy(postgres)
+    with AppStore(postgres, sync="normal") as store, AppStore(proxy.url) as slow:
+        grow(store, 600)
+        # By then the first 256 versions have been copied.
+        proxy.at_request = (b"payload FROM", 2, forget)
+        slow.backup(tmp_path / "backup.db")
+        assert proxy.at_request is None
+        with AppStore(tmp_path / "backup.db") as backup:
+            assert (contents(backup, "a"), backup.verify().ok) == (contents(store, "a"), True)
+            assert backup.list_apps() == store.list_apps()
 
 
 def test_a_copy_goes_on_across_prunes_on_either_side(store, location, tmp_path):

@@ -110,7 +110,7 @@ fn copy_app(
         None => oldest,
     };
     // An attempt that a prune cut short has left rows.
-    copy.log.remove(first..=LAST_VERSION)?;
+    copy.log.remove(copy.head.as_ref().map_or(0, |_| first)..=LAST_VERSION)?;
     original.log.walk(first..=listed.max(oldest), |entry, payload| {
         report(entry.version);
         copy.log.append(&entry, &payload)
