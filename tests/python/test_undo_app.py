@@ -36,6 +36,30 @@ def test_a_collision_changes_nothing_until_the_later_version_is_undone(store):
     assert store.load_app("a").ui == "red apple, green plum"
 
 
+@pytest.mark.parametrize(
+    "edits",
+    [
+        [
+            ("<h2>List</h2>\n<li>milk</li>\n", "<h2>List</h2>\n"),
+            ("<h2>Notes</h2>", "<li>milk</li>\n<h2>Notes!</h2>"),
+        ],
+        [
+            ("<li>milk</li>\n<h2>Notes</h2>", "<h2>Notes</h2>"),
+            ("<h2>List</h2>\n", "<h2>List!</h2>\n<li>milk</li>\n"),
+        ],
+    ],
+)
+def test_removed_text_is_not_put_back_where_a_later_write_has_inserted(edits):
+    text = "<h2>List</h2>\n<li>milk</li>\n<h2>Notes</h2>\n"
+    store, workspace = AppStore(":memory:"), Workspace.in_memory({"a": text})
+    store.save_app("a", ui=text)
+    for old, new in edits:
+        edit(store, old, new)
+        workspace.edit_file("a", swap(old, new))
+    refusal("version_conflict", store.undo_app, "a", 2)
+    refusal("file_changed", workspace.undo, 1)
+
+
 def test_a_save_is_taken_back_in_every_slot(store):
     store.save_app(
         "a", ui="<h1>Old title</h1>\n<p>some body</p>", manifest={"colour": "red", "size": 1}, description="d"

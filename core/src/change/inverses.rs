@@ -14,5 +14,19 @@ pub(crate) fn inverses(before: &str, after: &str, named: Option<Change>) -> Vec<
     for edit in guarded_edits(after, &fine, Unit::Utf8) {
         framed.push(edit.start..edit.end, &edit.replacement, 0);
     }
-    named.into_iter().chain([fine, framed]).collect()
+    named.map(|named| with_bare_insertions(after, &named)).into_iter().chain([fine, framed]).collect()
+}
+
+/// Text that comes back at the edge of its context must meet what was inserted there since, as a bare insertion does.
+fn with_bare_insertions(text: &str, change: &Change) -> Change {
+    let mut bare = Change::default();
+    for splice in change.splices() {
+        let (old, kept) = (splice.old.clone(), text.get(splice.old).unwrap_or_default());
+        match (splice.new.strip_prefix(kept), splice.new.strip_suffix(kept)) {
+            (Some(added), _) => bare.push(old.end..old.end, added, 0),
+            (_, Some(added)) => bare.push(old.start..old.start, added, 0),
+            _ => bare.push(old, splice.new, 0),
+        }
+    }
+    bare
 }

@@ -90,6 +90,13 @@ pub(super) fn command_forgotten(command_id: &str, oldest: u64, latest: u64) -> E
     at_version(Error::unchanged(Reason::CommandIdReused, message), latest)
 }
 
+pub(super) fn nothing_before(name: &str, oldest: u64) -> Error {
+    let message = format!(
+        "An undo needs the version before, and of \"{name}\" the oldest that is kept is {oldest}. Make the change by edits."
+    );
+    Error::unchanged(Reason::VersionNotFound, message)
+}
+
 pub(super) fn undone_already(name: &str, version: u64, undo: u64, latest: u64) -> Error {
     let message = format!(
         "Version {version} of \"{name}\" was taken back already, by version {undo}. To redo it, undo version {undo}."

@@ -55,6 +55,9 @@ impl Timeline<'_> {
         if let Some(undo) = since.undone_by {
             return Err(refusals::undone_already(self.name(), version, undo, self.latest()?.version));
         }
+        if version > 1 && version == self.log.oldest {
+            return Err(refusals::nothing_before(self.name(), version));
+        }
         let previous = (version > 1).then(|| self.numbered(version - 1)).transpose()?;
         let (before, after, now) =
             (self.content(previous.as_ref())?, self.content(Some(&entry))?, self.current()?);
