@@ -37,6 +37,7 @@ def names(home):
             cluster.url, f"CREATE USER odd SUPERUSER PASSWORD '{ODD_PASSWORD}'; CREATE USER carded SUPERUSER"
         )
         psql(cluster.url, "CREATE DATABASE odd")
+        psql(cluster.url, "CREATE USER asks SUPERUSER PASSWORD '77?Xy=9k'")
         for name in ["server.crt", "server.key", "ca.crt"]:
             cluster.write(f"data/{name}", (home / name).read_text())
         rules = [
@@ -90,6 +91,10 @@ SET_UPS = {
         {},
     ),
     "a port in the query": (FULL.replace("{port}", "1") + "?port={port}", {}),
+    "a bare ? in the password": ("postgresql://asks:77?Xy=9k@127.0.0.1:{port}/odd", {}),
+    "an @ in the query": (FULL + "?options=-cmy.mail%3Da@b", {}),
+    "a repeated port": (FULL + "?port=1&port={port}", {}),
+    "a certificate that is absent": (FULL, {"PGSSLCERT": "{here}/absent.crt"}),
     "a socket": ("postgresql:///postgres", {**VARIABLES, "PGHOST": "{socket}"}),
     "hostaddr": (FULL.replace("127.0.0.1", "db.invalid") + "?hostaddr=127.0.0.1", {}),
     "PGHOSTADDR alone": ("postgresql://tester:{password}@:{port}/postgres", {"PGHOSTADDR": "127.0.0.1"}),
@@ -152,7 +157,7 @@ def test_it_connects_as_psql_does(set_up, case, monkeypatch):
         FULL + "?sslmode=require&supa=base-pooler.x",
         FULL + "?sslmode=require&channel_binding=require",
         FULL + "?sslmode=no-verify",
-        "jdbc:postgresql://127.0.0.1:{port}/postgres?user=tester&password={password}&currentSchema=public",
+        "jdbc:postgresql://127.0.0.1:{port}/postgres?user=tester&password={password}&currentSchema=absent,PUBLIC",
     ],
 )
 def test_a_url_from_another_tool_is_taken(set_up, url):
@@ -168,7 +173,10 @@ def test_a_url_from_another_tool_is_taken(set_up, url):
         ("invalid_input", "sslcrl", FULL + "?sslcrl=revoked.pem", {}),
         ("invalid_input", "sslmod", FULL + "?sslmod=require", {}),
         ("invalid_input", "passphrase", CARDED + "?sslcert={home}/carded.crt&sslkey={home}/locked.key", {}),
-        ("invalid_input", "sslcert", CARDED + "?sslcert={here}/absent.crt", {}),
+        ("invalid_input", "sslcert", CARDED + "?sslcert={home}/carded.key", {}),
+        ("invalid_input", "%2F", "postgresql://127.0.0.1:{port}/db@127.0.0.1", {}),
+        ("store_unavailable", '"db@127.0.0.1"', "postgresql://127.0.0.1/db@127.0.0.1", VARIABLES),
+        ("store_unavailable", "`schema`", FULL + "?schema=absent';--", {}),
         ("invalid_input", '"shop"', FULL + "?service=shop", {}),
         ("store_unavailable", "certificate", CARDED, {}),
         ("store_unavailable", "channel binding", FULL + "?sslmode=disable", {"PGCHANNELBINDING": "require"}),

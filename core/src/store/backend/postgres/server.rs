@@ -67,8 +67,8 @@ impl Backend for Server {
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
-        let (client, schema) = (self.reach(&runtime)?, self.target.schema.as_deref());
-        let mut session = Session::new(client, runtime, &self.options, schema, self.prefers_writable.clone());
+        let (client, path) = (self.reach(&runtime)?, self.target.search_path.as_deref());
+        let mut session = Session::new(client, runtime, &self.options, path, self.prefers_writable.clone());
         if !is_set_up(&mut session)? {
             if if_absent != IfAbsent::Create {
                 return Err(no_store(self.location()));

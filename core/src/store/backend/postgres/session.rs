@@ -95,13 +95,14 @@ impl Session {
         client: Client,
         runtime: Runtime,
         options: &StoreOptions,
-        schema: Option<&str>,
+        search_path: Option<&str>,
         met_read_only: Arc<AtomicBool>,
     ) -> Self {
         // Every statement goes by a key, whatever the statistics say of the tables' sizes.
         let mut settings = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off".to_owned();
+        let literal = |text: &str| text.replace('\\', r"\\").replace('\'', "''");
         settings.extend(
-            schema.map(|name| format!(r#"; SET LOCAL search_path = "{}""#, name.replace('"', r#""""#))),
+            search_path.map(|path| format!("; SELECT set_config('search_path', E'{}', true)", literal(path))),
         );
         Self {
             client,
@@ -176,6 +177,9 @@ impl Session {
                 | &SqlState::DATA_CORRUPTED
                 | &SqlState::INDEX_CORRUPTED,
             ) => corrupt(cause(&error)),
+            Some(&SqlState::INVALID_SCHEMA_NAME) => unavailable(
+                "no schema on its `search_path` exists. Create one, or correct the URL's `schema`",
+            ),
             _ => unavailable(cause(&error)),
         }
     }

@@ -62,6 +62,10 @@ impl Settings {
     }
 }
 
+pub(super) fn has_variable(key: &str) -> bool {
+    VARIABLES.iter().any(|(own, _)| *own == key)
+}
+
 /// One of libpq's files for the user, which has another place and name on Windows.
 pub(super) fn users_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
     match cfg!(windows) {

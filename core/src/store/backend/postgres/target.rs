@@ -27,7 +27,7 @@ pub(crate) struct Target {
     kinds: &'static [TargetSessionAttrs],
     passfile: Option<PathBuf>,
     pub(super) tls: MakeRustlsConnect,
-    pub(super) schema: Option<String>,
+    pub(super) search_path: Option<String>,
     /// Rebuilt from the parts that are no secret.
     pub(super) location: String,
 }
@@ -47,16 +47,18 @@ impl Target {
         let of_service = service.as_deref().map(service::settings_of).transpose()?;
         let mut settings = settings.or(of_service.unwrap_or_default()).or(environment);
         let (hosts, (modes, tls)) = (hosts(&mut settings)?, tls::set_up(&mut settings)?);
-        let (kinds, schema) =
-            (kinds(settings.take("target_session_attrs").as_deref())?, settings.take("schema"));
+        let kinds = kinds(settings.take("target_session_attrs").as_deref())?;
+        let schema = settings.take("schema").map(|name| format!(r#""{}""#, name.replace('"', r#""""#)));
+        let search_path = schema.or(settings.take("search_path"));
         let passfile =
             settings.take("passfile").map(PathBuf::from).or_else(|| users_file(".pgpass", "pgpass.conf"));
         let passfile = passfile.and_then(|path| std::path::absolute(path).ok());
         let shared = config(settings)?;
         let [user, database] = [shared.get_user(), shared.get_dbname()].map(Option::unwrap_or_default);
         let host = if hosts[0].is_socket() { "" } else { &hosts[0].name };
-        let location = format!("postgresql://{user}@{host}:{}/{database}", hosts[0].port);
-        Ok(Self { hosts, shared, modes, kinds, passfile, tls, schema, location })
+        let mut location = format!("postgresql://{user}@{host}:{}/{database}", hosts[0].port);
+        location.extend(search_path.as_ref().map(|path| format!("?search_path={path}")));
+        Ok(Self { hosts, shared, modes, kinds, passfile, tls, search_path, location })
     }
 
     /// Each way to connect, in the order to try them, with any reason why it has no password.

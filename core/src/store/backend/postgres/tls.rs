@@ -34,7 +34,8 @@ pub(super) fn set_up(settings: &mut Settings) -> Result<(&'static [SslMode], Mak
     let builder =
         builder.map_err(unavailable)?.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let files = ["sslcert", "sslkey"].map(|key| settings.take(key).map(PathBuf::from));
-    let is_named = files[0].is_some() && modes != [SslMode::Disable];
+    // As in libpq, a certificate that does not exist is none.
+    let is_named = files[0].as_ref().is_some_and(|file| file.exists()) && modes != [SslMode::Disable];
     let mut tls = match identity(files) {
         // Unlike `with_client_auth_cert`, this takes the version 1 certificates that `openssl x509 -req` makes.
         Ok(own) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own))),

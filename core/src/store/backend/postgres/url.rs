@@ -2,8 +2,8 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::settings::{Settings, unusable};
-use crate::{Error, Result};
+use super::settings::{Settings, has_variable, unusable};
+use crate::Result;
 
 /// What only tunes another tool's driver or pool, or tells it of a pooler.
 const OF_OTHER_TOOLS: [&str; 16] = [
@@ -33,15 +33,8 @@ pub(in crate::store::backend) fn after_scheme(text: &str) -> Option<&str> {
 
 /// `url` is what follows the scheme.
 pub(super) fn parse(url: &str) -> Result<Settings> {
-    // A password may hold `?`, so the query starts after the credentials.
-    let has_credentials = |(before, _): &(&str, &str)| !before.contains('=') || !before.contains('?');
-    let (credentials, rest) = url.split_once('@').filter(has_credentials).unwrap_or(("", url));
+    let (credentials, rest) = credentials_and_rest(url)?;
     let (address, query) = rest.split_once('?').unwrap_or((rest, ""));
-    if address.contains('@') {
-        return Err(Error::invalid(
-            "The PostgreSQL URL has more than one `@`. Write `@` in a password as %40.",
-        ));
-    }
     let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
     let (authority, database) = address.split_once('/').unwrap_or((address, ""));
     let mut settings = Settings::default();
@@ -58,13 +51,16 @@ pub(super) fn parse(url: &str) -> Result<Settings> {
         let list = || decoded(value).split(',').map(str::to_owned).collect::<Vec<_>>();
         match (&*decoded(key), value) {
             ("host", _) => hosts.extend(list().iter().map(|host| host_and_port(host))),
-            ("port", _) => ports.extend(list()),
+            ("port", _) if hosts.len() > 1 => ports.extend(list()),
+            ("port", _) => ports = list(),
             ("hostaddr", _) => addresses.extend(list()),
             ("ssl" | "requiressl", "true" | "1") => implied.set("sslmode", "require"),
             ("ssl", "false" | "0") => implied.set("sslmode", "disable"),
             ("requiressl", "0") => {}
             ("ssl", mode) => implied.set("sslmode", mode),
-            ("currentSchema", _) => implied.set("schema", decoded(value)),
+            ("currentSchema", _) => implied.set("search_path", decoded(value)),
+            ("ApplicationName", _) => implied.set("application_name", decoded(value)),
+            ("connectTimeout", _) => implied.set("connect_timeout", value),
             ("keepalives_retries", _) => implied.set("keepalives_count", value),
             (key, _) if OF_OTHER_TOOLS.contains(&key) => {}
             (key, _) => settings.set(key, percent_decode_str(value).collect::<Vec<_>>()),
@@ -78,6 +74,26 @@ pub(super) fn parse(url: &str) -> Result<Settings> {
         }
     }
     Ok(settings.or(implied))
+}
+
+/// A password may hold `?`, `=` or `/`, and a database or a parameter `@`. Where that leaves a doubt, the URL is refused:
+/// a wrong reading would send a password to another host, or show it.
+fn credentials_and_rest(url: &str) -> Result<(&str, &str)> {
+    let Some((before, after)) = url.split_once('@') else { return Ok(("", url)) };
+    let key = before.split_once('?').and_then(|(_, query)| query.rsplit('&').next()?.split_once('='));
+    let is_port = |text: &str| text.parse::<u16>().is_ok();
+    let is_in_doubt = match before.split_once('/').map(|(start, _)| start.rsplit_once(':')) {
+        _ if key.is_some_and(|(key, _)| has_variable(key)) => return Ok(("", url)),
+        Some(None) => return Ok(("", url)),
+        Some(Some((_, end))) if is_port(end) => true,
+        _ => after.split('?').next().is_some_and(|address| address.contains('@')),
+    };
+    if is_in_doubt {
+        return Err(unusable(
+            "it is not clear where its password ends. In a password or a name, write `@` as %40 and `/` as %2F",
+        ));
+    }
+    Ok((before, after))
 }
 
 /// A host and its port, either of which may be empty.
