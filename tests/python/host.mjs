@@ -17,13 +17,16 @@ let bridge;
 
 window.call = (name, input) => client.callTool({ name, arguments: input });
 
-window.show = async (input, sandbox) => {
-  await bridge?.teardownResource({});
-  await bridge?.close();
+window.show = async (input, sandbox, keepsOthers = false) => {
+  if (!keepsOthers) {
+    await bridge?.teardownResource({});
+    await bridge?.close();
+    document.body.replaceChildren();
+  }
   const tool = (await client.listTools()).tools.find(({ name }) => name === "open_app");
   const [loader] = (await client.readResource({ uri: getToolUiResourceUri(tool) })).contents;
   const frame = Object.assign(document.createElement("iframe"), { sandbox, width: 600 });
-  document.body.replaceChildren(frame);
+  document.body.append(frame);
   bridge = new AppBridge(client, { name: "chat", version: "1" }, { serverTools: {}, serverResources: {} });
   bridge.onsizechange = ({ height }) => frame.setAttribute("height", height);
   const ready = new Promise((resolve) => {

@@ -13,7 +13,7 @@ from support import COMMAND, ROOT, http_server, refusal, swap
 TODO = """<!doctype html><html><head><title>To do</title></head><body><h1>To do</h1>
 <form id=add><input id=what required><button>Add</button></form>
 <form id=bare><input id=quick></form>
-<a href="#done">Done</a><p id=filter></p><ul></ul>
+<a href="#done" onclick="event.stopPropagation()">Done</a><p id=filter></p><ul></ul>
 <script>
   var name = "a global of the app's own";
   const items = JSON.parse(localStorage.getItem("items") ?? "[]");
@@ -26,7 +26,11 @@ TODO = """<!doctype html><html><head><title>To do</title></head><body><h1>To do<
     event.target.reset();
     draw();
   });
-  onhashchange = () => filter.textContent = location.hash;
+  onhashchange = () => {
+    filter.textContent = `${location.hash}, ${name}`;
+    history.replaceState(null, "", "#seen");
+    document.title = location.hash;
+  };
   draw();
 </script></body></html>"""
 # The least that a host may give, and what the specification's own example gives.
@@ -43,7 +47,8 @@ def use(app):
         app.locator(field).press("Enter")
         app.get_by_text(text).wait_for()
     app.get_by_role("link").click()
-    app.get_by_text("#done").wait_for()
+    app.get_by_text("#done, a global of the app's own").wait_for()
+    assert app.locator("title").text_content() == "#seen"
     assert app.locator("li").all_inner_texts() == ["milk", "eggs 🥚", "tea"]
 
 
@@ -96,6 +101,18 @@ def test_save_open_click_edit_and_open_again(chat, sandbox):
     chat.show(sandbox, name="other")
     chat.wait_for_function("document.querySelector('iframe').height > 500")
     assert (chat.app.locator("li").count(), chat.asked) == (0, [])
+
+
+def test_two_views_of_an_app_share_its_storage(chat):
+    app = """<button onclick="localStorage.t = (localStorage.t ?? '') + 'x'">add</button><p id=out></p>
+        <script>setInterval(() => out.textContent = `[${localStorage.t}]`, 10)</script>"""
+    chat.call("save_app", name="a", ui=app)
+    for _ in range(2):
+        chat.evaluate("(sandbox) => show({ name: 'a' }, sandbox, true)", SANDBOXES[1])
+    views = [chat.frame_locator("iframe").nth(index).frame_locator("iframe") for index in range(2)]
+    for count in range(1, 4):
+        views[count % 2].get_by_role("button").click()
+        views[1 - count % 2].get_by_text(f"[{'x' * count}]").wait_for()
 
 
 def test_a_refusal_is_shown_as_text(chat):

@@ -162,6 +162,7 @@ def test_batches_work_in_the_revision_that_has_them():
             by_id = {reply.get("id"): reply for reply in replies}
             assert (len(replies), by_id[1]["result"]["structuredContent"]["total"]) == (3, 2)
             assert [by_id[id]["error"]["code"] for id in ["b", None]] == [-32602, -32600]
+        assert over_http(server, f"[{old}]")[1]["error"]["code"] == -32600
         for reply in [over_stdio([INITIALIZE, batch])[None], over_http(server, batch, "2025-06-18")[1]]:
             assert (reply["error"]["code"], "2025-03-26" in reply["error"]["message"]) == (-32600, True)
 

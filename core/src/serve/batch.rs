@@ -15,10 +15,21 @@ pub(super) fn split(text: &str, is_allowed: bool) -> Option<Result<Vec<&str>, Er
         _ if !is_allowed => {
             format!("Only revision {REVISION} of the protocol has batches. Send one message at a time.")
         }
+        _ if messages.iter().any(|message| is_initialize(message)) => {
+            "`initialize` cannot be in a batch. Send it alone.".to_owned()
+        }
         1..=MOST_MESSAGES => return Some(Ok(messages.into_iter().map(RawValue::get).collect())),
         _ => format!("A batch must have 1 to {MOST_MESSAGES} messages."),
     };
     Some(Err(ErrorData::invalid_request(flaw, None)))
+}
+
+fn is_initialize(message: &RawValue) -> bool {
+    #[derive(serde::Deserialize)]
+    struct Request {
+        method: String,
+    }
+    serde_json::from_str::<Request>(message.get()).is_ok_and(|request| request.method == "initialize")
 }
 
 pub(super) fn join(replies: &[String]) -> Option<String> {

@@ -58,6 +58,10 @@ addEventListener("message", ({ source, data }) => {
   else if (source && source === frame?.contentWindow) fromApp(data ?? {});
 });
 
+addEventListener("storage", (event) => {
+  if (event.key === key) frame?.contentWindow?.postMessage({ stored: event.newValue }, "*");
+});
+
 const appInfo = { name: "guarded-edits", version: document.documentElement.dataset.version };
 send({
   id: 0,

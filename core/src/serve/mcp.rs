@@ -46,7 +46,9 @@ impl Server {
 
     /// What the loader needs of an app. Its key keeps what apps store apart from other stores' apps.
     fn for_loader(&self, app: &App) -> Result<Value, ErrorData> {
-        let key = format!("{}:{}", span_hash(self.store()?.location()), app.name);
+        let location = self.store()?.location();
+        let file = std::fs::canonicalize(location).map(|path| path.to_string_lossy().into_owned());
+        let key = format!("{}:{}", span_hash(file.as_deref().unwrap_or(location)), app.name);
         Ok(json!({ "guarded-edits/app": { "name": app.name, "key": key, "page": sandboxed(&app.ui) } }))
     }
 }

@@ -27,36 +27,62 @@
     });
   }
 
-  // The frame's name outlives a reload, and is how the page around it hands back what it has kept.
-  let items = new Map();
-  try {
-    items = new Map(JSON.parse(window.name));
-  } catch {}
+  // The frame's name outlives a reload, and is how the page around it hands back what it has kept. The app gets a
+  // `name` of its own.
+  const items = new Map();
+  const load = (stored) => {
+    try {
+      const entries = new Map(JSON.parse(stored));
+      items.clear();
+      for (const [key, value] of entries) items.set(key, value);
+    } catch {}
+  };
+  load(window.name);
+  const setName = Object.getOwnPropertyDescriptor(window, "name").set.bind(window);
+  Object.defineProperty(window, "name", { value: "", writable: true });
   const keep = () => {
     const stored = JSON.stringify([...items]);
-    window.name = stored;
+    setName(stored);
     tell({ stored });
   };
+  // Another view of the same app has written.
+  addEventListener("message", ({ source, data }) => source === parent && load(data?.stored));
   Object.defineProperty(window, "localStorage", { value: storage(items, keep) });
   Object.defineProperty(window, "sessionStorage", { value: storage(new Map(), () => {}) });
 
-  /** Does what the browser would by default, once the app's own listeners have had their say. */
-  function byDefault(type, action) {
-    const later = (event) => {
-      const act = action(event, event.composedPath()[0]);
-      if (act) setTimeout(() => event.defaultPrevented || act());
+  /** Acts as the browser would by default: after the last of the app's listeners, unless one prevents it. */
+  function byDefault(type, act) {
+    const follow = (event) => {
+      const [path, done] = [event.composedPath(), new AbortController()];
+      const atEnd = (seen) => {
+        const isLast = seen === event && (event.cancelBubble || event.currentTarget === window);
+        if (isLast && !event.defaultPrevented)
+          act(event, (selector) => path.find((node) => node.matches?.(selector)));
+      };
+      for (const node of path) node.addEventListener(type, atEnd, { signal: done.signal });
+      setTimeout(() => done.abort());
     };
-    addEventListener(type, later, true);
+    addEventListener(type, follow, true);
   }
 
-  // A link to "#x" would lead to the address of the page around the frame. This runs after the app's listeners.
-  const stayHere = (event) => {
-    const hash = event.target.closest?.('a[href^="#"]')?.getAttribute("href");
-    if (!hash || event.defaultPrevented) return;
+  // Where the host forbids a <base>, "#x" would lead to the address of the page around the frame.
+  byDefault("click", (event, within) => {
+    const hash = within('a[href^="#"]')?.getAttribute("href");
+    if (!hash) return;
     event.preventDefault();
-    location.hash = hash;
-  };
-  addEventListener("click", stayHere);
+    location.href = `about:srcdoc${hash}`;
+  });
+  for (const method of ["pushState", "replaceState"]) {
+    const own = history[method].bind(history);
+    history[method] = (state, title, url) =>
+      own(state, title, `${url}`.startsWith("#") ? `about:srcdoc${url}` : url);
+  }
+
+  // The policy does not stop a form that is sent to the page itself, which would reload it.
+  byDefault("submit", (event) => {
+    if ((event.submitter?.formMethod || event.target.getAttribute("method")) !== "dialog")
+      event.preventDefault();
+  });
 
   function submit(form, submitter = null) {
     if (!(form.noValidate || submitter?.formNoValidate || form.reportValidity())) return;
@@ -81,14 +107,14 @@
     HTMLFormElement.prototype.requestSubmit = function (submitter) {
       submit(this, submitter);
     };
-    byDefault("click", (_, target) => {
-      const button = target.closest?.("button, input");
-      return submits(button) && button.form && (() => submit(button.form, button));
+    byDefault("click", (_, within) => {
+      const button = within("button, input");
+      if (submits(button) && button.form) submit(button.form, button);
     });
     // With a submit button, Enter clicks that.
-    byDefault("keydown", ({ key, isComposing }, { form, localName }) => {
-      const isImplicit = key === "Enter" && !isComposing && localName === "input" && form;
-      return isImplicit && ![...form.elements].some(submits) && (() => submit(form));
+    byDefault("keypress", ({ key }, within) => {
+      const form = key === "Enter" && within("input")?.form;
+      if (form && ![...form.elements].some(submits)) submit(form);
     });
   }
 

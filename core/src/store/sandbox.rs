@@ -7,6 +7,6 @@ const POLICY: &str = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; for
 pub fn sandboxed(ui: &str) -> String {
     let (script, ui) = (include_str!("sandbox.js"), ui.trim_start_matches('\u{FEFF}'));
     format!(
-        r#"<!doctype html><meta http-equiv="Content-Security-Policy" content="{POLICY}"><script>{script}</script>{ui}"#
+        r#"<!doctype html><meta http-equiv="Content-Security-Policy" content="{POLICY}"><base href="about:srcdoc"><script>{script}</script>{ui}"#
     )
 }
