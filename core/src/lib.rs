@@ -25,8 +25,11 @@
 
 // What only the bindings use is `pub`, and reachable through `host` alone.
 #![cfg_attr(not(feature = "host"), allow(unreachable_pub))]
+// WebAssembly has no disk, and so leaves unused what only serves one.
+#![cfg_attr(target_family = "wasm", allow(dead_code, unused_imports))]
 
 mod change;
+mod clock;
 mod diagnose;
 mod dialect;
 mod edit;

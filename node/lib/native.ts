@@ -4,7 +4,7 @@ import { platformName } from "./platform.js";
 
 /** JSON text. Arguments and results cross into native code in this form. */
 type Json = string;
-/** A change's spans, as src/packed.rs lays them out. */
+/** A change's spans, as the core's host/packed.rs lays them out. */
 type Spans = string;
 /** The original text, whether it has a character above U+00FF, the spans and the new text. */
 export type Change = [text: string, isWide: boolean, spans: Spans, inserted: string];

@@ -1,6 +1,6 @@
 import type { Change } from "./native.js";
 
-/** The number at `index` in a string that src/packed.rs wrote. */
+/** The number at `index` in a string that the core's host/packed.rs wrote. */
 export function numberAt(packed: string, index: number): number {
   const at = 4 * index;
   const low = packed.charCodeAt(at) | (packed.charCodeAt(at + 1) << 8);

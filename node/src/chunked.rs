@@ -83,5 +83,5 @@ pub fn positions<'a>(
         let Some(chunk) = host::utf16(units) else { return Ok(None) };
         offsets.feed(chunk);
     }
-    offsets.finish().map(|positions| env.create_string_latin1(crate::packed::numbers(positions))).transpose()
+    offsets.finish().map(|positions| env.create_string_latin1(host::packed::numbers(positions))).transpose()
 }

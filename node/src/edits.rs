@@ -1,13 +1,12 @@
 //! Plans edits, and works out a result's other parts from the change that JavaScript kept.
 
-use guarded_edits::host::{self, Change, Options, Text};
+use guarded_edits::host::{self, Change, Options, Text, packed};
 use guarded_edits::{DiffOptions, EditOptions};
 use napi::bindgen_prelude::Latin1String;
 use napi::{Env, JsString};
 use napi_derive::napi;
 
 use crate::calls::{run, value};
-use crate::packed;
 use crate::strings::Copied;
 
 fn options<T: Options>(json: &str) -> guarded_edits::Result<T> {

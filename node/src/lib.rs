@@ -12,7 +12,6 @@
 mod calls;
 mod chunked;
 mod edits;
-mod packed;
 mod store;
 mod strings;
 mod threads;
@@ -24,6 +23,9 @@ use napi_derive::napi;
 
 use crate::calls::{run, value};
 use crate::strings::Copied;
+
+#[napi]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[napi]
 pub fn refuse_text(argument: String, json: String) -> napi::Result<()> {

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use cap_std::fs::OpenOptions;
 
 use super::platform;
-use super::root::{Identity, Root, open, split};
+use super::root::{Root, open};
+use super::tree::{Identity, split};
 
 /// Locks that are held until this is dropped. Waiting too long for one is an error of kind `TimedOut`.
 pub(crate) struct Lock {

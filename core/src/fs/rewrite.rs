@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::commit::Commit;
 use super::journal::Journal;
 use super::lock::Lock;
-use super::root::{Node, Root, Snapshot};
+use super::root::Root;
 use super::steps::{FileStep, Steps};
+use super::tree::{Node, Snapshot};
 
 /// A command has no `timeout`, and `xargs -P` may start many at once.
 const TIMEOUT: Duration = Duration::from_secs(60);

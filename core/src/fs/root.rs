@@ -10,52 +10,13 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, OpenOptions};
 
 use super::platform;
+use super::tree::{Node, Snapshot, is_absent, split};
 use crate::limits;
-
-pub(crate) type Bytes = Arc<Vec<u8>>;
-/// A device and an inode.
-pub(crate) type Identity = (u64, u64);
-
-/// What stands at a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Node {
-    Absent,
-    File,
-    Folder,
-    Link(PathBuf),
-    /// A pipe, a socket or a device.
-    Special,
-}
-
-/// A file or a symlink as it was read. A link's bytes are its target.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Snapshot {
-    pub(crate) bytes: Bytes,
-    pub(crate) is_link: bool,
-    pub(crate) is_read_only: bool,
-    pub(crate) has_other_names: bool,
-    pub(crate) mode: Option<u32>,
-    pub(crate) identity: Option<Identity>,
-}
 
 pub(crate) struct Root {
     /// Absolute, without links.
     pub(crate) path: PathBuf,
     folder: Arc<Dir>,
-}
-
-/// A path's folder, which is empty for the root, and its last name.
-pub(crate) fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
-}
-
-/// Whether the error says that nothing can be reached at a path.
-pub(crate) fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) || platform::met_link(error)
 }
 
 /// The value, or none if the error says that nothing is there.

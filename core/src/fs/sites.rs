@@ -10,8 +10,9 @@ use cap_std::fs::{Dir, OpenOptions};
 
 use super::flush::Unflushed;
 use super::platform;
-use super::root::{self, Bytes, Node, Root, if_present, split};
+use super::root::{self, Root, if_present};
 use super::steps::{At, FileStep, OWN_PREFIX, Outcome, Steps};
+use super::tree::{Bytes, Node, split};
 
 /// Folders that are kept open. While one is, renaming it strands no temporary file.
 const MOST_OPEN: usize = 32;

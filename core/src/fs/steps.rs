@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::root::Bytes;
+use super::tree::Bytes;
 use crate::text::hash::is_hex;
 
 /// Where each name of our own starts, beside users' files.
@@ -26,6 +26,17 @@ pub(crate) struct Steps {
 
 impl Steps {
     pub(crate) fn new_token() -> String {
+        // Without a disk no other process sees it, so it need not be random.
+        #[cfg(target_family = "wasm")]
+        {
+            static COUNT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+            format!(
+                "{:016x}{:016x}",
+                crate::clock::now(),
+                COUNT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+            )
+        }
+        #[cfg(not(target_family = "wasm"))]
         uuid::Uuid::new_v4().simple().to_string()
     }
 }

@@ -1,20 +1,23 @@
-//! What the Python and Node bindings build on: host values in, JSON or a [`Change`] out.
+//! What the bindings build on: host values in, JSON or a [`Change`] out.
 //!
 //! This is not a stable interface. It changes with the bindings, which ship together with it.
 
 mod calls;
 mod chunked;
 mod open;
+pub mod packed;
 mod strings;
 mod types;
 
 pub use calls::*;
 pub use chunked::{ChunkedHashes, ChunkedOffsets};
-pub use open::{open_store, open_workspace, workspace_in_memory};
+pub use open::*;
 pub use strings::{ucs2, utf16, utf32};
 pub use types::types;
 
 pub use crate::change::{Change, Splice};
+#[cfg(target_family = "wasm")]
+pub use crate::clock::lend_clock;
 pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;

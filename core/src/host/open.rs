@@ -87,6 +87,7 @@ impl FileOptions {
 }
 
 /// Opens a workspace, from `root` and `options`.
+#[cfg(not(target_family = "wasm"))]
 pub fn open_workspace(arguments: &Value<'_>, check: Option<Check>) -> Result<Workspace> {
     #[derive(Deserialize)]
     struct Open {
@@ -108,4 +109,14 @@ pub fn workspace_in_memory(arguments: &Value<'_>, check: Option<Check>) -> Resul
     }
     let Open { files, options } = read(arguments, Strict)?;
     Workspace::in_memory(files, &options.with(check)?)
+}
+
+/// The refusal of a `method` that WebAssembly cannot have.
+#[cfg(target_family = "wasm")]
+pub fn no_disk(method: &str) -> Error {
+    let message = format!(
+        "`{method}` needs a disk or a database, and this is the WebAssembly build, for browsers and edge runtimes. Use \
+         `Workspace.inMemory` here, or call it in Node, Bun or Deno."
+    );
+    Error::unchanged(crate::Reason::StoreUnavailable, message)
 }

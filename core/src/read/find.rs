@@ -1,7 +1,7 @@
 //! Searches a text and gives each match with what a RANGE edit needs to replace it.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
@@ -142,10 +142,11 @@ impl<'a> Query<'a> {
             }
         };
         // Each match takes linear time, but a pattern that reads to the end for every one is quadratic in all.
-        let (start, allowed) = (Instant::now(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);
+        let (elapsed, allowed) =
+            (crate::clock::stopwatch(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);
         let mut is_late = false;
         let in_time = regex.find_iter(text).enumerate().take_while(|(count, _)| {
-            is_late = count % 64 == 63 && start.elapsed() > allowed;
+            is_late = count % 64 == 63 && elapsed() > allowed;
             !is_late
         });
         let found = collect(text, in_time.map(|(_, found)| found.range()), options);

@@ -14,10 +14,12 @@
 
 pub(crate) mod backend;
 mod cache;
+#[cfg(not(target_family = "wasm"))]
 mod copy;
 mod diff;
 mod edit;
 mod entry;
+#[cfg(not(target_family = "wasm"))]
 mod folder;
 mod forget;
 mod history;
@@ -41,6 +43,7 @@ mod write;
 use std::fmt;
 use std::sync::Arc;
 
+#[cfg(not(target_family = "wasm"))]
 pub use folder::FolderOptions;
 pub use manifest::Manifest;
 pub use options::StoreOptions;

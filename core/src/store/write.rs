@@ -62,7 +62,7 @@ impl AppStore {
     ) -> Result<Receipt> {
         refusals::check_name(name)?;
         let made_up = (sender.command_id.is_none() && self.pool.can_lose_replies())
-            .then(|| uuid::Uuid::new_v4().to_string());
+            .then(crate::fs::steps::Steps::new_token);
         let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
         let attempt = |connection: &mut dyn super::backend::Connection| {
             let (mut timeline, earlier) =
@@ -206,7 +206,7 @@ impl Timeline<'_> {
                 (bytes <= after.bytes() / 2 + SPARE_DELTA_BYTES).then_some(((count + 1, bytes), delta))
             });
         let (chain, payload) = as_delta.unwrap_or_else(|| ((0, 0), after.snapshot()));
-        let now = jiff::Timestamp::now().as_millisecond();
+        let now = crate::clock::now();
         let record = Record {
             action: revision.action,
             actor: actor.map(str::to_owned),

@@ -287,13 +287,20 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     method("guard_edits", Access::Text, handler!(text::guard_edits_in)),
     method("edits_from_lsp", Access::Text, handler!(text::edits_from_lsp_in)),
     method("rebase_edits", Access::Text, handler!(text::rebase_edits_in, input::read_of::<AnyEdit, _>)),
+    #[cfg(not(target_family = "wasm"))]
     method("load_app", Access::Read, on_store!(load_app)),
-    method("export_apps", Access::Read, handler!(stored::export_apps)),
-    method("import_apps", Access::Write, handler!(stored::import_apps)),
+    #[cfg(not(target_family = "wasm"))]
+    method("export_apps", Access::Read, handler!(super::store_methods::export_apps)),
+    #[cfg(not(target_family = "wasm"))]
+    method("import_apps", Access::Write, handler!(super::store_methods::import_apps)),
+    #[cfg(not(target_family = "wasm"))]
     method("prune_history", Access::Write, on_store!(prune_history)),
+    #[cfg(not(target_family = "wasm"))]
     method("purge_app", Access::Write, on_store!(purge_app)),
-    method("backup", Access::Read, handler!(stored::backup)),
-    method("verify", Access::Read, handler!(stored::verify)),
+    #[cfg(not(target_family = "wasm"))]
+    method("backup", Access::Read, handler!(super::store_methods::backup)),
+    #[cfg(not(target_family = "wasm"))]
+    method("verify", Access::Read, handler!(super::store_methods::verify)),
     Operation {
         name: "read_file",
         access: Access::Read,

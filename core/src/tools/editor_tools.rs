@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::deed::{Deed, Voice, end_lines};
 use super::operation::{Context, Output};
-use crate::fs::root::Node;
+use crate::fs::tree::Node;
 use crate::input::{self, Mode, Value};
 use crate::text::quote::quote_path;
 use crate::workspace::{EditFile, Operation, ReadFile, WriteFile, WriteOptions};

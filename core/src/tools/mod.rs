@@ -25,6 +25,8 @@ mod plain;
 mod said;
 mod schema;
 mod show;
+#[cfg(not(target_family = "wasm"))]
+mod store_methods;
 mod store_tools;
 mod text_tools;
 mod toolbox;

@@ -131,7 +131,10 @@ pub(crate) struct Context<'a> {
 
 impl Context<'_> {
     pub(super) fn store(&self) -> Result<&AppStore> {
-        self.store.ok_or_else(|| Error::invalid("This tool needs a store."))
+        // Known to be none in WebAssembly, which lets the linker leave the store out.
+        self.store
+            .filter(|_| !cfg!(target_family = "wasm"))
+            .ok_or_else(|| Error::invalid("This tool needs a store."))
     }
 
     pub(super) fn workspace(&self) -> Result<&Workspace> {

@@ -2,7 +2,7 @@
 //! overrides going in, and a bound on the size coming out.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::books::Offer;
 use super::deed::with_suggestions;
@@ -223,46 +223,4 @@ pub(super) fn open_app(context: &Context<'_>, request: LoadApp) -> Result<Output
     let app = context.store()?.load_app(&request)?;
     let told = Output::of_read(OpenedApp { name: &app.name, version: app.version }, String::new());
     Ok(Output { text: None, app: Some(Box::new(app)), ..told })
-}
-
-/// Where a backup goes.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Backup {
-    /// A SQLite file that does not exist yet.
-    path: String,
-}
-
-pub(super) fn backup(context: &Context<'_>, request: Backup) -> Result<Vec<String>> {
-    context.store()?.backup(request.path)
-}
-
-/// Where apps are exported to or imported from.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Folder {
-    /// The folder that holds one folder for each app.
-    folder: String,
-    /// Replace differing content on the other side instead of refusing.
-    #[serde(default)]
-    overwrite: bool,
-}
-
-pub(super) fn export_apps(
-    context: &Context<'_>,
-    Folder { folder, overwrite }: Folder,
-) -> Result<Vec<String>> {
-    context.store()?.export_apps(folder, &FolderOptions { overwrite })
-}
-
-pub(super) fn import_apps(
-    context: &Context<'_>,
-    Folder { folder, overwrite }: Folder,
-) -> Result<Vec<String>> {
-    context.store()?.import_apps(folder, &FolderOptions { overwrite })
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Nothing {}
-
-pub(super) fn verify(context: &Context<'_>, _: Nothing) -> Result<Verification> {
-    context.store()?.verify()
 }

@@ -16,7 +16,7 @@ use super::results::ChangeReceipt;
 use super::rules::Rules;
 use crate::change::between::line_hunks;
 use crate::change::endings::with_lf;
-use crate::fs::root::Node;
+use crate::fs::tree::Node;
 use crate::text::lines::line_ends;
 use crate::writes::OnConflict;
 use crate::{LineEndings, Reason, Result, TextEdit, Unit};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::index::Index;
 use super::record::Record;
 use crate::Result;
-use crate::fs::root::{Identity, Node, Snapshot};
+use crate::fs::tree::{Identity, Node, Snapshot};
 
 /// What a walk does after an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]

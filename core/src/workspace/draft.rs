@@ -14,7 +14,7 @@ use super::record::{Contents, FileHeader, Header, Record, Side};
 use super::refusals::{self, about};
 use super::rules::Rules;
 use crate::change::Change;
-use crate::fs::root::{Bytes, Identity, Node, Snapshot, join};
+use crate::fs::tree::{Bytes, Identity, Node, Snapshot, join};
 use crate::text::Text;
 use crate::text::hash::sha256;
 use crate::text::quote::quote_path;

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::ErrorKind;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::codec::BOM;
-use super::disk::Disk;
 use super::index::Bounds;
 use super::lsp::ApplyLsp;
 use super::memory::Memory;
@@ -16,12 +14,10 @@ use super::options::{WorkspaceOptions, WriteOptions};
 use super::patch::ApplyPatch;
 use super::policy::Use;
 use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
-use super::refusals::{self, about, refused};
+use super::refusals::about;
 use super::results::{ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::rules::Rules;
-use super::state::Location;
-use crate::fs::root::{Node, Root};
-use crate::writes::Durability;
+use crate::fs::tree::Node;
 use crate::{Error, Reason, Result};
 
 /// The files under a root, or in memory. Clones share it, and all methods are safe across threads
@@ -37,51 +33,11 @@ pub struct Workspace {
     memory: Option<Arc<Memory>>,
 }
 
-fn bounds(options: &WorkspaceOptions) -> Bounds {
+pub(super) fn bounds(options: &WorkspaceOptions) -> Bounds {
     Bounds { changes: options.history_changes, bytes: options.history_bytes }
 }
 
 impl Workspace {
-    /// Opens the folder at `root`, and settles any change there that a kill has cut off.
-    pub fn open(root: impl AsRef<Path>, options: &WorkspaceOptions) -> Result<Self> {
-        let sent = root.as_ref().to_string_lossy();
-        let root = Root::open(root.as_ref()).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                about(Reason::FileNotFound, &sent, "does not exist. The root must be a folder that does.")
-            }
-            ErrorKind::NotADirectory | ErrorKind::InvalidInput => {
-                refused(&sent, "is no folder, so it cannot be the root.")
-            }
-            _ => refusals::io("open", &sent, &error),
-        })?;
-        let named = options.state_dir.as_deref();
-        let unusable = |error| {
-            Error::invalid(format!(
-                "`state_dir` must be a folder for this root's history alone, but {error}."
-            ))
-        };
-        let location = Location::new(&root, named).map_err(unusable)?;
-        if named.is_some() {
-            location.open(&root).map_err(unusable)?;
-        }
-        let state = location
-            .path
-            .strip_prefix(&root.path)
-            .ok()
-            .map(|state| state.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
-        let disk = Disk {
-            root,
-            location,
-            is_read_only: options.read_only,
-            flushes: options.sync == Durability::Full,
-            timeout: options.timeout,
-            bounds: bounds(options),
-        };
-        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
-        rules.catch_up()?;
-        Ok(Self::of(rules, None))
-    }
-
     /// A workspace with no disk, which starts with these paths and texts and follows the same rules.
     pub fn in_memory(
         files: impl IntoIterator<Item = (impl AsRef<str>, impl Into<String>)>,
@@ -109,7 +65,7 @@ impl Workspace {
         Ok(Self::of(open.deny(&options.deny)?, Some(memory)))
     }
 
-    fn of(rules: Rules, memory: Option<Arc<Memory>>) -> Self {
+    pub(super) fn of(rules: Rules, memory: Option<Arc<Memory>>) -> Self {
         Self {
             root: rules.backend.root().map(Path::to_owned),
             rules: Arc::new(Mutex::new(Some(rules.into()))),

@@ -8,7 +8,7 @@ use super::log::Outline;
 use super::record::FileHeader;
 use crate::change::Change;
 use crate::change::rebase::{Carried, Step};
-use crate::fs::root::Bytes;
+use crate::fs::tree::Bytes;
 use crate::plan::over_one_save;
 use crate::text::hash::sha256;
 use crate::{Reason, Result};

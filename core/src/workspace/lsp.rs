@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::draft::Draft;
 use super::paths::Last;
 use super::refusals::{about, refused};
-use crate::fs::root::Node;
+use crate::fs::tree::Node;
 use crate::plan::{check_sha256, plan_lsp};
 use crate::text::quote::quote_path;
 use crate::{Error, LspOptions, LspTextEdit, Reason, Result, Unit};

@@ -13,7 +13,7 @@ use super::index::{Bounds, Index};
 use super::record::Record;
 use super::refusals;
 use crate::Result;
-use crate::fs::root::{Bytes, Identity, Node, Snapshot, join, split};
+use crate::fs::tree::{Bytes, Identity, Node, Snapshot, join, split};
 
 /// The strongest first, as ripgrep has them.
 const IGNORE_FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];

@@ -21,6 +21,7 @@ mod backend;
 mod checks;
 mod codec;
 mod diff;
+#[cfg(not(target_family = "wasm"))]
 mod disk;
 mod draft;
 mod edit;
@@ -32,6 +33,8 @@ mod log;
 mod lsp;
 mod memory;
 mod notebook;
+#[cfg(not(target_family = "wasm"))]
+mod open;
 mod operations;
 mod options;
 mod patch;
@@ -43,11 +46,13 @@ mod policy;
 mod queries;
 mod read;
 mod record;
+#[cfg(not(target_family = "wasm"))]
 mod recovery;
 mod refusals;
 mod results;
 mod rules;
 mod search;
+#[cfg(not(target_family = "wasm"))]
 mod state;
 mod surroundings;
 mod trees;

@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::paths::Last;
 use super::refusals::about;
 use crate::dialect::{Patch, PatchAction, PatchFormat, PatchHunk, PatchOperation};
-use crate::fs::root::{Node, Snapshot};
+use crate::fs::tree::{Node, Snapshot};
 use crate::plan::{HunkRules, plan_hunks};
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result};

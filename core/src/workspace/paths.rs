@@ -12,7 +12,7 @@ use super::globs;
 use super::policy::{Use, unlikely_name, windows_flaw};
 use super::refusals::{self, about, refused};
 use super::rules::Rules;
-use crate::fs::root::{Identity, Node, Snapshot, join, split};
+use crate::fs::tree::{Identity, Node, Snapshot, join, split};
 use crate::text::quote::{cut, quote, quote_path};
 use crate::{Error, Reason, Result};
 

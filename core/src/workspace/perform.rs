@@ -10,7 +10,7 @@ use super::paths::{Last, Resolved};
 use super::queries::Cell;
 use super::refusals::about;
 use crate::change::endings::with_endings_of;
-use crate::fs::root::{Node, Snapshot, split};
+use crate::fs::tree::{Node, Snapshot, split};
 use crate::plan::{check_any_edits, check_sha256};
 use crate::text::quote::quote_path;
 use crate::{Error, LineEndings, Reason, Result, limits};

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::results::{ChangedFile, FileAction};
 use crate::change::Change;
 use crate::fs::journal::Journal;
-use crate::fs::root::Bytes;
 use crate::fs::steps::{FileStep, Steps};
+use crate::fs::tree::Bytes;
 use crate::text::hash::sha256;
 use crate::writes::Fingerprint;
 

@@ -8,7 +8,7 @@ use super::backend::Backend;
 use super::codec::Encodings;
 use super::options::{Check, Syntax, WorkspaceOptions};
 use super::policy::Policy;
-use crate::fs::root::Bytes;
+use crate::fs::tree::Bytes;
 use crate::{Error, LineEndings, Result};
 
 /// How many files that were read are remembered, and how many bytes of them.
@@ -39,7 +39,12 @@ impl Rules {
         options: &WorkspaceOptions,
     ) -> Result<Self> {
         if options.syntax == Syntax::Refuse && !cfg!(feature = "syntax") {
-            return Err(Error::invalid("`Syntax::Refuse` needs the cargo feature `syntax`."));
+            return Err(Error::invalid(match cfg!(target_family = "wasm") {
+                true => {
+                    "`syntax` cannot be \"refuse\" in WebAssembly, which has no parsers. Give a `check` instead."
+                }
+                false => "`Syntax::Refuse` needs the cargo feature `syntax`.",
+            }));
         }
         Ok(Self {
             policy: Policy::new(state),

@@ -10,7 +10,7 @@ use super::policy::Use;
 use super::queries::{ListFiles, SearchFiles};
 use super::results::{FileList, FileMatch, FileMatches, FileSummary};
 use super::rules::Rules;
-use crate::fs::root::{Node, is_absent};
+use crate::fs::tree::{Node, is_absent};
 use crate::read::find::Query;
 use crate::text::quote::quote_path;
 use crate::{FindOptions, Result};

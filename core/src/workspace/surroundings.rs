@@ -10,7 +10,7 @@ use super::paths::DeniedFiles;
 use super::rules::Rules;
 use crate::change::endings::with_lf;
 use crate::diagnose::{Earlier, LOOK_BACK, Surroundings, Writer};
-use crate::fs::root::Bytes;
+use crate::fs::tree::Bytes;
 use crate::plan::Source;
 use crate::text::lines::{Place, line_and_column};
 use crate::text::search::occurrences;

@@ -7,7 +7,7 @@ use super::backend::{Met, Next};
 use super::draft::Draft;
 use super::paths::{Last, Resolved};
 use super::refusals::about;
-use crate::fs::root::{Node, join};
+use crate::fs::tree::{Node, join};
 use crate::{Reason, Result};
 
 impl Draft<'_> {

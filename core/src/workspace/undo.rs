@@ -6,7 +6,7 @@ use super::paths::{Last, Resolved};
 use super::record::{Contents, FileHeader, Record};
 use super::refusals::changed;
 use crate::change::inverses::inverses;
-use crate::fs::root::{Node, Snapshot};
+use crate::fs::tree::{Node, Snapshot};
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result};
 

@@ -67,7 +67,7 @@ impl Rules {
     ) -> Result<Record> {
         let mut draft = Draft::new(self, log);
         plan(&mut draft)?;
-        let (change, written_at) = (log.index().last() + 1, jiff::Timestamp::now().as_millisecond());
+        let (change, written_at) = (log.index().last() + 1, crate::clock::now());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let broken = self.check_syntax(&record)?;
         let Header { files, warnings, .. } = &mut record.header;

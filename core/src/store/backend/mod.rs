@@ -3,12 +3,14 @@
 mod connection;
 mod file_uri;
 mod fork;
+#[cfg(not(target_family = "wasm"))]
 #[cfg_attr(not(unix), path = "hold_elsewhere.rs")]
 mod hold;
 mod location;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(not(target_family = "wasm"))]
 mod sqlite;
 mod still;
 mod turns;

@@ -7,6 +7,7 @@ use super::connection::{Backend, Connection, Kind, Scope};
 use super::file_uri::Mode;
 use super::fork::{self, Call, Inherited};
 use super::location::{IfAbsent, Location};
+#[cfg(not(target_family = "wasm"))]
 use super::sqlite::Database;
 use super::turns::Turns;
 use super::wait::{Cancel, Wait};
@@ -199,6 +200,12 @@ impl Drop for Pool {
     }
 }
 
+#[cfg(target_family = "wasm")]
+fn backend(_: Location, _: &StoreOptions) -> Result<Box<dyn Backend>> {
+    Err(unavailable("WebAssembly has no database"))
+}
+
+#[cfg(not(target_family = "wasm"))]
 fn backend(location: Location, options: &StoreOptions) -> Result<Box<dyn Backend>> {
     Ok(match location {
         Location::Memory => Box::new(Database::new(None, Mode::Create, options)?),

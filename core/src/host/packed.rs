@@ -1,19 +1,22 @@
 //! A change as two strings that JavaScript keeps: its spans, and its new text run together.
 //!
 //! A number is four Latin-1 characters, low byte first. A span is four numbers: start, end, the new
-//! text's length, and the edit's index. lib/packed.ts reads them.
+//! text's length, and the edit's index. node/lib/packed.ts reads them.
 
-use guarded_edits::host::Change;
+use crate::change::Change;
 
-pub(crate) fn numbers(numbers: impl IntoIterator<Item = usize>) -> Vec<u8> {
+/// Each number as four bytes.
+pub fn numbers(numbers: impl IntoIterator<Item = usize>) -> Vec<u8> {
     numbers.into_iter().map(|number| (number as u32).to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
-pub(crate) fn spans(change: &Change) -> Vec<u8> {
+/// The spans of a change.
+pub fn spans(change: &Change) -> Vec<u8> {
     numbers(change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]))
 }
 
-pub(crate) fn change(spans: &[u8], mut inserted: &str) -> Change {
+/// The change of these spans and this new text.
+pub fn change(spans: &[u8], mut inserted: &str) -> Change {
     let mut change = Change::default();
     for span in spans.as_chunks::<4>().0.as_chunks::<4>().0 {
         let [start, end, length, edit] = span.map(|bytes| u32::from_le_bytes(bytes) as usize);

@@ -1,0 +1,49 @@
+//! What a tree of files is made of, on disk or in memory. A path is relative, and has `/` between plain names.
+
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(crate) type Bytes = Arc<Vec<u8>>;
+/// A device and an inode.
+pub(crate) type Identity = (u64, u64);
+
+/// What stands at a path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Node {
+    Absent,
+    File,
+    Folder,
+    Link(PathBuf),
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+/// A file or a symlink as it was read. A link's bytes are its target.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Snapshot {
+    pub(crate) bytes: Bytes,
+    pub(crate) is_link: bool,
+    pub(crate) is_read_only: bool,
+    pub(crate) has_other_names: bool,
+    pub(crate) mode: Option<u32>,
+    pub(crate) identity: Option<Identity>,
+}
+
+/// A path's folder, which is empty for the root, and its last name.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+}
+
+/// Whether the error says that nothing can be reached at a path.
+pub(crate) fn is_absent(error: &io::Error) -> bool {
+    #[cfg(not(target_family = "wasm"))]
+    if super::platform::met_link(error) {
+        return true;
+    }
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}

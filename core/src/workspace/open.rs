@@ -1,0 +1,57 @@
+//! Opens a workspace on a folder.
+
+use std::io::ErrorKind;
+use std::path::{MAIN_SEPARATOR, Path};
+use std::sync::Arc;
+
+use super::disk::Disk;
+use super::handle::{Workspace, bounds};
+use super::options::WorkspaceOptions;
+use super::refusals::{self, about, refused};
+use super::rules::Rules;
+use super::state::Location;
+use crate::fs::root::Root;
+use crate::writes::Durability;
+use crate::{Error, Reason, Result};
+
+impl Workspace {
+    /// Opens the folder at `root`, and settles any change there that a kill has cut off.
+    pub fn open(root: impl AsRef<Path>, options: &WorkspaceOptions) -> Result<Self> {
+        let sent = root.as_ref().to_string_lossy();
+        let root = Root::open(root.as_ref()).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                about(Reason::FileNotFound, &sent, "does not exist. The root must be a folder that does.")
+            }
+            ErrorKind::NotADirectory | ErrorKind::InvalidInput => {
+                refused(&sent, "is no folder, so it cannot be the root.")
+            }
+            _ => refusals::io("open", &sent, &error),
+        })?;
+        let named = options.state_dir.as_deref();
+        let unusable = |error| {
+            Error::invalid(format!(
+                "`state_dir` must be a folder for this root's history alone, but {error}."
+            ))
+        };
+        let location = Location::new(&root, named).map_err(unusable)?;
+        if named.is_some() {
+            location.open(&root).map_err(unusable)?;
+        }
+        let state = location
+            .path
+            .strip_prefix(&root.path)
+            .ok()
+            .map(|state| state.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+        let disk = Disk {
+            root,
+            location,
+            is_read_only: options.read_only,
+            flushes: options.sync == Durability::Full,
+            timeout: options.timeout,
+            bounds: bounds(options),
+        };
+        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
+        rules.catch_up()?;
+        Ok(Self::of(rules, None))
+    }
+}
