@@ -144,8 +144,12 @@ impl Backend for Memory {
     }
 
     fn lock(&self) -> Result<Box<dyn Turn + '_>> {
-        let waited = self.is_free.wait_timeout_while(self.state(), self.timeout, |state| state.is_locked);
-        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
+        // A wait reads the clock even if it need not wait, and WebAssembly has none.
+        if state.is_locked {
+            let waited = self.is_free.wait_timeout_while(state, self.timeout, |state| state.is_locked);
+            (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        }
         if std::mem::replace(&mut state.is_locked, true) {
             return Err(refusals::busy());
         }
