@@ -1,6 +1,4 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { platformName } from "./platform.js";
+import { load } from "./load.js";
 
 /** JSON text. Arguments and results cross into native code in this form. */
 type Json = string;
@@ -9,8 +7,7 @@ type Spans = string;
 /** The original text, whether it has a character above U+00FF, the spans and the new text. */
 export type Change = [text: string, isWide: boolean, spans: Spans, inserted: string];
 
-/** Lets native code read a long string in parts. */
-export const slice = (text: string, from: number, to: number): string => text.slice(from, to);
+type Slicer = (text: string, from: number, to: number) => string;
 
 export interface NativeHandle {
   call(method: string, args: Json): Promise<Json>;
@@ -44,10 +41,11 @@ interface NativeCancel {
   cancel(): void;
 }
 
-interface Native {
+export interface Native {
+  VERSION: string;
   plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options: Json): [Spans, string];
-  hashes(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, slicer: typeof slice): string;
-  positions(text: string, offsets: Uint32Array, count: number, slicer: typeof slice): string | null;
+  hashes(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, slicer: Slicer): string;
+  positions(text: string, offsets: Uint32Array, count: number, slicer: Slicer): string | null;
   diff(...args: [...Change, options: Json]): string;
   spansInResult(isInverse: boolean, ...args: [...Change, options: Json]): Json;
   mapOffset(...args: [...Change, args: Json]): Json;
@@ -67,15 +65,4 @@ interface Native {
   runCommand(args: string[]): number;
 }
 
-function load(): Native {
-  const platform = platformName();
-  const built = join(__dirname, "..", "native", `${platform}.node`);
-  try {
-    return require(existsSync(built) ? built : `guarded-edits-${platform}`);
-  } catch (cause) {
-    const advice = "Install it on this machine with optional dependencies on, or from source with Rust.";
-    throw new Error(`guarded-edits cannot load its native module for ${platform}. ${advice}`, { cause });
-  }
-}
-
-export const native = load();
+export const native: Native = load();

@@ -1,5 +1,8 @@
 import type { Change } from "./native.js";
 
+/** Lets native code read a long string in parts. */
+export const slice = (text: string, from: number, to: number): string => text.slice(from, to);
+
 /** The number at `index` in a string that the core's host/packed.rs wrote. */
 export function numberAt(packed: string, index: number): number {
   const at = 4 * index;

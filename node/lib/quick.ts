@@ -2,8 +2,8 @@
 // the edit. It only ever accepts: at any doubt it gives up, and the core accepts or refuses the call.
 import { isWide } from "./encode.js";
 import type { TextEdit } from "./generated.js";
-import { native, slice } from "./native.js";
-import { numberAt } from "./packed.js";
+import { native } from "./native.js";
+import { numberAt, slice } from "./packed.js";
 
 /** Far enough under the core's limits that nothing here can reach them. */
 const MOST_EDITS = 500_000;

@@ -1,7 +1,8 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
 import type { AppliedEdit, DiffOptions, TextEdit, Unit } from "./generated.js";
-import { type Change, native, slice } from "./native.js";
+import { type Change, native } from "./native.js";
+import { slice } from "./packed.js";
 import type { EditResult } from "./types.js";
 
 /** A result whose parts, but for the text, are worked out on first read. */
