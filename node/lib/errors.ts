@@ -106,7 +106,7 @@ export function translate(thrown: unknown): unknown {
   if (!head) return thrown;
   const refusal: Refusal = JSON.parse(message.slice(head[0].length));
   const error = new CLASSES[head[1] as keyof typeof CLASSES](refusal.note, refusal);
-  Error.captureStackTrace(error, translate);
+  Error.captureStackTrace?.(error, translate);
   return error;
 }
 

@@ -57,7 +57,7 @@ function opening(place: object, options?: WorkspaceOptions | null): [string, Ask
 
 /**
  * The files under a root, changed many at once: whole or not at all, and with a history. Paths are
- * relative to the root, or absolute inside it. Every method runs off the event loop.
+ * relative to the root, or absolute inside it. Every method runs off the event loop, except in WebAssembly.
  */
 export class Workspace {
   readonly #calls: Calls<NativeFiles>;

@@ -93,7 +93,7 @@ def typescript_imports(folder):
 
 def test_each_layer_uses_only_those_below_it():
     heights, imports = layers(), rust_imports(CORE)
-    assert {module[0] for module in imports if module} == set(heights) - {"python", "node"}
+    assert {module[0] for module in imports if module} == set(heights) - {"python", "node", "wasm"}
     pairs = {(user, used[0]) for user, all_used in imports.items() for used in all_used if user and used}
     assert [
         (user, used) for user, used in pairs if used != user[0] and heights[used] >= heights[user[0]]
@@ -106,6 +106,7 @@ def test_each_layer_uses_only_those_below_it():
         (rust_imports, "core/src"),
         (rust_imports, "python/src"),
         (rust_imports, "node/src"),
+        (rust_imports, "wasm/src"),
         (python_imports, "python/guarded_edits"),
         (typescript_imports, "node/lib"),
     ],

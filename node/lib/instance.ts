@@ -1,0 +1,41 @@
+// The running WebAssembly module. wasm/src/boundary.rs is its other side.
+
+interface Exports {
+  memory: WebAssembly.Memory;
+  argument(units: number): number;
+  call(): number;
+  answer_length(): number;
+}
+
+const IMPORTS = { host: { now: () => Date.now() } };
+const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
+const BUG =
+  "guarded-edits failed inside, which is a bug in it, or ran out of memory. Its workspaces are lost.";
+
+let compiled: WebAssembly.Module;
+let running: Exports | undefined;
+
+/** Each runtime's entry calls this with the module, which each gets in its own way. */
+export function start(module: WebAssembly.Module): void {
+  compiled = module;
+}
+
+/** Gives a function's answer with its first character, which says what kind it is. */
+export function send(...args: (string | boolean)[]): string {
+  running ??= new WebAssembly.Instance(compiled, IMPORTS).exports as unknown as Exports;
+  const { memory, argument, call, answer_length } = running;
+  try {
+    for (const text of args.map(String)) {
+      // Addresses come as signed numbers, and making room may replace the buffer.
+      const address = argument(text.length) >>> 0;
+      const units = new Uint16Array(memory.buffer, address, text.length);
+      for (let index = 0; index < text.length; index++) units[index] = text.charCodeAt(index);
+    }
+    const address = call() >>> 0;
+    return UTF8.decode(new Uint8Array(memory.buffer, address, answer_length()));
+  } catch {
+    // A panic cannot unwind here, so what it leaves behind is given up.
+    running = undefined;
+    return `!refused:GuardedEditsError:${JSON.stringify({ reason: "internal_error", note: BUG })}`;
+  }
+}
