@@ -1,0 +1,99 @@
+// Calls that need no disk, with all that each gives or throws. Every runtime must give what Node's native module does.
+import * as library from "guarded-edits";
+import { textEditor } from "guarded-edits/anthropic";
+import cases from "./cases.json" with { type: "json" };
+
+const { editText, Toolbox, Workspace } = library;
+const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+const swap = (old_string, new_string) => [{ old_string, new_string }];
+
+async function outcome(call) {
+  try {
+    return JSON.parse(JSON.stringify(await call()));
+  } catch (error) {
+    return error instanceof library.GuardedEditsError
+      ? [error.name, error.message, error.toJSON()]
+      : `${error}`;
+  }
+}
+
+function onText(item) {
+  const call = { ...library }[camel(item.call)];
+  const result = call(
+    item.text,
+    ...(item.edits ? [item.edits] : Object.values(item.arguments ?? {})),
+    item.options,
+  );
+  return result.inverse ? [result, result.diff(), result.inverse(), result.mapOffset(0)] : result;
+}
+
+async function onFiles(item) {
+  const workspace = Workspace.inMemory(item.files, { ...item.options, syntax: "off" });
+  const made = await outcome(() => workspace[camel(item.call)](item.arguments));
+  return [made, workspace.files(), await outcome(() => workspace.undo()), workspace.files()];
+}
+
+const others = {
+  names: () => Object.keys(library).sort(),
+  "a lone surrogate": () => editText("a\ud83d", swap("a", "b")),
+  "no string": () => editText(7, []),
+  "a BOM and a NUL": () => editText("\ufeffa\0", swap("a", "\ufeff🐙")),
+  "a long text": () => editText(`${"é🐙 ".repeat(1 << 20)}end`, swap("end", "fin")).result_sha256,
+  "a pattern": () => library.findText("Ünï 12 ünï", String.raw`\w+`, { regex: true, ignore_case: true }),
+  "a patch": () => library.parsePatch("*** Begin Patch\n*** Add File: a\n+x\n*** End Patch"),
+  "a rebase": () =>
+    library.rebaseEdits("a\nb\n", "🐙\na\nb\n", [{ start: 2, end: 3, expected: "b", replacement: "B" }]),
+  schemas: () => [library.editSchema("openai"), library.parseEdits('{"old_string": "a", "new_string": "b"}')],
+  "the text tools": () => new Toolbox().call("find_text", { text: "a a", query: "a" }),
+  "a tool that needs a store": () => new Toolbox().call("edit_app", {}),
+  async "the file tools"() {
+    const workspace = Workspace.inMemory({ "a.txt": "it’s open\r\n", ".gitignore": "b*", "b.txt": "open" });
+    const tools = new Toolbox(null, { workspace });
+    const miss = await tools.reply("edit_file", { path: "a.txt", edits: swap("it's open", "it's shut") });
+    const edit = () =>
+      tools.reply("edit_file", { path: "a.txt", edits: swap("open", "open!") }, { call_id: "1" });
+    const replies = [await edit(), await edit(), await tools.reply("search_files", { query: "open" })];
+    const viewed = await textEditor(workspace).run({ command: "view", path: "a.txt" });
+    const [{ updated_at }] = (await workspace.history()).history;
+    return [
+      tools.definitions(),
+      miss,
+      replies,
+      viewed,
+      workspace.files(),
+      Date.now() - Date.parse(updated_at) < 60_000,
+    ];
+  },
+  async "a check that waits and reads"() {
+    let asked = 0;
+    const check = async (path, _, next) => {
+      asked++;
+      return next === "bad" ? (await workspace.readFile({ path })).text : null;
+    };
+    const workspace = Workspace.inMemory({ a: "1" }, { check });
+    const refused = await outcome(() => workspace.editFile({ path: "a", edits: swap("1", "bad") }));
+    await Promise.all(
+      Array.from({ length: 30 }, () => workspace.editFile({ path: "a", edits: swap("1", "1.") })),
+    );
+    const files = workspace.files();
+    await workspace.close();
+    return [refused, files, asked, await outcome(() => workspace.listFiles())];
+  },
+};
+
+export async function run() {
+  const outcomes = {};
+  for (const [index, item] of cases.entries())
+    outcomes[`${index} ${item.name}`] = await outcome(() => (item.files ? onFiles(item) : onText(item)));
+  for (const [name, call] of Object.entries(others)) outcomes[name] = await outcome(call);
+  return JSON.stringify(outcomes);
+}
+
+export async function needingMore() {
+  const calls = [
+    () => library.AppStore.open("a.db"),
+    () => Workspace.open("."),
+    () => Workspace.inMemory({}, { syntax: "refuse" }),
+  ];
+  return JSON.stringify(await Promise.all(calls.map(outcome)));
+}

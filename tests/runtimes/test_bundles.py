@@ -1,0 +1,87 @@
+"""The native module from inside a bundle, and from Bun and Deno."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).resolve().parents[2] / "node_modules" / ".bin"
+PROGRAM = """import { AppStore, Workspace } from "guarded-edits";
+(async () => {
+  const [store, workspace] = [await AppStore.open(":memory:"), await Workspace.open(process.argv[2])];
+  await store.saveApp({ name: "a", ui: "🐙" });
+  const check = { check: async () => null };
+  const edits = [{ old_string: "old", new_string: (await store.loadApp({ name: "a" })).ui }];
+  await (await Workspace.open(workspace.root, check)).editFile({ path: "a.txt", edits });
+})();"""
+ESBUILD = [TOOLS / "esbuild", "main.mjs", "--bundle", "--platform=node"]
+BUNDLERS = {
+    "out/main.cjs": [*ESBUILD, "--format=cjs", "--outfile=out/main.cjs"],
+    "out/main.mjs": [*ESBUILD, "--format=esm", "--minify", "--outfile=out/main.mjs"],
+    "out/main.js": [TOOLS / "vite", "build", "--ssr", "main.mjs", "--outDir", "out"],
+    "out/main": ["bun", "build", "--compile", "main.mjs", "--outfile", "out/main"],
+}
+
+
+@pytest.fixture
+def edit(project, tmp_path):
+    """Runs a command on a new folder, and gives its complaint if it did not edit the file there."""
+    (project / "main.mjs").write_text(PROGRAM)
+    (project / "vite.config.js").write_text("export default { ssr: { noExternal: true } };")
+
+    def run(*command):
+        (tmp_path / "root").mkdir(exist_ok=True)
+        (tmp_path / "root" / "a.txt").write_text("old")
+        done = subprocess.run(
+            [*command, tmp_path / "root"], cwd=tmp_path, capture_output=True, text=True, timeout=120
+        )
+        assert (tmp_path / "root" / "a.txt").read_text() == ("old" if done.returncode else "🐙")
+        return done.stderr if done.returncode else None
+
+    return run
+
+
+@pytest.mark.parametrize("output", BUNDLERS, ids=["esbuild CJS", "esbuild ESM", "Vite", "Bun"])
+def test_a_bundle_works_or_names_the_fix(project, tmp_path, edit, output):
+    runner = ["node"] if "." in output else []
+    subprocess.run(BUNDLERS[output], cwd=project, check=True)
+    assert edit(*runner, project / output) is None
+
+    shipped = shutil.move(project / output, tmp_path)
+    (tmp_path / "package.json").write_text('{"type": "module"}')
+    # As on another machine, where the project is not.
+    away = project.rename(project.with_name("away"))
+    try:
+        [module] = (away / "node_modules/guarded-edits/node/native").iterdir()
+        complaint = edit(*runner, shipped)
+        assert ("--external:guarded-edits" in complaint, f"as guarded-edits.{module.name}" in complaint) == (
+            True,
+            True,
+        )
+        shutil.copy(module, tmp_path / f"guarded-edits.{module.name}")
+        assert edit(*runner, shipped) is None
+    finally:
+        away.rename(project)
+
+
+def test_a_bundle_refuses_the_module_of_another_version(project, edit):
+    subprocess.run(BUNDLERS["out/main.cjs"], cwd=project, check=True)
+    bundle, version = (
+        project / "out/main.cjs",
+        subprocess.check_output(["npm", "pkg", "get", "version"], cwd=TOOLS, text=True),
+    )
+    bundle.write_text(bundle.read_text().replace(f"version: {version.strip()}", 'version: "0.0.0"'))
+    assert "not 0.0.0" in edit("node", bundle)
+
+
+def test_the_package_may_be_left_out_of_a_bundle(project, edit):
+    subprocess.run([*BUNDLERS["out/main.mjs"], "--external:guarded-edits"], cwd=project, check=True)
+    assert edit("node", project / "out/main.mjs") is None
+
+
+def test_bun_and_deno_run_it(project, edit):
+    deno = ["deno", "run", "--no-prompt", "--node-modules-dir=manual", "--allow-read"]
+    assert edit("bun", project / "main.mjs") is None
+    assert edit(*deno, "--allow-ffi", project / "main.mjs") is None
+    assert "--allow-ffi" in edit(*deno, project / "main.mjs")

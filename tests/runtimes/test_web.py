@@ -1,0 +1,141 @@
+"""The WebAssembly build, in Chromium through Vite and in Cloudflare's workerd."""
+
+import contextlib
+import gzip
+import json
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+TOOLS = Path(__file__).resolve().parents[2] / "node_modules" / ".bin"
+PAGE = """<script type=module>
+    import * as suite from "./suite.mjs";
+    const worker = new Worker(new URL("./worker.mjs", import.meta.url), { type: "module" });
+    window.inWorker = new Promise((resolve, reject) => Object.assign(worker, { onmessage: resolve, onerror: reject }));
+    window.suite = suite;
+</script>"""
+WORKERD = """using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (
+  services = [(name = "main", worker = (compatibilityDate = "2025-09-01", modules = [
+    (name = "edge.js", esModule = embed "edge.js"), (name = "engine.wasm", wasm = embed "engine.wasm")]))],
+  sockets = [(name = "http", address = "127.0.0.1:PORT", http = (), service = "main")]);"""
+
+
+@pytest.fixture(scope="module")
+def native(project):
+    code = 'console.log(await (await import("./suite.mjs")).run())'
+    outcomes = json.loads(subprocess.check_output(["node", "--input-type=module", "-e", code], cwd=project))
+    assert len(outcomes) > len(json.loads((project / "cases.json").read_bytes())) > 0
+    assert [name for name, outcome in outcomes.items() if "Error: " in str(outcome)[:20]] == []
+    return outcomes
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextlib.contextmanager
+def serving(folder, command):
+    """Yields the address of a server on loopback. `command` gets its port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen(command(port), cwd=folder, stdin=subprocess.PIPE) as server:
+        try:
+            while server.poll() is None:
+                with (
+                    contextlib.suppress(ConnectionRefusedError),
+                    socket.create_connection(("127.0.0.1", port)),
+                ):
+                    break
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+def vite(folder, mode):
+    if mode == "preview":
+        subprocess.run([TOOLS / "vite", "build"], cwd=folder, check=True)
+    return serving(folder, lambda port: [TOOLS / "vite", mode, "--host", "127.0.0.1", "--port", str(port)])
+
+
+def assert_says_what_is_missing(answers):
+    store, folder, syntax = json.loads(answers)
+    assert [(name, "needs a disk" in message) for name, message, _ in (store, folder)] == [
+        ("StoreError", True)
+    ] * 2
+    assert "no parsers" in syntax[1]
+
+
+def test_a_page_and_its_worker_answer_as_node_does(project, browser, native):
+    (project / "index.html").write_text(PAGE)
+    (project / "worker.mjs").write_text('import { run } from "./suite.mjs"; postMessage(await run());')
+    (project / "vite.config.js").write_text('export default { worker: { format: "es" } };')
+    with vite(project, "preview") as address:
+        page = browser.new_page()
+        page.goto(address)
+        page.wait_for_function("window.suite")
+        assert json.loads(page.evaluate("suite.run()")) == native
+        assert json.loads(page.evaluate("inWorker.then(({ data }) => data)")) == native
+        assert_says_what_is_missing(page.evaluate("suite.needingMore()"))
+
+
+def test_workerd_answers_as_node_does(project, native):
+    def command(port):
+        (project / "config.capnp").write_text(WORKERD.replace("PORT", str(port)))
+        program = subprocess.check_output(["node", "-p", 'require("workerd").default'], cwd=TOOLS, text=True)
+        return [program.strip(), "serve", "config.capnp"]
+
+    handler = (
+        "export default { fetch: async ({ url }) => new Response(await suite[url.split('/').pop()]()) };"
+    )
+    (project / "edge.mjs").write_text(f'import * as suite from "./suite.mjs"; {handler}')
+    # As Wrangler bundles.
+    options = [
+        "--conditions=workerd,worker,browser",
+        "--loader:.wasm=copy",
+        "--asset-names=[name]",
+        "--format=esm",
+    ]
+    subprocess.run(
+        [TOOLS / "esbuild", "edge.mjs", "--bundle", *options, "--outfile=edge.js"], cwd=project, check=True
+    )
+    with serving(project, command) as address:
+        get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+        assert json.load(get(f"{address}/run")) == native
+        assert_says_what_is_missing(get(f"{address}/needingMore").read())
+
+
+@pytest.mark.parametrize("mode", ["dev", "preview"])
+def test_the_example_merges_or_refuses_stale_edits(project, browser, mode):
+    def agent_edits_while_a_person_types(line, text):
+        page.click("#read")
+        page.get_by_text(line).first.click()
+        page.keyboard.press("End")
+        page.keyboard.press("Backspace")
+        page.keyboard.insert_text(text)
+        page.click("#send")
+
+    with vite(shutil.copytree(TOOLS.parents[1] / "examples" / "editor", project / mode), mode) as address:
+        page = browser.new_page()
+        page.goto(address)
+        agent_edits_while_a_person_types("# Menu", "for 🦑 and 🦀")
+        expect(page.locator("#diff")).to_contain_text("+Grilled octopus: $24")
+        agent_edits_while_a_person_types("Lemon tart", "9")
+        expect(page.locator("#status")).to_contain_text("Refused")
+        expect(page.locator("#diff")).to_contain_text("+Lemon tart: $19")
+        lines = ["# Menu for 🦑 and 🦀", "Soup of the day: $8", "Grilled octopus: $24", "Lemon tart: $19"]
+        assert [line for line in page.locator(".cm-line").all_inner_texts() if line.strip()] == lines
+
+
+def test_the_module_is_as_large_as_the_docs_say(project):
+    size = len(gzip.compress((project / "node_modules/guarded-edits/node/dist/web/engine.wasm").read_bytes()))
+    assert f"{size / 1e6:.1f} MB gzipped" in (TOOLS.parents[1] / "docs" / "javascript.md").read_text()
