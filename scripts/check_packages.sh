@@ -43,7 +43,8 @@ echo "== The npm tarball"
 npm pack --silent --pack-destination "$out"
 tarball="$out/guarded-edits-$version.tgz"
 tar -tzf "$tarball" |
-  holds_only '^package/(node/dist/[a-z-]+\.(m?js|d\.m?ts)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
+  holds_only '^package/(node/dist/(web/)?[a-z-]+\.(m?js|d\.m?ts)|node/dist/web/(engine\.wasm|package\.json)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
+tar -tzf "$tarball" package/node/dist/web/engine.wasm
 npx publint run --strict "$tarball"
 npx attw --quiet "$tarball"
 mkdir -p "$out/project/tests"
@@ -59,4 +60,16 @@ if [[ -n "${NODE22:-}" ]]; then
   npm install --silent ai@7 zod
   "$NODE22" --test --test-reporter=dot tests/node/ai-sdk.test.mjs
 fi
+
+echo "== A release's npm packages"
+mkdir -p "$out/release/project"
+tar -xzf "$tarball" -C "$out/release"
+cd "$out/release/package"
+mv node/native ../modules
+node "$root/node/scripts/release.mjs" ../modules https://example.com/guarded-edits
+npm pack --silent . ./build/npm/* --pack-destination ..
+cd ../project
+echo '{"private": true}' > package.json
+npm install --silent ../*.tgz
+[[ "$(npx --no -- guarded-edits --version)" == "guarded-edits $version" && ! -e node_modules/guarded-edits/node/native ]]
 echo "The packages are sound."

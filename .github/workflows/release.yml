@@ -15,14 +15,18 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-24.04, libc: "2_28" }
-          - { os: ubuntu-24.04, libc: musllinux_1_2 }
-          - { os: ubuntu-24.04-arm, libc: "2_28" }
-          - { os: ubuntu-24.04-arm, libc: musllinux_1_2 }
-          - { os: macos-15, libc: "off" }
-          - { os: macos-15-intel, libc: "off" }
-          - { os: windows-2025, libc: "off" }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, libc: "2_28" }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-musl, libc: musllinux_1_2 }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, libc: "2_28" }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl, libc: musllinux_1_2 }
+          - { os: macos-15, target: aarch64-apple-darwin, libc: "off" }
+          - { os: macos-15-intel, target: x86_64-apple-darwin, libc: "off" }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc, libc: "off" }
     runs-on: ${{ matrix.os }}
+    env:
+      CASES: >-
+        python -m pip install --no-index --find-links dist guarded-edits && python -m pip install pytest &&
+        python -m pytest tests/python/test_cases.py tests/python/test_threads.py
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -33,20 +37,36 @@ jobs:
             3.12
             3.13
             3.14
+            3.15
       # One wheel for each version: the binding reads CPython's strings in place, which abi3 cannot.
       - uses: PyO3/maturin-action@v1
         with:
+          target: ${{ matrix.target }}
           manylinux: ${{ matrix.libc }}
-          args: --release --locked --out dist --interpreter 3.10 3.11 3.12 3.13 3.14
-      - name: Run the cases on the wheel
+          rust-toolchain: stable
+          args: --release --locked --out dist --interpreter 3.10 3.11 3.12 3.13 3.14 3.15
+      # Apart, since a free-threaded Python also answers to the plain version's name.
+      - uses: actions/setup-python@v6
+        with:
+          python-version: |
+            3.14t
+            3.15t
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: ${{ matrix.libc }}
+          rust-toolchain: stable
+          args: --release --locked --out dist --interpreter python3.14t python3.15t
+      - name: Run the cases on a wheel
         if: matrix.libc != 'musllinux_1_2'
-        run: |
-          python -m pip install --no-index --find-links dist guarded-edits
-          python -m pip install pytest
-          python -m pytest tests/python/test_cases.py
+        shell: bash
+        run: sh -c "$CASES"
+      - name: Run the cases on a wheel, on Alpine
+        if: matrix.libc == 'musllinux_1_2'
+        run: docker run --rm --volume "$PWD:/project" --workdir /project python:3.14-alpine sh -c "$CASES"
       - uses: actions/upload-artifact@v4
         with:
-          name: python-${{ matrix.os }}-${{ matrix.libc }}
+          name: python-${{ matrix.target }}
           path: dist
 
   sdist:
@@ -79,7 +99,7 @@ jobs:
           - { os: windows-2025, platform: win32-x64 }
     runs-on: ${{ matrix.os }}
     env:
-      BUILD: npm ci --ignore-scripts && node node/scripts/build.mjs && node --test tests/node/cases.test.mjs
+      BUILD: npm ci --ignore-scripts && node node/scripts/build.mjs --no-wasm && node --test tests/node/cases.test.mjs
       IMAGE: ${{ matrix.image }}
     steps:
       - uses: actions/checkout@v5
@@ -89,7 +109,7 @@ jobs:
       - name: Build, and run the cases
         if: ${{ !matrix.image }}
         shell: bash
-        run: sh -c "$BUILD"
+        run: rustup update stable && sh -c "$BUILD"
       - name: Build against an old glibc or musl, and run the cases
         if: matrix.image
         run: |
@@ -104,9 +124,37 @@ jobs:
           path: node/native/${{ matrix.platform }}.node
           if-no-files-found: error
 
+  # Everything is packed before anything is published, since no registry takes a version back.
+  npm:
+    needs: node
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: node-*
+          path: build/modules
+          merge-multiple: true
+      - name: Build the WebAssembly module, and pack
+        run: |
+          rustup update stable && rustup target add wasm32-unknown-unknown
+          npm ci --ignore-scripts
+          node node/scripts/build.mjs --no-native --wasm
+          node node/scripts/release.mjs build/modules "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          mkdir -p build/packed/platforms
+          npm pack ./build/npm/* --pack-destination build/packed/platforms
+          npm pack --pack-destination build/packed
+      - uses: actions/upload-artifact@v4
+        with:
+          name: npm
+          path: build/packed
+
   publish:
     if: github.ref_type == 'tag'
-    needs: [wheels, sdist, node]
+    needs: [wheels, sdist, npm]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
@@ -115,7 +163,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - name: Publish the crate
-        run: cargo publish --locked -p guarded-edits
+        run: rustup update stable && cargo publish --locked -p guarded-edits
         env:
           CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
       - uses: actions/download-artifact@v5
@@ -126,20 +174,16 @@ jobs:
       - uses: pypa/gh-action-pypi-publish@release/v1
       - uses: actions/download-artifact@v5
         with:
-          pattern: node-*
-          path: build/modules
-          merge-multiple: true
+          name: npm
+          path: build/packed
+      # Its npm is new enough for trusted publishing. A token is needed only while a package does not exist yet.
       - uses: actions/setup-node@v5
         with:
           node-version: 24
       - name: Publish to npm
         run: |
-          npm ci --ignore-scripts
-          node node/scripts/build.mjs --no-native
-          node node/scripts/release.mjs build/modules
           registry="$(npm config get registry)"
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for package in build/npm/*; do npm publish "./$package"; done
-          npm publish
+          [ -z "$NPM_TOKEN" ] || npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          for package in ./build/packed/platforms/*.tgz ./build/packed/*.tgz; do npm publish --access public "$package"; done
         env:
           NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
