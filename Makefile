@@ -7,26 +7,35 @@ COPY := tests/frameworks/node_modules/guarded-edits
 FUZZ_SECONDS ?= 300
 export PYO3_PYTHON := $(BIN)/python
 
+# With the hosts' own profile, the Rust tests share every dependency with them. Only the core is built again, with its checks on.
+OF_CORE := --config profile.release.package.guarded-edits
+CARGO_TEST := cargo test --locked --release --all-features $(OF_CORE).opt-level=1 $(OF_CORE).debug-assertions=true $(OF_CORE).overflow-checks=true
+# A toolchain from conda-forge serves where Rust has no WebAssembly target.
+HAS_WASM := $(wildcard $(shell rustc --print target-libdir --target wasm32-unknown-unknown))
+WASM_RUST := $(if $(HAS_WASM),,build/rust/.installed)
+WITH_WASM := $(if $(HAS_WASM),,GUARDED_EDITS_WASM_RUST=$(CURDIR)/build/rust/bin)
+
 CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -type f)
 
-.PHONY: demo test lint format bench packages conformance frameworks faults fuzz generate
+.PHONY: demo test lint format bench packages web platforms conformance frameworks faults fuzz generate
 
 demo: .venv/.built node/dist/.built
 	$(BIN)/python examples/demo.py
 	node examples/demo.mjs
 
 test: .venv/.built .venv/.tools node/dist/.built
-	cargo test --locked --all-features
-	GUARDED_EDITS_PORTABLE=1 cargo test --locked --all-features --test cases --test properties
+	$(CARGO_TEST) --tests
+	$(CARGO_TEST) --doc
+	GUARDED_EDITS_PORTABLE=1 $(CARGO_TEST) --test cases --test properties
 	$(WITH_POSTGRES) node --test --test-reporter=spec tests/node/*.test.mjs
-	$(WITH_POSTGRES) $(BIN)/pytest -q
+	$(WITH_POSTGRES) $(BIN)/pytest -q --numprocesses=2 --dist=loadfile
 
 lint: .venv/.built .venv/.tools node/dist/.built
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
-	cargo clippy --locked --workspace --all-features --all-targets -- -D warnings
+	cargo clippy --locked --release --workspace --all-features --all-targets -- -D warnings
 	for features in '' workspace syntax store postgres tools host cli; do \
-		cargo clippy --locked --no-default-features --features "$$features" -- -D warnings || exit 1; \
+		cargo clippy --locked --release --no-default-features --features "$$features" -- -D warnings || exit 1; \
 	done
 	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
 	$(BIN)/python scripts/rust_surface.py | diff tests/surface-rust.txt -
@@ -37,6 +46,7 @@ lint: .venv/.built .venv/.tools node/dist/.built
 	$(BIN)/python -m mypy.stubtest guarded_edits._native
 	npx biome ci
 	npx tsc -p node --noEmit
+	npx tsc -p node/tsconfig.web.json --noEmit
 	npx tsc --noEmit --strict --module nodenext --types "" tests/node/usage.mts
 
 format: .venv/.tools node_modules/.installed
@@ -54,8 +64,20 @@ bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/bu
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
-packages: .venv/.tools node/dist/.built
-	scripts/check_packages.sh
+packages: .venv/.tools node/dist/.built $(WASM_RUST)
+	$(WITH_WASM) scripts/check_packages.sh
+
+# Builds the WebAssembly module, and runs the package in Chromium, in workerd, from bundles, and in Bun and Deno.
+web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed
+	$(WITH_WASM) node node/scripts/build.mjs --wasm
+	touch node/dist/.built
+	PATH="$(if $(HAS_WASM),,$(CURDIR)/build/rust/bin:)$$PATH" cargo clippy --locked --profile wasm --target wasm32-unknown-unknown -p guarded-edits-wasm -- -D warnings
+	PATH="$$PATH:$(CURDIR)/build/runtimes/node_modules/.bin" $(BIN)/pytest -q tests/runtimes
+
+# Windows under Wine, Arm under qemu, checks for musl and macOS, and free-threaded Python; or those named as PLATFORMS.
+platforms: .venv/.tools build/rust/.installed
+	micromamba install -qy -p build/rust -c conda-forge --no-deps rust-src=1.96.0
+	scripts/check_platforms.sh $(PLATFORMS)
 
 # Needs Node 22; name one as NODE22 if the usual one is older.
 conformance: node/dist/.built
@@ -102,7 +124,15 @@ generate: .venv/.built .venv/.tools node_modules/.installed
 
 build/frameworks/.installed: tests/frameworks/requirements.txt
 	$(PYTHON) -m venv build/frameworks
-	build/frameworks/bin/pip install --quiet -r $<
+	build/frameworks/bin/pip install --quiet --no-compile -r $<
+	touch $@
+
+build/rust/.installed:
+	micromamba create -qy -p $(@D) -c conda-forge --no-deps $(addsuffix =1.96.0,rust rust-std-x86_64-unknown-linux-gnu rust-std-wasm32-unknown-unknown)
+	touch $@
+
+build/runtimes/.installed:
+	npm install --silent --no-save --prefix $(@D) bun@1.5 deno@2.9
 	touch $@
 
 # TypeScript's parser as a library, and real JSX and TSX files.
@@ -121,8 +151,8 @@ node_modules/.installed: package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs node/lib/*)
-	node node/scripts/build.mjs
+node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs node/lib/* node/web/*)
+	node node/scripts/build.mjs --no-wasm
 	touch $@
 
 # Only the benchmark's baseline and one test need this, and it compiles for minutes, so it is installed apart.

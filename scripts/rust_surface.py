@@ -39,7 +39,9 @@ def declarations(page: str) -> Iterator[str]:
 def main() -> None:
     root = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).resolve().parent.parent
     subprocess.run(
-        ["cargo", "doc", "--quiet", "--locked", "--no-deps", "--features=cli"], cwd=root, check=True
+        ["cargo", "doc", "--quiet", "--locked", "--release", "--no-deps", "--features=cli"],
+        cwd=root,
+        check=True,
     )
     metadata = json.loads(
         subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=root)
