@@ -58,7 +58,6 @@ pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
 }
 
 /// The name that a plain enum's variant has in JSON.
-#[cfg(feature = "tools")]
 pub fn name_of(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default()
 }
