@@ -17,8 +17,11 @@ cross() {
 
 windows() {
   needs gcc-mingw-w64-x86-64 wine wine64
-  export WINEPREFIX="$home/wine" WINEDEBUG=-all LC_ALL=C.UTF-8
-  [[ -d "$WINEPREFIX" ]] || wine wineboot --init
+  # Outside the checkout, since it has a link to / that a linter would follow.
+  WINEPREFIX="$(mktemp -d)"
+  trap 'wineserver --wait; rm -rf "$WINEPREFIX"' EXIT
+  export WINEPREFIX WINEDEBUG=-all LC_ALL=C.UTF-8
+  wine wineboot --init
   # Rust asks this library for random bytes, and Wine 8 lacks it.
   x86_64-w64-mingw32-gcc -shared -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" -xc - -ladvapi32 <<'C'
 #include <windows.h>
