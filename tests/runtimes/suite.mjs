@@ -36,6 +36,14 @@ async function onFiles(item) {
 const others = {
   names: () => Object.keys(library).sort(),
   "a lone surrogate": () => editText("a\ud83d", swap("a", "b")),
+  "a range whose end would wrap at 32 bits": () =>
+    editText("ab", [{ ...library.readWindow("").replaceWith("x"), offset: 1, length: 2 ** 32 }]),
+  "numbers that are only limits": () => [
+    library.readWindow("a\nb", { offset: 1, length: 2 ** 32 }),
+    library.readWindow("a\nb", { start_line: 2, end_line: 2 ** 32 + 1 }),
+    library.findText("a a", "a", { limit: 2 ** 32 }),
+    editText("a\nb\n", swap("a", "c")).diff({ context: 2 ** 32 }),
+  ],
   "no string": () => editText(7, []),
   "a BOM and a NUL": () => editText("\ufeffa\0", swap("a", "\ufeff🐙")),
   "a long text": () => editText(`${"é🐙 ".repeat(1 << 20)}end`, swap("end", "fin")).result_sha256,
