@@ -9,6 +9,7 @@ mod flush;
 pub(crate) mod journal;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lock;
+pub(crate) mod names;
 #[cfg(not(target_family = "wasm"))]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]

@@ -6,7 +6,7 @@ use super::Slot;
 use super::state::{State, TEXTS};
 use crate::change::between::by_lines;
 use crate::change::unified::unified;
-use crate::workspace::windows_flaw;
+use crate::fs::names::windows_flaw;
 use crate::{DiffOptions, json};
 
 /// The file of each of an app's texts.

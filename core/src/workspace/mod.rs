@@ -71,7 +71,6 @@ pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operatio
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub use patch::ApplyPatch;
 #[cfg(feature = "store")]
-pub(crate) use policy::windows_flaw;
 pub use queries::*;
 #[cfg(feature = "tools")]
 pub(crate) use record::FileHeader;

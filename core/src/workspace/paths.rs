@@ -9,9 +9,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::backend::{Met, Next};
 use super::globs;
-use super::policy::{Use, unlikely_name, windows_flaw};
+use super::policy::{Use, unlikely_name};
 use super::refusals::{self, about, refused};
 use super::rules::Rules;
+use crate::fs::names::windows_flaw;
 use crate::fs::tree::{Identity, Node, Snapshot, join, split};
 use crate::text::quote::{cut, quote, quote_path};
 use crate::{Error, Reason, Result};

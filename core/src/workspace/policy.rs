@@ -7,6 +7,7 @@ use super::globs::Globs;
 use super::refusals::refused;
 use crate::Result;
 use crate::fs::steps::{OWN_PREFIX, is_token};
+use crate::fs::names::windows_flaw;
 use crate::text::quote::{is_invisible, quote};
 
 /// What a call does to a path.
@@ -107,42 +108,9 @@ pub(super) fn unlikely_name(name: &str) -> Option<String> {
     Some(format!("would make the name {}: {cause}. Send a plain path from the root.", quote(name)))
 }
 
-/// Why Windows would take this name for another file, or for a device.
-pub(crate) fn windows_flaw(name: &str) -> Option<&'static str> {
-    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-    let is_port = ["COM", "LPT"].iter().filter_map(|port| stem.strip_prefix(port)).any(|number| {
-        number.chars().count() == 1
-            && number.starts_with(|digit| matches!(digit, '0'..='9' | '¹' | '²' | '³'))
-    });
-    let is_short =
-        stem.len() <= 8 && stem.rsplit_once('~').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
-    match () {
-        () if is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&&*stem) => {
-            Some("is a device")
-        }
-        () if name.ends_with(['.', ' ']) => Some("loses its last dot or space"),
-        () if name.contains(['<', '>', ':', '"', '|', '?', '*', '\\']) => {
-            Some("has a character that is not allowed")
-        }
-        () => is_short.then_some("may be the short form of another"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn names_that_windows_reads_otherwise() {
-        for name in
-            ["nul", "NUL.txt", "con .tar.gz", "COM1", "lpt².x", ".git.", "a ", "a.txt:hidden", "GIT~1", "a?"]
-        {
-            assert!(windows_flaw(name).is_some(), "{name}");
-        }
-        for name in ["null", "console.js", "COM10", ".git", "a b.txt", "a~b", "notes.txt~1"] {
-            assert_eq!(windows_flaw(name), None, "{name}");
-        }
-    }
 
     #[test]
     fn a_journal_names_only_plain_paths() {
