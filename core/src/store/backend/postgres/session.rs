@@ -213,8 +213,10 @@ impl Connection for Session {
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         let locks = match scope {
             Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),
+            // The inserts go with the commit, too late to be cancelled, so their locks are waited for here.
             Scope::App(name) => format!(
-                "pg_advisory_xact_lock_shared({STORE_LOCK}), pg_advisory_xact_lock({})",
+                "pg_advisory_xact_lock_shared({STORE_LOCK}), pg_advisory_xact_lock({}); \
+                 LOCK guarded_edits_apps, guarded_edits_versions IN ROW EXCLUSIVE MODE",
                 checksum(name.as_bytes()) >> 1
             ),
         };
