@@ -54,10 +54,10 @@ def test_just_past_a_limit_under_a_memory_cap(limit):
 
 
 CSV_IN_PYTHON = """
-import resource, guarded_edits as g
+import re, guarded_edits as g
 text = "1,2,3,4\\n" * 5_000_000
 result = g.edit_text(text, [g.StringEdit(",", ";", True), g.StringEdit("\\n", "\\r\\n", True)][:{}])
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
+peak = int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) >> 10
 assert result.text == ["1;2;3;4\\n", "1;2;3;4\\r\\n"][{} - 1] * 5_000_000
 print(peak)
 """
@@ -66,7 +66,7 @@ import {{ editText }} from "guarded-edits";
 const all = (old_string, new_string) => ({{ old_string, new_string, replace_all: true }});
 const edits = [all(",", ";"), all("\\n", "\\r\\n")];
 const {{ text }} = editText("1,2,3,4\\n".repeat(5e6), edits.slice(0, {}));
-const peak = process.resourceUsage().maxRSS >> 10;
+const peak = /VmHWM:(.*)kB/.exec(process.getBuiltinModule("fs").readFileSync("/proc/self/status", "latin1"))[1] >> 10;
 console.log(text === ["1;2;3;4\\n", "1;2;3;4\\r\\n"][{} - 1].repeat(5e6) ? peak : "wrong");
 """
 
@@ -76,6 +76,7 @@ console.log(text === ["1;2;3;4\\n", "1;2;3;4\\r\\n"][{} - 1].repeat(5e6) ? peak 
     ("start", "code"), [(python, CSV_IN_PYTHON), (node, CSV_IN_NODE)], ids=["python", "node"]
 )
 def test_millions_of_matches_take_no_memory_each(start, code, edits):
+    """The peak is read from /proc, since `ru_maxrss` starts at the parent's."""
     peak = int(output(start(code.format(edits, edits))))
     print(f"peaked at {peak} MiB")
     assert peak < 400
