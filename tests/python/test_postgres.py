@@ -95,7 +95,9 @@ def test_restarts_and_cut_connections_under_load(cluster, sized, is_pooled):
             writer.result()
         assert store.load_app("a").ui == "".join(f"<{writer}:{count}>" for writer, count in enumerate(counts))
         assert store.verify() == {"ok": True, "problems": [], "versions": 1 + sum(counts)}
-    assert {"store_unavailable"} <= reasons <= {"store_unavailable", "outcome_unknown", "store_busy"}
+    assert reasons <= {"store_unavailable", "outcome_unknown", "store_busy"}
+    # A pooler holds new calls until its server is back, so only those under way can fail.
+    assert is_pooled or "store_unavailable" in reasons
 
 
 def test_sslmode_is_honoured(cluster, tmp_path, monkeypatch):
