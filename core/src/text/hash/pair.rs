@@ -64,6 +64,8 @@ impl PairHasher {
     pub(crate) fn feed(&mut self, bytes: &[u8], in_old: bool, in_new: bool) {
         if in_old != in_new {
             self.diverge();
+        } else if self.diverged && bytes.len() >= BATCH {
+            return self.feed_in_place(bytes);
         }
         for chunk in bytes.chunks(BATCH) {
             if in_old {
@@ -83,19 +85,22 @@ impl PairHasher {
         }
     }
 
-    /// Feeds one stretch of each text. They are shared for as long as they have been equal.
-    #[cfg(feature = "host")]
-    pub(crate) fn feed_each(&mut self, old: &[u8], new: &[u8]) {
-        let (mut olds, mut news) = (old.chunks(BATCH / 2), new.chunks(BATCH / 2));
-        loop {
-            match (olds.next(), news.next()) {
-                (None, None) => return,
-                (Some(old), Some(new)) if !self.diverged && old == new => self.feed(old, true, true),
-                (old, new) => {
-                    self.feed(old.unwrap_or_default(), true, false);
-                    self.feed(new.unwrap_or_default(), false, true);
-                }
-            }
+    /// Hashes a long run of both texts where it stands. Each stream's blocks start at another place in it.
+    fn feed_in_place(&mut self, bytes: &[u8]) {
+        let rests = [&mut self.old, &mut self.new].map(|stream| {
+            let (head, rest) = bytes.split_at(stream.pending.len().wrapping_neg() % 64);
+            stream.push(head);
+            rest
+        });
+        self.hash_together();
+        self.old.hash_alone();
+        self.new.hash_alone();
+        let size = rests[0].len().min(rests[1].len()) / 64 * 64;
+        let mut states = [self.old.state, self.new.state];
+        compress_pair(&mut states, rests.map(|rest| rest[..size].as_chunks().0));
+        for ((stream, state), rest) in [&mut self.old, &mut self.new].into_iter().zip(states).zip(rests) {
+            (stream.state, stream.length) = (state, stream.length + size as u64);
+            stream.push(&rest[size..]);
         }
     }
 
