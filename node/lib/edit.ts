@@ -1,8 +1,8 @@
 import { encode, isWide } from "./encode.js";
 import { refusing } from "./errors.js";
 import type { Edit, EditOptions, EditTextOptions, FromRefusal, GuardOptions, TextEdit } from "./generated.js";
-import { type Change, native } from "./native.js";
-import { applyChange } from "./packed.js";
+import { native } from "./native.js";
+import { applyChange, unpack } from "./packed.js";
 import { applyQuickly } from "./quick.js";
 import { Result } from "./result.js";
 import type { EditResult } from "./types.js";
@@ -29,9 +29,7 @@ export function applyGuardedTextEdits(
   edits: readonly unknown[],
   options?: GuardOptions | null,
 ): EditResult {
-  const quick = options === undefined ? applyQuickly(text, edits) : undefined;
-  if (quick) return new Result(text, quick.text, () => plan(true, text, quick.edits));
-  return planned(plan(true, text, edits, options), options);
+  return applyQuickly(text, edits, options) ?? applyInCore(true, text, edits, options);
 }
 
 /**
@@ -53,16 +51,19 @@ export function editText(
   edits: readonly unknown[],
   options?: EditTextOptions | null,
 ): EditResult {
-  return planned(plan(false, text, edits, options), options);
+  return applyInCore(false, text, edits, options);
 }
 
-function plan(isGuarded: boolean, text: string, edits: unknown, options?: EditOptions | null): Change {
+function applyInCore(
+  isGuarded: boolean,
+  original: string,
+  edits: unknown,
+  options?: EditOptions | null,
+): Result {
   return refusing(() => {
-    const wide = isWide(text);
-    return [text, wide, ...native.plan(isGuarded, text, wide, encode(edits), encode(options))];
+    const wide = isWide(original);
+    const [packed, inserted] = native.plan(isGuarded, original, wide, encode(edits), encode(options));
+    const change = { original, isWide: wide, spans: unpack(packed), inserted: [inserted] };
+    return new Result(applyChange(original, change.spans, inserted), change, options?.unit);
   });
-}
-
-function planned(change: Change, options?: EditOptions | null): Result {
-  return new Result(change[0], applyChange(change), change, options?.unit);
 }

@@ -9,7 +9,7 @@ function resultOf(answer: string): string {
   return answer.slice(1);
 }
 
-const run = (...args: (string | boolean)[]) => resultOf(send(...args));
+const run = (...args: Parameters<typeof send>) => resultOf(send(...args));
 const refuse = (...args: string[]) => run(...args) as never;
 
 let lastId = 0;
@@ -100,7 +100,7 @@ export const native: Omit<Native, "VERSION" | "runCommand"> = {
     const end = start + Number(answer.slice(0, start - 1));
     return [answer.slice(start, end), answer.slice(end)];
   },
-  hashes: (old, _, next) => run("hashes", old, next),
+  hashes: (text, _, spans, inserted) => run("hashes", text, spans, inserted),
   // The core then places the edits itself.
   positions: () => null,
   diff: (text, _, ...rest) => run("diff", text, ...rest),

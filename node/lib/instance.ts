@@ -21,15 +21,16 @@ export function start(module: WebAssembly.Module): void {
 }
 
 /** Gives a function's answer with its first character, which says what kind it is. */
-export function send(...args: (string | boolean)[]): string {
+export function send(...args: (string | boolean | Uint8Array)[]): string {
   running ??= new WebAssembly.Instance(compiled, IMPORTS).exports as unknown as Exports;
   const { memory, argument, call, answer_length } = running;
   try {
-    for (const text of args.map(String)) {
+    for (const sent of args.map((sent) => (typeof sent === "boolean" ? `${sent}` : sent))) {
       // Addresses come as signed numbers, and making room may replace the buffer.
-      const address = argument(text.length) >>> 0;
-      const units = new Uint16Array(memory.buffer, address, text.length);
-      for (let index = 0; index < text.length; index++) units[index] = text.charCodeAt(index);
+      const address = argument(sent.length) >>> 0;
+      const units = new Uint16Array(memory.buffer, address, sent.length);
+      if (typeof sent !== "string") units.set(sent);
+      else for (let index = 0; index < sent.length; index++) units[index] = sent.charCodeAt(index);
     }
     const address = call() >>> 0;
     return UTF8.decode(new Uint8Array(memory.buffer, address, answer_length()));

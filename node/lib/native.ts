@@ -2,10 +2,9 @@ import { load } from "./load.js";
 
 /** JSON text. Arguments and results cross into native code in this form. */
 type Json = string;
-/** A change's spans, as the core's host/packed.rs lays them out. */
-type Spans = string;
-/** The original text, whether it has a character above U+00FF, the spans and the new text. */
-export type Change = [text: string, isWide: boolean, spans: Spans, inserted: string];
+/** Numbers, for `unpack`. */
+type Packed = string;
+export type SentChange = [original: string, isWide: boolean, spans: Uint8Array, inserted: string];
 
 type Slicer = (text: string, from: number, to: number) => string;
 
@@ -43,12 +42,13 @@ interface NativeCancel {
 
 export interface Native {
   VERSION: string;
-  plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options: Json): [Spans, string];
-  hashes(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, slicer: Slicer): string;
-  positions(text: string, offsets: Uint32Array, count: number, slicer: Slicer): string | null;
-  diff(...args: [...Change, options: Json]): string;
-  spansInResult(isInverse: boolean, ...args: [...Change, options: Json]): Json;
-  mapOffset(...args: [...Change, args: Json]): Json;
+  plan(isGuarded: boolean, text: string, isWide: boolean, edits: Json, options: Json): [Packed, string];
+  /** With `meanwhile`, another thread hashes while this one calls that. */
+  hashes(...args: [...SentChange, meanwhile?: () => unknown]): string;
+  positions(text: string, spans: Uint8Array, isUtf16: boolean, slicer: Slicer): Packed | null;
+  diff(...args: [...SentChange, options: Json]): string;
+  spansInResult(isInverse: boolean, ...args: [...SentChange, options: Json]): Json;
+  mapOffset(...args: [...SentChange, args: Json]): Json;
   readText(name: string, text: string, isWide: boolean, args: Json): Json;
   editsBetween(old: string, oldIsWide: boolean, next: string, nextIsWide: boolean, options: Json): Json;
   parseEdits(raw: Json): Json;

@@ -1,74 +1,97 @@
 // The usual guarded call without leaving JavaScript, where copying the text out would cost more than
 // the edit. It only ever accepts: at any doubt it gives up, and the core accepts or refuses the call.
 import { isWide } from "./encode.js";
-import type { TextEdit } from "./generated.js";
 import { native } from "./native.js";
-import { numberAt, slice } from "./packed.js";
+import { numberAt, pack } from "./packed.js";
+import { Result } from "./result.js";
 
 /** Far enough under the core's limits that nothing here can reach them. */
 const MOST_EDITS = 500_000;
 const MOST_CHARACTERS = 1 << 26;
-/** Making a typed array costs more than a small call, so one is kept. */
-const SPARE = new Uint32Array(4096);
 
-/** The new text and a copy of the edits, or undefined. */
-export function applyQuickly(
-  original: string,
-  sent: unknown,
-): { text: string; edits: TextEdit[] } | undefined {
-  const edits =
-    typeof original === "string" && original.length <= MOST_CHARACTERS ? copyIfPlain(sent) : undefined;
+export function applyQuickly(original: string, sent: unknown, options: unknown): Result | undefined {
+  const unit = options === undefined ? "codepoint" : hasOnly(options, 1) && options.unit;
+  if (typeof original !== "string" || original.length > MOST_CHARACTERS) return undefined;
+  if (unit !== "codepoint" && unit !== "utf16") return undefined;
+  const edits = copyIfPlain(sent);
   if (!edits) return undefined;
-  const sorted = isApart(edits) ? edits : edits.toSorted((a, b) => a.start - b.start);
-  if (sorted !== edits && !isApart(sorted)) return undefined;
+  const spans = isApart(edits.spans) ? edits.spans : sorted(edits.spans);
+  if (spans !== edits.spans && !isApart(spans)) return undefined;
   // In a one-byte string, an offset is its own position.
-  const positions = isWide(original) ? positionsOf(original, sorted) : undefined;
-  if (positions === null) return undefined;
+  const wide = isWide(original);
+  if (wide && !moveToPositions(original, spans, unit === "utf16")) return undefined;
+  const { replacements } = edits;
+  const inserted =
+    spans === edits.spans ? replacements : replacements.map((_, at) => replacements[spans[4 * at + 3]]);
   let text = "";
+  let added = 0;
   let from = 0;
-  for (let index = 0; index < sorted.length; index++) {
-    const edit = sorted[index];
-    const start = positions ? numberAt(positions, 2 * index) : edit.start;
-    const end = positions ? numberAt(positions, 2 * index + 1) : edit.end;
-    const fits = end <= original.length && text.length + edit.replacement.length <= MOST_CHARACTERS / 4;
-    if (!fits || original.slice(start, end) !== edit.expected) return undefined;
-    text += original.slice(from, start) + edit.replacement;
+  for (let at = 0; at < spans.length; at += 4) {
+    const start = spans[at];
+    const end = spans[at + 1];
+    added += spans[at + 2];
+    const fits = end <= original.length && added <= MOST_CHARACTERS / 4;
+    if (!fits || original.slice(start, end) !== edits.guards[spans[at + 3]]) return undefined;
+    text += original.slice(from, start) + inserted[at >> 2];
     from = end;
   }
-  return { text: text + original.slice(from), edits };
+  return new Result(text + original.slice(from), { original, isWide: wide, spans, inserted }, unit);
 }
 
-function copyIfPlain(sent: unknown): TextEdit[] | undefined {
+function hasOnly(value: unknown, fields: number): value is Record<string, unknown> {
+  return value?.constructor === Object && Object.keys(value).length === fields;
+}
+
+function isOffset(value: unknown): value is number {
+  return typeof value === "number" && value === (value | 0) && value >= 0;
+}
+
+/** The edits' spans, as in a `Change` but in their own order and unit, and their texts. */
+function copyIfPlain(
+  sent: unknown,
+): { spans: number[]; guards: unknown[]; replacements: string[] } | undefined {
   if (!Array.isArray(sent) || sent.length > MOST_EDITS) return undefined;
-  const edits: TextEdit[] = [];
-  for (const edit of sent) {
-    if (edit?.constructor !== Object || Object.keys(edit).length !== 4) return undefined;
+  const count = sent.length;
+  const edits = { spans: new Array(4 * count), guards: new Array(count), replacements: new Array(count) };
+  for (let index = 0; index < count; index++) {
+    const edit: unknown = sent[index];
+    if (!hasOnly(edit, 4)) return undefined;
     const { start, end, expected, replacement } = edit;
-    const isSpan =
-      Number.isInteger(start) &&
-      Number.isInteger(end) &&
-      0 <= start &&
-      start <= end &&
-      end <= MOST_CHARACTERS;
-    if (!isSpan || typeof replacement !== "string" || !replacement.isWellFormed()) return undefined;
-    edits.push({ start, end, expected, replacement });
+    if (!isOffset(start) || !isOffset(end) || start > end) return undefined;
+    if (typeof replacement !== "string" || !replacement.isWellFormed()) return undefined;
+    edits.spans[4 * index] = start;
+    edits.spans[4 * index + 1] = end;
+    edits.spans[4 * index + 2] = replacement.length;
+    edits.spans[4 * index + 3] = index;
+    edits.guards[index] = expected;
+    edits.replacements[index] = replacement;
   }
   return edits;
 }
 
-function isApart(edits: TextEdit[]): boolean {
-  for (let index = 1; index < edits.length; index++) {
-    if (edits[index].start < edits[index - 1].end || edits[index].start === edits[index - 1].start)
-      return false;
+/** Whether each span starts after the start of the one before, and not before its end. */
+function isApart(spans: number[]): boolean {
+  for (let at = 4; at < spans.length; at += 4) {
+    if (spans[at] < spans[at - 3] || spans[at] === spans[at - 4]) return false;
   }
   return true;
 }
 
-function positionsOf(text: string, edits: TextEdit[]): string | null {
-  const offsets = 2 * edits.length <= SPARE.length ? SPARE : new Uint32Array(2 * edits.length);
-  for (let index = 0; index < edits.length; index++) {
-    offsets[2 * index] = edits[index].start;
-    offsets[2 * index + 1] = edits[index].end;
+function sorted(spans: number[]): number[] {
+  const order = Array.from({ length: spans.length / 4 }, (_, index) => 4 * index);
+  order.sort((a, b) => spans[a] - spans[b]);
+  return spans.map((_, at) => spans[order[at >> 2] + (at & 3)]);
+}
+
+/** Lets native code read a long string in parts. */
+const slice = (text: string, from: number, to: number): string => text.slice(from, to);
+
+function moveToPositions(text: string, spans: number[], isUtf16: boolean): boolean {
+  const positions = native.positions(text, pack(spans), isUtf16, slice);
+  if (positions === null) return false;
+  for (let at = 0; at < spans.length; at += 4) {
+    spans[at] = numberAt(positions, at / 2);
+    spans[at + 1] = numberAt(positions, at / 2 + 1);
   }
-  return native.positions(text, offsets, 2 * edits.length, slice);
+  return true;
 }

@@ -1,9 +1,12 @@
-import { encode, isWide } from "./encode.js";
+import { encode } from "./encode.js";
 import { refusing } from "./errors.js";
 import type { AppliedEdit, DiffOptions, TextEdit, Unit } from "./generated.js";
-import { type Change, native } from "./native.js";
-import { slice } from "./packed.js";
+import { native } from "./native.js";
+import { type Change, sent } from "./packed.js";
 import type { EditResult } from "./types.js";
+
+/** From this many bytes, joining a text takes long enough for another thread to hash meanwhile. */
+const LONG_TEXT = 1 << 20;
 
 /** A result whose parts, but for the text, are worked out on first read. */
 export class Result implements EditResult {
@@ -11,17 +14,14 @@ export class Result implements EditResult {
   declare readonly applied: AppliedEdit[];
   declare readonly original_sha256: string;
   declare readonly result_sha256: string;
-  readonly #original: string;
+  readonly #change: Change;
   readonly #unit: Unit | null | undefined;
-  /** The core's change, or the call that will plan it. */
-  #plan: Change | (() => Change);
   #applied: AppliedEdit[] | undefined;
   #hashes: string | undefined;
 
-  constructor(original: string, text: string, plan: Change | (() => Change), unit?: Unit | null) {
+  constructor(text: string, change: Change, unit?: Unit | null) {
     this.text = text;
-    this.#original = original;
-    this.#plan = plan;
+    this.#change = change;
     this.#unit = unit;
     // Own and enumerable, so that JSON.stringify, spread and structuredClone see them.
     Object.defineProperty(this, "applied", Result.#lazy.applied);
@@ -52,7 +52,8 @@ export class Result implements EditResult {
   };
 
   diff(options?: DiffOptions): string {
-    return refusing(() => native.diff(...this.#change(), encode(options)));
+    const json = encode(options);
+    return refusing(() => native.diff(...sent(this.#change), json));
   }
 
   inverse(): TextEdit[] {
@@ -60,30 +61,22 @@ export class Result implements EditResult {
   }
 
   mapOffset(offset: number): number {
-    return Number(refusing(() => native.mapOffset(...this.#change(), encode({ offset, unit: this.#unit }))));
+    const json = encode({ offset, unit: this.#unit });
+    return Number(refusing(() => native.mapOffset(...sent(this.#change), json)));
   }
 
   [Symbol.for("nodejs.util.inspect.custom")](): object {
     return { ...this };
   }
 
-  #change(): Change {
-    if (typeof this.#plan === "function") this.#plan = this.#plan();
-    return this.#plan;
-  }
-
   #bothHashes(): string {
-    this.#hashes ??= native.hashes(
-      this.#original,
-      isWide(this.#original),
-      this.text,
-      isWide(this.text),
-      slice,
-    );
+    const isLong = this.text.length * (this.#change.isWide ? 2 : 1) >= LONG_TEXT;
+    // Reading a character makes V8 join the slices, as the caller's first use of the text would.
+    this.#hashes ??= native.hashes(...sent(this.#change), isLong ? () => this.text.charCodeAt(0) : undefined);
     return this.#hashes;
   }
 
   #spans<T>(isInverse: boolean): T {
-    return JSON.parse(native.spansInResult(isInverse, ...this.#change(), encode({ unit: this.#unit })));
+    return JSON.parse(native.spansInResult(isInverse, ...sent(this.#change), encode({ unit: this.#unit })));
   }
 }

@@ -10,7 +10,6 @@
 )]
 
 mod calls;
-mod chunked;
 mod edits;
 mod store;
 mod strings;

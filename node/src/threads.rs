@@ -28,13 +28,17 @@ impl Threads {
         env: &'env Env,
         work: impl FnOnce() -> guarded_edits::Result<T> + Send + 'static,
     ) -> napi::Result<Object<'env>> {
-        let runtime = self.0.as_ref().ok_or_else(|| napi::Error::from_reason("no thread can be started"))?;
         let ((deferred, promise), threads) = (env.create_deferred()?, self.clone());
         let task = move || {
             let (outcome, _kept_until_done) = (run(work), threads);
             deferred.resolve(move |_| outcome);
         };
-        run(|| Ok(runtime.spawn_blocking(task))).map(|_| promise)
+        self.start(task).map(|()| promise)
+    }
+
+    pub fn start(&self, task: impl FnOnce() + Send + 'static) -> napi::Result<()> {
+        let runtime = self.0.as_ref().ok_or_else(|| napi::Error::from_reason("no thread can be started"))?;
+        run(|| Ok(runtime.spawn_blocking(task))).map(drop)
     }
 }
 

@@ -53,6 +53,40 @@ test("strings of every width agree with a reference, by either path", () => {
   }
 });
 
+test("long texts agree with a reference in either unit, across the chunks that are read", () => {
+  for (const unit of ["codepoint", "utf16"]) {
+    for (const [lead, piece] of ["", "a"].flatMap((lead) =>
+      ["🐙", "語é", "ab"].map((piece) => [lead, piece]),
+    )) {
+      const text = lead + piece.repeat(600_000);
+      const size = unit === "utf16" ? piece.length : [...piece].length;
+      const places = [599_999, 0, 16_382, 16_383, 16_384, 32_767, 40_000];
+      const edits = places.map((place) => {
+        const start = lead.length + place * size;
+        return { start, end: start + size, expected: piece, replacement: `<${place}🦑>` };
+      });
+      const pieces = Array.from({ length: 600_000 }, (_, at) => (places.includes(at) ? `<${at}🦑>` : piece));
+      const [result, wanted] = [applyGuardedTextEdits(text, edits, { unit }), lead + pieces.join("")];
+      assert.deepEqual([result.result_sha256, result.original_sha256], [sha256(wanted), sha256(text)]);
+      assert.equal(result.text, wanted);
+      const slow = applyGuardedTextEdits(text, edits, Object.assign(Object.create(null), { unit }));
+      assert.deepEqual([result.applied, result.inverse()], [slow.applied, slow.inverse()]);
+    }
+  }
+});
+
+test("in UTF-16 units, no edit splits a pair or passes a lone surrogate", () => {
+  const utf16 = (text, start, end) => () =>
+    applyGuardedTextEdits(text, [{ start, end, expected: text.slice(start, end), replacement: "" }], {
+      unit: "utf16",
+    });
+  const long = `a${"🐙".repeat(40_000)}`;
+  for (const at of [2, 32_768, 80_000]) assert.equal(refusal(utf16(long, at, at)).reason, "invalid_range");
+  assert.equal(refusal(utf16("🐙", 2, 3)).reason, "invalid_range");
+  for (const text of ["a\ud83d", `${long}\udc19`, `${"a".repeat(32_767)}\ud83da`])
+    assert.match(refusal(utf16(text, 0, 1)).message, /`text`/);
+});
+
 test("results are plain data", () => {
   const result = editText("🐙a", swap("a", "é"), { unit: "utf8" });
   const applied = [{ index: 0, result_start: 4, result_end: 6 }];

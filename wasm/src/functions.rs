@@ -1,6 +1,6 @@
 //! The functions that keep nothing. node/lib/engine.ts has the order of their arguments.
 
-use guarded_edits::host::{self, ChunkedHashes};
+use guarded_edits::host;
 use guarded_edits::{EditOptions, Result};
 
 use crate::arguments::Arguments;
@@ -26,11 +26,7 @@ pub(crate) fn call(sent: &Arguments) -> Result<String> {
                 change.inserted()
             ))
         }
-        "hashes" => {
-            let mut hashes = ChunkedHashes::new(0);
-            hashes.feed(text()?, sent.text(2, "text")?);
-            Ok(hashes.finish())
-        }
+        "hashes" => Ok(sent.change(2).hashes(text()?).concat()),
         "diff" => Ok(host::diff(text()?, &sent.change(2), &sent.options(4)?)),
         "applied" => Ok(host::applied(text()?, &sent.change(2), sent.options::<EditOptions>(4)?.unit)),
         "inverse" => Ok(host::inverse(text()?, &sent.change(2), sent.options::<EditOptions>(4)?.unit)),

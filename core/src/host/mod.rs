@@ -3,14 +3,12 @@
 //! This is not a stable interface. It changes with the bindings, which ship together with it.
 
 mod calls;
-mod chunked;
 mod open;
 pub mod packed;
 mod strings;
 mod types;
 
 pub use calls::*;
-pub use chunked::{ChunkedHashes, ChunkedOffsets};
 pub use open::*;
 pub use strings::{ucs2, utf16, utf32};
 pub use types::types;

@@ -1,31 +1,71 @@
-//! A change as two strings that JavaScript keeps: its spans, and its new text run together.
+//! A change as JavaScript keeps it: its spans, and its new text run together.
 //!
-//! A number is four Latin-1 characters, low byte first. A span is four numbers: start, end, the new
+//! A number is four bytes, the low one first. A span is four numbers: start, end, the new
 //! text's length, and the edit's index. node/lib/packed.ts reads them.
 
+use crate::Unit;
 use crate::change::Change;
+use crate::text::Text;
+use crate::text::offsets::Offset;
 
-/// Each number as four bytes.
-pub fn numbers(numbers: impl IntoIterator<Item = usize>) -> Vec<u8> {
-    numbers.into_iter().map(|number| (number as u32).to_le_bytes()).collect::<Vec<_>>().into_flattened()
+fn read(spans: &[u8]) -> impl ExactSizeIterator<Item = [usize; 4]> {
+    let spans = spans.as_chunks::<4>().0.as_chunks::<4>().0;
+    spans.iter().map(|span| span.map(|bytes| u32::from_le_bytes(bytes) as usize))
+}
+
+/// Finds the two positions of each span in a text that comes a chunk at a time.
+pub struct Positions<'a> {
+    spans: &'a [u8],
+    unit: Unit,
+    found: Vec<u8>,
+    /// The offset and the position at which the next chunk starts.
+    behind: (usize, usize),
+}
+
+impl<'a> Positions<'a> {
+    /// For spans that are in order, and count `unit`.
+    pub fn new(spans: &'a [u8], unit: Unit) -> Self {
+        Self { spans, unit, found: Vec::with_capacity(spans.len() / 2), behind: (0, 0) }
+    }
+
+    /// Takes the next chunk; none if an offset is inside one of its characters.
+    pub fn feed(&mut self, chunk: Text<'_>) -> Option<()> {
+        let (size, (offset_behind, position_behind)) = (chunk.measure(self.unit), self.behind);
+        let (done, mut position) = (self.found.len() / 4, chunk.walker(self.unit));
+        let rest =
+            read(&self.spans[done / 2 * 16..]).flat_map(|[start, end, ..]| [start, end]).skip(done % 2);
+        for offset in rest.map(|offset| offset - offset_behind).take_while(|&offset| offset <= size) {
+            self.found.extend(((position_behind + position(Offset(offset)).ok()?) as u32).to_le_bytes());
+        }
+        self.behind = (offset_behind + size, position_behind + chunk.units());
+        Some(())
+    }
+
+    /// None if an offset is past the end.
+    pub fn finish(self) -> Option<Vec<u8>> {
+        (2 * self.found.len() == self.spans.len()).then_some(self.found)
+    }
 }
 
 /// The spans of a change.
 pub fn spans(change: &Change) -> Vec<u8> {
-    numbers(change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]))
+    let numbers =
+        change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]);
+    numbers.map(|number| (number as u32).to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 /// The change of these spans and this new text.
 pub fn change(spans: &[u8], mut inserted: &str) -> Change {
-    let mut change = Change::default();
-    for span in spans.as_chunks::<4>().0.as_chunks::<4>().0 {
-        let [start, end, length, edit] = span.map(|bytes| u32::from_le_bytes(bytes) as usize);
+    let (mut change, is_ascii) =
+        (Change::with_capacity(read(spans).len(), inserted.len()), inserted.is_ascii());
+    for [start, end, length, edit] in read(spans) {
         let mut units = 0;
         let is_past = |character: char| {
             units += character.len_utf16();
             units > length
         };
-        let (new, rest) = inserted.split_at(inserted.find(is_past).unwrap_or(inserted.len()));
+        let bytes = if is_ascii { length } else { inserted.find(is_past).unwrap_or(inserted.len()) };
+        let (new, rest) = inserted.split_at(bytes);
         change.push(start..end, new, edit);
         inserted = rest;
     }
