@@ -20,13 +20,17 @@ use crate::store::backend::Cancel;
 use crate::store::sandbox::sandboxed;
 use crate::store::{App, AppStore};
 use crate::text::hash::span_hash;
-use crate::tools::{self, Format};
+use crate::tools::{self, Format, Outcome};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
     has changed nothing, and its answer says what to send next.";
 
 #[derive(Clone)]
 pub(super) struct Server(pub(super) Arc<Calls>);
+
+/// Marks a call whose thread may wait, and holds its signal.
+#[derive(Clone)]
+pub(super) struct OnThisThread(pub(super) Cancel);
 
 impl Server {
     fn store(&self) -> Result<&AppStore, ErrorData> {
@@ -42,6 +46,25 @@ impl Server {
     ) -> Result<T, ErrorData> {
         let store = self.store()?.clone();
         tokio::task::spawn_blocking(move || work(&store)).await.map_err(internal)?
+    }
+
+    async fn run_apart(
+        &self,
+        name: String,
+        arguments: String,
+        context: &RequestContext<RoleServer>,
+    ) -> Outcome {
+        let over_http = context.extensions.get::<axum::http::request::Parts>();
+        let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
+        let session = over_http.and_then(|head| head.extensions.get());
+        let mut call = std::pin::pin!(self.0.run(name, arguments, session, Awaited(cancel.clone())));
+        match context.ct.run_until_cancelled(&mut call).await {
+            Some(answer) => answer,
+            None => {
+                cancel.cancel();
+                call.await
+            }
+        }
     }
 
     /// What the loader needs of an app. Its key keeps what apps store apart from other stores' apps.
@@ -116,22 +139,12 @@ impl ServerHandler for Server {
             Some(Value::String(json)) => json,
             _ => String::new(),
         };
-        let over_http = context.extensions.get::<axum::http::request::Parts>();
-        let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
-        let (session, speaks_text) =
-            (over_http.and_then(|head| head.extensions.get()), tools::speaks_text(&request.name));
-        let mut call = std::pin::pin!(self.0.run(
-            request.name.into_owned(),
-            arguments,
-            session,
-            Awaited(cancel.clone())
-        ));
-        let outcome = match context.ct.run_until_cancelled(&mut call).await {
-            Some(answer) => answer,
-            None => {
-                cancel.cancel();
-                call.await
+        let speaks_text = tools::speaks_text(&request.name);
+        let outcome = match context.extensions.get() {
+            Some(OnThisThread(cancel)) => {
+                self.0.toolbox.run_json(&request.name, &arguments, None, Some(cancel))
             }
+            None => self.run_apart(request.name.into_owned(), arguments, &context).await,
         };
         let is_error = outcome.0.is_err();
         let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());

@@ -5,6 +5,7 @@ mod batch;
 mod calls;
 mod cancellation;
 mod connections;
+mod direct;
 mod http;
 mod mcp;
 mod resources;

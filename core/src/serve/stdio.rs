@@ -1,6 +1,6 @@
 //! MCP on standard input and output, one message to a line. No bad line ends the server.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Arc, PoisonError};
 
 use rmcp::model::{ClientNotification, ClientRequest, JsonRpcMessage, RequestId};
@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::batch;
 use super::calls::Calls;
+use super::direct::{Admitted, Lane};
 use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::limits;
 
@@ -19,17 +20,41 @@ type Incoming = RxJsonRpcMessage<RoleServer>;
 
 pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Result<()> {
     let ((messages, receiver), output) = (mpsc::channel(4), Output::default());
-    let reader = Reader { messages, output: output.clone(), has_batches: false };
-    std::thread::Builder::new().spawn(move || reader.run())?;
+    let (lane, input) =
+        (Arc::new(Lane::new(Server(calls.clone()))), BufReader::with_capacity(1 << 16, io::stdin()));
+    let reader = Reader { input, messages, lane: lane.clone(), output: output.clone(), has_batches: false };
+    let reader = Arc::new(std::sync::Mutex::new(Some(reader)));
+    // While one answers a call, the other reads on.
+    for _ in 0..2 {
+        let (reader, lane, output, stop) = (reader.clone(), lane.clone(), output.clone(), stop.clone());
+        std::thread::Builder::new().spawn(move || {
+            while let Some(call) = next_call(&reader) {
+                if lane.answer(call, |reply| output.send(reply)).is_err() {
+                    stop.cancel();
+                }
+            }
+        })?;
+    }
     let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), output, stop: stop.clone() };
     // The SDK gives up on a client whose first message is out of turn, so it is started again.
     while !stop.is_cancelled() {
         if let Ok(running) = Server(calls.clone()).serve(lines.clone()).await {
+            lane.open(running.peer());
             running.waiting().await?;
             break;
         }
     }
+    lane.close().await;
     Ok(())
+}
+
+/// At the end of the input the reader is dropped, which closes its channel.
+fn next_call(reader: &std::sync::Mutex<Option<Reader>>) -> Option<Admitted> {
+    let mut turn = reader.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut reader = turn.take()?;
+    let call = reader.until_call().ok()??;
+    *turn = Some(reader);
+    Some(call)
 }
 
 #[derive(Clone)]
@@ -85,18 +110,20 @@ impl Output {
 }
 
 struct Reader {
+    input: BufReader<io::Stdin>,
     messages: mpsc::Sender<Incoming>,
+    lane: Arc<Lane>,
     output: Output,
     has_batches: bool,
 }
 
 impl Reader {
-    fn run(mut self) -> io::Result<()> {
-        let mut input = io::BufReader::with_capacity(1 << 16, io::stdin());
+    /// Hands messages to the SDK until one is for this thread, or the input ends.
+    fn until_call(&mut self) -> io::Result<Option<Admitted>> {
         loop {
-            let mut line = Vec::new();
+            let (input, mut line) = (&mut self.input, Vec::new());
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-                return Ok(());
+                return Ok(None);
             }
             let mut tail = Vec::new();
             let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
@@ -113,18 +140,28 @@ impl Reader {
             } else {
                 self.take(&line)
             };
-            taken.unwrap_or_else(|error| {
-                self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)))
-            })?;
+            let refuse = |error| self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)));
+            if let Some(call) = taken.unwrap_or_else(|error| refuse(error).map(|()| None))? {
+                return Ok(Some(call));
+            }
         }
     }
 
     /// Hands a line's messages on, unless the line is refused whole.
-    fn take(&mut self, line: &[u8]) -> Result<io::Result<()>, ErrorData> {
+    fn take(&mut self, line: &[u8]) -> Result<io::Result<Option<Admitted>>, ErrorData> {
         let text = std::str::from_utf8(line)
             .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
             .trim_start_matches('\u{FEFF}');
-        let Some(texts) = batch::split(text, self.has_batches) else { return Ok(self.pass(parse(text)?)) };
+        let Some(texts) = batch::split(text, self.has_batches) else {
+            let message = match parse(text)? {
+                JsonRpcMessage::Request(request) => match self.lane.admit(request) {
+                    Ok(call) => return Ok(Ok(Some(call))),
+                    Err(request) => JsonRpcMessage::Request(request),
+                },
+                message => message,
+            };
+            return Ok(self.pass(message).map(|()| None));
+        };
         let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts? {
             match parse(text) {
@@ -145,7 +182,9 @@ impl Reader {
             }
         }
         let noted = self.output.write(|open| open.add(requests, replies));
-        Ok(noted.and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message))))
+        Ok(noted
+            .and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message)))
+            .map(|()| None))
     }
 
     fn pass(&mut self, message: Incoming) -> io::Result<()> {
@@ -160,6 +199,7 @@ impl Reader {
                 if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
                     && let Some(id) = &cancelled.params.request_id
                 {
+                    self.lane.cancel(id);
                     self.output.write(|open| open.settle(id, None))?;
                 }
             }
