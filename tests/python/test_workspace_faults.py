@@ -210,6 +210,33 @@ def test_an_open_workspace_settles_what_another_process_left(scene):
     assert workspace.read_file("last").text == "l"
 
 
+class Crowd(Scene):
+    """So many files that several threads write them."""
+
+    NAMES = tuple(f"{number // 9}/{number}" for number in range(70))
+
+    def reset(self):
+        shutil.rmtree(self.root, ignore_errors=True)
+        fill(self.root, dict.fromkeys(self.NAMES, "old"))
+
+    def commit(self):
+        Workspace(self.root, sync="normal").apply([edit(name, "old", "new") for name in self.NAMES])
+
+
+@pytest.mark.parametrize("fault", ["error=EIO", "signal=KILL"])
+@pytest.mark.parametrize("call", ["write", "fchmod", "renameat"])
+def test_a_fault_among_files_that_are_written_side_by_side(tmp_path, call, fault):
+    crowd = Crowd(tmp_path)
+    assert crowd.run(crowd.commit) == MADE
+    after = tree(crowd.root)
+    assert len(set(re.findall(r"(?m)^(\d+) +renameat\(", crowd.log.read_text()))) > 1
+    for when in [1, 2, 5, 16]:
+        crowd.reset()
+        assert crowd.run(crowd.commit, f"{call}:{fault}:when={when}") in (REFUSED, UNKNOWN, KILLED)
+        stands = Workspace(crowd.root).history().history
+        assert tree(crowd.root) == (after if stands else crowd.before), when
+
+
 WRITER = """
 import itertools, sys, guarded_edits
 workspace = guarded_edits.Workspace(sys.argv[1], sync=sys.argv[2], history_changes=5)

@@ -8,11 +8,15 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::sync::RwLock;
 
-use super::flush::Unflushed;
+use super::flush::{self, Unflushed};
 use super::journal::{Journal, phase, way};
+use super::parallel;
 use super::root::Root;
 use super::sites::{Holds, Site, Sites};
 use super::steps::{At, Failure, FileStep, Outcome, Steps};
+
+/// Files that are worth starting a thread for.
+const SHARE: usize = 16;
 
 /// Held for reading during a commit, so that an interrupt can wait for that to end.
 pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
@@ -67,30 +71,43 @@ impl<'a> Commit<'a> {
     }
 
     fn prepare(&mut self, journal_folders: Vec<File>) -> Outcome<()> {
-        for (index, step) in self.files.iter().enumerate() {
-            let (new, path) = (self.sites.temporary(index, Holds::New), step.path());
-            let written = if step.from.is_none() {
-                self.sites.create(&new, step).at(path)?
-            } else if step.rewritten().is_some() {
-                let draft = self.sites.draft(&new, &Site::of(path), step.after()).at(path)?;
-                if draft.is_none() {
-                    self.sites.open_to_write(&Site::of(path)).at(path)?;
-                    self.journal.set_way(index, way::UNWRITTEN)?;
+        for batch in Vec::from_iter(0..self.files.len()).chunks(flush::MOST_OPEN) {
+            let written = parallel::each(batch, SHARE, |&index| self.write_temporary(index))?;
+            for (&index, file) in batch.iter().zip(written) {
+                match (file, &self.files[index]) {
+                    (Some(file), step) => self.unflushed.add(file, step.path())?,
+                    (None, step) if step.rewritten().is_some() => {
+                        self.journal.set_way(index, way::UNWRITTEN)?
+                    }
+                    _ => {}
                 }
-                draft
-            } else {
-                None
-            };
-            written.map_or(Ok(()), |file| self.unflushed.add(file, path))?;
+            }
         }
         journal_folders.into_iter().try_for_each(|folder| self.unflushed.add(folder, ""))?;
         self.journal.set_phase(phase::REPLACING)?;
         self.flush_journal()
     }
 
+    /// None if the step needs no such file, or must write in place.
+    fn write_temporary(&self, index: usize) -> Outcome<Option<File>> {
+        let (step, new) = (&self.files[index], self.sites.temporary(index, Holds::New));
+        match (&step.from, step.rewritten().map(Site::of)) {
+            (None, _) => self.sites.create(&new, step),
+            (_, None) => Ok(None),
+            (_, Some(site)) => match self.sites.draft(&new, &site, step.after()) {
+                Ok(None) => self.sites.open_to_write(&site).map(|_| None),
+                draft => draft,
+            },
+        }
+        .at(step.path())
+    }
+
     fn forward(&mut self) -> Outcome<()> {
         if self.journal.phase() == phase::REPLACING {
-            (0..self.files.len()).try_for_each(|index| self.rewrite(index))?;
+            let (renamed, in_place): (Vec<_>, Vec<_>) =
+                (0..self.files.len()).partition(|&index| self.journal.way(index) == way::RENAME);
+            parallel::each(&renamed, SHARE, |&index| self.replace(index))?;
+            in_place.into_iter().try_for_each(|index| self.overwrite(index))?;
             (0..self.files.len()).try_for_each(|index| self.set_aside(index))?;
             // Once a file has left its temporary name, only the phase tells that it had one.
             match self.files.iter().any(|step| step.leaves().is_some()) {
@@ -116,30 +133,30 @@ impl<'a> Commit<'a> {
         Ok(())
     }
 
-    fn rewrite(&mut self, index: usize) -> Outcome<()> {
+    fn replace(&self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.rewritten() else { return Ok(()) };
         let (site, new) = (Site::of(path), self.sites.temporary(index, Holds::New));
-        let mark = self.journal.way(index);
-        if mark == way::WRITTEN {
-            return Ok(());
-        }
-        let is_waiting = mark != way::RENAME || self.is_waiting(&new, step)?;
-        let now = self.sites.bytes(&site, step).at(path)?;
-        let is_old = now.as_ref().is_some_and(|now| match mark {
-            way::WRITING => is_torn(now, step),
-            _ => **now == step.before(),
-        });
-        match (is_waiting, is_old) {
+        match (self.is_waiting(&new, step)?, self.sites.holds(&site, step, step.before()).at(path)?) {
             (false, false) => Ok(()),
-            (true, true) if mark == way::RENAME => self.sites.rename_over(&new, &site).at(path),
-            (true, true) => self.write_in_place(index, step.after(), way::WRITTEN),
+            (true, true) => self.sites.rename_over(&new, &site).at(path),
+            _ => Err(Failure::changed(path)),
+        }
+    }
+
+    fn overwrite(&mut self, index: usize) -> Outcome<()> {
+        let (step, mark) = (&self.files[index], self.journal.way(index));
+        let Some(path) = step.rewritten().filter(|_| mark != way::WRITTEN) else { return Ok(()) };
+        let is_old =
+            |now: &[u8]| if mark == way::WRITING { is_torn(now, step) } else { now == step.before() };
+        match self.sites.bytes(&Site::of(path), step).at(path)? {
+            Some(now) if is_old(&now) => self.write_in_place(index, step.after(), way::WRITTEN),
             _ => Err(Failure::changed(path)),
         }
     }
 
     /// Whether new bytes are still under their temporary name. After a power loss they may be damaged.
-    fn is_waiting(&mut self, new: &Site<'a>, step: &FileStep) -> Outcome<bool> {
+    fn is_waiting(&self, new: &Site<'a>, step: &FileStep) -> Outcome<bool> {
         if !self.is_recovery {
             return Ok(true);
         }

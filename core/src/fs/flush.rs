@@ -1,15 +1,13 @@
-//! Flushes files to disk side by side, since a disk takes many flushes at once in little more than the time of one.
+//! Flushes files to disk, many at once.
 
 use std::fs::File;
 use std::io::ErrorKind;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
-use super::steps::{Failure, Outcome};
+use super::parallel;
+use super::steps::{At, Outcome};
 
-const THREADS: usize = 16;
 /// Files that are kept open at once: macOS allows a process 256.
-const MOST_OPEN: usize = 64;
+pub(super) const MOST_OPEN: usize = 64;
 
 /// Files that are written and not yet flushed, each with the path to blame.
 pub(super) struct Unflushed<'a> {
@@ -30,23 +28,11 @@ impl<'a> Unflushed<'a> {
     }
 
     pub(super) fn flush(&mut self) -> Outcome<()> {
-        let (files, next) = (std::mem::take(&mut self.files), AtomicUsize::new(0));
-        let work = || {
-            while let Some((file, path)) = files.get(next.fetch_add(1, Ordering::Relaxed)) {
-                match file.sync_all() {
-                    // Some file systems cannot flush a folder.
-                    Err(error)
-                        if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => {}
-                    outcome => outcome.map_err(|error| Failure::io(path, error))?,
-                }
-            }
-            Ok(())
+        let flush = |(file, path): &(File, &str)| match file.sync_all() {
+            // Some file systems cannot flush a folder.
+            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+            outcome => outcome.at(path),
         };
-        thread::scope(|scope| {
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..files.len().min(THREADS)).map_while(spawn).collect();
-            let joined = helpers.into_iter().map(|helper| helper.join().expect("a flush does not panic"));
-            joined.fold(work(), Result::and)
-        })
+        parallel::each(&std::mem::take(&mut self.files), 1, flush).map(drop)
     }
 }

@@ -11,6 +11,8 @@ pub(crate) mod journal;
 pub(crate) mod lock;
 pub(crate) mod names;
 #[cfg(not(target_family = "wasm"))]
+mod parallel;
+#[cfg(not(target_family = "wasm"))]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 pub(crate) mod platform;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions};
@@ -52,15 +52,15 @@ pub(super) struct Sites<'a> {
     steps: &'a Steps,
     /// The folders that the commit makes or removes.
     passing: HashSet<&'a str>,
-    open: HashMap<&'a str, Arc<Dir>>,
+    open: Mutex<HashMap<&'a str, Arc<Dir>>>,
     /// The folders whose entries have changed since they were flushed.
-    changed: BTreeSet<&'a str>,
+    changed: Mutex<BTreeSet<&'a str>>,
 }
 
 impl<'a> Sites<'a> {
     pub(super) fn new(root: &'a Root, steps: &'a Steps) -> Self {
         let passing = steps.made_folders.iter().chain(&steps.removed_folders).map(String::as_str).collect();
-        Self { root, steps, passing, open: HashMap::new(), changed: BTreeSet::new() }
+        Self { root, steps, passing, open: Mutex::default(), changed: Mutex::default() }
     }
 
     /// In the nearest folder above the file that stands all through the commit.
@@ -73,24 +73,25 @@ impl<'a> Sites<'a> {
         Site { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
     }
 
-    fn folder(&mut self, path: &'a str) -> io::Result<Arc<Dir>> {
-        if let Some(folder) = self.open.get(path) {
+    fn folder(&self, path: &'a str) -> io::Result<Arc<Dir>> {
+        let mut open = locked(&self.open);
+        if let Some(folder) = open.get(path) {
             return Ok(folder.clone());
         }
         let folder = self.root.folder(path)?;
-        if self.open.len() < MOST_OPEN && !self.passing.contains(path) {
-            self.open.insert(path, folder.clone());
+        if open.len() < MOST_OPEN && !self.passing.contains(path) {
+            open.insert(path, folder.clone());
         }
         Ok(folder)
     }
 
-    pub(super) fn exists(&mut self, site: &Site<'a>) -> io::Result<bool> {
+    pub(super) fn exists(&self, site: &Site<'a>) -> io::Result<bool> {
         let node = self.folder(site.folder).and_then(|folder| root::node(&folder, &site.name));
         Ok(if_present(node)?.is_some_and(|node| node != Node::Absent))
     }
 
     /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
-    pub(super) fn bytes(&mut self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
+    pub(super) fn bytes(&self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
         match if_present(self.folder(site.folder).and_then(|folder| root::read(&folder, &site.name))) {
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::FileTooLarge) => {
                 Ok(None)
@@ -99,16 +100,16 @@ impl<'a> Sites<'a> {
         }
     }
 
-    pub(super) fn holds(&mut self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
+    pub(super) fn holds(&self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
         Ok(self.bytes(site, step)?.is_some_and(|found| **found == *bytes))
     }
 
-    fn open(&mut self, site: &Site<'a>, options: &mut OpenOptions) -> io::Result<File> {
+    fn open(&self, site: &Site<'a>, options: &mut OpenOptions) -> io::Result<File> {
         root::open(&*self.folder(site.folder)?, &site.name, options)
     }
 
     /// Writes a new file or link. Without a mode, the umask decides as for any file.
-    pub(super) fn create(&mut self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<File>> {
+    pub(super) fn create(&self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<File>> {
         if step.is_link {
             let target = String::from_utf8_lossy(step.after());
             return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
@@ -123,7 +124,7 @@ impl<'a> Sites<'a> {
     /// Writes a file that can take `original`'s place. None if a rename would part the original from
     /// its other names or its mount, or lose its owner or attributes.
     pub(super) fn draft(
-        &mut self,
+        &self,
         site: &Site<'a>,
         original: &Site<'a>,
         bytes: &[u8],
@@ -148,7 +149,7 @@ impl<'a> Sites<'a> {
     }
 
     /// What makes the file longer goes first, so that a full disk stops it before an old byte is lost.
-    pub(super) fn write_in_place(&mut self, site: &Site<'a>, bytes: &[u8]) -> io::Result<File> {
+    pub(super) fn write_in_place(&self, site: &Site<'a>, bytes: &[u8]) -> io::Result<File> {
         let mut file = self.open_to_write(site)?;
         let (head, tail) = bytes.split_at(bytes.len().min(file.metadata()?.len() as usize));
         for (at, part) in [(head.len(), tail), (0, head)] {
@@ -160,7 +161,7 @@ impl<'a> Sites<'a> {
     }
 
     /// Gives the file, if it is there and had another mode.
-    pub(super) fn set_mode(&mut self, site: &Site<'a>, mode: u32) -> io::Result<Option<File>> {
+    pub(super) fn set_mode(&self, site: &Site<'a>, mode: u32) -> io::Result<Option<File>> {
         let Some(file) = if_present(self.open(site, OpenOptions::new().read(true)))? else { return Ok(None) };
         if platform::mode(&cap_std::fs::Metadata::from_file(&file)?) == Some(mode) {
             return Ok(None);
@@ -168,13 +169,13 @@ impl<'a> Sites<'a> {
         platform::set_mode(&file, mode).map(|()| Some(file))
     }
 
-    pub(super) fn open_to_write(&mut self, site: &Site<'a>) -> io::Result<File> {
+    pub(super) fn open_to_write(&self, site: &Site<'a>) -> io::Result<File> {
         self.open(site, OpenOptions::new().write(true))
     }
 
-    pub(super) fn rename_over(&mut self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+    pub(super) fn rename_over(&self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
         let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
-        self.changed.extend([from.folder, to.folder]);
+        locked(&self.changed).extend([from.folder, to.folder]);
         for _ in 0..HELD_OPEN.1 {
             match source.rename(&from.name, &target, &to.name) {
                 Err(error) if platform::is_held_open(&error) => std::thread::sleep(HELD_OPEN.0),
@@ -185,24 +186,24 @@ impl<'a> Sites<'a> {
     }
 
     /// Fails with `AlreadyExists` rather than replace anything.
-    pub(super) fn rename(&mut self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+    pub(super) fn rename(&self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
         let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
-        self.changed.extend([from.folder, to.folder]);
+        locked(&self.changed).extend([from.folder, to.folder]);
         platform::rename_to_free((&source, &from.name), (&target, &to.name)).unwrap_or_else(|| {
             if self.exists(to)? { Err(ErrorKind::AlreadyExists.into()) } else { self.rename_over(from, to) }
         })
     }
 
-    pub(super) fn remove(&mut self, site: &Site<'a>) -> io::Result<()> {
+    pub(super) fn remove(&self, site: &Site<'a>) -> io::Result<()> {
         // On a read-only disk, removing even what is not there would fail.
         if self.exists(site)? { self.folder(site.folder)?.remove_file(&site.name) } else { Ok(()) }
     }
 
     /// Removes the folders of `gone` that are empty, and then makes those of `made` that are not there.
-    pub(super) fn swap_folders(&mut self, gone: &'a [String], made: &'a [String]) -> Outcome<()> {
+    pub(super) fn swap_folders(&self, gone: &'a [String], made: &'a [String]) -> Outcome<()> {
         for path in gone.iter().rev() {
             let (parent, name) = split(path);
-            self.changed.insert(parent);
+            locked(&self.changed).insert(parent);
             match if_present(self.folder(parent).and_then(|parent| parent.remove_dir(name))) {
                 Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => return Err(error).at(path),
                 _ => {}
@@ -210,7 +211,7 @@ impl<'a> Sites<'a> {
         }
         for path in made {
             let (parent, name) = split(path);
-            self.changed.insert(parent);
+            locked(&self.changed).insert(parent);
             match self.folder(parent).and_then(|parent| parent.create_dir(name)) {
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error).at(path),
                 _ => {}
@@ -219,8 +220,9 @@ impl<'a> Sites<'a> {
         Ok(())
     }
 
-    pub(super) fn add_changed_folders(&mut self, unflushed: &mut Unflushed<'a>) -> Outcome<()> {
-        for path in std::mem::take(&mut self.changed) {
+    pub(super) fn add_changed_folders(&self, unflushed: &mut Unflushed<'a>) -> Outcome<()> {
+        let changed = std::mem::take(&mut *locked(&self.changed));
+        for path in changed {
             let handle = self.folder(path).and_then(|folder| platform::folder_to_flush(&folder));
             let shown = if path.is_empty() { "." } else { path };
             if let Some(handle) = if_present(handle).at(shown)?.flatten() {
@@ -229,6 +231,10 @@ impl<'a> Sites<'a> {
         }
         Ok(())
     }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// How the system says that we may not give a file this owner or attribute.

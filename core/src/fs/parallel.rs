@@ -1,0 +1,28 @@
+//! Does one step for many files side by side, since a disk takes many requests in little more than the time of one.
+
+use std::thread;
+
+use super::steps::Outcome;
+
+const MOST_THREADS: usize = 16;
+
+/// The outcomes in order, or the first failure once all threads have stopped. Each thread takes at
+/// least `share` neighbouring items, which often have a folder, and so its lock, to themselves.
+pub(super) fn each<I: Sync, T: Send>(
+    items: &[I],
+    share: usize,
+    work: impl Fn(&I) -> Outcome<T> + Sync,
+) -> Outcome<Vec<T>> {
+    let run = |part: &[I]| part.iter().map(&work).collect::<Outcome<Vec<T>>>();
+    let mut parts = items.chunks(share.max(items.len().div_ceil(MOST_THREADS)));
+    let own = parts.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let start = |part| thread::Builder::new().spawn_scoped(scope, move || run(part)).map_err(|_| part);
+        let helpers: Vec<_> = parts.map(start).collect();
+        let mut done = run(own)?;
+        for helper in helpers {
+            done.extend(helper.map_or_else(run, |helper| helper.join().expect("a step does not panic"))?);
+        }
+        Ok(done)
+    })
+}
