@@ -1,11 +1,13 @@
 //! Finds the one place of each hunk among a text's lines, and the change that they make there.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::ops::Range;
+
+use foldhash::HashMap;
 
 use super::guard::Arranged;
 use crate::change::Change;
+use crate::change::sequence::lines;
 use crate::dialect::{Line, PatchFormat, PatchHunk, Sign};
 use crate::{LineEndings, Result};
 
@@ -36,22 +38,30 @@ pub(super) struct Document<'a> {
     /// Each with its ending.
     pub(super) lines: Vec<&'a str>,
     is_exact: bool,
-    /// Where each line stands.
-    places: OnceCell<HashMap<&'a str, Vec<usize>>>,
     /// The lines without their indentation, sorted, each with its place.
     trimmed: OnceCell<Vec<(&'a str, usize)>>,
 }
 
+/// Where some wanted lines stand.
+type Places<'h> = HashMap<&'h str, Vec<usize>>;
+
+/// The places of some hunks' old lines and of their anchors, each found in one pass if it is needed.
+struct Index<'h> {
+    hunks: &'h [PatchHunk],
+    lines: OnceCell<Places<'h>>,
+    anchors: OnceCell<Places<'h>>,
+}
+
+impl<'h> Index<'h> {
+    fn of(hunks: &'h [PatchHunk]) -> Self {
+        Self { hunks, lines: OnceCell::new(), anchors: OnceCell::new() }
+    }
+}
+
 impl<'a> Document<'a> {
     pub(super) fn new(text: &'a str, line_endings: LineEndings) -> Self {
-        let lines = text.split_inclusive('\n').collect();
-        Self {
-            text,
-            lines,
-            is_exact: line_endings == LineEndings::Exact,
-            places: OnceCell::new(),
-            trimmed: OnceCell::new(),
-        }
+        let is_exact = line_endings == LineEndings::Exact;
+        Self { text, lines: lines(text), is_exact, trimmed: OnceCell::new() }
     }
 
     /// A line as it is compared.
@@ -67,20 +77,29 @@ impl<'a> Document<'a> {
         })
     }
 
+    fn places<'h>(
+        &self,
+        wanted: impl Iterator<Item = &'h str>,
+        key: impl Fn(&'a str) -> &'a str,
+    ) -> Places<'h> {
+        let mut places: Places<'h> = wanted.map(|line| (line, Vec::new())).collect();
+        for (at, line) in self.lines.iter().enumerate() {
+            if let Some(places) = places.get_mut(key(line)) {
+                places.push(at);
+            }
+        }
+        places
+    }
+
     /// Every line at which the hunk's old lines start.
     pub(super) fn matches(&self, hunk: &PatchHunk) -> Vec<usize> {
-        let places = self.places.get_or_init(|| {
-            let mut places: HashMap<_, Vec<_>> = HashMap::new();
-            self.lines
-                .iter()
-                .enumerate()
-                .for_each(|(at, line)| places.entry(self.key(line)).or_default().push(at));
-            places
-        });
-        let each = hunk
-            .old_lines()
-            .enumerate()
-            .map(|(within, line)| (within, places.get(self.key(line)).map_or(&[][..], Vec::as_slice)));
+        self.matches_in(&Index::of(std::slice::from_ref(hunk)), hunk)
+    }
+
+    fn matches_in(&self, index: &Index<'_>, hunk: &PatchHunk) -> Vec<usize> {
+        let wanted = index.hunks.iter().flat_map(PatchHunk::old_lines).map(|line| self.key(line));
+        let places = index.lines.get_or_init(|| self.places(wanted, |line| self.key(line)));
+        let each = hunk.old_lines().map(|line| &places[self.key(line)]).enumerate();
         let Some((within, rarest)) = each.min_by_key(|(_, places)| places.len()) else { return Vec::new() };
         rarest
             .iter()
@@ -113,9 +132,17 @@ impl<'a> Document<'a> {
         lines
     }
 
+    /// The same, but an anchor that is a whole line is found without sorting the text.
+    fn anchored_in(&self, index: &Index<'_>, anchor: &str) -> Vec<usize> {
+        let wanted = index.hunks.iter().flat_map(|hunk| &hunk.anchors).map(String::as_str);
+        let whole = &index.anchors.get_or_init(|| self.places(wanted, str::trim))[anchor];
+        if whole.is_empty() { self.anchored(anchor) } else { whole.clone() }
+    }
+
     /// The lines at which a hunk may start, given those after which the one before it may end.
     fn choices(
         &self,
+        index: &Index<'_>,
         hunk: &PatchHunk,
         format: PatchFormat,
         ends: &[usize],
@@ -136,7 +163,7 @@ impl<'a> Document<'a> {
         }
         let mut anchors: Option<Vec<usize>> = None;
         for anchor in &hunk.anchors {
-            let mut own = self.anchored(anchor);
+            let mut own = self.anchored_in(index, anchor);
             if let Some(outer) = &anchors {
                 own = firsts(&own, outer.iter().map(|line| line + 1));
             }
@@ -144,7 +171,9 @@ impl<'a> Document<'a> {
                 Some(Some(own).filter(|own| !own.is_empty()).ok_or_else(|| Lost::NoAnchor(anchor.clone()))?);
         }
         let all = match &anchors {
-            _ if length > 0 => Some(self.matches(hunk)).filter(|all| !all.is_empty()).ok_or(Lost::NoMatch)?,
+            _ if length > 0 => {
+                Some(self.matches_in(index, hunk)).filter(|all| !all.is_empty()).ok_or(Lost::NoMatch)?
+            }
             Some(anchors) if !hunk.at_end => anchors.iter().map(|line| line + 1).collect(),
             _ if format == PatchFormat::V4a && hunk.line.is_none() || self.lines.is_empty() => {
                 vec![self.lines.len()]
@@ -207,8 +236,15 @@ impl<'a> Document<'a> {
             hunks[index].old_lines().count() - if shares_context { shared } else { 0 }
         };
         let (mut found, mut lost, mut ends) = (Vec::new(), Vec::new(), vec![0]);
+        let places = Index::of(hunks);
         for (index, hunk) in hunks.iter().enumerate() {
-            match self.choices(hunk, format, &ends, index > 0 && hunks[index - 1].anchors == hunk.anchors) {
+            match self.choices(
+                &places,
+                hunk,
+                format,
+                &ends,
+                index > 0 && hunks[index - 1].anchors == hunk.anchors,
+            ) {
                 // Lines that go to the end hold up no later hunk.
                 Ok(starts) if hunk.old.is_empty() && starts == [self.lines.len()] => {
                     found.push((index, starts, false))

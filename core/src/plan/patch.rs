@@ -27,8 +27,11 @@ pub(crate) struct HunkRules<'a> {
 pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Change> {
     let document = Document::new(text, rules.line_endings);
     // An empty line after a hunk may only set it off, so it must not choose among places.
-    let fitted = |hunk: &PatchHunk| if hunk.at_end { hunk.clone() } else { hunk.tightened() };
-    let hunks: Vec<_> = hunks.iter().map(fitted).collect();
+    let is_loose = |hunk: &PatchHunk| hunk.loose_lines > 0 && !hunk.at_end;
+    let mut hunks = Cow::from(hunks);
+    if hunks.iter().any(is_loose) {
+        hunks.to_mut().iter_mut().filter(|hunk| is_loose(hunk)).for_each(|hunk| *hunk = hunk.tightened());
+    }
     let placed = document.place(&hunks, rules.format);
     let is_unordered =
         |lost: &Vec<(usize, Lost)>| lost.iter().any(|(_, lost)| !matches!(lost, Lost::Several(_)));
@@ -41,8 +44,9 @@ pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) 
     match placed {
         Ok(starts) => document.change(&hunks, &starts),
         Err(lost) => {
-            let (problems, hunks) = explain(&document, hunks, &lost, rules);
-            let placed = document.place(&hunks, rules.format).ok();
+            let (problems, hunks) = explain(&document, hunks.into_owned(), &lost, rules);
+            let is_suggested = problems.iter().any(|problem| problem.hunk.is_some());
+            let placed = is_suggested.then(|| document.place(&hunks, rules.format).ok()).flatten();
             let result = placed
                 .and_then(|starts| document.change(&hunks, &starts).ok())
                 .map(|change| change.apply(text));
