@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Cursor, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -30,8 +30,18 @@ struct State {
     /// A folder has no bytes.
     tree: BTreeMap<String, Option<Bytes>>,
     index: Index,
-    records: HashMap<u64, Arc<[u8]>>,
+    records: HashMap<u64, Kept>,
     is_locked: bool,
+}
+
+/// A change as it is stored.
+#[derive(Clone)]
+struct Kept(Bytes);
+
+impl AsRef<[u8]> for Kept {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 impl Memory {
@@ -186,8 +196,9 @@ impl Log for View<'_> {
 
 impl Turn for View<'_> {
     fn commit(&mut self, record: &Record) -> Result<()> {
-        let (steps, mut stored) = (record.steps(), Vec::new());
-        let size = record.write(&mut stored).map_err(|error| refusals::io("write", ".", &error))?;
+        let parts = record.stored().map_err(|error| refusals::io("write", ".", &error))?;
+        let stored = parts.iter().map(|part| part.as_slice()).collect::<Vec<_>>().concat();
+        let (steps, size) = (record.steps(), stored.len() as u64);
         let state = &mut *self.memory.state();
         for path in steps.files.iter().filter_map(|file| file.from.as_ref()) {
             state.tree.remove(path);
@@ -204,7 +215,7 @@ impl Turn for View<'_> {
                 .into_iter()
                 .filter_map(|file| Some((file.to?, file.contents.map(|[_, after]| after)))),
         );
-        state.records.insert(record.header.change, stored.into());
+        state.records.insert(record.header.change, Kept(stored.into()));
         state.index.push(&record.header, size);
         state.index.prune(self.memory.bounds, |change| state.records.remove(&change).is_some());
         Ok(())

@@ -6,8 +6,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::globs::Globs;
 use super::refusals::refused;
 use crate::Result;
-use crate::fs::steps::{OWN_PREFIX, is_token};
 use crate::fs::names::windows_flaw;
+use crate::fs::steps::{OWN_PREFIX, is_token};
 use crate::text::quote::{is_invisible, quote};
 
 /// What a call does to a path.

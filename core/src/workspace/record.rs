@@ -1,6 +1,6 @@
 //! A change as it is kept: first as its commit's journal, then as history. See docs/workspace-format.md.
 
-use std::io::{self, BufRead, ErrorKind, Read, Write};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use serde::{Deserialize, Serialize};
 
@@ -157,22 +157,21 @@ impl Record {
         Ok(Self { header, contents })
     }
 
-    /// Writes it as the journal of a commit that has not begun, and gives its size.
-    pub(super) fn write(&self, sink: &mut impl Write) -> io::Result<u64> {
+    /// It as the journal of a commit that has not begun, in parts that follow each other.
+    pub(super) fn stored(&self) -> io::Result<Vec<Bytes>> {
         let (mut header, mut body) = (Header { format: FORMAT, ..self.header.clone() }, Vec::new());
         for (file, contents) in header.files.iter_mut().zip(&self.contents) {
             if let Some(contents) = contents.as_ref().filter(|_| !file.keeps_bytes()) {
                 let (before, splices) = (&contents.bytes[0], contents.splices());
                 (file.stored, file.is_exact) =
                     ([before.len(), splices.len()].map(|size| size as u64), contents.exact.is_some());
-                body.push((before, splices));
+                body.extend([before.clone(), splices.into()]);
             }
         }
         let (marks, json) = (Journal::first_marks(header.files.len()), serde_json::to_vec(&header)?);
         let head = [&marks[..], b"\n", &sha256(&json).as_bytes()[..CHECKSUM_DIGITS], &json, b"\n"].concat();
-        let mut parts =
-            std::iter::once(&head).chain(body.iter().flat_map(|(before, splices)| [&***before, splices]));
-        parts.try_fold(0, |size, part| sink.write_all(part).map(|()| size + part.len() as u64))
+        body.insert(0, head.into());
+        Ok(body)
     }
 
     pub(super) fn steps(&self) -> Steps {

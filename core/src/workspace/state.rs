@@ -161,7 +161,10 @@ impl State {
             platform::private(options.write(true).create_new(true)),
         )?;
         let mut sink = BufWriter::with_capacity(1 << 16, file);
-        let written = record.write(&mut sink).and_then(|size| Ok((sink.into_inner()?, size)));
+        let written = record.stored().and_then(|parts| {
+            parts.iter().try_for_each(|part| sink.write_all(part))?;
+            Ok((sink.into_inner()?, parts.iter().map(|part| part.len() as u64).sum()))
+        });
         written.inspect_err(|_| drop(self.remove(record.header.change)))
     }
 
