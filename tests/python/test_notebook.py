@@ -138,6 +138,8 @@ def test_the_tour_runs_on_a_real_kernel():
         output["data"].get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
     )
     assert all(part in shown for part in ["Refused: no_match", "Merged with", "<iframe", "restore"])
+    undone = next(cell for cell in notebook.cells if "workspace.undo" in cell.source).outputs[0]["data"]
+    assert all(part in undone["text/html"] for part in ["TAX = 0.19", "def total"])
 
 
 def test_a_guards_context_is_not_marked(page):
