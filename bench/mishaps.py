@@ -3,7 +3,12 @@
 import asyncio
 import contextlib
 import difflib
+import itertools
+import os
+import statistics
 import tempfile
+import time
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +21,8 @@ from google.adk.environment import LocalEnvironment
 from google.adk.tools.environment._edit_file_tool import EditFileTool
 from guarded_edits import Toolbox, Workspace
 from langchain_anthropic.middleware import FilesystemClaudeTextEditorMiddleware
+from rpc import FilesystemServer
+from workloads import page
 
 # A file's name, its old lines and their replacement.
 Edit: TypeAlias = tuple[str, str, str]
@@ -76,6 +83,12 @@ def openai_apply_diff(root: Path) -> Handler:
     )
 
 
+def filesystem_server(root: Path) -> Handler:
+    server = FilesystemServer(root)
+    weakref.finalize(server, server.process.communicate)
+    return one_at_a_time(lambda path, old, new: server.edit(root / path, old, new))
+
+
 def our_editor(root: Path) -> Handler:
     toolbox = Toolbox(workspace=Workspace(root), tools=["str_replace_based_edit_tool"])
 
@@ -107,6 +120,7 @@ HANDLERS = {
     "deepagents' `FilesystemBackend`": deepagents_backend,
     "ADK's `EditFileTool`": adk_editor,
     "OpenAI's `apply_diff`": openai_apply_diff,
+    "the MCP filesystem server": filesystem_server,
     "ours: text editor": our_editor,
     "ours: `apply_patch`": our_patch,
 }
@@ -154,10 +168,32 @@ def row(make: Callable[[Path], Handler]) -> list[str]:
     ]
 
 
+def microseconds() -> dict[str, float]:
+    """Each handler's median time for one edit to a 30 KB file. They take turns."""
+    with tempfile.TemporaryDirectory() as folder:
+        roots, handlers = [Path(folder, str(n), "memories") for n in range(len(HANDLERS))], {}
+        for root, (name, make) in zip(roots, HANDLERS.items(), strict=True):
+            root.mkdir(parents=True)
+            (root / "a").write_bytes(f"{page(15_000)}\nv0\n{page(15_000, seed=1)}\n".encode())
+            handlers[name] = make(root)
+        samples: dict[str, list[float]] = {name: [] for name in handlers}
+        for turn, (name, handler) in itertools.product(range(6), handlers.items()):
+            os.sync()
+            for version in range(50 * turn, 50 * (turn + 1)):
+                start = time.perf_counter()
+                handler([("a", f"v{version}\n", f"v{version + 1}\n")], str(version))
+                samples[name].append(1e6 * (time.perf_counter() - start))
+        assert len({(root / "a").read_bytes() for root in roots}) == 1
+        return {name: statistics.median(times) for name, times in samples.items()}
+
+
 if __name__ == "__main__":
-    print(
-        "| | Kept of 8 parallel edits | Two matches | CRLF | A failing second file | A resend |\n| --- | ---: |"
-        + " --- |" * 4
-    )
+    print("| | Kept of 8 parallel edits | Two matches | CRLF | A failing second file | A resend | Time |")
+    print("| --- | ---: | --- | --- | --- | --- | ---: |")
+    times = microseconds()
     for name, make in HANDLERS.items():
-        print(f"| {name} | {' | '.join(row(make))} |", flush=True)
+        print(
+            f"| {name} | {' | '.join(row(make))} | {times[name] / times['ours: text editor']:.2f}× |",
+            flush=True,
+        )
+    print(f"\nOur text editor takes {times['ours: text editor']:,.0f} µs.")

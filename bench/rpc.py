@@ -1,0 +1,53 @@
+"""A bare JSON-RPC client of an MCP server on standard streams, so that little but the server is timed."""
+
+import itertools
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from corpus import ROOT
+
+OURS = [sys.executable, "-m", "guarded_edits"]
+FILESYSTEM_SERVER = ROOT / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+
+
+class Client:
+    """Several threads may have calls under way at once."""
+
+    def __init__(self, *command: str | Path) -> None:
+        pipes: dict[str, Any] = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        self.process: Any = subprocess.Popen(command, **pipes)
+        self._ids, self._reading = itertools.count(), threading.Lock()
+        self._results: dict[int, Any] = {}
+        client = {"name": "bench", "version": "0"}
+        self._ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+        self._send(method="notifications/initialized")
+
+    def call(self, tool: str, **arguments: object) -> None:
+        result = self._ask("tools/call", {"name": tool, "arguments": arguments})
+        assert not result.get("isError"), result
+
+    def _send(self, **message: object) -> None:
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def _ask(self, method: str, params: object) -> Any:
+        self._send(id=(own := next(self._ids)), method=method, params=params)
+        with self._reading:
+            while own not in self._results:
+                reply = json.loads(self.process.stdout.readline())
+                self._results[reply["id"]] = reply["result"]
+            return self._results.pop(own)
+
+
+class FilesystemServer(Client):
+    """The reference server for files. It never flushes."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__("node", FILESYSTEM_SERVER, root)
+
+    def edit(self, path: Path, old: str, new: str) -> None:
+        self.call("edit_file", path=str(path), edits=[{"oldText": old, "newText": new}])
