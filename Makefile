@@ -56,7 +56,8 @@ format: .venv/.tools node_modules/.installed
 	$(BIN)/ruff check --fix
 	npx biome check --write
 
-bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed build/syntax/.fetched
+bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed build/syntax/.fetched \
+		tests/frameworks/node_modules/.installed
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
 	$(BIN)/python bench/real_misses.py
 	$(BIN)/python bench/suggestions.py 2000 --seed 2

@@ -4,6 +4,7 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -146,8 +147,12 @@ def start_up(workloads):
         return [sys.executable, "-c", f"{code}\nprint(flush=True)"]
 
     def node(code=""):
-        return ["node", "-e", f"{code};require('fs').writeSync(1, '\\n')"]
+        """A file, as the server is: `node -e` loads more of Node."""
+        script = Path(folder.name, f"{len(code)}.cjs")
+        script.write_text(f"{code};require('fs').writeSync(1, '\\n')")
+        return ["node", script]
 
+    folder, package = tempfile.TemporaryDirectory(), json.dumps(str(ROOT / "node/dist/index.js"))
     serve = ["serve", "--store", ":memory:"]
     for name, bare, ours in [
         (
@@ -157,7 +162,7 @@ def start_up(workloads):
         ),
         ("Python: import every name", python(), python("from guarded_edits import *")),
         ("Python: server's first answer", python(), [sys.executable, "-m", "guarded_edits", *serve]),
-        ("Node: import and edit", node(), node("require('guarded-edits').editText('a', [])")),
+        ("Node: import and edit", node(), node(f"require({package}).editText('a', [])")),
         ("Node: server's first answer", node(), ["node", "node/dist/command.js", *serve]),
     ]:
         times = [(to_first_line(bare), to_first_line(ours)) for _ in range(30)]

@@ -1,8 +1,7 @@
-"""The workspace, beside plain code with the same durability, the MCP filesystem server and ripgrep."""
+"""The workspace, beside plain code with the same durability, and beside ripgrep."""
 
 import functools
 import itertools
-import json
 import os
 import shutil
 import statistics
@@ -14,13 +13,11 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from corpus import ROOT
 from guarded_edits import Workspace
 from python_store import marked, small_edit
 
 Rows: TypeAlias = Iterator[tuple[str, dict[str, float]]]
 TURNS = 6
-SERVER = ROOT / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 # Each row's files, their size in characters, and the changes that a contender makes in a turn.
 EDITS = {"30 KB": (1, 30_000, 200), "1 MB": (1, 1_000_000, 30), "100 files of 30 KB": (100, 30_000, 4)}
 
@@ -76,42 +73,16 @@ def mean_times(editors: Mapping[str, Callable[[str, str], object]], changes: int
     return {name: 1e6 * total / (TURNS * changes) for name, total in totals.items()}
 
 
-class Server:
-    """The MCP filesystem server, called over its standard streams. It never flushes."""
-
-    def __init__(self, root: Path) -> None:
-        pipes: dict[str, Any] = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        self.process: Any = subprocess.Popen(["node", SERVER, root], text=True, **pipes)
-        client = {"name": "bench", "version": "0"}
-        self.ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
-
-    def ask(self, method: str, params: object) -> None:
-        print(
-            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
-            file=self.process.stdin,
-            flush=True,
-        )
-        assert not json.loads(self.process.stdout.readline())["result"].get("isError")
-
-    def edit(self, paths: list[Path], old: str, new: str) -> None:
-        for path in paths:
-            arguments = {"path": str(path), "edits": [{"oldText": old, "newText": new}]}
-            self.ask("tools/call", {"name": "edit_file", "arguments": arguments})
-
-
 def edits(workloads: Mapping[str, Any]) -> Rows:
     for (name, (count, size, changes)), sync in itertools.product(EDITS.items(), ["full", "normal"]):
         with tempfile.TemporaryDirectory() as folder:
-            ours, plain, served = (filled(Path(folder, own), workloads["app"], count, size) for own in "abc")
-            server = Server(served[0].parent)
+            ours, plain = (filled(Path(folder, own), workloads["app"], count, size) for own in "ab")
             editors = {
                 "plain": functools.partial(plain_edit, plain, flushes=sync == "full"),
                 "ours": edit_with(Workspace(ours[0].parent, sync=sync), ours),
-                "MCP filesystem server": functools.partial(server.edit, served),
             }
-            with server.process:
-                yield f"{name}, {sync}", mean_times(editors, changes)
-            assert ours[-1].read_bytes() == plain[-1].read_bytes() == served[-1].read_bytes()
+            yield f"{name}, {sync}", mean_times(editors, changes)
+            assert ours[-1].read_bytes() == plain[-1].read_bytes()
 
 
 def opening(workloads: Mapping[str, Any]) -> Rows:

@@ -2,16 +2,19 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { createTwoFilesPatch, diffLines } from "diff";
-import { AppStore, applyGuardedTextEdits, editsBetween, editText } from "guarded-edits";
+import { diffLines } from "diff";
+import { AppStore, applyGuardedTextEdits, editsBetween, editText, Workspace } from "guarded-edits";
+import MagicString from "magic-string";
 import * as plain from "./plain.mjs";
 
 const workloads = await json(process.stdin);
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
 
 /** Reading a character makes V8 join a rope, as any use of the text would. */
 function flattened(output) {
@@ -33,7 +36,7 @@ function race(text, contenders, same = (output) => output) {
       samples[name].push((1000 * (performance.now() - start)) / batch);
     }
   }
-  return mapValues(samples, (times) => times.sort((a, b) => a - b)[times.length >> 1]);
+  return mapValues(samples, median);
 }
 
 function overWorkloads(list, contenders) {
@@ -66,6 +69,50 @@ const SECTIONS = {
     return overWorkloads(workloads.guarded, { ours, ...plain.LIBRARIES, plain: plain.textOnly });
   },
 
+  /** Here magic-string is bare: it checks no guard. */
+  utf16() {
+    return workloads.utf16.map(({ name, text }) => {
+      const starts = [...text.matchAll(/class/g)].map((match) => match.index);
+      const edits = Array.from({ length: 6700 }, (_, index) => {
+        const start = starts[Math.floor((index * starts.length) / 6700)];
+        return { start, end: start + 5, expected: "class", replacement: "data-kind" };
+      });
+      const theirs = (original) => {
+        const magic = new MagicString(original);
+        for (const { start, end, replacement } of edits) magic.update(start, end, replacement);
+        return [magic.toString()];
+      };
+      const ours = (original) => [applyGuardedTextEdits(original, edits, { unit: "utf16" }).text];
+      return [name, race(text, { ours, "magic-string": theirs })];
+    });
+  },
+
+  async v4a() {
+    const { applyDiff } = createRequire(new URL("../tests/frameworks/", import.meta.url))(
+      "@openai/agents-core",
+    );
+    const rows = [];
+    for (let { name, text, patches } of workloads.v4a) {
+      const workspace = Workspace.inMemory({ "a.html": text });
+      const contenders = {
+        ours: (hunks) =>
+          workspace.applyPatch({ patch: `*** Begin Patch\n*** Update File: a.html\n${hunks}*** End Patch` }),
+        "`applyDiff`": (hunks) => ([text] = flattened([applyDiff(text, hunks)])),
+      };
+      const samples = mapValues(contenders, () => []);
+      for (let round = 0; round < 601; round++) {
+        for (const [who, apply] of Object.entries(contenders)) {
+          const start = performance.now();
+          await apply(patches[round % 2]);
+          samples[who].push(1000 * (performance.now() - start));
+        }
+      }
+      assert.equal(workspace.files()["a.html"], text);
+      rows.push([name, mapValues(samples, median)]);
+    }
+    return rows;
+  },
+
   strings() {
     return overWorkloads(workloads.strings, {
       ours: (text, edits) => [editText(text, edits).text],
@@ -74,11 +121,8 @@ const SECTIONS = {
   },
 
   diffs() {
-    return workloads.diffs.flatMap(({ name, text, edits }) => {
+    return workloads.diffs.map(({ name, text, edits }) => {
       const result = applyGuardedTextEdits(text, edits);
-      const patch = (old) =>
-        createTwoFilesPatch("a/text", "b/text", old, result.text, "", "", { context: 3 });
-      const hunks = (diff) => diff.slice(diff.indexOf("@@"));
       const kept = (parts) => parts.filter((part) => !part.removed).map((part) => part.value);
       const newText = (found) =>
         "start" in found[0] ? applyGuardedTextEdits(text, found).text : kept(found).join("");
@@ -86,10 +130,7 @@ const SECTIONS = {
         ours: (old) => editsBetween(old, result.text),
         diff: (old) => diffLines(old, result.text),
       };
-      return [
-        [`\`diff()\`, ${name}`, race(text, { ours: () => result.diff(), diff: patch }, hunks)],
-        [`\`editsBetween\`, ${name}`, race(text, between, newText)],
-      ];
+      return [name, race(text, between, newText)];
     });
   },
 

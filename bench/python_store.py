@@ -1,6 +1,5 @@
-"""The store from Python, and over MCP."""
+"""The store from Python."""
 
-import asyncio
 import itertools
 import os
 import random
@@ -137,34 +136,3 @@ def history_length(workloads):
         )
         yield "open and read", medians(lambda at: AppStore(paths[at]).get_app("a", length=9))
         yield "write", mean_edit_times(editors)
-
-
-def over_mcp(workloads):
-    from mcp import Client, StdioServerParameters
-
-    async def run(path):
-        command = ["-m", "guarded_edits", "serve", "--sync", "normal", "--store", path]
-        totals = {"no work": 0.0, "`edit_app`": 0.0}
-        async with Client(StdioServerParameters(command=sys.executable, args=command)) as client:
-            await client.list_tools()
-            for version in range(1, 1001):
-                old, new = small_edit(version)
-                edit = dict(
-                    app="a",
-                    edits=[{"old_string": old, "new_string": new}],
-                    expected_version=version,
-                    command_id=str(uuid.uuid4()),
-                )
-                nothing = dict(text="", offsets=[], source="utf8", target="utf8")
-                for name, call in zip(
-                    totals, [("convert_offsets", nothing), ("edit_app", edit)], strict=True
-                ):
-                    start = time.perf_counter()
-                    assert not (await client.call_tool(*call)).is_error
-                    totals[name] += 1000 * (time.perf_counter() - start)
-        return totals
-
-    with tempfile.TemporaryDirectory() as folder:
-        with AppStore(Path(folder, "a.db")) as store:
-            store.save_app("a", ui=marked(workloads["app"]))
-        yield "the Python client", asyncio.run(run(str(Path(folder, "a.db"))))

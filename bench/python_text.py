@@ -57,16 +57,11 @@ def strings(workloads):
 
 def diffs(workloads):
     for workload in workloads["diffs"]:
-        yield from _diffs(workload["name"], workload["text"], workload["edits"])
+        yield _diffs(workload["name"], workload["text"], workload["edits"])
 
 
 def _diffs(name, text, edits):
     result = apply_guarded_text_edits(text, edits)
-
-    def unified(old):
-        return "".join(
-            difflib.unified_diff(old.splitlines(True), result.text.splitlines(True), "a/text", "b/text")
-        )
 
     def by_lines(old):
         before, after = old.splitlines(True), result.text.splitlines(True)
@@ -80,8 +75,5 @@ def _diffs(name, text, edits):
             found[0][start:end] = lines
         return "".join(found[0])
 
-    yield f"`diff()`, {name}", race(text, {"ours": lambda _: result.diff(), "difflib": unified})
-    yield (
-        f"`edits_between`, {name}",
-        race(text, {"ours": lambda old: edits_between(old, result.text), "difflib": by_lines}, new_text),
-    )
+    contenders = {"ours": lambda old: edits_between(old, result.text), "difflib": by_lines}
+    return name, race(text, contenders, new_text)

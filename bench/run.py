@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Name sections to run only those."""
+"""Prints all timings, of which docs/performance.md has the main ones. Name sections to run only those."""
 
 import json
 import subprocess
@@ -7,6 +7,8 @@ from statistics import geometric_mean
 
 import costs
 import files
+import over_mcp
+import patches
 import python_store
 import python_text
 import workloads
@@ -41,15 +43,20 @@ SECTIONS = {
     "floor": ("Beside two interleaved SHA-256 streams alone", hashing_floor),
     "python-text": ("Guarded edits, text only, Python", python_text.unhashed),
     "node-text": ("Guarded edits, text only, Node", in_node("unhashed")),
+    "node-utf16": ("Guarded edits in UTF-16 units, text only, Node", in_node("utf16")),
     "python-strings": ("STRING edits, Python", python_text.strings),
     "node-strings": ("STRING edits, Node", in_node("strings")),
-    "python-diffs": ("Diffs, Python", python_text.diffs),
-    "node-diffs": ("Diffs, Node", in_node("diffs")),
+    "python-diffs": ("`edits_between`, Python", python_text.diffs),
+    "node-diffs": ("`editsBetween`, Node", in_node("diffs")),
     "python-store": ("A small edit to a 160 KB app, Python", python_store.edits),
     "node-store": ("A small edit to a 160 KB app, Node", in_node("store")),
     "far": ("A cached 160 KB app on a distant PostgreSQL, Python", python_store.far_away),
     "history": ("A 160 KB app as its versions add up", python_store.history_length),
-    "mcp": ("A call over MCP stdio, at normal", python_store.over_mcp),
+    "mcp-apps": ("A small edit to a 160 KB app over MCP stdio, at normal", over_mcp.apps),
+    "mcp-files": ("`edit_file` over MCP stdio", over_mcp.files),
+    "unified": ("A unified patch with two hunks a file, Python", patches.on_disk),
+    "python-v4a": ("V4A hunks in memory, Python", patches.in_memory),
+    "node-v4a": ("V4A hunks in memory, Node", in_node("v4a")),
     "files": ("One small edit to each file, Python", files.edits),
     "opening": ("Opening a workspace and editing one file", files.opening),
     "search": ("Searching a tree", files.searches),

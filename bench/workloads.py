@@ -1,5 +1,6 @@
 """The seeded texts and edits that both hosts are timed on."""
 
+import difflib
 import gzip
 import json
 import random
@@ -27,6 +28,32 @@ def page(size, is_wide=False, seed=0):
         )
         total += len(lines[-1].encode())
     return "".join(lines).encode()[:size].decode(errors="ignore")
+
+
+def scripted_page(size: int) -> str:
+    """A page that is half one script, amid which stands the mark that `python_store.small_edit` edits."""
+    function = "function f{0}(item) {{\n  return item.price * {0} + total(item.list, {0});\n}}\n"
+    code = [function.format(number) for number in range(size // 150)]
+    code.insert(len(code) // 2, 'const mark = "<!--v1-->";\n')
+    return f"{page(size // 2).rpartition('<li')[0]}<script>\n{''.join(code)}</script>\n"
+
+
+def with_lines_changed(text: str, count: int) -> str:
+    lines = text.splitlines(True)
+    for at in range(len(lines) // count // 2, len(lines), len(lines) // count)[:count]:
+        lines[at] = lines[at].replace("class", "data-kind")
+    return "".join(lines)
+
+
+def v4a_hunks(old: str, new: str) -> str:
+    lines = list(difflib.unified_diff(old.splitlines(True), new.splitlines(True)))[2:]
+    return "".join("@@\n" if line.startswith("@@") else line for line in lines)
+
+
+def v4a_patches(count: int) -> dict[str, object]:
+    old = page(200_000).rpartition("\n")[0] + "\n"
+    new = with_lines_changed(old, count)
+    return {"name": f"{count} in 200 KB", "text": old, "patches": [v4a_hunks(old, new), v4a_hunks(new, old)]}
 
 
 def guarded_edits(text, count):
@@ -74,4 +101,13 @@ def load():
         diffs.append({"name": f"200 KB, 20 edits, {kind}", "text": text, "edits": guarded_edits(text, 20)})
     names = ["sveltecomponent", "json-crdt-patch"] if TRACES.exists() else []
     recordings = [{"name": name, "text": "", "calls": recording(name)} for name in names]
-    return {"guarded": guarded + recordings, "strings": strings, "diffs": diffs, "app": page(160_000)}
+    return {
+        "guarded": guarded + recordings,
+        "strings": strings,
+        "diffs": diffs,
+        "app": page(160_000),
+        "utf16": [
+            {"name": f"6,700 edits in 2 MB, {kind}", "text": page(2_000_000, wide)} for kind, wide in kinds
+        ],
+        "v4a": [v4a_patches(count) for count in (1, 20)],
+    }
