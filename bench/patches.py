@@ -45,7 +45,9 @@ def on_disk(_: object) -> Rows:
 
             appliers = {"ours": Workspace(ours, **options).apply_patch, "`git apply`": git_apply}
             editors = {name: _there_and_back(apply, patches) for name, apply in appliers.items()}
-            yield f"100 files of {size // 1000} KB, {label}", mean_times(editors, 4)
+            # Each turn starts with a flush, and git is quicker to replace a file that the disk has not seen yet.
+            for pace, changes in {"four in a row": 4, "at rest": 1}.items():
+                yield f"100 files of {size // 1000} KB, {label}, {pace}", mean_times(editors, changes)
             for edit in editors.values():
                 edit()
             assert all((root / name).read_text() == new[name] for root in [ours, theirs] for name in new)
