@@ -179,6 +179,43 @@ def test_a_batch_does_not_wait_for_a_call_that_was_cancelled(tmp_path):
     assert [reply["id"] for reply in replies["batch"]] == [2]
 
 
+@pytest.mark.parametrize("way", ["lines", "batch", "http"])
+def test_inserts_sent_together_count_the_same_lines_and_a_later_one_counts_anew(tmp_path, way):
+    editor = "str_replace_based_edit_tool"
+    options = ["--root", tmp_path, "--tools", editor, "--sync", "normal"]
+    with contextlib.ExitStack() as running:
+        if way == "http":
+            server = running.enter_context(http_server(*options))
+        else:
+            pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+            server = running.enter_context(subprocess.Popen([*COMMAND, "serve", *options], **pipes))
+
+        def exchange(lines):
+            server.stdin.write("".join(f"{line}\n" for line in lines).encode())
+            return [json.loads(server.stdout.readline()) for _ in lines]
+
+        def together(*calls):
+            lines = [tool_call(id, editor, json.dumps(call)) for id, call in enumerate(calls, 1)]
+            batch = f"[{', '.join(lines)}]"
+            if way == "http":
+                replies = over_http(server, batch)[1]
+            else:
+                replies = exchange(lines) if way == "lines" else exchange([batch])[0]
+            assert not any(reply["result"]["isError"] for reply in replies)
+
+        def insert(path, line, text):
+            return dict(command="insert", path=path, insert_line=line, insert_text=text)
+
+        if way != "http":
+            exchange([INITIALIZE.replace("2025-06-18", "2025-03-26")])
+        for path in map(str, range(200)):
+            (tmp_path / path).write_text("1\n2\n3\n4\n")
+            together(dict(command="view", path=path))
+            together(insert(path, 1, "a\nb\n"), insert(path, 3, "c\n"))
+            together(insert(path, 4, "d\n"))
+            assert (tmp_path / path).read_text().split() == [*"1ab2d3c4"]
+
+
 def test_the_app_tools_can_count_utf16(tmp_path):
     text = "🐙" * 30_001 + " one two"
     with (

@@ -35,6 +35,15 @@ impl Drop for Awaited {
     }
 }
 
+/// Keeps the calls that a client makes meanwhile to the same line numbers, however fast each is.
+pub(super) struct Overlap(Toolbox);
+
+impl Drop for Overlap {
+    fn drop(&mut self) {
+        self.0.set_under_way(false);
+    }
+}
+
 impl Calls {
     pub(super) fn new(toolbox: Toolbox) -> Self {
         Self {
@@ -51,6 +60,13 @@ impl Calls {
         sessions.get_or_insert(session.clone(), || self.toolbox.for_another()).clone()
     }
 
+    /// To be dropped before the reply is sent: a call that follows a reply counts the lines anew.
+    pub(super) fn overlap(&self, session: Option<&HeaderValue>) -> Overlap {
+        let toolbox = self.toolbox_of(session);
+        toolbox.set_under_way(true);
+        Overlap(toolbox)
+    }
+
     pub(super) async fn run(
         &self,
         name: String,
@@ -58,11 +74,11 @@ impl Calls {
         session: Option<&HeaderValue>,
         call: Awaited,
     ) -> Outcome {
+        let (overlap, cancel) = (self.overlap(session), call.0.clone());
         let permit = if tools::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
-        let (toolbox, cancel) = (self.toolbox_of(session), call.0.clone());
         let answered = tokio::task::spawn_blocking(move || {
-            let _until_answered = permit;
-            toolbox.run_json(&name, &arguments, None, Some(&cancel))
+            let (_until_answered, overlap) = (permit, overlap);
+            overlap.0.run_json(&name, &arguments, None, Some(&cancel))
         });
         answered.await.unwrap_or_else(|_| {
             Outcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))

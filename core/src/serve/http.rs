@@ -109,7 +109,7 @@ async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response 
 }
 
 async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) -> Response {
-    let mut replies = Vec::new();
+    let (mut replies, _overlap) = (Vec::new(), routes.calls.overlap(head.headers.get(SESSION)));
     for response in join_all(messages.iter().map(|message| mcp(routes, head.clone(), message))).await {
         if response.status() == StatusCode::ACCEPTED {
             continue;

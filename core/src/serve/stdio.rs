@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Arc, PoisonError};
 
-use rmcp::model::{ClientNotification, ClientRequest, JsonRpcMessage, RequestId};
+use rmcp::model::{ClientNotification, ClientRequest, GetExtensions, JsonRpcMessage, RequestId};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
@@ -11,7 +11,7 @@ use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::batch;
-use super::calls::Calls;
+use super::calls::{Calls, Overlap};
 use super::direct::{Admitted, Lane};
 use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::limits;
@@ -22,7 +22,15 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
     let ((messages, receiver), output) = (mpsc::channel(4), Output::default());
     let (lane, input) =
         (Arc::new(Lane::new(Server(calls.clone()))), BufReader::with_capacity(1 << 16, io::stdin()));
-    let reader = Reader { input, messages, lane: lane.clone(), output: output.clone(), has_batches: false };
+    let reader = Reader {
+        input,
+        messages,
+        calls: calls.clone(),
+        lane: lane.clone(),
+        output: output.clone(),
+        has_batches: false,
+        read_ahead: None,
+    };
     let reader = Arc::new(std::sync::Mutex::new(Some(reader)));
     // While one answers a call, the other reads on.
     for _ in 0..2 {
@@ -112,9 +120,12 @@ impl Output {
 struct Reader {
     input: BufReader<io::Stdin>,
     messages: mpsc::Sender<Incoming>,
+    calls: Arc<Calls>,
     lane: Arc<Lane>,
     output: Output,
     has_batches: bool,
+    /// Held while lines wait that came in together with an earlier one.
+    read_ahead: Option<Arc<Overlap>>,
 }
 
 impl Reader {
@@ -125,7 +136,8 @@ impl Reader {
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
                 return Ok(None);
             }
-            let mut tail = Vec::new();
+            let (overlap, mut tail) = (Arc::new(self.calls.overlap(None)), Vec::new());
+            self.read_ahead = (!input.buffer().is_empty()).then(|| overlap.clone());
             let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
                 while !tail.ends_with(b"\n") {
                     tail.drain(..tail.len().saturating_sub(ID_REACH));
@@ -133,12 +145,13 @@ impl Reader {
                         break;
                     }
                 }
+                self.read_ahead = None;
                 let refusal = limits::too_large("The request", limits::REQUEST_BYTES);
                 Err(ErrorData::invalid_request(refusal.to_string(), serde_json::to_value(&refusal).ok()))
             } else if line.trim_ascii().is_empty() {
                 continue;
             } else {
-                self.take(&line)
+                self.take(&line, &overlap)
             };
             let refuse = |error| self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)));
             if let Some(call) = taken.unwrap_or_else(|error| refuse(error).map(|()| None))? {
@@ -148,12 +161,16 @@ impl Reader {
     }
 
     /// Hands a line's messages on, unless the line is refused whole.
-    fn take(&mut self, line: &[u8]) -> Result<io::Result<Option<Admitted>>, ErrorData> {
+    fn take(
+        &mut self,
+        line: &[u8],
+        overlap: &Arc<Overlap>,
+    ) -> Result<io::Result<Option<Admitted>>, ErrorData> {
         let text = std::str::from_utf8(line)
             .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
             .trim_start_matches('\u{FEFF}');
         let Some(texts) = batch::split(text, self.has_batches) else {
-            let message = match parse(text)? {
+            let message = match parse(text, overlap)? {
                 JsonRpcMessage::Request(request) => match self.lane.admit(request) {
                     Ok(call) => return Ok(Ok(Some(call))),
                     Err(request) => JsonRpcMessage::Request(request),
@@ -164,7 +181,7 @@ impl Reader {
         };
         let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts? {
-            match parse(text) {
+            match parse(text, overlap) {
                 Ok(JsonRpcMessage::Request(request)) if requests.contains(&request.id) => {
                     let repeated =
                         ErrorData::invalid_request("Two requests of the batch have this id.", None);
@@ -209,14 +226,19 @@ impl Reader {
     }
 }
 
-fn parse(text: &str) -> Result<Incoming, ErrorData> {
-    serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
+/// A request holds `overlap` until its handler returns.
+fn parse(text: &str, overlap: &Arc<Overlap>) -> Result<Incoming, ErrorData> {
+    let mut message = serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
         true => ErrorData::invalid_request(
             "The message is not a JSON-RPC request of the Model Context Protocol.",
             None,
         ),
         false => ErrorData::parse_error(format!("The message is not JSON: {cause}."), None),
-    })
+    })?;
+    if let Incoming::Request(sent) = &mut message {
+        sent.request.extensions_mut().insert(overlap.clone());
+    }
+    Ok(message)
 }
 
 /// Bytes at each end of an unreadable message in which its id is looked for.
