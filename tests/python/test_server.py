@@ -216,6 +216,18 @@ def test_inserts_sent_together_count_the_same_lines_and_a_later_one_counts_anew(
             assert (tmp_path / path).read_text().split() == [*"1ab2d3c4"]
 
 
+def test_a_long_last_reply_waits_for_a_slow_reader():
+    call = tool_call(1, "find_text", json.dumps({"text": "a " * 5000, "query": "a", "limit": 5000}))
+    with subprocess.Popen([*COMMAND, "serve"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        for line in [INITIALIZE, '{"jsonrpc": "2.0", "id": 2, "method": "ping"}']:
+            server.stdin.write(f"{line}\n".encode()), server.stdin.flush()
+            server.stdout.readline()
+        server.stdin.write(f"{call}\n".encode()), server.stdin.close()
+        # Longer than a call is given once the input has ended.
+        time.sleep(16)
+        assert json.loads(server.stdout.read())["result"]["structuredContent"]["total"] == 5000
+
+
 def test_the_app_tools_can_count_utf16(tmp_path):
     text = "🐙" * 30_001 + " one two"
     with (

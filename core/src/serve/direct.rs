@@ -13,10 +13,11 @@ use rmcp::{ErrorData, Peer, RoleServer, Service};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::mcp::{OnThisThread, Server};
+use crate::error::catching;
 use crate::store::backend::Cancel;
 
-/// How long a call may go on once the server is to stop, as in the SDK's loop; and as long again once it is cancelled.
-const GRACE: Duration = Duration::from_secs(5);
+/// How long a call may go on once the server is to stop, and then once it is cancelled; as in the SDK's loop.
+const GRACE: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(10)];
 
 pub(super) struct Lane {
     server: Server,
@@ -69,12 +70,14 @@ impl Lane {
         send: impl FnOnce(&TxJsonRpcMessage<RoleServer>) -> io::Result<()>,
     ) -> io::Result<()> {
         let id = call.context.id.clone();
-        let reply = match self.server.handle_request(call.request, call.context).now_or_never() {
-            Some(Ok(result)) => JsonRpcMessage::response(result, id),
-            Some(Err(error)) => JsonRpcMessage::error(error, Some(id)),
-            None => {
-                JsonRpcMessage::error(ErrorData::internal_error("The call did not finish.", None), Some(id))
-            }
+        let handled = catching(|| Ok(self.server.handle_request(call.request, call.context).now_or_never()));
+        let failed =
+            |why: String| JsonRpcMessage::error(ErrorData::internal_error(why, None), Some(id.clone()));
+        let reply = match handled {
+            Ok(Some(Ok(result))) => JsonRpcMessage::response(result, id),
+            Ok(Some(Err(error))) => JsonRpcMessage::error(error, Some(id)),
+            Ok(None) => failed("The call did not finish.".to_owned()),
+            Err(panic) => failed(panic.to_string()),
         };
         if call.cancel.is_cancelled() { Ok(()) } else { send(&reply) }
     }
@@ -85,8 +88,8 @@ impl Lane {
 
     /// Waits for the call that is under way, and admits no more.
     pub(super) async fn close(&self) {
-        for _ in 0..2 {
-            if let Ok(Ok(lane)) = tokio::time::timeout(GRACE, self.free.acquire()).await {
+        for grace in GRACE {
+            if let Ok(Ok(lane)) = tokio::time::timeout(grace, self.free.acquire()).await {
                 return lane.forget();
             }
             self.latest().iter().for_each(|(_, cancel)| cancel.cancel());

@@ -53,6 +53,8 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
         }
     }
     lane.close().await;
+    // Waits for a reply that is half written.
+    drop(io::stdout().lock());
     Ok(())
 }
 
