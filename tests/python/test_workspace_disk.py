@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -329,3 +330,16 @@ def test_a_root_that_was_replaced_is_named(root):
     root.rename(root.parent / "old"), fill(root, {"a": ""})
     refusal("store_unavailable", workspace.list_files)
     refusal("store_unavailable", workspace.write_file, "b", "")
+
+
+@pytest.mark.parametrize("sync", ["full", "normal"])
+def test_a_large_change_needs_few_open_files(root, sync):
+    fill(root, {f"{number}": "one\n" for number in range(300)})
+    operations = [delete("0"), *(edit(f"{number}", "one", "two") for number in range(1, 300))]
+    code = f"""
+import resource, guarded_edits
+resource.setrlimit(resource.RLIMIT_NOFILE, (120, 120))
+guarded_edits.Workspace({str(root)!r}, sync={sync!r}).apply({operations!r})
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+    assert sorted(texts(Workspace(root)).values()) == ["one\n", *["two\n"] * 299]

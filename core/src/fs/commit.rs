@@ -72,6 +72,8 @@ impl<'a> Commit<'a> {
 
     fn prepare(&mut self, journal_folders: Vec<File>) -> Outcome<()> {
         for batch in Vec::from_iter(0..self.files.len()).chunks(flush::MOST_OPEN) {
+            // Else the last batch's files would stay open beside these.
+            self.unflushed.flush()?;
             let written = parallel::each(batch, SHARE, |&index| self.write_temporary(index))?;
             for (&index, file) in batch.iter().zip(written) {
                 match (file, &self.files[index]) {
