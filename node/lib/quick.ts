@@ -10,7 +10,7 @@ const MOST_EDITS = 500_000;
 const MOST_CHARACTERS = 1 << 26;
 
 export function applyQuickly(original: string, sent: unknown, options: unknown): Result | undefined {
-  const unit = options === undefined ? "codepoint" : hasOnly(options, 1) && options.unit;
+  const unit = options === undefined ? "codepoint" : onlyUnit(options);
   if (typeof original !== "string" || original.length > MOST_CHARACTERS) return undefined;
   if (unit !== "codepoint" && unit !== "utf16") return undefined;
   const edits = copyIfPlain(sent);
@@ -40,6 +40,10 @@ export function applyQuickly(original: string, sent: unknown, options: unknown):
 
 function hasOnly(value: unknown, fields: number): value is Record<string, unknown> {
   return value?.constructor === Object && Object.keys(value).length === fields;
+}
+
+function onlyUnit(options: unknown): unknown {
+  return hasOnly(options, 1) && Object.keys(options)[0] === "unit" && options.unit;
 }
 
 function isOffset(value: unknown): value is number {

@@ -87,6 +87,12 @@ test("in UTF-16 units, no edit splits a pair or passes a lone surrogate", () => 
     assert.match(refusal(utf16(text, 0, 1)).message, /`text`/);
 });
 
+test("an inherited unit does not hide a hash from the core", () => {
+  const options = Object.assign(Object.create({ unit: "utf16" }), { expected_sha256: sha256("b") });
+  const edits = [{ start: 0, end: 1, expected: "a", replacement: "" }];
+  assert.equal(refusal(() => applyGuardedTextEdits("a", edits, options)).reason, "hash_mismatch");
+});
+
 test("results are plain data", () => {
   const result = editText("🐙a", swap("a", "é"), { unit: "utf8" });
   const applied = [{ index: 0, result_start: 4, result_end: 6 }];
