@@ -25,6 +25,7 @@ __all__ = [
     "read_text",
     "restore_result",
     "run_command",
+    "sandboxed",
     "types",
 ]
 
