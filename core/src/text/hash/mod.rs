@@ -1,9 +1,9 @@
 //! SHA-256 of a text's UTF-8.
 
 pub(crate) mod pair;
+mod stream;
 
-use sha2::{Digest as _, Sha256};
-
+use self::stream::Stream;
 use super::Text;
 use super::transcode::Encoder;
 
@@ -13,9 +13,14 @@ pub(crate) const SPAN_DIGITS: usize = 12;
 pub(crate) type Digest = [u8; 32];
 
 pub(crate) fn digest(text: Text<'_>) -> Digest {
-    let mut hasher = Sha256::new();
-    Encoder::new().encode(text, |chunk| hasher.update(chunk));
-    hasher.finalize().into()
+    digest_of(|stream| Encoder::new().encode(text, |chunk| stream.feed(chunk)))
+}
+
+fn digest_of(fill: impl FnOnce(&mut Stream)) -> Digest {
+    let mut stream = Stream::new(128);
+    fill(&mut stream);
+    stream.pad();
+    stream.digest()
 }
 
 fn digits(digest: &Digest) -> impl Iterator<Item = u8> {
@@ -33,7 +38,7 @@ pub(crate) fn hex(digest: &Digest) -> String {
 
 #[cfg(feature = "workspace")]
 pub(crate) fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes).into())
+    hex(&digest_of(|stream| stream.feed(bytes)))
 }
 
 pub(crate) fn span_hash(text: &str) -> String {

@@ -2,49 +2,12 @@
 //!
 //! One SHA-256 stream leaves the CPU waiting on its own last round; two streams fill those gaps.
 
-use sha2::block_api::compress256;
-
 use super::Digest;
+use super::stream::{Stream, compress};
 use crate::text::cpu::{Block, State};
 
-const INITIAL: State =
-    [0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19];
 /// Bytes that a stream gathers before they are hashed; small enough to stay in the first cache.
 const BATCH: usize = 4096;
-
-struct Stream {
-    state: State,
-    pending: Vec<u8>,
-    length: u64,
-}
-
-impl Stream {
-    fn new(capacity: usize) -> Self {
-        Self { state: INITIAL, pending: Vec::with_capacity(capacity), length: 0 }
-    }
-
-    fn push(&mut self, bytes: &[u8]) {
-        self.pending.extend_from_slice(bytes);
-        self.length += bytes.len() as u64;
-    }
-
-    fn hash_alone(&mut self) {
-        let (blocks, _) = self.pending.as_chunks();
-        compress256(&mut self.state, blocks);
-        self.pending.drain(..blocks.len() * 64);
-    }
-
-    fn pad(&mut self) {
-        self.pending.push(0x80);
-        self.pending.resize((self.pending.len() + 8).next_multiple_of(64) - 8, 0);
-        self.pending.extend_from_slice(&(self.length * 8).to_be_bytes());
-    }
-
-    fn digest(mut self) -> Digest {
-        self.hash_alone();
-        bytemuck::cast(self.state.map(u32::to_be_bytes))
-    }
-}
 
 /// The hashes of an old and a new text, fed in runs that belong to one or to both.
 pub(crate) struct PairHasher {
@@ -135,7 +98,7 @@ impl PairHasher {
 /// Runs SHA-256's compression over two equally long runs of blocks.
 pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
     if !crate::text::cpu::compress_pair(states, blocks) {
-        compress256(&mut states[0], blocks[0]);
-        compress256(&mut states[1], blocks[1]);
+        compress(&mut states[0], blocks[0]);
+        compress(&mut states[1], blocks[1]);
     }
 }
