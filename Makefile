@@ -75,7 +75,7 @@ web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed
 	PATH="$(if $(HAS_WASM),,$(CURDIR)/build/rust/bin:)$$PATH" cargo clippy --locked --profile wasm --target wasm32-unknown-unknown -p guarded-edits-wasm -- -D warnings
 	PATH="$$PATH:$(CURDIR)/build/runtimes/node_modules/.bin" $(BIN)/pytest -q tests/runtimes
 
-# Windows under Wine, Arm under qemu, checks for musl and macOS, and free-threaded Python; or those named as PLATFORMS.
+# Windows under Wine, Arm under qemu, checks for musl and macOS, and other Pythons; or those named as PLATFORMS.
 platforms: .venv/.tools build/rust/.installed
 	micromamba install -qy -p build/rust -c conda-forge --no-deps rust-src=1.96.0
 	scripts/check_platforms.sh $(PLATFORMS)
@@ -87,7 +87,7 @@ conformance: node/dist/.built
 # The agent frameworks are slow to install and pin each other, so they have homes of their own. Needs Node 22 too.
 frameworks: .venv/.built node/dist/.built build/frameworks/.installed tests/frameworks/node_modules/.installed
 	PYTHONPATH=python:tests/python build/frameworks/bin/pytest -q tests/frameworks
-	build/frameworks/bin/mypy --config-file= --strict python/guarded_edits
+	build/frameworks/bin/mypy --config-file= --cache-dir=build/frameworks/mypy --strict python/guarded_edits
 	rm -rf $(COPY) && mkdir -p $(COPY)/node && cp package.json $(COPY) && cp -r node/dist node/native $(COPY)/node
 	$(or $(NODE22),node) --test --test-reporter=spec tests/frameworks/*.test.mjs
 	npx tsc --noEmit --strict --skipLibCheck --module nodenext --types node tests/frameworks/usage.mts
