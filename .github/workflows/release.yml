@@ -9,6 +9,12 @@ on:
 permissions:
   contents: read
 
+env:
+  PYTHONIOENCODING: utf-8
+  CASES: >-
+    python -m pip install --no-index --find-links dist guarded-edits && python -m pip install pytest &&
+    python -m pytest tests/python/test_cases.py tests/python/test_threads.py && python examples/demo.py
+
 jobs:
   wheels:
     strategy:
@@ -23,10 +29,6 @@ jobs:
           - { os: macos-15-intel, target: x86_64-apple-darwin, libc: "off" }
           - { os: windows-2025, target: x86_64-pc-windows-msvc, libc: "off" }
     runs-on: ${{ matrix.os }}
-    env:
-      CASES: >-
-        python -m pip install --no-index --find-links dist guarded-edits && python -m pip install pytest &&
-        python -m pytest tests/python/test_cases.py tests/python/test_threads.py
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
@@ -57,10 +59,6 @@ jobs:
           manylinux: ${{ matrix.libc }}
           rust-toolchain: stable
           args: --release --locked --out dist --interpreter python3.14t python3.15t
-      - name: Run the cases on a wheel
-        if: matrix.libc != 'musllinux_1_2'
-        shell: bash
-        run: sh -c "$CASES"
       - name: Run the cases on a wheel, on Alpine
         if: matrix.libc == 'musllinux_1_2'
         run: docker run --rm --volume "$PWD:/project" --workdir /project python:3.14-alpine sh -c "$CASES"
@@ -68,6 +66,27 @@ jobs:
         with:
           name: python-${{ matrix.target }}
           path: dist
+
+  wheel-cases:
+    needs: wheels
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+        python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15", 3.14t, 3.15t]
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: python-*-*
+          path: dist
+          merge-multiple: true
+      - shell: bash
+        run: sh -c "$CASES"
 
   sdist:
     runs-on: ubuntu-24.04
@@ -80,6 +99,12 @@ jobs:
         with:
           command: sdist
           args: --out dist
+      - name: Install it, and edit files
+        run: |
+          rustup update stable
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install dist/*.tar.gz
+          "$RUNNER_TEMP/venv/bin/python" examples/demo.py
       - uses: actions/upload-artifact@v4
         with:
           name: python-sdist
@@ -99,7 +124,9 @@ jobs:
           - { os: windows-2025, platform: win32-x64 }
     runs-on: ${{ matrix.os }}
     env:
-      BUILD: npm ci --ignore-scripts && node node/scripts/build.mjs --no-wasm && node --test tests/node/cases.test.mjs
+      BUILD: >-
+        npm ci --ignore-scripts && node node/scripts/build.mjs --no-wasm &&
+        node --test tests/node/cases.test.mjs && node examples/demo.mjs
       IMAGE: ${{ matrix.image }}
     steps:
       - uses: actions/checkout@v5
@@ -152,38 +179,54 @@ jobs:
           name: npm
           path: build/packed
 
-  publish:
+  # A job for each registry, so that a failed one can be run again.
+  publish-crate:
     if: github.ref_type == 'tag'
-    needs: [wheels, sdist, npm]
+    needs: [wheel-cases, sdist, npm]
+    runs-on: ubuntu-24.04
+    environment: release
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup update stable && cargo publish --locked -p guarded-edits
+        env:
+          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
+
+  publish-python:
+    if: github.ref_type == 'tag'
+    needs: [wheel-cases, sdist, npm]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
-      contents: read
       id-token: write
     steps:
-      - uses: actions/checkout@v5
-      - name: Publish the crate
-        run: rustup update stable && cargo publish --locked -p guarded-edits
-        env:
-          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
       - uses: actions/download-artifact@v5
         with:
           pattern: python-*
           path: dist
           merge-multiple: true
       - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          skip-existing: true
+
+  publish-npm:
+    if: github.ref_type == 'tag'
+    needs: [wheel-cases, sdist, npm]
+    runs-on: ubuntu-24.04
+    environment: release
+    permissions:
+      id-token: write
+    steps:
       - uses: actions/download-artifact@v5
         with:
           name: npm
-          path: build/packed
-      # Its npm is new enough for trusted publishing. A token is needed only while a package does not exist yet.
+      # Its npm is new enough for trusted publishing.
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - name: Publish to npm
+      - name: Publish what is not there yet, the platforms first
         run: |
-          registry="$(npm config get registry)"
-          [ -z "$NPM_TOKEN" ] || npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          for package in ./build/packed/platforms/*.tgz ./build/packed/*.tgz; do npm publish --access public "$package"; done
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+          case "$GITHUB_REF_NAME" in *-*) tag=next ;; *) tag=latest ;; esac
+          for package in ./platforms/*.tgz ./*.tgz; do
+            id="$(tar -xzOf "$package" package/package.json | jq -r '.name + "@" + .version')"
+            [ -n "$(npm view --silent "$id" version)" ] || npm publish --access public --tag "$tag" "$package"
+          done
