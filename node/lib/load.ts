@@ -16,10 +16,13 @@ function* ways(): Generator<() => string> {
   const programs = [() => __filename, () => realpathSync(process.argv[1]), () => process.execPath];
   for (const program of programs) {
     const resolve = (specifier: string) => createRequire(program()).resolve(specifier);
+    const manifest = () => resolve("guarded-edits/package.json");
     for (const name of platforms()) {
       yield () => resolve(`@guarded-edits/${name}`);
       yield () => join(dirname(program()), `guarded-edits.${name}.node`);
-      yield () => join(dirname(resolve("guarded-edits/package.json")), "node", "native", `${name}.node`);
+      yield () => join(dirname(manifest()), "node", "native", `${name}.node`);
+      // pnpm shows a dependency only to the package that names it.
+      yield () => createRequire(manifest()).resolve(`@guarded-edits/${name}`);
     }
   }
 }
@@ -46,13 +49,16 @@ export function load<Module extends { VERSION: string }>(): Module {
       cause ??= thrown;
     }
   }
-  const [name] = platforms();
+  const names = platforms();
+  const copies = names.map((name) => `${name}.node as guarded-edits.${name}.node`).join(", or on musl ");
   const advice = cause
     ? `${(cause as Error).message}`
     : "Deno" in globalThis
       ? "Deno needs --allow-read and --allow-ffi."
       : "If this is a bundle, leave the package out of it (esbuild --external:guarded-edits, Vite ssr.external) and " +
-        `install it where the bundle runs, or copy its ${name}.node beside the bundle as guarded-edits.${name}.node. ` +
+        `install it where the bundle runs, or copy one file from node_modules to beside the bundle: ${copies}. ` +
         "Otherwise install it on this machine with optional dependencies on, or from source with Rust.";
-  throw new Error(`guarded-edits cannot load its native module for ${name}. ${advice}`, { cause });
+  throw new Error(`guarded-edits cannot load its native module for ${names.join(" or ")}. ${advice}`, {
+    cause,
+  });
 }

@@ -75,6 +75,19 @@ def test_a_bundle_refuses_the_module_of_another_version(project, edit):
     assert "not 0.0.0" in edit("node", bundle)
 
 
+def test_a_bundle_finds_a_release_s_module_where_pnpm_puts_it(project, tmp_path, edit):
+    subprocess.run(BUNDLERS["out/main.cjs"], cwd=project, check=True)
+    [module] = (project / "node_modules/guarded-edits/node/native").iterdir()
+    hidden = tmp_path / "node_modules/.pnpm/guarded-edits/node_modules"
+    package, platform = hidden / "guarded-edits", hidden / "@guarded-edits" / module.stem
+    package.mkdir(parents=True)
+    platform.mkdir(parents=True)
+    shutil.copy(project / "node_modules/guarded-edits/package.json", package)
+    shutil.copy(module, platform / "index.node")
+    (tmp_path / "node_modules/guarded-edits").symlink_to(package)
+    assert edit("node", shutil.copy(project / "out/main.cjs", tmp_path)) is None
+
+
 def test_the_package_may_be_left_out_of_a_bundle(project, edit):
     subprocess.run([*BUNDLERS["out/main.mjs"], "--external:guarded-edits"], cwd=project, check=True)
     assert edit("node", project / "out/main.mjs") is None
