@@ -1,5 +1,5 @@
 // The native module's face, on WebAssembly. The build for the web puts this in the place of native.ts.
-import { send } from "./instance.js";
+import { failures, LOST, send } from "./instance.js";
 import type { Asker, Native, NativeFiles } from "./native.js";
 
 type Question = [path: string, old: string | null, next: string | null];
@@ -19,9 +19,18 @@ const collector =
 
 class Handle {
   readonly id = `${++lastId}`;
+  readonly #failures = failures;
 
   constructor() {
     collector?.register(this, this.id);
+  }
+
+  get isLost(): boolean {
+    return this.#failures !== failures;
+  }
+
+  send(name: string, ...args: Parameters<typeof send>): string {
+    return this.isLost ? LOST : send(name, this.id, ...args);
   }
 }
 
@@ -50,11 +59,11 @@ class Files extends Handle implements NativeFiles {
   }
 
   root = () => null;
-  files = () => run("files", this.id);
-  close = () => void run("close", this.id);
+  files = () => resultOf(this.send("files"));
+  close = () => void this.send("close");
 
   call(method: string, args: string): Promise<string> {
-    return this.inTurn(method, (verdicts) => send("call_workspace", this.id, verdicts, method, args));
+    return this.inTurn(method, (verdicts) => this.send("call_workspace", verdicts, method, args));
   }
 
   /** Writes go one by one, as under a lock, so that a check is asked once. It may read meanwhile. */
@@ -80,15 +89,15 @@ class Tools extends Handle {
   constructor(_store: unknown, files: NativeFiles | undefined, options: string) {
     super();
     this.#files = files as Files | undefined;
-    run("new_toolbox", this.id, this.#files?.id ?? "", options);
+    resultOf(this.#files?.isLost ? LOST : this.send("new_toolbox", this.#files?.id ?? "", options));
   }
 
-  definitions = (args: string) => run("definitions", this.id, args);
-  setUnderWay = (isUnderWay: boolean) => void send("set_under_way", this.id, isUnderWay);
+  definitions = (args: string) => resultOf(this.send("definitions", args));
+  setUnderWay = (isUnderWay: boolean) => void this.send("set_under_way", isUnderWay);
 
   call(name: string, args: string, callId: string, asText: boolean, cancel?: Cancel): Promise<string> {
     const call = (verdicts: string) =>
-      send("call_tool", this.id, verdicts, name, args, callId, asText, cancel?.isSet ?? false);
+      this.send("call_tool", verdicts, name, args, callId, asText, cancel?.isSet ?? false);
     return this.#files?.inTurn(name.replaceAll('"', ""), call) ?? checked(undefined, call);
   }
 }

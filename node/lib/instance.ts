@@ -10,10 +10,15 @@ interface Exports {
 const IMPORTS = { host: { now: () => Date.now() } };
 const UTF8 = new TextDecoder("utf-8", { ignoreBOM: true });
 const BUG =
-  "guarded-edits failed inside, which is a bug in it, or ran out of memory. Its workspaces are lost.";
+  "guarded-edits failed inside, which is a bug in it, or ran out of memory. " +
+  "Its workspaces and toolboxes are lost: make new ones.";
+/** The answer of a call that failed inside, and of each later one to what was lost with it. */
+export const LOST = `!refused:GuardedEditsError:${JSON.stringify({ reason: "internal_error", note: BUG })}`;
 
-let compiled: WebAssembly.Module;
+let compiled: WebAssembly.Module | undefined;
 let running: Exports | undefined;
+/** How many instances have been given up. */
+export let failures = 0;
 
 /** Each runtime's entry calls this with the module, which each gets in its own way. */
 export function start(module: WebAssembly.Module): void {
@@ -22,6 +27,7 @@ export function start(module: WebAssembly.Module): void {
 
 /** Gives a function's answer with its first character, which says what kind it is. */
 export function send(...args: (string | boolean | Uint8Array)[]): string {
+  if (!compiled) throw new Error('Import "guarded-edits" itself too: that loads its WebAssembly module.');
   running ??= new WebAssembly.Instance(compiled, IMPORTS).exports as unknown as Exports;
   const { memory, argument, call, answer_length } = running;
   try {
@@ -37,6 +43,7 @@ export function send(...args: (string | boolean | Uint8Array)[]): string {
   } catch {
     // A panic cannot unwind here, so what it leaves behind is given up.
     running = undefined;
-    return `!refused:GuardedEditsError:${JSON.stringify({ reason: "internal_error", note: BUG })}`;
+    failures++;
+    return LOST;
   }
 }

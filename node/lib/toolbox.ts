@@ -1,5 +1,5 @@
 import { encode } from "./encode.js";
-import { refusing } from "./errors.js";
+import { refusing, translate } from "./errors.js";
 import type { Cause, Edit, OnConflict, ToolReply, ToolResults, Unit } from "./generated.js";
 import { parseWithManifest } from "./manifest.js";
 import { type NativeTools, native } from "./native.js";
@@ -145,6 +145,8 @@ export class Toolbox {
     this.#tools.setUnderWay(true);
     try {
       return await this.#tools.call(encode(name), encode(args), encode(options?.call_id), asText, cancel);
+    } catch (thrown) {
+      throw translate(thrown);
     } finally {
       this.#tools.setUnderWay(false);
       signal?.removeEventListener("abort", onAbort);

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import json
+import re
 import shutil
 import socket
 import subprocess
@@ -94,6 +95,49 @@ def test_a_page_and_its_worker_answer_as_node_does(project, browser, native):
         assert comparable(page.evaluate("suite.run()")) == native
         assert comparable(page.evaluate("inWorker.then(({ data }) => data)")) == native
         assert_says_what_is_missing(page.evaluate("suite.needingMore()"))
+
+
+def test_a_bundle_without_the_module_names_the_fix(project, browser):
+    site = project / "bundled"
+    options = ["--bundle", "--format=esm", f"--outfile={site}/dist/suite.js"]
+    subprocess.run([TOOLS / "esbuild", "suite.mjs", *options], cwd=project, check=True)
+    (site / "dist/index.html").write_text("<p>Any path gives this page.")
+    attempt = 'import("/suite.js").then((suite) => suite.needingMore(), String)'
+    with serving(
+        site, lambda port: [TOOLS / "vite", "preview", "--host", "127.0.0.1", "--port", str(port)]
+    ) as address:
+        page = browser.new_page()
+        page.goto(address)
+        named = re.search(r"copy (\S+) there", page.evaluate(attempt))[1]
+        shutil.copy(project / named, site / "dist")
+        page.reload()
+        assert_says_what_is_missing(page.evaluate(attempt))
+
+
+def test_a_trap_loses_only_what_was_made_before_it(project):
+    program = """
+        import { readFileSync } from "node:fs";
+        import { Toolbox, Workspace } from "./index.js";
+        import { send, start } from "./instance.js";
+        const told = (call) => (async () => call())().then(() => "done", (error) => error.reason ?? error.message);
+        const unloaded = await told(() => new Toolbox());
+        start(new WebAssembly.Module(readFileSync("engine.wasm")));
+        const [old, text] = [Workspace.inMemory({}), new Toolbox()];
+        const tools = new Toolbox(null, { workspace: old });
+        send("a function that the module lacks", "");
+        const fresh = Workspace.inMemory({ a: "kept" });
+        const lost = await Promise.all([
+            () => old.listFiles(), () => old.files(), () => tools.reply("list_files", {}), () => text.definitions(),
+            () => text.call("find_text", {}), () => new Toolbox(null, { workspace: old }),
+        ].map(told));
+        await old.close();
+        console.log(JSON.stringify([unloaded, lost, fresh.files()]));"""
+    web = project / "node_modules/guarded-edits/node/dist/web"
+    unloaded, *after = json.loads(
+        subprocess.check_output(["node", "--input-type=module", "-e", program], cwd=web)
+    )
+    assert 'Import "guarded-edits" itself' in unloaded
+    assert after == [["internal_error"] * 6, {"a": "kept"}]
 
 
 def test_workerd_answers_as_node_does(project, native):
