@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests other platforms from Debian on x64, as root: check_platforms.sh [windows|arm|musl|macos|threads]...
+# Tests other platforms from Debian on x64, as root: check_platforms.sh [windows|arm|musl|macos|pythons|threads]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 home="$PWD/build/platforms"
@@ -30,14 +30,14 @@ __declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE bytes, SIZE_T count) { retur
 C
   export CARGO_TARGET_X86_64_PC_WINDOWS_GNU_RUNNER=wine
   # Wine has neither cargo, which the snapshots ask for their folder, nor git and patch.
-  INSTA_WORKSPACE_ROOT="$PWD" cross test --target x86_64-pc-windows-gnu --features cli -- --skip git_and_patch
+  INSTA_WORKSPACE_ROOT="$PWD" cross test --target x86_64-pc-windows-gnu --features cli,syntax -- --skip git_and_patch
 }
 
 arm() {
   needs gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
   export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
-  cross test --target aarch64-unknown-linux-gnu --tests
+  cross test --target aarch64-unknown-linux-gnu --features syntax --tests
 }
 
 # Without its SDK no C compiles. SQLite is spared by linking to the system's, but TLS cannot be, so no `postgres` or `cli`.
@@ -53,16 +53,26 @@ musl() {
   check_without_c x86_64-unknown-linux-musl
 }
 
-threads() {
-  local python="$home/python/bin/python"
-  [[ -x "$python" ]] || micromamba create -qy -p "$home/python" -c conda-forge python-freethreading=3.14 pip pytest
+# The binding reads strings in CPython's own layout, so each version is a build of its own.
+on_python() {
+  local python="$home/$1/bin/python"
+  [[ -x "$python" ]] || micromamba create -qy -p "$home/$1" -c conda-forge "$2" pip pytest
   rm -rf "$home/wheels"
   PYO3_PYTHON="$python" .venv/bin/maturin build --release --locked --interpreter "$python" --out "$home/wheels"
   "$python" -m pip install --quiet --force-reinstall --no-index "$home"/wheels/*.whl
   "$python" -m pytest -q tests/python/test_{threads,cases}.py
 }
 
-(($#)) || set -- windows arm musl macos threads
+pythons() {
+  on_python oldest python=3.10
+  on_python newest python-gil=3.14
+}
+
+threads() {
+  on_python free-threaded python-freethreading=3.14
+}
+
+(($#)) || set -- windows arm musl macos pythons threads
 for platform in "$@"; do
   echo "== $platform"
   "$platform"
