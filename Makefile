@@ -17,7 +17,7 @@ WITH_WASM := $(if $(HAS_WASM),,GUARDED_EDITS_WASM_RUST=$(CURDIR)/build/rust/bin)
 
 CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -type f)
 
-.PHONY: demo test lint format bench packages web platforms conformance frameworks faults fuzz generate
+.PHONY: demo test lint format bench packages sources web platforms conformance frameworks faults fuzz generate
 
 demo: .venv/.built node/dist/.built
 	$(BIN)/python examples/demo.py
@@ -67,6 +67,10 @@ bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/bu
 # Builds each package, checks it, and installs it outside the checkout.
 packages: .venv/.tools node/dist/.built $(WASM_RUST)
 	$(WITH_WASM) scripts/check_packages.sh
+
+# Compiles the core three times, so it is not in CI.
+sources: .venv/.tools
+	scripts/check_sources.sh
 
 # Builds the WebAssembly module, and runs the package in Chromium, in workerd, from bundles, and in Bun and Deno.
 web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed

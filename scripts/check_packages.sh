@@ -55,6 +55,7 @@ npm install --silent "$tarball"
 [[ "$(ls node_modules)" == guarded-edits ]]
 [[ "$(npx --no -- guarded-edits --version)" == "guarded-edits $version" ]]
 GUARDED_EDITS_TRACES="$root/../shared/traces" node --test --test-reporter=dot tests/node/cases.test.mjs
+cp -r "$root/examples" . && node examples/demo.mjs > /dev/null
 "$root/node_modules/.bin/tsc" --noEmit --strict --module nodenext --types "" tests/node/usage.mts
 if [[ -n "${NODE22:-}" ]]; then
   npm install --silent ai@7 zod

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs from the sdist and from both git URLs of the last commit, outside the checkout, and edits files with each.
+set -euo pipefail
+root="$(cd "$(dirname "$0")/.." && pwd)"
+out="$(mktemp -d)"
+trap 'rm -rf "$out"' EXIT
+# So that the dependencies are compiled once.
+export CARGO_TARGET_DIR="$root/target"
+unset PYO3_PYTHON
+
+(cd "$root" && .venv/bin/maturin sdist --out "$out")
+cp -r "$root/examples" "$out"
+cd "$out"
+
+for source in "$out"/*.tar.gz "git+file://$root"; do
+  echo "== pip install $source"
+  "$root/.venv/bin/python" -m venv --clear venv
+  venv/bin/pip install --quiet --no-cache-dir "$source"
+  venv/bin/python examples/demo.py > /dev/null
+done
+
+echo "== npm install git+file://$root"
+echo '{"private": true}' > package.json
+npm_config_allow_git=root npm install --silent "git+file://$root"
+node examples/demo.mjs > /dev/null
+echo "Each source installs and edits files."
