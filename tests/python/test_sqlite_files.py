@@ -10,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from guarded_edits import AppStore
+from guarded_edits import AppStore, Workspace
 from support import COMMAND, contents, python, refusal, swap
+from trees import delete, move
 
 
 @pytest.fixture(autouse=True)
@@ -157,6 +158,7 @@ def test_a_backup_replaces_nothing_and_leaves_no_part():
             refusal("already_exists", store.backup, path)
         for path in ["", ":memory:", "absent/b.db", "postgresql://me:s3cret@db/apps"]:
             assert "s3cret" not in str(refusal("invalid_input", store.backup, path))
+        assert 'no folder "absent"' in str(refusal("invalid_input", store.backup, "absent/b.db"))
     subprocess.run([*COMMAND, "backup", "b.db", "--store", "a.db"], check=True)
     with contextlib.closing(sqlite3.connect("a.db", isolation_level=None)) as database:
         database.execute("UPDATE guarded_edits_versions SET payload = record")
@@ -186,3 +188,29 @@ def test_names_that_windows_reserves_are_escaped_and_come_back():
         assert store.export_apps("out") == other.import_apps("out") == names
         os.rename("out/nul_", "out/con_")
         assert "both" in str(refusal("invalid_input", other.import_apps, "out"))
+
+
+def test_a_workspace_parts_no_database_from_its_log():
+    workspace, endings = Workspace("."), ["", "-wal", "-shm"]
+    with AppStore("a.db") as store:
+        store.save_app("a", ui="only in the log")
+        for operations in [
+            *([delete(f"a.db{ending}")] for ending in endings),
+            *([move(f"a.db{ending}", "b")] for ending in endings),
+            [move("a.db", "b.db"), move("a.db-wal", "c.db-wal"), move("a.db-shm", "b.db-shm")],
+        ]:
+            assert "until it is closed" in str(refusal("path_refused", workspace.apply, operations))
+        workspace.apply([delete(f"a.db{ending}") for ending in endings], dry_run=True)
+        # Copies are what a crash leaves.
+        for ending in endings:
+            Path(f"cut.db{ending}").write_bytes(Path(f"a.db{ending}").read_bytes())
+    workspace.apply([move(f"cut.db{ending}", f"data/cut.db{ending}") for ending in endings])
+    workspace.move_file("a.db", "data/a.db")
+    assert [AppStore(f"data/{name}.db").load_app("a").ui for name in ("a", "cut")] == ["only in the log"] * 2
+
+
+def test_other_files_may_have_a_log_s_name():
+    workspace = Workspace.in_memory({"work": "text", "work-journal": "text", "lone-wal": ""})
+    for path in ["work-journal", "lone-wal"]:
+        workspace.delete_file(path)
+    assert workspace.files() == {"work": "text"}

@@ -39,6 +39,10 @@ impl AppStore {
         }
         let failed = |error| io_error("create", path, &error);
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+        if !folder.is_dir() {
+            let message = format!("There is no folder {}. Make it, or name a file elsewhere.", named(folder));
+            return Err(Error::invalid(message));
+        }
         let draft = tempfile::Builder::new()
             .prefix(".backup-")
             .tempfile_in(folder)

@@ -20,6 +20,7 @@ mod agent;
 mod backend;
 mod checks;
 mod codec;
+mod databases;
 mod diff;
 #[cfg(not(target_family = "wasm"))]
 mod disk;

@@ -67,6 +67,7 @@ impl Rules {
     ) -> Result<Record> {
         let mut draft = Draft::new(self, log);
         plan(&mut draft)?;
+        draft.expect_whole_databases()?;
         let (change, written_at) = (log.index().last() + 1, crate::clock::now());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let broken = self.check_syntax(&record)?;
