@@ -143,6 +143,7 @@ test("the toolbox returns refusals, and takes its options", async () => {
   assert.equal((await new Toolbox(store).call("get_app", '{"name": "a"}')).reason, "app_not_found");
   assert.equal((await new Toolbox().call(7)).reason, "invalid_input");
   assert.match(refusal(() => new Toolbox(AppStore.open(":memory:"))).message, /open AppStore/);
+  await assert.rejects(store.backup("a.db"), /must be an object \(with `path`\)/);
   assert.equal(editSchema("gemini").type, "array");
   assert.deepEqual(
     parseEdits(JSON.stringify({ ...swap("a", "b")[0], replace_all: "false" })),

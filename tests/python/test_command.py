@@ -141,3 +141,17 @@ def test_a_root_is_patched_logged_and_undone(command, tmp_path):
         "undoes 1: edited file.txt",
         "edited file.txt",
     ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["call", "read_file", '{"path": "file.txt"}'], "--root DIR"),
+        (["call", "get_app", '{"name": "a"}'], "--store LOCATION"),
+        (["call", "write_file", '{"path": "file.txt", "content": ""}', "--root", "."], "`expected_sha256`"),
+        (["apply", "file.txt", '{"old_string": "a", "new_string": "b"}'], "standard input"),
+    ],
+)
+def test_a_refusal_says_what_the_command_line_lacks(command, arguments, advice):
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True)
+    assert (done.returncode, advice in done.stderr) == (1, True)

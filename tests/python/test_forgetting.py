@@ -440,5 +440,11 @@ def test_the_command_forgets_and_no_model_can(tmp_path):
         0,
         "Removed 3 versions.\n  a now starts at version 4\n",
     )
+    assert command("diff", "a", "--store", path)[1].startswith("--- ")
+    command("prune", "--keep", 1, "--store", path)
+    assert command("diff", "a", "--store", path) == command("diff", "a", 4, "--store", path)
+    assert command("diff", "a", "--store", path)[0] == 1
+    assert '"3600s"' in command("prune", "--older-than", 3600, "--store", path)[1]
+    assert command("prune", "--older-than", "3600s", "--store", path) == (0, "Removed 0 versions.\n")
     assert "it is now 5" in command("purge", "a", "--store", path)[1]
     assert command("purge", "a", "--expected-version", 5, "--store", path) == (0, "Purged 1 app.\n  a\n")

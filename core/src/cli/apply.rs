@@ -26,6 +26,10 @@ pub(super) fn run(arguments: &Apply) -> Outcome {
 }
 
 fn apply(arguments: &Apply) -> Outcome {
+    if arguments.edits.to_string_lossy().starts_with(['[', '{']) && !arguments.edits.exists() {
+        let advice = "EDITS names a file. Put the JSON in one, or give `-` and send it on standard input.";
+        return Err(Error::invalid(advice).into());
+    }
     if arguments.write {
         return Ok(write(&arguments.file, &read_input(&arguments.edits)?)?);
     }

@@ -145,10 +145,10 @@ pub(super) fn diff(
     let from_version = match from {
         Some(version) => version,
         None => store
-            .app_history(&AppHistory { name: name.clone(), limit: Some(2), before: None })?
+            .app_history(&AppHistory { name: name.clone(), limit: Some(1), before: None })?
             .history
-            .last()
-            .map_or(1, |entry| entry.version),
+            .first()
+            .map_or(1, |latest| (latest.version - 1).max(1)),
     };
     Ok(terminal::print_diff(&store.diff_app(&DiffApp { name, from_version, to_version, slot })?.diff)?)
 }

@@ -20,7 +20,7 @@ use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, PruneHistory, PurgeApp, StoreOptions};
 use crate::tools::{self, Toolbox, ToolboxExtras, ToolboxOptions};
 use crate::workspace::WorkspaceOptions;
-use crate::{Error, fs};
+use crate::{Error, Reason, fs};
 
 /// Runs the command on its arguments, without the program's name, and returns its exit status.
 ///
@@ -128,7 +128,21 @@ fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome
     };
     let answer = answer().unwrap_or_else(|error: Error| error.into());
     terminal::print(&(answer.json + "\n"))?;
-    answer.refusal.map_or(Ok(()), |_| Err(Stop::Reported))
+    let Some(reason) = answer.refusal else { return Ok(()) };
+    // A tool's refusal knows nothing of the command's flags, or that each call starts afresh.
+    match family_of(tool) {
+        Some(family) if family.needs_store() && store.location.is_none() => {
+            terminal::complain("Name the store with --store LOCATION, or set GUARDED_EDITS_STORE.");
+        }
+        Some(tools::Family::Files | tools::Family::Provider) if root.root.is_none() => {
+            terminal::complain("Name the files' folder with --root DIR.");
+        }
+        Some(tools::Family::Files) if reason == Reason::ExpectedSha256Required => terminal::complain(
+            "No call remembers an earlier one: send the `sha256` that `read_file` gives as `expected_sha256`.",
+        ),
+        _ => {}
+    }
+    Err(Stop::Reported)
 }
 
 fn serve(arguments: Serve) -> Outcome {

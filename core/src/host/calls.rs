@@ -51,7 +51,9 @@ pub fn not_text(argument: &str, value: &Value<'_>) -> Error {
 
 /// The refusal of a toolbox's first argument.
 pub fn not_a_store() -> Error {
-    Error::invalid("`store` must be an open AppStore, or be left out.")
+    Error::invalid(
+        "`store` must be an open AppStore, or null. A workspace goes after it, in the option `workspace`.",
+    )
 }
 
 /// An options struct that can be read from a host's object.

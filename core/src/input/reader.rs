@@ -406,6 +406,9 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             let sent = match value {
                 Value::Object(sent) => &sent[..],
                 Value::Null if self.place.0.is_empty() => &[],
+                _ if self.place.0.is_empty() && !self.is_lenient() && !known.is_empty() => {
+                    return self.wrong(&format!("an object (with `{}`)", known.join("`, `")), value);
+                }
                 _ => return self.wrong("an object", value),
             };
             visitor.visit_map(MapDeserializer::new(self.fields(sent, known)?.into_iter()))

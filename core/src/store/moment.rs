@@ -8,8 +8,8 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-const FORMS: &str = "`older_than` must be an age of 0 or more, in seconds or such as \"30d\", a date such as \"2026-01-31\", or a \
-                     time with its zone such as \"2026-01-31T12:00:00Z\".";
+const FORMS: &str = "`older_than` must be an age of 0 or more, with its unit if it is text, such as \"30d\" or \"3600s\", \
+                     a date such as \"2026-01-31\", or a time with its zone such as \"2026-01-31T12:00:00Z\".";
 
 pub(super) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SystemTime>, D::Error> {
     let moment = match Value::deserialize(deserializer)? {
