@@ -1,7 +1,7 @@
 """What every result has in common."""
 
 from collections.abc import Iterator, KeysView, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, overload
 
 _BRIEF_CHARACTERS = 200
 _BRIEF_ROWS = 10
@@ -87,6 +87,16 @@ class Page(Record, Generic[Row]):
     def _rows(self) -> Rows[Row]:
         rows: Rows[Row] = self[self._lists[0][0]]
         return rows
+
+    @overload
+    def __getitem__(self, name: str) -> Any: ...
+    @overload
+    def __getitem__(self, name: int) -> Row: ...
+    @overload
+    def __getitem__(self, name: slice) -> tuple[Row, ...]: ...
+    def __getitem__(self, name: str | int | slice) -> Any:
+        """Return a field by its name, or rows by their places."""
+        return vars(self)[name] if isinstance(name, str) else self._rows()[name]
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows())

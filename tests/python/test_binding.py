@@ -196,6 +196,11 @@ def test_an_iterable_argument_may_be_any_iterable():
         assert (store.load_app("a").ui, store.load_app("a").skill) == ("b", None)
 
 
+def test_a_page_gives_rows_by_their_places():
+    found = ge.find_text("a a a", "a")
+    assert (found[-1], found[:2], found["total"]) == (found.matches[2], found.matches[:2], 3)
+
+
 def test_in_agrees_with_iteration():
     with ge.AppStore(":memory:") as store:
         store.save_app("a", ui="x y")
