@@ -4,8 +4,8 @@ set -euo pipefail
 root="$(cd "$(dirname "$0")/.." && pwd)"
 out="$(mktemp -d)"
 trap 'rm -rf "$out"' EXIT
-# So that the dependencies are compiled once.
-export CARGO_TARGET_DIR="$root/target"
+# So that the dependencies are compiled once. In the checkout's own, the sdist's old dates would pass for built.
+export CARGO_TARGET_DIR="$out/target"
 unset PYO3_PYTHON
 
 (cd "$root" && .venv/bin/maturin sdist --out "$out")
