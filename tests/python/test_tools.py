@@ -165,7 +165,7 @@ def test_arguments_are_read_as_models_send_them(store, call):
         ("find_text", "[" * 100_000, "JSON"),
         ("get_app", {"name": "a", "app": "b"}, "two names"),
         ("get_app", {"name": "a", "offset": "1.5"}, "`offset`"),
-        ("get_app", {"name": "a", "startline": 1}, "`start_line`"),
+        ("get_app", {"name": "a", "strat_line": 1}, "`start_line`"),
         ("save_app", {"name": "a", "ui": "", "expected_version": 1}, "`ui`"),
         ("edit_app", {"app": "a", "edits": swap("one", "1"), "expected_version": 1}, "`command_id`"),
     ],

@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::reader::{Mode, Reader};
+use super::names::Mode;
+use super::reader::Reader;
 use super::value::Value;
 use super::with::With;
 use crate::json::with_escaped_controls;

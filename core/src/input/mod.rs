@@ -4,6 +4,7 @@
 
 mod arguments;
 mod failure;
+mod names;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ pub(crate) use arguments::Edits;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::as_edits_object;
 pub(crate) use arguments::{parse_edits, read, read_guarded, read_of, read_with};
-pub(crate) use reader::Mode;
+pub(crate) use names::{Mode, field_for};
 #[cfg(feature = "host")]
 pub use value::Excess;
 pub use value::Value;

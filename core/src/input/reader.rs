@@ -9,39 +9,10 @@ use serde::de::value::{MapAccessDeserializer, MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::failure::Failure;
+use super::names::{Mode, field_for, is_remark};
 use super::value::{Excess, Value};
 use crate::error::MAX_PROBLEMS;
 use crate::{Error, Problem, Reason, Result, json, limits};
-
-/// Names that models send for a field, where the request has no field of that name.
-const ALIASES: [(&str, &str); 17] = [
-    ("old_string", "old_str"),
-    ("new_string", "new_str"),
-    ("content", "file_text"),
-    ("name", "app"),
-    ("app", "name"),
-    ("returned", "length"),
-    ("hash", "expect_hash"),
-    ("old_str", "old_string"),
-    ("oldText", "old_string"),
-    ("old_text", "old_string"),
-    ("new_str", "new_string"),
-    ("newText", "new_string"),
-    ("new_text", "new_string"),
-    ("file_path", "path"),
-    ("content", "text"),
-    ("pattern", "query"),
-    ("input", "patch"),
-];
-
-/// How freely values are read.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
-    /// As a program sends them.
-    Strict,
-    /// As a model sends them, wherever that is not ambiguous.
-    Lenient,
-}
 
 type Outcome<T> = Result<T, Failure>;
 /// Reads one edit and keeps only the verdict.
@@ -183,6 +154,9 @@ impl<'v> Reader<'v> {
         let mut fields: Vec<(&'static str, Reader<'w>)> = Vec::with_capacity(sent.len());
         for (index, (key, value)) in sent.iter().enumerate() {
             let Some(field) = field_for(key, known, self.mode) else {
+                if is_remark(key, self.mode) {
+                    continue;
+                }
                 return Err(de::Error::unknown_field(key, known));
             };
             if sent[..index].iter().any(|(earlier, _)| earlier == key) {
@@ -241,17 +215,6 @@ impl<'v> Reader<'v> {
         }
         Failure::Refusal(Error::of_edits(problems, count))
     }
-}
-
-/// The one of `known` that a key names.
-pub(super) fn field_for(key: &str, known: &[&'static str], mode: Mode) -> Option<&'static str> {
-    let own = |key: &str| known.iter().copied().find(|&field| field == key);
-    own(key).or_else(|| {
-        ALIASES
-            .iter()
-            .filter(|(alias, _)| *alias == key && mode == Mode::Lenient)
-            .find_map(|(_, field)| own(field))
-    })
 }
 
 fn is_null(value: &Value<'_>) -> bool {

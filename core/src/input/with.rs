@@ -6,7 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::{self, DeserializeOwned, Deserializer, Visitor};
 
 use super::failure::Failure;
-use super::reader::{Mode, field_for};
+use super::names::{Mode, field_for, is_remark};
 use super::value::Value;
 use crate::{Error, Result};
 
@@ -22,8 +22,8 @@ impl<R: DeserializeOwned, O: DeserializeOwned> With<R, O> {
         };
         let (own, optional) = (fields_of::<R>(), fields_of::<O>());
         let (options, request): (Vec<_>, Vec<_>) =
-            sent.into_iter().partition(|(key, _)| optional.contains(&key.as_str()));
-        match request.iter().find(|(key, _)| field_for(key, own, mode).is_none()) {
+            sent.into_iter().partition(|(key, _)| field_for(key, optional, mode).is_some());
+        match request.iter().find(|(key, _)| field_for(key, own, mode).is_none() && !is_remark(key, mode)) {
             Some((key, _)) => Err(Error::invalid(Failure::unknown(key, &[own, optional].concat()))),
             None => Ok([request, options].map(Value::Object)),
         }
