@@ -69,6 +69,8 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
         Fact::OtherHash(at) => format!("{hash} is not the hash of the text at {}.", span(at)),
         Fact::UnguardedInsertion => "it is an insertion, so no guard checks its offset.".to_owned(),
         Fact::NoMatch => format!("{old} is not in the text."),
+        #[cfg(feature = "workspace")]
+        Fact::NotAtItsPlace => format!("{old} is not where the hunk says, but only in another place."),
         Fact::SeveralMatches { count, may_be_more } => format!(
             "{old} matches {}{count} places. Send the edit for the one that you mean{}.",
             if *may_be_more { "at least " } else { "" },
@@ -122,6 +124,7 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
         Fact::PartStands(place) => format!("Only part of it stands there, at {place}."),
         Fact::PartOfNewStands(place) => format!("Part of the new text stands at {place}, so the place may have been edited."),
         Fact::PartResembles(place) => format!("Only one of its lines has a like, at {place}."),
+        Fact::WordsStand(place) => format!("Nothing like it is there, but some of its words stand at {place}."),
         Fact::ReplacedBy(writer) => format!("It stood there until {} replaced it.", named(*writer)),
         Fact::MadeBy(writer, place) => format!("This very edit was made by {}, at {place}. Leave it out.", named(*writer)),
         Fact::InOtherFile(path, place) => {
@@ -139,7 +142,7 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
             hash.as_ref().map(|hash| format!(", hash {hash}")).unwrap_or_default()
         ),
         Fact::SplitsLineBreak => format!(
-            "{old} ends inside a CRLF. Send whole line breaks; they are changed only with `line_endings` \"exact\"."
+            "{old} ends inside a CRLF. Send whole line breaks; to change the endings, replace \"\\r\\n\" by \"\\n\"."
         ),
         Fact::SpanGone => format!("Read the place again with {reader} and send what that gives."),
         Fact::NothingAlike => {

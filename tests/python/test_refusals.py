@@ -1,5 +1,6 @@
 """No suggestion is wrong, and a refusal without one shows where to look."""
 
+import itertools
 import json
 import re
 
@@ -227,3 +228,54 @@ def test_a_hunk_is_not_steered_to_the_end_of_another_line(holding):
         "*** Begin Patch\n*** Update File: a.txt\n@@\n-total  = price * count\n+total = 0\n*** End Patch\n"
     )
     assert miss(workspace.apply_patch, patch).suggestion is None
+
+
+def suggested_text(text, old, new):
+    problem = refusal("no_match", edit_text, text, swap(old, new)).problems[0]
+    return problem.suggestion and edit_text(text, [problem.suggestion]).text
+
+
+@pytest.mark.parametrize("level", ["    ", "\t"])
+@pytest.mark.parametrize(("opener", "closer"), [("with lock:", ""), ("if (ready) {", "}")])
+def test_a_body_is_not_left_too_deep_however_unevenly_it_was_sent(level, opener, closer):
+    def written(unit, *lines):
+        return "".join(f"{unit * depth}{line}\n" for depth, line in lines if line)
+
+    body, outer = ["first = load(job)", "store(first, job)"], [(0, "def run(job):"), (1, "prepare(job)")]
+    text = written(level, *outer, (1, opener), *((2, line) for line in body), (1, closer), (1, "finish(job)"))
+    wanted = written(level, *outer, *((1, line) for line in body), (1, "finish(job)"))
+    outcomes = set()
+    for own, *depths in itertools.product([0, 2, 4, 8], [0, 4, 6, 12], [0, 4, 8, 12]):
+        old = written(" ", (own, opener), *zip(depths, body, strict=True), (own, closer))
+        if old not in text:
+            outcomes.add(suggested_text(text, old, written(" ", *((own, line) for line in body))))
+    assert outcomes == {None, wanted}
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        "export const {0}Route = makeRoute({{\n  method: 'GET',\n  timeout: 3000,\n  retries: 2,\n",
+        "it('loads the {0}', () => {{\n  const page = open(3000);\n  expect(page.retries).toBe(2);\n",
+        "- name: {0}\n  image: registry/worker:3000\n  restart: always\n  retries: 2\n",
+        "[servers.{0}]\nmethod = 'round-robin'\ntimeout = 3000\nretries = 2\n",
+        "connect({0}_pool, timeout=3000)\nwait_until_ready({0}_pool)\nset_retries_everywhere(2)\n",
+    ],
+)
+def test_a_sibling_is_not_taken_for_the_block_that_a_name_means(block):
+    old = block.format("beta")
+    assert suggested_text(block.format("alpha"), old, old.replace("2", "5")) is None
+    slip = block.format("alpha").replace("3000", "3500")
+    assert suggested_text(block.format("alpha"), slip, slip.replace("2", "5")) == block.format(
+        "alpha"
+    ).replace("2", "5")
+
+
+def test_each_place_that_fits_is_shown_and_else_one_with_its_words():
+    block = "def {}(job):\n    rows = load(job, limit={})\n    return summarise(rows)\n" + "\n" * 9
+    text = block.format("first", 1) + block.format("second", 2)
+    old = "    rows = load(job, limit=3)\n    return summarise(rows)\n"
+    told = str(refusal("no_match", edit_text, text, swap(old, old.replace("(rows)", "(rows, 1)"))))
+    assert re.findall(r"(?m)^(\d+)\t    return", told) == ["3", "15"]
+    told = str(refusal("no_match", edit_text, text, swap("if not quite_ready: second()", "pass")))
+    assert "\n13\tdef second(job):" in told

@@ -74,6 +74,9 @@ pub(crate) enum Fact {
     OtherHash(Range<Offset>),
     UnguardedInsertion,
     NoMatch,
+    /// A hunk's old text is in the file, but not where the hunk says.
+    #[cfg(feature = "workspace")]
+    NotAtItsPlace,
     SeveralMatches {
         count: usize,
         may_be_more: bool,
@@ -109,6 +112,8 @@ pub(crate) enum Fact {
     PartStands(Place),
     PartOfNewStands(Place),
     PartResembles(Place),
+    /// Where the most of its words stand, though no line is like one of its own.
+    WordsStand(Place),
     /// The old text stood there until this.
     ReplacedBy(Writer),
     MadeBy(Writer, Place),

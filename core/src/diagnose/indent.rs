@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use super::align::{Alignment, IndentPair};
 use super::intended::Intended;
 use super::token::{Kind, Token};
+use crate::change::sequence::{gaps, hunks};
 
 const LEVELS: [&str; 5] = ["\t", "    ", "  ", "        ", "   "];
 
@@ -15,11 +16,55 @@ pub(super) fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
+/// Whether each line after the second is deeper, shallower or level with the one before in both texts alike.
+pub(super) fn steps_alike(sent: &str, found: &str) -> bool {
+    let [sent, found] = [sent, found].map(|text| {
+        let depths: Vec<_> = text
+            .lines()
+            .skip(1)
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| indent_of(line).len())
+            .collect();
+        depths.windows(2).map(|pair| pair[0].cmp(&pair[1])).collect::<Vec<_>>()
+    });
+    sent == found
+}
+
+/// Whether `merged` takes away a line that opens a block in `found`, and leaves the lines under it anywhere but
+/// in its place. Both are whole lines. Where the sender's indents are uneven, they cannot say how far those move.
+pub(super) fn strands_body(found: &str, merged: &str) -> bool {
+    let [old, new] =
+        [found, merged].map(|text| text.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>());
+    let [old_keys, new_keys] =
+        [&old, &new].map(|lines| lines.iter().map(|line| line.trim()).collect::<Vec<_>>());
+    let (changed, depth) = (hunks(&old_keys, &new_keys), |line: &str| indent_of(line).len());
+    let opens = |line: &&str| {
+        line.ends_with([':', '{', '(', '[', '>', '|']) || line.ends_with(" do") || line.ends_with("then")
+    };
+    let mut is_gone = vec![false; old.len()];
+    for hunk in changed.iter().filter(|hunk| !new_keys[hunk.new.clone()].iter().any(opens)) {
+        is_gone[hunk.old.clone()].fill(true);
+    }
+    let kept: HashMap<_, _> =
+        gaps(changed.into_iter(), old.len(), new.len()).flat_map(|same| same.old.zip(same.new)).collect();
+    // The depth of each opener around a line that is gone, and by how much its body is deeper.
+    let mut gone: Vec<(usize, usize)> = Vec::new();
+    old.iter().enumerate().any(|(at, line)| {
+        gone.retain(|&(own, _)| own < depth(line));
+        let step = old.get(at + 1).map_or(0, |next| depth(next).saturating_sub(depth(line)));
+        gone.extend((is_gone[at] && step > 0 && opens(&old_keys[at])).then_some((depth(line), step)));
+        let shift: usize = gone.iter().map(|(_, step)| step).sum();
+        shift > 0 && kept.get(&at).is_some_and(|&now| depth(new[now]) + shift != depth(line))
+    })
+}
+
 pub(super) struct Indents<'a> {
     /// The document's indent for each one that was sent; `None` where it has several.
     seen: HashMap<&'a str, Option<&'a str>>,
     /// The likeliest rules that explain every pair.
     rules: Vec<Rule>,
+    /// Whether a rule also explains the lines that the change replaces.
+    pub(super) is_even: bool,
 }
 
 impl<'a> Indents<'a> {
@@ -52,7 +97,8 @@ impl<'a> Indents<'a> {
             nearby.lines().skip(1).filter(|line| !line.trim().is_empty()).map(indent_of).collect();
         let levels = [usual_level(&[&indents(&alignment.sent), &indents(new)]), usual_level(&[&around])];
         let mut rules = if pairs.is_empty() { vec![Rule::default()] } else { likeliest(&pairs, levels) };
-        if rules.is_empty() {
+        let is_even = !rules.is_empty();
+        if !is_even {
             // An indent that was misremembered does no harm if the change replaces it.
             pairs.retain(|pair| !change.drops(pair.token));
             rules = likeliest(&pairs, levels);
@@ -62,7 +108,7 @@ impl<'a> Indents<'a> {
             let known: &mut Option<&str> = seen.entry(pair.sent).or_insert(Some(pair.found));
             known.take_if(|known| *known != pair.found);
         }
-        Self { seen, rules }
+        Self { seen, rules, is_even }
     }
 
     pub(super) fn translate(&self, indent: &str) -> Option<String> {

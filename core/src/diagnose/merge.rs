@@ -8,7 +8,7 @@ use super::atom::is_wordy;
 use super::finding::Doubt;
 use super::fold::Folded;
 use super::hazards::{collides, mixes_quotes, opens_literal, turns_prose_to_code, uses_disputed_word};
-use super::indent::Indents;
+use super::indent::{Indents, steps_alike, strands_body};
 use super::intended::Intended;
 use super::locate::Fit;
 use super::spellings::Spellings;
@@ -16,6 +16,7 @@ use super::style::{Piece, Style};
 use super::token::{Kind, Token, tokenize};
 use crate::Cause;
 use crate::change::sequence::Hunk;
+use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
 /// Bytes on each side of the place from which the document's style is read.
@@ -59,9 +60,20 @@ pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
     let nearby = floor_boundary(source, fit.span.start.saturating_sub(STYLE_REACH))
         ..ceil_boundary(source, fit.span.end + STYLE_REACH);
     let indents = Indents::new(&alignment, &new, &change, &source[nearby.clone()], starts_line);
+    // A sender whose indents are even shows what it means, even if that is a body with no opener.
+    let is_even = indents.is_even && steps_alike(&fit.reading.old, &source[fit.span.clone()]);
+    let may_strand = is_reindented && !(is_even && strands_body(&fit.reading.old, &fit.reading.new));
     let style = Style::new(&alignment, indents, &source[nearby]);
     let pieces = pieces(&alignment, &new, &change, Spellings::new(&alignment, &new, &change, &compared.old));
-    pieces.and_then(|pieces| style.write(&pieces)).ok_or(Doubt::TwoReadings)
+    let is_stranded = |merged: &String| {
+        let lines = line_around(source, fit.span.clone(), STYLE_REACH);
+        let (before, after) = (&source[lines.start..fit.span.start], &source[fit.span.end..lines.end]);
+        may_strand && strands_body(&source[lines.clone()], &[before, merged, after].concat())
+    };
+    pieces
+        .and_then(|pieces| style.write(&pieces))
+        .filter(|merged| !is_stranded(merged))
+        .ok_or(Doubt::TwoReadings)
 }
 
 /// `None` if the change drops a mark that the document spells otherwise, and adds its like.

@@ -1,10 +1,13 @@
 //! Finds what is left of an old text that has no like as a whole: lines that stand once in the text.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::fold::{Folded, fold};
 use super::locate::DISTINCTIVE_BYTES;
 use super::nearest::nearest;
+use crate::change::sequence::{each_word, place};
+use crate::text::offsets::floor_boundary;
 use crate::text::search::occurrences;
 
 /// Bytes of the text that are searched, in all, for one edit's lines.
@@ -13,6 +16,10 @@ const FEWEST_LINES: usize = 8;
 const MOST_LINES: usize = 200;
 /// The longest lines, for each of which a like is looked for if none stands there exactly.
 const LIKENED_LINES: usize = 2;
+
+/// Bytes in which a sent text's words are looked for, and how often one may stand there and still point somewhere.
+const WORDS_BYTES: usize = 1 << 20;
+const COMMON_WORD: usize = 12;
 
 /// Lines of a sent text that stand close together in the document.
 pub(super) struct Remnant {
@@ -54,6 +61,38 @@ impl Remnant {
             missing: [group[0].2, last - group[group.len() - 1].2],
         });
         groups.max_by_key(|group| group.weight)
+    }
+
+    /// The lines that have the most of the rare words of some sent texts. A model that misremembers a place altogether
+    /// still uses its names.
+    pub(super) fn of_words(text: &str, sent: [&str; 2]) -> Option<Range<usize>> {
+        let is_name = |word: &&str| {
+            word.len() >= 4 && word.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        };
+        let mut counts: HashMap<_, usize> =
+            sent.into_iter().flat_map(each_word).filter(is_name).map(|word| (word, 0)).collect();
+        let searched = &text[..floor_boundary(text, WORDS_BYTES)];
+        let mut hits: Vec<_> = each_word(searched)
+            .filter(|word| counts.get_mut(word).map(|count| *count += 1).is_some())
+            .collect();
+        hits.retain(|word| counts[word] <= COMMON_WORD);
+        let reach = sent[0].len().clamp(200, 600);
+        let weigh = |first: usize| {
+            let start = place(text, hits[first]).start;
+            let near = &hits[first..][..hits[first..]
+                .iter()
+                .take(64)
+                .take_while(|word| place(text, word).end <= start + reach)
+                .count()
+                .max(1)];
+            let words: HashSet<_> = near.iter().collect();
+            (
+                words.into_iter().map(|word| 1000 * word.len().min(12) / counts[word]).sum::<usize>(),
+                start..place(text, near[near.len() - 1]).end,
+            )
+        };
+        let (weight, span) = (0..hits.len().min(4096)).rev().map(weigh).max_by_key(|(weight, _)| *weight)?;
+        (weight >= 4000).then_some(span)
     }
 
     /// The line most like one of the longest of several.

@@ -17,6 +17,9 @@ use crate::text::offsets::floor_boundary;
 use crate::text::search::common_prefix;
 use crate::{Cause, Reason, Unit};
 
+/// Bytes of numbered lines, for all places together.
+const MOST_SHOWN: usize = 3000;
+
 #[derive(Default)]
 pub(super) struct Verdict {
     pub(super) cause: Option<Cause>,
@@ -57,6 +60,25 @@ impl Verdict {
             facts: vec![fact],
             lines,
             ..Self::default()
+        }
+    }
+
+    /// Adds the lines at other places that may be meant, as far as they are not shown yet and there is room.
+    fn show_too(&mut self, text: &str, places: impl IntoIterator<Item = Range<usize>>) {
+        for span in places {
+            let more = excerpt(text, span.clone(), [CONTEXT, 2 * CONTEXT], span.start);
+            let is_shown = |line: &str| {
+                line.split_once('\t').is_none_or(|(number, _)| self.lines.contains(&format!("\n{number}\t")))
+            };
+            let more: String =
+                more.lines().filter(|line| !is_shown(line)).map(|line| format!("\n{line}")).collect();
+            let is_new = !self.lines.contains(&format!("\n{}\t", line_and_column(text, span.start).line));
+            if is_new && self.lines.len() + more.len() <= MOST_SHOWN {
+                self.lines.extend([
+                    if self.lines.is_empty() || self.lines.ends_with('…') { "" } else { "\n…" },
+                    &more,
+                ]);
+            }
         }
     }
 
@@ -117,7 +139,21 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
         (_, Some(doubt)) => Err(Some(doubt)),
         _ => correct(document, fit).map_err(Some),
     };
-    described(text, fit, old, outcome)
+    let mut verdict = described(text, fit, old, outcome);
+    if verdict.corrected.is_none() {
+        let rivals = fits[1..].iter().take(2).map(|rival| changed_part(text, rival));
+        verdict.show_too(text, [changed_part(text, fit)].into_iter().chain(rivals));
+    }
+    verdict
+}
+
+/// About where in a place the edit's change is.
+fn changed_part(text: &str, fit: &Fit) -> Range<usize> {
+    let (old, found) = (&fit.reading.old, &text[fit.span.clone()]);
+    let line = old[..common_prefix(old, &fit.reading.new)].matches('\n').count();
+    let start =
+        found.split_inclusive('\n').take(line).map(str::len).sum::<usize>().min(found.trim_end().len());
+    fit.span.start + start..fit.span.start + start
 }
 
 /// Why the one place that fits may be a copy of the one that was meant.
@@ -185,20 +221,30 @@ fn unlike(document: &Folded<'_>, poor: Option<&Fit>, old: &str, new: &str) -> Ve
                 && !(fit.span.start < remnant.span.end && remnant.span.start < fit.span.end)
         })
     };
-    if let Some(remnant) = Remnant::exact(document, old).filter(beats) {
+    let of_new = Remnant::exact(document, new);
+    let others = [
+        poor.map(|fit| changed_part(text, fit)),
+        of_new.as_ref().map(|remnant| remnant.span.clone()),
+        Remnant::of_words(text, [old, new]),
+    ];
+    let mut verdict = if let Some(remnant) = Remnant::exact(document, old).filter(beats) {
         let fact = Fact::PartStands(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
     } else if let Some(fit) = poor {
         described(text, fit, old, Err(Some(Doubt::TooUnlike)))
-    } else if let Some(remnant) = Remnant::exact(document, new) {
+    } else if let Some(remnant) = of_new {
         let fact = Fact::PartOfNewStands(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
     } else if let Some(remnant) = Remnant::alike(document, old) {
         let fact = Fact::PartResembles(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
     } else {
-        Verdict::default()
-    }
+        let facts =
+            others[2].iter().map(|span| Fact::WordsStand(line_and_column(text, span.start))).collect();
+        Verdict { facts, ..Verdict::default() }
+    };
+    verdict.show_too(text, others.into_iter().flatten());
+    verdict
 }
 
 pub(super) fn already_applied(text: &str, span: Range<usize>) -> Verdict {
