@@ -51,6 +51,13 @@ def test_each_output(run, tmp_path):
     run("apply file.txt edits.json --diff --write", 2)
 
 
+def test_added_lines_take_the_files_endings(run, tmp_path):
+    (tmp_path / "crlf").write_bytes(b"a\r\nb\r\n")
+    (tmp_path / "add.json").write_text('{"old_string": "a", "new_string": "a\\nA"}')
+    run("apply crlf add.json --write")
+    assert (tmp_path / "crlf").read_bytes() == b"a\r\nA\r\nb\r\n"
+
+
 def test_write_keeps_the_mode_and_the_link(run, tmp_path):
     file, link = tmp_path / "file.txt", tmp_path / "link.txt"
     file.chmod(0o751)

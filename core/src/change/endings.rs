@@ -23,31 +23,41 @@ pub(crate) fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
-/// `new` as it replaces `old`: a kept or changed line has its old ending, an added one its
+/// Whether CRs alone end the text's lines. One CR inside a text may be a stray.
+pub(crate) fn has_cr_endings(text: &str) -> bool {
+    !text.contains('\n') && (text.ends_with('\r') || text.matches('\r').nth(1).is_some())
+}
+
+/// The text with a CR for each bare LF.
+pub(crate) fn with_cr(text: &str) -> String {
+    let (lines, endings) = split(text);
+    let endings = endings.into_iter().map(|ending| if ending == "\n" { "\r" } else { ending }).chain([""]);
+    lines.into_iter().zip(endings).flat_map(<[&str; 2]>::from).collect()
+}
+
+/// `new` as it replaces `old`. A CRLF that it has stays. For a bare LF, a kept or changed line has its old ending, an added one its
 /// neighbour's. `beside` is the ending of the line in which `old` stops, or failing that of the one
 /// before. Where the document has no ending to follow, `new` stays as it was sent.
 pub(crate) fn with_endings_of<'a>(old: &str, beside: Option<&'static str>, new: &'a str) -> Cow<'a, str> {
     if !new.contains('\n') {
         return new.into();
     }
-    let ((old_lines, mut endings), (new_lines, _)) = (split(old), split(new));
+    let ((old_lines, mut endings), (new_lines, sent)) = (split(old), split(new));
     let Some(last) = beside.or(endings.last().copied()) else { return new.into() };
-    if endings.iter().all(|&ending| ending == last) {
-        return new_lines.join(last).into();
-    }
     endings.push(last);
-    let changed = hunks(&old_lines, &new_lines);
-    let kept: Vec<_> = gaps(changed.iter().cloned(), old_lines.len(), new_lines.len()).collect();
     let mut chosen = vec![None; new_lines.len()];
-    for (from, to) in changed.into_iter().chain(kept).flat_map(|part| part.old.zip(part.new)) {
-        chosen[to] = Some(endings[from]);
+    if endings.iter().any(|&ending| ending != last) {
+        let changed = hunks(&old_lines, &new_lines);
+        let kept: Vec<_> = gaps(changed.iter().cloned(), old_lines.len(), new_lines.len()).collect();
+        for (from, to) in changed.into_iter().chain(kept).flat_map(|part| part.old.zip(part.new)) {
+            chosen[to] = Some(endings[from]);
+        }
     }
     let (mut text, mut ending) = (String::with_capacity(new.len() + new_lines.len()), endings[0]);
-    for (line, chosen) in new_lines.iter().zip(chosen) {
+    for ((line, chosen), sent) in new_lines.iter().zip(chosen).zip(sent.into_iter().chain([""])) {
         ending = chosen.unwrap_or(ending);
-        text.extend([line, ending]);
+        text.extend([*line, if sent == "\n" { ending } else { sent }]);
     }
-    text.truncate(text.len() - ending.len());
     text.into()
 }
 

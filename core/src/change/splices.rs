@@ -86,6 +86,14 @@ impl Change {
         }
     }
 
+    /// The same spans, each with what `respell` makes of its new text.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn with_new(&self, respell: impl Fn(&str) -> String) -> Self {
+        let mut change = Self::with_capacity(self.entries.len(), self.inserted.len());
+        self.splices().for_each(|splice| change.push(splice.old, &respell(splice.new), splice.edit));
+        change
+    }
+
     /// The same change to the text with `count` more units in front.
     #[cfg(feature = "workspace")]
     pub(crate) fn shifted(mut self, count: usize) -> Self {

@@ -12,7 +12,8 @@ use crate::input::{self, Edits, Value};
 use crate::json::to_json;
 use crate::tools::{Access, Reply};
 use crate::{
-    DiffOptions, Edit, EditResult, Error, Result, TextEdit, apply_guarded_text_edits, edit_text, limits,
+    DiffOptions, Edit, EditResult, EditTextOptions, Error, LineEndings, Result, TextEdit,
+    apply_guarded_text_edits, edit_text_with, limits,
 };
 
 pub(super) fn run(arguments: &Apply) -> Outcome {
@@ -72,7 +73,8 @@ fn edit<'a>(text: &'a str, json: &str) -> Result<EditResult<'a>> {
             &Default::default(),
         )
     } else {
-        edit_text(text, &input::read::<Edits<Edit>>(&edits, Lenient)?.edits, &Default::default())
+        let options = EditTextOptions { line_endings: LineEndings::Document, ..EditTextOptions::default() };
+        edit_text_with(text, &input::read::<Edits<Edit>>(&edits, Lenient)?.edits, &options)
     }
 }
 

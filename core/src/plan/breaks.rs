@@ -14,8 +14,8 @@ pub(super) struct Breaks<'a, T> {
     ends: Vec<(u32, u32)>,
 }
 
-pub(super) fn has_crlf<T: CodeUnit>(text: &[T]) -> bool {
-    Needle::new(&T::encode("\r\n"), text).disjoint(text).next().is_some()
+pub(super) fn has<T: CodeUnit>(text: &[T], part: &str) -> bool {
+    Needle::new(&T::encode(part), text).disjoint(text).next().is_some()
 }
 
 impl<'a, T: CodeUnit> Breaks<'a, T> {
@@ -33,13 +33,18 @@ impl<'a, T: CodeUnit> Breaks<'a, T> {
         Self { original, with_lf, ends }
     }
 
-    /// A change to `with_lf` as the change to the original, with the original's endings.
-    pub(super) fn restore(&self, change: &Change) -> Change {
+    /// A change to `with_lf` as the change to the original, with the original's endings unless it `is_exact`.
+    pub(super) fn restore(&self, change: &Change, is_exact: bool) -> Change {
         let mut restored = Change::with_capacity(change.splices().len(), change.inserted().len());
         for splice in change.splices() {
             let old = self.span(&splice.old);
             let there = T::text(&self.original[old.clone()]).to_str();
-            restored.push(old, &with_endings_of(&there, self.beside(&splice.old), splice.new), splice.edit);
+            let new = if is_exact {
+                splice.new.into()
+            } else {
+                with_endings_of(&there, self.beside(&splice.old), splice.new)
+            };
+            restored.push(old, &new, splice.edit);
         }
         restored
     }

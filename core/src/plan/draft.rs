@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::breaks::{Breaks, has_crlf};
+use super::breaks::{Breaks, has};
 use crate::change::Change;
-use crate::change::endings::with_lf;
+use crate::change::endings::{has_cr_endings, with_cr, with_lf};
 use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::text::search::{CodeUnit, Needle};
 use crate::{Result, Unit, limits};
@@ -26,21 +26,35 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         draft
     }
 
-    /// The same as [`Self::step`], where a line break that is sent stands for the draft's LF or CRLF.
+    /// The same as [`Self::step`], where a line break that is sent stands for the draft's own.
     pub(super) fn step_over_breaks(
         &mut self,
         intent: &SearchIntent<'_>,
         later: &[SearchIntent<'_>],
     ) -> Result<Result<Change, Miss>> {
-        let sent = [intent.locator.old, intent.replacement];
-        let has_any = |characters: &[char]| sent.iter().any(|text| text.contains(characters));
-        if !has_any(&['\r']) && (!has_any(&['\n']) || !has_crlf(&self.text)) {
+        let (old, new) = (intent.locator.old, intent.replacement);
+        let has_any = |character: char| old.contains(character) || new.contains(character);
+        if has_any('\n') && !has(&self.text, "\n") && has_cr_endings(&T::text(&self.text).to_str()) {
+            let (old, new) = (with_cr(old), if with_cr(new) == old { new.to_owned() } else { with_cr(new) });
+            let locator = Search { old: &old, ..intent.locator };
+            return self.step(&SearchIntent { index: intent.index, locator, replacement: &new }, later);
+        } else if !has_any('\r') && (!has_any('\n') || !has(&self.text, "\r\n")) {
             return self.step(intent, later);
         }
-        let (breaks, old) = (Breaks::new(&self.text), with_lf(intent.locator.old));
-        let intent = SearchIntent { locator: Search { old: &old, ..intent.locator }, ..*intent };
+        let (breaks, sought) = (Breaks::new(&self.text), with_lf(old));
+        // An edit that differs in nothing else is meant to change the endings.
+        let is_exact = old != new && sought == with_lf(new);
+        // A sender whose old text has CRLFs where the draft does not writes every line break so.
+        let new = if !is_exact && sought != old && !has(&self.text, old) { with_lf(new) } else { new.into() };
+        let intent = SearchIntent {
+            index: intent.index,
+            locator: Search { old: &sought, ..intent.locator },
+            replacement: &new,
+        };
         let found = Draft::new(&breaks.with_lf, &Change::default(), self.limit).step(&intent, later)?;
-        let Ok(change) = found.as_ref().map(|change| breaks.restore(change)) else { return Ok(found) };
+        let Ok(change) = found.as_ref().map(|change| breaks.restore(change, is_exact)) else {
+            return Ok(found);
+        };
         change.check_result(T::text(&self.text), self.limit)?;
         self.bytes_bound += change.inserted().len();
         Ok(Ok(change))
