@@ -49,6 +49,9 @@ pub struct PatchHunk {
     pub at_end: bool,
     #[serde(skip)]
     pub(crate) lines: Vec<Line>,
+    /// What follows the numbers in its header: the function that it is in, or for git the one above it.
+    #[serde(skip)]
+    pub(crate) heading: Option<String>,
     /// Whether the old and the new side are marked as having no final newline.
     #[serde(skip)]
     pub(crate) is_unended: [bool; 2],
@@ -78,6 +81,29 @@ impl Sign {
 }
 
 impl PatchHunk {
+    /// A hunk with no lines yet, placed as this `@@` line says.
+    pub(super) fn under(header: &str) -> Self {
+        let (line, rest) =
+            (numbers(header).map(|(line, _)| line), header.strip_prefix("@@").unwrap_or_default().trim());
+        let named = |name: &str| {
+            Some(name.trim_end_matches("@@").trim().to_owned()).filter(|name| !["", "..."].contains(&&**name))
+        };
+        // Models also write the numbers' shape with something else in their place, as `-X,Y +X,Y`.
+        let (place, after) = rest.split_once("@@").unwrap_or((rest, ""));
+        let is_place = match place.split_whitespace().collect::<Vec<_>>()[..] {
+            [] | ["..."] => true,
+            [old, new] => old.len() > 1 && old.starts_with('-') && new.starts_with('+'),
+            _ => false,
+        };
+        match line {
+            Some(_) => Self { line, heading: named(after), ..Self::default() },
+            None => Self {
+                anchors: named(if is_place { after } else { rest }).into_iter().collect(),
+                ..Self::default()
+            },
+        }
+    }
+
     /// The hunk that turns some whole lines into others.
     pub(crate) fn between(old: &[&str], new: &[&str]) -> Self {
         let (mut hunk, mut from) = (Self::default(), 0);
@@ -119,19 +145,18 @@ impl PatchHunk {
         self.at_end = true;
     }
 
+    /// Whether it changes nothing, and so can only say where the next hunk is.
+    pub(crate) fn is_context(&self) -> bool {
+        self.lines.iter().all(|line| line.sign == Sign::Kept)
+    }
+
     pub(crate) fn old_lines(&self) -> impl DoubleEndedIterator<Item = &str> + Clone {
         self.lines.iter().filter(|line| line.sign != Sign::Added).map(|line| &*line.text)
     }
 
-    /// The same without the last `loose_lines`.
+    /// The same without the last `loose_lines`, which it still counts.
     pub(crate) fn tightened(&self) -> Self {
-        let mut tight = Self {
-            old: String::new(),
-            new: String::new(),
-            lines: Vec::new(),
-            loose_lines: 0,
-            ..self.clone()
-        };
+        let mut tight = Self { old: String::new(), new: String::new(), lines: Vec::new(), ..self.clone() };
         self.lines[..self.lines.len() - self.loose_lines]
             .iter()
             .for_each(|line| tight.push(line.sign, &line.text));
@@ -166,7 +191,8 @@ impl PatchHunk {
                 let [old, new] =
                     sides.map(|other| self.lines.iter().filter(|line| line.sign != other).count());
                 let place = self.line.map_or("...".to_owned(), |line| format!("-{line},{old} +{line},{new}"));
-                format!("@@ {place} @@\n{}", body.concat())
+                let name = self.heading.as_ref().or(self.anchors.last()).map(|name| format!(" {name}"));
+                format!("@@ {place} @@{}\n{}", name.unwrap_or_default(), body.concat())
             }
         }
     }
@@ -183,18 +209,4 @@ pub(super) fn numbers(header: &str) -> Option<(usize, [usize; 2])> {
     let ((line, old), (_, new)) = (side('-')?, side('+')?);
     // With no old lines, the number is that of the line before.
     Some((line + usize::from(old == 0), [old, new]))
-}
-
-/// The anchor of an `@@` line that has no numbers.
-pub(super) fn anchor(header: &str) -> Option<String> {
-    let rest = header.strip_prefix("@@").filter(|_| numbers(header).is_none())?.trim();
-    let rest = ["... @@", "@@"]
-        .iter()
-        .find_map(|empty| rest.strip_prefix(empty))
-        .unwrap_or(rest)
-        .trim_end_matches("@@")
-        .trim();
-    // Models also write the numbers' shape with something else in their place.
-    let is_filler = rest.is_empty() || rest == "..." || rest.starts_with('-') && rest.contains(" +");
-    (!is_filler).then(|| rest.to_owned())
 }

@@ -6,6 +6,9 @@ use std::ops::Range;
 use crate::text::quote::quote;
 use crate::{Error, Reason};
 
+pub(super) const BEGIN: &str = "*** Begin Patch";
+pub(super) const END: &str = "*** End Patch";
+
 pub(super) struct Lines<'a> {
     pub(super) text: &'a str,
     /// Each without its line break.
@@ -36,22 +39,37 @@ impl<'a> Lines<'a> {
 
     /// Refuses a part of a patch among lines that would be passed over as prose.
     pub(super) fn check_prose(&self, lines: Range<usize>) -> Result<(), Error> {
-        const STARTS: [&str; 8] = [
-            "*** Begin Patch",
-            "*** End Patch",
-            "*** Add File:",
-            "*** Update File:",
-            "*** Delete File:",
-            "@@",
-            "diff --",
-            "+++ ",
-        ];
-        let is_part = |line: &str| {
-            STARTS.iter().any(|start| line.starts_with(start))
-                || line.trim_start().starts_with(">>>>>") && line.trim_end().ends_with("REPLACE")
-        };
-        let advice = "belongs to a patch, but not to the one around it. Send one format, with each hunk under its file.";
-        lines.into_iter().find(|&at| is_part(self.all[at])).map_or(Ok(()), |at| Err(self.flaw(at, advice)))
+        let is_part = |&at: &usize| is_marker(self.all[at]) || self.looks_changed(at);
+        lines.into_iter().find(is_part).map_or(Ok(()), |at| Err(self.misplaced(at)))
+    }
+
+    fn misplaced(&self, at: usize) -> Error {
+        let advice = "belongs to a patch, but not to the one around it. Send one format, with each hunk under its file \
+            and its header, all at one indentation.";
+        self.flaw(at, advice)
+    }
+
+    /// Whether a line reads as a removed or an added one, and not as a list's item, a rule or a command's option.
+    pub(super) fn looks_changed(&self, at: usize) -> bool {
+        let line = self.all[at].trim_end();
+        let Some(rest) = line.trim_start().strip_prefix(['-', '+']) else { return false };
+        let margin = line.len() - line.trim_start().len();
+        let is_paired = line[margin..].starts_with('-')
+            && self
+                .get(at + 1)
+                .and_then(|next| next.strip_prefix(&line[..margin]))
+                .is_some_and(|next| next.starts_with('+'));
+        let is_item = rest
+            .strip_prefix(' ')
+            .is_some_and(|text| !text.starts_with([' ', '\t']) && !text.starts_with("* "));
+        let is_rule = rest.chars().all(|mark| "-+|=: ".contains(mark));
+        let is_option = rest.strip_prefix('-').is_some_and(|name| name.starts_with(char::is_alphabetic));
+        is_paired || margin == 0 && !(is_item || is_rule || is_option)
+    }
+
+    /// The refusal of a hunk's line that has no sign.
+    pub(super) fn unsigned(&self, at: usize) -> Error {
+        self.flaw(at, "must start with \" \" to keep it, \"-\" to remove it or \"+\" to add it.")
     }
 
     /// `rest` goes on from the line, as a sentence about it.
@@ -79,20 +97,60 @@ pub(super) fn starts_commit(line: &str) -> bool {
     hash.is_some_and(crate::text::hash::is_hex)
 }
 
-pub(super) fn is_fence(line: &str) -> bool {
-    ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence))
+fn is_marker(line: &str) -> bool {
+    const STARTS: [&str; 10] = [
+        BEGIN,
+        END,
+        "*** Add File:",
+        "*** Update File:",
+        "*** Delete File:",
+        "*** Move to:",
+        "@@",
+        "diff --git",
+        "diff --cc",
+        "+++ ",
+    ];
+    let line = line.trim();
+    STARTS.iter().any(|start| line.starts_with(start))
+        || [">>>", "+++"].iter().any(|marks| line.starts_with(marks))
+            && line.trim_end_matches('>').ends_with("REPLACE")
 }
 
-/// Follows the Markdown fence or the heredoc that a patch may stand in.
+/// One of V4A's `***` lines, without the stars that models also put at its end.
+pub(super) fn starred(line: &str) -> &str {
+    let line = line.trim_end();
+    if line.trim_start().starts_with("*** ") { line.trim_end_matches('*').trim_end() } else { line }
+}
+
+/// Markdown's fences, and the tags that Aider uses for a file that has those.
+pub(super) fn is_fence(line: &str) -> bool {
+    let line = line.trim_start();
+    let tag = line.strip_prefix('<').and_then(|rest| rest.trim_start_matches('/').split_once('>'));
+    ["```", "~~~"].iter().any(|fence| line.starts_with(fence))
+        || tag.is_some_and(|(name, language)| {
+            ["source", "sourcecode", "code", "codeblock", "pre"].contains(&name)
+                && !language.trim_end().contains(['<', ' '])
+        })
+}
+
+pub(super) fn margin_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
+}
+
+/// Follows the fence, the heredoc or V4A's first and last line that a patch may stand in.
 #[derive(Default)]
 pub(super) struct Wrapper<'a> {
     is_fenced: bool,
+    /// Whether that fence says that it holds a diff.
+    is_diff: bool,
+    is_begun: bool,
     terminator: Option<&'a str>,
 }
 
 impl<'a> Wrapper<'a> {
-    /// Takes a line that is no part of the patch, and says whether it opens or closes the wrapper.
-    pub(super) fn pass(&mut self, line: &'a str) -> bool {
+    /// Takes a line that is no part of the patch, and refuses one that looks as if it were.
+    pub(super) fn pass(&mut self, lines: &Lines<'a>, at: usize) -> Result<(), Error> {
+        let line = lines.all[at];
         let is_name = |word: &&str| {
             word.len() > 2
                 && ["EOF", "END", "PATCH", "DIFF"].iter().any(|usual| word.contains(usual))
@@ -104,17 +162,33 @@ impl<'a> Wrapper<'a> {
             .map(|(_, word)| word.trim_matches([' ', '-', '\'', '"']))
             .filter(is_name);
         match self.terminator {
-            _ if is_fence(line) => self.is_fenced ^= true,
+            _ if is_fence(line) => {
+                self.is_fenced ^= true;
+                self.is_diff = ["diff", "patch"].iter().any(|language| line.trim_end().ends_with(language));
+            }
+            _ if self.is_diff && line.starts_with(['-', '+']) => return Err(lines.misplaced(at)),
+            _ if starred(line).trim_start() == [BEGIN, END][usize::from(self.is_begun)] => {
+                self.is_begun ^= true
+            }
             Some(word) if line.trim() == word => self.terminator = None,
             None if opened.is_some() => self.terminator = opened,
-            _ => return false,
+            _ => return lines.check_prose(at..at + 1),
         }
-        true
+        Ok(())
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.is_fenced || self.is_begun || self.terminator.is_some()
+    }
+
+    pub(super) fn is_closed_by(&self, line: &str) -> bool {
+        is_fence(line) || starred(line).trim_start() == END || Some(line.trim()) == self.terminator
     }
 
     pub(super) fn check_closed(&self) -> Result<(), Error> {
         match self.terminator {
             _ if self.is_fenced => Err(cut_off("its code fence is never closed")),
+            _ if self.is_begun => Err(cut_off(format_args!("it has no line \"{END}\""))),
             Some(word) => Err(cut_off(format_args!("its heredoc never reaches {word}"))),
             None => Ok(()),
         }

@@ -3,6 +3,7 @@
 // Only a workspace applies what they give.
 #![cfg_attr(not(feature = "workspace"), allow(dead_code))]
 
+mod header;
 mod hunk;
 mod lines;
 mod names;

@@ -53,3 +53,23 @@ pub(super) fn of_git_header(rest: &str) -> Option<String> {
         rest.get(..middle).zip(rest.get(middle..)?.strip_prefix(' ')).or_else(|| rest.split_once(' '))?;
     shared(old, new).map(str::to_owned)
 }
+
+/// Whether a side's name is this path, but for `a/` or `b/`, or for the folders above a root.
+pub(super) fn is_same_file(name: &str, path: &str) -> bool {
+    let plain = name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name);
+    let path = path.trim_start_matches("./");
+    name == path
+        || plain == path
+        || path.starts_with('/') && path.ends_with(&format!("/{}", plain.trim_start_matches('/')))
+}
+
+/// Whether `copy` is what people call the other side of a `diff -u` with `name`, such as `main.c.orig`.
+pub(super) fn is_copy_of(copy: &str, name: &str) -> bool {
+    const ENDINGS: [&str; 12] = [
+        "", "orig", "original", "old", "bak", "backup", "new", "modified", "patched", "fixed", "updated",
+        "tmp",
+    ];
+    copy.strip_prefix(name)
+        .and_then(|rest| rest.strip_prefix(['.', '~', '_', '-', ' ']))
+        .is_some_and(|rest| ENDINGS.contains(&rest.trim_matches(['(', ')'])))
+}

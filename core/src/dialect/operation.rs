@@ -35,9 +35,12 @@ pub struct PatchOperation {
     pub hunks: Vec<PatchHunk>,
     /// Whether it is to be executable, if the patch gives it a mode.
     pub executable: Option<bool>,
-    /// The name that `diff -u` gave the other side, for when there is no file at `path`.
+    /// What a unified diff's names may mean besides `path`, where they differ and do not say why.
     #[serde(skip)]
-    pub(crate) other_path: Option<String>,
+    pub(crate) other_paths: Vec<String>,
+    /// How the ids of the file's blobs start, before and after, if git's `index` line gives them.
+    #[serde(skip)]
+    pub(crate) blobs: Option<[String; 2]>,
     /// Whether the patch ends in this file, with a sign of a cut that is not certain.
     #[serde(skip)]
     pub(crate) may_be_cut: bool,
@@ -52,7 +55,8 @@ impl PatchOperation {
             text: None,
             hunks: Vec::new(),
             executable: None,
-            other_path: None,
+            other_paths: Vec::new(),
+            blobs: None,
             may_be_cut: false,
         }
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::hunk::PatchFormat;
-use super::lines::{Lines, invalid};
+use super::lines::{BEGIN, END, Lines, invalid, margin_of, starred};
 use super::operation::PatchOperation;
 use super::{search_replace, unified, v4a};
 use crate::text::Text;
@@ -42,15 +42,17 @@ impl<'a> Patch<'a> {
         let sent = Lines::new(sent.strip_prefix('\u{FEFF}').unwrap_or(sent));
         let format = format.or(sent.is_mail().then_some(PatchFormat::Unified));
         let told = |at: usize| match sent.all[at] {
-            line if v4a::starts(line) => Some((at, PatchFormat::V4a)),
+            line if v4a::starts(line) && !wraps_another_format(&sent, at) => Some((at, PatchFormat::V4a)),
             line if search_replace::starts(line) => Some((at, PatchFormat::SearchReplace)),
-            _ => unified::starts(&sent, at).then_some((at, PatchFormat::Unified)),
+            // A commit's message is indented, and may quote a diff.
+            line if sent.is_mail() && !margin_of(line).is_empty() => None,
+            _ => unified::starts_indented(&sent, at).then_some((at, PatchFormat::Unified)),
         };
         let mut markers = (0..sent.all.len()).filter_map(told);
         let (first, format) = markers
             .find(|&(_, told)| format.is_none_or(|format| format == told))
             .ok_or_else(|| no_patch(format))?;
-        let text = unpacked(&sent, first);
+        let text = unpacked(&sent, first, format)?;
         let lines = Lines::new(&text);
         let operations = match format {
             PatchFormat::V4a => v4a::parse(&lines),
@@ -69,20 +71,48 @@ impl<'a> Patch<'a> {
     }
 }
 
+/// Models put V4A's first and last line around a unified diff too.
+fn wraps_another_format(sent: &Lines<'_>, at: usize) -> bool {
+    starred(sent.all[at]).trim_start() == BEGIN
+        && (at + 1..sent.all.len())
+            .find(|&next| !sent.all[next].trim().is_empty())
+            .is_some_and(|next| unified::starts_indented(sent, next))
+}
+
 /// A CR or an indentation that the first marker has came with carrying the patch, and is no part of any file.
-fn unpacked<'a>(sent: &Lines<'a>, first: usize) -> Cow<'a, str> {
-    let marker = sent.all[first];
-    let (margin, has_cr) = (&marker[..marker.len() - marker.trim_start().len()], marker.ends_with('\r'));
-    let body = &sent.all[first..];
-    let body = &body[..body.iter().rposition(|line| line.trim() == "*** End Patch").unwrap_or(0)];
-    let margin =
-        if body.iter().all(|line| line.starts_with(margin) || line.trim().is_empty()) { margin } else { "" };
+fn unpacked<'a>(sent: &Lines<'a>, first: usize, format: PatchFormat) -> Result<Cow<'a, str>> {
+    let (margin, has_cr) = (margin_of(sent.all[first]), sent.all[first].ends_with('\r'));
+    let lacks_margin = |&at: &usize| !sent.all[at].starts_with(margin) && !sent.all[at].trim().is_empty();
+    let margin = match format {
+        _ if margin.is_empty() => margin,
+        // Each block has its own.
+        PatchFormat::SearchReplace => "",
+        PatchFormat::V4a => {
+            let end = (first..sent.all.len()).rfind(|&at| starred(sent.all[at]).trim_start() == END);
+            if (first..end.unwrap_or(first)).any(|at| lacks_margin(&at)) { "" } else { margin }
+        }
+        PatchFormat::Unified => {
+            let is_part = |&at: &usize| {
+                sent.all[at].starts_with([' ', '@']) && sent.all[at - 1].starts_with(margin)
+                    || sent.looks_changed(at)
+            };
+            match (first..sent.all.len()).filter(lacks_margin).find(is_part) {
+                Some(at) => {
+                    return Err(sent.flaw(
+                        at,
+                        "is indented less than the diff's first line. Send the diff with no indentation.",
+                    ));
+                }
+                None => margin,
+            }
+        }
+    };
     if margin.is_empty() && !has_cr {
-        return sent.text.into();
+        return Ok(sent.text.into());
     }
     let lines = sent.text.split_inclusive('\n').map(|line| line.strip_prefix(margin).unwrap_or(line));
     let text: String = lines.collect();
-    if has_cr { text.replace("\r\n", "\n").trim_end_matches('\r').to_owned().into() } else { text.into() }
+    Ok(if has_cr { text.replace("\r\n", "\n").trim_end_matches('\r').to_owned() } else { text }.into())
 }
 
 fn no_patch(format: Option<PatchFormat>) -> crate::Error {

@@ -7,53 +7,36 @@
 //!
 //! Git's counts are trusted. A model's only tell a removed line from a header, and hint at a cut.
 
-use super::hunk::{PatchHunk, Sign, anchor, numbers};
-use super::lines::{Lines, Wrapper, cut_off, is_fence, starts_commit};
-use super::names::{first_name, of_git_header, shared, side};
+use super::header::{GIT, Header, is_binary, names_at};
+use super::hunk::{PatchHunk, Sign, numbers};
+use super::lines::{Lines, Wrapper, cut_off, is_fence, margin_of, starts_commit};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
-
-const GIT: &str = "diff --git ";
 
 pub(super) fn starts(lines: &Lines<'_>, at: usize) -> bool {
     lines.all[at].starts_with(GIT) || names_at(lines, at) || is_binary(lines.all[at])
 }
 
-fn names_at(lines: &Lines<'_>, at: usize) -> bool {
-    lines.all[at].starts_with("--- ") && lines.get(at + 1).is_some_and(|next| next.starts_with("+++ "))
-}
-
-fn is_binary(line: &str) -> bool {
-    line == "GIT binary patch" || line.starts_with("Binary files ") && line.ends_with(" differ")
-}
-
-/// What the lines before a file's hunks say.
-#[derive(Default)]
-struct Header {
-    path: Option<String>,
-    to: Option<String>,
-    other_path: Option<String>,
-    action: Option<PatchAction>,
-    executable: Option<bool>,
-    /// Whether git wrote it, as its `index` line shows.
-    is_exact: bool,
-    /// Whether git's lines say that the text differs.
-    has_text: bool,
-    is_git: bool,
+/// The same at any indentation.
+pub(super) fn starts_indented(lines: &Lines<'_>, at: usize) -> bool {
+    let (line, next) = (lines.all[at], lines.get(at + 1).unwrap_or_default());
+    let next = next.strip_prefix(margin_of(line)).unwrap_or_default();
+    starts(&Lines { text: "", all: vec![line.trim_start(), next] }, 0)
 }
 
 struct Parser<'a> {
     lines: &'a Lines<'a>,
     at: usize,
+    wrapper: Wrapper<'a>,
 }
 
 pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
-    let (mut parser, mut wrapper, mut operations) = (Parser { lines, at: 0 }, Wrapper::default(), Vec::new());
+    let (mut parser, mut operations) = (Parser { lines, at: 0, wrapper: Wrapper::default() }, Vec::new());
     let (is_mail, mut commits) = (lines.is_mail(), 0);
     while let Some(line) = lines.get(parser.at) {
         if if is_mail { line.starts_with(GIT) } else { starts(lines, parser.at) } {
             let start = parser.at;
-            let header = parser.header()?;
+            let header = Header::parse(lines, &mut parser.at)?;
             if commits > 1 && header.action == Some(PatchAction::Copy) {
                 return Err(lines
                     .flaw(start, "copies a file in a later commit of a series. Send one commit at a time."));
@@ -63,111 +46,32 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         } else if line.starts_with("--- ") && parser.at + 1 == lines.all.len() {
             return Err(cut_off("it ends in a file's header"));
         } else if !is_mail || line.starts_with("diff --") {
-            lines.check_prose(
-                parser.at
-                    ..parser.at + usize::from(!line.starts_with("diff -") || line.starts_with("diff --cc ")),
-            )?;
-            wrapper.pass(line);
+            parser.wrapper.pass(lines, parser.at)?;
         }
         commits += usize::from(starts_commit(line));
         parser.at += 1;
     }
-    wrapper.check_closed().map(|()| operations)
+    parser.wrapper.check_closed().map(|()| operations)
 }
 
 impl Parser<'_> {
-    fn header(&mut self) -> Result<Header> {
-        let mut header = Header::default();
-        if let Some(rest) = self.lines.all[self.at].strip_prefix(GIT) {
-            (header.path, header.is_git) = (of_git_header(rest.trim_end()), true);
-            self.at += 1;
-            while self.fact(&mut header)? {
-                self.at += 1;
-            }
-        }
-        if self.lines.get(self.at).is_some_and(is_binary) {
-            let file = header
-                .path
-                .map(|path| format!(" of {}", crate::text::quote::quote_path(&path)))
-                .unwrap_or_default();
-            return Err(self.lines.flaw(
-                self.at,
-                format_args!("is a binary patch{file}, and only text can be patched. Leave that file out."),
-            ));
-        } else if self.at < self.lines.all.len() && names_at(self.lines, self.at) {
-            let [old, new] = [0, 1].map(|next| side(&self.lines.all[self.at + next][4..]));
-            header.name(old, new);
-            self.at += 2;
-        }
-        Ok(header)
-    }
-
-    /// Takes one of git's extended header lines, if this is one.
-    fn fact(&self, header: &mut Header) -> Result<bool> {
-        const FACTS: [&str; 11] = [
-            "old mode ",
-            "new mode ",
-            "new file mode ",
-            "deleted file mode ",
-            "index ",
-            "rename from ",
-            "rename to ",
-            "copy from ",
-            "copy to ",
-            "similarity index ",
-            "dissimilarity index ",
-        ];
-        let line = self.lines.get(self.at).unwrap_or_default();
-        let Some((fact, rest)) =
-            FACTS.iter().find_map(|fact| Some((fact.trim_end(), line.strip_prefix(fact)?)))
-        else {
-            return Ok(false);
-        };
-        if fact.ends_with("mode") || fact == "index" {
-            match rest.trim_end().rsplit(' ').next() {
-                Some("120000") => {
-                    return Err(self
-                        .lines
-                        .flaw(self.at, "is of a symlink, which cannot be patched. Leave it out."));
-                }
-                Some("160000") => {
-                    return Err(self
-                        .lines
-                        .flaw(self.at, "is of a submodule, which cannot be patched. Leave it out."));
-                }
-                _ => {}
-            }
-        }
-        match fact {
-            "new mode" => header.executable = Some(rest.starts_with("1007")),
-            "new file mode" => {
-                (header.action, header.executable) =
-                    (Some(PatchAction::Write), rest.starts_with("1007").then_some(true))
-            }
-            "deleted file mode" => header.action = Some(PatchAction::Delete),
-            // The hashes of the empty blob.
-            "index" => {
-                (header.is_exact, header.has_text) =
-                    (true, !["..e69de29", "..473a0f4", "..0000000"].iter().any(|empty| rest.contains(empty)))
-            }
-            "similarity index" => header.has_text = rest.trim_end() != "100%",
-            "rename from" | "copy from" => header.path = Some(first_name(rest).0),
-            "rename to" => (header.action, header.to) = (Some(PatchAction::Move), Some(first_name(rest).0)),
-            "copy to" => (header.action, header.to) = (Some(PatchAction::Copy), Some(first_name(rest).0)),
-            _ => {}
-        }
-        Ok(true)
-    }
-
     fn file(&mut self, header: Header, start: usize) -> Result<PatchOperation> {
-        let Header { path, to, other_path, action, executable, is_exact, has_text, .. } = header;
+        let Header { path, to, other_paths, action, executable, blobs, is_exact, has_text, .. } = header;
         let has_names = self.at >= start + 2 && names_at(self.lines, self.at - 2);
         let mut hunks = Vec::new();
+        if has_names
+            && !is_exact
+            && self.is_signed(self.at)
+            && !self.lines.all[self.at].is_empty()
+            && !self.is_next_file(self.at)
+        {
+            hunks.push(self.hunk("@@", self.at, is_exact)?);
+        }
         while let Some(next) =
             self.next_filled(self.at).filter(|&next| self.lines.all[next].starts_with("@@"))
         {
             self.at = next;
-            hunks.push(self.hunk(is_exact)?);
+            hunks.push(self.hunk(self.lines.all[next], next + 1, is_exact)?);
         }
         let path = path.ok_or_else(|| {
             self.lines.flaw(start, "does not name one file. Add its \"--- \" and \"+++ \" lines.")
@@ -193,7 +97,8 @@ impl Parser<'_> {
                 to,
                 hunks,
                 executable,
-                other_path,
+                other_paths,
+                blobs,
                 may_be_cut,
                 ..PatchOperation::new(op, path)
             });
@@ -204,25 +109,21 @@ impl Parser<'_> {
         }
         let text =
             hunks.iter().map(|hunk| &hunk.new[..hunk.new.len().saturating_sub(hunk.loose_lines)]).collect();
-        Ok(PatchOperation { executable, may_be_cut, ..PatchOperation::write(path, text) })
+        Ok(PatchOperation { executable, blobs, may_be_cut, ..PatchOperation::write(path, text) })
     }
 
     fn next_filled(&self, from: usize) -> Option<usize> {
         (from..self.lines.all.len()).find(|&at| !self.lines.all[at].is_empty())
     }
 
-    fn hunk(&mut self, is_exact: bool) -> Result<PatchHunk> {
-        let (start, counted) = (self.at, numbers(self.lines.all[self.at]));
+    /// The hunk whose lines start at `body`. Models leave out the first one's `header`.
+    fn hunk(&mut self, header: &str, body: usize, is_exact: bool) -> Result<PatchHunk> {
+        let (start, counted) = (self.at, numbers(header));
         let by_counts = counted.and_then(|(_, counts)| self.counted_end(counts, is_exact));
         let is_body = |&at: &usize| self.is_signed(at) && !self.is_next_file(at);
-        let end = by_counts.unwrap_or_else(|| (start + 1..).find(|at| !is_body(at)).unwrap_or(start + 1));
-        let mut hunk = PatchHunk {
-            line: counted.map(|(line, _)| line),
-            anchors: anchor(self.lines.all[start]).into_iter().collect(),
-            source: self.lines.span(start..end),
-            ..PatchHunk::default()
-        };
-        for line in &self.lines.all[start + 1..end] {
+        let end = by_counts.unwrap_or_else(|| (body..).find(|at| !is_body(at)).unwrap_or(body));
+        let mut hunk = PatchHunk { source: self.lines.span(start..end), ..PatchHunk::under(header) };
+        for line in &self.lines.all[body..end] {
             if hunk.push_signed(line).is_none() {
                 hunk.end_without_newline();
             }
@@ -239,7 +140,10 @@ impl Parser<'_> {
             hunk.loose_lines = 0;
         }
         if !self.lines.is_mail() {
-            self.check_no_stray_line(by_counts.is_some())?;
+            let is_short = counted.is_some_and(|(_, [_, new])| {
+                by_counts.is_none() && hunk.new.lines().count() < new + hunk.loose_lines
+            });
+            self.check_no_stray_line(by_counts.is_some(), is_short)?;
         }
         match (self.next_filled(end), counted) {
             (None, _) if hunk.lines.is_empty() => Err(cut_off("its last hunk has no lines")),
@@ -277,31 +181,44 @@ impl Parser<'_> {
         }
         // `git format-patch` signs off with "-- ".
         let goes_on = |next: usize| {
-            let is_prose =
-                self.lines.all[next] == "-- " && is_exact || next > at && is_bullet(self.lines.all[next]);
+            let is_prose = self.lines.all[next] == "-- " && is_exact || next > at && self.is_bullet(next);
             self.is_signed(next) && !self.is_next_file(next) && !is_prose
         };
         self.next_filled(at).is_none_or(|next| !goes_on(next)).then_some(at)
     }
 
-    /// A kept line that has lost its space would end the hunk, and the changes after it would pass for prose.
-    fn check_no_stray_line(&self, is_counted: bool) -> Result<()> {
+    fn is_bullet(&self, at: usize) -> bool {
+        self.lines.all[at].starts_with(['-', '+']) && !self.lines.looks_changed(at)
+    }
+
+    /// A line that has lost its sign would end the hunk, and pass for prose with all that follows it.
+    fn check_no_stray_line(&self, is_counted: bool, is_short: bool) -> Result<()> {
         let Some(stray) = self.next_filled(self.at) else { return Ok(()) };
+        let is_next_part = |at: usize| starts(self.lines, at) || self.lines.all[at].starts_with("@@");
         let is_prose = |&at: &usize| {
-            let goes_on =
-                self.lines.get(at + 1).is_some_and(|next| next.starts_with(['+', '-']) && !is_bullet(next));
-            !starts(self.lines, at)
-                && (!is_fence(self.lines.all[at]) || goes_on)
-                && !self.lines.all[at].starts_with("@@")
+            let goes_on = at + 1 < self.lines.all.len() && self.lines.looks_changed(at + 1);
+            !is_next_part(at) && (!is_fence(self.lines.all[at]) || goes_on && !is_next_part(at + 1))
         };
-        let is_set_off = is_counted || self.lines.all[stray - 1].is_empty();
+        let (line, is_set_off) = (self.lines.all[stray], self.lines.all[stray - 1].is_empty());
         let is_change = |at: usize| {
-            self.lines.all[at].starts_with(['+', '-']) && !(is_set_off && is_bullet(self.lines.all[at]))
+            self.lines.all[at].starts_with(['+', '-']) && !((is_counted || is_set_off) && self.is_bullet(at))
         };
-        match (stray..self.lines.all.len()).take_while(is_prose).any(is_change) {
-            true => Err(self
-                .lines
-                .flaw(stray, "must start with \" \" to keep it, \"-\" to remove it or \"+\" to add it.")),
+        let is_label =
+            self.next_filled(stray + 1).is_some_and(|next| starts(self.lines, next)) && line.contains('.');
+        let is_about_files = ["diff ", "Index: ", "Only in ", "Common subdirectories: ", "-- "]
+            .iter()
+            .any(|start| line.starts_with(start));
+        let is_own = !(is_next_part(stray) || self.wrapper.is_closed_by(line) || is_about_files)
+            && match (is_counted, is_set_off) {
+                (true, true) => false,
+                (true, false) => {
+                    !(is_sentence(line) || is_label || line.starts_with("</") && !self.wrapper.is_open())
+                }
+                (false, true) => is_short || !is_label && (self.wrapper.is_open() || !starts_as_prose(line)),
+                (false, false) => true,
+            };
+        match is_own || (stray..self.lines.all.len()).take_while(is_prose).any(is_change) {
+            true => Err(self.lines.unsigned(stray)),
             false => Ok(()),
         }
     }
@@ -329,35 +246,14 @@ impl Parser<'_> {
     }
 }
 
-fn is_bullet(line: &str) -> bool {
-    line.strip_prefix("- ").or(line.strip_prefix("+ ")).is_some_and(|rest| !rest.starts_with(' '))
-        || line.trim_end() == "---"
+/// Whether a line starts as a sentence, a heading or a list's item does.
+fn starts_as_prose(line: &str) -> bool {
+    let word = line.split(' ').next().unwrap_or_default().trim_end_matches([',', '.', ':', '!', ')']);
+    let is_word = word.starts_with(|first: char| !first.is_lowercase())
+        && word.chars().all(|c| c.is_alphanumeric() || "'’".contains(c));
+    (is_word || line.starts_with(['#', '*', '`', '>']) || !line.is_ascii()) && !line.contains(" = ")
 }
 
-impl Header {
-    /// Takes the names of the `---` and `+++` lines, where git's own lines have not said it all.
-    fn name(&mut self, (old, existed): (String, bool), (new, exists): (String, bool)) {
-        let [plain_old, plain_new] =
-            [(&old, "a/"), (&new, "b/")].map(|(name, prefix)| name.strip_prefix(prefix).unwrap_or(name));
-        let (path, other) = match shared(&old, &new) {
-            // A first folder that is not one of git's letters may be real.
-            Some(path) if existed && old.find('/') != Some(1) => (plain_old, Some(path)),
-            Some(path) => (path, None),
-            None if self.is_git && self.path.is_none() && existed && exists => {
-                (self.action, self.to) = (Some(PatchAction::Move), Some(plain_new.to_owned()));
-                (plain_old, None)
-            }
-            None if !exists => (plain_old, None),
-            // The old side may be a backup, such as `main.c.orig`.
-            None if !existed || plain_old.starts_with(plain_new) => (plain_new, None),
-            None => (plain_old, Some(plain_new)),
-        };
-        self.action = self
-            .action
-            .or((!existed).then_some(PatchAction::Write))
-            .or((!exists).then_some(PatchAction::Delete));
-        if self.path.is_none() && (existed || exists) {
-            (self.path, self.other_path) = (Some(path.to_owned()), other.map(str::to_owned));
-        }
-    }
+fn is_sentence(line: &str) -> bool {
+    starts_as_prose(line) && line.trim_end().ends_with(['.', ':', '!', '?', '。'])
 }
