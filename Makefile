@@ -97,7 +97,7 @@ frameworks: .venv/.built node/dist/.built build/frameworks/.installed tests/fram
 	npx tsc --noEmit --strict --skipLibCheck --module nodenext --types node tests/frameworks/usage.mts
 
 faults: .venv/.built .venv/.tools node/dist/.built
-	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py hosted.py forgetting.py limits.py open_file.py rebase.py patch_oracles.py) \
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py hosted.py forgetting.py limits.py open_file.py rebase.py patch_oracles.py patch_drift.py) \
 		$(wildcard tests/python/test_workspace_*.py)
 	GUARDED_EDITS_ROUNDS=500000 node --test --test-reporter=spec tests/node/nodes.test.mjs
 

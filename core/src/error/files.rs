@@ -34,6 +34,16 @@ impl Error {
         self.reworded(|problem| problem.operation = Some(operation))
     }
 
+    /// The refusal of one edit that was tried alone, as that of the edit at `index`.
+    #[cfg(feature = "tools")]
+    pub(crate) fn of_edit(self, index: usize) -> Self {
+        if self.problems().is_empty() {
+            self
+        } else {
+            self.reworded(|problem| (problem.index, problem.operation) = (index, Some(0)))
+        }
+    }
+
     /// The same, with one more sentence for its first problem.
     pub(crate) fn advising(self, advice: &str) -> Self {
         let mut advice = Some(advice);

@@ -83,7 +83,7 @@ fn entry(problem: &Problem, with_edits: bool) -> String {
 fn heading(problem: &Problem) -> String {
     let file = problem.path.as_deref().map(|path| format!(" of {}", quote_path(path))).unwrap_or_default();
     match (problem.operation.filter(|&operation| operation > 0), &problem.subject) {
-        (_, Subject::Hunk(_)) => format!("Hunk {}{file}: ", problem.index),
+        (_, Subject::Hunk(_)) => format!("Hunk {}{file}: ", problem.index + 1),
         (None, Subject::Edit) => format!("Edit {}{file}: ", problem.index),
         (None, Subject::File) => String::new(),
         (Some(operation), Subject::Edit) => format!("Operation {operation}, edit {}{file}: ", problem.index),

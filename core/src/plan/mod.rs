@@ -5,8 +5,6 @@ mod draft;
 mod execute;
 mod functions;
 mod guard;
-#[cfg(feature = "workspace")]
-mod hunks;
 mod lsp;
 #[cfg(feature = "workspace")]
 mod patch;
@@ -31,7 +29,7 @@ pub use guard::{GuardedSplices, Overlaps, SpliceOptions, TextSplice, guard_edits
 pub(crate) use lsp::plan_lsp;
 pub use lsp::{LspOptions, LspPosition, LspRange, LspTextEdit, edits_from_lsp};
 #[cfg(feature = "workspace")]
-pub(crate) use patch::{HunkRules, plan_hunks};
+pub(crate) use patch::{HunkRules, Layout, Numbers, plan_hunks};
 pub use rebase::rebase_edits;
 #[cfg(feature = "workspace")]
 pub(crate) use rebase::{over_one_save, rebase};

@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::blob::is_blob;
 use super::codec::BOM;
 use super::draft::Draft;
+use super::notebook::is_notebook;
 use super::paths::Last;
-use super::refusals::about;
+use super::refusals::{READ_AGAIN, about, changed};
 use crate::dialect::{Patch, PatchAction, PatchFormat, PatchHunk, PatchOperation};
-use crate::fs::tree::{Node, Snapshot};
-use crate::plan::{HunkRules, plan_hunks};
+use crate::fs::tree::{Bytes, Node, Snapshot};
+use crate::plan::{HunkRules, Layout, Numbers, plan_hunks};
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result};
 
@@ -79,22 +81,12 @@ impl Draft<'_> {
 
     /// Does all of an operation but putting a file at a new path.
     fn patch_file(&mut self, operation: &PatchOperation, format: PatchFormat) -> Result<Option<Arrival>> {
-        let PatchOperation { op, path, text, hunks, executable, other_path, .. } = operation;
-        let is_absent =
-            |draft: &Self, path: &str| draft.resolve(path, Last::Target).map(|at| at.node == Node::Absent);
-        let only_adds = format == PatchFormat::Unified
-            && matches!(&hunks[..], [hunk] if hunk.old.is_empty() && hunk.line == Some(1));
-        let sent = match other_path {
-            Some(other) if is_absent(self, path)? && !is_absent(self, other)? => other,
-            _ => path,
-        };
-        if let Some(text) = text.as_ref().or(hunks
-            .first()
-            .map(|hunk| &hunk.new)
-            .filter(|_| only_adds && is_absent(self, sent) == Ok(true)))
-        {
+        let PatchOperation { op, text, hunks, executable, .. } = operation;
+        let sent = self.named_file(operation)?;
+        if let Some(text) = text.as_ref().or(self.text_of_unmarked_file(operation, format)?) {
             let at = self.resolve(sent, Last::Itself)?;
-            let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.clone())?.into();
+            let bytes: Bytes = self.rules.encodings.codec(&at.path, b"").encode(text.clone())?.into();
+            self.compare_result(operation, &at.path, &bytes);
             return Ok(Some(Arrival::Made(Snapshot {
                 bytes,
                 mode: executable.filter(|&is| is).map(|_| 0o755),
@@ -123,9 +115,68 @@ impl Draft<'_> {
         let entry =
             self.file(sent, if *op == PatchAction::Edit { Last::Target } else { Last::Itself }, None)?;
         match op {
-            PatchAction::Delete => self.delete(entry).map(|()| None),
+            PatchAction::Delete => {
+                self.entries[entry].is_dropped |= format != PatchFormat::Unified || hunks.is_empty();
+                self.delete(entry).map(|()| None)
+            }
             PatchAction::Move => Ok(Some(Arrival::Moved(entry))),
             _ => Ok(None),
+        }
+    }
+
+    /// The one file that a diff's two names mean.
+    fn named_file<'o>(&self, operation: &'o PatchOperation) -> Result<&'o str> {
+        let exists =
+            |path: &&String| self.resolve(path, Last::Target).is_ok_and(|at| at.node != Node::Absent);
+        let Some(new) = operation.other_paths.first() else { return Ok(&operation.path) };
+        if exists(&&operation.path) {
+            let rest = format!(
+                "is the diff's old name, and {} its new one. To edit one file, name it on both sides. To rename it, start \
+                with \"diff --git a/old b/new\".",
+                quote_path(new)
+            );
+            return Err(about(Reason::InvalidPatch, &operation.path, rest));
+        }
+        Ok(operation.other_paths.iter().find(exists).unwrap_or(&operation.path))
+    }
+
+    /// Models also make a file by a diff that adds lines at its top, with no `/dev/null`. But so looks a mistyped path.
+    fn text_of_unmarked_file<'o>(
+        &mut self,
+        operation: &'o PatchOperation,
+        format: PatchFormat,
+    ) -> Result<Option<&'o String>> {
+        let ([hunk], PatchAction::Edit, PatchFormat::Unified) = (&operation.hunks[..], operation.op, format)
+        else {
+            return Ok(None);
+        };
+        if !hunk.old.is_empty() || hunk.line != Some(1) || self.named_file(operation)? != operation.path {
+            return Ok(None);
+        }
+        let (sent, at) = (&operation.path, self.resolve(&operation.path, Last::Target)?);
+        if at.node != Node::Absent {
+            return Ok(None);
+        } else if !self.rules.nearest(&at.path).is_empty() || !operation.other_paths.is_empty() {
+            return Err(self
+                .rules
+                .not_found(sent, &at, true)
+                .advising("To create it, send \"--- /dev/null\" as its old name."));
+        }
+        self.warnings.push(format!("{} did not exist, and was created.", quote_path(sent)));
+        Ok(Some(&hunk.new))
+    }
+
+    /// Warns if git's `index` line names another result. It must have named the file as it was.
+    fn compare_result(&mut self, operation: &PatchOperation, path: &str, bytes: &[u8]) {
+        if operation
+            .blobs
+            .as_ref()
+            .is_some_and(|[_, after]| operation.op != PatchAction::Delete && !is_blob(after, bytes))
+        {
+            self.warnings.push(format!(
+                "{} is not what the diff's \"index\" line names as its result. If git wrote that line, part of the diff is missing or altered.",
+                quote_path(path)
+            ));
         }
     }
 
@@ -148,27 +199,67 @@ impl Draft<'_> {
         }
         // To git the BOM is part of the first line.
         let has_bom = |hunk: &PatchHunk| hunk.old.starts_with(BOM);
-        let line_endings = self.rules.line_endings;
+        let file = &self.entries[entry];
+        let is_original = operation.blobs.as_ref().map(|[before, _]| is_blob(before, &file.now().bytes));
+        let base = file.from.as_ref().and_then(|path| self.bases.get(path));
+        let earlier = match base.filter(|base| base.sha256 != file.original.sha256()) {
+            _ if is_original == Some(true) => None,
+            Some(base) => Some(self.lineage(file, &base.sha256)?.map(|lineage| lineage.base)),
+            // A second section may count the lines as they were before the first.
+            None => (file.is_edited() && file.from.is_some()).then(|| Some(file.original.bytes.clone())),
+        };
+        let numbers = match is_original {
+            Some(true) => Numbers::Certain,
+            None if earlier != Some(None) && base.is_none_or(|base| !base.is_in_doubt) => Numbers::Likely,
+            _ => Numbers::Stale,
+        };
+        let (path, is_again) = (file.path().to_owned(), file.is_edited());
+        let earlier = earlier
+            .flatten()
+            .and_then(|bytes| Some(self.rules.encodings.text(&path, &bytes).ok()?.into_owned()));
+        let (line_endings, layout) = (self.rules.line_endings, Layout::of_path(&path));
         self.splice_with(entry, hunks.first().is_some_and(has_bom), |draft, text| {
-            draft.with_source(entry, None, |source| {
-                plan_hunks(text, hunks, HunkRules { format, line_endings, source })
+            let change = draft.with_source(entry, None, |source| {
+                let earlier = earlier.as_deref().filter(|_| !is_again || hunks.iter().any(|hunk| hunk.line.is_some()));
+                plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, earlier, source })
+            });
+            let advised = |refusal: Error| match is_notebook(&path) {
+                true => refusal.advising("A patch is matched against the notebook's JSON. Change a cell's source by an edit."),
+                false => refusal,
+            };
+            change.map_err(advised)?.ok_or_else(|| match is_again {
+                true => about(Reason::InvalidPatch, &path, "has a second section, whose line numbers may count the file before or after the first. Send all its hunks in one section."),
+                false => changed(&path, format_args!("has changed since you read it, so the patch may mean other lines. {READ_AGAIN}")),
             })
-        })
+        })?;
+        if is_original == Some(true) {
+            self.compare_result(operation, &path, &self.entries[entry].now().bytes.clone());
+        }
+        Ok(())
     }
 
     fn arrive(&mut self, operation: &PatchOperation, arrival: Arrival) -> Result<()> {
         let to = operation.to.as_ref().unwrap_or(&operation.path);
         let at = self.resolve(to, Last::Itself)?;
         match arrival {
-            Arrival::Moved(entry) if self.entries[entry].to.as_ref() == Some(&at.path) => Ok(()),
+            Arrival::Moved(entry)
+                if self.entries[entry].to.as_ref() == Some(&at.path)
+                    && (to.is_ascii() || to.ends_with(&at.path)) =>
+            {
+                Ok(())
+            }
             Arrival::Moved(entry) => self.relocate(entry, to),
+            Arrival::Made(file) if operation.op == PatchAction::Write && self.is_empty_file(to, &at)? => {
+                let entry = self.open(to, &at, Last::Itself)?;
+                self.replace(entry, file.bytes, None)
+            }
             Arrival::Made(_) if at.node != Node::Absent => Err(about(
                 Reason::AlreadyExists,
                 to,
                 "exists, so it cannot be added. Send hunks for it, or delete it first in the same patch.",
             )),
             Arrival::Made(file) => {
-                at.expect_room(to)?;
+                self.expect_room(to, &at)?;
                 let entry = self.create(&at.path, file)?;
                 if operation.op == PatchAction::Copy {
                     self.patch_text(entry, operation, PatchFormat::Unified)
