@@ -80,6 +80,19 @@ pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
     if from == 0 { json.into() } else { (repaired + &json[from..]).into() }
 }
 
+/// The same bytes, but with a padded 0 for each `NaN` and `Infinity` that Python's `json` writes.
+#[cfg(feature = "workspace")]
+pub(crate) fn with_finite_numbers(json: &str) -> std::borrow::Cow<'_, str> {
+    let mut finite = std::borrow::Cow::from(json);
+    if json.contains("NaN") || json.contains("Infinity") {
+        for token in tokens(json).filter(|token| ["NaN", "Infinity", "-Infinity"].contains(token)) {
+            let start = token.as_ptr().addr() - json.as_ptr().addr();
+            finite.to_mut().replace_range(start..start + token.len(), &format!("{:1$}", "0", token.len()));
+        }
+    }
+    finite
+}
+
 /// Compact JSON with one value to a line, for files and diffs.
 pub(crate) fn pretty(json: &str) -> String {
     let mut text = String::new();
@@ -96,7 +109,7 @@ pub(crate) fn pretty(json: &str) -> String {
     if text.is_empty() { text } else { text + "\n" }
 }
 
-/// The tokens of valid JSON.
+/// The tokens of JSON, as far as it has any.
 fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         json = json.trim_ascii_start();

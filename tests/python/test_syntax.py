@@ -47,12 +47,13 @@ def test_a_break_is_warned_of_or_refused(holding, path):
     assert not holding({path: text}, syntax="off").edit_file(path, swap(old, new)).warnings
 
 
-def test_only_a_text_that_parsed_is_judged(holding):
+def test_only_a_new_text_or_one_that_parsed_is_judged(holding):
     workspace = holding({"a.py": "print 'a'\n", "tsconfig.json": "{}", "a.txt": "f()"}, syntax="refuse")
     assert not workspace.edit_file("a.py", swap("'a'", "('a'")).warnings
     assert not workspace.edit_file("a.txt", swap(")", "")).warnings
     assert not workspace.edit_file("tsconfig.json", swap("{", "{ // none\n")).warnings
-    assert not workspace.write_file("new.py", "(").warnings
+    assert "would not parse" in str(refusal("check_failed", workspace.write_file, "new.py", "("))
+    assert not workspace.write_file("new.json", "").warnings
     workspace.edit_file("a.py", swap("'a'", "'a')"))
     assert "no longer parses" in workspace.undo().warnings[0]
 

@@ -1,6 +1,6 @@
 //! `edit_app`: resolves edits against a version, and carries them over later ones if asked to.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use super::entry::Outcome;
 use super::history::Timeline;
@@ -29,16 +29,17 @@ impl AppStore {
 
     /// The same, with more options.
     pub fn edit_app_with(&self, request: &EditApp, options: &EditAppOptions) -> Result<Receipt> {
-        self.edit_app_advising(request, options.line_endings, true)
+        self.edit_app_advising(request, options.line_endings, true).map(|(receipt, _)| receipt)
     }
 
-    /// The same, where a conflict advises a rebase only if the caller `may_rebase`.
+    /// The same, where a conflict advises a rebase only if the caller `may_rebase`. It also gives how many
+    /// places were changed, unless it is a replay.
     pub(crate) fn edit_app_advising(
         &self,
         request: &EditApp,
         line_endings: LineEndings,
         may_rebase: bool,
-    ) -> Result<Receipt> {
+    ) -> Result<(Receipt, Option<usize>)> {
         let EditApp { app, edits, expected_version, command_id, actor, slot, on_conflict, dry_run } = request;
         if *slot == Slot::Manifest {
             return Err(Error::invalid(
@@ -50,9 +51,13 @@ impl AppStore {
         plan::check_edits(edits)?;
         let sender = Sender::new(command_id, actor)?;
         let rules = Rules { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
-        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase);
+        let places = Cell::new(None);
+        let count = |revision: &Revision| {
+            places.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
+        };
+        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase).inspect(count);
         if *dry_run {
-            return self.dry_run(app, plan);
+            return Ok((self.dry_run(app, plan)?, places.get()));
         }
         let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
         // The same offsets in another unit are another request.
@@ -62,7 +67,10 @@ impl AppStore {
         } else {
             kind
         };
-        self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)
+        Ok((
+            self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)?,
+            places.get(),
+        ))
     }
 }
 

@@ -58,6 +58,9 @@ use crate::{Result, Unit};
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
 
+/// Refuses a write, given a slot's text before and after it.
+pub(crate) type Check = fn(Slot, &str, &str) -> Result<()>;
+
 /// A store of versioned apps. Clones share its connections, and any thread may use it.
 ///
 /// Every method blocks; in async code, call it on a blocking thread.
@@ -68,6 +71,7 @@ pub struct AppStore {
     cancel: Option<Cancel>,
     /// Of offsets, in and out.
     unit: Unit,
+    check: Option<Check>,
 }
 
 impl AppStore {
@@ -85,6 +89,7 @@ impl AppStore {
             cache: Arc::default(),
             cancel: None,
             unit: Unit::Codepoint,
+            check: None,
         })
     }
 
@@ -94,10 +99,10 @@ impl AppStore {
         Self { cancel: Some(cancel.clone()), ..self.clone() }
     }
 
-    /// The same store, with offsets in another unit.
+    /// The same store for a model, with offsets in its unit and a check of what it writes.
     #[cfg(feature = "tools")]
-    pub(crate) fn counting(self, unit: Unit) -> Self {
-        Self { unit, ..self }
+    pub(crate) fn for_model(self, unit: Unit, check: Check) -> Self {
+        Self { unit, check: Some(check), ..self }
     }
 
     /// Where the store is, without any password.

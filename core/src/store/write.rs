@@ -75,7 +75,7 @@ impl AppStore {
             } else if let Some(id) = sender.command_id.filter(|id| timeline.log.was_created_by(id)) {
                 return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
             }
-            let revision = plan(&mut timeline)?;
+            let revision = self.checked(plan(&mut timeline)?)?;
             Ok((
                 timeline.append(&revision, sender.actor, command)?.receipt(name),
                 [revision.before, revision.after],
@@ -94,6 +94,16 @@ impl AppStore {
         }
     }
 
+    /// Has the handle's `check` look at each text that a save or an edit changes.
+    fn checked(&self, revision: Revision) -> Result<Revision> {
+        if let Some(check) = self.check.filter(|_| matches!(revision.action, Action::Save | Action::Edit)) {
+            [Slot::Ui, Slot::Skill]
+                .into_iter()
+                .try_for_each(|slot| check(slot, revision.before.text(slot), revision.after.text(slot)))?;
+        }
+        Ok(revision)
+    }
+
     /// The receipt that `plan` would get, with its diff.
     pub(super) fn dry_run(
         &self,
@@ -101,7 +111,7 @@ impl AppStore {
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
         self.read(name, |timeline| {
-            let revision = plan(timeline)?;
+            let revision = self.checked(plan(timeline)?)?;
             let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(name);
             let receipt = with_warning(receipt, [&revision.before, &revision.after]);
             let note =
@@ -117,9 +127,8 @@ pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
 
 /// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
 fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
-    let broken =
-        (!receipt.created).then(|| broken_script(before.text(Slot::Ui), after.text(Slot::Ui))).flatten();
-    let warning = broken.map(|how| format!("A script in `ui` no longer parses {how}."));
+    let broken = broken_script(before.text(Slot::Ui), after.text(Slot::Ui));
+    let warning = broken.map(|how| format!("A script in `ui` {} {how}.", syntax::fails(receipt.created)));
     Receipt {
         note: warning.into_iter().chain(receipt.note).reduce(|warning, note| format!("{warning} {note}")),
         ..receipt
@@ -161,10 +170,11 @@ impl Timeline<'_> {
 
     /// The content before and after a replayed write, for its warning; nothing where that is gone.
     fn around(&mut self, entry: &Entry) -> Result<[State; 2]> {
-        if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest {
+        if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest && entry.version > 1 {
             return Ok(Default::default());
         }
-        match self.state_at(entry.version - 1).and_then(|before| Ok([before, self.state(entry)?])) {
+        let before = if entry.version == 1 { Ok(State::default()) } else { self.state_at(entry.version - 1) };
+        match before.and_then(|before| Ok([before, self.state(entry)?])) {
             Err(error) if error.reason() == Reason::StoreCorrupt => Ok(Default::default()),
             states => states,
         }

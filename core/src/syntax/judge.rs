@@ -3,6 +3,7 @@
 use super::html::{may_touch_script, scripts};
 use super::language::{Fault, Language};
 use crate::change::sequence::{Hunk, hunks, place};
+use crate::json::with_finite_numbers;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::floor_boundary;
 use crate::text::quote::{cut, visible_json};
@@ -16,16 +17,19 @@ fn is_page(path: &str) -> bool {
     path.ends_with(".html") || path.ends_with(".htm")
 }
 
-/// Where and why `new` does not parse, as the end of a sentence, if `old` did. `path` tells the language.
+/// Where and why `new` does not parse, as the end of a sentence, if `old` did or is empty. `path` tells the language.
 pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
     let path = path.to_ascii_lowercase();
     let (language, Fault { position, message }) = if is_page(&path) {
         broken_script(old, new)?
     } else {
         let languages = Language::of_path(&path).filter(|_| old != new)?.iter();
+        // Jupyter writes and reads numbers that JSON lacks.
+        let [old, new] = [old, new]
+            .map(|text| if path.ends_with(".ipynb") { with_finite_numbers(text) } else { text.into() });
         let faults: Vec<_> =
-            languages.map(|&language| Some((language, language.fault(new)??))).collect::<Option<_>>()?;
-        faults.into_iter().find(|(language, _)| language.parses(old))?
+            languages.map(|&language| Some((language, language.fault(&new)??))).collect::<Option<_>>()?;
+        faults.into_iter().find(|(language, _)| old.is_empty() || language.parses(&old))?
     };
     let place = line_and_column(new, floor_boundary(new, position));
     Some(format!(

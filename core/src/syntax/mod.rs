@@ -22,3 +22,8 @@ pub(crate) fn is_known(_path: &str) -> bool {
 pub(crate) fn broken(_path: &str, _old: &str, _new: &str) -> Option<String> {
     None
 }
+
+/// How a warning says that a text does not parse.
+pub(crate) fn fails(is_new: bool) -> &'static str {
+    if is_new { "does not parse" } else { "no longer parses" }
+}

@@ -71,12 +71,13 @@ impl Rules {
         let (change, written_at) = (log.index().last() + 1, crate::clock::now());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let broken = self.check_syntax(&record)?;
+        let endings = self.changed_endings(&record);
         let Header { files, warnings, .. } = &mut record.header;
-        warnings.splice(..0, broken);
+        warnings.splice(..0, broken.into_iter().chain(endings));
         let hint = if self.line_endings == LineEndings::Exact {
             ""
         } else {
-            " (a line break stands for the file's own)"
+            " (a line break stands for the file's own; to change the endings, replace each \"\\r\\n\" by \"\\n\")"
         };
         let unchanged = files.iter().filter(|file| file.before == file.after && file.new_mode.is_none());
         warnings.extend(
