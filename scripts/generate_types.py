@@ -114,12 +114,13 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
         field: referred(schema["items"]) or None for field, schema in fields.items() if "items" in schema
     }
     base = BASES.get(name, f"_methods.{name}" if name in mixins else "Record")
+    rows = [row for row in lists.values() if row]
     if (
-        len(lists) == 1
+        (len(lists) == 1 or name == "FileList")
+        and rows
         and name not in [*mixins, "Problem", "PatchOperation"]
-        and (row := next(iter(lists.values())))
     ):
-        base = f"Page[{row}]"
+        base = f"Page[{rows[0]}]"
     yield from ["@dataclass(frozen=True, eq=False, repr=False)", f"class {name}({base}):"]
     yield from [f'    """{prose(RESULTS[name])}', "", "    Attributes:"]
     for field, schema in fields.items():
@@ -133,6 +134,8 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
             if field in RESULTS[name]["required"]
             else " = False"
             if schema["type"] == "boolean"
+            else " = NO_ROWS"
+            if field in lists
             else " = None"
         )
         yield f"    {field}: {python_type(schema)}{default}"
@@ -158,7 +161,7 @@ def python_results() -> Iterator[str]:
     mixins = re.findall(r"(?m)^class (\w+)", (PACKAGE / "_methods.py").read_text("utf-8"))
     yield f'"""What the functions, the store and the workspace return. {NOTICE}"""'
     yield from ["from dataclasses import dataclass", "from typing import Any, Literal", ""]
-    yield from ["from . import _methods", "from ._record import Page, Record, Rows"]
+    yield from ["from . import _methods", "from ._record import NO_ROWS, Page, Record, Rows"]
     for name in RECORDS:
         yield from python_class(name, mixins)
 

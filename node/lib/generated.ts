@@ -449,6 +449,10 @@ export interface ListFilesRequest {
   limit?: number | null;
   /** Go on after this path. */
   after?: string | null;
+  /** False for the folder's own entries only, its folders among them. Default: true. */
+  recursive?: boolean | null;
+  /** List ignored files too. */
+  ignored?: boolean | null;
 }
 
 /** Searches the files that a list would show. */
@@ -991,7 +995,11 @@ export interface FileList {
   total: number;
   /** This page, by path. */
   files: FileSummary[];
-  /** Any folders that could not be read. */
+  /** The symlinks among them, which are not followed. */
+  links?: string[];
+  /** The folders among them, if the list is not recursive. */
+  folders?: string[];
+  /** Any folders that could not be read, and why a list is empty. */
   note?: string | null;
 }
 
@@ -1007,7 +1015,7 @@ export interface FileMatches {
   total: number;
   /** The first of them, by path and offset. */
   matches: FileMatch[];
-  /** Any files that could not be searched, binary ones aside. */
+  /** Any files that could not be searched, binary ones aside, and why nothing was found. */
   note?: string | null;
 }
 

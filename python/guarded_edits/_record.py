@@ -81,8 +81,11 @@ class Rows(tuple[Row, ...]):
         return _notebook.table([_cells(row) for row in self[: _notebook.MOST_ROWS]], len(self))
 
 
+NO_ROWS: Rows[Any] = Rows()
+
+
 class Page(Record, Generic[Row]):
-    """A record with one list, over which it iterates."""
+    """A record that iterates over its first list."""
 
     def _rows(self) -> Rows[Row]:
         rows: Rows[Row] = self[self._lists[0][0]]
@@ -123,7 +126,8 @@ def load(kind: type[Made], fields: Mapping[str, Any]) -> Made:
     record = object.__new__(kind)
     vars(record).update(fields)
     for name, row in kind._lists:
-        vars(record)[name] = Rows([load(row, item) for item in fields[name]] if row else fields[name])
+        if name in fields:
+            vars(record)[name] = Rows([load(row, item) for item in fields[name]] if row else fields[name])
     return record
 
 

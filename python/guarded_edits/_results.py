@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from . import _methods
-from ._record import Page, Record, Rows
+from ._record import NO_ROWS, Page, Record, Rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -460,16 +460,24 @@ class FileList(Page[FileSummary]):
     Attributes:
         total: How many files there are, on all pages.
         files: This page, by path.
-        note: Any folders that could not be read.
+        links: The symlinks among them, which are not followed.
+        folders: The folders among them, if the list is not recursive.
+        note: Any folders that could not be read, and why a list is empty.
     """
 
     total: int
     files: Rows[FileSummary]
+    links: Rows[str] = NO_ROWS
+    folders: Rows[str] = NO_ROWS
     note: str | None = None
 
-    _optional = ("note",)
+    _optional = ("links", "folders", "note")
 
-    _lists = (("files", FileSummary),)
+    _lists = (
+        ("files", FileSummary),
+        ("links", None),
+        ("folders", None),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -490,7 +498,7 @@ class FileMatches(Page[FileMatch]):
     Attributes:
         total: How many matches there are, also beyond the limit.
         matches: The first of them, by path and offset.
-        note: Any files that could not be searched, binary ones aside.
+        note: Any files that could not be searched, binary ones aside, and why nothing was found.
     """
 
     total: int

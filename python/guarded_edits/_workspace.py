@@ -111,10 +111,13 @@ class Workspace:
         glob: str | None = None,
         limit: int | None = None,
         after: str | None = None,
+        recursive: bool = True,
+        ignored: bool = False,
     ) -> FileList:
         """List the files under a folder by path, starting after the path `after`.
 
-        Ignore files count as they do for ripgrep, but hidden files are listed.
+        Hidden files are listed, and with `ignored` also those that ignore files name. Without
+        `recursive` it gives the folder's own entries, its `folders` among them.
         """
         return load(FileList, self._call("list_files", locals()))
 

@@ -22,7 +22,9 @@ pub(super) enum Next {
 pub(super) enum Met {
     File,
     Folder,
-    /// A link, which is not followed; a pipe or a device.
+    /// It is not followed.
+    Link,
+    /// A pipe or a device.
     Other,
     /// A folder that cannot be read, or a name that is not Unicode.
     Unreadable,
@@ -46,7 +48,7 @@ pub(super) trait Backend: Send + Sync {
         is_wanted: &dyn Fn(&[u8]) -> bool,
     ) -> io::Result<Option<Identity>>;
     /// Calls `visit` for what is under a folder, in any order and from any thread.
-    fn walk(&self, folder: &str, obeys_ignores: bool, visit: &(dyn Fn(&str, Met) -> Next + Sync));
+    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync));
     /// False if none is kept yet, or it is another user's.
     fn has_history(&self) -> bool {
         true

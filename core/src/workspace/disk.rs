@@ -161,18 +161,16 @@ impl Backend for Disk {
         Ok(shared_identity(&metadata))
     }
 
-    fn walk(&self, folder: &str, obeys_ignores: bool, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
+    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
         let mut builder = WalkBuilder::new(self.root.path.join(folder));
-        builder.standard_filters(obeys_ignores).hidden(false).current_dir(&self.root.path);
-        if obeys_ignores {
-            builder.add_custom_ignore_filename(".rgignore");
-        }
+        builder.standard_filters(false);
         let meet = |entry: Result<ignore::DirEntry, ignore::Error>| {
             let (path, met) = match &entry {
                 Ok(entry) if entry.depth() == 0 => return Next::Go,
                 Ok(entry) => match entry.file_type() {
                     Some(kind) if kind.is_dir() => (entry.path(), Met::Folder),
                     Some(kind) if kind.is_file() => (entry.path(), Met::File),
+                    Some(kind) if kind.is_symlink() => (entry.path(), Met::Link),
                     _ => (entry.path(), Met::Other),
                 },
                 Err(error) => match unread_path(error) {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::backend::{Log, Met, Next};
 use super::log::Outline;
-use super::paths::{DeniedFiles, Last, Resolved};
+use super::paths::{DeniedFiles, Form, Last, Resolved};
 use super::policy::Use;
 use super::record::{Contents, FileHeader, Header, Record, Side};
 use super::refusals::{self, about};
@@ -55,6 +55,8 @@ pub(super) struct Entry {
     /// All of its edits so far, while each has named its spans.
     pub(super) exact: Option<Change>,
     pub(super) new_mode: Option<u32>,
+    /// Whether its whole text was dropped, by a delete with no guard that named that text.
+    pub(super) is_dropped: bool,
 }
 
 impl Entry {
@@ -71,10 +73,23 @@ impl Entry {
     }
 }
 
+/// The text of a file that a model last saw, which its line numbers count.
+pub(crate) struct Base {
+    pub(crate) sha256: String,
+    /// Whether it has seen the numbers of an earlier text too.
+    pub(crate) is_in_doubt: bool,
+}
+
 pub(crate) struct Draft<'a> {
     pub(super) rules: &'a Rules,
     pub(super) log: &'a dyn Log,
     pub(crate) terms: Terms,
+    /// By path.
+    pub(crate) bases: HashMap<String, Base>,
+    /// Whether a model chose the paths.
+    pub(crate) is_for_model: bool,
+    /// How many places edits have changed.
+    pub(super) replaced: Cell<usize>,
     pub(super) entries: Vec<Entry>,
     /// Entries by where they now are, by where they were, and by their file.
     at: BTreeMap<String, usize>,
@@ -87,9 +102,11 @@ pub(crate) struct Draft<'a> {
     /// What is left for looking for an old text in other files.
     pub(crate) search_budget: Cell<[usize; 2]>,
     pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
+    /// Empty folders that a folder's move makes.
+    pub(super) made_folders: BTreeSet<String>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     pub(super) undoes: Option<u64>,
 }
 
@@ -99,6 +116,9 @@ impl<'a> Draft<'a> {
             rules,
             log,
             terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN },
+            bases: HashMap::new(),
+            is_for_model: false,
+            replaced: Cell::new(0),
             entries: Vec::new(),
             at: BTreeMap::new(),
             origins: HashMap::new(),
@@ -108,6 +128,7 @@ impl<'a> Draft<'a> {
             hints: Cell::new(5),
             search_budget: Cell::new(SEARCH_BUDGET),
             outlines: RefCell::default(),
+            made_folders: BTreeSet::new(),
             removed_folders: BTreeSet::new(),
             warnings: Vec::new(),
             undoes: None,
@@ -148,6 +169,11 @@ impl<'a> Draft<'a> {
         self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, Last::Target), Ok)
     }
 
+    #[cfg(feature = "tools")]
+    pub(super) fn has_file_at(&self, path: &str) -> bool {
+        self.at.contains_key(path)
+    }
+
     pub(super) fn has_read(&self, path: &str) -> bool {
         self.origins.contains_key(path)
     }
@@ -155,7 +181,7 @@ impl<'a> Draft<'a> {
     /// Whether all that the back end has under a folder is on its way out.
     fn is_emptied(&self, folder: &str) -> bool {
         let (origins, removed, stays) = (&self.origins, &self.removed_folders, AtomicBool::new(false));
-        self.rules.backend.walk(folder, false, &|path, met| {
+        self.rules.backend.walk(folder, &|path, met| {
             let leaves = if met == Met::Folder { removed.contains(path) } else { origins.contains_key(path) };
             if stays.fetch_or(!leaves, Ordering::Relaxed) { Next::Stop } else { Next::Go }
         });
@@ -163,7 +189,43 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn resolve(&self, sent: &str, last: Last) -> Result<Resolved> {
-        self.rules.resolve_among(sent, Use::Write, last, &|path| self.node(path))
+        // An undo's paths are the history's, and no one's spelling.
+        self.resolve_in(sent, last, if self.undoes.is_some() { Form::Exact } else { Form::Any })
+    }
+
+    pub(super) fn resolve_in(&self, sent: &str, last: Last, form: Form) -> Result<Resolved> {
+        self.rules.resolve_among(sent, Use::Write, (last, form), &|path| self.node(path))
+    }
+
+    /// Refuses unless a file can be created at `at`. A model may start a path with the root's own, which would make a
+    /// twin of the root inside it.
+    pub(super) fn expect_room(&mut self, sent: &str, at: &Resolved) -> Result<()> {
+        at.expect_room(sent)?;
+        let is_relative = !std::path::Path::new(sent).is_absolute();
+        let Some((rest, names)) = self.rules.past_root(at).filter(|_| self.is_for_model && is_relative)
+        else {
+            return Ok(());
+        };
+        let first = rest.split('/').next().unwrap_or_default();
+        if names == 1 && self.node(first).is_ok_and(|node| node == Node::Absent) {
+            // A package often has its project's name.
+            self.warnings.push(format!(
+                "Paths are from the root, so {} is in a new folder of the root's own name.",
+                quote_path(sent)
+            ));
+            return Ok(());
+        }
+        let advice = format!(
+            "starts with the root's own path. Send {}, or an absolute path if you mean a new folder.",
+            quote_path(rest)
+        );
+        Err(refusals::refused(sent, advice))
+    }
+
+    /// Whether there is a file with no bytes, which nothing is lost by filling.
+    pub(super) fn is_empty_file(&mut self, sent: &str, at: &Resolved) -> Result<bool> {
+        Ok(at.node == Node::File
+            && self.open(sent, at, Last::Itself).map(|entry| self.entries[entry].now().bytes.is_empty())?)
     }
 
     /// The entry of the file at `at`, which is read if this is the first that the draft hears of it.
@@ -284,8 +346,9 @@ impl<'a> Draft<'a> {
 
     /// The change as it will be kept. `header` says who made it and when.
     pub(super) fn seal(self, mut header: Header) -> Result<Record> {
-        let mut folders = BTreeSet::new();
-        for path in self.at.keys().filter(|path| !self.origins.contains_key(*path)) {
+        let mut folders: BTreeSet<_> = self.made_folders.iter().map(String::as_str).collect();
+        for path in self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(&self.made_folders)
+        {
             folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
         }
         for folder in folders {

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::lineage::Lineage;
-use super::notebook::Notebook;
+use super::notebook::{Notebook, is_notebook};
 use super::operations::EditFile;
 use super::queries::Cell;
 use super::refusals::{READ_AGAIN, changed};
@@ -84,7 +84,7 @@ impl Draft<'_> {
         let takes_original = intents.spans.is_empty() && !matches!(request.cell, Some(Cell::Index(_)));
         let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
             return self.splice(entry, |draft, text| match &request.cell {
-                None if request.path.ends_with(".ipynb") => {
+                None if is_notebook(&request.path) => {
                     draft.resolve_edits(entry, None, text, &intents, rules).map_err(|refusal| {
                         refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
                     })
@@ -102,7 +102,10 @@ impl Draft<'_> {
                     })
                     .map_err(|refusal| {
                         let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
-                        match sent.and_then(|sent| notebook.cell_with(sent)).filter(|&other| other != index) {
+                        match sent
+                            .and_then(|sent| notebook.cells_with(sent).next())
+                            .filter(|&other| other != index)
+                        {
                             Some(other) => refusal
                                 .advising(&format!("That is of cell {index}; cell {other} has this text.")),
                             None => refusal,
@@ -140,7 +143,12 @@ impl Draft<'_> {
                     let whole = draft.with_source(entry, None, |source| {
                         let broken =
                             if request.cell.is_some() { Source::PLAIN.broken } else { source.broken };
-                        resolve(texts[0], &intents, rules, &Source { terms, broken, ..Source::PLAIN })
+                        draft.counted(resolve(
+                            texts[0],
+                            &intents,
+                            rules,
+                            &Source { terms, broken, ..Source::PLAIN },
+                        ))
                     })?;
                     plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
                 };
@@ -169,7 +177,11 @@ impl Draft<'_> {
         intents: &Intents<'_>,
         rules: plan::Rules,
     ) -> Result<Change> {
-        self.with_source(entry, part, |source| resolve(text, intents, rules, source))
+        self.with_source(entry, part, |source| self.counted(resolve(text, intents, rules, source)))
+    }
+
+    fn counted(&self, change: Result<Change>) -> Result<Change> {
+        change.inspect(|change| self.replaced.set(self.replaced.get() + change.splices().len()))
     }
 
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.

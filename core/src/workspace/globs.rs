@@ -48,10 +48,18 @@ impl Globs {
                 None if glob.starts_with('#') => format!("\\{glob}"),
                 None => glob.to_owned(),
             };
-            builder.add_line(None, &line).map_err(|error| match error {
-                ignore::Error::Glob { err, .. } => refuse(&err),
-                other => refuse(&other),
-            })?;
+            // Frameworks name folders such as `[id]`, so brackets stand for themselves too.
+            let has_pairs = line.contains('[') && line.matches('[').count() == line.matches(']').count();
+            let spelled: String = line
+                .chars()
+                .map(|c| if "[]".contains(c) { format!("[{c}]") } else { c.to_string() })
+                .collect();
+            let is_spelled = has_pairs && builder.add_line(None, &spelled).is_ok();
+            match builder.add_line(None, &line) {
+                Err(ignore::Error::Glob { err, .. }) if !is_spelled => return Err(refuse(&err)),
+                Err(other) if !is_spelled => return Err(refuse(&other)),
+                _ => {}
+            }
         }
         builder
             .build()
@@ -66,5 +74,46 @@ impl Globs {
     /// Whether they match the path, or a folder above it.
     pub(super) fn cover(&self, path: &str, is_folder: bool) -> bool {
         !path.is_empty() && self.0.matched_path_or_any_parents(path, is_folder).is_ignore()
+    }
+}
+
+/// The `glob` of a list or a search. It may be several with commas, spaces or bars between, and `!` leaves out.
+pub(super) struct Filter {
+    taken: Globs,
+    left_out: Globs,
+}
+
+impl Filter {
+    pub(super) fn new(glob: &str) -> Result<Self> {
+        let mut depth = 0usize;
+        let is_between = |character: char| {
+            depth = (depth + usize::from("{[(".contains(character)))
+                .saturating_sub(usize::from("}])".contains(character)));
+            depth == 0 && ", |;".contains(character)
+        };
+        let mut parts: Vec<_> = glob.split(is_between).filter(|part| !part.is_empty()).collect();
+        // A name may have a space, so each part must then be a glob by itself.
+        if parts.is_empty()
+            || !glob.contains([',', '|', ';']) && !parts.iter().all(|part| part.contains(['*', '?']))
+        {
+            parts.clear();
+        }
+        parts.extend((parts.is_empty() || !glob.contains('!')).then_some(glob));
+        let parts = parts
+            .iter()
+            .map(|part| if part.contains('{') { part.replace(", ", ",") } else { (*part).to_owned() });
+        let (left_out, taken): (Vec<_>, Vec<_>) = parts.partition(|part| part.starts_with('!'));
+        Ok(Self {
+            taken: Globs::new("glob", taken)?,
+            left_out: Globs::new("glob", left_out.iter().map(|part| &part[1..]))?,
+        })
+    }
+
+    /// A glob with a slash may be written from the root or from the `folder` that is walked.
+    pub(super) fn takes(&self, path: &str, folder: &str) -> bool {
+        let inside = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/'));
+        let cover =
+            |globs: &Globs| [Some(path), inside].into_iter().flatten().any(|path| globs.cover(path, false));
+        (self.taken.is_empty() || cover(&self.taken)) && !cover(&self.left_out)
     }
 }

@@ -12,6 +12,7 @@ use super::memory::Memory;
 use super::operations::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 use super::options::{WorkspaceOptions, WriteOptions};
 use super::patch::ApplyPatch;
+use super::paths::{Form, Last};
 use super::policy::Use;
 use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
 use super::refusals::about;
@@ -50,7 +51,9 @@ impl Workspace {
         let open = Rules::new(memory.clone(), None, options)?;
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
-            let at = open.resolve(sent, Use::Read)?;
+            let at = open.resolve_among(sent, Use::Read, (Last::Target, Form::Exact), &|path| {
+                open.backend.node(path)
+            })?;
             if at.node != Node::Absent {
                 return Err(about(
                     Reason::AlreadyExists,
@@ -113,12 +116,13 @@ impl Workspace {
 
     /// Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed.
     pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
-        self.rules()?.list_files(request)
+        let rules = self.rules()?;
+        rules.listing(request).map(|listing| rules.page(&listing, request))
     }
 
     /// Searches the files that [`Self::list_files`] shows, as [`find_text`](crate::find_text) does.
     pub fn search_files(&self, request: &SearchFiles) -> Result<FileMatches> {
-        self.rules()?.search_files(request)
+        self.rules()?.search_files(request, false)
     }
 
     /// Makes the operations as one change. Each sees the files as those before it leave them.

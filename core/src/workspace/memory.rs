@@ -6,17 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
 use super::backend::{Backend, Log, Met, Next, Stored, Turn};
 use super::index::{Bounds, Index};
 use super::record::Record;
 use super::refusals;
 use crate::Result;
 use crate::fs::tree::{Bytes, Identity, Node, Snapshot, join, split};
-
-/// The strongest first, as ripgrep has them.
-const IGNORE_FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
 
 pub(super) struct Memory {
     state: Mutex<State>,
@@ -67,17 +62,6 @@ impl Memory {
     fn bytes(&self, path: &str) -> io::Result<Bytes> {
         self.state().tree.get(path).cloned().flatten().ok_or_else(|| ErrorKind::NotFound.into())
     }
-
-    /// The rules of one ignore file; none if there is no such file.
-    fn rules(&self, folder: &str, name: &str) -> Gitignore {
-        let (mut builder, bytes) =
-            (GitignoreBuilder::new(folder), self.bytes(&join(folder, name)).unwrap_or_default());
-        for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').lines() {
-            // As in ripgrep, a line that is no glob spoils only itself.
-            let _ = builder.add_line(None, line);
-        }
-        builder.build().unwrap_or_else(|_| Gitignore::empty())
-    }
 }
 
 impl State {
@@ -122,24 +106,12 @@ impl Backend for Memory {
         Ok(None)
     }
 
-    fn walk(&self, folder: &str, obeys_ignores: bool, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
+    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
         let entries: Vec<_> =
             self.state().under(folder).map(|(path, bytes)| (path.clone(), bytes.is_none())).collect();
-        let (mut entered, mut rules) = (std::collections::HashSet::from([folder]), HashMap::new());
+        let mut entered = std::collections::HashSet::from([folder]);
         for (path, is_folder) in &entries {
-            let above = std::iter::successors(Some(split(path).0), |above| {
-                (!above.is_empty()).then(|| split(above).0)
-            });
-            let places =
-                IGNORE_FILES.into_iter().flat_map(|name| above.clone().map(move |above| (above, name)));
-            let mut verdicts = places.filter_map(|(above, name)| {
-                let verdict = rules
-                    .entry((above, name))
-                    .or_insert_with(|| self.rules(above, name))
-                    .matched(path, *is_folder);
-                (!verdict.is_none()).then(|| verdict.is_ignore())
-            });
-            if entered.contains(split(path).0) && !(obeys_ignores && verdicts.next() == Some(true)) {
+            if entered.contains(split(path).0) {
                 match visit(path, if *is_folder { Met::Folder } else { Met::File }) {
                     Next::Stop => return,
                     Next::Go if *is_folder => _ = entered.insert(path),

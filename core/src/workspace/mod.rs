@@ -18,6 +18,8 @@
 #[cfg(feature = "tools")]
 mod agent;
 mod backend;
+mod blob;
+mod cells;
 mod checks;
 mod codec;
 mod databases;
@@ -26,8 +28,10 @@ mod diff;
 mod disk;
 mod draft;
 mod edit;
+mod gather;
 mod globs;
 mod handle;
+mod ignores;
 mod index;
 mod lineage;
 mod log;
@@ -41,8 +45,6 @@ mod options;
 mod patch;
 mod paths;
 mod perform;
-#[cfg(feature = "tools")]
-mod placeholder;
 mod policy;
 mod queries;
 mod read;
@@ -61,11 +63,13 @@ mod undo;
 mod write;
 
 #[cfg(feature = "tools")]
-pub(crate) use agent::Written;
+pub(crate) use agent::{Committed, View, Written};
 #[cfg(feature = "tools")]
-pub(crate) use draft::Draft;
+pub(crate) use draft::{Base, Draft};
 pub use handle::Workspace;
 pub use lsp::{ApplyLsp, LspWorkspaceEdit};
+#[cfg(feature = "tools")]
+pub(crate) use notebook::is_notebook;
 #[cfg(feature = "tools")]
 pub(crate) use operations::OperationFields;
 pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
@@ -73,8 +77,8 @@ pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub use patch::ApplyPatch;
 #[cfg(feature = "store")]
 pub use queries::*;
-#[cfg(feature = "tools")]
-pub(crate) use record::FileHeader;
 pub use results::*;
+#[cfg(feature = "tools")]
+pub(crate) use search::Listing;
 
 pub use crate::writes::{Durability, OnConflict};

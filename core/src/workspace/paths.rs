@@ -7,8 +7,11 @@ use std::path::{Component, Path};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::backend::{Met, Next};
 use super::globs;
+use super::ignores::Ignores;
 use super::policy::{Use, unlikely_name};
 use super::refusals::{self, about, refused};
 use super::rules::Rules;
@@ -30,6 +33,13 @@ pub(super) enum Last {
     Itself,
 }
 
+/// Whether a name that is not there stands for one that is, in another Unicode form. Nobody can see the difference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Any,
+    Exact,
+}
+
 pub(super) struct Resolved {
     /// From the root, through no link.
     pub(super) path: String,
@@ -42,7 +52,7 @@ pub(super) struct Resolved {
 
 impl Rules {
     pub(super) fn resolve(&self, sent: &str, usage: Use) -> Result<Resolved> {
-        self.resolve_among(sent, usage, Last::Target, &|path| self.backend.node(path))
+        self.resolve_among(sent, usage, (Last::Target, Form::Any), &|path| self.backend.node(path))
     }
 
     /// The same among the nodes that `look` tells of.
@@ -50,7 +60,7 @@ impl Rules {
         &self,
         sent: &str,
         usage: Use,
-        last: Last,
+        (last, form): (Last, Form),
         look: &dyn Fn(&str) -> io::Result<Node>,
     ) -> Result<Resolved> {
         check_spelling(sent)?;
@@ -74,6 +84,7 @@ impl Rules {
                     continue;
                 }
                 _ => {
+                    let name = if form == Form::Any { in_form_there(&at, name, look) } else { name };
                     self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
                     let Node::Link(target) = at.node.clone() else { continue };
                     if ahead.is_empty() && last == Last::Itself {
@@ -187,10 +198,38 @@ impl Rules {
             .root()
             .map(|root| format!(" {}", quote_path(&root.to_string_lossy())))
             .unwrap_or_default();
+        let hint =
+            self.by_last_names(sent).map(|path| format!(" The nearest path is {}.", quote_path(&path)));
+        let hint = hint.unwrap_or_default();
         refused(
             sent,
-            format_args!("leads outside the root{root}. Send a path from the root, to a file under it."),
+            format_args!(
+                "leads outside the root{root}.{hint} Send a path from the root, to a file under it."
+            ),
         )
+    }
+
+    /// The path under the root that the last names of one outside it spell, as when a model takes the root for `/workspace`.
+    fn by_last_names(&self, sent: &str) -> Option<String> {
+        let rests =
+            sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
+        let places = rests
+            .filter(|rest| !rest.starts_with(['/', '.']))
+            .take(32)
+            .filter_map(|rest| self.resolve(rest, Use::Read).ok());
+        let is_near = |at: &Resolved| {
+            at.node != Node::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
+        };
+        places.filter(is_near).min_by_key(|at| at.node == Node::Absent).map(|at| at.path)
+    }
+
+    /// What is left of a new path that starts with the root's own last names, and how many those are.
+    pub(super) fn past_root<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
+        let (root, ends) =
+            (self.backend.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
+        ends.filter(|((end, _), _)| root.ends_with(&at.path[..*end]))
+            .last()
+            .map(|((end, _), count)| (&at.path[end + 1..], count))
     }
 
     /// Refuses unless a file stands at `at`, or a link that is taken as itself.
@@ -214,18 +253,19 @@ impl Rules {
     }
 
     /// Up to three paths whose names, and then whose folders, are most like those of `path`.
-    fn nearest(&self, path: &str) -> Vec<String> {
+    pub(super) fn nearest(&self, path: &str) -> Vec<String> {
+        let (sent, path) = (path, &path.replace('\\', "/"));
         let parts = |path: &str| [split(path).0, split(path).1].map(|part| cut(part, 200).to_lowercase());
         let ([folder, name], found) = (parts(path), Mutex::new(Vec::new()));
         let compare_under = |start: &str| {
             let compared = AtomicUsize::new(0);
-            self.backend.walk(start, true, &|other, met| {
+            Ignores::new(&*self.backend).walk(start, &|other, met| {
                 if self.policy.hides(other, met == Met::Folder) {
                     return Next::Skip;
                 }
                 let [other_folder, other_name] = parts(other);
                 let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
-                if matches!(met, Met::File | Met::Folder) && likeness >= 0.65 && other != path {
+                if matches!(met, Met::File | Met::Folder | Met::Link) && likeness >= 0.65 && other != sent {
                     let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
                     found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
                 }
@@ -269,7 +309,7 @@ impl DeniedFiles {
     pub(super) fn include(&self, rules: &Rules, shared: Option<Identity>) -> bool {
         let find = || {
             let found = Mutex::new(HashSet::new());
-            rules.backend.walk("", false, &|path, met| {
+            rules.backend.walk("", &|path, met| {
                 if met == Met::File && rules.policy.denies(path, false) {
                     let identity = rules.backend.measure(path).ok().and_then(|(_, identity)| identity);
                     found.lock().unwrap_or_else(PoisonError::into_inner).extend(identity);
@@ -296,6 +336,15 @@ impl Resolved {
         let mut names = self.path.get(self.new_from..).unwrap_or_default().split('/');
         names.find_map(unlikely_name).map_or(Ok(()), |objection| Err(refused(sent, objection)))
     }
+}
+
+/// The name, or else its composed or decomposed form if that is in the folder.
+fn in_form_there(folder: &Resolved, name: String, look: &dyn Fn(&str) -> io::Result<Node>) -> String {
+    let is_there = |name: &String| look(&join(&folder.path, name)).is_ok_and(|node| node != Node::Absent);
+    if name.is_ascii() || folder.node != Node::Folder || is_there(&name) {
+        return name;
+    }
+    [name.nfc().collect(), name.nfd().collect()].into_iter().find(is_there).unwrap_or(name)
 }
 
 fn check_spelling(sent: &str) -> Result<()> {

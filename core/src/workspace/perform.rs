@@ -6,10 +6,10 @@ use super::codec::BOM;
 use super::draft::Draft;
 use super::notebook::Notebook;
 use super::operations::{AddCell, Operation, RemoveCell};
-use super::paths::{Last, Resolved};
+use super::paths::{Form, Last, Resolved};
 use super::queries::Cell;
 use super::refusals::about;
-use crate::change::endings::with_endings_of;
+use crate::change::endings::{has_cr_endings, with_cr, with_endings_of};
 use crate::fs::tree::{Node, Snapshot, split};
 use crate::plan::{check_any_edits, check_sha256};
 use crate::text::quote::quote_path;
@@ -75,12 +75,14 @@ impl Draft<'_> {
                 self.edit(entry, request, expected)
             }
             Operation::Write(request) => self.write(sent, &request.text, expected),
+            Operation::Move(request) if expected.is_none() => self.shift(sent, Some(&request.to)),
             Operation::Move(request) => {
                 let entry = self.file(sent, Last::Itself, expected)?;
                 self.relocate(entry, &request.to)
             }
             Operation::Delete(_) => {
                 let entry = self.file(sent, Last::Itself, expected)?;
+                self.entries[entry].is_dropped |= expected.is_none();
                 self.delete(entry)
             }
             Operation::AddCell(AddCell { text, cell_type, before, .. }) => {
@@ -132,7 +134,7 @@ impl Draft<'_> {
     }
 
     pub(super) fn write_new(&mut self, sent: &str, at: &Resolved, text: &str) -> Result<()> {
-        at.expect_room(sent)?;
+        self.expect_room(sent, at)?;
         let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.to_owned())?;
         self.create(&at.path, Snapshot { bytes: bytes.into(), ..Snapshot::default() }).map(drop)
     }
@@ -143,17 +145,25 @@ impl Draft<'_> {
         let codec = self.rules.encodings.codec(file.path(), &file.now().bytes);
         let old = codec.decode(&file.now().bytes)?;
         let text = text.strip_prefix(BOM).filter(|_| !codec.bom.is_empty()).unwrap_or(text);
-        let text = if self.rules.line_endings == LineEndings::Exact {
-            text.into()
-        } else {
-            with_endings_of(&old, None, text)
+        let text = match self.rules.line_endings {
+            LineEndings::Exact => text.into(),
+            _ if has_cr_endings(&old) => with_cr(text).into(),
+            _ => with_endings_of(&old, None, text),
         };
         let bytes = codec.encode(text.into_owned())?;
         self.replace(entry, bytes.into(), None)
     }
 
     pub(super) fn relocate(&mut self, entry: usize, to: &str) -> Result<()> {
-        let at = self.resolve(to, Last::Itself)?;
+        let mut at = self.resolve(to, Last::Itself)?;
+        if at.path == self.entries[entry].path() {
+            // The move may be from one Unicode form of the name to another.
+            at = self
+                .resolve_in(to, Last::Itself, Form::Exact)
+                .ok()
+                .filter(|exact| split(&exact.path).0 == split(&at.path).0)
+                .unwrap_or(at);
+        }
         let rest = match at.node {
             Node::Absent => None,
             Node::File if self.respells(entry, &at) => None,
@@ -164,7 +174,7 @@ impl Draft<'_> {
                 quote_path(self.entries[entry].path())
             )),
         };
-        rest.map_or_else(|| at.expect_room(to), |rest| Err(about(Reason::AlreadyExists, to, rest)))?;
+        rest.map_or_else(|| self.expect_room(to, &at), |rest| Err(about(Reason::AlreadyExists, to, rest)))?;
         let link = &self.entries[entry];
         if link.found.is_link
             && !link.now().bytes.starts_with(b"/")

@@ -101,6 +101,7 @@ pub(super) fn unlikely_name(name: &str) -> Option<String> {
         b"file:" => "it is part of a URI",
         [b' ', ..] | [.., b' '] | [b'"', .., b'"'] | [b'`', .., b'`'] => "it has a space or quotes around it",
         [letter, b':'] if letter.is_ascii_alphabetic() => "a drive lies outside the root",
+        [b'*', b'*', ..] | [.., b'*'] => "it has stars around it",
         _ if name.contains('\\') => "folders are separated by `/`",
         _ if name.contains(char::is_control) => "it has a control character",
         _ => return None,

@@ -62,6 +62,11 @@ pub struct ListFiles {
     pub limit: Option<usize>,
     /// Go on after this path.
     pub after: Option<String>,
+    /// False for the folder's own entries only, its folders among them. Default: true.
+    pub recursive: Option<bool>,
+    /// List ignored files too.
+    #[serde(default)]
+    pub ignored: bool,
 }
 
 /// Searches the files that a list would show.

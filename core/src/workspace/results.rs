@@ -30,7 +30,7 @@ pub struct FileSummary {
 }
 
 /// A page of files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileList {
@@ -38,7 +38,13 @@ pub struct FileList {
     pub total: usize,
     /// This page, by path.
     pub files: Vec<FileSummary>,
-    /// Any folders that could not be read.
+    /// The symlinks among them, which are not followed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<String>,
+    /// The folders among them, if the list is not recursive.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
+    /// Any folders that could not be read, and why a list is empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }
@@ -64,7 +70,7 @@ pub struct FileMatches {
     pub total: usize,
     /// The first of them, by path and offset.
     pub matches: Vec<FileMatch>,
-    /// Any files that could not be searched, binary ones aside.
+    /// Any files that could not be searched, binary ones aside, and why nothing was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
 }

@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::backend::{Met, Next};
 use super::draft::{Draft, Entry};
+use super::ignores::Ignores;
 use super::options::Syntax;
 use super::paths::DeniedFiles;
 use super::rules::Rules;
@@ -111,7 +112,7 @@ impl Rules {
             let text = with_lf(&text);
             Some((path.to_owned(), line_and_column(&text, *occurrences(&text, &old, 1).first()?)))
         };
-        self.backend.walk(start, true, &|path, met| match met {
+        Ignores::new(&*self.backend).walk(start, &|path, met| match met {
             _ if !spend(&entries, 1) => Next::Stop,
             _ if self.policy.hides(path, met == Met::Folder) || path != start && is_done(path) => Next::Skip,
             Met::File => {

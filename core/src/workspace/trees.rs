@@ -18,7 +18,10 @@ impl Draft<'_> {
             let entry = self.open(sent, &at, Last::Itself)?;
             return match to {
                 Some(to) => self.relocate(entry, to),
-                None => self.delete(entry),
+                None => {
+                    self.entries[entry].is_dropped = true;
+                    self.delete(entry)
+                }
             };
         }
         let target =
@@ -32,7 +35,10 @@ impl Draft<'_> {
                         "exists, or lies inside the folder that is to move. Choose another path.",
                     ));
                 }
-                target => target.map(|(_, target)| target.path),
+                Some((to, target)) => {
+                    Some(self.expect_room(to.trim_end_matches('/'), &target).map(|()| target.path)?)
+                }
+                None => None,
             };
         let (files, folders) = self.under(&at.path);
         for path in files {
@@ -40,6 +46,10 @@ impl Draft<'_> {
                 &path,
                 target.as_ref().map(|target| format!("{target}{}", &path[at.path.len()..])).as_deref(),
             )?;
+        }
+        if let Some(target) = target {
+            let moved = folders.iter().map(|folder| format!("{target}{}", &folder[at.path.len()..]));
+            self.made_folders.extend(moved.chain([target.clone()]));
         }
         self.removed_folders.extend(folders.into_iter().chain([at.path]));
         Ok(())
@@ -57,7 +67,7 @@ impl Draft<'_> {
     /// All that the draft has under a folder, whatever ignore files say: the folders second.
     fn under(&self, folder: &str) -> (BTreeSet<String>, Vec<String>) {
         let found = Mutex::new((BTreeSet::new(), Vec::new()));
-        self.rules.backend.walk(folder, false, &|path, met| {
+        self.rules.backend.walk(folder, &|path, met| {
             let (files, folders) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
             match met {
                 Met::Folder => folders.push(path.to_owned()),
