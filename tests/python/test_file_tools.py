@@ -277,7 +277,7 @@ def test_the_editor_takes_calls_as_models_send_them(holding):
     assert call(command="view", path=".").splitlines()[1:] == ["./d/", "./d/a", "./d/e/"]
     call(command="insert", path="d/a", insert_line=2, new_str="2.5")
     call(command="insert", path="d/a", insert_line=4, insert_text="four\n")
-    call(command="str_replace", path="d/a", old_str="2.5\n", new_str="half", view_range="")
+    call(command="str_replace", path="d/a", old_str="2.5\n", new_str="half\n", view_range="")
     assert texts(model.workspace)["d/a"] == "one\rtwo\nhalf\nthree\nfour"
     call(command="create", path="b", file_text="b\n")
     call(command="insert", path="b", insert_line=0, insert_text="a")

@@ -4,14 +4,21 @@ use std::cell::RefCell;
 
 use serde::Serialize;
 
-use super::books::{Offer, Seen};
+use super::books::{Guard, Offer};
 use super::deed::{Deed, Job, Voice};
+use super::file_guards::check_draft;
 use super::operation::{Context, Output};
-use super::said;
+use super::{file_writes, said};
 use crate::json::name_of;
 use crate::text::quote::quote_path;
-use crate::workspace::{Draft, FileHeader, OnConflict, Operation, WriteFile, WriteOptions};
-use crate::{AnyEdit, Edit, Error, Reason, Result};
+use crate::workspace::{Committed, Draft, Operation, WriteOptions};
+use crate::{Error, Reason, Result};
+
+/// A suggestion that is being taken.
+pub(super) struct Accepted<'a> {
+    pub(super) id: &'a str,
+    pub(super) guards: &'a [Guard],
+}
 
 impl Context<'_> {
     pub(super) fn act(&self, deed: Deed, voice: Voice, options: WriteOptions) -> Result<Output> {
@@ -21,18 +28,30 @@ impl Context<'_> {
             ..options
         };
         let job = Job { deed, voice, options };
-        let refusal = match self.attempt(&job, &job.deed, &[], None) {
+        let refusal = match self.attempt(&job, &job.deed, None, None) {
             Err(refusal) => refusal,
             done => return done,
         };
+        if job.voice == Voice::Patch && !self.session()?.choices.offers_read {
+            // It reads by other tools, which we never hear of. It has now been told.
+            let changed = refusal.problems().iter().filter(|problem| problem.reason == Reason::FileChanged);
+            for (path, _) in
+                changed.filter_map(|problem| self.workspace().ok()?.locate(problem.path.as_ref()?).ok())
+            {
+                self.session()?.books().files.remove(&path);
+            }
+        }
         let Some(corrected) = job.deed.corrected(&refusal).map(|deed| Job { deed, ..job.clone() }) else {
             return Err(refusal);
         };
         if let Some(adjusted) = self.adjustment(&refusal) {
-            return self.attempt(&corrected, &job.deed, &[], Some(adjusted)).or(Err(refusal));
+            return self.attempt(&corrected, &job.deed, None, Some(adjusted)).or(Err(refusal));
         }
-        let hash = |path: &String| Some((path.clone(), self.sha256_of(path)?));
-        let guards = refusal.problems().iter().filter_map(|problem| hash(problem.path.as_ref()?)).collect();
+        let guard = |sent: &String| {
+            let (path, sha256) = (self.workspace().ok()?.locate(sent).ok()?.0, self.sha256_of(sent)?);
+            Some(Guard { path, base: sha256.clone(), sha256 })
+        };
+        let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?)).collect();
         Err(self.offering(refusal, Offer::Files(corrected, guards)))
     }
 
@@ -59,12 +78,12 @@ impl Context<'_> {
         refusal
     }
 
-    /// `identity` is what makes a resend the same, and `guards` are hashes that files must still have.
+    /// `identity` is what makes a resend the same.
     pub(super) fn attempt(
         &self,
         job: &Job,
         identity: &impl Serialize,
-        guards: &[(String, String)],
+        accepted: Option<&Accepted<'_>>,
         note: Option<String>,
     ) -> Result<Output> {
         let (workspace, session) = (self.workspace()?, self.session()?);
@@ -75,7 +94,8 @@ impl Context<'_> {
             if job.voice == Voice::Memory {
                 draft.search_budget.set([0; 2]);
             }
-            for (path, sha256) in guards {
+            let guards = accepted.map_or(&[][..], |accepted| accepted.guards);
+            for Guard { path, sha256, .. } in guards {
                 if draft.peek(path)?.is_none_or(|(_, now)| now != *sha256) {
                     let message = format!(
                         "{} has changed since that suggestion was made. Send your edit again.",
@@ -84,13 +104,15 @@ impl Context<'_> {
                     return Err(Error::of_file(Reason::FileChanged, path, message));
                 }
             }
-            self.draft(draft, job)?;
-            if matches!(job.deed, Deed::Undo { .. }) { Ok(()) } else { draft.refuse_placeholders() }
+            file_writes::draft(self, draft, job, guards)?;
+            check_draft(draft, job, session)
         };
         let (is_whole, surprising) =
             (matches!(job.deed, Deed::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
-        let then = |change, files: &[FileHeader]| {
-            _ = surprising.replace(session.books().wrote(change, files, is_whole))
+        let then = |committed: &Committed<'_>| {
+            let mut books = session.books();
+            accepted.into_iter().for_each(|accepted| books.accepted(accepted.id, committed));
+            surprising.replace(books.wrote(committed, is_whole));
         };
         let mut written = workspace.act(&job.options, &("tool", identity), plan, then)?;
         let warn = |path: String| {
@@ -102,97 +124,4 @@ impl Context<'_> {
         written.receipt.warnings.extend(note.into_iter().chain(surprising.take().into_iter().map(warn)));
         Ok(said::written(job, written))
     }
-
-    fn draft(&self, draft: &mut Draft<'_>, job: &Job) -> Result<()> {
-        let session = self.session()?;
-        let numbered = |sent: &str| {
-            self.workspace().ok()?.locate(sent).ok().and_then(|(path, _)| session.books().numbered(&path))
-        };
-        match &job.deed {
-            Deed::Operation(Operation::Edit(request)) => {
-                let has_offsets =
-                    request.edits.iter().any(|edit| !matches!(edit, AnyEdit::Edit(Edit::String(_))));
-                let is_idle = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.old_string == edit.new_string);
-                if !request.edits.is_empty() && request.edits.iter().all(is_idle) {
-                    return Err(Error::invalid(
-                        "The old and the new text are the same. Send the text as it should become.",
-                    ));
-                }
-                let mut request = request.clone();
-                if has_offsets && request.expected_sha256.is_none() {
-                    (request.expected_sha256, request.on_conflict) =
-                        (numbered(&request.path).map(|seen| seen.sha256), OnConflict::Rebase);
-                }
-                request.on_conflict = self.on_conflict.unwrap_or(request.on_conflict);
-                draft.perform_all(&[Operation::Edit(request)])
-            }
-            Deed::Operation(Operation::Write(request)) if request.expected_sha256.is_none() => {
-                let there = draft.peek(&request.path)?;
-                if let Some((path, sha256)) = &there {
-                    may_replace(&request.path, sha256, session.books().files.get(path), job.voice)?;
-                }
-                draft.perform_all(&[Operation::Write(WriteFile {
-                    expected_sha256: there.map(|(_, sha256)| sha256),
-                    ..request.clone()
-                })])
-            }
-            Deed::Operation(operation) => draft.perform_all(std::slice::from_ref(operation)),
-            Deed::Patch(request) => draft.perform_patch(request),
-            Deed::Insert { path, after, lines } => match numbered(path) {
-                Some(Seen { has_two_numberings: true, .. }) => {
-                    let message = format!(
-                        "{} was changed by someone else, so line {after} is in doubt. View it again.",
-                        quote_path(path)
-                    );
-                    Err(Error::of_file(Reason::FileChanged, path, message))
-                }
-                seen => draft
-                    .insert_lines(path, *after, lines, seen.as_ref().map(|seen| &*seen.sha256))
-                    .map_err(|refusal| refusal.in_file(path)),
-            },
-            Deed::Shift { path, to } => draft.shift(path, to.as_deref()),
-            Deed::Undo { change: Some(change), .. } => draft.undo(Some(*change)),
-            Deed::Undo { path, .. } => {
-                // A model that has written takes back only its own work, unless it names a change.
-                let own = session.books().changes.clone();
-                let path = path
-                    .as_ref()
-                    .map(|path| self.workspace()?.locate(path))
-                    .transpose()?
-                    .map(|(path, _)| path);
-                let change = draft
-                    .latest_standing(|change| own.is_empty() || own.contains(&change), path.as_deref())?;
-                let none =
-                    || Error::unchanged(Reason::ChangeNotFound, "No change of yours is left to undo there.");
-                draft.undo(Some(change.ok_or_else(none)?))
-            }
-        }
-    }
-}
-
-fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: Voice) -> Result<()> {
-    let [read, edit] =
-        if voice == Voice::Own { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
-    let (reason, state) = match seen {
-        _ if voice == Voice::Memory => {
-            let message = format!(
-                "{} already exists. Change it with `str_replace` or `insert`, or `delete` it first.",
-                quote_path(sent)
-            );
-            return Err(Error::of_file(Reason::AlreadyExists, sent, message));
-        }
-        Some(seen) if seen.was_read && seen.sha256 != sha256 => {
-            (Reason::FileChanged, "has changed since you read it")
-        }
-        Some(Seen { unread_from: None, .. }) => return Ok(()),
-        Some(Seen { was_read: true, .. }) => {
-            (Reason::ExpectedSha256Required, "exists, and you have not read all of it as it is now")
-        }
-        _ => (Reason::ExpectedSha256Required, "exists, and you have not read it"),
-    };
-    let message = format!(
-        "{} {state}. Read it with {read} before you replace it, or change part of it with {edit}.",
-        quote_path(sent)
-    );
-    Err(Error::of_file(reason, sent, message))
 }

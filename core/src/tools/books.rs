@@ -1,35 +1,33 @@
 //! What a toolbox remembers for its model, so that the model need not.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::deed::Job;
-use crate::store::EditApp;
-use crate::workspace::FileHeader;
+use super::seen::Seen;
+use crate::Cause;
+use crate::store::{EditApp, OnConflict};
+use crate::workspace::{Base, Committed};
 use crate::writes::fingerprint;
-use crate::{Cause, TextWindow};
 
 /// How many refusals' suggestions can still be accepted.
 const MOST_OFFERS: usize = 32;
 
-/// A file as the model last saw it, or left it.
-#[derive(Clone)]
-pub(super) struct Seen {
-    pub(super) sha256: String,
-    /// How much of that text, from its start, the model has been shown; none if all.
-    pub(super) unread_from: Option<usize>,
-    /// Whether it has been shown any of it, and has not only edited it.
-    pub(super) was_read: bool,
-    /// Whether it has been shown line numbers of two texts, between which someone else wrote.
-    pub(super) has_two_numberings: bool,
-}
-
 /// A refused call with its suggestions in place.
 #[derive(Clone)]
 pub(super) enum Offer {
-    /// With the path and the SHA-256 of each file that they were made for.
-    Files(Job, Vec<(String, String)>),
+    Files(Job, Vec<Guard>),
     App(EditApp),
+}
+
+/// A file that a suggestion was made for.
+#[derive(Clone, serde::Serialize)]
+pub(super) struct Guard {
+    pub(super) path: String,
+    /// Its SHA-256 then, and the one that it must have: that, or what other suggestions have made of it since.
+    pub(super) base: String,
+    pub(super) sha256: String,
 }
 
 #[derive(Default)]
@@ -76,35 +74,24 @@ impl std::fmt::Debug for Session {
 }
 
 impl Books {
-    /// `window` is none for a notebook's cell, whose offsets are not the file's.
-    pub(super) fn showed(&mut self, path: &str, sha256: &str, window: Option<&TextWindow>) {
-        let known = self
-            .files
-            .get(path)
-            .filter(|seen| seen.sha256 == sha256)
-            .map_or(Some(0), |seen| seen.unread_from);
-        let unread_from = match (known, window) {
-            (Some(from), Some(window)) if window.offset <= from => {
-                window.next_offset.map(|next| next.max(from))
-            }
-            _ => known,
-        };
-        self.files.insert(
-            path.to_owned(),
-            Seen { sha256: sha256.to_owned(), unread_from, was_read: true, has_two_numberings: false },
-        );
+    /// Notes that these of a file's `size` bytes were shown.
+    pub(super) fn showed(&mut self, path: &str, sha256: &str, shown: &Range<usize>, size: usize) {
+        self.glimpsed(path, sha256.to_owned()).show(shown, size);
     }
 
-    /// Notes that a search showed some lines with their numbers.
-    pub(super) fn glimpsed(&mut self, path: &str, sha256: String) {
-        let seen = self.files.get(path);
-        if seen.is_none_or(|seen| seen.sha256 != sha256) {
-            let was_read = seen.is_some_and(|seen| seen.was_read);
-            self.files.insert(
-                path.to_owned(),
-                Seen { sha256, unread_from: Some(0), was_read, has_two_numberings: was_read },
-            );
+    /// Notes that some lines were shown with their numbers, as by a search.
+    pub(super) fn glimpsed(&mut self, path: &str, sha256: String) -> &mut Seen {
+        let seen = self.files.entry(path.to_owned()).or_insert_with(|| Seen::unread(sha256.clone(), None));
+        if seen.sha256 != sha256 {
+            *seen = Seen::unread(sha256, Some(seen));
         }
+        seen
+    }
+
+    /// The text that each file's line numbers are of.
+    pub(super) fn bases(&self) -> impl Iterator<Item = (String, Base)> {
+        let base = |seen: &Seen| Base { sha256: seen.sha256.clone(), is_in_doubt: seen.has_missed_changes };
+        self.files.iter().chain(&self.before_them).map(move |(path, seen)| (path.clone(), base(seen)))
     }
 
     /// The text that a call's line numbers and offsets are of.
@@ -124,35 +111,59 @@ impl Books {
     }
 
     /// Notes a change, and gives those of its files that others had changed since the model saw them.
-    pub(super) fn wrote(&mut self, change: u64, files: &[FileHeader], is_whole: bool) -> Vec<String> {
-        self.changes.insert(change);
+    pub(super) fn wrote(&mut self, committed: &Committed<'_>, is_whole: bool) -> Vec<String> {
+        self.changes.insert(committed.change());
+        let files = committed.files();
         let before: Vec<_> =
             files.iter().map(|file| file.paths()[0].and_then(|path| self.files.remove(path))).collect();
         let mut surprising = Vec::new();
-        for (file, seen) in files.iter().zip(before) {
+        for (number, (file, seen)) in files.iter().zip(before).enumerate() {
             let ([_, Some(path)], [old, Some(new)]) = (file.paths(), file.hashes()) else { continue };
             if let Some(seen) = seen.clone().filter(|_| self.under_way > 0) {
                 self.before_them.entry(path.to_owned()).or_insert(seen);
             }
-            let is_current = seen.as_ref().is_some_and(|seen| Some(&*seen.sha256) == old);
-            let knows_all =
-                is_whole || is_current && seen.as_ref().is_some_and(|seen| seen.unread_from.is_none());
-            let was_read = seen.as_ref().is_some_and(|seen| seen.was_read);
-            surprising.extend((was_read && !is_current).then(|| path.to_owned()));
-            let has_two_numberings = !is_whole
-                && seen.as_ref().is_some_and(|seen| seen.has_two_numberings || was_read && !is_current);
-            let unread_from = (!knows_all && old.is_some()).then_some(0);
-            self.files.insert(
-                path.to_owned(),
-                Seen {
-                    sha256: new.to_owned(),
-                    unread_from,
-                    was_read: was_read || unread_from.is_none(),
-                    has_two_numberings,
-                },
-            );
+            let now = match seen {
+                _ if is_whole || old.is_none() => Seen::whole(new.to_owned()),
+                Some(seen) if Some(&*seen.sha256) == old => {
+                    let is_partly_read = seen.was_read && !seen.unread.is_empty() && old != Some(new);
+                    let moved = is_partly_read.then(|| committed.follow(number, &seen.unread)).flatten();
+                    Seen { sha256: new.to_owned(), unread: moved.unwrap_or(seen.unread), ..seen }
+                }
+                seen => {
+                    let seen = seen.filter(|seen| seen.was_read);
+                    surprising.extend(seen.is_some().then(|| path.to_owned()));
+                    Seen::unread(new.to_owned(), seen.as_ref())
+                }
+            };
+            self.files.insert(path.to_owned(), now);
         }
         surprising
+    }
+
+    /// Keeps the other suggestions for a change's files open, once the one with this id has made that change.
+    pub(super) fn accepted(&mut self, id: &str, committed: &Committed<'_>) {
+        let others = self.offers.iter_mut().filter(|(own, _)| own != id);
+        let guards = others
+            .filter_map(|(_, offer)| if let Offer::Files(_, guards) = offer { Some(guards) } else { None });
+        for guard in guards.flatten() {
+            let own = committed.files().iter().find(|file| file.paths() == [Some(&*guard.path); 2]);
+            if let Some([Some(_), Some(after)]) =
+                own.map(|file| file.hashes()).filter(|[before, _]| *before == Some(&guard.sha256))
+            {
+                after.clone_into(&mut guard.sha256);
+            }
+        }
+    }
+
+    /// The same for an app, whose other suggestions are then merged.
+    pub(super) fn accepted_for_app(&mut self, id: &str, accepted: &EditApp) {
+        for (_, offer) in self.offers.iter_mut().filter(|(own, _)| own != id) {
+            if let Offer::App(request) = offer
+                && (&request.app, request.expected_version) == (&accepted.app, accepted.expected_version)
+            {
+                request.on_conflict = OnConflict::Rebase;
+            }
+        }
     }
 
     /// Keeps an offer, and gives its id. That is not a count, so that one from before a restart names no other.

@@ -327,9 +327,11 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         name: "search_files",
         access: Access::Read,
         method: Some(on_workspace!(search_files)),
-        tool: reading!(
+        tool: speaking!(
+            Files,
             "Find text in files, as grep does.",
-            files::SearchFiles,
+            |generator| requiring::<files::SearchFiles>(generator, "query"),
+            input::read,
             files::search_files,
             FileMatches
         ),
@@ -338,11 +340,13 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         name: "edit_file",
         access: Access::Write,
         method: Some(on_file!(edit_file)),
-        tool: writing!(
+        tool: speaking!(
             Files,
             "Replace text in a file: all edits in order, or none. Copy each old_string exactly, with enough around it to match once.",
             |generator| requiring::<files::EditFile>(generator, "edits"),
-            files::edit_file
+            files::read_edit,
+            files::edit_file,
+            Changed
         ),
     },
     Operation {
@@ -360,7 +364,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         name: "move_file",
         access: Access::Write,
         method: Some(on_file!(move_file)),
-        tool: writing!(Files, "Move or rename a file.", of::<files::MoveFile>, files::move_file),
+        tool: writing!(Files, "Move or rename a file or folder.", of::<files::MoveFile>, files::move_file),
     },
     Operation {
         name: "delete_file",
@@ -394,8 +398,8 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         )),
         tool: writing!(
             Provider,
-            "Change files by a patch, all or none. Format:\n*** Begin Patch\n*** Update File: path\n@@ a line above the \
-                place\n kept line\n-removed\n+added\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch\nGive three kept lines \
+            "Change files by a patch, all or none. Format:\n*** Begin Patch\n*** Update File: path\n@@ first line of \
+                its function\n kept line\n-removed\n+added\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch\nGive three kept lines \
                 around each change. A unified diff works too.",
             |generator| requiring::<patch_tool::Call>(generator, "patch"),
             patch_tool::apply_patch

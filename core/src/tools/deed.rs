@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::wording::Terms;
 use crate::workspace::{ApplyPatch, Operation, WriteOptions};
-use crate::{AnyEdit, Edit, Error};
+use crate::{AnyEdit, Error};
 
 /// Its JSON tells a resend from a new call.
 #[derive(Clone, Serialize)]
@@ -80,17 +80,4 @@ pub(super) fn with_suggestions<E>(
         *edits.get_mut(problem.index)? = convert(problem.suggestion.clone()?)?;
     }
     (refusal.problem_count() > 0 && refusal.problem_count() == refusal.problems().len()).then_some(edits)
-}
-
-/// Gives back the final newline that a model drops when it replaces whole lines, which would glue the
-/// next line on. To join lines it sends the same text without the newline, or a space in its place.
-pub(super) fn end_lines(edit: &mut AnyEdit) {
-    if let AnyEdit::Edit(Edit::String(edit)) = edit
-        && let Some(old) = edit.old_string.strip_suffix('\n').map(|old| old.trim_end_matches('\r'))
-        && !old.trim().is_empty()
-        && edit.new_string != old
-        && edit.new_string.ends_with(|last: char| !last.is_whitespace())
-    {
-        edit.new_string.push_str(&edit.old_string[old.len()..]);
-    }
 }

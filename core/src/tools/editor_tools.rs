@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::deed::{Deed, Voice, end_lines};
+use super::deed::{Deed, Voice};
 use super::operation::{Context, Output};
+use super::show::lines_of;
 use crate::fs::tree::Node;
 use crate::input::{self, Mode, Value};
 use crate::text::quote::quote_path;
@@ -151,11 +152,7 @@ fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
         }
         Command::StrReplace => {
             let old = required(call.old_str, "old_str")?;
-            if old.is_empty() {
-                return Err(Error::invalid("`old_str` is empty. Send the text to replace, or use `insert`."));
-            }
-            let mut edit = AnyEdit::from(StringEdit::new(old, call.new_str.unwrap_or_default()));
-            end_lines(&mut edit);
+            let edit = AnyEdit::from(StringEdit::new(old, call.new_str.unwrap_or_default()));
             Deed::Operation(Operation::Edit(EditFile::new(path, [edit])))
         }
         Command::Insert => {
@@ -180,17 +177,8 @@ fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
 fn view(context: &Context<'_>, sent: String, range: &[i64], voice: Voice) -> Result<Output> {
     let (path, node) = context.workspace()?.locate(&sent)?;
     if node == Node::Folder || voice == Voice::Memory && path == MEMORIES {
-        return context.survey(&sent, &path, node == Node::Folder, voice);
+        return context.survey(&sent, node == Node::Folder, voice);
     }
-    let (start_line, end_line) = match *range {
-        [] | [0, 0] => (None, None),
-        [first] | [first, -1] if first >= 0 => (Some(first.max(1) as usize), None),
-        [first, last] if first >= 0 && last >= first => (Some(first.max(1) as usize), Some(last as usize)),
-        _ => {
-            return Err(Error::invalid(
-                "`view_range` must be a first and a last line, from 1 and in that order; -1 is the end.",
-            ));
-        }
-    };
+    let [start_line, end_line] = lines_of(range)?;
     context.show(ReadFile { start_line, end_line, ..ReadFile::new(sent) }, voice)
 }

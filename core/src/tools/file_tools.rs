@@ -3,11 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::act::Accepted;
 use super::books::Offer;
-use super::deed::{Deed, Voice, end_lines};
+use super::deed::{Deed, Voice};
 use super::operation::{Context, Output};
+use super::show::lines_of;
 use super::store_tools;
-use crate::input::With;
+use crate::input::{self, Mode, Value, With, field_for};
 use crate::text::quote::quote;
 use crate::workspace::{self, Cell, OnConflict, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error, Result, StringEdit, Unit};
@@ -26,7 +28,8 @@ fn cell(cell: Option<Cell>, path: &str) -> Option<Cell> {
 pub(super) struct ReadFile {
     path: String,
     start_line: Option<usize>,
-    end_line: Option<usize>,
+    #[schemars(with = "Option<usize>")]
+    end_line: Option<i64>,
     /// In characters; only when told to.
     offset: Option<usize>,
     /// A notebook cell's id or index.
@@ -36,12 +39,32 @@ pub(super) struct ReadFile {
     length: Option<usize>,
     #[schemars(skip)]
     node: Option<String>,
+    /// A number of lines. Tools that take it count `offset` in lines too.
+    #[schemars(skip)]
+    limit: Option<usize>,
+    #[schemars(skip)]
+    view_range: Option<Vec<i64>>,
 }
 
 pub(super) fn read_file(context: &Context<'_>, request: ReadFile) -> Result<Output> {
     let ReadFile { path, start_line, end_line, offset, length, node, .. } = request;
     let cell = cell(request.cell, &path);
-    let (start_line, end_line, offset) = (set(start_line), set(end_line), set(offset));
+    let (mut start_line, mut offset) = (set(start_line), set(offset));
+    let mut end_line = match (set(end_line), set(request.limit)) {
+        (None | Some(-1), None) => None,
+        (Some(line), None) => Some(
+            usize::try_from(line)
+                .map_err(|_| Error::invalid("`end_line` must be a line from 1, or -1 for the last."))?,
+        ),
+        (None, Some(count)) => {
+            start_line = start_line.or(offset.take());
+            Some(start_line.unwrap_or(1).saturating_add(count - 1))
+        }
+        (Some(_), Some(_)) => return Err(Error::invalid("Send `end_line` or `limit`, not both.")),
+    };
+    if let Some(range) = set(request.view_range).filter(|_| start_line.or(end_line).is_none()) {
+        [start_line, end_line] = lines_of(&range)?;
+    }
     let read =
         workspace::ReadFile { path, offset, length, start_line, end_line, node, cell, unit: Unit::Codepoint };
     context.show(read, Voice::Own)
@@ -57,31 +80,52 @@ pub(super) struct ListFiles {
     after: Option<String>,
     #[schemars(skip)]
     limit: Option<usize>,
+    #[schemars(skip)]
+    recursive: Option<bool>,
 }
 
 pub(super) fn list_files(
     context: &Context<'_>,
-    ListFiles { path, glob, after, limit }: ListFiles,
+    ListFiles { path, glob, after, limit, recursive }: ListFiles,
 ) -> Result<Output> {
-    context.list(workspace::ListFiles { path, glob, after, limit: set(limit) })
+    context.list(workspace::ListFiles { path, glob, after, limit: set(limit), recursive, ignored: false })
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchFiles {
-    query: String,
+    query: Option<String>,
     /// A folder or file.
     path: Option<String>,
     glob: Option<String>,
-    #[serde(default)]
-    regex: bool,
+    #[schemars(with = "Option<bool>")]
+    regex: Option<Regex>,
     #[serde(default)]
     ignore_case: bool,
     #[schemars(skip)]
     limit: Option<usize>,
 }
 
+/// Roo sends the pattern itself under this name.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`regex` must be true or false.")]
+enum Regex {
+    Flag(bool),
+    Text(String),
+}
+
 pub(super) fn search_files(context: &Context<'_>, request: SearchFiles) -> Result<Output> {
     let SearchFiles { query, path, glob, regex, ignore_case, limit } = request;
+    let (query, regex) = match (query, regex.unwrap_or(Regex::Flag(false))) {
+        (Some(query), Regex::Flag(is_regex)) => (query, is_regex),
+        (None, Regex::Text(pattern)) => (pattern, true),
+        (Some(query), Regex::Text(word)) if word.is_empty() || word.eq_ignore_ascii_case("false") => {
+            (query, false)
+        }
+        (Some(query), Regex::Text(word)) if word == query || word.eq_ignore_ascii_case("true") => {
+            (query, true)
+        }
+        _ => return Err(Error::invalid("Send what to look for as `query`, and true or false as `regex`.")),
+    };
     context.search(workspace::SearchFiles { query, path, glob, regex, ignore_case, limit: set(limit) })
 }
 
@@ -113,6 +157,47 @@ pub(super) struct EditFile {
     on_conflict: Option<OnConflict>,
 }
 
+/// Other tools take the path in each edit, and an empty old text for an empty file.
+pub(super) fn read_edit(sent: &Value<'_>, mode: Mode) -> Result<With<EditFile, WriteOptions>> {
+    fn expanded<'a>(value: &Value<'a>) -> Value<'a> {
+        value.expand().unwrap_or_else(|| value.clone())
+    }
+    let is = |key: &str, field: &'static str| field_for(key, &[field], mode).is_some();
+    let refusal = match input::read_with::<AnyEdit, _, _>(sent, mode) {
+        Err(refusal) => refusal,
+        read => return read,
+    };
+    let (Value::Object(mut fields), mut paths) = (expanded(sent), Vec::new()) else { return Err(refusal) };
+    for (_, edits) in fields.iter_mut().filter(|(key, _)| is(key, "edits")) {
+        let Value::List(mut items) = expanded(edits) else { continue };
+        for item in &mut items {
+            let Value::Object(mut own) = expanded(item) else { continue };
+            paths.extend(own.extract_if(.., |(key, _)| is(key, "path")).map(|(_, path)| expanded(&path)));
+            *item = Value::Object(own);
+        }
+        *edits = Value::List(items);
+    }
+    let only = fields.iter().enumerate().find_map(|(at, (key, edits))| match edits {
+        Value::List(items) if is(key, "edits") && items.len() == 1 => Some((at, items[0].clone())),
+        _ => None,
+    });
+    let is_empty = |(key, old): &(String, Value<'_>)| {
+        is(key, "old_string") && matches!(expanded(old), Value::Text(old) if old.is_empty())
+    };
+    match only {
+        Some((at, Value::Object(own))) if own.iter().any(is_empty) => _ = fields.splice(at..=at, own),
+        _ if paths.is_empty() => return Err(refusal),
+        _ => {}
+    }
+    paths.extend(fields.extract_if(.., |(key, _)| is(key, "path")).map(|(_, path)| expanded(&path)));
+    paths.dedup_by(|a, b| matches!((a, b), (Value::Text(a), Value::Text(b)) if a == b));
+    if paths.len() > 1 {
+        return Err(Error::invalid("The edits name several files. Send one call for each, with its `path`."));
+    }
+    fields.extend(paths.pop().map(|path| ("path".to_owned(), path)));
+    input::read_with::<AnyEdit, _, _>(&Value::Object(fields), mode)
+}
+
 pub(super) fn edit_file(
     context: &Context<'_>,
     With(request, options): With<EditFile, WriteOptions>,
@@ -137,7 +222,6 @@ pub(super) fn edit_file(
             ));
         }
     }
-    edits.iter_mut().for_each(end_lines);
     let (on_conflict, cell) = (on_conflict.unwrap_or_default(), cell(request.cell, &path));
     let edit = workspace::EditFile {
         path,
@@ -253,10 +337,16 @@ pub(super) fn accept_suggestion(
             "No recent refusal gave the id {}. Send your edit again.",
             quote(&id)
         ))),
-        Some(Offer::App(request)) => Ok(Output::of_write(store_tools::edit_as_sent(context, &request)?)),
+        Some(Offer::App(request)) => {
+            let receipt = store_tools::edit_as_sent(context, &request)?;
+            if context.on_conflict != Some(OnConflict::Fail) {
+                context.session()?.books().accepted_for_app(id.trim(), &request);
+            }
+            Ok(Output::of_write(receipt))
+        }
         Some(Offer::Files(mut job, guards)) => {
             job.options.command_id = context.command_id(None, &id);
-            context.attempt(&job, &id, &guards, None)
+            context.attempt(&job, &id, Some(&Accepted { id: id.trim(), guards: &guards }), None)
         }
     }
 }

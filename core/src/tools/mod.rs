@@ -11,19 +11,25 @@
 //! ```
 
 mod act;
+mod artifacts;
 mod books;
 mod catalog;
 mod deed;
 mod definition;
 mod editor_tools;
+mod file_guards;
 mod file_tools;
+mod file_writes;
+mod listing;
 mod numbered;
 mod operation;
 mod outcome;
 mod patch_tool;
+mod placeholder;
 mod plain;
 mod said;
 mod schema;
+mod seen;
 mod show;
 #[cfg(not(target_family = "wasm"))]
 mod store_methods;

@@ -16,6 +16,9 @@ pub(super) struct Call {
     format: Option<PatchFormat>,
     #[schemars(skip)]
     operation: Option<FileOperation>,
+    /// The file of a patch that names none.
+    #[schemars(skip)]
+    path: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -42,25 +45,49 @@ pub(super) fn apply_patch(
     With(call, options): With<Call, WriteOptions>,
 ) -> Result<Output> {
     let request = match (call.patch.filter(|patch| !patch.is_empty()), call.operation) {
-        (Some(patch), None) => ApplyPatch { patch, format: call.format },
+        (Some(patch), None) => match call.path.filter(|path| !path.is_empty()) {
+            Some(path) => for_path(patch, path)?,
+            None => ApplyPatch { patch, format: call.format },
+        },
         (None, Some(operation)) => operation.as_patch()?,
         _ => return Err(Error::invalid("Send the whole patch as `patch`.")),
     };
     context.act(Deed::Patch(request), Voice::Patch, options)
 }
 
+/// A patch that came with a path: it names that file itself, or else it is that file's blocks or hunks.
+fn for_path(patch: String, path: String) -> Result<ApplyPatch> {
+    let parse = |patch: &str| parse_patch(patch, &PatchOptions::default());
+    match parse(&patch) {
+        Ok(all)
+            if all.iter().any(|own| own.path.trim_start_matches("./") == path.trim_start_matches("./")) =>
+        {
+            Ok(ApplyPatch::new(patch))
+        }
+        Ok(_) => Err(Error::unchanged(
+            Reason::InvalidPatch,
+            "The patch names another file than `path` does. Send it without `path`.",
+        )),
+        Err(_) if patch.lines().any(|line| line.trim_end().ends_with(" SEARCH")) => {
+            Ok(ApplyPatch::new(format!("{path}\n{patch}")))
+        }
+        Err(_) => FileOperation { kind: Kind::Update, path, diff: Some(patch), move_to: None }.as_patch(),
+    }
+}
+
 impl FileOperation {
     fn as_patch(&self) -> Result<ApplyPatch> {
         let Self { kind, path, diff, move_to } = self;
         let header = format!("*** {} File: {path}", ["Add", "Update", "Delete"][*kind as usize]);
-        let move_to = move_to.as_ref().filter(|to| !to.is_empty() && *kind == Kind::Update);
+        let move_to = move_to.as_ref().filter(|to| !to.is_empty() && *to != path);
         let diff = diff.as_deref().filter(|_| *kind != Kind::Delete).unwrap_or_default();
+        if move_to.is_some() && *kind != Kind::Update {
+            return Err(Error::invalid("Only \"update_file\" takes `move_to`."));
+        }
         // Models wrap a diff in the headers that the operation stands for.
-        let has_names = diff.starts_with("diff --git ")
-            || diff.starts_with("--- ") && diff.lines().nth(1).is_some_and(|line| line.starts_with("+++ "));
-        let body = diff.split_terminator('\n').skip_while(|line| has_names && !line.starts_with("@@"));
-        let body =
-            body.filter(|line| !["*** Begin Patch", "*** End Patch", &header].contains(&line.trim_end()));
+        let body = diff
+            .split_terminator('\n')
+            .filter(|line| !["*** Begin Patch", "*** End Patch", &header].contains(&line.trim_end()));
         let lines = ["*** Begin Patch".to_owned(), header.clone()]
             .into_iter()
             .chain(move_to.map(|to| format!("*** Move to: {to}")));

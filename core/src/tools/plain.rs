@@ -60,7 +60,7 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
     let path = problem.path.as_deref().map(quote_path).unwrap_or_default();
     let heading = match &problem.subject {
         Subject::File => String::new(),
-        Subject::Hunk(_) => format!("Hunk {} of {path}: ", problem.index),
+        Subject::Hunk(_) => format!("Hunk {} of {path}: ", problem.index + 1),
         Subject::Edit if is_one_of_many || problem.index > 0 => format!("Edit {}: ", problem.index),
         Subject::Edit if path.is_empty() => String::new(),
         Subject::Edit => format!("In {path}, "),

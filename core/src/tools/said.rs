@@ -9,6 +9,7 @@ use super::operation::Output;
 use crate::change::abridge::abridge;
 use crate::json::to_json;
 use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
+use crate::{AnyEdit, Edit};
 
 const DIFF_BYTES: usize = 30_000;
 const MOST_FILES: usize = 100;
@@ -34,14 +35,15 @@ pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written)
         _ => String::new(),
     };
     text += &headline(job, &receipt);
-    let is_in_cell = matches!(&job.deed, Deed::Operation(Operation::Edit(request)) if request.cell.is_some());
+    let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
+    if matches!(&job.deed, Deed::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all)) {
+        text += &(replaced(spans) + "\n");
+    }
     let is_new = |path: &String| {
         receipt.files.iter().any(|file| file.path == *path && file.action == FileAction::Created)
     };
-    // A new file is all as it was sent, and a cell's lines are not the file's.
-    for (path, new, spans) in
-        texts.iter().filter(|(path, ..)| !is_new(path) && !is_in_cell && !receipt.replayed)
-    {
+    // A new file is all as it was sent.
+    for (path, new, spans) in texts.iter().filter(|(path, ..)| !is_new(path) && !receipt.replayed) {
         if text.len() < SHOWN_BYTES && !new.is_empty() {
             text += &match job.voice {
                 Voice::Editor | Voice::Memory => {
@@ -64,6 +66,10 @@ pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written)
     receipt.files.truncate(MOST_FILES);
     receipt.warnings.truncate(MOST_FILES);
     Output { app: None, json: to_json(&Changed { receipt, replaced: spans, truncated }), text: Some(text) }
+}
+
+pub(super) fn replaced(places: usize) -> String {
+    format!("Replaced {places} place{}.", if places == 1 { "" } else { "s" })
 }
 
 fn headline(job: &Job, receipt: &ChangeReceipt) -> String {

@@ -4,10 +4,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::artifacts::{self, Artifact};
 use super::books::Offer;
 use super::deed::with_suggestions;
 use super::operation::{Context, Output};
 use crate::change::abridge::abridge;
+use crate::json::name_of;
 use crate::store::*;
 use crate::text::quote::cut;
 use crate::{AnyEdit, Error, Result};
@@ -120,6 +122,14 @@ fn cut_diff(diff: &mut String) -> Option<String> {
     Some(format!("The diff is cut down from {size} code points, and is no patch."))
 }
 
+pub(super) fn check_text(slot: Slot, old: &str, new: &str) -> Result<()> {
+    let path = if slot == Slot::Ui { "ui.html" } else { "skill.md" };
+    match (old != new).then(|| artifacts::find(path, old, new)).flatten() {
+        Some(Artifact::Certain(rest)) => Err(Error::invalid(format!("`{}` {rest}", name_of(slot)))),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn save_app(context: &Context<'_>, request: SaveApp) -> Result<Receipt> {
     if request.ui.as_deref() == Some("") {
         return Err(Error::invalid(
@@ -180,7 +190,14 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
 pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
     let may_rebase = context.on_conflict.is_none();
-    with_cut_diff(context.store()?.edit_app_advising(request, crate::LineEndings::Exact, may_rebase)?)
+    let (mut receipt, places) =
+        context.store()?.edit_app_advising(request, crate::LineEndings::Exact, may_rebase)?;
+    let is_all = |edit: &crate::Edit| matches!(edit, crate::Edit::String(edit) if edit.replace_all);
+    if let Some(places) = places.filter(|_| request.edits.iter().any(is_all)) {
+        receipt.note =
+            Some(format!("{} {}", receipt.note.unwrap_or_default(), super::said::replaced(places)));
+    }
+    with_cut_diff(receipt)
 }
 
 fn with_cut_diff(mut receipt: Receipt) -> Result<EditReceipt> {

@@ -106,7 +106,7 @@ impl Toolbox {
             max_characters: max_characters.unwrap_or(30_000),
         };
         let mut toolbox = Self {
-            store: store.map(|store| store.counting(unit)),
+            store: store.map(|store| store.for_model(unit, super::store_tools::check_text)),
             unit,
             shows_apps,
             workspace,

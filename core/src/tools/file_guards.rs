@@ -1,0 +1,89 @@
+//! What a model's write to files is refused for, though a program's would not be.
+
+use super::artifacts::{self, Artifact};
+use super::books::Session;
+use super::deed::{Deed, Job, Voice};
+use super::seen::Seen;
+use crate::text::quote::{quote, quote_path};
+use crate::workspace::{Draft, Operation};
+use crate::{Error, Reason, Result};
+
+fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
+    Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
+}
+
+fn reader(voice: Voice, session: &Session) -> &'static str {
+    voice.terms(session.choices.offers_read).reader
+}
+
+/// Looks over a draft, and adds any warnings to it.
+pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -> Result<()> {
+    if matches!(job.deed, Deed::Undo { .. }) {
+        return Ok(());
+    }
+    let unseen = |(path, sha256, is_replaced): (&str, &str, bool)| {
+        let seen = session.books().files.get(path).filter(|seen| seen.was_read).cloned()?;
+        let (reason, state) = match () {
+            () if seen.sha256 != sha256 || seen.has_missed_changes => {
+                (Reason::FileChanged, "has changed since you read it")
+            }
+            () if is_replaced && !seen.unread.is_empty() => {
+                (Reason::ExpectedSha256Required, "has lines that you have not read")
+            }
+            () => return None,
+        };
+        Some(about(
+            reason,
+            path,
+            format_args!("{state}. Read it with {} before you delete it.", reader(job.voice, session)),
+        ))
+    };
+    let mut refusals: Vec<_> = draft.dropped().filter_map(unseen).collect();
+    if matches!(job.deed, Deed::Operation(Operation::Edit(_))) {
+        refusals.extend(draft.replacements().find_map(|(path, texts)| joins_lines(path, texts)));
+    }
+    let mut warnings = Vec::new();
+    for (path, old, new) in draft.texts() {
+        match artifacts::find(path, &old, &new) {
+            Some(Artifact::Certain(rest)) => refusals.push(about(Reason::InvalidInput, path, rest)),
+            Some(Artifact::Possible(rest)) => warnings.push(format!("{} {rest}", quote_path(path))),
+            None => {}
+        }
+    }
+    draft.warnings.extend(warnings);
+    Error::if_any(refusals).and_then(|()| draft.expect_whole_notebooks())
+}
+
+/// Models drop the last line break when they replace whole lines. They also join lines so, and the two look alike.
+fn joins_lines(path: &str, [old, new, rest]: [&[u8]; 3]) -> Option<Error> {
+    let kept = old.strip_suffix(b"\n")?.trim_ascii_end();
+    let next = rest.split(|&byte| byte == b'\n').next()?.trim_ascii();
+    let is_join = kept.is_empty() || kept == new || new.last().is_none_or(u8::is_ascii_whitespace);
+    let advice = || {
+        format!(
+            "would have {} joined on, since the old text ends in a line break and the new one does not. End both in one, or have both go on into that line.",
+            quote(&String::from_utf8_lossy(next))
+        )
+    };
+    (!is_join && !next.is_empty()).then(|| about(Reason::InvalidInput, path, advice()))
+}
+
+pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: Voice) -> Result<()> {
+    let [read, edit] =
+        if voice == Voice::Own { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
+    let (reason, state) = match seen.filter(|seen| seen.was_read) {
+        _ if voice == Voice::Memory => {
+            let rest = "already exists. Change it with `str_replace` or `insert`, or `delete` it first.";
+            return Err(about(Reason::AlreadyExists, sent, rest));
+        }
+        Some(seen) if seen.sha256 != sha256 => (Reason::FileChanged, "has changed since you read it"),
+        Some(seen) if seen.unread.is_empty() => return Ok(()),
+        Some(_) => (Reason::ExpectedSha256Required, "exists, and you have not read all of it as it is now"),
+        None => (Reason::ExpectedSha256Required, "exists, and you have not read it"),
+    };
+    Err(about(
+        reason,
+        sent,
+        format_args!("{state}. Read it with {read} before you replace it, or change part of it with {edit}."),
+    ))
+}
