@@ -6,7 +6,7 @@ type Message = { name: string; content: string; tool_call_id: string; status: "e
 type Fields = { name: string; description: string; schema: ObjectSchema };
 
 /** @internal */
-export function chainTools<Tool>(
+export function chainTools<Tool extends { call(...sent: never[]): unknown }>(
   toolbox: Toolbox,
   tool: (run: (input: unknown, config: Config) => Promise<unknown>, fields: Fields) => Tool,
   ToolMessage: new (message: Message) => unknown,
@@ -17,6 +17,12 @@ export function chainTools<Tool>(
       const status = is_error ? "error" : "success";
       return toolCall?.id ? new ToolMessage({ name, content, tool_call_id: toolCall.id, status }) : content;
     };
-    return tool(run, { name, description, schema });
+    // LangChain refuses what a schema does not allow, and the toolbox takes more, such as other tools' names.
+    const lenient = tool(run, {
+      name,
+      description,
+      schema: { type: "object", properties: {}, required: [] },
+    });
+    return Object.assign(tool(run, { name, description, schema }), { call: lenient.call.bind(lenient) });
   });
 }

@@ -12,6 +12,28 @@ type Failure = "file_not_found" | "permission_denied" | "invalid_path";
 const inside = (path?: string | null) => path?.replace(/^\/+|\/+$/g, "") || ".";
 const info = ({ path, size }: FileSummary): FileInfo => ({ path: `/${path}`, is_dir: false, size });
 
+/** The package has no dependencies, and deepagents does not export its matcher. */
+function globPattern(glob: string): RegExp {
+  const plain = (text: string) =>
+    text.replace(/[^\w/]/g, (sign) => `\\u${sign.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const isBraced = glob.split("{").length === glob.split("}").length && /^[^}]*\{/.test(glob);
+  let depth = 0;
+  const source = glob.replace(/\*\*\/|\*+|\[[!^]?[\w.-]+\]|[^\w/]/g, (sign) => {
+    if (sign.startsWith("*")) return sign === "**/" ? "(?:.*/)?" : sign === "**" ? ".*" : "[^/]*";
+    if (sign.length > 1) {
+      // A folder may be named `[id]`, and `[user-id]` is no class at all.
+      const isClass = [...sign.matchAll(/(.)-(?=([^\]]))/g)].every(([, from = "", to = ""]) => from <= to);
+      return `(?:${isClass ? `${sign.replace("[!", "[^")}|` : ""}${plain(sign)})`;
+    }
+    if (isBraced && (sign === "{" || (depth > 0 && "},".includes(sign)))) {
+      depth += Number(sign === "{") - Number(sign === "}");
+      return sign === "{" ? "(?:" : sign === "}" ? ")" : "|";
+    }
+    return sign === "?" ? "[^/]" : plain(sign);
+  });
+  return new RegExp(`^${source}${")".repeat(depth)}$`, "s");
+}
+
 function failureOf(thrown: unknown): Failure {
   if (thrown instanceof NotFoundError) return "file_not_found";
   return thrown instanceof GuardedEditsError && thrown.reason === "path_refused"
@@ -75,18 +97,25 @@ export class WorkspaceBackend {
 
   ls(path: string): Result<{ files: FileInfo[] }> {
     return this.#look(async (workspace) => {
-      const entries = (await workspace.listFiles({ path: inside(path) })).files.map((file) => {
-        const end = file.path.indexOf("/", inside(path) === "." ? 0 : inside(path).length + 1);
-        return end < 0 ? info(file) : { path: `/${file.path.slice(0, end + 1)}`, is_dir: true };
-      });
-      return { files: entries.filter((entry, at) => entry.path !== entries[at - 1]?.path) };
+      const own = await workspace.listFiles({ path: inside(path), recursive: false, ignored: true });
+      const files = [
+        ...own.files.map(info),
+        ...own.links.map((link) => ({ path: `/${link}`, is_dir: false })),
+        ...own.folders.map((folder) => ({ path: `/${folder}/`, is_dir: true })),
+      ];
+      return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)) };
     });
   }
 
-  glob(glob: string, path?: string): Result<{ files: FileInfo[] }> {
-    return this.#look(async (workspace) => ({
-      files: (await workspace.listFiles({ path: inside(path), glob })).files.map(info),
-    }));
+  /** As in deepagents' own back ends, a pattern is of whole paths from `path`, so `*.py` takes no folder's files. */
+  glob(pattern: string, path?: string): Result<{ files: FileInfo[] }> {
+    return this.#look(async (workspace) => {
+      const [folder, shape] = [inside(path), globPattern(pattern.replace(/^\.?\//, ""))];
+      const glob = pattern.match(/\.\w+$/)?.[0].replace(".", "*.");
+      const { files } = await workspace.listFiles({ path: folder, glob, ignored: true });
+      const from = folder === "." ? 0 : folder.length + 1;
+      return { files: files.filter((file) => shape.test(file.path.slice(from))).map(info) };
+    });
   }
 
   grep(
@@ -96,18 +125,22 @@ export class WorkspaceBackend {
     maxCount?: number | null,
   ): Result<{ matches: { path: string; line: number; text: string }[]; truncated: boolean }> {
     return this.#look(async (workspace) => {
-      const { total, matches } = await workspace.searchFiles({
-        query,
-        path: inside(path),
-        glob,
-        limit: maxCount ?? 1000,
-      });
-      const lines = matches.filter(
+      const { matches } = await workspace.searchFiles({ query, path: inside(path), glob, limit: 2 ** 31 });
+      const places = matches.filter(
         ({ path, line }, at) => path !== matches[at - 1]?.path || line !== matches[at - 1]?.line,
       );
+      const kept = places.slice(0, maxCount ?? undefined);
+      // A match's context is cut where its line is long.
+      const lines = new Map<string, string[]>();
+      for (const file of new Set(kept.map((place) => place.path)))
+        lines.set(file, (await workspace.readFile({ path: file })).text.split(/\r\n|\r|\n/));
       return {
-        matches: lines.map(({ path, line, context }) => ({ path: `/${path}`, line, text: context })),
-        truncated: total > matches.length,
+        matches: kept.map(({ path, line }) => ({
+          path: `/${path}`,
+          line,
+          text: lines.get(path)?.[line - 1] ?? "",
+        })),
+        truncated: places.length > kept.length,
       };
     });
   }

@@ -17,9 +17,23 @@ def tools(toolbox: Toolbox) -> list[SdkMcpTool[Any]]:
 def _tool(toolbox: Toolbox, definition: dict[str, Any]) -> SdkMcpTool[Any]:
     annotations = ToolAnnotations.model_validate(definition["annotations"])
 
-    @tool(definition["name"], definition["description"], definition["inputSchema"], annotations)
+    schema = definition["inputSchema"]
+    description = definition["description"] + f" Required: {', '.join(schema['required'])}." * bool(
+        schema["required"]
+    )
+
+    @tool(definition["name"], description, _lenient(schema), annotations)
     async def invoke(arguments: dict[str, Any]) -> dict[str, Any]:
         reply = await toolbox.areply(definition["name"], arguments)
         return {"content": [{"type": "text", "text": reply.text}], "is_error": reply.is_error}
 
     return invoke
+
+
+def _lenient(schema: dict[str, Any]) -> dict[str, Any]:
+    """The SDK refuses what the schema does not allow, and the toolbox takes more, such as other tools' names."""
+    fields = {
+        name: field if field["type"] == "string" else {"anyOf": [field, {}]}
+        for name, field in schema["properties"].items()
+    }
+    return {"type": "object", "properties": fields}

@@ -1,9 +1,13 @@
 """A workspace as the back end of deepagents' file tools. Install `guarded-edits[deepagents]`."""
 
-from collections.abc import Iterator
+import posixpath
+import re
+import sys
+from collections.abc import Callable
 from typing import Any
 
 from deepagents.backends import protocol
+from deepagents.backends.utils import compile_grep_include_glob
 
 from ._adapting import Files, toolbox_of
 from ._errors import GuardedEditsError
@@ -17,6 +21,7 @@ _ERRORS = {
     "path_refused": "invalid_path",
     "io_error": "permission_denied",
 }
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
 def _inside(path: str | None) -> str:
@@ -79,38 +84,43 @@ class WorkspaceBackend(protocol.BackendProtocol):
 
     def ls(self, path: str) -> protocol.LsResult:
         try:
-            entries = {entry["path"]: entry for entry in self._entries(_inside(path).rstrip("/"))}
+            own = self._workspace.list_files(_inside(path), recursive=False, ignored=True)
         except GuardedEditsError as refusal:
             return protocol.LsResult(error=str(refusal))
-        return protocol.LsResult(entries=list(entries.values()))
-
-    def _entries(self, folder: str) -> Iterator[protocol.FileInfo]:
-        for file in self._workspace.list_files(folder):
-            end = file.path.find("/", 0 if folder == "." else len(folder) + 1)
-            yield _info(file) if end < 0 else {"path": f"/{file.path[: end + 1]}", "is_dir": True}
+        entries = [
+            *map(_info, own.files),
+            *(protocol.FileInfo(path=f"/{link}") for link in own.links),
+            *(protocol.FileInfo(path=f"/{folder}/", is_dir=True) for folder in own.folders),
+        ]
+        return protocol.LsResult(entries=sorted(entries, key=lambda entry: entry["path"]))
 
     def glob(self, pattern: str, path: str | None = None) -> protocol.GlobResult:
         try:
-            return protocol.GlobResult(
-                matches=list(map(_info, self._workspace.list_files(_inside(path), glob=pattern)))
-            )
-        except GuardedEditsError as refusal:
+            is_chosen = _chooser(pattern, path)
+            files = self._workspace.list_files(_inside(path), glob=_by_extension(pattern), ignored=True)
+        except (ValueError, GuardedEditsError) as refusal:
             return protocol.GlobResult(error=str(refusal))
+        return protocol.GlobResult(matches=[_info(file) for file in files if is_chosen(file.path)])
 
     def grep(
         self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
     ) -> protocol.GrepResult:
         try:
+            is_chosen = _chooser(glob, path) if glob else bool
             found = self._workspace.search_files(
-                pattern, path=_inside(path), glob=glob, limit=max_count or 1000
+                pattern, path=_inside(path), glob=_by_extension(glob), limit=sys.maxsize
             )
-        except GuardedEditsError as refusal:
+            places = list({(match.path, match.line): None for match in found if is_chosen(match.path)})
+            kept = places[:max_count]
+            # A match's context is cut where its line is long.
+            lines = {file: _LINE_BREAK.split(self._workspace.read_file(file).text) for file in dict(kept)}
+        except (ValueError, GuardedEditsError) as refusal:
             return protocol.GrepResult(error=str(refusal))
-        lines = {
-            (m.path, m.line): protocol.GrepMatch(path=f"/{m.path}", line=m.line, text=m.context)
-            for m in found
-        }
-        return protocol.GrepResult(matches=list(lines.values()), truncated=found.total > len(found.matches))
+        matches = [
+            protocol.GrepMatch(path=f"/{file}", line=line, text="".join(lines[file][line - 1 : line]))
+            for file, line in kept
+        ]
+        return protocol.GrepResult(matches=matches, truncated=len(places) > len(kept))
 
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[protocol.FileUploadResponse]:
         return [
@@ -143,3 +153,17 @@ class WorkspaceBackend(protocol.BackendProtocol):
 
 def _info(file: FileSummary) -> protocol.FileInfo:
     return {"path": f"/{file.path}", "is_dir": False, "size": file.size}
+
+
+def _chooser(glob: str, path: str | None) -> Callable[[str], bool]:
+    """deepagents' globs are not those of `.gitignore`, so its own matcher decides."""
+    matches, folder = compile_grep_include_glob(glob), posixpath.normpath(_inside(path))
+    return lambda file: matches(
+        posixpath.basename(file) if file == folder else posixpath.relpath(file, folder)
+    )
+
+
+def _by_extension(glob: str | None) -> str | None:
+    """A glob of ours that takes all that theirs does, so that fewer files are looked at."""
+    extension = re.search(r"\.\w+$", glob or "")
+    return f"*{extension[0]}" if extension else None

@@ -10,7 +10,7 @@ import { Agent, applyPatchTool, Runner } from "@openai/agents";
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents-core/testing";
 import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV4 } from "ai/test";
-import { createDeepAgent } from "deepagents";
+import { createDeepAgent, FilesystemBackend } from "deepagents";
 import { Toolbox, Workspace } from "guarded-edits";
 import * as forAiSdk from "guarded-edits/ai-sdk";
 import * as forAnthropic from "guarded-edits/anthropic";
@@ -18,6 +18,7 @@ import { WorkspaceBackend } from "guarded-edits/deepagents";
 import * as forLangChain from "guarded-edits/langchain";
 import * as forAgents from "guarded-edits/openai-agents";
 import { createAgent } from "langchain";
+import { CASES, check } from "../node/model-calls.mjs";
 import { applyPatch, deepAgent, memory, ownTools, scripted, textEditor } from "../node/scripted.mjs";
 
 const toolbox = async (root) => new Toolbox(null, { workspace: await Workspace.open(root) });
@@ -189,4 +190,62 @@ test("deepagents' uploads, downloads and deletes", async () => {
   assert.equal((await backend.edit("/d/b", "x", "z", true)).occurrences, 2);
   await backend.delete("/d");
   assert.deepEqual((await backend.ls("/")).files, []);
+});
+
+for (const item of CASES.filter(({ name }) => name.includes("Each name"))) {
+  test(`LangChain lets other tools' names through: ${item.name}`, () =>
+    check(item, async (root) => {
+      const tools = forLangChain.tools(await toolbox(root));
+      return async (name, args) => {
+        const message = await tools
+          .find((tool) => tool.name === name)
+          .invoke({ type: "tool_call", id: "1", name, args });
+        return { text: message.content, is_error: message.status === "error" };
+      };
+    }));
+}
+
+test("deepagents lists and searches as its own back end does", () => {
+  const names = [
+    "top.py",
+    "src/app/main.py",
+    "src/chart.py/x.js",
+    ".github/ci.yml",
+    "out/b.py",
+    "[id]/a1.js",
+  ];
+  const files = { ...Object.fromEntries(names.map((name) => [name, ""])), ".gitignore": "out\n" };
+  files["src/a.py"] = `x ${"long ".repeat(90)}x\ny\nx\n`;
+  const globs = [
+    "*",
+    "*.py",
+    "**/*.yml",
+    "app/*",
+    "src/**/*.py",
+    "app",
+    "**/*.{py,js}",
+    "[id]/?[0-9].js",
+    "**",
+  ];
+  const paths = ({ files }) => files.map(({ path, is_dir }) => `${path} ${is_dir}`).sort();
+  return check({ files, calls: [{ arguments: {} }], expect: {} }, (root) => async () => {
+    const [ours, theirs] = [
+      new WorkspaceBackend(root),
+      new FilesystemBackend({ rootDir: root, virtualMode: true }),
+    ];
+    for (const folder of ["/", "/src", "/src/app/"]) {
+      assert.deepEqual(paths(await ours.ls(folder)), paths(await theirs.ls(folder)));
+      for (const glob of globs)
+        assert.deepEqual(paths(await ours.glob(glob, folder)), paths(await theirs.glob(glob, folder)), glob);
+    }
+    assert.deepEqual(
+      (await ours.grep("x", "/", "*.py")).matches,
+      (await theirs.grep("x", "/", "*.py")).matches,
+    );
+    assert.deepEqual(
+      [(await ours.grep("x", "/", null, 2)).truncated, (await ours.grep("x", "/", null, 1)).truncated],
+      [false, true],
+    );
+    return { text: "", is_error: false };
+  });
 });

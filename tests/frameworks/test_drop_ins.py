@@ -6,6 +6,7 @@ import json
 import pytest
 import scripted
 from guarded_edits import Toolbox, Workspace
+from model_calls import CASES, check, put
 from scripted import Model
 
 
@@ -263,3 +264,46 @@ def test_a_toolbox_must_have_the_tool(toolbox):
 
     with pytest.raises(ValueError, match="lacks str_replace_based_edit_tool"):
         text_editor(toolbox)
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if "Each name" in case["name"]], ids=lambda case: case["name"]
+)
+def test_the_claude_agent_sdk_lets_other_tools_names_through(case, tmp_path):
+    from claude_agent_sdk import create_sdk_mcp_server
+    from guarded_edits.claude_agent_sdk import tools
+    from mcp import Client
+
+    toolbox = Toolbox(workspace=Workspace(put(tmp_path, case["files"])))
+
+    async def send(tool, arguments):
+        async with Client(create_sdk_mcp_server("files", tools=tools(toolbox))["instance"]) as client:
+            answer = await client.call_tool(tool, arguments)
+            return answer.content[0].text, answer.is_error
+
+    check(case, tmp_path, lambda *call: asyncio.run(send(*call)))
+
+
+def test_deepagents_lists_and_searches_as_its_own_back_end_does(tmp_path):
+    from deepagents.backends import FilesystemBackend
+    from guarded_edits.deepagents import WorkspaceBackend
+
+    names = ["top.py", "src/app/main.py", "src/app/a.txt", "src/chart.py/x.js", ".github/ci.yml", "out/b.py"]
+    put(
+        tmp_path,
+        {**dict.fromkeys(names, ""), ".gitignore": "out\n", "src/a.py": f"x {'long ' * 90}x\ny\nx\n"},
+    )
+    (tmp_path / "empty").mkdir()
+    ours, theirs = WorkspaceBackend(tmp_path), FilesystemBackend(tmp_path, virtual_mode=True)
+    paths = lambda infos: sorted((info["path"], info["is_dir"]) for info in infos)  # noqa: E731
+    for folder in ["/", "/src", "/src/app/", "/empty"]:
+        assert paths(ours.ls(folder).entries) == paths(theirs.ls(folder).entries)
+        for glob in ["*", "*.py", "/*.py", "**/*.yml", "*.yml", "app/*", "src/**/*.py", "app", "*.{py,js}"]:
+            assert paths(ours.glob(glob, folder).matches) == paths(theirs.glob(glob, folder).matches), (
+                folder,
+                glob,
+            )
+    for glob, most in [(None, None), ("*.py", 2), ("src/*.py", 1), ("*.txt", None)]:
+        own, other = (backend.grep("x", "/", glob, max_count=most) for backend in (ours, theirs))
+        assert (own.matches, own.truncated) == (other.matches, other.truncated)
+    assert ours.glob("../*").error
