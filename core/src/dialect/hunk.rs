@@ -134,7 +134,10 @@ impl PatchHunk {
 
     /// Takes git's `\ No newline at end of file`, about the line before it.
     pub(super) fn end_without_newline(&mut self) {
-        let Some(sign) = self.lines.last().map(|line| line.sign) else { return };
+        // An empty line is nothing but its newline.
+        let Some(sign) = self.lines.last().filter(|line| !line.text.is_empty()).map(|line| line.sign) else {
+            return;
+        };
         for (side, (text, other)) in
             [(&mut self.old, Sign::Added), (&mut self.new, Sign::Removed)].into_iter().enumerate()
         {

@@ -39,8 +39,24 @@ impl<'a> Lines<'a> {
 
     /// Refuses a part of a patch among lines that would be passed over as prose.
     pub(super) fn check_prose(&self, lines: Range<usize>) -> Result<(), Error> {
-        let is_part = |&at: &usize| is_marker(self.all[at]) || self.looks_changed(at);
+        let is_part =
+            |&at: &usize| is_marker(self.all[at]) || self.looks_changed(at) || self.starts_whole_file(at);
         lines.into_iter().find(is_part).map_or(Ok(()), |at| Err(self.misplaced(at)))
+    }
+
+    /// Whether a path stands alone above a fence that holds no patch, as Aider sends a whole file.
+    fn starts_whole_file(&self, at: usize) -> bool {
+        let is_path = |line: &str| {
+            is_file(line)
+                && line.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c))
+                && !line.ends_with('.')
+        };
+        is_path(self.all[at].trim())
+            && self.get(at + 1).is_some_and(is_fence)
+            && self.all[at + 2..]
+                .iter()
+                .position(|line| is_fence(line) || is_marker(line))
+                .is_some_and(|length| length > 0 && !is_marker(self.all[at + 2 + length]))
     }
 
     fn misplaced(&self, at: usize) -> Error {
@@ -59,12 +75,20 @@ impl<'a> Lines<'a> {
                 .get(at + 1)
                 .and_then(|next| next.strip_prefix(&line[..margin]))
                 .is_some_and(|next| next.starts_with('+'));
-        let is_item = rest
-            .strip_prefix(' ')
-            .is_some_and(|text| !text.starts_with([' ', '\t']) && !text.starts_with("* "));
+        let previous = self.all[..at].last().copied().unwrap_or_default();
+        let is_after_kept =
+            previous.strip_prefix(' ').is_some_and(|kept| kept.starts_with(char::is_alphanumeric));
+        let is_item = !is_after_kept
+            && !is_marker(previous)
+            && (rest
+                .strip_prefix(' ')
+                .is_some_and(|text| !text.starts_with([' ', '\t']) && !text.starts_with("* "))
+                || rest.strip_prefix("   ").is_some_and(|text| text.starts_with(char::is_uppercase))
+                || rest.trim_start_matches('-').starts_with("> "));
         let is_rule = rest.chars().all(|mark| "-+|=: ".contains(mark));
-        let is_option = rest.strip_prefix('-').is_some_and(|name| name.starts_with(char::is_alphabetic));
-        is_paired || margin == 0 && !(is_item || is_rule || is_option)
+        let is_option = rest.strip_prefix('-').is_some_and(|name| name.starts_with(char::is_alphabetic))
+            || previous.ends_with(" \\") && !previous.starts_with(['-', '+']);
+        is_paired || (margin == 0 || line[margin..].starts_with("+  ")) && !(is_item || is_rule || is_option)
     }
 
     /// The refusal of a hunk's line that has no sign.
@@ -97,23 +121,35 @@ pub(super) fn starts_commit(line: &str) -> bool {
     hash.is_some_and(crate::text::hash::is_hex)
 }
 
+/// Markers that are spelled a little otherwise count too, and so do quoted ones.
 fn is_marker(line: &str) -> bool {
-    const STARTS: [&str; 10] = [
+    const STARTS: [&str; 11] = [
         BEGIN,
         END,
-        "*** Add File:",
-        "*** Update File:",
-        "*** Delete File:",
         "*** Move to:",
         "@@",
         "diff --git",
         "diff --cc",
         "+++ ",
+        "rename from ",
+        "deleted file mode ",
+        "<<<<<",
+        ">>>>>",
     ];
-    let line = line.trim();
+    let line = line.trim().trim_start_matches("> ");
     STARTS.iter().any(|start| line.starts_with(start))
-        || [">>>", "+++"].iter().any(|marks| line.starts_with(marks))
-            && line.trim_end_matches('>').ends_with("REPLACE")
+        || line.starts_with("*** ") && line.to_ascii_lowercase().contains(" file:")
+        || line
+            .strip_prefix("--- ")
+            .is_some_and(|name| name.starts_with("a/") || is_file(name) && !name.contains(' '))
+        || [">>>", "+++", "<<<", "---"].iter().any(|marks| line.starts_with(marks))
+            && ["SEARCH", "REPLACE"].iter().any(|word| line.trim_end_matches('>').ends_with(word))
+}
+
+pub(super) fn is_file(word: &str) -> bool {
+    let is_known = word.len() > 4 && word.ends_with("file")
+        || ["LICENSE", "README", "NOTICE", "CODEOWNERS"].contains(&word);
+    is_known || word.trim_end_matches('.').contains(['.', '/'])
 }
 
 /// One of V4A's `***` lines, without the stars that models also put at its end.

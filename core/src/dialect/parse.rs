@@ -1,15 +1,19 @@
 //! Tells a patch's format, and hands it to that parser.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use serde::Deserialize;
 
 use super::hunk::PatchFormat;
 use super::lines::{BEGIN, END, Lines, invalid, margin_of, starred};
-use super::operation::PatchOperation;
+use super::operation::{PatchAction, PatchOperation};
 use super::{search_replace, unified, v4a};
 use crate::text::Text;
 use crate::{Result, limits};
+
+/// Sections for one file that are applied one after another.
+const MOST_SECTIONS: usize = 100;
 
 /// Options of [`parse_patch`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -67,8 +71,37 @@ impl<'a> Patch<'a> {
             operations.iter().map(|operation| operation.hunks.len()).sum(),
             limits::EDITS,
         )?;
-        Ok(Self { text, format, operations })
+        Ok(Self { text, format, operations: joined(operations) })
     }
+}
+
+/// Each section reads its file anew, so a file that has very many, and is only edited, gets one with all their hunks.
+fn joined(operations: Vec<PatchOperation>) -> Vec<PatchOperation> {
+    let mut counts = HashMap::<String, Option<usize>>::new();
+    for PatchOperation { op, path, to, executable, .. } in
+        operations.iter().filter(|_| operations.len() > MOST_SECTIONS)
+    {
+        for path in to.iter().chain([path]) {
+            let count = counts.entry(path.clone()).or_insert(Some(0));
+            *count =
+                count.map(|count| count + 1).filter(|_| *op == PatchAction::Edit && executable.is_none());
+        }
+    }
+    let (mut kept, mut firsts) = (Vec::<PatchOperation>::new(), HashMap::new());
+    for operation in operations {
+        let is_joined = counts.get(&operation.path) > Some(&Some(MOST_SECTIONS));
+        match is_joined
+            .then(|| *firsts.entry(operation.path.clone()).or_insert(kept.len()))
+            .and_then(|first| kept.get_mut(first))
+        {
+            Some(first) => {
+                first.hunks.extend(operation.hunks);
+                (first.blobs, first.may_be_cut) = (None, operation.may_be_cut);
+            }
+            None => kept.push(operation),
+        }
+    }
+    kept
 }
 
 /// Models put V4A's first and last line around a unified diff too.

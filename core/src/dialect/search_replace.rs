@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use super::hunk::PatchHunk;
-use super::lines::{Lines, Wrapper, cut_off, is_fence, margin_of};
+use super::lines::{Lines, Wrapper, cut_off, is_fence, is_file, margin_of};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
 
@@ -40,8 +40,11 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         let hunk = block(lines, start, divider, end)?;
         let path = path_before(&lines.all[from..start], operations.last().map(|last| &*last.path));
         // A file that is to be made cannot show that a word of prose is no path.
-        let is_prose =
-            |path: &str| path.contains(' ') || path.starts_with(char::is_uppercase) && !is_file(path);
+        let is_prose = |path: &str| {
+            path.contains([' ', '=', ':', ';'])
+                || path.ends_with([']', ')'])
+                || path.starts_with(char::is_uppercase) && !is_file(path)
+        };
         let path = path.filter(|path| !hunk.old.is_empty() || !is_prose(path));
         let path = path
             .ok_or_else(|| {
@@ -118,23 +121,30 @@ fn markers(lines: &Lines<'_>, start: usize) -> Result<(usize, usize)> {
     }
 }
 
-fn is_file(word: &str) -> bool {
-    let is_known = word.len() > 4 && word.ends_with("file")
-        || ["LICENSE", "README", "NOTICE", "CODEOWNERS"].contains(&word);
-    is_known || word.trim_end_matches('.').contains(['.', '/'])
-}
-
 fn bare(text: &str) -> &str {
     let text = text.trim();
-    let text = text.strip_prefix("<path>").and_then(|rest| rest.strip_suffix("</path>")).unwrap_or(text);
-    text.trim_start_matches(['#', '-']).trim_matches(['`', '*', '"', ':', ',', ' '])
+    text.trim_start_matches(['#', '-']).trim_matches(['`', '*', '"', '\'', ':', ',', ' '])
 }
 
-/// The path that a line gives, by itself or after a label such as `File:`, or in a fence's first line.
+/// The words of a line that look like paths, in a tag or a comment too.
+fn files_in(line: &str) -> impl Iterator<Item = &str> {
+    let words = line
+        .split('<')
+        .filter(|part| !part.starts_with('/'))
+        .flat_map(|part| part.split([' ', '\t', '=', '>']));
+    words
+        .map(|word| bare(word.trim_end_matches('.')))
+        .filter(|word| is_file(word) && word.contains(char::is_alphanumeric))
+}
+
+/// The path that a line gives, by itself, in a tag or after a label such as `File:`, or in a fence's first line.
 fn path_in(line: &str) -> Option<&str> {
     if is_fence(line) {
         let words = line.trim().trim_start_matches(['`', '~']);
         return words.rsplit([' ', ':', '=', '>']).next().map(bare).filter(|word| is_file(word));
+    }
+    if line.trim_start().starts_with('<') {
+        return files_in(line).next().filter(|_| files_in(line).count() == 1);
     }
     let is_label = |word: &str| word.ends_with(':') || word.trim_end_matches('.').parse::<u32>().is_ok();
     let name = bare(line);
@@ -145,7 +155,7 @@ fn path_in(line: &str) -> Option<&str> {
     let is_sentence = name.ends_with(['.', '!', '?'])
         || line.trim_end().ends_with(':') && (name.contains(' ') || !is_file(name));
     let is_path = !name.contains(' ') || name.rsplit(' ').next().is_some_and(is_file) && !name.contains('`');
-    (is_path && !is_sentence && !name.is_empty() && !name.starts_with('<')).then_some(name)
+    (is_path && !is_sentence && !name.is_empty()).then_some(name)
 }
 
 /// The path that the text before a block gives it. With none it is the block before's, unless that text speaks of another.
@@ -159,11 +169,7 @@ fn path_before<'a>(before: &[&'a str], previous: Option<&'a str>) -> Option<&'a 
             .filter_map(path_in)
             .find(|path| is_file(path) && !path.contains(' '))
     };
-    let mut named = filled()
-        .filter(|line| !line.trim_start().starts_with('<') && !is_fence(line))
-        .flat_map(str::split_whitespace)
-        .map(|word| bare(word.trim_end_matches('.')))
-        .filter(|word| is_file(word));
+    let mut named = filled().filter(|line| !is_fence(line)).flat_map(files_in);
     // A word alone, in a fence or on its line, may be a language's name, such as `dockerfile` or `vue.js`.
     let may_be_tag = |line: &&str| {
         let word = line.trim().trim_start_matches(['`', '~']);

@@ -28,10 +28,12 @@ struct Parser<'a> {
     lines: &'a Lines<'a>,
     at: usize,
     wrapper: Wrapper<'a>,
+    is_in_prose_file: bool,
 }
 
 pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
-    let (mut parser, mut operations) = (Parser { lines, at: 0, wrapper: Wrapper::default() }, Vec::new());
+    let (mut parser, mut operations) =
+        (Parser { lines, at: 0, wrapper: Wrapper::default(), is_in_prose_file: false }, Vec::new());
     let (is_mail, mut commits) = (lines.is_mail(), 0);
     while let Some(line) = lines.get(parser.at) {
         if if is_mail { line.starts_with(GIT) } else { starts(lines, parser.at) } {
@@ -58,6 +60,9 @@ impl Parser<'_> {
     fn file(&mut self, header: Header, start: usize) -> Result<PatchOperation> {
         let Header { path, to, other_paths, action, executable, blobs, is_exact, has_text, .. } = header;
         let has_names = self.at >= start + 2 && names_at(self.lines, self.at - 2);
+        self.is_in_prose_file = path
+            .as_ref()
+            .is_some_and(|path| [".md", ".mdx", ".rst", ".txt"].iter().any(|end| path.ends_with(end)));
         let mut hunks = Vec::new();
         if has_names
             && !is_exact
@@ -143,7 +148,12 @@ impl Parser<'_> {
             let is_short = counted.is_some_and(|(_, [_, new])| {
                 by_counts.is_none() && hunk.new.lines().count() < new + hunk.loose_lines
             });
-            self.check_no_stray_line(by_counts.is_some(), is_short)?;
+            let ends_in = hunk.lines[..hunk.lines.len() - hunk.loose_lines].last().map(|line| line.sign);
+            self.check_no_stray_line(
+                by_counts.is_some(),
+                is_short,
+                self.is_in_prose_file && ends_in == Some(Sign::Added),
+            )?;
         }
         match (self.next_filled(end), counted) {
             (None, _) if hunk.lines.is_empty() => Err(cut_off("its last hunk has no lines")),
@@ -192,7 +202,8 @@ impl Parser<'_> {
     }
 
     /// A line that has lost its sign would end the hunk, and pass for prose with all that follows it.
-    fn check_no_stray_line(&self, is_counted: bool, is_short: bool) -> Result<()> {
+    /// With `may_be_text`, prose could be the file's own.
+    fn check_no_stray_line(&self, is_counted: bool, is_short: bool, may_be_text: bool) -> Result<()> {
         let Some(stray) = self.next_filled(self.at) else { return Ok(()) };
         let is_next_part = |at: usize| starts(self.lines, at) || self.lines.all[at].starts_with("@@");
         let is_prose = |&at: &usize| {
@@ -208,13 +219,23 @@ impl Parser<'_> {
         let is_about_files = ["diff ", "Index: ", "Only in ", "Common subdirectories: ", "-- "]
             .iter()
             .any(|start| line.starts_with(start));
+        let rest = || {
+            (stray..self.lines.all.len()).take_while(|&at| !is_next_part(at) && !is_fence(self.lines.all[at]))
+        };
+        let has_code = || rest().any(|at| is_code(self.lines.all[at]));
         let is_own = !(is_next_part(stray) || self.wrapper.is_closed_by(line) || is_about_files)
             && match (is_counted, is_set_off) {
-                (true, true) => false,
+                (true, true) => !is_label && has_code(),
                 (true, false) => {
-                    !(is_sentence(line) || is_label || line.starts_with("</") && !self.wrapper.is_open())
+                    !(is_sentence(line) && !may_be_text
+                        || is_label
+                        || line.starts_with("</") && !self.wrapper.is_open())
                 }
-                (false, true) => is_short || !is_label && (self.wrapper.is_open() || !starts_as_prose(line)),
+                (false, true) => {
+                    is_short
+                        || !is_label
+                            && (self.wrapper.is_open() || !starts_as_prose(line) || has_code() || may_be_text)
+                }
                 (false, false) => true,
             };
         match is_own || (stray..self.lines.all.len()).take_while(is_prose).any(is_change) {
@@ -252,6 +273,18 @@ fn starts_as_prose(line: &str) -> bool {
     let is_word = word.starts_with(|first: char| !first.is_lowercase())
         && word.chars().all(|c| c.is_alphanumeric() || "'’".contains(c));
     (is_word || line.starts_with(['#', '*', '`', '>']) || !line.is_ascii()) && !line.contains(" = ")
+}
+
+/// Whether a line is surely no prose, which puts its code between backticks.
+fn is_code(line: &str) -> bool {
+    let (text, word) = (line.trim_end(), line.split(' ').next().unwrap_or_default());
+    let is_keyword =
+        word.len() > 2 && word.chars().all(|c| c.is_ascii_uppercase()) && text.ends_with([']', '"']);
+    let is_statement =
+        ["):", "{", "}", ");", "()"].iter().any(|end| text.ends_with(end)) || text.contains(" = ");
+    !text.contains('`')
+        && !text.starts_with(['-', '+', '*'])
+        && (is_keyword || is_statement && !text.starts_with(char::is_uppercase))
 }
 
 fn is_sentence(line: &str) -> bool {
