@@ -4,8 +4,8 @@ use super::artifacts::{self, Artifact};
 use super::books::Session;
 use super::deed::{Deed, Job, Voice};
 use super::seen::Seen;
-use crate::text::quote::{quote, quote_path};
-use crate::workspace::{Draft, Operation};
+use crate::text::quote::quote_path;
+use crate::workspace::{Draft, sources};
 use crate::{Error, Reason, Result};
 
 fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
@@ -39,12 +39,9 @@ pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -
         ))
     };
     let mut refusals: Vec<_> = draft.dropped().filter_map(unseen).collect();
-    if matches!(job.deed, Deed::Operation(Operation::Edit(_))) {
-        refusals.extend(draft.replacements().find_map(|(path, texts)| joins_lines(path, texts)));
-    }
     let mut warnings = Vec::new();
     for (path, old, new) in draft.texts() {
-        match artifacts::find(path, &old, &new) {
+        match artifacts::find(path, &sources(path, old), &sources(path, new)) {
             Some(Artifact::Certain(rest)) => refusals.push(about(Reason::InvalidInput, path, rest)),
             Some(Artifact::Possible(rest)) => warnings.push(format!("{} {rest}", quote_path(path))),
             None => {}
@@ -52,20 +49,6 @@ pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -
     }
     draft.warnings.extend(warnings);
     Error::if_any(refusals).and_then(|()| draft.expect_whole_notebooks())
-}
-
-/// Models drop the last line break when they replace whole lines. They also join lines so, and the two look alike.
-fn joins_lines(path: &str, [old, new, rest]: [&[u8]; 3]) -> Option<Error> {
-    let kept = old.strip_suffix(b"\n")?.trim_ascii_end();
-    let next = rest.split(|&byte| byte == b'\n').next()?.trim_ascii();
-    let is_join = kept.is_empty() || kept == new || new.last().is_none_or(u8::is_ascii_whitespace);
-    let advice = || {
-        format!(
-            "would have {} joined on, since the old text ends in a line break and the new one does not. End both in one, or have both go on into that line.",
-            quote(&String::from_utf8_lossy(next))
-        )
-    };
-    (!is_join && !next.is_empty()).then(|| about(Reason::InvalidInput, path, advice()))
 }
 
 pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: Voice) -> Result<()> {

@@ -19,7 +19,6 @@ use super::refusals::{READ_AGAIN, about, changed};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::rules::Rules;
 use super::search::Listing;
-use crate::change::Change;
 use crate::change::between::line_hunks;
 use crate::change::endings::{with_cr, with_endings_of};
 use crate::change::rebase::Step;
@@ -187,16 +186,6 @@ impl Draft<'_> {
         dropped.filter_map(|entry| {
             let path = entry.from.as_deref()?;
             Some((path, entry.original.sha256(), self.has_file_at(path)))
-        })
-    }
-
-    /// Each span that edits replaced in a UTF-8 file: the path, the old and the new text, and all that follows it.
-    pub(crate) fn replacements(&self) -> impl Iterator<Item = (&str, [&[u8]; 3])> {
-        self.entries.iter().flat_map(|entry| {
-            let (bytes, splices) = (&entry.original.bytes, entry.exact.iter().flat_map(Change::splices));
-            splices.map(|splice| {
-                (entry.path(), [&bytes[splice.old.clone()], splice.new.as_bytes(), &bytes[splice.old.end..]])
-            })
         })
     }
 

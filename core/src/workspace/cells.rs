@@ -51,6 +51,14 @@ pub(super) fn as_shown<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
     Cells::of(path, &text).map_or(text, |cells| cells.text.into())
 }
 
+/// The text that a model writes of a file: of a notebook, its cells' sources.
+#[cfg(feature = "tools")]
+pub(crate) fn sources<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
+    let joined =
+        |Cells { text, sources }| sources.into_iter().map(|source| &text[source]).collect::<String>().into();
+    Cells::of(path, &text).map_or(text, joined)
+}
+
 /// The start of an output's text, and the types of what else it has.
 fn summed_up(output: &Value) -> String {
     let joined = |value: &Value| match value {

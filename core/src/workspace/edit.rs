@@ -1,6 +1,7 @@
 //! The operations that change part of a file's text.
 
 use super::draft::Draft;
+use super::joins::expect_no_join;
 use super::lineage::Lineage;
 use super::notebook::{Notebook, is_notebook};
 use super::operations::EditFile;
@@ -143,12 +144,12 @@ impl Draft<'_> {
                     let whole = draft.with_source(entry, None, |source| {
                         let broken =
                             if request.cell.is_some() { Source::PLAIN.broken } else { source.broken };
-                        draft.counted(resolve(
+                        draft.resolve_counted(
                             texts[0],
                             &intents,
                             rules,
                             &Source { terms, broken, ..Source::PLAIN },
-                        ))
+                        )
                     })?;
                     plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
                 };
@@ -177,11 +178,23 @@ impl Draft<'_> {
         intents: &Intents<'_>,
         rules: plan::Rules,
     ) -> Result<Change> {
-        self.with_source(entry, part, |source| self.counted(resolve(text, intents, rules, source)))
+        self.with_source(entry, part, |source| self.resolve_counted(text, intents, rules, source))
     }
 
-    fn counted(&self, change: Result<Change>) -> Result<Change> {
-        change.inspect(|change| self.replaced.set(self.replaced.get() + change.splices().len()))
+    fn resolve_counted(
+        &self,
+        text: &str,
+        intents: &Intents<'_>,
+        rules: plan::Rules,
+        source: &Source<'_>,
+    ) -> Result<Change> {
+        let change = execute(Text::Utf8(text), intents, rules)
+            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))?;
+        if self.is_for_model {
+            expect_no_join(text, &change)?;
+        }
+        self.replaced.set(self.replaced.get() + change.splices().len());
+        Ok(change)
     }
 
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.
@@ -199,11 +212,6 @@ impl Draft<'_> {
             _ => refusal,
         }
     }
-}
-
-fn resolve(text: &str, intents: &Intents<'_>, rules: plan::Rules, source: &Source<'_>) -> Result<Change> {
-    execute(Text::Utf8(text), intents, rules)
-        .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))
 }
 
 /// The change to a notebook that comes of what `plan` makes of one cell's source.

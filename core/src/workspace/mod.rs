@@ -33,6 +33,7 @@ mod globs;
 mod handle;
 mod ignores;
 mod index;
+mod joins;
 mod lineage;
 mod log;
 mod lsp;
@@ -64,6 +65,8 @@ mod write;
 
 #[cfg(feature = "tools")]
 pub(crate) use agent::{Committed, View, Written};
+#[cfg(feature = "tools")]
+pub(crate) use cells::sources;
 #[cfg(feature = "tools")]
 pub(crate) use draft::{Base, Draft};
 pub use handle::Workspace;

@@ -1,0 +1,41 @@
+//! Models drop the line break at an edit's edge when they replace whole lines. They also join lines so, and the two
+//! look alike.
+
+use crate::change::Change;
+use crate::text::quote::quote;
+use crate::{Error, Result};
+
+/// Refuses a change that would join two lines, unless that is plainly what it is for.
+pub(super) fn expect_no_join(text: &str, change: &Change) -> Result<()> {
+    for splice in change.splices() {
+        let (old, new) = (&text[splice.old.clone()], splice.new);
+        let (has_start, has_end) = (old.starts_with(['\r', '\n']), old.ends_with('\n'));
+        if !(has_start || has_end) || old.trim() == new.trim() || old.trim().is_empty() {
+            continue;
+        }
+        let before = text[..splice.old.start].rsplit('\n').next().unwrap_or_default().trim();
+        let after = text[splice.old.end..].split('\n').next().unwrap_or_default().trim();
+        let is_set_off = |edge: Option<char>| edge.map_or(!(has_start && has_end), char::is_whitespace);
+        let (line, edge, [does, both]) = match () {
+            () if has_end
+                && !after.is_empty()
+                && !is_set_off(new.chars().next_back())
+                && !(new.is_empty() && before.is_empty()) =>
+            {
+                (after, "on", ["ends", "End"])
+            }
+            () if has_start
+                && !before.is_empty()
+                && new.starts_with(|first: char| !first.is_whitespace()) =>
+            {
+                (before, "to the new text", ["starts", "Start"])
+            }
+            () => continue,
+        };
+        return Err(Error::invalid(format!(
+            "The line {} would be joined {edge}, since the old text {does} with a line break and the new one does not. {both} both with one, or have both take in that line.",
+            quote(line)
+        )));
+    }
+    Ok(())
+}
