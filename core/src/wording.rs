@@ -70,7 +70,7 @@ pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
         Fact::UnguardedInsertion => "it is an insertion, so no guard checks its offset.".to_owned(),
         Fact::NoMatch => format!("{old} is not in the text."),
         #[cfg(feature = "workspace")]
-        Fact::NotAtItsPlace => format!("{old} is not where the hunk says, but only in another place."),
+        Fact::NotAtItsPlace(lines) => format!("{old} is not where the hunk says, but only at {lines}."),
         Fact::SeveralMatches { count, may_be_more } => format!(
             "{old} matches {}{count} places. Send the edit for the one that you mean{}.",
             if *may_be_more { "at least " } else { "" },
@@ -166,6 +166,7 @@ fn because(doubt: &Doubt) -> String {
     const EDITED: &str = "so this may be a copy of a place that you have edited";
     match doubt {
         Doubt::StandsOften => "it stands in several places".to_owned(),
+        Doubt::StandsElsewhere => "either place may be meant".to_owned(),
         Doubt::SeveralFit(places) => {
             format!(
                 "several places fit ({})",

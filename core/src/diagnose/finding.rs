@@ -76,7 +76,7 @@ pub(crate) enum Fact {
     NoMatch,
     /// A hunk's old text is in the file, but not where the hunk says.
     #[cfg(feature = "workspace")]
-    NotAtItsPlace,
+    NotAtItsPlace(String),
     SeveralMatches {
         count: usize,
         may_be_more: bool,
@@ -142,6 +142,7 @@ pub(crate) struct Difference {
 /// Why a place was found and no edit is suggested.
 pub(crate) enum Doubt {
     StandsOften,
+    StandsElsewhere,
     SeveralFit(Vec<Place>),
     MayBeDeleted,
     MayBeEdited(Option<Place>),

@@ -90,7 +90,11 @@ impl Books {
 
     /// The text that each file's line numbers are of.
     pub(super) fn bases(&self) -> impl Iterator<Item = (String, Base)> {
-        let base = |seen: &Seen| Base { sha256: seen.sha256.clone(), is_in_doubt: seen.has_missed_changes };
+        let base = |seen: &Seen| Base {
+            sha256: seen.sha256.clone(),
+            was_read: seen.was_read,
+            is_in_doubt: seen.has_missed_changes,
+        };
         self.files.iter().chain(&self.before_them).map(move |(path, seen)| (path.clone(), base(seen)))
     }
 

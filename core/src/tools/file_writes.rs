@@ -39,11 +39,9 @@ pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, gua
         Deed::Patch(request) => {
             draft.bases.extend(session.books().bases());
             // A suggestion's numbers are those of the text that it was made for.
-            draft.bases.extend(
-                guards.iter().map(|guard| {
-                    (guard.path.clone(), Base { sha256: guard.base.clone(), is_in_doubt: false })
-                }),
-            );
+            draft.bases.extend(guards.iter().map(|guard| {
+                (guard.path.clone(), Base { sha256: guard.base.clone(), was_read: false, is_in_doubt: false })
+            }));
             draft.perform_patch(request)
         }
         Deed::Insert { path, after, lines } => {

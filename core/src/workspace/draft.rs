@@ -76,6 +76,8 @@ impl Entry {
 /// The text of a file that a model last saw, which its line numbers count.
 pub(crate) struct Base {
     pub(crate) sha256: String,
+    /// Whether it was shown that text, and has not only edited it.
+    pub(crate) was_read: bool,
     /// Whether it has seen the numbers of an earlier text too.
     pub(crate) is_in_doubt: bool,
 }
@@ -197,10 +199,27 @@ impl<'a> Draft<'a> {
         self.rules.resolve_among(sent, Use::Write, (last, form), &|path| self.node(path))
     }
 
-    /// Refuses unless a file can be created at `at`. A model may start a path with the root's own, which would make a
-    /// twin of the root inside it.
+    /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own path,
+    /// which would make a twin of the root inside it.
     pub(super) fn expect_room(&mut self, sent: &str, at: &Resolved) -> Result<()> {
         at.expect_room(sent)?;
+        let prefixed = at
+            .path
+            .split_once('/')
+            .filter(|(first, _)| self.is_for_model && ["a", "b", "c", "i", "o", "w"].contains(first));
+        if let Some((first, rest)) = prefixed
+            && self.node(first).is_ok_and(|node| node == Node::Absent)
+            && rest
+                .rsplit_once('/')
+                .is_some_and(|(folder, _)| self.node(folder).is_ok_and(|node| node == Node::Folder))
+            && sent.starts_with(first)
+        {
+            let advice = format!(
+                "starts with a diff's prefix. Send {}, or start with \"./\" if you mean a new folder.",
+                quote_path(rest)
+            );
+            return Err(refusals::refused(sent, advice));
+        }
         let is_relative = !std::path::Path::new(sent).is_absolute();
         let Some((rest, names)) = self.rules.past_root(at).filter(|_| self.is_for_model && is_relative)
         else {

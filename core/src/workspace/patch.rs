@@ -214,6 +214,8 @@ impl Draft<'_> {
             _ => Numbers::Stale,
         };
         let (path, is_again) = (file.path().to_owned(), file.is_edited());
+        let is_as_seen = is_original
+            .unwrap_or(earlier.is_none() && base.is_some_and(|base| base.was_read && !base.is_in_doubt));
         let earlier = earlier
             .flatten()
             .and_then(|bytes| Some(self.rules.encodings.text(&path, &bytes).ok()?.into_owned()));
@@ -221,7 +223,7 @@ impl Draft<'_> {
         self.splice_with(entry, hunks.first().is_some_and(has_bom), |draft, text| {
             let change = draft.with_source(entry, None, |source| {
                 let earlier = earlier.as_deref().filter(|_| !is_again || hunks.iter().any(|hunk| hunk.line.is_some()));
-                plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, earlier, source })
+                plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, is_as_seen, earlier, source })
             });
             let advised = |refusal: Error| match is_notebook(&path) {
                 true => refusal.advising("A patch is matched against the notebook's JSON. Change a cell's source by an edit."),

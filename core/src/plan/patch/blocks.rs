@@ -8,24 +8,39 @@ const BODY: usize = 8;
 /// Decorators and comments that are followed to the definition below them.
 const MOST_ATTRIBUTES: usize = 100;
 
+/// Lines in which a heredoc's end is looked for.
+const LONGEST_HEREDOC: usize = 500;
+
 /// How a file shows its structure, besides by indentation.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
     Code,
-    Markdown,
+    /// By headings.
+    Prose,
     /// By `[section]` lines.
     Sections,
 }
 
 impl Layout {
+    /// A file of another name may show by its text that it has sections.
     pub(crate) fn of_path(path: &str) -> Self {
         match &*path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase() {
-            "md" | "mdx" | "markdown" => Self::Markdown,
-            "toml" | "ini" | "cfg" | "conf" | "editorconfig" | "gitconfig" | "service" | "desktop" => {
-                Self::Sections
-            }
+            "md" | "mdx" | "markdown" | "rst" => Self::Prose,
+            "toml" | "ini" | "cfg" | "conf" => Self::Sections,
             _ => Self::Code,
         }
+    }
+
+    fn with_text(self, lines: &[&str]) -> Self {
+        let is_setting = |line: &&str| {
+            let key = line.split_once('=').map(|(key, _)| key.trim());
+            key.is_some_and(|key| !key.is_empty() && !key.contains([' ', '(', '[']))
+        };
+        let has_section = |(at, line): (usize, &&str)| {
+            is_section(line)
+                && lines[at + 1..].iter().find(|next| self.depth(next).is_some()).is_some_and(is_setting)
+        };
+        if self == Self::Code && lines.iter().enumerate().any(has_section) { Self::Sections } else { self }
     }
 
     /// None for a line that says nothing of the structure.
@@ -33,12 +48,24 @@ impl Layout {
         let (text, marks) = (line.trim(), line.len() - line.trim_start_matches('#').len());
         match self {
             _ if text.is_empty() => None,
-            Self::Markdown if (1..=6).contains(&marks) && line[marks..].starts_with(' ') => Some(marks),
-            Self::Sections if line.starts_with('[') && text.contains(']') => Some(1),
-            Self::Code | Self::Sections if is_comment(text) => None,
-            _ => Some(indented(line)),
+            Self::Prose if (1..=6).contains(&marks) && line[marks..].starts_with(' ') => Some(marks),
+            Self::Prose => Some(indented(line)),
+            Self::Sections if is_section(line) => Some(1),
+            _ if is_comment(text) => None,
+            // YAML lets a list stand at its key's indentation.
+            _ => Some(indented(line) + usize::from(text.starts_with("- "))),
         }
     }
+}
+
+fn is_section(line: &str) -> bool {
+    line.starts_with('[') && line.contains(']')
+}
+
+/// The depth of the heading that this line underlines.
+fn underlined(line: &str) -> Option<usize> {
+    let line = Some(line.trim_end()).filter(|line| line.len() >= 3)?;
+    Some(['=', '-', '~', '^'].into_iter().position(|mark| line.chars().all(|own| own == mark))? + 1)
 }
 
 /// Even, so that a label has a depth between its block's and its statements'.
@@ -50,13 +77,14 @@ fn indented(line: &str) -> usize {
 
 fn is_comment(text: &str) -> bool {
     let is_selector = text.ends_with('{') && !text.starts_with("# ");
-    text.starts_with("//") || text.starts_with('#') && !text.starts_with("#[") && !is_selector
+    let is_in_block = ["/*", "*/", "* "].iter().any(|start| text.starts_with(start)) && !text.ends_with('{');
+    is_in_block || text.starts_with("//") || text.starts_with('#') && !text.starts_with("#[") && !is_selector
 }
 
 fn is_closer(text: &str) -> bool {
     text.starts_with([')', ']', '}', '>'])
         || ["</", "/>"].iter().any(|start| text.starts_with(start))
-        || ["end", "fi", "done", "esac"].contains(&text.trim_end_matches([')', ',', ';']))
+        || ["end", "END", "fi", "done", "esac"].contains(&text.trim_end_matches([')', ',', ';']))
 }
 
 /// Whether a line ends a definition's head and starts its body, as `) {` does. `} else {` starts another block.
@@ -64,7 +92,9 @@ fn goes_on(text: &str, previous: &str) -> bool {
     let rest = text.strip_prefix('}').map_or(text, |rest| rest.strip_prefix(':').map_or(rest, |_| ")"));
     let has_body = text.ends_with(['{', ':', '(', '[', '>']) && !text.starts_with("/>");
     rest.starts_with([')', ']', '>']) && has_body
-        || text == "where"
+        || ["where", "BEGIN", "DECLARE", "ensure"].contains(&text)
+        || [": ", "rescue"].iter().any(|start| text.starts_with(start))
+        || text == "begin" && previous.ends_with(';')
         || text == "{" && !previous.ends_with(['}', ';'])
 }
 
@@ -72,19 +102,54 @@ fn is_label(text: &str) -> bool {
     text.ends_with(':') || text.starts_with("case ")
 }
 
-/// The mark that will end the string or the code fence that this line leaves open.
-fn opened_quote(text: &str, layout: Layout) -> Option<&'static str> {
-    if layout == Layout::Markdown {
-        return ["```", "~~~"]
+/// The last line of the string, the heredoc or the code fence that line `at` leaves open.
+fn quoted_to(lines: &[&str], at: usize, layout: Layout) -> Option<usize> {
+    let (text, mut later) = (lines[at].trim(), at + 1..lines.len());
+    if layout == Layout::Prose {
+        let fence = ["```", "~~~"]
             .into_iter()
-            .find(|fence| text.starts_with(fence) && text.matches(fence).count() == 1);
+            .find(|fence| text.starts_with(fence) && text.matches(fence).count() == 1)?;
+        return later.find(|&next| lines[next].contains(fence));
     }
-    let is_odd = |quote: &&str| text.matches(quote).count() % 2 == 1;
-    let starts_value = || {
-        text.rsplit_once('`')
-            .is_some_and(|(before, _)| before.trim_end().ends_with(['=', '(', ',', ':', '+']))
-    };
-    ["\"\"\"", "'''", "`"].into_iter().find(is_odd).filter(|&quote| quote != "`" || starts_value())
+    let heredoc = text.split_once("<<").and_then(|(_, rest)| {
+        let word = rest
+            .trim_start_matches([' ', '-', '~', '<', '\'', '"'])
+            .split(|c: char| !c.is_ascii_uppercase() && c != '_')
+            .next();
+        let word = word.filter(|word| word.len() > 1)?;
+        later.clone().take(LONGEST_HEREDOC).find(|&next| lines[next].trim().trim_end_matches(';') == word)
+    });
+    heredoc.or_else(|| {
+        let mark = open_quote(text)?;
+        let end = later.find(|&next| lines[next].contains(mark))?;
+        // A backtick in a pattern opens nothing, and the next one then starts a string.
+        let after = lines[end].split_once(mark)?.1.trim();
+        (mark != "`" || !after.starts_with(char::is_alphanumeric)).then_some(end)
+    })
+}
+
+/// The mark of a string of several lines that is open at this line's end.
+fn open_quote(mut text: &str) -> Option<&'static str> {
+    loop {
+        text = &text[text.find(['"', '\'', '`', '#', '/'])?..];
+        if text.starts_with("# ") || text.starts_with("// ") {
+            return None;
+        }
+        let Some(mark) = ["\"\"\"", "'''", "`", "\"", "'"].into_iter().find(|mark| text.starts_with(mark))
+        else {
+            text = &text[1..];
+            continue;
+        };
+        text = &text[mark.len()..];
+        match text
+            .match_indices(mark)
+            .find(|&(end, _)| !text[..end].ends_with('\\') || text[..end].ends_with("\\\\"))
+        {
+            Some((end, _)) => text = &text[end + mark.len()..],
+            None if mark.len() > 1 || mark == "`" => return Some(mark),
+            None => {}
+        }
+    }
 }
 
 /// Where a hunk can be, given the lines that it comes after.
@@ -121,19 +186,19 @@ struct Open {
 impl<'a> Blocks<'a> {
     pub(super) fn new(lines: &'a [&'a str], layout: Layout) -> Self {
         let mut entries = vec![Entry::default(); lines.len()];
-        let (mut stack, mut quote, mut previous): (Vec<Open>, Option<&str>, _) = (Vec::new(), None, "");
+        let (layout, mut stack, mut quoted, mut previous) =
+            (layout.with_text(lines), Vec::<Open>::new(), None, "");
         let close = |entries: &mut [Entry], open: Open, end: usize| {
             entries[open.line].end = open.has_lines.then_some(end)
         };
         for (at, line) in lines.iter().enumerate() {
             let text = line.trim();
             entries[at].parent = stack.iter().rfind(|open| open.has_lines).map(|open| open.line);
-            if let Some(mark) = quote {
-                quote = quote.filter(|_| !text.contains(mark));
-                continue;
+            let Some(mut depth) = layout.depth(line).filter(|_| quoted < Some(at)) else { continue };
+            quoted = quoted_to(lines, at, layout);
+            if layout == Layout::Prose && depth == BODY {
+                depth = lines.get(at + 1).and_then(|next| underlined(next)).unwrap_or(depth);
             }
-            let Some(mut depth) = layout.depth(line) else { continue };
-            quote = opened_quote(text, layout);
             if let Some(braced) =
                 stack.iter().rev().take(8).find(|open| open.depth <= depth || open.depth == BODY)
                 && braced.is_braced
@@ -220,11 +285,13 @@ impl<'a> Blocks<'a> {
         Scope { end: end.unwrap_or(self.lines.len()), is_named }
     }
 
-    /// The definition that a decorator, an attribute or an unindented comment stands for.
+    /// The definition that a decorator, an attribute, or a doc or unindented comment stands for.
     fn defined_below(&self, line: usize) -> Option<usize> {
         let is_attribute = |at: usize| {
             let text = self.lines[at].trim();
-            (text.starts_with('@') || text.starts_with("#[")) && !text.ends_with(['{', ';'])
+            ["@", "#[", "///", "/**", "*"].iter().any(|start| text.starts_with(start))
+                && !text.ends_with(['{', ';'])
+                || text.starts_with('[') && text.ends_with(']')
                 || is_comment(self.lines[at])
         };
         let next =
@@ -253,11 +320,19 @@ mod tests {
             "[\n  »{\n    \"a\": 1\n  },«\n  {\n    \"a\": 1\n  }\n]",
             "»def f\n  1\nend«\ndef g\n  1\nend",
             "»<ul\n  id=\"a\"\n>\n  <li>\n</ul>«\n<ul>",
+            "»[a]\nx = 1«\n[b]\nx = 1",
+            "»dev:\n- a: 1\n  b: 2«\nprod:\n- a",
+            "»def f():\n    q = '\"\"\"'  # or '''\n    a«\ndef g():\n    \"\"\"Doc.\"\"\"",
+            "»f() {\n  a(/(`)/, '`');\n}«\ng() {\n  a(`b`);\n}",
+            "»f() {\n  q = sql`\nSELECT 1\n`;\n}«\ng() {\n}",
+            "»f() {\n  cat <<EOF\nUsage\nEOF\n}«\ng() {\n}",
+            "»def f\n  a\nrescue => e\n  b\nend«\ndef g\nend",
+            "»A::A()\n: x(1)\n{\n/* old */\n  a();\n}«\nB::B()\n{\n}",
             "»#main {\n  color: red;\n}«\n#side {\n  color: red;\n}",
         ];
         let others = [
-            (Layout::Markdown, "# T\n»## A\n```sh\n# no heading\n```\n### B\ntext«\n## C\ntext"),
-            (Layout::Sections, "»[a]\nx = 1«\n[b]\nx = 1"),
+            (Layout::Prose, "# T\n»## A\n```sh\n# no heading\n```\n### B\ntext«\n## C\ntext"),
+            (Layout::Prose, "»A\n---\ntext«\nB\n---\ntext"),
         ];
         for (layout, marked) in code.map(|text| (Layout::Code, text)).into_iter().chain(others) {
             let [first, last] =

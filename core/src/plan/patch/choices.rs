@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::blocks::{Blocks, Layout};
 use super::document::{Document, Starts, is_like};
+use super::rules::HunkRules;
 use crate::dialect::{PatchFormat, PatchHunk, Sign};
 
 /// Headings for each of which all lines may be searched.
@@ -54,8 +55,9 @@ pub(super) enum Rule {
 #[derive(Clone)]
 pub(super) struct Choice {
     pub(super) starts: Starts,
-    /// Whether a number or an anchor says so, and not only its lines.
+    /// Whether its number, or a line that it names and that stands once, says so.
     pub(super) is_pinned: bool,
+    pub(super) anchor: Option<Anchor>,
 }
 
 /// The lines that a hunk comes after: where they may start, and how many they are.
@@ -73,7 +75,6 @@ struct Sought<'a> {
     line: Option<&'a str>,
     /// Models send an `@@` anchor again among a hunk's lines.
     may_repeat_anchor: bool,
-    hunk: Option<&'a PatchHunk>,
 }
 
 pub(super) struct Chooser<'a> {
@@ -81,6 +82,7 @@ pub(super) struct Chooser<'a> {
     pub(super) hunks: &'a [PatchHunk],
     pub(super) format: PatchFormat,
     pub(super) numbers: Numbers,
+    pub(super) is_as_seen: bool,
     layout: Layout,
     matches: OnceCell<Vec<Starts>>,
     named: OnceCell<HashMap<&'a str, Starts>>,
@@ -90,15 +92,11 @@ pub(super) struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub(super) fn new(
-        document: &'a Document<'a>,
-        hunks: &'a [PatchHunk],
-        format: PatchFormat,
-        layout: Layout,
-        numbers: Numbers,
-    ) -> Self {
+    pub(super) fn new(document: &'a Document<'a>, hunks: &'a [PatchHunk], rules: &HunkRules<'_>) -> Self {
+        let HunkRules { format, layout, numbers, is_as_seen, .. } = *rules;
         let (matches, named, blocks, known) = Default::default();
-        let mut chooser = Self { document, hunks, format, numbers, layout, matches, named, blocks, known };
+        let mut chooser =
+            Self { document, hunks, format, numbers, is_as_seen, layout, matches, named, blocks, known };
         // One hunk that is not at its number shows that the others may be at theirs by chance.
         let has_moved = |(index, hunk): (usize, &PatchHunk)| {
             hunk.line.is_some() && chooser.at_number(hunk).is_none() && !chooser.matches(index).is_empty()
@@ -142,6 +140,9 @@ impl<'a> Chooser<'a> {
             let complete = |(name, mut lines): (&'a str, Vec<usize>)| {
                 if lines.is_empty() {
                     lines = self.document.anchored(name);
+                    // A definition that is now all on one line has no block for a hunk to be in.
+                    let is_head = name.ends_with('{') || name.ends_with("):");
+                    lines.retain(|&line| !is_head || self.blocks().end_of(line).is_some());
                 }
                 if lines.is_empty() && headings.contains(name) {
                     lines = self.document.headed(name, headings.len() <= MOST_SOUGHT);
@@ -192,10 +193,8 @@ impl<'a> Chooser<'a> {
                     .map(|&at| self.document.lines[at])
                     .max_by_key(|line| line.len() - line.trim_start().len());
                 let line = deepest.or(Some(self.document.lines[first]));
-                starts = self.under(
-                    outer,
-                    &Sought { starts: &starts, length: 1, line, may_repeat_anchor: false, hunk: None },
-                );
+                starts =
+                    self.under(outer, &Sought { starts: &starts, length: 1, line, may_repeat_anchor: false });
             }
             if starts.is_empty() {
                 return Err(Lost::NoAnchor(name.clone()));
@@ -207,7 +206,7 @@ impl<'a> Chooser<'a> {
 
     fn choice(&self, index: usize, anchor: Option<Anchor>) -> Result<Choice, Lost> {
         let hunk = &self.hunks[index];
-        let pinned = |starts: Starts| Ok(Choice { starts, is_pinned: true });
+        let pinned = |starts: Starts| Ok(Choice { starts, is_pinned: true, anchor: None });
         let numbered = self.at_number(hunk).filter(|_| hunk.anchors.is_empty());
         if numbered.is_some_and(|start| self.is_cut(hunk, start)) {
             return Err(Lost::CutOff);
@@ -222,7 +221,13 @@ impl<'a> Chooser<'a> {
             }
             Some(start) if is_headed(start) => return pinned([start].into()),
             Some(start) => return Err(Lost::Misplaced([start].into(), Rule::Heading)),
-            None if hunk.old.is_empty() => return self.addition(index, anchor).and_then(pinned),
+            None if hunk.old.is_empty() => {
+                return self.addition(index, anchor.clone()).map(|starts| Choice {
+                    starts,
+                    is_pinned: true,
+                    anchor,
+                });
+            }
             None => {}
         }
         let all = Some(self.matches(index)).filter(|all| !all.is_empty()).ok_or(Lost::NoMatch)?;
@@ -230,34 +235,28 @@ impl<'a> Chooser<'a> {
             (Some(anchor), _) => {
                 let (length, line) = (hunk.old_lines().count(), self.blocks().telling(hunk.old_lines()));
                 let may_repeat_anchor = !hunk.anchors.is_empty();
-                (
-                    self.under(
-                        anchor,
-                        &Sought { starts: all, length, line, may_repeat_anchor, hunk: Some(hunk) },
-                    ),
-                    Rule::Anchor,
-                )
+                (self.under(anchor, &Sought { starts: all, length, line, may_repeat_anchor }), Rule::Anchor)
             }
             (None, Some(lines)) => {
-                let find =
-                    || all.iter().copied().filter(|&start| self.is_headed(lines, hunk, start)).collect();
+                let find = || {
+                    let [from, to] =
+                        self.below_headings(lines, hunk).map(|end| all.partition_point(|&start| start < end));
+                    all[from..to]
+                        .iter()
+                        .copied()
+                        .filter(|&start| self.is_headed(lines, hunk, start))
+                        .collect()
+                };
                 (self.once([lines, all], find), Rule::Heading)
             }
             (None, None) => (all.clone(), Rule::Anchor),
         };
-        let is_pinned = anchor.is_some() || headed.is_some();
-        match (&starts[..], hunk.line) {
-            _ if hunk.at_end => self.at_end(hunk, all, &starts, anchor.as_ref()).and_then(pinned),
-            ([], _) => Err(Lost::Misplaced(all.clone(), rule)),
-            (&[start], Some(line)) if !is_pinned && start + 1 != line => {
-                let (line, reach) = (line.saturating_sub(1), line.abs_diff(start + 1));
-                match self.document.changed_copy(hunk, (line + 1).saturating_sub(reach)..line + reach, start)
-                {
-                    Some(copy) => Err(Lost::Misplaced(starts, Rule::ChangedCopy(copy))),
-                    None => Ok(Choice { starts, is_pinned }),
-                }
-            }
-            _ => Ok(Choice { starts, is_pinned }),
+        let is_pinned =
+            anchor.as_ref().map(|anchor| &anchor.starts).or(headed).is_some_and(|lines| lines.len() == 1);
+        let starts = if hunk.at_end { self.at_end(hunk, all, &starts, anchor.as_ref())? } else { starts };
+        match starts.is_empty() {
+            true => Err(Lost::Misplaced(all.clone(), rule)),
+            false => Ok(Choice { starts, is_pinned, anchor }),
         }
     }
 
@@ -315,7 +314,6 @@ impl<'a> Chooser<'a> {
             let has_context =
                 hunk.lines.iter().any(|line| line.sign == Sign::Kept && !line.text.trim().is_empty());
             !has_context && end.zip(hunk.old_lines().next_back()).is_some_and(|(end, own)| is_like(end, own))
-                || anchor.is_none() && self.document.changed_copy(hunk, start..lines.len(), start).is_some()
         };
         match starts[..] {
             [start] if hunk.is_unended == [false; 2] && !may_be_last(start) => Ok(starts.clone()),
@@ -333,8 +331,6 @@ impl<'a> Chooser<'a> {
             return true;
         }
         let Some(&nearest) = headings[..above].last() else { return false };
-        let is_gits =
-            |line: &str| line.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first));
         let added = hunk.lines.iter().map(|line| &*line.text);
         let line = if hunk.old.is_empty() { blocks.telling(added) } else { blocks.telling(hunk.old_lines()) };
         let is_inside = |end: usize| start < end + usize::from(hunk.old.is_empty());
@@ -343,6 +339,24 @@ impl<'a> Chooser<'a> {
             || blocks.end_of(nearest).is_none() && !is_gits(lines[nearest])
             || !blocks.could_hold(nearest, line)
             || blocks.around(start).any(|opener| headings.binary_search(&opener).is_ok())
+    }
+
+    /// The lines outside which [`Self::is_headed`] cannot hold.
+    fn below_headings(&self, headings: &[usize], hunk: &PatchHunk) -> [usize; 2] {
+        let (blocks, lines, last) = (self.blocks(), &self.document.lines, headings[headings.len() - 1]);
+        let outermost = blocks
+            .around(last)
+            .filter(|opener| headings.binary_search(opener).is_ok())
+            .last()
+            .unwrap_or(last);
+        let end = blocks.end_of(outermost).filter(|_| {
+            blocks.end_of(last).is_some() && blocks.could_hold(last, blocks.telling(hunk.old_lines()))
+        });
+        let next = (last + 1..lines.len()).find(|&at| !is_gits(lines[last]) || is_gits(lines[at]));
+        [
+            headings[0].saturating_sub(hunk.old_lines().count()),
+            end.zip(next).map_or(lines.len(), |(end, next)| end.max(next + 1)),
+        ]
     }
 
     /// Works out what two lists give only once, however many hunks ask.
@@ -369,15 +383,9 @@ impl<'a> Chooser<'a> {
                 between(lines.end.saturating_sub(sought.length)..lines.end),
                 self.blocks().scope(lines.clone(), sought.line),
             );
-            let is_after_copy = |&first: &usize| {
-                sought
-                    .hunk
-                    .is_some_and(|hunk| self.document.changed_copy(hunk, lines.end..first, first).is_some())
-            };
             match between(lines.end..scope.end) {
                 after if after.is_empty() || sought.may_repeat_anchor && !repeating.is_empty() => repeating,
                 after if scope.is_named => after,
-                [first, ..] if is_after_copy(first) => &[],
                 after => &after[..1],
             }
         };
@@ -404,6 +412,11 @@ impl<'a> Chooser<'a> {
             sorted(anchors.into_iter().flat_map(own).copied().collect()).into()
         })
     }
+}
+
+/// Whether git would take a line as a heading.
+fn is_gits(line: &str) -> bool {
+    line.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first))
 }
 
 /// Whether a heading is a model's words about its hunk, and no line of a file.

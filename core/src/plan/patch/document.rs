@@ -2,22 +2,17 @@
 
 use std::cell::OnceCell;
 use std::hash::BuildHasher;
-use std::ops::Range;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
 use crate::LineEndings;
 use crate::change::sequence::lines;
-use crate::dialect::{PatchHunk, Sign};
+use crate::dialect::PatchHunk;
 use crate::text::quote::cut;
 
-/// Lines that are tried in one search for a changed copy of a hunk.
-const MOST_TRIED: usize = 1000;
 /// Git cuts a heading at 80 bytes, and then at a character and a space.
 const CUT_HEADING: usize = 76;
-/// Lines that a changed copy may have gained or lost.
-const SLACK: usize = 2;
 
 /// Rising line numbers, which hunks of the same lines share.
 pub(super) type Starts = Rc<[usize]>;
@@ -128,68 +123,35 @@ impl<'a> Document<'a> {
             .filter(|whole| !whole.is_empty())
             .unwrap_or_else(|| self.starting(anchor))
             .to_vec();
-        lines.retain(|&at| starts_with_words(self.lines[at].trim(), anchor));
+        lines.retain(|&at| anchor.len() >= CUT_HEADING || starts_with_words(self.lines[at].trim(), anchor));
         lines.sort_unstable();
         lines
     }
 
-    /// The lines that a heading may mean, if it is none: a model writes one from memory, and git cuts a long one.
+    /// The lines that a heading may mean, if it is none: a model writes one from memory.
     /// With `may_scan`, its name counts anywhere in a line that opens a block.
     pub(super) fn headed(&self, heading: &str, may_scan: bool) -> Vec<usize> {
         let name = heading.split('(').next().unwrap_or_default().trim_end_matches([':', '{', ' ']);
-        let mut lines =
-            if heading.len() >= CUT_HEADING { self.starting(heading).to_vec() } else { Vec::new() };
-        if lines.is_empty() && name.contains(' ') {
-            lines = self.anchored(name);
-        }
+        let mut lines = if name.contains(' ') { self.anchored(name) } else { Vec::new() };
         let has_name = |line: &str| {
             let mut places = line.match_indices(name).filter(|&(at, _)| line[..at].ends_with(' '));
             line.trim_end().ends_with([':', '{', '('])
                 && places.any(|(at, _)| starts_with_words(&line[at..], name))
         };
-        if lines.is_empty() && may_scan && heading.contains('(') && name.len() > 2 && name != "func" {
+        if lines.is_empty()
+            && may_scan
+            && (heading.contains('(') || !heading.contains(' '))
+            && name.len() > 2
+            && name != "func"
+        {
             lines.extend((0..self.lines.len()).filter(|&at| has_name(self.lines[at])));
         }
         lines.sort_unstable();
         lines
     }
-
-    /// Where in `region` the hunk may have been meant to start before someone changed those lines, if anywhere
-    /// but at `found`: its kept lines are there, and something like the first that it removes.
-    pub(super) fn changed_copy(&self, hunk: &PatchHunk, region: Range<usize>, found: usize) -> Option<usize> {
-        let old = || hunk.lines.iter().filter(|line| line.sign != Sign::Added).enumerate();
-        let worded = |sign: Sign| -> Vec<_> {
-            let own =
-                old().filter(|(_, line)| line.sign == sign && line.text.contains(char::is_alphanumeric));
-            own.map(|(within, line)| (within, line.text.trim())).collect()
-        };
-        let (kept, removed, length) = (worded(Sign::Kept), worded(Sign::Removed), old().count());
-        let probes = if kept.is_empty() { &removed } else { &kept };
-        let &(within, rarest) = probes.iter().min_by_key(|(_, line)| self.starting(line).len())?;
-        let near = |at: usize| {
-            let lines = at.saturating_sub(SLACK)..self.lines.len().min(at + SLACK + 1);
-            lines.filter(|at| !(found..found + length).contains(at)).map(|at| self.lines[at].trim())
-        };
-        let is_copy = |&start: &usize| {
-            let has_like = |&(within, line): &(usize, &str)| {
-                near(start + within).any(|own| starts_with_words(own, line) || is_like(own, line))
-            };
-            region.contains(&start)
-                && probes
-                    .iter()
-                    .all(|&(within, line)| near(start + within).any(|own| starts_with_words(own, line)))
-                && (kept.len() > 2 || removed.first().is_none_or(has_like))
-        };
-        let lines = self
-            .starting(rarest)
-            .iter()
-            .take(MOST_TRIED)
-            .filter(|&&at| starts_with_words(self.lines[at].trim(), rarest));
-        lines.map(|at| at.saturating_sub(within)).filter(|&start| start != found).find(is_copy)
-    }
 }
 
-fn starts_with_words(line: &str, words: &str) -> bool {
+pub(super) fn starts_with_words(line: &str, words: &str) -> bool {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     line.strip_prefix(words).is_some_and(|rest| !(rest.starts_with(is_word) && words.ends_with(is_word)))
 }

@@ -73,10 +73,10 @@ pub(super) fn explain(
                 problem
             }
             // Its lines have changed where it says that it is, and what they are now helps more than their copy.
-            Lost::Misplaced(_, Rule::Anchor | Rule::ChangedCopy(_))
+            Lost::Misplaced(starts, Rule::Anchor | Rule::ChangedCopy(_))
                 if !has_lines(&text, &with_lf(&hunk.old)) =>
             {
-                Some(near_miss(&text, hunk, Fact::NotAtItsPlace, rules))
+                Some(near_miss(&text, hunk, Fact::NotAtItsPlace(listed(starts)), rules))
                     .filter(|near| near.found.is_some())
                     .unwrap_or_else(plain)
             }
@@ -147,7 +147,12 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
     let intent = SearchIntent { index: 0, locator: Search { old: &old, all: false }, replacement: &new };
     let mut searches = Searches::new(Unit::Codepoint, &text, rules.source.surroundings, rules.line_endings);
     let mut finding = searches.explain(&text, &intent, Miss::NoMatch, None);
+    let is_elsewhere = matches!(rule, Fact::NotAtItsPlace(_));
     finding.facts[0] = rule;
+    // Lines that are only alike may be a sibling's, and the match elsewhere be the one that was meant.
+    if is_elsewhere && finding.cause.is_none_or(|cause| cause == crate::Cause::Similar) {
+        finding.withhold(Doubt::StandsElsewhere);
+    }
     let starts_line = |(at, _): (usize, &str)| {
         text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n')
     };
@@ -228,7 +233,8 @@ fn sentence(chooser: &Chooser<'_>, index: usize, lost: &Lost, rules: HunkRules<'
                 [] => String::new(),
                 starts => format!(" The hunk's own lines stand at {}.", listed(starts)),
             };
-            let place = if chooser.document.anchored(anchor).is_empty() { "in the file" } else { "under the anchor before it" };
+            let is_first = chooser.hunks[index].anchors.len() < 2 && !chooser.hunks[..index].last().is_some_and(PatchHunk::is_context);
+            let place = if is_first || chooser.document.anchored(anchor).is_empty() { "in the file" } else { "under the anchor before it" };
             format!("its anchor {} is no line {place}.{rest} Copy a line from above the place, or send none.", quote(anchor))
         }
         Lost::Misplaced(starts, Rule::Anchor) => format!("its lines stand at {}, and nowhere after its anchor in that one's block. Read the place again, or anchor it by the block that it is in.", listed(starts)),
@@ -236,7 +242,7 @@ fn sentence(chooser: &Chooser<'_>, index: usize, lost: &Lost, rules: HunkRules<'
         Lost::Misplaced(starts, Rule::End) => format!("its lines stand at {}, and not at the end of the file, where it says that they are. Read the end again, or leave that mark out.", listed(starts)),
         Lost::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, above a hunk of context only that was sent before it. Send the hunks in the file's order.", listed(starts)),
         Lost::Misplaced(starts, Rule::Overlap) => format!("its lines, at {}, overlap those of another hunk. Join the two into one.", listed(starts)),
-        Lost::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines stand at {}, but its number or its order points to like ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
+        Lost::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines stand at {}, but its number, its anchor or its order points to like ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
         Lost::EmptyLine => "it only adds lines, and the empty line after them may be a kept one. Add unchanged lines around the place, or leave the empty line out.".to_owned(),
         Lost::NoContext if chooser.numbers == Numbers::Stale => "it only adds lines, and the patch's line numbers are not those of the file as it is. Add the unchanged lines around the place.".to_owned(),
         Lost::NoContext | Lost::NoMatch => "it only adds lines, and has nothing that says where. Add the unchanged lines around the place.".to_owned(),

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod choices;
+mod copies;
 mod document;
 mod explain;
 mod order;
@@ -77,7 +78,7 @@ pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) 
 fn means_the_same(now: &Chooser<'_>, starts: &[usize], earlier: &str, rules: HunkRules<'_>) -> bool {
     let texts = [earlier, now.document.text].map(with_lf);
     let [old, new] = texts.each_ref().map(|text| Document::new(text, LineEndings::Document));
-    let then = rules.chooser(&old, now.hunks);
+    let then = HunkRules { is_as_seen: true, ..rules }.chooser(&old, now.hunks);
     let step = LazyCell::new(|| Step::of_save(&texts[0], &texts[1]));
     let is_same = |(index, hunk): (usize, &PatchHunk), start_then: usize| {
         let (before, after) = (then.blocks_around(start_then), now.blocks_around(starts[index]));

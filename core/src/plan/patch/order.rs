@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::choices::{Choice, Chooser, Lost, Rule};
+use super::copies;
 use crate::dialect::{Line, PatchFormat, PatchHunk, Sign};
 
 /// The hunks that have no place, by their index.
@@ -15,7 +16,8 @@ impl Chooser<'_> {
     /// Each hunk's first line, or why some have none.
     pub(super) fn place(&self) -> Result<Vec<usize>, Misses> {
         let (mut found, mut lost, mut starts) = (Vec::new(), Vec::new(), vec![0; self.hunks.len()]);
-        for (index, choice) in self.all().into_iter().enumerate() {
+        let choices = self.all();
+        for (index, choice) in choices.iter().cloned().enumerate() {
             match choice {
                 // Lines that go to the end hold up no later hunk.
                 Ok(choice) if *choice.starts == [self.document.lines.len()] => {
@@ -37,6 +39,9 @@ impl Chooser<'_> {
             } else if !self.document.holds(hunk, start) {
                 lost.push((*index, Lost::NoMatch));
             }
+        }
+        if lost.is_empty() && !self.is_as_seen {
+            lost = copies::misplaced(self, &Vec::from_iter(choices.into_iter().flatten()), &starts);
         }
         lost.sort_by_key(|(index, _)| *index);
         lost.dedup_by_key(|(index, _)| *index);
@@ -83,22 +88,6 @@ impl Chooser<'_> {
                 .is_some_and(|start| start + self.hunks[*index].old_lines().count() <= floor)
             {
                 lost.push((*index, Lost::Misplaced(choice.starts.clone(), Rule::Order)));
-            }
-        }
-        // A hunk also looks out of order if its place has changed, and what it matches is a copy.
-        let pairs = placed
-            .windows(2)
-            .filter(|pair| self.format != PatchFormat::SearchReplace && start(pair[1]) < start(pair[0]));
-        for pair in pairs {
-            for (own, region) in
-                [(pair[0], 0..start(pair[1])), (pair[1], start(pair[0])..self.document.lines.len())]
-            {
-                let copy = (!own.1.is_pinned)
-                    .then(|| self.document.changed_copy(&self.hunks[own.0], region, start(own)));
-                lost.extend(
-                    copy.flatten()
-                        .map(|copy| (own.0, Lost::Misplaced(own.1.starts.clone(), Rule::ChangedCopy(copy)))),
-                );
             }
         }
         placed.sort_by_key(|own| (start(own), !self.hunks[own.0].old.is_empty()));

@@ -13,6 +13,8 @@ pub(crate) struct HunkRules<'a> {
     pub(crate) line_endings: LineEndings,
     pub(crate) layout: Layout,
     pub(crate) numbers: Numbers,
+    /// Whether this is the very text that the hunks were written for.
+    pub(crate) is_as_seen: bool,
     /// Another text that the hunks may have been written for. They must then mean the same lines in both.
     pub(crate) earlier: Option<&'a str>,
     pub(crate) source: &'a Source<'a>,
@@ -20,6 +22,6 @@ pub(crate) struct HunkRules<'a> {
 
 impl HunkRules<'_> {
     pub(super) fn chooser<'a>(&self, document: &'a Document<'a>, hunks: &'a [PatchHunk]) -> Chooser<'a> {
-        Chooser::new(document, hunks, self.format, self.layout, self.numbers)
+        Chooser::new(document, hunks, self)
     }
 }
