@@ -111,7 +111,12 @@ impl Language {
 
 fn python(text: &str) -> Option<Fault> {
     let error = ruff_python_parser::parse_module(text).err()?;
-    Some(Fault { position: error.location.start().to_usize(), message: error.error.to_string() })
+    // The parser passes on Rust's own error for a malformed number.
+    let message = Some(error.error.to_string()).filter(|message| !message.contains("ParseIntError"));
+    Some(Fault {
+        position: error.location.start().to_usize(),
+        message: message.unwrap_or_else(|| "Invalid number".to_owned()),
+    })
 }
 
 fn javascript(text: &str, kind: SourceType) -> Option<Fault> {

@@ -12,7 +12,11 @@ use crate::change::between::line_hunks;
 use crate::change::sequence::{Hunk, place};
 use crate::text::quote::quote;
 
-const CALL_TAGS: [&str; 14] = [
+const CALL_TAGS: [&str; 18] = [
+    "text",
+    "file",
+    "patch",
+    "arguments",
     "content",
     "invoke",
     "parameter",
@@ -36,7 +40,7 @@ static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static CLOSING: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)</((?:\w+:)?(\w+))>(?:</[\w:]+>)*[ \t\r]*$"));
+    LazyLock::new(|| pattern(r"(?:^|\S)(?:</((?:\w+:)?(\w+))>(?:</[\w:]+>)*|<\|\w*tool_call\w*\|>)\s*$"));
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -70,15 +74,19 @@ pub(super) fn find(path: &str, old: &str, new: &str) -> Option<Artifact> {
     };
     let parts = parts(old, new);
     let added = || parts.iter().flat_map(|part| part.new.lines()).filter(|line| is_own(line));
-    let is_table = ["tsv", "tab", "csv", "psv", "dat"].contains(&&*extension);
-    let placeholder = stands_in(parts.iter().map(|part| [part.old, part.new]), &is_own).map(|(line, deleted)| {
+    let found = stands_in(parts.iter().map(|part| [part.old, part.new]), &is_own);
+    let placeholder = found.filter(|&(_, deleted)| deleted > 0).map(|(line, deleted)| {
         format!(
-            "would have the placeholder {} in place of {deleted} of its lines. Nothing fills it in: write those lines out, or change only the part that differs.",
+            "would have the placeholder {} in place of {deleted} of its lines. Nothing fills it in: write those lines out, or change only the part that differs. A comment that is meant so can be added by a call that removes nothing.",
             quote(line)
         )
     });
+    let idle = || {
+        Some(Artifact::Possible(format!("has the placeholder {}, which nothing fills in.", quote(found?.0))))
+    };
     let copied = || {
-        let numbers = parts.iter().filter_map(|part| numbered(part, old, is_table)).find(|line| is_own(line));
+        let numbers =
+            parts.iter().filter_map(|part| numbered(part, old, &extension)).find(|line| is_own(line));
         let line = numbers.or_else(|| {
             added().find(|line| line.starts_with(['[', 'H']) && NOTICE.is_match(line) && !old.contains(line))
         })?;
@@ -88,14 +96,31 @@ pub(super) fn find(path: &str, old: &str, new: &str) -> Option<Artifact> {
         ))
     };
     let tag = || {
-        let tag = added().filter(|line| line.contains("</")).find_map(|line| unopened_tag(line, old, new))?;
+        let tag = stray_tag(
+            parts.iter().flat_map(|part| last_lines(part.new)).filter(|line| is_own(line)),
+            old,
+            new,
+        )?;
         Some(format!(
-            "would have </{tag}>, which closes nothing in it and looks like the end of your tool call. Send the text without it."
+            "would have {tag}, which closes nothing in it and looks like the end of your tool call. Send the text without it."
         ))
     };
-    let certain = placeholder.or_else(copied).or_else(tag).map(Artifact::Certain);
+    let section = || {
+        let line = added().find(|line| {
+            ["*** Add File: ", "*** Update File: ", "*** End Patch"]
+                .iter()
+                .any(|start| line.starts_with(start))
+        });
+        let line = line.filter(|_| !new.contains("*** Begin Patch") && !old.contains("\n*** "))?;
+        Some(format!(
+            "would have {}, which is a line of your patch. Send it with no \"+\" before it.",
+            quote(line)
+        ))
+    };
+    let certain = placeholder.or_else(copied).or_else(tag).or_else(section).map(Artifact::Certain);
     certain
         .or_else(|| parts.iter().filter(|_| extension != "tex").find_map(|part| escaped(part, new, &is_own)))
+        .or_else(idle)
 }
 
 /// Changes with only blank lines and brackets between them are one.
@@ -139,7 +164,7 @@ fn fenced(text: &str) -> Vec<Range<usize>> {
 
 /// The first of some added lines that count up as a read's do. Numbers may be data, so there must be more: they are the lines'
 /// own, or all that the text has, or what follows them is what the change removes.
-fn numbered<'a>(part: &Part<'a>, old: &str, is_table: bool) -> Option<&'a str> {
+fn numbered<'a>(part: &Part<'a>, old: &str, extension: &str) -> Option<&'a str> {
     let split = |line: &'a str| {
         let found = NUMBERED.captures(
             Some(line).filter(|line| line.trim_start().starts_with(|first: char| first.is_ascii_digit()))?,
@@ -149,7 +174,7 @@ fn numbered<'a>(part: &Part<'a>, old: &str, is_table: bool) -> Option<&'a str> {
     };
     let lines: Vec<_> =
         part.new.lines().enumerate().filter_map(|(at, line)| Some((at, line, split(line)?))).collect();
-    if lines.is_empty() || is_table {
+    if lines.is_empty() || ["tsv", "tab", "csv", "psv", "dat"].contains(&extension) {
         return None;
     }
     let removed: HashSet<_> = part.old.lines().filter(|line| line.contains(char::is_alphanumeric)).collect();
@@ -158,21 +183,47 @@ fn numbered<'a>(part: &Part<'a>, old: &str, is_table: bool) -> Option<&'a str> {
         let (at, _, (number, mark, _)) = run[0];
         let repeated = run.iter().filter(|(.., (.., rest))| removed.contains(rest)).count();
         let is_own = part.lines.contains(&number.wrapping_sub(at)) && (run.len() > 1 || !old.is_empty());
-        let is_all = old.is_empty() && run.len() > 1 && run.len() == part.new.lines().count();
+        let is_all = old.is_empty() && number > 0 && run.len() > 1 && run.len() == part.new.lines().count();
         let has_such =
             || old.lines().any(|line| NUMBERED.captures(line).is_some_and(|found| found[2] == *mark));
-        (repeated > 1 || matches!(mark, "\t" | "→") && (repeated > 0 || is_own || is_all)) && !has_such()
+        let may_be_data =
+            ["txt", "md", "log", "yaml", "yml"].contains(&extension) && !run[0].1.starts_with([' ', '0']);
+        (repeated > 1
+            || is_all && !may_be_data
+            || matches!(mark, "\t" | "→") && (repeated > 0 || is_own || is_all))
+            && !has_such()
     };
     runs.take(100).find(is_copied).map(|run| run[0].1)
 }
 
-/// The tag that ends a line, if it is a tool call's, and the change leaves more of them unopened.
-fn unopened_tag<'a>(line: &'a str, old: &str, new: &str) -> Option<&'a str> {
-    let [tag, name] = CLOSING.captures(line)?.extract().1;
-    let unopened = |text: &str| {
-        text.matches(&format!("</{tag}>")).count().saturating_sub(text.matches(&format!("<{tag}")).count())
-    };
-    (CALL_TAGS.contains(&name) && unopened(new) > unopened(old)).then_some(tag)
+/// The lines in which an argument's end may be: the last that does not start with a tag, and those after it.
+fn last_lines(text: &str) -> impl Iterator<Item = &str> {
+    let tags = text
+        .lines()
+        .rev()
+        .take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('<'))
+        .count();
+    text.lines().rev().take(tags + 1)
+}
+
+/// A tool call's tag that ends one of these lines, if the change leaves more of them unopened.
+fn stray_tag<'a>(lines: impl Iterator<Item = &'a str>, old: &str, new: &str) -> Option<String> {
+    let mut tried = HashSet::new();
+    lines.filter(|line| line.contains('<')).filter_map(|line| CLOSING.captures(line)).find_map(|found| {
+        let Some((tag, name)) =
+            found.get(1).zip(found.get(2)).map(|(tag, name)| (tag.as_str(), name.as_str()))
+        else {
+            return found[0]
+                .rfind("<|")
+                .map(|at| found[0][at..].trim_end().to_owned())
+                .filter(|token| !old.contains(token));
+        };
+        let closing = format!("</{tag}>");
+        let unopened = |text: &str| {
+            text.matches(&closing).count().saturating_sub(text.matches(&format!("<{tag}")).count())
+        };
+        (CALL_TAGS.contains(&name) && tried.insert(tag) && unopened(new) > unopened(old)).then_some(closing)
+    })
 }
 
 /// A line that has `\n` outside any quotes, where the text had, or needs, line breaks.
