@@ -100,8 +100,8 @@ export class WorkspaceBackend {
       const own = await workspace.listFiles({ path: inside(path), recursive: false, ignored: true });
       const files = [
         ...own.files.map(info),
-        ...own.links.map((link) => ({ path: `/${link}`, is_dir: false })),
-        ...own.folders.map((folder) => ({ path: `/${folder}/`, is_dir: true })),
+        ...(own.links ?? []).map((link) => ({ path: `/${link}`, is_dir: false })),
+        ...(own.folders ?? []).map((folder) => ({ path: `/${folder}/`, is_dir: true })),
       ];
       return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)) };
     });

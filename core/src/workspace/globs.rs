@@ -85,7 +85,8 @@ pub(super) struct Filter {
 
 impl Filter {
     pub(super) fn new(glob: &str) -> Result<Self> {
-        let mut depth = 0usize;
+        let listed = serde_json::from_str::<Vec<String>>(glob).map(|globs| globs.join(","));
+        let (glob, mut depth) = (listed.as_deref().unwrap_or(glob), 0usize);
         let is_between = |character: char| {
             depth = (depth + usize::from("{[(".contains(character)))
                 .saturating_sub(usize::from("}])".contains(character)));
@@ -98,6 +99,18 @@ impl Filter {
         {
             parts.clear();
         }
+        // In `*.ts,tsx` a bare word may be another extension.
+        let stem = parts
+            .first()
+            .and_then(|first| first.rsplit_once('.'))
+            .map(|(stem, _)| stem)
+            .filter(|stem| stem.ends_with('*'));
+        let words = parts
+            .iter()
+            .map(|part| part.trim_start_matches('.'))
+            .filter(|part| part.chars().all(char::is_alphanumeric));
+        let others: Vec<_> = words.filter_map(|word| Some(format!("{}.{word}", stem?))).collect();
+        parts.extend(others.iter().map(String::as_str));
         parts.extend((parts.is_empty() || !glob.contains('!')).then_some(glob));
         let parts = parts
             .iter()

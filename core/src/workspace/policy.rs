@@ -99,14 +99,25 @@ pub(super) fn unlikely_name(name: &str) -> Option<String> {
     let cause = match name.as_bytes() {
         b"~" | b"$HOME" => "that is not expanded",
         b"file:" => "it is part of a URI",
-        [b' ', ..] | [.., b' '] | [b'"', .., b'"'] | [b'`', .., b'`'] => "it has a space or quotes around it",
+        [b' ', ..] | [.., b' '] | [b'"', .., b'"'] | [b'`', .., b'`'] | [b'\'', .., b'\''] => {
+            "it has a space or quotes around it"
+        }
         [letter, b':'] if letter.is_ascii_alphabetic() => "a drive lies outside the root",
         [b'*', b'*', ..] | [.., b'*'] => "it has stars around it",
+        _ if has_remark(name) => "a remark or a date follows its extension",
         _ if name.contains('\\') => "folders are separated by `/`",
         _ if name.contains(char::is_control) => "it has a control character",
         _ => return None,
     };
     Some(format!("would make the name {}: {cause}. Send a plain path from the root.", quote(name)))
+}
+
+fn has_remark(name: &str) -> bool {
+    let is_extension = |word: &str| word.len() <= 5 && word.starts_with(char::is_lowercase);
+    let has_extension = |name: &str| name.rsplit_once('.').is_some_and(|(_, last)| is_extension(last));
+    name.split_once(' ').is_some_and(|(first, rest)| {
+        has_extension(first) && !has_extension(rest) && rest.starts_with([' ', '(', '#'])
+    })
 }
 
 #[cfg(test)]

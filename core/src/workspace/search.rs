@@ -10,6 +10,7 @@ use super::results::{FileList, FileMatch, FileMatches, FileSummary};
 use super::rules::Rules;
 use crate::fs::tree::is_absent;
 use crate::read::find::Query;
+use crate::text::quote::quote_path;
 use crate::{FindOptions, LineEndings, Result};
 
 /// All that a list has, on any page. Each part is sorted.
@@ -96,7 +97,20 @@ impl Rules {
             Walk { path: path.as_deref(), glob: glob.as_deref(), is_recursive: true, takes_ignored: false };
         let gathered = self.gather(walk, |path| BYTES.with_borrow_mut(|bytes| count(path, bytes)));
         BYTES.take();
-        let Gathered { found: counts, note, .. } = gathered?;
+        let Gathered { found: counts, links, note, .. } = gathered?;
+        let hint = match links.first() {
+            _ if !counts.is_empty() => None,
+            _ if request.query.contains('\r') => {
+                Some("A CR matches only a CR. A line break without one matches any line ending.".to_owned())
+            }
+            link => link.map(|link| {
+                format!(
+                    "Links such as {} are not followed. To search one, send it as `path`.",
+                    quote_path(link)
+                )
+            }),
+        };
+        let note = note.into_iter().chain(hint).reduce(|note, hint| format!("{note} {hint}"));
         let (mut total, mut matches) = (0, Vec::new());
         for (path, counted) in counts {
             let limit = limit.unwrap_or(FindOptions::default().limit) - matches.len();
