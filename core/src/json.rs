@@ -81,7 +81,6 @@ pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
 }
 
 /// The same bytes, but with a padded 0 for each `NaN` and `Infinity` that Python's `json` writes.
-#[cfg(feature = "workspace")]
 pub(crate) fn with_finite_numbers(json: &str) -> std::borrow::Cow<'_, str> {
     let mut finite = std::borrow::Cow::from(json);
     if json.contains("NaN") || json.contains("Infinity") {

@@ -36,7 +36,8 @@ mod edit;
 mod error;
 #[cfg(feature = "workspace")]
 mod fs;
-#[cfg(feature = "store")]
+#[cfg(feature = "workspace")]
+#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "a workspace only reads notebooks"))]
 mod json;
 pub mod limits;
 mod plan;

@@ -166,6 +166,7 @@ fn because(doubt: &Doubt) -> String {
     const EDITED: &str = "so this may be a copy of a place that you have edited";
     match doubt {
         Doubt::StandsOften => "it stands in several places".to_owned(),
+        #[cfg(feature = "workspace")]
         Doubt::StandsElsewhere => "either place may be meant".to_owned(),
         Doubt::SeveralFit(places) => {
             format!(

@@ -142,6 +142,7 @@ pub(crate) struct Difference {
 /// Why a place was found and no edit is suggested.
 pub(crate) enum Doubt {
     StandsOften,
+    #[cfg(feature = "workspace")]
     StandsElsewhere,
     SeveralFit(Vec<Place>),
     MayBeDeleted,

@@ -15,15 +15,12 @@ pub(super) fn expect_no_join(text: &str, change: &Change) -> Result<()> {
         }
         let before = text[..splice.old.start].rsplit('\n').next().unwrap_or_default().trim();
         let after = text[splice.old.end..].split('\n').next().unwrap_or_default().trim();
-        let is_set_off = |edge: Option<char>| edge.map_or(!(has_start && has_end), char::is_whitespace);
+        let is_joined_at_end = match new.chars().next_back() {
+            Some(last) => !last.is_whitespace(),
+            None => has_start && !before.is_empty(),
+        };
         let (line, edge, [does, both]) = match () {
-            () if has_end
-                && !after.is_empty()
-                && !is_set_off(new.chars().next_back())
-                && !(new.is_empty() && before.is_empty()) =>
-            {
-                (after, "on", ["ends", "End"])
-            }
+            () if has_end && !after.is_empty() && is_joined_at_end => (after, "on", ["ends", "End"]),
             () if has_start
                 && !before.is_empty()
                 && new.starts_with(|first: char| !first.is_whitespace()) =>
