@@ -170,6 +170,8 @@ def test_a_url_from_another_tool_is_taken(set_up, url):
     ("reason", "cause", "url", "settings"),
     [
         ("invalid_input", "GSSAPI", FULL + "?gssencmode=require", {}),
+        ("invalid_input", "GSSAPI", FULL, {"PGGSSENCMODE": "require"}),
+        ("invalid_input", "require_auth", FULL, {"PGREQUIREAUTH": "scram-sha-256"}),
         ("invalid_input", "sslcrl", FULL + "?sslcrl=revoked.pem", {}),
         ("invalid_input", "sslmod", FULL + "?sslmod=require", {}),
         ("invalid_input", "passphrase", CARDED + "?sslcert={home}/carded.crt&sslkey={home}/locked.key", {}),
@@ -200,3 +202,18 @@ def test_a_store_is_found_anywhere_on_the_search_path(postgres):
     with AppStore(postgres.replace("%3D", f"%3D{first},")) as store:
         assert store.load_app("a").ui == "x"
     assert psql(postgres, f"SELECT count(*) FROM pg_tables WHERE schemaname = '{first}'") == "0"
+
+
+def test_pgrequiressl_rules_out_plain_text(postgres, monkeypatch):
+    assert psql(postgres, "SHOW ssl") == "off"
+    monkeypatch.setenv("PGREQUIRESSL", "1")
+    refusal("store_unavailable", AppStore, postgres)
+    monkeypatch.setenv("PGSSLMODE", "disable")
+    AppStore(postgres).close()
+
+
+@pytest.mark.parametrize("keywords", ["host=127.0.0.1 port=no user=u", " service = shop", "sslmode=require"])
+def test_keywords_make_no_file(tmp_path, monkeypatch, keywords):
+    monkeypatch.chdir(tmp_path)
+    assert "connection string" in str(refusal("invalid_input", AppStore, keywords))
+    assert list(tmp_path.iterdir()) == []

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use crate::Error;
 
-const VARIABLES: [(&str, &str); 19] = [
+const VARIABLES: [(&str, &str); 25] = [
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
     ("port", "PGPORT"),
@@ -26,6 +26,13 @@ const VARIABLES: [(&str, &str); 19] = [
     ("sslrootcert", "PGSSLROOTCERT"),
     ("sslcert", "PGSSLCERT"),
     ("sslkey", "PGSSLKEY"),
+    // Each of these asks for more safety, so it must be refused if it cannot be had.
+    ("gssencmode", "PGGSSENCMODE"),
+    ("require_auth", "PGREQUIREAUTH"),
+    ("requirepeer", "PGREQUIREPEER"),
+    ("sslcrl", "PGSSLCRL"),
+    ("sslcrldir", "PGSSLCRLDIR"),
+    ("ssl_min_protocol_version", "PGSSLMINPROTOCOLVERSION"),
 ];
 
 /// Values are bytes, since a password need not be UTF-8.
@@ -36,7 +43,10 @@ impl Settings {
     pub(super) fn of_environment() -> Self {
         let read =
             |(key, name): (&str, &str)| Some((key.to_owned(), std::env::var_os(name)?.into_encoded_bytes()));
-        Self(VARIABLES.into_iter().filter_map(read).collect())
+        // The older spelling, which `PGSSLMODE` overrides.
+        let requires_ssl = std::env::var("PGREQUIRESSL").is_ok_and(|value| value.starts_with('1'));
+        let older = requires_ssl.then(|| ("sslmode".to_owned(), b"require".to_vec()));
+        Self(older.into_iter().chain(VARIABLES.into_iter().filter_map(read)).collect())
     }
 
     pub(super) fn set(&mut self, key: &str, value: impl Into<Vec<u8>>) {
