@@ -174,9 +174,10 @@ def test_a_purge_needs_the_version_and_can_be_sent_again(store):
     refusal("version_conflict", store.purge_app, "a", expected_version=3)
 
 
-def test_a_damaged_app_can_be_purged(store, location):
+@pytest.mark.parametrize("versions", ["< 3", "= 3", "> 0"])
+def test_a_damaged_app_can_be_purged(store, location, versions):
     grow(store, 3)
-    run_sql(location, "UPDATE guarded_edits_versions SET record = payload WHERE key % 4294967296 < 3")
+    run_sql(location, f"UPDATE guarded_edits_versions SET record = payload WHERE key % 4294967296 {versions}")
     AppStore(location).purge_app("a", expected_version=3)
     assert store.verify().ok
 

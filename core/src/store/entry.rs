@@ -56,6 +56,24 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// Stands for a version whose record is damaged.
+    pub(super) fn unknown(version: u64) -> Self {
+        let record = Record {
+            action: Action::Save,
+            actor: None,
+            written_at: 0,
+            ui_size: 0,
+            chain: (0, 0),
+            changed: 0,
+            spans: Vec::new(),
+            outcome: Outcome::default(),
+            request: None,
+            content_checksum: [0; 8],
+            payload_checksum: [0; 8],
+        };
+        Self { version, command_id: None, record, marks: Marks::default() }
+    }
+
     /// The record's bytes, after a checksum that ties them to their app, version and command.
     pub(super) fn seal(&self, name: &str) -> Vec<u8> {
         let mut record = encode(&self.record);

@@ -62,8 +62,12 @@ impl AppStore {
     /// Only its name stays, so that no version number is used twice.
     pub fn purge_app(&self, request: &PurgeApp) -> Result<Receipt> {
         let PurgeApp { name, expected_version, command_id, actor } = request;
-        let purged =
-            self.write(name, Sender::new(command_id, actor)?, &("purge", expected_version), |timeline| {
+        let purged = self.write_over(
+            name,
+            Sender::new(command_id, actor)?,
+            &("purge", expected_version),
+            true,
+            |timeline| {
                 timeline.check_version(*expected_version)?;
                 // The content is not rebuilt, so that a damaged app can be purged too.
                 let head = timeline.latest()?;
@@ -72,7 +76,8 @@ impl AppStore {
                 let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
                 revision.marks.start = Some(timeline.log.forget_before(head.version + 1)?);
                 Ok(revision)
-            });
+            },
+        );
         // One that was cut short after its commit is finished by a resend, also without a `command_id`.
         let receipt = purged.or_else(|refusal| {
             let is_this_purge = |head: &Entry| {

@@ -38,7 +38,7 @@ pub(super) fn steadily<T>(
 
 impl<'a> Timeline<'a> {
     pub(super) fn open(connection: &'a mut dyn Connection, cache: &'a Cache, name: &'a str) -> Result<Self> {
-        Self::open_for(connection, cache, name, None).map(|(timeline, _)| timeline)
+        Self::open_for(connection, cache, name, None, false).map(|(timeline, _)| timeline)
     }
 
     /// The same, with the version that `command_id` made.
@@ -47,8 +47,9 @@ impl<'a> Timeline<'a> {
         cache: &'a Cache,
         name: &'a str,
         command_id: Option<&str>,
+        takes_damaged: bool,
     ) -> Result<(Self, Option<Entry>)> {
-        let (log, Landmarks { head, commanded }) = Log::open(connection, name, command_id)?;
+        let (log, Landmarks { head, commanded }) = Log::open(connection, name, command_id, takes_damaged)?;
         Ok((Self { log, head, cache }, commanded))
     }
 

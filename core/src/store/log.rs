@@ -39,10 +39,12 @@ pub(super) struct Landmarks {
 }
 
 impl<'a> Log<'a> {
+    /// With `takes_damaged`, a latest version that is damaged is known by its number alone.
     pub(super) fn open(
         connection: &'a mut dyn Connection,
         name: &'a str,
         command_id: Option<&str>,
+        takes_damaged: bool,
     ) -> Result<(Self, Landmarks)> {
         const SQL: &str = "SELECT v.key, v.command_id, v.record, a.id FROM guarded_edits_apps a \
             LEFT JOIN guarded_edits_versions v ON v.key IN ( \
@@ -64,6 +66,10 @@ impl<'a> Log<'a> {
             // Damage to the first version is no reason to refuse the others.
             let entry = match entry(name, &mut row) {
                 Err(_) if index + 1 < count && !is_commanded => continue,
+                Err(_) if takes_damaged => {
+                    landmarks.head = Some(Entry::unknown(row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64));
+                    continue;
+                }
                 read => read?,
             };
             if let Some(creators) = entry.marks.start.as_ref().filter(|_| index == 0) {

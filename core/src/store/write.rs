@@ -60,13 +60,25 @@ impl AppStore {
         request: &impl Serialize,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
+        self.write_over(name, sender, request, false, plan)
+    }
+
+    /// The same. With `takes_damaged`, `plan` needs only the latest version's number.
+    pub(super) fn write_over(
+        &self,
+        name: &str,
+        sender: Sender<'_>,
+        request: &impl Serialize,
+        takes_damaged: bool,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
         refusals::check_name(name)?;
         let made_up = (sender.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
         let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
         let attempt = |connection: &mut dyn super::backend::Connection| {
             let (mut timeline, earlier) =
-                Timeline::open_for(connection, &self.cache, name, sender.command_id)?;
+                Timeline::open_for(connection, &self.cache, name, sender.command_id, takes_damaged)?;
             if let Some(((id, request), earlier)) = command.zip(earlier) {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
