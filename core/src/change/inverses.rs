@@ -1,7 +1,10 @@
 //! The ways to take a write back, for an undo that must be carried over later ones.
 
+use std::ops::Range;
+
 use super::between::between;
 use super::context::guarded_edits;
+use super::endings::with_lf;
 use super::splices::Change;
 use crate::Unit;
 
@@ -29,4 +32,47 @@ fn with_bare_insertions(text: &str, change: &Change) -> Change {
         }
     }
     bare
+}
+
+/// An inverse that was carried from one text to another, with that one's line endings. None if it brings back lines
+/// beside some that have been indented anew, or after new text on their own, since they would land outside their block.
+pub(crate) fn fitted([then, now]: [&str; 2], inverse: &Change, carried: &Change) -> Option<Change> {
+    let mut fitted = Change::default();
+    for (own, splice) in inverse.splices().zip(carried.splices()) {
+        if !splice.new.contains('\n') {
+            fitted.push(splice.old, splice.new, 0);
+            continue;
+        }
+        let [(margins_then, crlf_then), (margins_now, crlf_now)] =
+            [(then, &own.old), (now, &splice.old)].map(|(text, span)| surroundings(text, span));
+        let is_indented_anew = |(then, now): (&&str, &&str)| then != now && then.trim() == now.trim();
+        let margin = |line: &str| line.len() - line.trim_start().len();
+        let [lead_then, lead_now] = [&then[..own.old.start], &now[..splice.old.start]]
+            .map(|text| text.rsplit('\n').next().unwrap_or_default());
+        if lead_then != lead_now && (lead_then.trim().is_empty() || margin(lead_then) != margin(lead_now))
+            || margins_then
+                .iter()
+                .zip(&margins_now)
+                .any(|pair| margin(pair.0) != margin(pair.1) && is_indented_anew(pair))
+        {
+            return None;
+        }
+        let new = match crlf_then.zip(crlf_now) {
+            Some((false, true)) => with_lf(splice.new).replace('\n', "\r\n").into(),
+            Some((true, false)) => with_lf(splice.new),
+            _ => splice.new.into(),
+        };
+        fitted.push(splice.old, &new, 0);
+    }
+    (inverse.splices().len() == carried.splices().len()).then_some(fitted)
+}
+
+/// The lines before, at the start of, and at the end of a span, and whether the nearest line break is a CRLF.
+fn surroundings<'t>(text: &'t str, span: &Range<usize>) -> ([&'t str; 3], Option<bool>) {
+    let start_of = |at: usize| text[..at].rfind('\n').map_or(0, |end| end + 1);
+    let filled = |line: &&str| !line.trim().is_empty();
+    let from = |at: usize| text[start_of(at)..].lines().find(filled).unwrap_or_default();
+    let before = text[..start_of(span.start)].lines().rfind(filled).unwrap_or_default();
+    let end = text[span.start..].find('\n').map(|end| span.start + end).or(text[..span.start].rfind('\n'));
+    ([before, from(span.start), from(span.end)], end.map(|end| text[..end].ends_with('\r')))
 }

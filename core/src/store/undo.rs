@@ -10,7 +10,7 @@ use super::state::{Content, State, TEXTS};
 use super::write::Revision;
 use super::{Action, AppStore, Manifest, Receipt, Slot, UndoApp, refusals};
 use crate::change::Change;
-use crate::change::inverses::inverses;
+use crate::change::inverses::{fitted, inverses};
 use crate::plan::over_one_save;
 use crate::text::Text;
 use crate::writes::Sender;
@@ -151,10 +151,12 @@ impl Timeline<'_> {
             let in_steps = slot.map(|slot| self.carry(vec![change.clone()], slot, since.same)).transpose()?;
             let at_once = || {
                 (slot.is_none() || since.goes_back)
-                    .then(|| over_one_save([then, now], vec![change], "").ok())?
+                    .then(|| over_one_save([then, now], vec![change.clone()], "").ok())?
             };
-            if let Some(carried) =
-                in_steps.and_then(Result::ok).or_else(at_once).and_then(|mut carried| carried.pop())
+            if let Some(carried) = in_steps
+                .and_then(Result::ok)
+                .or_else(at_once)
+                .and_then(|mut carried| fitted([then, now], &change, &carried.pop()?))
             {
                 return Ok(Some((rank, carried)));
             }
