@@ -60,7 +60,8 @@ class Files extends Handle implements NativeFiles {
 
   root = () => null;
   files = () => resultOf(this.send("files"));
-  close = () => void this.send("close");
+  // One that is lost has nothing left to close.
+  close = () => void (this.isLost || resultOf(this.send("close")));
 
   call(method: string, args: string): Promise<string> {
     return this.inTurn(method, (verdicts) => this.send("call_workspace", verdicts, method, args));

@@ -38,8 +38,13 @@ export function applyQuickly(original: string, sent: unknown, options: unknown):
   return new Result(text + original.slice(from), { original, isWide: wide, spans, inserted }, unit);
 }
 
+/** The core reads only an object's own fields. */
+function isPlain(value: unknown): value is object {
+  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
 function hasOnly(value: unknown, fields: number): value is Record<string, unknown> {
-  return value?.constructor === Object && Object.keys(value).length === fields;
+  return isPlain(value) && Object.keys(value).length === fields;
 }
 
 function onlyUnit(options: unknown): unknown {
@@ -55,6 +60,9 @@ function copyIfPlain(
   sent: unknown,
 ): { spans: number[]; guards: unknown[]; replacements: string[] } | undefined {
   if (!Array.isArray(sent) || sent.length > MOST_EDITS) return undefined;
+  const shared = Object.prototype;
+  if ("start" in shared || "end" in shared || "expected" in shared || "replacement" in shared)
+    return undefined;
   const count = sent.length;
   const edits = { spans: new Array(4 * count), guards: new Array(count), replacements: new Array(count) };
   for (let index = 0; index < count; index++) {

@@ -209,3 +209,9 @@ test("disposing of a store, as `await using` does, closes it", async () => {
   await store[Symbol.asyncDispose]();
   await assert.rejects(store.listApps(), { reason: "store_unavailable" });
 });
+
+test("an inherited field is none on the quick path either", () => {
+  const inherited = { start: 0, end: 1, expected: "a", replacement: "b" };
+  const edit = Object.assign(Object.create(inherited), { one: 1, two: 2, three: 3, four: 4 });
+  assert.throws(() => applyGuardedTextEdits("a", [edit]), { reason: "invalid_input" });
+});
