@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from guarded_edits import StringEdit, TextEdit, Workspace
 from support import ROOT, refusal, swap
-from trees import delete, edit, fill, move, sha, texts, tree, write
+from trees import delete, edit, fill, move, noise, sha, texts, tree, write
 
 CASES = json.loads((ROOT / "tests/cases/workspace/files.json").read_text())
 CASES = [pytest.param(case, id=case["name"]) for case in CASES]
@@ -319,7 +319,7 @@ def test_the_history_pages_follows_a_file_and_is_bounded(holding):
     assert workspace.history().history[2].actor == "agent 2"
     assert workspace.diff_change(3).diff.endswith("+3\n\\ No newline at end of file\n")
     refusal("change_not_found", workspace.diff_change, 1)
-    workspace.write_file("big", "x" * 30_000)
+    workspace.write_file("big", noise(30_000))
     assert numbers() == [6]
     assert workspace.undo().change == 7
 

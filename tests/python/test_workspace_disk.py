@@ -26,7 +26,7 @@ def root(tmp_path):
 def change(request, root):
     """Turns "one" into "1" in a file, in each way that writes to one."""
     if request.param == "workspace":
-        return lambda path: Workspace(root).edit_file(path, swap("one", "1"))
+        return lambda path: Workspace(root, allow_outside_links=True).edit_file(path, swap("one", "1"))
     edits = b'[{"old_string": "one", "new_string": "1"}]'
     return lambda path: subprocess.run(
         [*COMMAND, "apply", root / path, "-", "--write"], input=edits, check=True

@@ -5,6 +5,7 @@ strace makes the faults, so the library has no hooks for them and no step can be
 
 import ctypes
 import itertools
+import json
 import os
 import random
 import re
@@ -16,8 +17,8 @@ from collections import Counter
 
 import pytest
 from guarded_edits import GuardedEditsError, Workspace
-from support import needs, python, refusal, swap
-from trees import STATE, delete, edit, fill, move, tree, write
+from support import COMMAND, ROOT, needs, python, refusal, swap
+from trees import STATE, delete, edit, fill, move, noise, tree, write
 
 CHANGING = ["write", "renameat", "renameat2", "unlinkat", "mkdirat", "ftruncate", "fchmod", "fsync"]
 ALL = [*CHANGING, "openat", "openat2", "read", "statx", "flock", "lseek", "flistxattr", "getdents64"]
@@ -197,6 +198,128 @@ def test_recovery_keeps_what_someone_has_written_since(scene, path):
         assert not any(STATE in name for name in found), step
 
 
+def git(root, *arguments):
+    identity = ["-c", "user.name=x", "-c", "user.email=x@x"]
+    subprocess.run(["git", *identity, *arguments], cwd=root, capture_output=True, check=False)
+
+
+class Repository(Scene):
+    """Most of its files have work that git has not seen."""
+
+    COUNT = 6
+
+    def reset(self):
+        shutil.rmtree(self.root, ignore_errors=True)
+        names = [f"src/{n}" for n in range(self.COUNT)]
+        fill(self.root, dict.fromkeys([*names, "gone", "b"], "committed") | {"a": "a\n"})
+        git(self.root, "init"), git(self.root, "add", "."), git(self.root, "commit", "-m", "1")
+        fill(self.root, {name: f"work on {name}" for name in [*names, "gone", "b"]})
+
+    def commit(self):
+        moves = [move(f"src/{n}", f"{'lib' if n % 2 else 'src'}/new{n}") for n in range(self.COUNT)]
+        Workspace(self.root).apply(
+            [edit("b", "work on b", "new"), edit("a", "a", "A"), delete("gone"), *moves]
+        )
+
+
+@pytest.mark.parametrize("tidy", [["clean", "-fd"], ["stash", "-u"]], ids=" ".join)
+def test_git_takes_nothing_for_good_from_a_change_that_was_cut_off(tmp_path, sized, tidy):
+    needs(shutil.which("git"), "git")
+    scene = Repository(tmp_path)
+    assert scene.run(scene.commit) == MADE
+    steps = scene.steps(CHANGING)
+    for step in itertools.islice(itertools.cycle(steps), sized(len(steps), 500)):
+        scene.reset()
+        scene.run(scene.commit, kill(step))
+        journal = scene.root / STATE / "1.change"
+        was_done = journal.exists() and journal.read_bytes()[:1] == b"\xa4"
+        git(scene.root, *tidy)
+        workspace = Workspace(scene.root)
+        git(scene.root, "stash", "pop")
+        found = tree(scene.root)
+        assert not any(name.endswith(".old") for name in found), step
+        for work in ["work on gone", "work on b"]:
+            assert work.encode() in found.values() or f"-{work}" in workspace.diff_change(1).diff, step
+        for n in range(scene.COUNT):
+            own = [found.get(name) for name in (f"src/{n}", f"src/new{n}", f"lib/new{n}")]
+            # A change that was done has left a new name, which git may clean away like any other.
+            if f"work on src/{n}".encode() not in own:
+                assert was_done, step
+                workspace.undo()
+                found = tree(scene.root)
+                assert found[f"src/{n}"] == f"work on src/{n}".encode(), step
+
+
+def test_a_migration_can_be_killed_at_each_step(tmp_path):
+    class Old(Scene):
+        def reset(self):
+            shutil.rmtree(self.root, ignore_errors=True)
+            fill(self.root, {"a.txt": "\ufeff1\r\ntwo\r\n", "d/new.txt": "🐙\n", "é.txt": "new"})
+            shutil.copytree(ROOT / "tests/fixtures/workspace-1", self.root / STATE)
+
+    scene = Old(tmp_path)
+    assert scene.run(scene.recover) == MADE
+    for step in scene.steps(CHANGING):
+        scene.reset()
+        assert scene.run(scene.recover, kill(step)) == KILLED
+        Workspace(scene.root).undo(1)
+        assert tree(scene.root)["gone.txt"] == b"gone", step
+
+
+@pytest.mark.parametrize("error", ["ENOTTY", "EOPNOTSUPP"])
+def test_a_flush_that_the_file_system_lacks_is_no_failure(scene, error):
+    assert scene.run(scene.commit, f"fsync:error={error}") == MADE
+    assert scene.settle(error)
+
+
+def test_a_file_is_locked_through_a_handle_for_writing_if_it_must_be(scene):
+    scene.run(scene.commit)
+    last = len(re.findall(r"flock\(\d+, LOCK_(?:EX|SH)", scene.log.read_text()))
+    scene.reset()
+    assert scene.run(scene.commit, f"flock:error=EBADF:when={last}") == MADE
+    assert "INJECTED" in scene.log.read_text()
+
+
+def test_a_killed_command_does_not_tear_a_hard_linked_file(tmp_path):
+    needs(shutil.which("strace"), "strace")
+    os.link(fill(tmp_path, {"a": "HEAD\ntail\n"}) / "a", tmp_path / "b")
+    fault = ["strace", "-f", "-o", os.devnull, "-P", tmp_path / "a", "--inject=write:signal=KILL:when=2"]
+    for start, edits in [(fault, swap("HEAD", "A LONGER HEAD")), ([], swap("tail", "end"))]:
+        command = [*start, *COMMAND, "apply", tmp_path / "a", "-", "--write"]
+        assert bool(subprocess.run(command, input=json.dumps(edits).encode()).returncode) == bool(start)
+    assert (tmp_path / "b").read_text() == "A LONGER HEAD\nend\n"
+
+
+class Volume(Scene):
+    """Moves into and out of a file system of its own."""
+
+    def reset(self):
+        for name in self.root.glob("*"):
+            shutil.rmtree(name, ignore_errors=True) if name.is_dir() else name.unlink()
+        fill(self.root, {"in": "in", "volume/out": "out"}).joinpath("in").chmod(0o640)
+
+    def commit(self):
+        Workspace(self.root).apply([move("in", "volume/d/in"), move("volume/out", "out"), write("last", "")])
+
+
+def test_a_move_between_volumes_is_whole_or_absent(tmp_path):
+    volume = fill(tmp_path / "root/volume", {})
+    if subprocess.run(["mount", "-t", "tmpfs", "tmpfs", volume], capture_output=True).returncode:
+        pytest.skip("needs the right to mount a small disk")
+    try:
+        scene = Volume(tmp_path)
+        assert scene.run(scene.commit) == MADE
+        after, steps = tree(scene.root), scene.steps(CHANGING)
+        assert (after["volume/d/in"], (volume / "d/in").stat().st_mode & 0o777) == (b"in", 0o640)
+        for fault in [*map(kill, steps), *(f"{name}:error=EIO:when={when}" for name, when in steps)]:
+            scene.reset()
+            scene.run(scene.commit, fault)
+            stands = Workspace(scene.root).history().history
+            assert tree(scene.root) == (after if stands else scene.before), fault
+    finally:
+        subprocess.run(["umount", "--lazy", volume], check=True)
+
+
 def test_a_read_only_workspace_does_not_show_half_a_change(scene):
     assert scene.run(scene.commit, kill(("renameat2", 1))) == KILLED
     half = tree(scene.root)
@@ -239,7 +362,7 @@ def test_a_fault_among_files_that_are_written_side_by_side(tmp_path, call, fault
 
 WRITER = """
 import itertools, sys, guarded_edits
-workspace = guarded_edits.Workspace(sys.argv[1], sync=sys.argv[2], history_changes=5)
+workspace = guarded_edits.Workspace(sys.argv[1], sync=sys.argv[2], history_changes=5, allow_outside_links=True)
 for n in itertools.count(int(workspace.read_file("a").text)):
     edits = [{"old_string": str(n), "new_string": str(n + 1)}]
     operations = [{"op": "edit", "path": path, "edits": edits} for path in ["a", "d/b", "linked", f"moves/{n}"]]
@@ -276,13 +399,13 @@ def test_a_full_disk_changes_nothing(tmp_path):
     try:
         root = fill(tmp_path / "root", {"a": "a" * 9000 + "!", "linked": "short!"})
         os.link(root / "linked", root / "twin")
-        before, operations = tree(root), [edit(path, "!", "?" * 9000) for path in ["a", "linked"]]
+        before, operations = tree(root), [edit(path, "!", noise(9000, path)) for path in ["a", "linked"]]
         with pytest.raises(OSError, match="No space"):
             fill(tmp_path, {"ballast": bytes(1 << 20)})
         # One more page each time, so that each write in turn is the one that does not fit.
         for refusals in itertools.count():
             try:
-                Workspace(root).apply([*operations, write("d/new", "n" * 9000)])
+                Workspace(root).apply([*operations, write("d/new", noise(9000, "new"))])
                 break
             except GuardedEditsError as error:
                 assert (error.reason, "No space" in str(error)) == ("io_error", True)  # noqa: PT017

@@ -17,6 +17,7 @@ OPERATIONS = [
     delete("gone.txt"),
     write("é.txt", "new"),
 ]
+LONG = "".join(f"line {n}\n" for n in range(100))
 LAST = {"a.txt": "\ufeff1\r\n2\r\n", "d/new.txt": "🐙\n", "é.txt": "new"}
 
 
@@ -47,6 +48,7 @@ def test_format_1_opens_whole(root, index):
         fill(root / STATE, {"index": stored[:-1] + b"?"} if index == "torn" else {})
     workspace = Workspace(root)
     assert texts(workspace) == LAST
+    assert all(min(path.read_bytes()) > 127 for path in (root / STATE).glob("[!.]*"))
     assert [(entry.change, entry.actor, entry.undoes) for entry in workspace.history()] == [
         (4, None, None),
         (3, None, 2),
@@ -95,6 +97,13 @@ def test_a_state_folder_that_is_a_link_is_not_used(tmp_path):
     assert (tree(elsewhere), (root / "a").read_text()) == ({}, "1")
 
 
+def test_a_read_only_workspace_reads_format_1_and_leaves_it(root):
+    (root / STATE / "4.change").unlink()
+    before = tree(root / STATE)
+    assert "+newer" in Workspace(root, read_only=True).diff_change(2).diff
+    assert tree(root / STATE) == before
+
+
 def test_a_later_format_is_named(root):
     forge(root, 4, format=2)
     refusal("store_too_new", Workspace, root)
@@ -117,3 +126,16 @@ def test_a_damaged_change_never_gives_wrong_text(root, tmp_path):
             assert texts(workspace) == before
     assert "store_corrupt" in reasons
     assert "internal_error" not in reasons
+
+
+def test_format_2_opens_whole(tmp_path):
+    """Change 1 is `OPERATIONS`, 2 writes `LONG`, 3 and 4 edit it, and 5 is a move that was killed halfway."""
+    root = fill(tmp_path, {"a.txt": "\ufeff1\r\ntwo\r\n", "d/new.txt": "🐙\n", "é.txt": "new"})
+    shutil.copytree(FIXTURE.with_name("workspace-2"), root / STATE)
+    workspace = Workspace(root)
+    assert texts(workspace)["moved"] == LONG.replace("line 7\n", "seven\n").replace("line 9\n", "nine\n")
+    assert "-line 7\n+seven" in workspace.diff_change(3).diff
+    assert workspace.apply(OPERATIONS, command_id="first").replayed
+    for _ in range(5):
+        workspace.undo()
+    assert tree(root) == {path: text.encode() for path, text in FIRST.items()}

@@ -14,14 +14,14 @@ from trees import STATE, fill, texts
 IN_PYTHON = """
 import sys, guarded_edits
 root, path, name, count = sys.argv[1:]
-workspace = guarded_edits.Workspace(root, timeout=120)
+workspace = guarded_edits.Workspace(root, timeout=120, allow_outside_links=True)
 for n in range(int(count)):
     workspace.edit_file(path, [{"old_string": "END", "new_string": f"{name}-{n} END"}])
 """
 IN_NODE = """
 import { Workspace } from "guarded-edits";
 const [root, path, name, count] = process.argv.slice(1);
-const workspace = await Workspace.open(root, { timeout: 120 });
+const workspace = await Workspace.open(root, { timeout: 120, allow_outside_links: true });
 const add = (_, n) => workspace.editFile({ path, edits: [{ old_string: "END", new_string: `${name}-${n} END` }] });
 await Promise.all(Array.from({ length: Number(count) }, add));
 """
@@ -41,7 +41,7 @@ def test_threads_processes_nested_roots_both_hosts_and_the_command(tmp_path, siz
         os.link(root / "sub/deep/a", fill(tmp_path / "elsewhere", {}) / "twin")
         places.append((python, IN_PYTHON, tmp_path / "elsewhere", "twin"))
     writers = [start(code, at, path, f"p{n}", count) for n, (start, code, at, path) in enumerate(places)]
-    workspace = Workspace(root, timeout=120)
+    workspace = Workspace(root, timeout=120, allow_outside_links=True)
     with ThreadPoolExecutor(8) as pool:
         calls = [pool.submit(apply_write, root / "sub/deep/a", f"c-{n}") for n in range(60)]
         calls += [

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import random
 from pathlib import Path
 
 from guarded_edits import Workspace
@@ -11,6 +12,12 @@ STATE = ".guarded-edits"
 
 def sha(content):
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
+
+
+def noise(size, seed=0):
+    """Lines that do not compress."""
+    rng = random.Random(seed)
+    return "".join(rng.randbytes(20).hex()[1:] + "\n" for _ in range(size // 40))
 
 
 def fill(root, files):

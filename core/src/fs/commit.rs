@@ -2,8 +2,10 @@
 //!
 //! First all new bytes are written to temporary files and flushed. From there the commit only goes
 //! forward, by renames, or else back. Each step looks at what stands on disk before it acts, so
-//! recovery is the same code, started again at the journal's phase.
+//! recovery is the same code, started again at the journal's phase. A file that has gone missing
+//! meanwhile, as by `git clean`, is made again from the journal.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::sync::RwLock;
@@ -28,12 +30,25 @@ pub(crate) struct Commit<'a> {
     journal: Journal,
     unflushed: Unflushed<'a>,
     is_recovery: bool,
+    /// Whether a file that is not at its old place may be missing by our doing.
+    has_set_aside: bool,
+    /// The moved files that this run has copied.
+    copied: HashSet<usize>,
 }
 
 impl<'a> Commit<'a> {
     pub(crate) fn new(root: &'a Root, steps: &'a Steps, journal: Journal, flushes: bool) -> Self {
         let (sites, unflushed) = (Sites::new(root, steps), Unflushed::new(flushes));
-        Self { files: &steps.files, steps, sites, journal, unflushed, is_recovery: false }
+        Self {
+            files: &steps.files,
+            steps,
+            sites,
+            journal,
+            unflushed,
+            is_recovery: false,
+            has_set_aside: false,
+            copied: HashSet::new(),
+        }
     }
 
     /// Makes the change or takes it back. `journal_folders` are flushed before any file is touched.
@@ -55,17 +70,18 @@ impl<'a> Commit<'a> {
         self.is_recovery = true;
         let stands = match self.journal.phase() {
             phase::DONE => true,
-            phase::REPLACING | phase::PLACING => self.forward().is_ok(),
+            phase::REPLACING | phase::SETTING_ASIDE | phase::PLACING => self.forward().is_ok(),
             _ => false,
         };
         if stands { self.finish() } else { self.backward() }.map(|()| stands)
     }
 
-    /// Marks the change as made, and lets go of the files that it deletes.
+    /// Marks the change as made, and lets go of the files that it deletes or has copied.
     pub(crate) fn finish(&mut self) -> Outcome<()> {
         self.journal.set_phase(phase::DONE)?;
-        for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.to.is_none()) {
-            self.sites.remove(&self.sites.temporary(index, Holds::SetAside)).at(step.path())?;
+        for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.leaves().is_some()) {
+            let aside = self.sites.find_aside(index).at(step.path())?;
+            aside.map_or(Ok(()), |aside| self.sites.remove(&aside)).at(step.path())?;
         }
         Ok(())
     }
@@ -94,7 +110,7 @@ impl<'a> Commit<'a> {
     fn write_temporary(&self, index: usize) -> Outcome<Option<File>> {
         let (step, new) = (&self.files[index], self.sites.temporary(index, Holds::New));
         match (&step.from, step.rewritten().map(Site::of)) {
-            (None, _) => self.sites.create(&new, step),
+            (None, _) => self.sites.create(&new, step, step.after()),
             (_, None) => Ok(None),
             (_, Some(site)) => match self.sites.draft(&new, &site, step.after()) {
                 Ok(None) => self.sites.open_to_write(&site).map(|_| None),
@@ -105,19 +121,30 @@ impl<'a> Commit<'a> {
     }
 
     fn forward(&mut self) -> Outcome<()> {
+        let has_departures = self.files.iter().any(|step| step.leaves().is_some());
         if self.journal.phase() == phase::REPLACING {
             let (renamed, in_place): (Vec<_>, Vec<_>) =
                 (0..self.files.len()).partition(|&index| self.journal.way(index) == way::RENAME);
+            if self.is_recovery {
+                self.draft_again(&renamed)?;
+            }
             parallel::each(&renamed, SHARE, |&index| self.replace(index))?;
             in_place.into_iter().try_for_each(|index| self.overwrite(index))?;
-            (0..self.files.len()).try_for_each(|index| self.set_aside(index))?;
-            // Once a file has left its temporary name, only the phase tells that it had one.
-            match self.files.iter().any(|step| step.leaves().is_some()) {
-                true => self.enter(phase::PLACING)?,
-                false => self.journal.set_phase(phase::PLACING)?,
+            match has_departures && self.files.iter().any(|step| step.rewritten().is_some()) {
+                true => self.enter(phase::SETTING_ASIDE)?,
+                false => self.journal.set_phase(if has_departures {
+                    phase::SETTING_ASIDE
+                } else {
+                    phase::PLACING
+                })?,
             }
         }
-        self.sites.swap_folders(&self.steps.removed_folders, &self.steps.made_folders)?;
+        if self.journal.phase() == phase::SETTING_ASIDE {
+            (0..self.files.len()).try_for_each(|index| self.set_aside(index))?;
+            // Once a file has left its temporary name, only the phase tells that it had one.
+            self.enter(phase::PLACING)?;
+        }
+        self.sites.swap_folders(&self.steps.removed_folders, &self.steps.made_folders, self.is_recovery)?;
         (0..self.files.len()).try_for_each(|index| self.place(index))?;
         self.set_modes(|step| step.new_mode)?;
         self.flush_files()
@@ -127,12 +154,33 @@ impl<'a> Commit<'a> {
     fn set_modes(&mut self, mode: fn(&FileStep) -> Option<u32>) -> Outcome<()> {
         for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.new_mode.is_some()) {
             let (Some(path), Some(mode)) = (step.to.as_deref(), mode(step)) else { continue };
-            if step.arrives().is_none() || !self.sites.exists(&self.source(index)).at(path)? {
+            if step.arrives().is_none()
+                || self.source(index).at(path)?.is_none()
+                || self.is_copied(index).at(path)?
+            {
                 let changed = self.sites.set_mode(&Site::of(path), mode).at(path)?;
                 changed.map_or(Ok(()), |file| self.unflushed.add(file, path))?;
             }
         }
         Ok(())
+    }
+
+    /// Once a file may have been replaced, only the journal has its old bytes for sure. So the commit goes on even if
+    /// the others' temporary files were cleaned away.
+    fn draft_again(&mut self, files: &[usize]) -> Outcome<()> {
+        let (mut missing, mut has_begun) = (Vec::new(), false);
+        for (index, path) in files.iter().filter_map(|&index| Some((index, self.files[index].rewritten()?))) {
+            let step = &self.files[index];
+            if !self.sites.exists(&self.sites.temporary(index, Holds::New)).at(path)? {
+                let is_old = self.sites.holds(&Site::of(path), step, step.before()).at(path)?;
+                if is_old { missing.push(index) } else { has_begun = true }
+            }
+        }
+        for index in missing.into_iter().filter(|_| has_begun) {
+            self.write_temporary(index)?
+                .map_or(Ok(()), |file| self.unflushed.add(file, self.files[index].path()))?;
+        }
+        self.unflushed.flush()
     }
 
     fn replace(&self, index: usize) -> Outcome<()> {
@@ -182,13 +230,16 @@ impl<'a> Commit<'a> {
     fn set_aside(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.leaves() else { return Ok(()) };
-        let (site, aside) = (Site::of(path), self.sites.temporary(index, Holds::SetAside));
-        if self.is_recovery && self.sites.exists(&aside).at(path)? {
+        let site = Site::of(path);
+        if self.is_recovery && self.sites.find_aside(index).at(path)?.is_some() {
             Ok(())
-        } else if self.is_recovery && step.to.is_some()
+        } else if step.contents.is_none() && step.to.is_some()
             || self.sites.holds(&site, step, departing(step)).at(path)?
         {
-            self.sites.rename(&site, &aside).at(path)
+            self.sites.set_aside(&site, index).at(path)
+        } else if self.is_recovery {
+            // What stands there now is someone else's, and the journal has ours.
+            Ok(())
         } else {
             Err(Failure::changed(path))
         }
@@ -197,41 +248,77 @@ impl<'a> Commit<'a> {
     fn place(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.arrives() else { return Ok(()) };
-        let (site, source) = (Site::of(path), self.source(index));
-        let is_waiting = match step.from {
-            Some(_) => self.sites.exists(&source).at(path)?,
-            None => self.is_waiting(&source, step)?,
+        let (site, new) = (Site::of(path), self.sites.temporary(index, Holds::New));
+        let source = match step.from {
+            Some(_) => self.sites.find_aside(index).at(path)?,
+            None => self.is_waiting(&new, step)?.then_some(new),
         };
-        if is_waiting {
-            match self.sites.rename(&source, &site) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::changed(path)),
-                outcome => outcome.at(path),
-            }
-        } else if self.sites.exists(&site).at(path)? {
-            Ok(())
-        } else {
-            Err(Failure::changed(path))
+        let outcome = match source {
+            Some(_) if self.is_copied(index).at(path)? => Ok(()),
+            Some(source) => self.sites.rename(&source, &site),
+            None if step.contents.is_none() && self.sites.exists(&site).at(path)? => Ok(()),
+            None if step.from.is_none() && self.sites.exists(&site).at(path)? => Ok(()),
+            None if self.sites.holds(&site, step, step.after()).at(path)? => Ok(()),
+            None => Err(ErrorKind::CrossesDevices.into()),
+        };
+        let outcome = match outcome {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices && step.contents.is_some() => self
+                .copy(index, Holds::Copy, &site, step.after())?
+                .inspect(|()| _ = self.copied.insert(index)),
+            outcome => outcome,
+        };
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::changed(path)),
+            outcome => outcome.at(path),
         }
     }
 
-    /// Where a file waits that is to arrive at a path.
-    fn source(&self, index: usize) -> Site<'a> {
-        self.sites
-            .temporary(index, if self.files[index].from.is_some() { Holds::SetAside } else { Holds::New })
+    /// Makes a file from the journal's bytes, where it cannot come by a rename. The inner error is the last step's.
+    fn copy(&mut self, index: usize, holds: Holds, site: &Site<'a>, bytes: &[u8]) -> Outcome<io::Result<()>> {
+        let (step, copy) = (&self.files[index], self.sites.temporary(index, holds));
+        let file =
+            self.sites.remove(&copy).and_then(|()| self.sites.create(&copy, step, bytes)).at(step.path())?;
+        file.map_or(Ok(()), |file| self.unflushed.add(file, step.path()))?;
+        self.unflushed.flush()?;
+        Ok(self.sites.rename(&copy, site))
+    }
+
+    /// Whether a moved file stands at its new place as a copy, on another volume, while it is still set aside.
+    fn is_copied(&self, index: usize) -> io::Result<bool> {
+        let step = &self.files[index];
+        let may_be = (self.is_recovery || self.copied.contains(&index))
+            && step.from.is_some()
+            && step.contents.is_some();
+        step.arrives()
+            .filter(|_| may_be)
+            .map_or(Ok(false), |path| self.sites.holds(&Site::of(path), step, step.after()))
+    }
+
+    /// Where a file still waits that is to arrive at a path.
+    fn source(&self, index: usize) -> io::Result<Option<Site<'a>>> {
+        let new = self.sites.temporary(index, Holds::New);
+        match self.files[index].from {
+            Some(_) => self.sites.find_aside(index),
+            None => Ok(self.sites.exists(&new)?.then_some(new)),
+        }
     }
 
     /// Takes back whatever was done, but for files that someone has written to since.
     pub(crate) fn backward(&mut self) -> Outcome<()> {
+        self.has_set_aside = self.is_recovery || self.journal.phase() == phase::PLACING;
         if matches!(self.journal.phase(), phase::PLACING | phase::UNPLACING) {
             self.enter(phase::UNPLACING)?;
             self.set_modes(|step| step.mode)?;
             (0..self.files.len()).try_for_each(|index| self.unplace(index).at(self.files[index].path()))?;
-            self.sites.swap_folders(&self.steps.made_folders, &self.steps.removed_folders)?;
+            self.sites.swap_folders(
+                &self.steps.made_folders,
+                &self.steps.removed_folders,
+                self.is_recovery,
+            )?;
         }
         if self.journal.phase() != phase::IDLE {
             self.enter(phase::RESTORING)?;
-            (0..self.files.len())
-                .try_for_each(|index| self.bring_back(index).at(self.files[index].path()))?;
+            (0..self.files.len()).try_for_each(|index| self.bring_back(index))?;
             (0..self.files.len()).try_for_each(|index| self.restore(index))?;
             self.enter(phase::IDLE)?;
         }
@@ -242,29 +329,44 @@ impl<'a> Commit<'a> {
     fn unplace(&mut self, index: usize) -> io::Result<()> {
         let step = &self.files[index];
         let Some(site) = step.arrives().map(Site::of) else { return Ok(()) };
-        let source = self.source(index);
-        let is_ours = !self.sites.exists(&source)?
-            && match step.from {
-                Some(_) => self.sites.exists(&site)?,
-                None => self.sites.holds(&site, step, step.after())?,
-            };
-        if is_ours { self.sites.rename(&site, &source) } else { Ok(()) }
+        let is_ours = || match step.contents {
+            Some(_) => self.sites.holds(&site, step, step.after()),
+            None => self.sites.exists(&site),
+        };
+        match self.source(index)? {
+            Some(_) if self.is_copied(index)? => self.sites.remove(&site),
+            None if is_ours()? && step.from.is_some() => self.sites.set_aside(&site, index),
+            None if is_ours()? => self.sites.rename(&site, &self.sites.temporary(index, Holds::New)),
+            _ => Ok(()),
+        }
     }
 
-    fn bring_back(&mut self, index: usize) -> io::Result<()> {
+    fn bring_back(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
-        let Some(site) = step.leaves().map(Site::of) else { return Ok(()) };
-        let aside = self.sites.temporary(index, Holds::SetAside);
-        if !self.sites.exists(&aside)? {
+        let Some(path) = step.leaves() else { return Ok(()) };
+        let (site, aside) = (Site::of(path), self.sites.find_aside(index).at(path)?);
+        if aside.is_none()
+            && (step.contents.is_none() || !self.has_set_aside || self.sites.exists(&site).at(path)?)
+        {
             return Ok(());
         }
-        match self.sites.rename(&aside, &site) {
-            // Someone has put a file in its place. Both are kept.
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                self.sites.rename(&aside, &site.with_suffix(&format!(".recovered-{}", self.steps.token)))
+        // If someone has put a file in its place, both are kept.
+        for site in [site.clone(), site.with_suffix(&format!(".recovered-{}", self.steps.token))] {
+            let outcome = match aside.as_ref().map(|aside| self.sites.rename(aside, &site)) {
+                Some(Err(error)) if error.kind() != ErrorKind::CrossesDevices => Err(error),
+                Some(Ok(())) => return Ok(()),
+                _ => self.copy(index, Holds::Restored, &site, departing(step))?,
+            };
+            match outcome {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                outcome => {
+                    return outcome
+                        .and_then(|()| aside.map_or(Ok(()), |aside| self.sites.remove(&aside)))
+                        .at(path);
+                }
             }
-            outcome => outcome,
         }
+        Err(Failure::changed(path))
     }
 
     fn restore(&mut self, index: usize) -> Outcome<()> {
@@ -276,8 +378,18 @@ impl<'a> Commit<'a> {
         }
         let is_ours =
             |now: &[u8]| if mark == way::WRITING { is_torn(now, step) } else { now == step.after() };
-        if !self.sites.bytes(&site, step).at(path)?.is_some_and(|now| is_ours(&now)) {
-            return Ok(());
+        match self.sites.bytes(&site, step).at(path)? {
+            Some(now) if is_ours(&now) => {}
+            Some(now) if **now == *step.before() => return Ok(()),
+            // The journal is about to go, and may have the only copy of the old bytes.
+            _ if self.is_recovery => {
+                let beside = site.with_suffix(&format!(".before-{}", self.steps.token));
+                return match self.copy(index, Holds::Restored, &beside, step.before())? {
+                    Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error).at(path),
+                    _ => Ok(()),
+                };
+            }
+            _ => return Ok(()),
         }
         let back = self.sites.temporary(index, Holds::Restored);
         self.sites.remove(&back).at(path)?;
@@ -291,7 +403,7 @@ impl<'a> Commit<'a> {
 
     fn remove_temporaries(&mut self) -> Outcome<()> {
         for (index, step) in self.files.iter().enumerate() {
-            for holds in [Holds::New, Holds::Restored] {
+            for holds in [Holds::New, Holds::Restored, Holds::Copy] {
                 self.sites.remove(&self.sites.temporary(index, holds)).at(step.path())?;
             }
         }

@@ -1,10 +1,9 @@
 //! Flushes files to disk, many at once.
 
 use std::fs::File;
-use std::io::ErrorKind;
 
-use super::parallel;
 use super::steps::{At, Outcome};
+use super::{parallel, platform};
 
 /// Files that are kept open at once: macOS allows a process 256.
 pub(super) const MOST_OPEN: usize = 64;
@@ -28,11 +27,7 @@ impl<'a> Unflushed<'a> {
     }
 
     pub(super) fn flush(&mut self) -> Outcome<()> {
-        let flush = |(file, path): &(File, &str)| match file.sync_all() {
-            // Some file systems cannot flush a folder.
-            Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
-            outcome => outcome.at(path),
-        };
+        let flush = |(file, path): &(File, &str)| platform::flush(file).at(path);
         parallel::each(&std::mem::take(&mut self.files), 1, flush).map(drop)
     }
 }

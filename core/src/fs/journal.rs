@@ -5,29 +5,36 @@ use std::io::{self, Seek, SeekFrom, Write};
 
 use super::steps::{At, Outcome};
 
+/// A mark's letter as a byte that no search for text finds.
+pub(crate) const fn stored_mark(letter: u8) -> u8 {
+    letter & 0x3F | 0x80
+}
+
 /// The commit's phases. These bytes are a stored format.
 pub(crate) mod phase {
     /// No user's file is changed, though there may be temporary ones.
-    pub(crate) const IDLE: u8 = b'i';
-    /// Files get their new bytes, and those that move or go are set aside.
-    pub(crate) const REPLACING: u8 = b'r';
+    pub(crate) const IDLE: u8 = super::stored_mark(b'i');
+    /// Files get their new bytes.
+    pub(crate) const REPLACING: u8 = super::stored_mark(b'r');
+    /// Files that move or go are set aside.
+    pub(crate) const SETTING_ASIDE: u8 = super::stored_mark(b's');
     /// Folders are made, and files that move or are new take their places.
-    pub(crate) const PLACING: u8 = b'p';
-    pub(crate) const DONE: u8 = b'd';
+    pub(crate) const PLACING: u8 = super::stored_mark(b'p');
+    pub(crate) const DONE: u8 = super::stored_mark(b'd');
     /// `PLACING` is being taken back.
-    pub(crate) const UNPLACING: u8 = b'u';
-    /// `REPLACING` is being taken back.
-    pub(crate) const RESTORING: u8 = b'b';
+    pub(crate) const UNPLACING: u8 = super::stored_mark(b'u');
+    /// All before it is being taken back.
+    pub(crate) const RESTORING: u8 = super::stored_mark(b'b');
 }
 
 /// How a file gets its new bytes.
 pub(super) mod way {
-    pub(in crate::fs) const RENAME: u8 = b'.';
+    pub(in crate::fs) const RENAME: u8 = super::stored_mark(b'.');
     /// In place, and not begun.
-    pub(in crate::fs) const UNWRITTEN: u8 = b'o';
+    pub(in crate::fs) const UNWRITTEN: u8 = super::stored_mark(b'o');
     /// In place, and perhaps half done.
-    pub(in crate::fs) const WRITING: u8 = b'w';
-    pub(in crate::fs) const WRITTEN: u8 = b'x';
+    pub(in crate::fs) const WRITING: u8 = super::stored_mark(b'w');
+    pub(in crate::fs) const WRITTEN: u8 = super::stored_mark(b'x');
 }
 
 pub(crate) struct Journal {

@@ -6,6 +6,10 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
+#[cfg(unix)]
+use std::os::fd::AsRawFd;
+#[cfg(unix)]
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -21,12 +25,39 @@ pub(crate) struct Lock {
     deadline: Instant,
 }
 
+/// A file that is locked, or is about to be.
 struct Held(File);
+
+/// The descriptors of those, or 0. No mutex guards them, since a child may be forked while a thread has one.
+#[cfg(unix)]
+static HELD: [AtomicI32; 1024] = [const { AtomicI32::new(0) }; 1024];
+
+/// In a child that has just been forked, the descriptors through which it would keep its parent's locks after that has died.
+#[cfg(all(unix, feature = "host"))]
+pub(crate) fn inherited() -> Vec<i32> {
+    HELD.iter().map(|slot| slot.swap(0, SeqCst)).filter(|&descriptor| descriptor != 0).collect()
+}
+
+impl Held {
+    fn new(file: File) -> Self {
+        #[cfg(unix)]
+        note(0, file.as_raw_fd());
+        Self(file)
+    }
+}
+
+#[cfg(unix)]
+fn note(old: i32, new: i32) {
+    HELD.iter()
+        .find(|slot| slot.load(SeqCst) == old && slot.compare_exchange(old, new, SeqCst, SeqCst).is_ok());
+}
 
 impl Drop for Held {
     fn drop(&mut self) {
         // Closing would not do: a forked child may have the same handle open.
         let _ = self.0.unlock();
+        #[cfg(unix)]
+        note(self.0.as_raw_fd(), 0);
     }
 }
 
@@ -48,13 +79,20 @@ impl Lock {
     /// Also locks a file with several names, which other roots may hold too.
     pub(crate) fn add_file(&mut self, root: &Root, path: &str, identity: Identity) -> io::Result<()> {
         let (folder, name) = split(path);
-        let file = open(&*root.folder(folder)?, name, OpenOptions::new().read(true))?;
-        self.add(platform::file_to_lock(file, identity)?, false)
+        let (folder, mut options) = (root.folder(folder)?, OpenOptions::new());
+        let mut lock = |options: &mut OpenOptions| {
+            self.add(platform::file_to_lock(open(&folder, name, options)?, identity)?, false)
+        };
+        match lock(options.read(true)) {
+            Err(error) if platform::needs_write_handle(&error) => lock(options.write(true)),
+            outcome => outcome,
+        }
     }
 
     fn add(&mut self, file: File, is_shared: bool) -> io::Result<()> {
-        let held = match if is_shared { file.try_lock_shared() } else { file.try_lock() } {
-            Ok(()) => Held(file),
+        let file = Held::new(file);
+        let held = match if is_shared { file.0.try_lock_shared() } else { file.0.try_lock() } {
+            Ok(()) => file,
             Err(TryLockError::WouldBlock) => self.wait(file, is_shared)?,
             Err(TryLockError::Error(error)) => return Err(error),
         };
@@ -64,7 +102,7 @@ impl Lock {
 
     /// Polling would lose to a writer that comes straight back, and the system's wait has no timeout.
     /// So a thread waits, and lets go at once if it gets the lock too late.
-    fn wait(&self, file: File, is_shared: bool) -> io::Result<Held> {
+    fn wait(&self, file: Held, is_shared: bool) -> io::Result<Held> {
         let left = self.deadline.saturating_duration_since(Instant::now());
         if left.is_zero() {
             return Err(ErrorKind::TimedOut.into());
@@ -72,12 +110,12 @@ impl Lock {
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new().spawn(move || {
             let outcome = loop {
-                match if is_shared { file.lock_shared() } else { file.lock() } {
+                match if is_shared { file.0.lock_shared() } else { file.0.lock() } {
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
                     outcome => break outcome,
                 }
             };
-            drop(sender.send(outcome.map(|()| Held(file))));
+            drop(sender.send(outcome.map(|()| file)));
         })?;
         receiver.recv_timeout(left).unwrap_or_else(|_| Err(ErrorKind::TimedOut.into()))
     }

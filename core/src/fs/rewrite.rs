@@ -36,7 +36,7 @@ impl LockedFile {
             Node::File => Some(root.read(&name)?),
             _ => return Err(io::Error::other("it is not a regular file")),
         };
-        if let Some(Snapshot { has_other_names: true, identity: Some(identity), .. }) = read {
+        if let Some(Snapshot { other_names: 1.., identity: Some(identity), .. }) = read {
             lock.add_file(&root, &name, identity)?;
             read = Some(root.read(&name)?);
         }

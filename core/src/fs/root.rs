@@ -101,7 +101,8 @@ pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<Snapshot> {
         bytes: bytes.into(),
         is_link: false,
         is_read_only: metadata.permissions().readonly(),
-        has_other_names: metadata.nlink() > 1,
+        other_names: metadata.nlink().saturating_sub(1),
+        attributes: None,
         mode: platform::mode(&metadata),
         identity: Some((metadata.dev(), metadata.ino())),
     })

@@ -34,6 +34,8 @@ pub(super) enum Holds {
     SetAside,
     /// The old bytes, on their way back.
     Restored,
+    /// A copy of a moved file, beside its new place.
+    Copy,
 }
 
 impl<'a> Site<'a> {
@@ -65,12 +67,35 @@ impl<'a> Sites<'a> {
 
     /// In the nearest folder above the file that stands all through the commit.
     pub(super) fn temporary(&self, index: usize, holds: Holds) -> Site<'a> {
-        let mut folder = split(self.steps.files[index].path()).0;
+        let step = &self.steps.files[index];
+        let mut folder =
+            split(step.to.as_deref().filter(|_| matches!(holds, Holds::Copy)).unwrap_or(step.path())).0;
         while self.passing.contains(folder) {
             folder = split(folder).0;
         }
-        let ending = ["new", "old", "back"][holds as usize];
+        let ending = ["new", "old", "back", "copy"][holds as usize];
         Site { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
+    }
+
+    /// Where a file may wait that moves or goes: in the folder for that, or else beside its old place.
+    fn asides(&self, index: usize) -> impl Iterator<Item = Site<'a>> + use<'a> {
+        let beside = self.temporary(index, Holds::SetAside);
+        let apart = self.steps.aside_in.as_deref().map(|folder| Site { folder, ..beside.clone() });
+        apart.into_iter().chain([beside])
+    }
+
+    pub(super) fn find_aside(&self, index: usize) -> io::Result<Option<Site<'a>>> {
+        self.asides(index)
+            .find_map(|site| self.exists(&site).map(|exists| exists.then_some(site)).transpose())
+            .transpose()
+    }
+
+    pub(super) fn set_aside(&self, site: &Site<'a>, index: usize) -> io::Result<()> {
+        let mut outcomes = self.asides(index).map(|aside| self.rename(site, &aside));
+        let is_final = |outcome: &io::Result<()>| {
+            !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices)
+        };
+        outcomes.find(is_final).unwrap_or(Err(ErrorKind::CrossesDevices.into()))
     }
 
     fn folder(&self, path: &'a str) -> io::Result<Arc<Dir>> {
@@ -109,15 +134,24 @@ impl<'a> Sites<'a> {
     }
 
     /// Writes a new file or link. Without a mode, the umask decides as for any file.
-    pub(super) fn create(&self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<File>> {
+    pub(super) fn create(&self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<Option<File>> {
         if step.is_link {
-            let target = String::from_utf8_lossy(step.after());
+            let target = String::from_utf8_lossy(bytes);
             return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
         }
-        let mut file = self.open(site, OpenOptions::new().write(true).create_new(true))?;
-        // It is ours now, so it must not run with our rights for whoever owned it.
-        step.mode.map_or(Ok(()), |mode| platform::set_mode(&file, mode & !0o6000))?;
-        file.write_all(step.after())?;
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true);
+        let mut file = self.open(
+            site,
+            if step.attributes.is_some() { platform::private(&mut options) } else { &mut options },
+        )?;
+        match (&step.attributes, step.mode) {
+            (Some(attributes), _) => platform::set_attributes(&file, attributes)?,
+            // It is ours now, so it must not run with our rights for whoever owned it.
+            (None, Some(mode)) => platform::set_mode(&file, mode & !0o6000)?,
+            (None, None) => {}
+        }
+        file.write_all(bytes)?;
         Ok(Some(file))
     }
 
@@ -200,7 +234,12 @@ impl<'a> Sites<'a> {
     }
 
     /// Removes the folders of `gone` that are empty, and then makes those of `made` that are not there.
-    pub(super) fn swap_folders(&self, gone: &'a [String], made: &'a [String]) -> Outcome<()> {
+    pub(super) fn swap_folders(
+        &self,
+        gone: &'a [String],
+        made: &'a [String],
+        is_recovery: bool,
+    ) -> Outcome<()> {
         for path in gone.iter().rev() {
             let (parent, name) = split(path);
             locked(&self.changed).insert(parent);
@@ -212,9 +251,25 @@ impl<'a> Sites<'a> {
         for path in made {
             let (parent, name) = split(path);
             locked(&self.changed).insert(parent);
-            match self.folder(parent).and_then(|parent| parent.create_dir(name)) {
-                Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error).at(path),
-                _ => {}
+            let (parent, attributes) = (self.folder(parent).at(path)?, self.steps.folders.get(path));
+            let made = if attributes.is_some() {
+                platform::create_private_folder(&parent, name.as_ref())
+            } else {
+                parent.create_dir(name)
+            };
+            let set = |attributes| {
+                platform::set_attributes(
+                    &root::open(&parent, name, OpenOptions::new().read(true))?,
+                    attributes,
+                )
+            };
+            match made {
+                Ok(()) => attributes.map_or(Ok(()), set).at(path)?,
+                // A kill may have come between the two steps. One that is someone else's refuses the second.
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    drop(attributes.filter(|_| is_recovery).map(set))
+                }
+                Err(error) => return Err(error).at(path),
             }
         }
         Ok(())

@@ -1,8 +1,9 @@
 //! What a commit is to do, and why it may fail.
 
+use std::collections::BTreeMap;
 use std::io;
 
-use super::tree::Bytes;
+use super::tree::{Attributes, Bytes};
 use crate::text::hash::is_hex;
 
 /// Where each name of our own starts, beside users' files.
@@ -22,6 +23,10 @@ pub(crate) struct Steps {
     pub(crate) made_folders: Vec<String>,
     /// In the same order. One that is not empty stays.
     pub(crate) removed_folders: Vec<String>,
+    /// What those are to have when they are made, in either direction.
+    pub(crate) folders: BTreeMap<String, Attributes>,
+    /// The folder in which files that move or go wait, if they can be renamed into it.
+    pub(crate) aside_in: Option<String>,
 }
 
 impl Steps {
@@ -46,13 +51,15 @@ impl Steps {
 pub(crate) struct FileStep {
     pub(crate) from: Option<String>,
     pub(crate) to: Option<String>,
-    /// Its bytes before and after, empty where it is absent. A journal keeps none for a plain move.
+    /// Its bytes before and after, empty where it is absent. A journal of format 1 has none for a plain move.
     pub(crate) contents: Option<[Bytes; 2]>,
     pub(crate) is_link: bool,
     /// Its mode as it was found, or for one that is created if that is not the usual one.
     pub(crate) mode: Option<u32>,
     /// The mode that a file is to get, which it does last.
     pub(crate) new_mode: Option<u32>,
+    /// What it is to have if it must be created.
+    pub(crate) attributes: Option<Attributes>,
 }
 
 impl FileStep {

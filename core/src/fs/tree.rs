@@ -25,9 +25,27 @@ pub(crate) struct Snapshot {
     pub(crate) bytes: Bytes,
     pub(crate) is_link: bool,
     pub(crate) is_read_only: bool,
-    pub(crate) has_other_names: bool,
+    /// How many hard links it has besides this one.
+    pub(crate) other_names: u64,
     pub(crate) mode: Option<u32>,
     pub(crate) identity: Option<Identity>,
+    /// For one that is to be created as it once was.
+    pub(crate) attributes: Option<Attributes>,
+}
+
+impl Snapshot {
+    pub(crate) fn has_other_names(&self) -> bool {
+        self.other_names > 0
+    }
+}
+
+/// Who may do what with a file or a folder. On Linux the extended attributes include its ACL.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Attributes {
+    pub(crate) owner: u32,
+    pub(crate) group: u32,
+    pub(crate) mode: u32,
+    pub(crate) extended: std::collections::BTreeMap<String, Vec<u8>>,
 }
 
 /// A path's folder, which is empty for the root, and its last name.

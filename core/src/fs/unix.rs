@@ -9,6 +9,64 @@ use std::path::Path;
 use cap_std::fs::{Dir, DirBuilder, DirBuilderExt, Metadata, OpenOptions, OpenOptionsExt};
 use xattr::FileExt;
 
+use super::tree::Attributes;
+
+const ACL: &str = "system.posix_acl_access";
+
+/// On macOS this asks the drive to flush too, which SMB and exFAT refuse. Some file systems cannot flush a folder at all.
+pub(crate) fn flush(file: &File) -> io::Result<()> {
+    use rustix::io::Errno;
+    let is_refused = |error: Errno| {
+        [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP, Errno::OPNOTSUPP, Errno::NOTTY].contains(&error)
+    };
+    match file.sync_all() {
+        Err(error) if Errno::from_io_error(&error).is_some_and(is_refused) => rustix::fs::fsync(file)
+            .or_else(|error| if is_refused(error) { Ok(()) } else { Err(error.into()) }),
+        outcome => outcome,
+    }
+}
+
+/// Whether a lock was refused because the file is open only for reading, as NFS does.
+pub(super) fn needs_write_handle(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(rustix::io::Errno::BADF.raw_os_error())
+}
+
+pub(crate) fn attributes(folder: &Dir, name: &str) -> Option<Attributes> {
+    let file = super::root::open(folder, name, OpenOptions::new().read(true)).ok()?;
+    let (metadata, names) = (file.metadata().ok()?, file.list_xattr().into_iter().flatten());
+    let extended =
+        names.filter_map(|name| Some((name.to_str()?.to_owned(), file.get_xattr(&name).ok()??))).collect();
+    Some(Attributes {
+        owner: metadata.uid(),
+        group: metadata.gid(),
+        mode: metadata.mode() & 0o7777,
+        extended,
+    })
+}
+
+/// Gives a new file or folder as much of these as we may. The group's rights go if they would be another group's, or were
+/// only an ACL's upper bound. Anyone can write a journal, so nothing gets rights to run with.
+pub(super) fn set_attributes(file: &File, wanted: &Attributes) -> io::Result<()> {
+    let _ = fchown(file, Some(wanted.owner), Some(wanted.group))
+        .or_else(|_| fchown(file, None, Some(wanted.group)));
+    let metadata = file.metadata()?;
+    let mut has_group = metadata.gid() == wanted.group;
+    let is_inherited = |name: &std::ffi::OsString| {
+        name.to_str()
+            .is_some_and(|name| name.starts_with("system.posix_acl") && !wanted.extended.contains_key(name))
+    };
+    file.list_xattr()
+        .into_iter()
+        .flatten()
+        .filter(is_inherited)
+        .try_for_each(|name| file.remove_xattr(name))?;
+    for (name, value) in wanted.extended.iter().filter(|(name, _)| *name != "security.capability") {
+        has_group &= file.set_xattr(name, value).is_ok() || name != ACL;
+    }
+    let group = if has_group { 0o070 } else { (wanted.mode & 0o007) << 3 };
+    set_mode(file, wanted.mode & (group | if metadata.is_dir() { 0o3707 } else { 0o1707 }))
+}
+
 pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
     Some(cap_std::fs::MetadataExt::mode(metadata) & 0o7777)
 }

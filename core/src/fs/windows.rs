@@ -6,11 +6,28 @@ use std::path::Path;
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
+use super::tree::Attributes;
 use crate::text::hash::span_hash;
 
 const ACCESS_DENIED: i32 = 5;
 const SHARING_VIOLATION: i32 = 32;
 const STOPPED_ON_SYMLINK: i32 = 681;
+
+pub(crate) fn flush(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+pub(super) fn needs_write_handle(_: &io::Error) -> bool {
+    false
+}
+
+pub(crate) fn attributes(_: &Dir, _: &str) -> Option<Attributes> {
+    None
+}
+
+pub(super) fn set_attributes(_: &File, _: &Attributes) -> io::Result<()> {
+    Ok(())
+}
 
 pub(crate) fn mode(_: &Metadata) -> Option<u32> {
     None

@@ -209,9 +209,29 @@ pub fn call_store(store: &AppStore, method: &str, arguments: &Value<'_>) -> Resu
     call(method, &Context { store: Some(store), ..Context::default() }, arguments)
 }
 
-/// The workspace's method of this name, as JSON.
+/// The workspace's method of this name, as JSON. An adapter that reads for a model adds its toolbox's options as `reach`.
 pub fn call_workspace(workspace: &Workspace, method: &str, arguments: &Value<'_>) -> Result<String> {
+    if !tools::writes(method)
+        && let Value::Object(mut fields) = arguments.expand().unwrap_or_else(|| arguments.clone())
+        && let Some(at) = fields.iter().position(|(key, _)| key == "reach")
+    {
+        let narrowed = workspace.for_model(&read(&fields.remove(at).1, Strict)?)?;
+        return call(
+            method,
+            &Context { workspace: Some(&narrowed), ..Context::default() },
+            &Value::Object(fields),
+        );
+    }
     call(method, &Context { workspace: Some(workspace), ..Context::default() }, arguments)
+}
+
+/// In a child that has just been forked, the descriptors that hold its parent's locks.
+#[cfg(not(target_family = "wasm"))]
+pub fn inherited_locks() -> Vec<i32> {
+    #[cfg(unix)]
+    return crate::fs::lock::inherited();
+    #[cfg(not(unix))]
+    Vec::new()
 }
 
 /// A workspace's `files()`, as JSON.

@@ -46,6 +46,7 @@ pub fn open_store(arguments: &Value<'_>) -> Result<AppStore> {
 struct FileOptions {
     read_only: bool,
     deny: Vec<String>,
+    allow_outside_links: bool,
     encodings: serde_json::Map<String, serde_json::Value>,
     line_endings: Option<LineEndings>,
     syntax: Syntax,
@@ -73,6 +74,7 @@ impl FileOptions {
         Ok(WorkspaceOptions {
             read_only: self.read_only,
             deny: self.deny,
+            allow_outside_links: self.allow_outside_links,
             encodings: self.encodings.into_iter().map(named).collect::<Result<_>>()?,
             line_endings: self.line_endings.unwrap_or(usual.line_endings),
             syntax: self.syntax,

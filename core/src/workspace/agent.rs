@@ -1,6 +1,7 @@
 //! What the tools need of a workspace beyond its public methods.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -15,7 +16,8 @@ use super::paths::Last;
 use super::policy::Use;
 use super::queries::{Cell, ListFiles, ReadFile, SearchFiles};
 use super::record::{FileHeader, Record};
-use super::refusals::{READ_AGAIN, about, changed};
+use super::refusals::{READ_AGAIN, about, changed, other_history};
+use super::resend::{Made, Resend};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::rules::Rules;
 use super::search::Listing;
@@ -54,8 +56,8 @@ pub(crate) struct Committed<'a> {
 }
 
 impl Committed<'_> {
-    pub(crate) fn change(&self) -> u64 {
-        self.record.header.change
+    pub(crate) fn made(&self) -> Made {
+        (self.record.header.change, self.record.header.token.clone())
     }
 
     pub(crate) fn files(&self) -> &[FileHeader] {
@@ -125,6 +127,7 @@ impl Workspace {
         &self,
         options: &WriteOptions,
         request: &impl Serialize,
+        resend: Resend<'_>,
         plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
         then: impl FnOnce(&Committed<'_>),
     ) -> Result<Written> {
@@ -134,8 +137,8 @@ impl Workspace {
             draft.is_for_model = true;
             plan(draft).map(|()| replaced = draft.replaced.get())
         };
-        let (receipt, record) =
-            rules.write_and(options, request, plan, |record| then(&Committed { rules: &rules, record }))?;
+        let (receipt, record) = rules
+            .write_and(options, request, resend, plan, |record| then(&Committed { rules: &rules, record }))?;
         let spans = record
             .contents
             .iter()
@@ -157,10 +160,13 @@ impl Rules {
             .files
             .iter()
             .zip(&record.contents)
-            .filter(|(file, _)| file.after.is_some() && !file.keeps_bytes());
+            .filter(|(file, _)| file.after.is_some() && self.shows(file));
         let texts = files.filter_map(|(file, contents)| {
-            let [old, new] =
-                contents.as_ref()?.bytes.each_ref().map(|bytes| self.encodings.text(file.path(), bytes).ok());
+            let [old, new] = self
+                .shown_contents(file, contents)?
+                .bytes
+                .each_ref()
+                .map(|bytes| self.encodings.text(file.path(), bytes).ok());
             let [old, new] = [old?, new?].map(|text| as_shown(file.path(), text));
             let spans = line_hunks(&old, &new).into_iter().map(|hunk| hunk.new).collect();
             Some((file.path().to_owned(), new.into_owned(), spans))
@@ -235,15 +241,26 @@ impl Draft<'_> {
     /// The latest of these changes that still stands, is no undo, and touched `path` if there is one.
     pub(crate) fn latest_standing(
         &self,
-        among: impl Fn(u64) -> bool,
+        own: &BTreeMap<u64, String>,
         path: Option<&str>,
     ) -> Result<Option<u64>> {
-        for change in self.log.index().standing().filter(|&change| among(change)) {
-            if path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some()) {
+        for change in self.log.index().standing().filter(|change| own.contains_key(change)) {
+            if self.expect_change(change, &own[&change]).is_ok()
+                && path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some())
+            {
                 return Ok(Some(change));
             }
         }
         Ok(None)
+    }
+
+    /// Refuses a number that is no longer that of the change with this token.
+    pub(crate) fn expect_change(&self, change: u64, token: &str) -> Result<()> {
+        if self.log.header(change).is_ok_and(|header| header.token != token) {
+            Err(other_history(change))
+        } else {
+            Ok(())
+        }
     }
 
     /// Inserts whole lines after the line that had this number in the text with the hash `base`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::index::Index;
 use super::record::Record;
 use crate::Result;
-use crate::fs::tree::{Identity, Node, Snapshot};
+use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot};
 
 /// What a walk does after an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +37,10 @@ pub(super) trait Backend: Send + Sync {
     fn inside(&self, path: &Path) -> Option<PathBuf>;
     fn node(&self, path: &str) -> io::Result<Node>;
     fn read(&self, path: &str) -> io::Result<Snapshot>;
+    /// Of a file or a folder; none where the system has none, or they cannot be read.
+    fn attributes(&self, _path: &str) -> Option<Attributes> {
+        None
+    }
     /// A file's size, and its identity if it has other names.
     fn measure(&self, path: &str) -> io::Result<(u64, Option<Identity>)>;
     /// A quick read of a file that a walk met, which stops early if `is_wanted` says so of its start.
@@ -66,6 +70,8 @@ impl<T: BufRead + Seek> Stored for T {}
 pub(super) trait Log {
     fn index(&self) -> &Index;
     fn open(&self, change: u64) -> io::Result<Box<dyn Stored>>;
+    /// The bytes that stand at a path now.
+    fn file_now(&self, path: &str) -> Option<Bytes>;
     /// In a turn, also keeps out those who write to this file under another name.
     fn hold(&self, _path: &str, _identity: Identity) -> io::Result<()> {
         Ok(())
@@ -75,4 +81,6 @@ pub(super) trait Log {
 pub(super) trait Turn: Log {
     /// Makes the change, whole or not at all, and adds it to the history.
     fn commit(&mut self, record: &Record) -> Result<()>;
+    /// Gives a settled change other bytes, whole or not at all.
+    fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()>;
 }

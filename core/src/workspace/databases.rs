@@ -20,6 +20,16 @@ impl Draft<'_> {
             entry.map_or_else(|| Some(path.to_owned()), |entry| entry.to.clone())
         };
         for entry in self.entries.iter().filter(|entry| entry.from != entry.to) {
+            let arrival = entry.to.as_deref().filter(|_| entry.now().bytes.starts_with(HEADER));
+            let mut beside = arrival.into_iter().flat_map(|to| ENDINGS.map(|ending| format!("{to}{ending}")));
+            if let Some(stale) = beside.find(|file| is_file(file) && destination(file).as_ref() == Some(file))
+            {
+                let rest = format!(
+                    "would stand beside {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
+                    quote_path(&stale)
+                );
+                return Err(refused(entry.path(), rest));
+            }
             let Some(path) = entry.from.as_deref() else { continue };
             let database = match ENDINGS.iter().find_map(|ending| path.strip_suffix(ending)) {
                 _ if entry.original.bytes.starts_with(HEADER) => path,

@@ -17,9 +17,18 @@ impl Rules {
 
     pub(super) fn diff(&self, record: &Record) -> String {
         let files = record.header.files.iter().zip(&record.contents).filter(|(file, _)| self.shows(file));
-        files
-            .map(|(file, contents)| self.diff_file(file, contents.as_ref().filter(|_| !file.keeps_bytes())))
-            .collect()
+        files.map(|(file, contents)| self.diff_file(file, self.shown_contents(file, contents))).collect()
+    }
+
+    /// The contents of a file whose bytes change, unless they are a secret.
+    pub(super) fn shown_contents<'c>(
+        &self,
+        file: &FileHeader,
+        contents: &'c Option<Contents>,
+    ) -> Option<&'c Contents> {
+        let is_secret =
+            |contents: &Contents| contents.bytes.iter().any(|bytes| self.is_secret(file.path(), bytes));
+        contents.as_ref().filter(|contents| !file.keeps_bytes() && !is_secret(contents))
     }
 
     fn diff_file(&self, file: &FileHeader, contents: Option<&Contents>) -> String {

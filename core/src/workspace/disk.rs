@@ -11,7 +11,7 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::backend::{Backend, Log, Met, Next, Stored, Turn};
 use super::index::{Bounds, Index};
-use super::record::Record;
+use super::record::{Header, Record};
 use super::recovery::{self, Survey};
 use super::refusals;
 use super::state::{Location, State};
@@ -20,8 +20,8 @@ use crate::fs::journal::Journal;
 use crate::fs::lock::Lock;
 use crate::fs::platform;
 use crate::fs::root::Root;
-use crate::fs::steps::Failure;
-use crate::fs::tree::{Identity, Node, Snapshot, split};
+use crate::fs::steps::{Failure, Steps};
+use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot, split};
 use crate::text::quote::quote_path;
 use crate::writes::outcome_unknown;
 use crate::{Error, Reason, Result, limits};
@@ -43,6 +43,8 @@ struct View<'a> {
     state: Option<State>,
     index: Index,
     lock: Option<RefCell<Lock>>,
+    /// The changes that are still in an earlier format.
+    old: Vec<u64>,
 }
 
 impl Disk {
@@ -62,8 +64,8 @@ impl Disk {
         let state = self.location.open(&self.root).map_err(|error| self.state_failed(error))?;
         let survey =
             state.as_ref().map(recovery::survey).transpose().map_err(|error| self.state_failed(error))?;
-        let Survey { index, open } = survey.unwrap_or_default();
-        Ok((View { disk: self, state, index, lock: lock.map(RefCell::new) }, open))
+        let Survey { index, open, old } = survey.unwrap_or_default();
+        Ok((View { disk: self, state, index, old, lock: lock.map(RefCell::new) }, open))
     }
 
     fn settled(&self) -> Result<View<'_>> {
@@ -80,8 +82,11 @@ impl Disk {
                 .and_then(|is_whole| is_whole.then_some(()).ok_or_else(unsettled))
                 .map_err(|error| Failure::io("", error))
         } else {
-            recovery::settle(&self.root, state, &mut view.index, change)
-                .map(|()| state.save_index(&mut view.index, self.bounds))
+            recovery::migrate(state, &mut view.index, &view.old).map_err(|error| self.state_failed(error))?;
+            recovery::settle(self, state, &view, change).map(|made| {
+                made.into_iter().for_each(|(header, size)| view.index.push(&header, size));
+                state.save_index(&mut view.index, self.bounds)
+            })
         };
         outcome.map_err(|failure| self.unsettled(change, failure)).map(|()| view)
     }
@@ -98,6 +103,12 @@ impl Disk {
         let place = if path.is_empty() { String::new() } else { format!(" at {}", quote_path(&path)) };
         let cause = error.map_or("it has changed".to_owned(), |error| error.to_string());
         Error::unchanged(reason, format!("The journal {journal} cannot be settled{place}: {cause}. {advice}"))
+    }
+
+    /// Files wait in the state folder if that is under the root, where git neither cleans nor stashes them.
+    pub(super) fn steps(&self, record: &Record) -> Steps {
+        let inside = self.location.path.strip_prefix(&self.root.path).ok().and_then(Path::to_str);
+        Steps { aside_in: inside.map(|path| path.replace(MAIN_SEPARATOR, "/")), ..record.steps() }
     }
 
     fn relative(&self, path: &Path) -> PathBuf {
@@ -126,6 +137,11 @@ impl Backend for Disk {
 
     fn read(&self, path: &str) -> io::Result<Snapshot> {
         self.root.read(path)
+    }
+
+    fn attributes(&self, path: &str) -> Option<Attributes> {
+        let (folder, name) = split(path);
+        platform::attributes(&*self.root.folder(folder).ok()?, name)
     }
 
     fn measure(&self, path: &str) -> io::Result<(u64, Option<Identity>)> {
@@ -234,22 +250,35 @@ impl Log for View<'_> {
         Ok(Box::new(self.state.as_ref().ok_or(ErrorKind::NotFound)?.open(change, false)?))
     }
 
+    fn file_now(&self, path: &str) -> Option<Bytes> {
+        self.disk.root.read(path).ok().map(|file| file.bytes)
+    }
+
     fn hold(&self, path: &str, identity: Identity) -> io::Result<()> {
         self.lock.as_ref().map_or(Ok(()), |lock| lock.borrow_mut().add_file(&self.disk.root, path, identity))
     }
 }
 
 impl Turn for View<'_> {
+    fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()> {
+        let state = self.state.as_ref().ok_or(ErrorKind::NotFound)?;
+        state.rewrite(change, &stored)?;
+        self.index.resize(change, stored.len() as u64);
+        state.save_index(&mut self.index, Bounds { changes: usize::MAX, bytes: u64::MAX });
+        Ok(())
+    }
+
     fn commit(&mut self, record: &Record) -> Result<()> {
         let Disk { root, location, .. } = self.disk;
+        let journal = (self as &dyn Log).journal(record).map_err(|error| self.disk.state_failed(error))?;
         if let Some(state) = self.state.take() {
-            return self.commit_in(&state, None, record);
+            return self.commit_in(&state, None, record, journal);
         }
         let (state, above) = location.create(root).map_err(|error| {
             location.remove(None);
             self.disk.state_failed(error)
         })?;
-        match self.commit_in(&state, Some(&above), record) {
+        match self.commit_in(&state, Some(&above), record, journal) {
             Err(error) if state.has(record.header.change).is_ok_and(|has| !has) => {
                 location.remove(Some(state));
                 Err(error)
@@ -260,18 +289,28 @@ impl Turn for View<'_> {
 }
 
 impl View<'_> {
-    fn commit_in(&mut self, state: &State, above: Option<&cap_std::fs::Dir>, record: &Record) -> Result<()> {
-        let (disk, steps) = (self.disk, record.steps());
+    fn commit_in(
+        &mut self,
+        state: &State,
+        above: Option<&cap_std::fs::Dir>,
+        record: &Record,
+        (header, stored): (Header, Vec<u8>),
+    ) -> Result<()> {
+        let (disk, steps) = (self.disk, self.disk.steps(record));
         let folders = [state.folder()].into_iter().chain(above).filter(|_| disk.flushes);
         let folders = folders.filter_map(|folder| platform::folder_to_flush(folder).transpose());
         let folders = folders.collect::<io::Result<_>>().map_err(|error| disk.state_failed(error))?;
-        let (file, size) = state.begin(record).map_err(|error| disk.state_failed(error))?;
+        let file = state
+            .begin(header.change, &stored, self.index.last() == 0)
+            .map_err(|error| disk.state_failed(error))?;
+        let size = stored.len() as u64;
+        drop(stored);
         let journal = Journal::new(Some(file), Journal::first_marks(steps.files.len()));
         let mut commit = Commit::new(&disk.root, &steps, journal, disk.flushes);
         let Err(Failure { path, error, is_unsettled }) = commit.run(folders) else {
             // Left out of the index, a change is finished by the next call.
             if commit.finish().is_ok() {
-                self.index.push(&record.header, size);
+                self.index.push(&header, size);
                 state.save_index(&mut self.index, disk.bounds);
             }
             return Ok(());

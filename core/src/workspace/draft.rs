@@ -14,7 +14,7 @@ use super::record::{Contents, FileHeader, Header, Record, Side};
 use super::refusals::{self, about};
 use super::rules::Rules;
 use crate::change::Change;
-use crate::fs::tree::{Bytes, Identity, Node, Snapshot, join};
+use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot, join};
 use crate::text::Text;
 use crate::text::hash::sha256;
 use crate::text::quote::quote_path;
@@ -104,8 +104,10 @@ pub(crate) struct Draft<'a> {
     /// What is left for looking for an old text in other files.
     pub(crate) search_budget: Cell<[usize; 2]>,
     pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
-    /// Empty folders that a folder's move makes.
-    pub(super) made_folders: BTreeSet<String>,
+    /// Folders that are moved or come back, even if they are empty, with what they had.
+    pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
+    /// How many names each hard-linked file has under the root, once one is written to.
+    names_inside: OnceCell<HashMap<Identity, u64>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
@@ -130,7 +132,8 @@ impl<'a> Draft<'a> {
             hints: Cell::new(5),
             search_budget: Cell::new(SEARCH_BUDGET),
             outlines: RefCell::default(),
-            made_folders: BTreeSet::new(),
+            made_folders: BTreeMap::new(),
+            names_inside: OnceCell::new(),
             removed_folders: BTreeSet::new(),
             warnings: Vec::new(),
             undoes: None,
@@ -262,11 +265,11 @@ impl<'a> Draft<'a> {
                 let Entry { from, to, edited, .. } = &self.entries[twin];
                 match last {
                     Last::Target if from == to => return Ok(twin),
-                    Last::Itself if found.has_other_names && edited.is_none() => {}
+                    Last::Itself if found.has_other_names() && edited.is_none() => {}
                     _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
                 }
             }
-            Some((identity, None)) if found.has_other_names => {
+            Some((identity, None)) if found.has_other_names() => {
                 self.log.hold(&at.path, identity).map_err(|error| refusals::io("lock", sent, &error))?;
                 found = self.rules.read(sent, at, &self.denied)?;
             }
@@ -290,7 +293,7 @@ impl<'a> Draft<'a> {
         let is_same =
             || self.rules.backend.read(&at.path).is_ok_and(|other| other.identity == found.identity);
         found.identity.is_some()
-            && !found.has_other_names
+            && !found.has_other_names()
             && to.as_ref() != Some(&at.path)
             && !self.at.contains_key(&at.path)
             && is_same()
@@ -318,7 +321,7 @@ impl<'a> Draft<'a> {
                 && !found.is_link
                 && !file.is_link
                 && !found.is_read_only
-                && !found.has_other_names
+                && !found.has_other_names()
         };
         let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
         let entry = match revived {
@@ -340,6 +343,7 @@ impl<'a> Draft<'a> {
     /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
     pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<Change>) -> Result<()> {
         self.expect_writable(entry)?;
+        self.expect_no_name_outside(entry)?;
         self.bytes -= self.entries[entry].edited.as_ref().map_or(0, |edited| edited.bytes.len());
         self.count(bytes.len())?;
         let entry = &mut self.entries[entry];
@@ -349,6 +353,26 @@ impl<'a> Draft<'a> {
         entry.exact = entry.exact.take().zip(exact).map(joined);
         entry.edited = Some(Content::new(bytes));
         Ok(())
+    }
+
+    /// pnpm and uv link a package's files to a store that other projects share.
+    fn expect_no_name_outside(&self, entry: usize) -> Result<()> {
+        let entry = &self.entries[entry];
+        let Some(identity) = entry
+            .found
+            .identity
+            .filter(|_| entry.found.has_other_names() && !self.rules.allows_outside_links)
+        else {
+            return Ok(());
+        };
+        let inside = self.names_inside.get_or_init(|| self.rules.hard_links(|_| true)).get(&identity);
+        match inside.is_some_and(|&names| names > entry.found.other_names) {
+            true => Ok(()),
+            false => Err(refusals::refused(
+                entry.path(),
+                "has a hard link outside the root, which would change too. To change only this one, delete it and write it anew. `allow_outside_links` writes through.",
+            )),
+        }
     }
 
     /// Whoever made a file read-only meant it, even where we could rename over it.
@@ -364,9 +388,13 @@ impl<'a> Draft<'a> {
     }
 
     /// The change as it will be kept. `header` says who made it and when.
-    pub(super) fn seal(self, mut header: Header) -> Result<Record> {
-        let mut folders: BTreeSet<_> = self.made_folders.iter().map(String::as_str).collect();
-        for path in self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(&self.made_folders)
+    pub(super) fn seal(mut self, mut header: Header) -> Result<Record> {
+        (0..self.entries.len())
+            .filter(|&entry| self.entries[entry].new_mode.is_some())
+            .try_for_each(|entry| self.expect_no_name_outside(entry))?;
+        let mut folders: BTreeSet<_> = self.made_folders.keys().map(String::as_str).collect();
+        for path in
+            self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(self.made_folders.keys())
         {
             folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
         }
@@ -379,6 +407,20 @@ impl<'a> Draft<'a> {
         }
         header.removed_folders =
             self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)).cloned().collect();
+        let made = header
+            .made_folders
+            .iter()
+            .map(|folder| (folder, self.made_folders.get(folder).cloned().flatten()));
+        let removed =
+            header.removed_folders.iter().map(|folder| (folder, self.rules.backend.attributes(folder)));
+        header.folders = made
+            .chain(removed)
+            .filter_map(|(folder, attributes)| Some((folder.clone(), attributes?)))
+            .collect();
+        for entry in self.entries.iter_mut().filter(|entry| entry.from.is_some() && entry.from != entry.to) {
+            entry.found.attributes =
+                entry.from.as_deref().and_then(|path| self.rules.backend.attributes(path));
+        }
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
         let is_news = |entry: &Entry| {
             entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())
@@ -411,8 +453,8 @@ impl Entry {
             is_link: self.found.is_link,
             mode: self.found.mode,
             new_mode: self.new_mode,
-            is_exact: false,
-            stored: [0; 2],
+            attributes: self.found.attributes,
+            ..FileHeader::default()
         };
         (header, Some(Contents { bytes: [self.original.bytes, after_bytes.unwrap_or_default()], exact }))
     }

@@ -115,10 +115,7 @@ impl Rules {
         }
         let mut notes = Vec::new();
         if !unread.is_empty() {
-            notes.push(format!(
-                "Left out: {}. `read_file` says why one cannot be read as text.",
-                named(&unread, 3)
-            ));
+            notes.push(format!("Left out: {}. `read_file` says why one cannot be shown.", named(&unread, 3)));
         }
         if found.is_empty() && folders.is_empty() {
             // A folder that the glob names comes first.

@@ -15,8 +15,11 @@ use super::patch::ApplyPatch;
 use super::paths::{Form, Last};
 use super::policy::Use;
 use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
+use super::reach::Reach;
 use super::refusals::about;
-use super::results::{ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow};
+use super::results::{
+    ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow, PurgedHistory,
+};
 use super::rules::Rules;
 use crate::fs::tree::Node;
 use crate::{Error, Reason, Result};
@@ -32,6 +35,7 @@ pub struct Workspace {
     /// None once it is closed.
     rules: Arc<Mutex<Option<Arc<Rules>>>>,
     memory: Option<Arc<Memory>>,
+    reach: Option<Arc<Reach>>,
 }
 
 pub(super) fn bounds(options: &WorkspaceOptions) -> Bounds {
@@ -73,14 +77,25 @@ impl Workspace {
             root: rules.backend.root().map(Path::to_owned),
             rules: Arc::new(Mutex::new(Some(rules.into()))),
             memory,
+            reach: None,
         }
     }
 
     pub(super) fn rules(&self) -> Result<Arc<Rules>> {
         let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        rules.ok_or_else(|| {
+        let narrowed = |rules: Arc<Rules>| match &self.reach {
+            Some(reach) => Arc::new(Rules { reach: Some(reach.clone()), ..(*rules).clone() }),
+            None => rules,
+        };
+        rules.map(narrowed).ok_or_else(|| {
             Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.")
         })
+    }
+
+    /// The same workspace as a model's tools may use it.
+    #[cfg(feature = "tools")]
+    pub(crate) fn for_model(&self, options: &super::ReachOptions) -> Result<Self> {
+        Ok(Self { reach: Some(Reach::new(options)?.into()), ..self.clone() })
     }
 
     /// The root, absolute and with links followed; none in memory.
@@ -184,6 +199,12 @@ impl Workspace {
     /// Shows what one change did.
     pub fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
         self.rules()?.diff_change(change)
+    }
+
+    /// Takes every text of a file, or of all under a folder, out of the history for good, under its earlier and later
+    /// names too. The files themselves stay as they are.
+    pub fn purge_history(&self, path: &str) -> Result<PurgedHistory> {
+        self.rules()?.purge_history(path)
     }
 }
 

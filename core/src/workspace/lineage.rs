@@ -62,7 +62,7 @@ impl Draft<'_> {
             if link.file().keeps_bytes() {
                 continue;
             } else if let Some(side) = link.file().hashes().iter().position(|&hash| hash == Some(wanted)) {
-                let base = self.log.contents(&link.outline, link.file)?.bytes[side].clone();
+                let base = self.log.contents(&link.outline, link.file, None)?.bytes[side].clone();
                 links.extend((side == 0).then_some(link));
                 links.reverse();
                 return Ok(Some(Lineage { base, links }));
@@ -122,8 +122,10 @@ impl Draft<'_> {
             Ok(outcome.map_err(|obstacle| format!("{who} {obstacle}")))
         };
         const OUTSIDER: &str = "a save from outside";
+        let mut known = lineage.base.clone();
         for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
-            let contents = self.log.contents(&link.outline, link.file)?;
+            let contents = self.log.contents(&link.outline, link.file, Some(&known))?;
+            known = contents.bytes[1].clone();
             let who = format!("change {}", link.outline.header.change);
             let before = link.file().hashes()[0].map(|_| (&contents.bytes[0], None, OUTSIDER));
             for (next, exact, who) in

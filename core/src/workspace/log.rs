@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 use super::backend::Log;
 use super::record::{Contents, Header, Record};
 use super::refusals::no_change;
+use crate::fs::tree::Bytes;
 use crate::{Error, Reason, Result};
 
 /// A change without its contents, in which any file is found at once.
@@ -14,11 +15,11 @@ pub(super) struct Outline {
     /// Its files by their paths before, and after.
     by_path: [HashMap<String, usize>; 2],
     /// Where each file's part of the body starts.
-    starts: Vec<u64>,
+    pub(super) starts: Vec<u64>,
 }
 
 impl Outline {
-    fn new(header: Header, mut start: u64) -> Self {
+    pub(super) fn new(header: Header, mut start: u64) -> Self {
         let paths = |side: usize| {
             header
                 .files
@@ -48,11 +49,14 @@ impl dyn Log + '_ {
     }
 
     pub(super) fn record(&self, change: u64) -> Result<Record> {
-        if !self.index().changes().any(|kept| kept == change) {
+        if !self.index().has(change) {
             return Err(no_change(change, self.index().range()));
         }
-        let read =
-            self.open(change).and_then(|mut source| Record::read(Header::read(&mut source)?.1, &mut source));
+        let read = self.open(change).and_then(|mut source| {
+            let header = Header::read(&mut source)?.1;
+            let contents = |file| self.rebuild(file, &header.read_parts(file, &mut source)?.0, None);
+            Ok(Record { contents: header.files.iter().map(contents).collect::<io::Result<_>>()?, header })
+        });
         read.map_err(|error| self.unreadable(change, &error))
     }
 
@@ -68,11 +72,13 @@ impl dyn Log + '_ {
         }
     }
 
-    /// The contents of one file of a change, which changed its bytes.
-    pub(super) fn contents(&self, outline: &Outline, file: usize) -> Result<Contents> {
+    /// The contents of one file of a change, which changed its bytes. `known` may be one of them.
+    pub(super) fn contents(&self, outline: &Outline, file: usize, known: Option<&Bytes>) -> Result<Contents> {
         let read = self.open(outline.header.change).and_then(|mut source| {
             source.seek(SeekFrom::Start(outline.starts[file]))?;
-            outline.header.files[file].read_contents(&mut source)?.ok_or(ErrorKind::InvalidData.into())
+            let file = &outline.header.files[file];
+            self.rebuild(file, &outline.header.read_parts(file, &mut source)?.0, known)?
+                .ok_or(ErrorKind::InvalidData.into())
         });
         read.map_err(|error| self.unreadable(outline.header.change, &error))
     }

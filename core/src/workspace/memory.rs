@@ -159,6 +159,10 @@ impl Log for View<'_> {
         &self.index
     }
 
+    fn file_now(&self, path: &str) -> Option<Bytes> {
+        self.memory.bytes(path).ok()
+    }
+
     fn open(&self, change: u64) -> io::Result<Box<dyn Stored>> {
         Ok(Box::new(Cursor::new(
             self.memory.state().records.get(&change).ok_or(ErrorKind::NotFound)?.clone(),
@@ -167,9 +171,16 @@ impl Log for View<'_> {
 }
 
 impl Turn for View<'_> {
+    fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()> {
+        let mut state = self.memory.state();
+        state.index.resize(change, stored.len() as u64);
+        state.records.insert(change, Kept(stored.into()));
+        Ok(())
+    }
+
     fn commit(&mut self, record: &Record) -> Result<()> {
-        let parts = record.stored().map_err(|error| refusals::io("write", ".", &error))?;
-        let stored = parts.iter().map(|part| part.as_slice()).collect::<Vec<_>>().concat();
+        let (header, stored) =
+            (self as &dyn Log).journal(record).map_err(|error| refusals::io("write", ".", &error))?;
         let (steps, size) = (record.steps(), stored.len() as u64);
         let state = &mut *self.memory.state();
         for path in steps.files.iter().filter_map(|file| file.from.as_ref()) {
@@ -188,7 +199,7 @@ impl Turn for View<'_> {
                 .filter_map(|file| Some((file.to?, file.contents.map(|[_, after]| after)))),
         );
         state.records.insert(record.header.change, Kept(stored.into()));
-        state.index.push(&record.header, size);
+        state.index.push(&header, size);
         state.index.prune(self.memory.bounds, |change| state.records.remove(&change).is_some());
         Ok(())
     }

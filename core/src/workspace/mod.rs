@@ -17,12 +17,15 @@
 
 #[cfg(feature = "tools")]
 mod agent;
+mod armor;
 mod backend;
+mod bases;
 mod blob;
 mod cells;
 mod checks;
 mod codec;
 mod databases;
+mod delta;
 mod diff;
 #[cfg(not(target_family = "wasm"))]
 mod disk;
@@ -47,17 +50,22 @@ mod patch;
 mod paths;
 mod perform;
 mod policy;
+mod purge;
 mod queries;
+#[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only a toolbox has one"))]
+mod reach;
 mod read;
 mod record;
 #[cfg(not(target_family = "wasm"))]
 mod recovery;
 mod refusals;
+mod resend;
 mod results;
 mod rules;
 mod search;
 #[cfg(not(target_family = "wasm"))]
 mod state;
+mod stored;
 mod surroundings;
 mod trees;
 mod undo;
@@ -80,6 +88,10 @@ pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub use patch::ApplyPatch;
 #[cfg(feature = "store")]
 pub use queries::*;
+#[cfg(feature = "tools")]
+pub(crate) use reach::ReachOptions;
+#[cfg(feature = "tools")]
+pub(crate) use resend::{Made, Resend};
 pub use results::*;
 #[cfg(feature = "tools")]
 pub(crate) use search::Listing;

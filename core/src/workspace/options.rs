@@ -54,6 +54,8 @@ pub struct WorkspaceOptions {
     pub read_only: bool,
     /// Globs of the paths that may be neither read, listed nor written, in either case.
     pub deny: Vec<String>,
+    /// Write to a file that has a hard link outside the root, and so to that too.
+    pub allow_outside_links: bool,
     /// Globs, each with the name of its files' encoding. The first that matches counts, and a BOM comes first.
     pub encodings: Vec<(String, String)>,
     /// Whether a line break that is sent stands for the file's own, as it does by default.
@@ -79,6 +81,7 @@ impl Default for WorkspaceOptions {
         Self {
             read_only: false,
             deny: Vec::new(),
+            allow_outside_links: false,
             encodings: Vec::new(),
             line_endings: LineEndings::Document,
             syntax: Syntax::Warn,

@@ -1,7 +1,7 @@
 //! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
 //! here, one name at a time, so that every name on the way is checked.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io;
 use std::path::{Component, Path};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -90,8 +90,17 @@ impl Rules {
                     if ahead.is_empty() && last == Last::Itself {
                         break;
                     }
+                    if self.reach.as_ref().is_some_and(|reach| !reach.follows_links) {
+                        return Err(refused(
+                            sent,
+                            "leads through a symlink, which these tools do not follow. Send the file's own path.",
+                        ));
+                    }
                     let spelled = ahead.iter().rev().fold(at.path.clone(), |path, name| join(&path, name));
                     self.policy.check(sent, &spelled, false, usage)?;
+                    if self.is_secret(&spelled, b"") {
+                        return Err(super::reach::hidden(sent));
+                    }
                     (at.path, at.node) = (split(&at.path).0.to_owned(), Node::Folder);
                     target
                 }
@@ -157,6 +166,9 @@ impl Rules {
             }
         };
         match at.node {
+            Node::Folder if usage == Use::Write && is_git_folder(&path, look) => {
+                return Err(refused(sent, "is inside a git directory, which only git may write to."));
+            }
             Node::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
             Node::Absent => at.new_from = at.new_from.min(path.len() - name.len()),
             _ => {}
@@ -189,7 +201,8 @@ impl Rules {
                 .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
             sent.push(glob);
         }
-        self.policy.deny(sent.iter().chain(&targets)).map(|()| self)
+        self.policy = self.policy.denying(sent.iter().chain(&targets))?.into();
+        Ok(self)
     }
 
     fn outside(&self, sent: &str) -> Error {
@@ -291,35 +304,48 @@ impl Rules {
         let read = self.backend.read(&at.path).map_err(|error| refusals::io("read", sent, &error))?;
         if read.is_link != matches!(at.node, Node::Link(_)) {
             return Err(refused(sent, "was swapped with a link during this call. Send it again."));
-        } else if denied.include(self, read.identity.filter(|_| read.has_other_names)) {
+        } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {
+            return Err(super::reach::hidden(sent));
+        } else if denied.include(self, read.identity.filter(|_| read.has_other_names())) {
             return Err(refused(
                 sent,
-                "is a hard link to a file that is denied in this workspace. Leave it alone.",
+                "is a hard link to a file that is denied in this workspace, or may hold secrets. Leave it alone.",
             ));
         }
         Ok(read)
+    }
+
+    /// Whether a model's tools may not show a file.
+    pub(super) fn is_secret(&self, path: &str, bytes: &[u8]) -> bool {
+        self.reach.as_ref().is_some_and(|reach| reach.hides(path, bytes))
+    }
+
+    /// The chosen files that have other names, each with how many of its names were chosen.
+    pub(super) fn hard_links(&self, is_chosen: impl Fn(&str) -> bool + Sync) -> HashMap<Identity, u64> {
+        let found = Mutex::new(HashMap::new());
+        self.backend.walk("", &|path, met| {
+            if let Some(Ok((_, Some(identity)))) =
+                (met == Met::File && is_chosen(path)).then(|| self.backend.measure(path))
+            {
+                *found.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_default() += 1;
+            }
+            Next::Go
+        });
+        found.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The denied files that have other names. They are looked for only once such a name turns up.
 #[derive(Default)]
-pub(super) struct DeniedFiles(OnceLock<HashSet<Identity>>);
+pub(super) struct DeniedFiles(OnceLock<HashMap<Identity, u64>>);
 
 impl DeniedFiles {
     pub(super) fn include(&self, rules: &Rules, shared: Option<Identity>) -> bool {
-        let find = || {
-            let found = Mutex::new(HashSet::new());
-            rules.backend.walk("", &|path, met| {
-                if met == Met::File && rules.policy.denies(path, false) {
-                    let identity = rules.backend.measure(path).ok().and_then(|(_, identity)| identity);
-                    found.lock().unwrap_or_else(PoisonError::into_inner).extend(identity);
-                }
-                Next::Go
-            });
-            found.into_inner().unwrap_or_else(PoisonError::into_inner)
-        };
-        shared
-            .is_some_and(|identity| rules.policy.denies_any() && self.0.get_or_init(find).contains(&identity))
+        let find = || rules.hard_links(|path| rules.policy.denies(path, false) || rules.is_secret(path, b""));
+        shared.is_some_and(|identity| {
+            (rules.policy.denies_any() || rules.reach.is_some())
+                && self.0.get_or_init(find).contains_key(&identity)
+        })
     }
 }
 
@@ -336,6 +362,12 @@ impl Resolved {
         let mut names = self.path.get(self.new_from..).unwrap_or_default().split('/');
         names.find_map(unlikely_name).map_or(Ok(()), |objection| Err(refused(sent, objection)))
     }
+}
+
+/// Whether a folder of any name is one in which git keeps a repository.
+fn is_git_folder(folder: &str, look: &dyn Fn(&str) -> io::Result<Node>) -> bool {
+    let own = [("HEAD", Node::File), ("objects", Node::Folder), ("refs", Node::Folder)];
+    own.iter().all(|(name, kind)| look(&join(folder, name)).is_ok_and(|node| node == *kind))
 }
 
 /// The name, or else its composed or decomposed form if that is in the folder.

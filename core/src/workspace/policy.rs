@@ -10,6 +10,8 @@ use crate::fs::names::windows_flaw;
 use crate::fs::steps::{OWN_PREFIX, is_token};
 use crate::text::quote::{is_invisible, quote};
 
+const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
+
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Use {
@@ -28,8 +30,12 @@ impl Policy {
         Self { deny: Globs::default(), state: state.map(fold) }
     }
 
-    pub(super) fn deny<'a>(&mut self, globs: impl Iterator<Item = &'a String>) -> Result<()> {
-        Globs::new("deny", globs.map(|glob| fold(glob))).map(|globs| self.deny = globs)
+    pub(super) fn denying<'a>(&self, globs: impl Iterator<Item = &'a String>) -> Result<Self> {
+        Ok(Self { deny: Globs::new("deny", globs.map(|glob| fold(glob)))?, state: self.state.clone() })
+    }
+
+    pub(super) fn without_denials(&self) -> Self {
+        Self { deny: Globs::default(), state: self.state.clone() }
     }
 
     pub(super) fn denies_any(&self) -> bool {
@@ -57,8 +63,10 @@ impl Policy {
         };
         if path.split('/').any(is_own) || self.state.as_ref().is_some_and(in_state) {
             Some("is part of the workspace's own state. `history` and `diff_change` show what that holds.")
-        } else if usage == Use::Write && path.split('/').any(|name| name == ".git") {
-            Some("is inside `.git`, which only git may write to.")
+        } else if usage == Use::Write && path.split('/').any(|name| REPOSITORIES.contains(&name)) {
+            Some(
+                "is inside a repository's own folder, such as `.git`, which only its own program may write to.",
+            )
         } else {
             self.deny.cover(&path, is_folder).then_some("is denied in this workspace. Leave it alone.")
         }
@@ -87,7 +95,8 @@ fn is_own(name: &str) -> bool {
 /// Whether a journal may name this path. Anyone can put a journal into a repository.
 pub(super) fn is_plain(path: &str) -> bool {
     let is_odd = |name: &str| {
-        matches!(name, "" | "." | ".." | ".git")
+        matches!(name, "" | "." | "..")
+            || REPOSITORIES.contains(&name)
             || is_own(name)
             || cfg!(windows) && windows_flaw(name).is_some()
     };

@@ -45,7 +45,9 @@ impl Rules {
             if Some(history.len()) == request.limit {
                 break;
             }
-            let Header { change, actor, written_at, files, undoes, .. } = outline?.header;
+            let header = outline?.header;
+            self.gave_out(&header);
+            let Header { change, actor, written_at, files, undoes, .. } = header;
             let files: Vec<_> = files.into_iter().filter(|file| self.shows(file)).collect();
             let is_wanted = places.is_empty()
                 || files
@@ -68,7 +70,9 @@ impl Rules {
     }
 
     pub(super) fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
-        Ok(ChangeDiff { change, diff: self.diff(&self.backend.look()?.record(change)?) })
+        let log = self.backend.look()?;
+        self.expect_same_history(&*log, change)?;
+        Ok(ChangeDiff { change, diff: self.diff(&log.record(change)?) })
     }
 }
 

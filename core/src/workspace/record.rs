@@ -1,19 +1,14 @@
-//! A change as it is kept: first as its commit's journal, then as history. See docs/workspace-format.md.
+//! A change as it is kept: first as its commit's journal, then as history.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use super::results::{ChangedFile, FileAction};
 use crate::change::Change;
-use crate::fs::journal::Journal;
 use crate::fs::steps::{FileStep, Steps};
-use crate::fs::tree::Bytes;
-use crate::text::hash::sha256;
+use crate::fs::tree::{Attributes, Bytes};
 use crate::writes::Fingerprint;
-
-const FORMAT: u32 = 1;
-const CHECKSUM_DIGITS: usize = 16;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Header {
@@ -28,7 +23,13 @@ pub(super) struct Header {
     pub(super) files: Vec<FileHeader>,
     pub(super) made_folders: Vec<String>,
     pub(super) removed_folders: Vec<String>,
+    /// Of those folders, unless they are to be as any new one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) folders: BTreeMap<String, Attributes>,
     pub(super) warnings: Vec<String>,
+    /// Whether a purge has taken files out of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_purged: bool,
 }
 
 /// A file at one end of a change.
@@ -38,7 +39,7 @@ pub(super) struct Side {
     pub(super) sha256: String,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct FileHeader {
     pub(super) before: Option<Side>,
     pub(super) after: Option<Side>,
@@ -47,8 +48,22 @@ pub(crate) struct FileHeader {
     pub(super) new_mode: Option<u32>,
     /// Whether its splices are the spans that edits named, and not only a way to store the new bytes.
     pub(super) is_exact: bool,
-    /// The bytes that it takes in the body: its old content, and its splices.
+    /// Of a file that comes, goes or moves, unless it is to be as any new one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) attributes: Option<Attributes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) base: Option<Base>,
+    /// The sizes of its two parts of the body, and their checksum.
     pub(super) stored: [u64; 2],
+    #[serde(default)]
+    pub(super) checksum: u32,
+}
+
+/// The change whose result a file's old bytes are, and the first of that chain, which has a whole copy.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Base {
+    pub(super) change: u64,
+    pub(super) first: u64,
 }
 
 /// A file's bytes before and after, empty where it is absent.
@@ -61,12 +76,8 @@ pub(super) struct Contents {
 
 pub(super) struct Record {
     pub(super) header: Header,
-    /// None for a file whose bytes stay as they are, once it is read back.
+    /// None for a file whose bytes the change does not keep, once it is read back.
     pub(super) contents: Vec<Option<Contents>>,
-}
-
-pub(super) fn damaged() -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, "it is damaged")
 }
 
 impl FileHeader {
@@ -100,51 +111,9 @@ impl FileHeader {
             moved_from,
         }
     }
-
-    /// Reads this file's part of the body, and checks it against the hashes.
-    pub(super) fn read_contents(&self, body: &mut impl Read) -> io::Result<Option<Contents>> {
-        if self.keeps_bytes() {
-            return Ok(None);
-        }
-        let [mut before, mut splices] = [Vec::new(), Vec::new()];
-        body.take(self.stored[0]).read_to_end(&mut before)?;
-        body.take(self.stored[1]).read_to_end(&mut splices)?;
-        let (after, exact) = replay(&before, &splices, self.is_exact).ok_or_else(damaged)?;
-        let is_whole = |(bytes, hash): (&[u8], Option<&str>)| {
-            hash.map_or(bytes.is_empty(), |hash| sha256(bytes) == hash)
-        };
-        if ![&*before, &*after].into_iter().zip(self.hashes()).all(is_whole) {
-            return Err(damaged());
-        }
-        Ok(Some(Contents { bytes: [before.into(), after.into()], exact }))
-    }
 }
 
 impl Header {
-    /// Reads the commit's marks and the header, and leaves `source` at the body.
-    pub(super) fn read(source: &mut impl BufRead) -> io::Result<(Vec<u8>, Self)> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
-        let (mut marks, mut line) = (Vec::new(), Vec::new());
-        source.read_until(b'\n', &mut marks)?;
-        source.read_until(b'\n', &mut line)?;
-        let (checksum, json) = line.trim_ascii_end().split_at_checked(CHECKSUM_DIGITS).ok_or_else(damaged)?;
-        if !sha256(json).as_bytes().starts_with(checksum) {
-            return Err(damaged());
-        }
-        match serde_json::from_slice::<Self>(json) {
-            Ok(header) if header.format == FORMAT && marks.len() == header.files.len() + 2 => {
-                Ok((marks, header))
-            }
-            _ if serde_json::from_slice(json).is_ok_and(|Version { format }| format > FORMAT) => {
-                Err(io::Error::new(ErrorKind::Unsupported, "a later release of guarded-edits wrote it"))
-            }
-            _ => Err(damaged()),
-        }
-    }
-
     /// The id by which a resend finds this change. An unknown outcome hands out the token as one.
     pub(super) fn command_id(&self) -> &str {
         self.command.as_ref().map_or(&self.token, |(id, _)| id)
@@ -152,84 +121,27 @@ impl Header {
 }
 
 impl Record {
-    pub(super) fn read(header: Header, body: &mut impl Read) -> io::Result<Self> {
-        let contents = header.files.iter().map(|file| file.read_contents(body)).collect::<io::Result<_>>()?;
-        Ok(Self { header, contents })
-    }
-
-    /// It as the journal of a commit that has not begun, in parts that follow each other.
-    pub(super) fn stored(&self) -> io::Result<Vec<Bytes>> {
-        let (mut header, mut body) = (Header { format: FORMAT, ..self.header.clone() }, Vec::new());
-        for (file, contents) in header.files.iter_mut().zip(&self.contents) {
-            if let Some(contents) = contents.as_ref().filter(|_| !file.keeps_bytes()) {
-                let (before, splices) = (&contents.bytes[0], contents.splices());
-                (file.stored, file.is_exact) =
-                    ([before.len(), splices.len()].map(|size| size as u64), contents.exact.is_some());
-                body.extend([before.clone(), splices.into()]);
-            }
-        }
-        let (marks, json) = (Journal::first_marks(header.files.len()), serde_json::to_vec(&header)?);
-        let head = [&marks[..], b"\n", &sha256(&json).as_bytes()[..CHECKSUM_DIGITS], &json, b"\n"].concat();
-        body.insert(0, head.into());
-        Ok(body)
-    }
-
     pub(super) fn steps(&self) -> Steps {
         let step = |(file, contents): (&FileHeader, &Option<Contents>)| {
             let [from, to] = file.paths().map(|path| path.map(str::to_owned));
             let contents = contents.as_ref().map(|contents| contents.bytes.clone());
-            FileStep { from, to, contents, is_link: file.is_link, mode: file.mode, new_mode: file.new_mode }
+            FileStep {
+                from,
+                to,
+                contents,
+                is_link: file.is_link,
+                mode: file.mode,
+                new_mode: file.new_mode,
+                attributes: file.attributes.clone(),
+            }
         };
         Steps {
             token: self.header.token.clone(),
             files: self.header.files.iter().zip(&self.contents).map(step).collect(),
             made_folders: self.header.made_folders.clone(),
             removed_folders: self.header.removed_folders.clone(),
+            folders: self.header.folders.clone(),
+            aside_in: None,
         }
     }
-}
-
-impl Contents {
-    /// Each as its start, its end and its new length in four bytes each, and then its new bytes.
-    fn splices(&self) -> Vec<u8> {
-        let mut stored = Vec::new();
-        let mut add = |start: usize, end: usize, new: &[u8]| {
-            stored
-                .extend([start, end, new.len()].into_iter().flat_map(|number| (number as u32).to_le_bytes()));
-            stored.extend_from_slice(new);
-        };
-        let [before, after] = &self.bytes;
-        match &self.exact {
-            Some(change) => change
-                .splices()
-                .for_each(|splice| add(splice.old.start, splice.old.end, splice.new.as_bytes())),
-            None => {
-                let start = before.iter().zip(after.iter()).take_while(|(a, b)| a == b).count();
-                let tails = before[start..].iter().rev().zip(after[start..].iter().rev());
-                let kept = tails.take_while(|(a, b)| a == b).count();
-                add(start, before.len() - kept, &after[start..after.len() - kept]);
-            }
-        }
-        stored
-    }
-}
-
-fn replay(before: &[u8], mut stored: &[u8], is_exact: bool) -> Option<(Vec<u8>, Option<Change>)> {
-    let (mut after, mut from) = (Vec::with_capacity(before.len() + stored.len()), 0);
-    let mut exact =
-        if is_exact { Some((Change::default(), simdutf8::basic::from_utf8(before).ok()?)) } else { None };
-    while !stored.is_empty() {
-        let mut number = || Some(u32::from_le_bytes(stored.split_off(..4)?.try_into().ok()?) as usize);
-        let (start, end, length) = (number()?, number()?, number()?);
-        let new = stored.split_off(..length)?;
-        before.get(start..end)?;
-        after.extend_from_slice(before.get(std::mem::replace(&mut from, end)..start)?);
-        after.extend_from_slice(new);
-        if let Some((change, text)) = &mut exact {
-            text.get(start..end)?;
-            change.push(start..end, str::from_utf8(new).ok()?, 0);
-        }
-    }
-    after.extend_from_slice(&before[from..]);
-    Some((after, exact.map(|(change, _)| change)))
 }

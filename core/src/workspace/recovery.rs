@@ -2,13 +2,17 @@
 
 use std::io::{self, ErrorKind};
 
+use super::armor::damaged;
+use super::backend::Log;
+use super::disk::Disk;
 use super::index::Index;
 use super::policy::is_plain;
-use super::record::{Header, Record, damaged};
+use super::record::{Header, Record};
 use super::state::State;
+use super::stored::{FORMAT, rewritten};
 use crate::fs::commit::Commit;
 use crate::fs::journal::{Journal, phase};
-use crate::fs::root::{Root, if_present};
+use crate::fs::root::if_present;
 use crate::fs::steps::{Failure, is_token};
 
 /// The history of a state folder.
@@ -17,6 +21,8 @@ pub(super) struct Survey {
     pub(super) index: Index,
     /// The change after those, whose commit may be under way, cut off or done.
     pub(super) open: Option<u64>,
+    /// The changes that are still in format 1.
+    pub(super) old: Vec<u64>,
 }
 
 /// A commit begins only once the one before is settled, so all changes but the last are known to stand.
@@ -31,14 +37,30 @@ pub(super) fn survey(state: &State) -> io::Result<Survey> {
             }
         }
     }
-    let open = later.pop();
+    let (open, mut old) = (later.last().copied(), Vec::new());
     for change in later {
         if let Some(mut source) = if_present(state.open(change, false))? {
             let header = Header::read(&mut source).map(|(_, header)| header).unwrap_or_default();
-            index.push(&Header { change, ..header }, source.get_ref().metadata()?.len());
+            old.extend((1..FORMAT).contains(&header.format).then_some(change));
+            if Some(change) != open {
+                index.push_found(&Header { change, ..header }, source.get_ref().metadata()?.len());
+            }
         }
     }
-    Ok(Survey { index, open })
+    Ok(Survey { index, open, old })
+}
+
+/// Puts changes into today's format, one at a time, so that it can be cut off anywhere. The caller holds the lock.
+pub(super) fn migrate(state: &State, index: &mut Index, changes: &[u64]) -> io::Result<()> {
+    for &change in changes {
+        let mut source = state.open(change, false)?;
+        let (marks, header) = Header::read(&mut source)?;
+        let stored = rewritten(&marks, header, &mut source, |_| true)?;
+        drop(source);
+        state.rewrite(change, &stored)?;
+        index.resize(change, stored.len() as u64);
+    }
+    Ok(())
 }
 
 /// Adds the open change to the index if its commit is done, and says whether the files are whole.
@@ -51,13 +73,18 @@ pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Resu
     Ok(matches!(marks[0], phase::IDLE | phase::DONE))
 }
 
-/// Finishes the open change or takes it back. The caller holds the lock.
-pub(super) fn settle(root: &Root, state: &State, index: &mut Index, change: u64) -> Result<(), Failure> {
+/// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
+pub(super) fn settle(
+    disk: &Disk,
+    state: &State,
+    log: &dyn Log,
+    change: u64,
+) -> Result<Option<(Header, u64)>, Failure> {
     let of_journal = |error| Failure::io("", error);
     let mut source = state.open(change, true).map_err(of_journal)?;
     // A journal is whole and flushed before any file is touched, so one without a header did nothing.
     let Some((mut marks, header)) = unless_damaged(Header::read(&mut source)).map_err(of_journal)? else {
-        return state.remove(change).map_err(of_journal);
+        return state.remove(change).map(|()| None).map_err(of_journal);
     };
     if header.change != change || !is_confined(&header) {
         return Err(of_journal(io::Error::new(
@@ -65,21 +92,28 @@ pub(super) fn settle(root: &Root, state: &State, index: &mut Index, change: u64)
             "it names a path that no change may touch",
         )));
     }
-    let record = match unless_damaged(Record::read(header.clone(), &mut source)).map_err(of_journal)? {
-        Some(record) => record,
-        None if [phase::IDLE, phase::REPLACING, phase::DONE].contains(&marks[0]) => {
+    let mut is_torn = false;
+    let contents = |file| {
+        let (parts, is_whole) = header.read_parts(file, &mut source)?;
+        is_torn |= !is_whole || file.base.is_none();
+        let contents = log.rebuild(file, &parts, None)?;
+        is_torn = false;
+        Ok(contents)
+    };
+    let contents = match unless_damaged(header.files.iter().map(contents).collect()).map_err(of_journal)? {
+        Some(contents) => contents,
+        None if [phase::IDLE, phase::DONE].contains(&marks[0]) || is_torn && marks[0] == phase::REPLACING => {
             marks[0] = if marks[0] == phase::DONE { phase::DONE } else { phase::IDLE };
-            Record { contents: vec![None; header.files.len()], header }
+            vec![None; header.files.len()]
         }
         None => return Err(of_journal(damaged())),
     };
-    let (steps, file) = (record.steps(), source.into_inner());
+    let (record, file) = (Record { header, contents }, source.into_inner());
     let size = file.metadata().map_err(of_journal)?.len();
-    if Commit::new(root, &steps, Journal::new(Some(file), marks), true).recover()? {
-        index.push(&record.header, size);
-        return Ok(());
+    match Commit::new(&disk.root, &disk.steps(&record), Journal::new(Some(file), marks), true).recover()? {
+        true => Ok(Some((record.header, size))),
+        false => state.remove(change).map(|()| None).map_err(of_journal),
     }
-    state.remove(change).map_err(of_journal)
 }
 
 fn unless_damaged<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {

@@ -66,3 +66,10 @@ pub(super) fn no_change(change: u64, kept: Option<(u64, u64)>) -> Error {
     };
     Error::unchanged(Reason::ChangeNotFound, format!("There is no change {change}. {rest}"))
 }
+
+pub(super) fn other_history(change: u64) -> Error {
+    let message = format!(
+        "Change {change} was part of a history that has been removed, and that number is another change's now. Make the change by edits."
+    );
+    Error::unchanged(Reason::ChangeNotFound, message)
+}

@@ -162,3 +162,14 @@ pub struct ChangeDiff {
     /// The whole change, as `git diff` writes it.
     pub diff: String,
 }
+
+/// What a purge took out of the history.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PurgedHistory {
+    /// Each name under which the history had the files.
+    pub paths: Vec<String>,
+    /// How many changes had one.
+    pub changes: usize,
+}

@@ -86,6 +86,7 @@ impl Rules {
                 Err(_) => Found::Unreadable,
                 Ok(shared) if denied.include(self, shared) => Found::Nothing,
                 Ok(_) if !is_wanted(bytes) => Found::Nothing,
+                Ok(_) if self.is_secret(path, bytes) => Found::Unreadable,
                 Ok(_) => match find(path, bytes, &counting) {
                     Err::<_, crate::Error>(_) => Found::Unreadable,
                     Ok(Ok(found)) if found.total == 0 => Found::Nothing,
@@ -119,7 +120,14 @@ impl Rules {
                 total += counted;
                 continue;
             }
-            let Some(file) = self.backend.read(&path).ok().filter(|file| !file.is_link) else { continue };
+            let Some(file) = self
+                .backend
+                .read(&path)
+                .ok()
+                .filter(|file| !file.is_link && !self.is_secret(&path, &file.bytes))
+            else {
+                continue;
+            };
             let Ok(found) = find(&path, &file.bytes, &FindOptions { limit, ..counting.clone() }) else {
                 continue;
             };

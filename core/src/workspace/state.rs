@@ -1,14 +1,13 @@
 //! The state folder: a file for each change, and an index that can be rebuilt from those.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, OpenOptions};
 
 use super::index::{Bounds, Index};
-use super::record::Record;
 use crate::fs::platform;
 use crate::fs::root::{self, Root, if_present};
 use crate::fs::steps::OWN_PREFIX;
@@ -17,6 +16,8 @@ const INDEX: &str = "index";
 const GITIGNORE: &str = ".gitignore";
 /// In a `state_dir`, the path of the root that it is for.
 const ROOT: &str = "root";
+/// A change that is being rewritten.
+const DRAFT: &str = "draft";
 const ENDING: &str = ".change";
 
 /// Where the state is, or will be.
@@ -92,7 +93,7 @@ impl Location {
         if self.is_named {
             let mut owner = state.file_to_write(ROOT)?;
             owner.write_all(root.path.as_os_str().as_encoded_bytes())?;
-            owner.sync_all()?;
+            platform::flush(&owner)?;
         }
         Ok((state, above))
     }
@@ -130,7 +131,15 @@ impl State {
     /// Drops what is over the bounds, and saves the index. A failure costs only a rebuild.
     pub(super) fn save_index(&self, index: &mut Index, bounds: Bounds) {
         index.prune(bounds, |change| self.remove(change).is_ok());
-        let _ = self.file_to_write(INDEX).and_then(|mut file| file.write_all(&index.encode()));
+        let stored = index.encode();
+        let _ = self.file_to_write(INDEX).and_then(|mut file| {
+            file.write_all(&stored)?;
+            if file.metadata()?.len() > stored.len() as u64 {
+                file.set_len(stored.len() as u64)
+            } else {
+                Ok(())
+            }
+        });
     }
 
     /// The changes that have a file, oldest first.
@@ -149,23 +158,28 @@ impl State {
         root::open(&self.0, &name(change), OpenOptions::new().read(true).write(may_write)).map(BufReader::new)
     }
 
-    /// Writes a change's journal, and gives it with its size.
-    pub(super) fn begin(&self, record: &Record) -> io::Result<(File, u64)> {
-        if record.header.change == 1 {
+    /// Writes a change's journal.
+    pub(super) fn begin(&self, change: u64, journal: &[u8], is_first: bool) -> io::Result<File> {
+        if is_first {
             self.file_to_write(GITIGNORE)?.write_all(b"*\n")?;
         }
-        let mut options = OpenOptions::new();
-        let file = root::open(
+        let mut file = root::open(
             &self.0,
-            &name(record.header.change),
-            platform::private(options.write(true).create_new(true)),
+            &name(change),
+            platform::private(OpenOptions::new().write(true).create_new(true)),
         )?;
-        let mut sink = BufWriter::with_capacity(1 << 16, file);
-        let written = record.stored().and_then(|parts| {
-            parts.iter().try_for_each(|part| sink.write_all(part))?;
-            Ok((sink.into_inner()?, parts.iter().map(|part| part.len() as u64).sum()))
-        });
-        written.inspect_err(|_| drop(self.remove(record.header.change)))
+        file.write_all(journal).map(|()| file).inspect_err(|_| drop(self.remove(change)))
+    }
+
+    /// Gives a change other bytes, whole or not at all.
+    pub(super) fn rewrite(&self, change: u64, stored: &[u8]) -> io::Result<()> {
+        let mut file = self.file_to_write(DRAFT)?;
+        file.set_len(0)?;
+        file.write_all(stored)?;
+        platform::flush(&file)?;
+        drop(file);
+        self.0.rename(DRAFT, &self.0, name(change))?;
+        platform::folder_to_flush(&self.0)?.map_or(Ok(()), |folder| platform::flush(&folder))
     }
 
     pub(super) fn remove(&self, change: u64) -> io::Result<()> {

@@ -67,7 +67,7 @@ impl Draft<'_> {
             if link.file().keeps_bytes() {
                 continue;
             }
-            let [before, after] = self.log.contents(&link.outline, link.file)?.bytes;
+            let [before, after] = self.log.contents(&link.outline, link.file, Some(&next))?.bytes;
             texts.extend((after != next).then_some((after, Writer::Outsider)));
             (next, bytes) = (before.clone(), bytes + before.len());
             texts.push((before, Writer::Change(change)));
@@ -108,7 +108,11 @@ impl Rules {
                 .backend
                 .scan(path, &mut content, &|start| !self.encodings.codec(path, start).is_binary(start))
                 .ok()?;
-            let text = self.encodings.text(path, &content).ok().filter(|_| !denied.include(self, shared))?;
+            let text = self
+                .encodings
+                .text(path, &content)
+                .ok()
+                .filter(|_| !denied.include(self, shared) && !self.is_secret(path, &content))?;
             let text = with_lf(&text);
             Some((path.to_owned(), line_and_column(&text, *occurrences(&text, &old, 1).first()?)))
         };

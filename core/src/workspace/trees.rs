@@ -48,8 +48,10 @@ impl Draft<'_> {
             )?;
         }
         if let Some(target) = target {
-            let moved = folders.iter().map(|folder| format!("{target}{}", &folder[at.path.len()..]));
-            self.made_folders.extend(moved.chain([target.clone()]));
+            let moved = |folder: &String| {
+                (format!("{target}{}", &folder[at.path.len()..]), self.rules.backend.attributes(folder))
+            };
+            self.made_folders.extend(folders.iter().chain([&at.path]).map(moved));
         }
         self.removed_folders.extend(folders.into_iter().chain([at.path]));
         Ok(())

@@ -1,11 +1,11 @@
 //! Takes a change back, and keeps what was done since.
 
-use super::draft::Draft;
+use super::draft::{Draft, Entry};
 use super::lineage::{Lineage, Link};
 use super::paths::{Last, Resolved};
 use super::record::{Contents, FileHeader, Record};
 use super::refusals::changed;
-use crate::change::inverses::inverses;
+use crate::change::inverses::{fitted, inverses};
 use crate::fs::tree::{Node, Snapshot};
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result};
@@ -32,9 +32,19 @@ enum Return {
 
 impl Draft<'_> {
     pub(crate) fn undo(&mut self, change: Option<u64>) -> Result<()> {
+        change.map_or(Ok(()), |change| self.rules.expect_same_history(self.log, change))?;
         let record = self.log.record(self.to_undo(change)?)?;
         let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
         self.undoes = Some(change);
+        if record.header.is_purged && record.header.files.is_empty() {
+            let message = format!(
+                "The files of change {change} were purged from the history, so it cannot be taken back. Name another change."
+            );
+            return Err(Error::unchanged(Reason::ChangeNotFound, message));
+        }
+        self.warnings.extend(record.header.is_purged.then(|| {
+            format!("Some files of change {change} were purged from the history, and stay as they are.")
+        }));
         for mut trail in self.trails(&record)? {
             match self.take_back(change, &mut trail) {
                 Ok(what) => returns.push((trail.file, what)),
@@ -44,11 +54,37 @@ impl Draft<'_> {
         let is_plain =
             |folder: &&String| self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == **folder);
         self.removed_folders = record.header.made_folders.iter().filter(is_plain).cloned().collect();
+        let is_gone = |folder: &&String| {
+            self.resolve(folder, Last::Itself)
+                .is_ok_and(|at| at.path == **folder && at.node == Node::Absent && at.obstacle.is_none())
+        };
+        let folders = record.header.removed_folders.iter().filter(is_gone);
+        self.made_folders =
+            folders.map(|folder| (folder.clone(), record.header.folders.get(folder).cloned())).collect();
         for (file, what) in returns {
             let path = file.paths()[0].unwrap_or_default();
             refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
         }
-        Error::if_any(refusals)
+        Error::if_any(refusals)?;
+        let is_news = |entry: &Entry| {
+            entry.from != entry.to || entry.new_mode.is_some() || entry.now().bytes != entry.original.bytes
+        };
+        let has_folders = !self.made_folders.is_empty() || record.header.files.is_empty();
+        if has_folders
+            || self.entries.iter().any(is_news)
+            || record.header.files.iter().all(|file| file.before == file.after && file.new_mode.is_none())
+        {
+            return Ok(());
+        }
+        // It may only be stashed, and must then still be there to undo.
+        let earlier = self.log.index().standing().find(|&earlier| earlier < change);
+        let advice = earlier
+            .map(|earlier| format!(" To take back the one before it, send {earlier}."))
+            .unwrap_or_default();
+        let message = format!(
+            "Nothing of change {change} is in the files now, so there is nothing to take back.{advice}"
+        );
+        Err(Error::unchanged(Reason::FileChanged, message))
     }
 
     fn to_undo(&self, change: Option<u64>) -> Result<u64> {
@@ -98,14 +134,22 @@ impl Draft<'_> {
     /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
     fn take_back(&mut self, change: u64, trail: &mut Trail<'_>) -> Result<Return> {
         let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
-        if to.is_none() {
-            let bytes = trail.contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default();
-            return Ok(Return::Deleted(Snapshot {
+        let (file, contents) = (trail.file, trail.contents);
+        let as_it_was = || {
+            let (bytes, attributes) = (
+                contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default(),
+                file.attributes.clone(),
+            );
+            Return::Deleted(Snapshot {
                 bytes,
-                is_link: trail.file.is_link,
-                mode: trail.file.mode,
+                is_link: file.is_link,
+                mode: file.mode,
+                attributes,
                 ..Snapshot::default()
-            }));
+            })
+        };
+        if to.is_none() {
+            return Ok(as_it_was());
         } else if from == to && before == after && trail.file.new_mode.is_none() {
             return Ok(Return::None);
         }
@@ -122,6 +166,10 @@ impl Draft<'_> {
         }
         let entry = match (&at.node, from) {
             (Node::Absent, None) => return Ok(Return::None),
+            // Its new name was unknown to git, which may have cleaned it away.
+            (Node::Absent, _) if from != to && contents.is_some() => {
+                return Ok(as_it_was());
+            }
             (Node::Absent | Node::Folder, _) => return Err(collision("has been deleted")),
             _ => self.open(&trail.path, &at, last)?,
         };
@@ -130,9 +178,9 @@ impl Draft<'_> {
         if from != to && !is_moved_back && Some(&*trail.path) != to && from.is_some() {
             return Err(collision("has been moved"));
         } else if is_moved_back && ![before, after].contains(&Some(now.sha256())) {
-            return Err(collision("has been deleted"));
+            return contents.map(|_| as_it_was()).ok_or_else(|| collision("has been deleted"));
         }
-        match trail.contents {
+        match trail.contents.filter(|_| before != after) {
             Some(contents) if Some(now.sha256()) != after && Some(now.sha256()) != before => {
                 let refusal = self.with_changes(
                     collision("has changed, in what would be taken back,"),
@@ -170,7 +218,7 @@ impl Draft<'_> {
     /// Carries the inverse of a change over what was written since, and says whether that could be done.
     fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &Lineage) -> Result<bool> {
         let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
-        let [Ok(before), Ok(after), Ok(_)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
+        let [Ok(before), Ok(after), Ok(now)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
             .map(|bytes| encodings.text(file.path(), bytes))
         else {
             return Ok(false);
@@ -182,10 +230,12 @@ impl Draft<'_> {
             .and_then(|exact| exact.shifted_back(bom))
             .map(|exact| exact.invert(&before));
         for inverse in inverses(&before, &after, named) {
-            if let Some(carried) =
-                self.carry(lineage, file, vec![inverse])?.ok().and_then(|mut carried| carried.pop())
+            if let Some(carried) = self
+                .carry(lineage, file, vec![inverse.clone()])?
+                .ok()
+                .and_then(|mut carried| fitted([&after, &now], &inverse, &carried.pop()?))
             {
-                drop((before, after));
+                drop((before, after, now));
                 return self.splice(entry, |_, _| Ok(carried)).map(|()| true);
             }
         }

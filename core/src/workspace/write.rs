@@ -7,11 +7,12 @@ use super::draft::Draft;
 use super::options::WriteOptions;
 use super::record::{FileHeader, Header, Record};
 use super::refusals::refused;
+use super::resend::Resend;
 use super::results::ChangeReceipt;
 use super::rules::Rules;
 use crate::fs::steps::Steps;
 use crate::text::quote::quote_path;
-use crate::writes::{Fingerprint, Sender, command_reused, fingerprint};
+use crate::writes::{Sender, fingerprint};
 use crate::{LineEndings, Result};
 
 impl Rules {
@@ -24,7 +25,7 @@ impl Rules {
         request: &impl Serialize,
         plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
     ) -> Result<ChangeReceipt> {
-        self.write_and(options, request, plan, |_| {}).map(|(receipt, _)| receipt)
+        self.write_and(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
     }
 
     /// The same, with the record. `then` gets that once it is committed, still under the lock.
@@ -32,6 +33,7 @@ impl Rules {
         &self,
         options: &WriteOptions,
         request: &impl Serialize,
+        resend: Resend<'_>,
         plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
         then: impl FnOnce(&Record),
     ) -> Result<(ChangeReceipt, Record)> {
@@ -47,13 +49,12 @@ impl Rules {
             return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
         }
         let mut turn = self.backend.lock()?;
-        if let Some((id, request)) = &header.command
-            && let Some(earlier) = with_command(&*turn, id, request)?
-        {
+        if let Some(earlier) = self.made_already(&*turn, &header, resend)? {
             return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
         }
         let record = self.prepare(&*turn, header, plan)?;
         turn.commit(&record)?;
+        self.gave_out(&record.header);
         then(&record);
         drop(turn);
         Ok((self.receipt(&record), record))
@@ -68,7 +69,7 @@ impl Rules {
         let mut draft = Draft::new(self, log);
         plan(&mut draft)?;
         draft.expect_whole_databases()?;
-        let (change, written_at) = (log.index().last() + 1, crate::clock::now());
+        let (change, written_at) = (self.next_number(log), crate::clock::now());
         let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let broken = self.check_syntax(&record)?;
         let endings = self.changed_endings(&record);
@@ -106,18 +107,4 @@ impl Rules {
             dry_run: false,
         }
     }
-}
-
-/// The change that this command made, if the history still has it.
-fn with_command(log: &dyn Log, id: &str, request: &Fingerprint) -> Result<Option<Record>> {
-    for change in log.index().with_command(id) {
-        match log.header(change)? {
-            header if header.command_id() != id => {}
-            Header { command: Some((_, first)), .. } if first != *request => {
-                return Err(command_reused(id, format_args!("change {change}")));
-            }
-            _ => return log.record(change).map(Some),
-        }
-    }
-    Ok(None)
 }
