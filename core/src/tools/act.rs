@@ -11,7 +11,8 @@ use super::operation::{Context, Output};
 use super::{file_writes, said};
 use crate::json::name_of;
 use crate::text::quote::quote_path;
-use crate::workspace::{Committed, Draft, Operation, WriteOptions};
+use crate::workspace::{Committed, Draft, Operation, Resend, WriteOptions};
+use crate::writes::fingerprint;
 use crate::{Error, Reason, Result};
 
 /// A suggestion that is being taken.
@@ -22,12 +23,7 @@ pub(super) struct Accepted<'a> {
 
 impl Context<'_> {
     pub(super) fn act(&self, deed: Deed, voice: Voice, options: WriteOptions) -> Result<Output> {
-        let options = WriteOptions {
-            command_id: self.command_id(options.command_id, &deed),
-            actor: self.actor(options.actor),
-            ..options
-        };
-        let job = Job { deed, voice, options };
+        let job = Job { deed, voice, options: WriteOptions { actor: self.actor(options.actor), ..options } };
         let refusal = match self.attempt(&job, &job.deed, None, None) {
             Err(refusal) => refusal,
             done => return done,
@@ -109,12 +105,36 @@ impl Context<'_> {
         };
         let (is_whole, surprising) =
             (matches!(job.deed, Deed::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
+        let (request, is_undo) = (fingerprint(identity), matches!(job.deed, Deed::Undo { .. }));
         let then = |committed: &Committed<'_>| {
             let mut books = session.books();
             accepted.into_iter().for_each(|accepted| books.accepted(accepted.id, committed));
             surprising.replace(books.wrote(committed, is_whole));
+            books.last = Some((request, committed.made()));
+            books.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(books.last_edit);
         };
-        let mut written = workspace.act(&job.options, &("tool", identity), plan, then)?;
+        // To undo twice is to undo two changes, and an undo after a new write is of that one.
+        let is_open_undo = matches!(job.deed, Deed::Undo { change: None, .. });
+        let command_id = match session.books().last_edit.filter(|_| is_open_undo) {
+            Some(change) => self.command_id(job.options.command_id.clone(), &(identity, change)),
+            None => self.command_id(job.options.command_id.clone(), identity),
+        };
+        let was_warned = |change| session.books().warned_of.replace(change) == Some(change);
+        let repeated = || {
+            session
+                .books()
+                .last
+                .clone()
+                .filter(|(last, _)| *last == request && !is_open_undo && accepted.is_none())
+                .map(|(_, made)| made)
+        };
+        let resend = match (&job.options.command_id, &command_id) {
+            (Some(_), _) => Resend::Command,
+            (None, Some(_)) => Resend::Call { was_warned: &was_warned, is_local: !job.deed.replaces_all() },
+            (None, None) => Resend::Repeat(&repeated),
+        };
+        let options = WriteOptions { command_id: command_id.clone(), ..job.options.clone() };
+        let mut written = workspace.act(&options, &("tool", identity), resend, plan, then)?;
         let warn = |path: String| {
             format!(
                 "{} had been changed by someone else since you read it, so its lines may have moved.",
@@ -122,6 +142,6 @@ impl Context<'_> {
             )
         };
         written.receipt.warnings.extend(note.into_iter().chain(surprising.take().into_iter().map(warn)));
-        Ok(said::written(job, written))
+        Ok(said::written(job, written, session.choices.is_shared))
     }
 }

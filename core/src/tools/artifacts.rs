@@ -36,7 +36,7 @@ const CALL_TAGS: [&str; 18] = [
 static NUMBERED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ *([0-9]{1,9})(\t|→| ?\| ?|: ?)(.*)"));
 static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"^(\[Cut (at|inside) line [0-9]+ of [0-9]+\. .*\]|\[Cell [0-9]+: (code|markdown|raw)(, id ".*")?\]|Here's the result of running `cat -n` on .*:)$"#,
+        r#"^(\[version [0-9a-f]{12}\]|\[Cut (at|inside) line [0-9]+ of [0-9]+\. .*\]|\[Cell [0-9]+: (code|markdown|raw)(, id ".*")?\]|Here's the result of running `cat -n` on .*:)$"#,
     )
 });
 static CLOSING: LazyLock<Regex> =

@@ -1,6 +1,6 @@
 //! What a toolbox remembers for its model, so that the model need not.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -8,8 +8,8 @@ use super::deed::Job;
 use super::seen::Seen;
 use crate::Cause;
 use crate::store::{EditApp, OnConflict};
-use crate::workspace::{Base, Committed};
-use crate::writes::fingerprint;
+use crate::workspace::{Base, Committed, Made};
+use crate::writes::{Fingerprint, fingerprint};
 
 /// How many refusals' suggestions can still be accepted.
 const MOST_OFFERS: usize = 32;
@@ -33,13 +33,20 @@ pub(super) struct Guard {
 #[derive(Default)]
 pub(super) struct Books {
     pub(super) files: HashMap<String, Seen>,
-    /// The changes that this model made.
-    pub(super) changes: HashSet<u64>,
+    /// The changes that this model made, with their tokens.
+    pub(super) changes: BTreeMap<u64, String>,
+    /// Its last write, and the request that made it.
+    pub(super) last: Option<(Fingerprint, Made)>,
+    /// Its last write that was no undo.
+    pub(super) last_edit: Option<u64>,
+    /// The change that it was last told a call of its may be a resend of.
+    pub(super) warned_of: Option<u64>,
     /// How many calls are under way, and each file as it was before they wrote to it. Calls that
     /// overlap were made from the same lines.
     under_way: usize,
     before_them: HashMap<String, Seen>,
     offers: VecDeque<(String, Offer)>,
+    is_shared: bool,
 }
 
 /// One model's books, and what its toolbox has decided for it.
@@ -55,15 +62,22 @@ pub(super) struct Choices {
     pub(super) offers_accept: bool,
     pub(super) offers_read: bool,
     pub(super) max_characters: usize,
+    /// Whether callers that cannot be told apart use it, so that nothing is known of any.
+    pub(super) is_shared: bool,
 }
 
 impl Session {
     pub(super) fn new(choices: Choices) -> Self {
-        Self { books: Mutex::default(), choices }
+        Self { books: Mutex::new(Books { is_shared: choices.is_shared, ..Books::default() }), choices }
     }
 
     pub(super) fn books(&self) -> MutexGuard<'_, Books> {
-        self.books.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut books = self.books.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.choices.is_shared {
+            books.files.clear();
+            books.changes.clear();
+        }
+        books
     }
 }
 
@@ -81,6 +95,9 @@ impl Books {
 
     /// Notes that some lines were shown with their numbers, as by a search.
     pub(super) fn glimpsed(&mut self, path: &str, sha256: String) -> &mut Seen {
+        if self.is_shared {
+            self.before_them.remove(path);
+        }
         let seen = self.files.entry(path.to_owned()).or_insert_with(|| Seen::unread(sha256.clone(), None));
         if seen.sha256 != sha256 {
             *seen = Seen::unread(sha256, Some(seen));
@@ -116,14 +133,16 @@ impl Books {
 
     /// Notes a change, and gives those of its files that others had changed since the model saw them.
     pub(super) fn wrote(&mut self, committed: &Committed<'_>, is_whole: bool) -> Vec<String> {
-        self.changes.insert(committed.change());
+        self.changes.extend([committed.made()]);
         let files = committed.files();
         let before: Vec<_> =
             files.iter().map(|file| file.paths()[0].and_then(|path| self.files.remove(path))).collect();
         let mut surprising = Vec::new();
         for (number, (file, seen)) in files.iter().zip(before).enumerate() {
             let ([_, Some(path)], [old, Some(new)]) = (file.paths(), file.hashes()) else { continue };
-            if let Some(seen) = seen.clone().filter(|_| self.under_way > 0) {
+            let counted =
+                seen.clone().or(old.filter(|_| self.is_shared).map(|old| Seen::unread(old.to_owned(), None)));
+            if let Some(seen) = counted.filter(|_| self.under_way > 0) {
                 self.before_them.entry(path.to_owned()).or_insert(seen);
             }
             let now = match seen {

@@ -420,6 +420,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     method("apply_lsp", Access::Write, handler!(methods::apply_lsp, input::read_with::<LspTextEdit, _, _>)),
     method("undo", Access::Write, handler!(methods::undo, input::read_with::<AnyEdit, _, _>)),
     method("history", Access::Read, on_workspace!(history)),
+    method("purge_history", Access::Write, handler!(methods::purge_history)),
     method("diff_change", Access::Read, handler!(methods::diff_change)),
 ];
 

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::wording::Terms;
 use crate::workspace::{ApplyPatch, Operation, WriteOptions};
-use crate::{AnyEdit, Error};
+use crate::{AnyEdit, Edit, Error};
 
 /// Its JSON tells a resend from a new call.
 #[derive(Clone, Serialize)]
@@ -55,6 +55,11 @@ impl Voice {
 }
 
 impl Deed {
+    pub(super) fn replaces_all(&self) -> bool {
+        let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
+        matches!(self, Self::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all))
+    }
+
     /// The same with each suggestion in its place, if every problem has one.
     pub(super) fn corrected(&self, refusal: &Error) -> Option<Self> {
         match self {

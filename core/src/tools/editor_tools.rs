@@ -59,6 +59,8 @@ pub(super) struct Call {
     old_path: Option<String>,
     /// rename: to.
     new_path: Option<String>,
+    #[schemars(skip)]
+    version: Option<String>,
 }
 
 /// The schema of [`Call`] with only these commands, and only their fields.
@@ -148,7 +150,11 @@ fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
             return Err(Error::invalid("These tools are read-only, so `command` must be \"view\"."));
         }
         Command::Create => {
-            Deed::Operation(Operation::Write(WriteFile::new(path, required(call.file_text, "file_text")?)))
+            let (write, expected_sha256) = (
+                WriteFile::new(path, required(call.file_text, "file_text")?),
+                call.version.filter(|version| !version.is_empty()),
+            );
+            Deed::Operation(Operation::Write(WriteFile { expected_sha256, ..write }))
         }
         Command::StrReplace => {
             let old = required(call.old_str, "old_str")?;

@@ -22,6 +22,13 @@ pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -
         return Ok(());
     }
     let unseen = |(path, sha256, is_replaced): (&str, &str, bool)| {
+        if is_replaced && session.choices.is_shared {
+            return Some(about(
+                Reason::ExpectedSha256Required,
+                path,
+                "exists. Change it by hunks, or replace it with `write_file` and its `version`.",
+            ));
+        }
         let seen = session.books().files.get(path).filter(|seen| seen.was_read).cloned()?;
         let (reason, state) = match () {
             () if seen.sha256 != sha256 || seen.has_missed_changes => {
@@ -68,5 +75,25 @@ pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: 
         reason,
         sent,
         format_args!("{state}. Read it with {read} before you replace it, or change part of it with {edit}."),
+    ))
+}
+
+/// The start of a file's SHA-256, by which a caller of whom nothing is known shows that it has read that text.
+pub(super) fn version(sha256: &str) -> &str {
+    &sha256[..12]
+}
+
+pub(super) fn expect_version(path: &str, sha256: &str, sent: Option<&str>) -> Result<()> {
+    let (reason, state) = match sent {
+        Some(sent) if sent.trim() == version(sha256) => return Ok(()),
+        Some(_) => (Reason::FileChanged, "is not at that version"),
+        None => (Reason::ExpectedSha256Required, "exists"),
+    };
+    Err(about(
+        reason,
+        path,
+        format_args!(
+            "{state}. To replace it, read it to its end, and send the `version` that is shown there."
+        ),
     ))
 }

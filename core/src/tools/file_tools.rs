@@ -240,13 +240,16 @@ pub(super) struct WriteFile {
     text: String,
     #[schemars(skip)]
     expected_sha256: Option<String>,
+    #[schemars(skip)]
+    version: Option<String>,
 }
 
 pub(super) fn write_file(
     context: &Context<'_>,
     With(request, options): With<WriteFile, WriteOptions>,
 ) -> Result<Output> {
-    let WriteFile { path, text, expected_sha256 } = request;
+    let WriteFile { path, text, expected_sha256, version } = request;
+    let expected_sha256 = set(expected_sha256).or(version);
     context.act(
         Deed::Operation(Operation::Write(workspace::WriteFile {
             path,
@@ -345,7 +348,7 @@ pub(super) fn accept_suggestion(
             Ok(Output::of_write(receipt))
         }
         Some(Offer::Files(mut job, guards)) => {
-            job.options.command_id = context.command_id(None, &id);
+            job.options.command_id = None;
             context.attempt(&job, &id, Some(&Accepted { id: id.trim(), guards: &guards }), None)
         }
     }

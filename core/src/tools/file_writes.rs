@@ -2,12 +2,14 @@
 
 use super::books::Guard;
 use super::deed::{Deed, Job, Voice};
-use super::file_guards::may_replace;
+use super::file_guards::{expect_version, may_replace};
 use super::operation::Context;
 use super::seen::Seen;
 use crate::text::quote::quote_path;
 use crate::workspace::{Base, Cell, Draft, EditFile, OnConflict, Operation, WriteFile, is_notebook};
 use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
+
+const SHA256_DIGITS: usize = 64;
 
 /// `guards` are the files of a suggestion that is being taken.
 pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, guards: &[Guard]) -> Result<()> {
@@ -26,11 +28,18 @@ pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, gua
             request.on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
             edit(draft, request, job.voice)
         }
-        Deed::Operation(Operation::Write(request)) if request.expected_sha256.is_none() => {
+        Deed::Operation(Operation::Write(request))
+            if request.expected_sha256.as_ref().is_none_or(|sent| sent.len() < SHA256_DIGITS) =>
+        {
             let there = draft.peek(&request.path)?;
             if let Some((path, sha256)) = there.as_ref().filter(|_| draft.is_empty(&request.path) != Ok(true))
             {
-                may_replace(&request.path, sha256, session.books().files.get(path), job.voice)?;
+                match &request.expected_sha256 {
+                    None if !session.choices.is_shared => {
+                        may_replace(&request.path, sha256, session.books().files.get(path), job.voice)?
+                    }
+                    sent => expect_version(&request.path, sha256, sent.as_deref())?,
+                }
             }
             let expected_sha256 = there.map(|(_, sha256)| sha256);
             draft.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
@@ -52,19 +61,28 @@ pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, gua
             inserted.map_err(|refusal| refusal.in_file(path))
         }
         Deed::Shift { path, to } => draft.shift(path, to.as_deref()),
-        Deed::Undo { change: Some(change), .. } => draft.undo(Some(*change)),
+        Deed::Undo { change: Some(change), .. } => {
+            let token = session.books().changes.get(change).cloned();
+            token.map_or(Ok(()), |token| draft.expect_change(*change, &token))?;
+            draft.undo(Some(*change))
+        }
+        Deed::Undo { .. } if session.choices.is_shared => Err(Error::invalid(
+            "This server cannot tell whose changes are whose. Send `undo_change` the number of yours as `change`.",
+        )),
         Deed::Undo { path, .. } => {
-            // A model that has written takes back only its own work, unless it names a change.
             let own = session.books().changes.clone();
             let path = path
                 .as_ref()
                 .map(|path| context.workspace()?.locate(path))
                 .transpose()?
                 .map(|(path, _)| path);
-            let change =
-                draft.latest_standing(|change| own.is_empty() || own.contains(&change), path.as_deref())?;
-            let none =
-                || Error::unchanged(Reason::ChangeNotFound, "No change of yours is left to undo there.");
+            let change = draft.latest_standing(&own, path.as_deref())?;
+            let none = || {
+                Error::unchanged(
+                    Reason::ChangeNotFound,
+                    "No change of yours is left to undo there. `undo_change` takes back another only by its number.",
+                )
+            };
             draft.undo(Some(change.ok_or_else(none)?))
         }
     }

@@ -156,6 +156,13 @@ impl Context<'_> {
         sent.or_else(|| self.call_id.filter(|id| !id.is_empty()).map(of_call))
     }
 
+    /// Whether [`Self::command_id`] made this one.
+    pub(super) fn is_of_call(&self, command_id: &str) -> bool {
+        self.call_id
+            .and_then(|id| command_id.strip_prefix(&*cut(id, 200)))
+            .is_some_and(|rest| rest.starts_with('#'))
+    }
+
     pub(super) fn actor(&self, sent: Option<String>) -> Option<String> {
         self.actor.map(str::to_owned).or(sent)
     }

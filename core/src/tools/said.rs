@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::deed::{Deed, Job, Voice};
+use super::file_guards::version;
 use super::numbered;
 use super::operation::Output;
 use crate::change::abridge::abridge;
 use crate::json::to_json;
 use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
-use crate::{AnyEdit, Edit};
 
 const DIFF_BYTES: usize = 30_000;
 const MOST_FILES: usize = 100;
@@ -29,14 +29,13 @@ pub(super) struct Changed {
     truncated: Option<bool>,
 }
 
-pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written) -> Output {
+pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written, is_shared: bool) -> Output {
     let mut text = match (receipt.dry_run, receipt.replayed) {
         (true, _) => "Dry run: nothing was written. The result would be:\n".to_owned(),
         _ => String::new(),
     };
     text += &headline(job, &receipt);
-    let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
-    if matches!(&job.deed, Deed::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all)) {
+    if job.deed.replaces_all() {
         text += &(replaced(spans) + "\n");
     }
     let is_new = |path: &String| {
@@ -53,6 +52,15 @@ pub(super) fn written(job: &Job, Written { mut receipt, texts, spans }: Written)
                 _ => format!("\n{path}:\n{}", numbered::around(new, spans, 0)),
             };
         }
+    }
+    // It has sent all of the text, so it need not read that to replace it again.
+    if is_shared && !receipt.dry_run && matches!(job.deed, Deed::Operation(Operation::Write(_))) {
+        text.extend(
+            receipt
+                .files
+                .iter()
+                .filter_map(|file| Some(format!("[version {}]\n", version(file.sha256.as_deref()?)))),
+        );
     }
     text.extend(receipt.warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Note: {warning}\n")));
     if receipt.replayed {

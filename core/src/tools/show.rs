@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::deed::Voice;
+use super::file_guards::version;
 use super::listing::{Entry, Room, fitted};
 use super::numbered;
 use super::operation::{Context, Output};
@@ -85,6 +86,9 @@ impl Context<'_> {
         }
         let from = start + text.char_indices().nth(window.offset).map_or(text.len(), |(at, _)| at);
         session.books().showed(&whole.path, &whole.sha256, &(from..from + window.text.len()), size);
+        if session.choices.is_shared && from + window.text.len() >= size {
+            shown += &format!("[version {}]\n", version(&whole.sha256));
+        }
         if offset.is_some() {
             shown += "[offset counts characters. For a line, send start_line.]\n";
         }

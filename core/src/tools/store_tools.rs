@@ -136,18 +136,35 @@ pub(super) fn save_app(context: &Context<'_>, request: SaveApp) -> Result<Receip
             "`ui` is empty, which would blank the app. Send its whole source, or leave `ui` out to keep it.",
         ));
     }
-    let command_id = context.command_id(
-        request.command_id.clone(),
-        &(
-            &request.ui,
-            &request.manifest,
-            &request.skill,
-            &request.description,
-            &request.clear,
-            request.expected_version,
-        ),
-    );
-    context.store()?.save_app(&SaveApp { actor: context.actor(request.actor), command_id, ..request })
+    let SaveApp { ui, manifest, skill, description, clear, expected_version, .. } = &request;
+    let command_id = context
+        .command_id(request.command_id.clone(), &(ui, manifest, skill, description, clear, expected_version));
+    let actor = context.actor(request.actor.clone());
+    once(context, command_id, |command_id| {
+        context.store()?.save_app(&SaveApp { actor: actor.clone(), command_id, ..request.clone() })
+    })
+}
+
+/// Makes a write under its `command_id`. One that comes of a provider's call id may come again for a new call, so its
+/// first receipt answers only while that version is still in place.
+fn once(
+    context: &Context<'_>,
+    command_id: Option<String>,
+    mut write: impl FnMut(Option<String>) -> Result<Receipt>,
+) -> Result<Receipt> {
+    let (mut receipt, store) = (write(command_id.clone())?, context.store()?);
+    let is_in_place = |Receipt { name, version, .. }: &Receipt| {
+        let history =
+            store.app_history(&AppHistory { name: name.clone(), limit: Some(1), ..AppHistory::default() });
+        let undo = UndoApp { name: name.clone(), version: *version, dry_run: true, ..UndoApp::default() };
+        history.is_ok_and(|page| page.history.first().is_some_and(|latest| latest.version == *version))
+            || store.undo_app(&undo).is_ok_and(|trial| trial.diff.is_some_and(|diff| !diff.is_empty()))
+    };
+    let Some(id) = command_id.filter(|id| context.is_of_call(id)) else { return Ok(receipt) };
+    while receipt.replayed && !is_in_place(&receipt) {
+        receipt = write(Some(format!("{id}#{}", receipt.version)))?;
+    }
+    Ok(receipt)
 }
 
 /// A receipt that says so if its diff was cut.
@@ -190,8 +207,17 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
 pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
     let may_rebase = context.on_conflict.is_none();
-    let (mut receipt, places) =
-        context.store()?.edit_app_advising(request, crate::LineEndings::Exact, may_rebase)?;
+    let mut places = None;
+    let mut receipt = once(context, request.command_id.clone(), |command_id| {
+        let again = (command_id != request.command_id).then(|| EditApp { command_id, ..request.clone() });
+        let made = context.store()?.edit_app_advising(
+            again.as_ref().unwrap_or(request),
+            crate::LineEndings::Exact,
+            may_rebase,
+        )?;
+        places = made.1;
+        Ok(made.0)
+    })?;
     let is_all = |edit: &crate::Edit| matches!(edit, crate::Edit::String(edit) if edit.replace_all);
     if let Some(places) = places.filter(|_| request.edits.iter().any(is_all)) {
         receipt.note =
@@ -209,23 +235,28 @@ fn with_cut_diff(mut receipt: Receipt) -> Result<EditReceipt> {
 }
 
 pub(super) fn restore_app(context: &Context<'_>, request: RestoreApp) -> Result<Receipt> {
-    let command_id =
-        context.command_id(request.command_id, &("restore", request.version, request.expected_version));
-    context.store()?.restore_app(&RestoreApp { actor: context.actor(request.actor), command_id, ..request })
+    let command_id = context
+        .command_id(request.command_id.clone(), &("restore", request.version, request.expected_version));
+    let request = RestoreApp { actor: context.actor(request.actor), ..request };
+    once(context, command_id, |command_id| {
+        context.store()?.restore_app(&RestoreApp { command_id, ..request.clone() })
+    })
 }
 
 pub(super) fn delete_app(context: &Context<'_>, request: DeleteApp) -> Result<Receipt> {
-    let command_id = context.command_id(request.command_id, &("delete", request.expected_version));
-    context.store()?.delete_app(&DeleteApp { actor: context.actor(request.actor), command_id, ..request })
+    let command_id = context.command_id(request.command_id.clone(), &("delete", request.expected_version));
+    let request = DeleteApp { actor: context.actor(request.actor), ..request };
+    once(context, command_id, |command_id| {
+        context.store()?.delete_app(&DeleteApp { command_id, ..request.clone() })
+    })
 }
 
 pub(super) fn undo_app(context: &Context<'_>, request: UndoApp) -> Result<EditReceipt> {
     let command_id =
-        context.command_id(request.command_id, &("undo", request.version, request.expected_version));
-    with_cut_diff(context.store()?.undo_app(&UndoApp {
-        actor: context.actor(request.actor),
-        command_id,
-        ..request
+        context.command_id(request.command_id.clone(), &("undo", request.version, request.expected_version));
+    let request = UndoApp { actor: context.actor(request.actor), ..request };
+    with_cut_diff(once(context, command_id, |command_id| {
+        context.store()?.undo_app(&UndoApp { command_id, ..request.clone() })
     })?)
 }
 

@@ -17,7 +17,7 @@ use crate::json::with_escaped_controls;
 use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
-use crate::workspace::Workspace;
+use crate::workspace::{ReachOptions, Workspace};
 use crate::{Cause, Edit, Error, Result, Unit};
 
 /// An operation that has a tool.
@@ -55,6 +55,10 @@ pub struct ToolboxExtras {
     pub max_characters: Option<usize>,
     /// What the app tools' offsets count; code points by default.
     pub unit: Unit,
+    /// Globs of the files that the tools may show and change though they may hold secrets, such as `.env`.
+    pub allow_secrets: Vec<String>,
+    /// Whether the tools take a path that leads through a symlink, as they do by default.
+    pub follow_links: Option<bool>,
     /// Offer `open_app`, which only an MCP server can show.
     #[serde(skip)]
     pub(crate) shows_apps: bool,
@@ -88,8 +92,17 @@ impl Toolbox {
     /// # Errors
     /// Those of [`Self::new`], and a cause that may not be applied unseen.
     pub fn with(store: Option<AppStore>, mut options: ToolboxOptions, extras: ToolboxExtras) -> Result<Self> {
-        let ToolboxExtras { workspace, apply_suggestions: applied, max_characters, unit, shows_apps } =
-            extras;
+        let ToolboxExtras {
+            workspace,
+            apply_suggestions: applied,
+            max_characters,
+            unit,
+            allow_secrets,
+            follow_links,
+            shows_apps,
+        } = extras;
+        let reach = ReachOptions { allow_secrets, follow_links };
+        let workspace = workspace.map(|workspace| workspace.for_model(&reach)).transpose()?;
         if applied.iter().any(|cause| matches!(cause, Cause::Similar | Cause::Moved | Cause::AlreadyApplied))
         {
             return Err(Error::invalid(
@@ -104,6 +117,7 @@ impl Toolbox {
             offers_accept: false,
             offers_read: false,
             max_characters: max_characters.unwrap_or(30_000),
+            is_shared: false,
         };
         let mut toolbox = Self {
             store: store.map(|store| store.for_model(unit, super::store_tools::check_text)),
@@ -152,10 +166,17 @@ impl Toolbox {
         Err(Error::invalid(format!("The tool `{}` {obstacle}.", operation.name)))
     }
 
-    /// The same tools for another model, who has been shown nothing yet.
+    /// The same tools for another model, who has been shown nothing yet; or for any number that cannot be told apart.
     #[cfg(feature = "cli")]
-    pub(crate) fn for_another(&self) -> Self {
-        Self { session: Session::new(self.session.choices.clone()).into(), ..self.clone() }
+    pub(crate) fn for_another(&self, is_shared: bool) -> Self {
+        Self {
+            session: Session::new(Choices { is_shared, ..self.session.choices.clone() }).into(),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn is_shared(&self) -> bool {
+        self.session.choices.is_shared
     }
 
     /// The tool of this name, or why it is not on offer.
@@ -180,7 +201,17 @@ impl Toolbox {
 
     /// The tools on offer, as a provider takes them.
     pub fn definitions(&self, format: Format) -> Vec<serde_json::Value> {
-        self.tools.iter().map(|(operation, tool)| definition(operation, tool, format, self.unit)).collect()
+        let define = |(operation, tool): &Offer| {
+            let mut defined = definition(operation, tool, format, self.unit);
+            let fields = defined.pointer_mut("/inputSchema/properties").filter(|_| self.is_shared());
+            if let Some(fields) = fields.filter(|_| {
+                ["write_file", "str_replace_based_edit_tool", "str_replace_editor"].contains(&operation.name)
+            }) {
+                fields["version"] = serde_json::json!({"type": "string", "description": "To replace a file: the version that its read showed, if any."});
+            }
+            defined
+        };
+        self.tools.iter().map(define).collect()
     }
 
     /// Runs a tool on its arguments as JSON text, and gives its data. A refusal is an answer too.
@@ -242,6 +273,14 @@ impl Toolbox {
     /// Counts a call in or out. A host that hands calls to threads does so from the moment it gets
     /// one until it answers, so that those of one turn count as overlapping however fast each is.
     pub(crate) fn set_under_way(&self, is_under_way: bool) {
+        // Unknown callers' calls overlap by chance.
+        if !self.is_shared() {
+            self.set_batch_under_way(is_under_way);
+        }
+    }
+
+    /// The same for calls that were sent together, and so are one caller's.
+    pub(crate) fn set_batch_under_way(&self, is_under_way: bool) {
         if is_under_way { self.session.books().enter() } else { self.session.books().leave() }
     }
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::operation::Context;
 use crate::Result;
 use crate::input::With;
-use crate::workspace::{ApplyLsp, ChangeDiff, ChangeReceipt, Operation, WriteOptions};
+use crate::workspace::{ApplyLsp, ChangeDiff, ChangeReceipt, Operation, PurgedHistory, WriteOptions};
 
 /// Makes several operations as one change.
 #[derive(Deserialize, JsonSchema)]
@@ -53,4 +53,15 @@ pub(super) struct DiffChange {
 
 pub(super) fn diff_change(context: &Context<'_>, request: DiffChange) -> Result<ChangeDiff> {
     context.workspace()?.diff_change(request.change)
+}
+
+/// Takes every text of some files out of the history.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct PurgeHistory {
+    /// A file or a folder.
+    path: String,
+}
+
+pub(super) fn purge_history(context: &Context<'_>, request: PurgeHistory) -> Result<PurgedHistory> {
+    context.workspace()?.purge_history(&request.path)
 }
