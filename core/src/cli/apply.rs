@@ -10,11 +10,16 @@ use crate::fs::{self, LockedFile, io_error, named};
 use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};
 use crate::json::to_json;
+use crate::text::hash::sha256;
 use crate::tools::{Access, Reply};
+use crate::workspace::{Syntax, Workspace, WorkspaceOptions, WriteFile, WriteOptions};
 use crate::{
-    DiffOptions, Edit, EditResult, EditTextOptions, Error, LineEndings, Result, TextEdit,
+    DiffOptions, Edit, EditResult, EditTextOptions, Error, LineEndings, Reason, Result, TextEdit,
     apply_guarded_text_edits, edit_text_with, limits,
 };
+
+/// How often a hard-linked file is read again when another writer came in between.
+const MOST_TRIES: usize = 200;
 
 pub(super) fn run(arguments: &Apply) -> Outcome {
     match apply(arguments) {
@@ -32,7 +37,7 @@ fn apply(arguments: &Apply) -> Outcome {
         return Err(Error::invalid(advice).into());
     }
     if arguments.write {
-        return Ok(write(&arguments.file, &read_input(&arguments.edits)?)?);
+        return Ok(write(&arguments.file, &read_input(&arguments.edits)?, MOST_TRIES)?);
     }
     let text = fs::read_text(&arguments.file, limits::TEXT_BYTES)?;
     let result = edit(&text, &read_input(&arguments.edits)?)?;
@@ -49,7 +54,9 @@ fn apply(arguments: &Apply) -> Outcome {
 }
 
 /// Reads, edits and replaces the file under one lock, so that no other writer's edit is lost.
-fn write(path: &Path, json: &str) -> Result<()> {
+fn write(path: &Path, json: &str, tries: usize) -> Result<()> {
+    // This settles a write in place that was cut off.
+    std::fs::canonicalize(path).ok().map(|target| folder_of(&target)).transpose()?;
     let file = LockedFile::open(path).map_err(|error| match error.kind() {
         ErrorKind::FileTooLarge => limits::too_large(&named(path), limits::FILE_BYTES),
         _ => io_error("write", path, &error),
@@ -59,8 +66,34 @@ fn write(path: &Path, json: &str) -> Result<()> {
     let edited = edit(&text, json)?.into_text();
     if edited == text {
         return Ok(());
+    } else if read.has_other_names() {
+        let sha256 = sha256(&read.bytes);
+        drop(file);
+        return match write_in_place(path, edited, sha256) {
+            Err(error) if error.reason() == Reason::FileChanged && tries > 0 => write(path, json, tries - 1),
+            outcome => outcome,
+        };
     }
     file.write(edited.into_bytes()).map_err(|error| io_error("write", path, &error))
+}
+
+/// A file with other hard links cannot be replaced by a rename, so only a journal makes its change whole or absent.
+fn write_in_place(path: &Path, text: String, sha256: String) -> Result<()> {
+    let target = std::fs::canonicalize(path).map_err(|error| io_error("write", path, &error))?;
+    let request =
+        WriteFile { expected_sha256: Some(sha256), ..WriteFile::new(target.to_string_lossy(), text) };
+    folder_of(&target)?.write_file(request, &WriteOptions::default()).map(drop)
+}
+
+fn folder_of(file: &Path) -> Result<Workspace> {
+    let options = WorkspaceOptions {
+        allow_outside_links: true,
+        line_endings: LineEndings::Exact,
+        syntax: Syntax::Off,
+        timeout: std::time::Duration::from_secs(60),
+        ..WorkspaceOptions::default()
+    };
+    Workspace::open(file.parent().unwrap_or(file), &options)
 }
 
 fn edit<'a>(text: &'a str, json: &str) -> Result<EditResult<'a>> {

@@ -231,6 +231,12 @@ pub(super) struct Root {
     /// A glob of paths to keep out of reach; repeat for more
     #[arg(long, value_name = "GLOB")]
     pub(super) deny: Vec<String>,
+    /// A glob of files that a model's tools may show though they may hold secrets; repeat for more
+    #[arg(long, value_name = "GLOB")]
+    pub(super) allow_secret: Vec<String>,
+    /// Write to a file that has a hard link outside the root, and so to that too
+    #[arg(long)]
+    pub(super) allow_outside_links: bool,
     /// A folder for the history, in place of .guarded-edits under the root
     #[arg(long, value_name = "DIR")]
     pub(super) state_dir: Option<PathBuf>,

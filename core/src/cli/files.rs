@@ -25,7 +25,15 @@ impl Root {
         let timeout = std::time::Duration::from_secs(60);
         Workspace::open(
             self.root.as_deref().unwrap_or(Path::new(".")),
-            &WorkspaceOptions { deny, encodings, state_dir, timeout, syntax: self.syntax, ..options },
+            &WorkspaceOptions {
+                deny,
+                encodings,
+                state_dir,
+                timeout,
+                syntax: self.syntax,
+                allow_outside_links: self.allow_outside_links,
+                ..options
+            },
         )
     }
 }

@@ -97,7 +97,7 @@ fn family_of(tool: &str) -> Option<tools::Family> {
 
 fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras> {
     let workspace = root.root.as_ref().map(|_| root.open_with(options)).transpose()?;
-    Ok(ToolboxExtras { workspace, ..ToolboxExtras::default() })
+    Ok(ToolboxExtras { workspace, allow_secrets: root.allow_secret.clone(), ..ToolboxExtras::default() })
 }
 
 /// Only `save_app` can do anything with a new store, and other tools than the store's need none.

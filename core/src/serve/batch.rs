@@ -32,6 +32,20 @@ fn is_initialize(message: &RawValue) -> bool {
     serde_json::from_str::<Request>(message.get()).is_ok_and(|request| request.method == "initialize")
 }
 
+pub(super) fn request_id(message: &str) -> Option<RequestId> {
+    #[derive(serde::Deserialize)]
+    struct Request {
+        id: RequestId,
+        #[serde(rename = "method")]
+        _method: serde::de::IgnoredAny,
+    }
+    serde_json::from_str::<Request>(message).ok().map(|request| request.id)
+}
+
+pub(super) fn repeated_id() -> ErrorData {
+    ErrorData::invalid_request("Two requests of the batch have this id.", None)
+}
+
 pub(super) fn join(replies: &[String]) -> Option<String> {
     (!replies.is_empty()).then(|| format!("[{}]", replies.join(",")))
 }

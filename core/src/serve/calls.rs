@@ -19,10 +19,28 @@ const WRITES: usize = 16;
 /// Clients whose reads are remembered. One that is forgotten only has to read again.
 const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
+/// A session and a conversation.
+type Caller = (Option<HeaderValue>, Option<String>);
+
 pub(super) struct Calls {
+    /// For callers who give no sign of who they are.
     pub(super) toolbox: Toolbox,
-    sessions: Mutex<LruCache<HeaderValue, Toolbox>>,
+    sessions: Mutex<LruCache<Caller, Toolbox>>,
     writes: Arc<Semaphore>,
+}
+
+/// What a client tells of a call.
+#[derive(Clone, Default)]
+pub(super) struct Origin {
+    pub(super) session: Option<HeaderValue>,
+    pub(super) conversation: Option<String>,
+    pub(super) call_id: Option<String>,
+}
+
+impl Origin {
+    pub(super) fn of_session(session: Option<&HeaderValue>) -> Self {
+        Self { session: session.cloned(), ..Self::default() }
+    }
 }
 
 /// Cancels a call once whatever waits for its answer is gone.
@@ -40,7 +58,7 @@ pub(super) struct Overlap(Toolbox);
 
 impl Drop for Overlap {
     fn drop(&mut self) {
-        self.0.set_under_way(false);
+        self.0.set_batch_under_way(false);
     }
 }
 
@@ -53,17 +71,21 @@ impl Calls {
         }
     }
 
-    /// Each client that has a session id has been shown files of its own.
-    fn toolbox_of(&self, session: Option<&HeaderValue>) -> Toolbox {
-        let Some(session) = session else { return self.toolbox.clone() };
+    /// Each session, and each conversation in it, has been shown files of its own.
+    pub(super) fn toolbox_of(&self, Origin { session, conversation, .. }: &Origin) -> Toolbox {
+        if session.is_none() && conversation.is_none() {
+            return self.toolbox.clone();
+        }
         let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions.get_or_insert(session.clone(), || self.toolbox.for_another()).clone()
+        sessions
+            .get_or_insert((session.clone(), conversation.clone()), || self.toolbox.for_another(false))
+            .clone()
     }
 
     /// To be dropped before the reply is sent: a call that follows a reply counts the lines anew.
-    pub(super) fn overlap(&self, session: Option<&HeaderValue>) -> Overlap {
-        let toolbox = self.toolbox_of(session);
-        toolbox.set_under_way(true);
+    pub(super) fn overlap(&self, origin: &Origin) -> Overlap {
+        let toolbox = self.toolbox_of(origin);
+        toolbox.set_batch_under_way(true);
         Overlap(toolbox)
     }
 
@@ -71,14 +93,15 @@ impl Calls {
         &self,
         name: String,
         arguments: String,
-        session: Option<&HeaderValue>,
+        origin: Origin,
         call: Awaited,
     ) -> Outcome {
-        let (overlap, cancel) = (self.overlap(session), call.0.clone());
+        let (toolbox, cancel) = (self.toolbox_of(&origin), call.0.clone());
+        let overlap = (!toolbox.is_shared()).then(|| self.overlap(&origin));
         let permit = if tools::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
         let answered = tokio::task::spawn_blocking(move || {
-            let (_until_answered, overlap) = (permit, overlap);
-            overlap.0.run_json(&name, &arguments, None, Some(&cancel))
+            let _until_answered = (permit, overlap);
+            toolbox.run_json(&name, &arguments, origin.call_id.as_deref(), Some(&cancel))
         });
         answered.await.unwrap_or_else(|_| {
             Outcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))

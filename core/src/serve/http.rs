@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::access::{Access, Address};
 use super::batch;
-use super::calls::{Awaited, Calls};
+use super::calls::{Awaited, Calls, Origin};
 use super::cancellation::{Message, SESSION, UnderWay};
 use super::connections::{self, GRACE};
 use super::mcp::{Server, error_reply, wrap_arguments};
@@ -89,8 +89,11 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
             Some(Err(error)) => json(StatusCode::BAD_REQUEST, error_reply(None, error)),
         };
     };
-    let answer =
-        routes.calls.run(tool.to_owned(), body, head.headers.get(SESSION), Awaited::default()).await.answer();
+    let answer = routes
+        .calls
+        .run(tool.to_owned(), body, Origin::of_session(head.headers.get(SESSION)), Awaited::default())
+        .await
+        .answer();
     let is_offered = routes.calls.toolbox.names().any(|name| name == tool);
     reply(
         if is_offered { answer.refusal.map_or(StatusCode::OK, status) } else { StatusCode::NOT_FOUND },
@@ -109,8 +112,19 @@ async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response 
 }
 
 async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) -> Response {
-    let (mut replies, _overlap) = (Vec::new(), routes.calls.overlap(head.headers.get(SESSION)));
-    for response in join_all(messages.iter().map(|message| mcp(routes, head.clone(), message))).await {
+    let (mut replies, _overlap) =
+        (Vec::new(), routes.calls.overlap(&Origin::of_session(head.headers.get(SESSION))));
+    let (mut ids, mut firsts) = (Vec::new(), Vec::new());
+    for message in messages {
+        match batch::request_id(message) {
+            Some(id) if ids.contains(&id) => replies.push(error_reply(Some(id), batch::repeated_id())),
+            id => {
+                ids.extend(id);
+                firsts.push(message);
+            }
+        }
+    }
+    for response in join_all(firsts.into_iter().map(|message| mcp(routes, head.clone(), message))).await {
         if response.status() == StatusCode::ACCEPTED {
             continue;
         } else if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::calls::{Awaited, Calls};
+use super::calls::{Awaited, Calls, Origin};
 use super::resources;
 use crate::store::backend::Cancel;
 use crate::store::sandbox::sandboxed;
@@ -56,8 +56,7 @@ impl Server {
     ) -> Outcome {
         let over_http = context.extensions.get::<axum::http::request::Parts>();
         let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
-        let session = over_http.and_then(|head| head.extensions.get());
-        let mut call = std::pin::pin!(self.0.run(name, arguments, session, Awaited(cancel.clone())));
+        let mut call = std::pin::pin!(self.0.run(name, arguments, origin(context), Awaited(cancel.clone())));
         match context.ct.run_until_cancelled(&mut call).await {
             Some(answer) => answer,
             None => {
@@ -73,6 +72,23 @@ impl Server {
         let file = std::fs::canonicalize(location).map(|path| path.to_string_lossy().into_owned());
         let key = format!("{}:{}", span_hash(file.as_deref().unwrap_or(location)), app.name);
         Ok(json!({ "guarded-edits/app": { "name": app.name, "key": key, "page": sandboxed(&app.ui) } }))
+    }
+}
+
+/// Claude Code, Codex and VS Code name the call or its conversation in `_meta`.
+fn origin(context: &RequestContext<RoleServer>) -> Origin {
+    let named = |keys: [&str; 2]| {
+        let id = keys
+            .into_iter()
+            .filter_map(|key| context.meta.get(key)?.as_str())
+            .find(|id| (1..=1000).contains(&id.len()));
+        id.map(str::to_owned)
+    };
+    let over_http = context.extensions.get::<axum::http::request::Parts>();
+    Origin {
+        session: over_http.and_then(|head| head.extensions.get()).cloned(),
+        conversation: named(["threadId", "vscode.conversationId"]),
+        call_id: named(["claudecode/toolUseId", "callId"]),
     }
 }
 
@@ -142,7 +158,13 @@ impl ServerHandler for Server {
         let speaks_text = tools::speaks_text(&request.name);
         let outcome = match context.extensions.get() {
             Some(OnThisThread(cancel)) => {
-                self.0.toolbox.run_json(&request.name, &arguments, None, Some(cancel))
+                let origin = origin(&context);
+                self.0.toolbox_of(&origin).run_json(
+                    &request.name,
+                    &arguments,
+                    origin.call_id.as_deref(),
+                    Some(cancel),
+                )
             }
             None => self.run_apart(request.name.into_owned(), arguments, &context).await,
         };

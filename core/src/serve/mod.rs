@@ -24,7 +24,7 @@ use crate::tools::Toolbox;
 
 /// Serves until `stop` is cancelled or, without `http`, until standard input ends.
 pub(crate) fn run(toolbox: Toolbox, http: Option<Http>, stop: CancellationToken) -> io::Result<()> {
-    let calls = Arc::new(Calls::new(toolbox));
+    let calls = Arc::new(Calls::new(toolbox.for_another(http.is_some())));
     let mut builder = match http {
         Some(_) => tokio::runtime::Builder::new_multi_thread(),
         None => tokio::runtime::Builder::new_current_thread(),

@@ -138,7 +138,7 @@ impl Reader {
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
                 return Ok(None);
             }
-            let (overlap, mut tail) = (Arc::new(self.calls.overlap(None)), Vec::new());
+            let (overlap, mut tail) = (Arc::new(self.calls.overlap(&Default::default())), Vec::new());
             self.read_ahead = (!input.buffer().is_empty()).then(|| overlap.clone());
             let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
                 while !tail.ends_with(b"\n") {
@@ -185,8 +185,7 @@ impl Reader {
         for text in texts? {
             match parse(text, overlap) {
                 Ok(JsonRpcMessage::Request(request)) if requests.contains(&request.id) => {
-                    let repeated =
-                        ErrorData::invalid_request("Two requests of the batch have this id.", None);
+                    let repeated = batch::repeated_id();
                     replies.push(error_reply(Some(request.id), repeated));
                 }
                 Ok(message) => {
