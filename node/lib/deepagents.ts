@@ -2,12 +2,27 @@
 import { type Files, toolboxOf } from "./adapting.js";
 import { GuardedEditsError, NotFoundError } from "./errors.js";
 import type { FileSummary } from "./generated.js";
-import type { Toolbox } from "./toolbox.js";
+import { Toolbox } from "./toolbox.js";
 import type { Workspace } from "./workspace.js";
 
 type Result<T> = Promise<Partial<T> & { error?: string }>;
 type FileInfo = { path: string; is_dir: boolean; size?: number };
 type Failure = "file_not_found" | "permission_denied" | "invalid_path";
+
+type Config = { configurable?: { thread_id?: unknown; checkpoint_ns?: string } };
+type Runs = { getStore(): { extra?: Record<symbol, Config | undefined> } | undefined };
+
+const TOOLS = ["read_file", "edit_file", "write_file", "delete_file"];
+/** One that is forgotten only has to read again. */
+const MOST_AGENTS = 1024;
+
+/** LangChain shares the running step's config under these symbols, so that every copy of it sees the same. */
+function currentAgent(): string {
+  const runs = (globalThis as Record<symbol, Runs | undefined>)[Symbol.for("ls:tracing_async_local_storage")];
+  const own = runs?.getStore()?.extra?.[Symbol.for("lc:child_config")]?.configurable;
+  // The last part names this one step.
+  return JSON.stringify([own?.thread_id, own?.checkpoint_ns?.split("|").slice(0, -1) ?? []]);
+}
 
 const inside = (path?: string | null) => path?.replace(/^\/+|\/+$/g, "") || ".";
 const info = ({ path, size }: FileSummary): FileInfo => ({ path: `/${path}`, is_dir: false, size });
@@ -43,10 +58,24 @@ function failureOf(thrown: unknown): Failure {
 
 /** For `createDeepAgent({ backend: new WorkspaceBackend(root) })`. The model knows the root as `/`. It holds only text. */
 export class WorkspaceBackend {
-  readonly #toolbox: () => Promise<Toolbox>;
+  readonly #given: () => Promise<Toolbox>;
+  readonly #toolboxes = new Map<string, Toolbox>();
 
   constructor(files: Files) {
-    this.#toolbox = toolboxOf(files, "read_file", "edit_file", "write_file", "delete_file");
+    this.#given = toolboxOf(files, ...TOOLS);
+  }
+
+  /** Each thread, and each sub-agent in it, has been shown files of its own. */
+  async #toolbox(): Promise<Toolbox> {
+    const [agent, { options }] = [currentAgent(), await this.#given()];
+    // deepagents checks its `permissions` against the path as it is sent, which a link would get around.
+    const own =
+      this.#toolboxes.get(agent) ?? new Toolbox(null, { ...options, tools: TOOLS, follow_links: false });
+    this.#toolboxes.delete(agent);
+    this.#toolboxes.set(agent, own);
+    if (this.#toolboxes.size > MOST_AGENTS)
+      this.#toolboxes.delete(this.#toolboxes.keys().next().value as string);
+    return own;
   }
 
   async read(
@@ -96,8 +125,13 @@ export class WorkspaceBackend {
   }
 
   ls(path: string): Result<{ files: FileInfo[] }> {
-    return this.#look(async (workspace) => {
-      const own = await workspace.listFiles({ path: inside(path), recursive: false, ignored: true });
+    return this.#look(async (workspace, asModel) => {
+      const own = await workspace.listFiles({
+        ...asModel,
+        path: inside(path),
+        recursive: false,
+        ignored: true,
+      });
       const files = [
         ...own.files.map(info),
         ...(own.links ?? []).map((link) => ({ path: `/${link}`, is_dir: false })),
@@ -109,10 +143,10 @@ export class WorkspaceBackend {
 
   /** As in deepagents' own back ends, a pattern is of whole paths from `path`, so `*.py` takes no folder's files. */
   glob(pattern: string, path?: string): Result<{ files: FileInfo[] }> {
-    return this.#look(async (workspace) => {
+    return this.#look(async (workspace, asModel) => {
       const [folder, shape] = [inside(path), globPattern(pattern.replace(/^\.?\//, ""))];
       const glob = pattern.match(/\.\w+$/)?.[0].replace(".", "*.");
-      const { files } = await workspace.listFiles({ path: folder, glob, ignored: true });
+      const { files } = await workspace.listFiles({ ...asModel, path: folder, glob, ignored: true });
       const from = folder === "." ? 0 : folder.length + 1;
       return { files: files.filter((file) => shape.test(file.path.slice(from))).map(info) };
     });
@@ -124,8 +158,14 @@ export class WorkspaceBackend {
     glob?: string | null,
     maxCount?: number | null,
   ): Result<{ matches: { path: string; line: number; text: string }[]; truncated: boolean }> {
-    return this.#look(async (workspace) => {
-      const { matches } = await workspace.searchFiles({ query, path: inside(path), glob, limit: 2 ** 31 });
+    return this.#look(async (workspace, asModel) => {
+      const { matches } = await workspace.searchFiles({
+        ...asModel,
+        query,
+        path: inside(path),
+        glob,
+        limit: 2 ** 31,
+      });
       const places = matches.filter(
         ({ path, line }, at) => path !== matches[at - 1]?.path || line !== matches[at - 1]?.line,
       );
@@ -133,7 +173,7 @@ export class WorkspaceBackend {
       // A match's context is cut where its line is long.
       const lines = new Map<string, string[]>();
       for (const file of new Set(kept.map((place) => place.path)))
-        lines.set(file, (await workspace.readFile({ path: file })).text.split(/\r\n|\r|\n/));
+        lines.set(file, (await workspace.readFile({ ...asModel, path: file })).text.split(/\r\n|\r|\n/));
       return {
         matches: kept.map(({ path, line }) => ({
           path: `/${path}`,
@@ -148,8 +188,8 @@ export class WorkspaceBackend {
   readRaw(
     path: string,
   ): Result<{ data: Record<"content" | "mimeType" | "created_at" | "modified_at", string> }> {
-    return this.#look(async (workspace) => {
-      const { text } = await workspace.readFile({ path: inside(path) });
+    return this.#look(async (workspace, asModel) => {
+      const { text } = await workspace.readFile({ ...asModel, path: inside(path) });
       return { data: { content: text, mimeType: "text/plain", created_at: "", modified_at: "" } };
     });
   }
@@ -184,7 +224,7 @@ export class WorkspaceBackend {
   }
 
   async #workspace(): Promise<Workspace> {
-    return (await this.#toolbox()).workspace as Workspace;
+    return (await this.#given()).workspace as Workspace;
   }
 
   async #change(tool: string, path: string, more: object): Result<{ path: string }> {
@@ -192,9 +232,10 @@ export class WorkspaceBackend {
     return is_error ? { error: `Error: ${text}` } : { path };
   }
 
-  async #look<T>(look: (workspace: Workspace) => Promise<T>): Result<T> {
+  async #look<T>(look: (workspace: Workspace, asModel: object) => Promise<T>): Result<T> {
     try {
-      return { ...(await look(await this.#workspace())), error: undefined };
+      const reach = { allow_secrets: (await this.#given()).options.allow_secrets ?? [], follow_links: false };
+      return { ...(await look(await this.#workspace(), { reach })), error: undefined };
     } catch (thrown) {
       if (thrown instanceof GuardedEditsError) return { error: thrown.message } as Awaited<Result<T>>;
       throw thrown;

@@ -639,6 +639,12 @@ export interface ListChangesRequest {
   before?: number | null;
 }
 
+/** Takes every text of some files out of the history. */
+export interface PurgeHistoryRequest {
+  /** A file or a folder. */
+  path: string;
+}
+
 /** Shows what a change did. */
 export interface DiffChangeRequest {
   /** Its number. */
@@ -1067,6 +1073,14 @@ export interface ChangeEntry {
 export interface ChangeHistory {
   /** The changes, newest first. */
   history: ChangeEntry[];
+}
+
+/** What a purge took out of the history. */
+export interface PurgedHistory {
+  /** Each name under which the history had the files. */
+  paths: string[];
+  /** How many changes had one. */
+  changes: number;
 }
 
 /** What one change did. */

@@ -77,6 +77,10 @@ export interface ToolboxOptions {
   max_characters?: number | null;
   /** What the app tools' offsets count. Default: `"codepoint"`. */
   unit?: Unit | null;
+  /** Globs of the files that the tools may show though they may hold secrets, such as `.env`. */
+  allow_secrets?: readonly string[] | null;
+  /** Whether the tools take a path that leads through a symlink. Default: true. */
+  follow_links?: boolean | null;
 }
 
 /**
@@ -87,6 +91,8 @@ export class Toolbox {
   readonly #tools: NativeTools;
   /** @internal */
   declare readonly workspace: Workspace | undefined;
+  /** @internal */
+  declare readonly options: ToolboxOptions;
 
   /** It has the tools for a store's apps and a workspace's files; without a workspace, the text tools too. */
   constructor(store?: AppStore | null, options?: ToolboxOptions | null) {
@@ -96,7 +102,7 @@ export class Toolbox {
       const apps = store === undefined || store === null ? undefined : handleOf(store);
       return new native.Tools(apps, workspace === undefined ? undefined : filesOf(workspace), encode(rest));
     });
-    Object.defineProperty(this, "workspace", { value: workspace });
+    Object.defineProperties(this, { workspace: { value: workspace }, options: { value: { ...options } } });
   }
 
   /** The tools as that provider's API takes them. Default: `"mcp"`. */

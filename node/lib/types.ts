@@ -66,6 +66,8 @@ export interface WorkspaceOptions {
   read_only?: boolean | null;
   /** Globs of the paths that may be neither read, listed nor written. */
   deny?: readonly string[] | null;
+  /** Write to a file that has a hard link outside the root, and so to that too. */
+  allow_outside_links?: boolean | null;
   /** For each glob, the encoding of its files, where that is not UTF-8. */
   encodings?: Readonly<Record<string, string>> | null;
   /** With `"document"`, the default, a line break that is sent stands for the file's own. */

@@ -18,6 +18,8 @@ import type {
   ListChangesRequest,
   ListFilesRequest,
   MoveFileRequest,
+  PurgedHistory,
+  PurgeHistoryRequest,
   ReadFileRequest,
   RemoveCellRequest,
   SearchFilesRequest,
@@ -168,6 +170,11 @@ export class Workspace {
   /** Shows what one change did, as `git diff` writes it. */
   diffChange(request: DiffChangeRequest): Promise<ChangeDiff> {
     return this.#calls.call("diff_change", request);
+  }
+
+  /** Takes every text of a file, or of all under a folder, out of the history for good. */
+  purgeHistory(request: PurgeHistoryRequest): Promise<PurgedHistory> {
+    return this.#calls.call("purge_history", request);
   }
 
   /** Waits for the calls made so far, and closes the workspace. Later calls reject with `StoreError`. */

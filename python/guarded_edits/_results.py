@@ -594,6 +594,21 @@ class ChangeHistory(Page[ChangeEntry]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class PurgedHistory(Record):
+    """What a purge took out of the history.
+
+    Attributes:
+        paths: Each name under which the history had the files.
+        changes: How many changes had one.
+    """
+
+    paths: Rows[str]
+    changes: int
+
+    _lists = (("paths", None),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class ChangeDiff(_methods.ChangeDiff):
     """What one change did.
 

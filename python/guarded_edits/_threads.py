@@ -1,6 +1,7 @@
 """Threads for awaited calls."""
 
 import asyncio
+import contextvars
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakKeyDictionary
@@ -14,4 +15,6 @@ async def off_the_loop(call: Callable[[], str], writes: bool) -> str:
     loop = asyncio.get_running_loop()
     if writes and loop not in _WRITERS:
         _WRITERS[loop] = ThreadPoolExecutor(16, "guarded-edits")
-    return await loop.run_in_executor(_WRITERS[loop] if writes else None, call)
+    return await loop.run_in_executor(
+        _WRITERS[loop] if writes else None, contextvars.copy_context().run, call
+    )

@@ -30,6 +30,8 @@ class Toolbox:
         actor: Overrides what the model sends, as `on_conflict` does.
         apply_suggestions: The causes whose suggestions are applied at once, such as "whitespace".
         max_characters: The most of a file, a list or a search in one answer.
+        allow_secrets: Globs of the files that the tools may show though they may hold secrets.
+        follow_links: Whether they take a path that leads through a symlink.
         unit: What the app tools' offsets count.
     """
 
@@ -47,6 +49,8 @@ class Toolbox:
         apply_suggestions: Iterable[str] = (),
         max_characters: int = 30_000,
         unit: Unit = "codepoint",
+        allow_secrets: Iterable[str] = (),
+        follow_links: bool = True,
     ) -> None:
         options = {
             name: value
@@ -58,7 +62,7 @@ class Toolbox:
             workspace._files if isinstance(workspace, Workspace) else workspace,
             options,
         )
-        self._workspace = workspace
+        self._workspace, self._options = workspace, options
 
     def definitions(self, format: Format = "mcp") -> list[dict[str, Any]]:
         """Return the tools as that provider's API takes them."""

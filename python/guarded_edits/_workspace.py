@@ -1,6 +1,8 @@
 """The workspace."""
 
+import copy
 import json
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
@@ -11,10 +13,29 @@ from ._edits import LineEndings, OnConflict, PatchFormat, Unit
 from ._errors import GuardedEditsError
 from ._loading import EditLike, GuardedEditLike, Location, arguments_of, decode, spelled
 from ._record import load
-from ._results import ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow
+from ._results import (
+    ChangeDiff,
+    ChangeHistory,
+    ChangeReceipt,
+    FileList,
+    FileMatches,
+    FileWindow,
+    PurgedHistory,
+)
 
 Cell: TypeAlias = str | int
 Opened = TypeVar("Opened", bound="Workspace")
+
+
+def _let_go_of_locks() -> None:
+    """A forked child would keep its parent's locks after that has died. The descriptors stay taken."""
+    for descriptor in _native.inherited_locks():
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), descriptor, inheritable=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_let_go_of_locks)
 
 
 class Workspace:
@@ -30,6 +51,7 @@ class Workspace:
     Args:
         read_only: Refuse every write but a dry run.
         deny: Globs of the paths that may be neither read, listed nor written.
+        allow_outside_links: Write to a file that has a hard link outside the root, and so to that too.
         encodings: For each glob, the encoding of its files, where that is not UTF-8.
         line_endings: With "document", a line break that is sent stands for the file's own.
         syntax: What to do about a change after which a file that parsed no longer does.
@@ -50,6 +72,7 @@ class Workspace:
         *,
         read_only: bool = False,
         deny: Iterable[str] = (),
+        allow_outside_links: bool = False,
         encodings: Mapping[str, str] | None = None,
         line_endings: LineEndings = "document",
         syntax: Literal["warn", "refuse", "off"] = "warn",
@@ -71,11 +94,18 @@ class Workspace:
         return workspace
 
     def _open(self, place: dict[str, object], options: dict[str, Any]) -> None:
+        self._reach: dict[str, object] = {}
         self._checker = Checker(options.pop("check")) if callable(options.get("check")) else None
         options["state_dir"] = spelled(options.get("state_dir"))
         if isinstance(options.get("deny"), set | frozenset):
             options["deny"] = list(options["deny"])
         self._files = _native.Files("files" in place, {**place, "options": options}, self._checker)
+
+    def _for_model(self, **reach: object) -> "Workspace":
+        """The same for reading, kept from what a toolbox with these options is."""
+        narrowed = copy.copy(self)
+        narrowed._reach = {"reach": reach}
+        return narrowed
 
     @property
     def root(self) -> Path | None:
@@ -291,6 +321,10 @@ class Workspace:
         """Return what one change did, as `git diff` writes it."""
         return load(ChangeDiff, self._call("diff_change", locals()))
 
+    def purge_history(self, path: Location) -> PurgedHistory:
+        """Take every text of a file, or of all under a folder, out of the history for good."""
+        return load(PurgedHistory, self._call("purge_history", locals()))
+
     def close(self) -> None:
         """Close the workspace. Calls under way finish, and later ones raise `StoreError`."""
         self._files.close()
@@ -306,7 +340,7 @@ class Workspace:
 
     def _call(self, method: str, arguments: dict[str, Any]) -> Any:
         try:
-            return decode(self._files.call(method, arguments_of(arguments)))[0]
+            return decode(self._files.call(method, arguments_of(arguments) | self._reach))[0]
         except GuardedEditsError as refusal:
             if self._checker and refusal.reason == "check_failed":
                 self._checker.explain(refusal)

@@ -1,17 +1,21 @@
 """A workspace as the back end of deepagents' file tools. Install `guarded-edits[deepagents]`."""
 
+import functools
 import posixpath
 import re
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
 from deepagents.backends import protocol
 from deepagents.backends.utils import compile_grep_include_glob
+from langgraph.config import get_config
 
 from ._adapting import Files, toolbox_of
 from ._errors import GuardedEditsError
 from ._results import FileSummary
+from ._toolbox import Toolbox
 from ._workspace import Workspace
 
 __all__ = ["WorkspaceBackend"]
@@ -21,6 +25,9 @@ _ERRORS = {
     "path_refused": "invalid_path",
     "io_error": "permission_denied",
 }
+_TOOLS = ["read_file", "edit_file", "write_file", "delete_file"]
+# One that is forgotten only has to read again.
+_MOST_AGENTS = 1024
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
@@ -35,9 +42,28 @@ class WorkspaceBackend(protocol.BackendProtocol):
     """
 
     def __init__(self, files: Files) -> None:
-        self._toolbox = toolbox_of(files, "read_file", "edit_file", "write_file", "delete_file")
-        assert self._toolbox._workspace
-        self._workspace: Workspace = self._toolbox._workspace
+        given = toolbox_of(files, *_TOOLS)
+        assert given._workspace
+        self._workspace: Workspace = given._workspace
+        # deepagents checks its `permissions` against the path as it is sent, which a link would get around.
+        options = {**given._options, "follow_links": False, "tools": _TOOLS}
+        self._shown = self._workspace._for_model(allow_secrets=options["allow_secrets"], follow_links=False)
+        self._toolboxes = functools.lru_cache(_MOST_AGENTS)(
+            lambda agent: Toolbox(workspace=given._workspace, **options)
+        )
+        self._lock = threading.Lock()
+
+    @property
+    def _toolbox(self) -> Toolbox:
+        """Each thread, and each sub-agent in it, has been shown files of its own."""
+        try:
+            own = get_config().get("configurable", {})
+        except RuntimeError:
+            own = {}
+        # The last part names this one step.
+        agent = str(own.get("thread_id")), own.get("checkpoint_ns", "").rpartition("|")[0]
+        with self._lock:
+            return self._toolboxes(agent)
 
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> protocol.ReadResult:
         start = max(offset, 0)
@@ -84,7 +110,7 @@ class WorkspaceBackend(protocol.BackendProtocol):
 
     def ls(self, path: str) -> protocol.LsResult:
         try:
-            own = self._workspace.list_files(_inside(path), recursive=False, ignored=True)
+            own = self._shown.list_files(_inside(path), recursive=False, ignored=True)
         except GuardedEditsError as refusal:
             return protocol.LsResult(error=str(refusal))
         entries = [
@@ -97,7 +123,7 @@ class WorkspaceBackend(protocol.BackendProtocol):
     def glob(self, pattern: str, path: str | None = None) -> protocol.GlobResult:
         try:
             is_chosen = _chooser(pattern, path)
-            files = self._workspace.list_files(_inside(path), glob=_by_extension(pattern), ignored=True)
+            files = self._shown.list_files(_inside(path), glob=_by_extension(pattern), ignored=True)
         except (ValueError, GuardedEditsError) as refusal:
             return protocol.GlobResult(error=str(refusal))
         return protocol.GlobResult(matches=[_info(file) for file in files if is_chosen(file.path)])
@@ -107,13 +133,13 @@ class WorkspaceBackend(protocol.BackendProtocol):
     ) -> protocol.GrepResult:
         try:
             is_chosen = _chooser(glob, path) if glob else bool
-            found = self._workspace.search_files(
+            found = self._shown.search_files(
                 pattern, path=_inside(path), glob=_by_extension(glob), limit=sys.maxsize
             )
             places = list({(match.path, match.line): None for match in found if is_chosen(match.path)})
             kept = places[:max_count]
             # A match's context is cut where its line is long.
-            lines = {file: _LINE_BREAK.split(self._workspace.read_file(file).text) for file in dict(kept)}
+            lines = {file: _LINE_BREAK.split(self._shown.read_file(file).text) for file in dict(kept)}
         except (ValueError, GuardedEditsError) as refusal:
             return protocol.GrepResult(error=str(refusal))
         matches = [

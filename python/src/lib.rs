@@ -80,6 +80,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn inherited_locks() -> Vec<i32> {
+        host::inherited_locks()
+    }
+
+    #[pyfunction]
     fn types() -> String {
         host::types()
     }

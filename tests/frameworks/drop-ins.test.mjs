@@ -1,5 +1,8 @@
 // Each adapter in its real framework's loop, with a scripted model.
 import assert from "node:assert/strict";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { test } from "node:test";
 import { anthropic } from "@ai-sdk/anthropic";
 import { openai } from "@ai-sdk/openai";
@@ -248,4 +251,56 @@ test("deepagents lists and searches as its own back end does", () => {
     );
     return { text: "", is_error: false };
   });
+});
+
+function folderWith(t, files) {
+  const root = mkdtempSync(join(tmpdir(), "guarded-edits-"));
+  t.after(() => rmSync(root, { recursive: true }));
+  for (const [path, text] of Object.entries(files)) {
+    mkdirSync(join(root, path, ".."), { recursive: true });
+    writeFileSync(join(root, path), text);
+  }
+  return root;
+}
+
+test("deepagents keeps threads and sub-agents apart", async (t) => {
+  const root = folderWith(t, { a: "old\n" });
+  const write = (content) => ({ name: "write_file", input: { file_path: "/a", content } });
+  const read = { name: "read_file", input: { file_path: "/a" } };
+  const task = { name: "task", input: { description: "Go.", subagent_type: "general-purpose" } };
+  const turns = [
+    read,
+    null,
+    write("other thread"),
+    null,
+    task,
+    write("sub-agent"),
+    null,
+    null,
+    write("reader"),
+    null,
+  ];
+  const model = new ScriptedChat(() =>
+    [turns.shift()].filter(Boolean).map((call) => ({ ...call, id: `${turns.length}` })),
+  );
+  const agent = createDeepAgent({ model, backend: new WorkspaceBackend(root) });
+  for (const [thread_id, wanted] of [
+    ["1", "old\n"],
+    ["2", "old\n"],
+    ["1", "old\n"],
+    ["1", "reader"],
+  ]) {
+    await agent.invoke({ messages: ["Go."] }, { configurable: { thread_id } });
+    assert.equal(readFileSync(join(root, "a"), "utf8"), wanted);
+  }
+});
+
+test("deepagents follows no link and shows no secret", async (t) => {
+  const root = folderWith(t, { "denied/a": "SECRET\n", "own/.env": "SECRET\n" });
+  symlinkSync("denied", join(root, "link"));
+  const backend = new WorkspaceBackend(root);
+  const calls = [backend.read("/link/a"), backend.readRaw("/link/a"), backend.edit("/link/a", "SECRET", "x")];
+  for (const answer of [...calls, backend.ls("/link"), backend.grep("SECRET", "/link")])
+    assert.match((await answer).error, /symlink/);
+  assert.deepEqual((await backend.grep("SECRET", "/own")).matches, []);
 });

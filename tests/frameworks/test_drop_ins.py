@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import lz4.block
 import pytest
 import scripted
 from guarded_edits import Toolbox, Workspace
@@ -23,11 +24,12 @@ def model(tmp_path):
 
 def has_call_ids(root):
     """Whether each change was made under the id that the model gave its call."""
-    headers = [
-        json.loads(path.read_bytes().split(b"\n")[1][16:])
-        for path in (root / ".guarded-edits").glob("*.change")
-    ]
-    return all(header["command"][0].startswith("call_") for header in headers)
+    stored = [path.read_bytes().split(b"\xff")[1] for path in (root / ".guarded-edits").glob("*.change")]
+    bits = ["".join(f"{byte & 0x3F:06b}" for byte in header) for header in stored]
+    packed = [int(own[: len(own) // 8 * 8], 2).to_bytes(len(own) // 8, "big") for own in bits]
+    return all(
+        json.loads(lz4.block.decompress(header)[16:])["command"][0].startswith("call_") for header in packed
+    )
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -307,3 +309,52 @@ def test_deepagents_lists_and_searches_as_its_own_back_end_does(tmp_path):
         own, other = (backend.grep("x", "/", glob, max_count=most) for backend in (ours, theirs))
         assert (own.matches, own.truncated) == (other.matches, other.truncated)
     assert ours.glob("../*").error
+
+
+def calling(*calls):
+    """A model that makes these calls, one in each turn, whichever agent asks."""
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+
+    class Calling(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    def turn(number, call):
+        return (
+            AIMessage("", tool_calls=[dict(name=call[0], args=call[1], id=str(number))]) if call else "done"
+        )
+
+    return Calling(messages=iter(turn(*pair) for pair in enumerate(calls)))
+
+
+def test_deepagents_keeps_threads_and_sub_agents_apart(tmp_path):
+    from deepagents import create_deep_agent
+    from guarded_edits.deepagents import WorkspaceBackend
+
+    def write(text):
+        return "write_file", {"file_path": "/a", "content": text}
+
+    (tmp_path / "a").write_text("old\n")
+    read, task = (
+        ("read_file", {"file_path": "/a"}),
+        ("task", {"description": "Go.", "subagent_type": "general-purpose"}),
+    )
+    model = calling(
+        read, None, write("other thread"), None, task, write("sub-agent"), None, None, write("reader"), None
+    )
+    agent = create_deep_agent(model, backend=WorkspaceBackend(tmp_path))
+    for thread, wanted in [("1", "old\n"), ("2", "old\n"), ("1", "old\n"), ("1", "reader")]:
+        agent.invoke({"messages": ["Go."]}, {"configurable": {"thread_id": thread}})
+        assert (tmp_path / "a").read_text() == wanted
+
+
+def test_deepagents_follows_no_link_and_shows_no_secret(tmp_path):
+    from guarded_edits.deepagents import WorkspaceBackend
+
+    put(tmp_path, {"denied/a": "SECRET\n", "link": {"symlink": "denied"}, "own/.env": "SECRET\n"})
+    backend = WorkspaceBackend(tmp_path)
+    answers = [backend.read("/link/a"), backend.edit("/link/a", "SECRET", "x"), backend.ls("/link")]
+    assert all("symlink" in answer.error for answer in [*answers, backend.grep("SECRET", "/link")])
+    assert backend.grep("SECRET", "/own").matches == []
+    assert "allow_secrets" in backend.read("/own/.env").error

@@ -113,3 +113,10 @@ test("a change that stops a file from parsing is warned of, or refused", async (
     reason: "check_failed",
   });
 });
+
+test("a file is purged from the history", async () => {
+  const workspace = Workspace.inMemory({ ".env": "sk-1" });
+  await workspace.deleteFile({ path: ".env" });
+  assert.deepEqual(await workspace.purgeHistory({ path: ".env" }), { paths: [".env"], changes: 1 });
+  assert.equal((await workspace.diffChange({ change: 1 })).diff, "");
+});
