@@ -272,3 +272,10 @@ def test_a_patch_is_parsed_without_any_file():
     )
     refusal("invalid_patch", parse_patch, patch, format="unified")
     refusal("invalid_input", parse_patch, patch, format="git")
+
+
+def test_a_suggestion_stays_set_off_from_the_prose_after_it():
+    workspace = Workspace.in_memory({"a": "\tx = 1\n"})
+    patch = "--- a/a\n+++ b/a\n@@\n-    x = 1\n+    x = 2\n\nThat is all\n"
+    workspace.apply_patch(refusal("no_match", workspace.apply_patch, patch).patch)
+    assert workspace.files() == {"a": "\tx = 2\n"}

@@ -127,7 +127,7 @@ impl Parser<'_> {
         let by_counts = counted.and_then(|(_, counts)| self.counted_end(counts, is_exact));
         let is_body = |&at: &usize| self.is_signed(at) && !self.is_next_file(at);
         let end = by_counts.unwrap_or_else(|| (body..).find(|at| !is_body(at)).unwrap_or(body));
-        let mut hunk = PatchHunk { source: self.lines.span(start..end), ..PatchHunk::under(header) };
+        let mut hunk = PatchHunk::under(header);
         for line in &self.lines.all[body..end] {
             if hunk.push_signed(line).is_none() {
                 hunk.end_without_newline();
@@ -144,6 +144,8 @@ impl Parser<'_> {
         if by_counts.is_some() {
             hunk.loose_lines = 0;
         }
+        // A suggestion takes the hunk's place, and must be set off from what follows as that is.
+        hunk.source = self.lines.span(start..end - hunk.loose_lines);
         if !self.lines.is_mail() {
             let is_short = counted.is_some_and(|(_, [_, new])| {
                 by_counts.is_none() && hunk.new.lines().count() < new + hunk.loose_lines
