@@ -74,10 +74,11 @@ impl Verdict {
                 more.lines().filter(|line| !is_shown(line)).map(|line| format!("\n{line}")).collect();
             let is_new = !self.lines.contains(&format!("\n{}\t", line_and_column(text, span.start).line));
             if is_new && self.lines.len() + more.len() <= MOST_SHOWN {
-                self.lines.extend([
-                    if self.lines.is_empty() || self.lines.ends_with('…') { "" } else { "\n…" },
-                    &more,
-                ]);
+                let number = |line: Option<&str>| line?.split_once('\t')?.0.parse::<usize>().ok();
+                let follows = number(self.lines.lines().next_back()).map(|last| last + 1)
+                    == number(more.lines().nth(1));
+                let has_gap = !(self.lines.is_empty() || self.lines.ends_with('…') || follows);
+                self.lines.extend([if has_gap { "\n…" } else { "" }, &more]);
             }
         }
     }
