@@ -132,6 +132,7 @@ def test_format_2_opens_whole(tmp_path):
     """Change 1 is `OPERATIONS`, 2 writes `LONG`, 3 and 4 edit it, and 5 is a move that was killed halfway."""
     root = fill(tmp_path, {"a.txt": "\ufeff1\r\ntwo\r\n", "d/new.txt": "🐙\n", "é.txt": "new"})
     shutil.copytree(FIXTURE.with_name("workspace-2"), root / STATE)
+    (root / STATE / "set-aside").rename(root / STATE / f"{STATE}-75bbe8618324422bb2d91741fd64d023-0.old")
     workspace = Workspace(root)
     assert texts(workspace)["moved"] == LONG.replace("line 7\n", "seven\n").replace("line 9\n", "nine\n")
     assert "-line 7\n+seven" in workspace.diff_change(3).diff

@@ -83,7 +83,7 @@ impl Disk {
                 .map_err(|error| Failure::io("", error))
         } else {
             recovery::migrate(state, &mut view.index, &view.old).map_err(|error| self.state_failed(error))?;
-            recovery::settle(self, state, &view, change).map(|made| {
+            recovery::settle(&self.root, self.aside_in(), state, &view, change).map(|made| {
                 made.into_iter().for_each(|(header, size)| view.index.push(&header, size));
                 state.save_index(&mut view.index, self.bounds)
             })
@@ -106,9 +106,8 @@ impl Disk {
     }
 
     /// Files wait in the state folder if that is under the root, where git neither cleans nor stashes them.
-    pub(super) fn steps(&self, record: &Record) -> Steps {
-        let inside = self.location.path.strip_prefix(&self.root.path).ok().and_then(Path::to_str);
-        Steps { aside_in: inside.map(|path| path.replace(MAIN_SEPARATOR, "/")), ..record.steps() }
+    fn aside_in(&self) -> Option<String> {
+        Some(self.location.path.strip_prefix(&self.root.path).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
     }
 
     fn relative(&self, path: &Path) -> PathBuf {
@@ -296,7 +295,7 @@ impl View<'_> {
         record: &Record,
         (header, stored): (Header, Vec<u8>),
     ) -> Result<()> {
-        let (disk, steps) = (self.disk, self.disk.steps(record));
+        let (disk, steps) = (self.disk, Steps { aside_in: self.disk.aside_in(), ..record.steps() });
         let folders = [state.folder()].into_iter().chain(above).filter(|_| disk.flushes);
         let folders = folders.filter_map(|folder| platform::folder_to_flush(folder).transpose());
         let folders = folders.collect::<io::Result<_>>().map_err(|error| disk.state_failed(error))?;

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::backend::{Log, Met, Next};
+use super::hard_links::DeniedFiles;
 use super::log::Outline;
-use super::paths::{DeniedFiles, Form, Last, Resolved};
+use super::paths::{Form, Last, Resolved};
 use super::policy::Use;
 use super::record::{Contents, FileHeader, Header, Record, Side};
 use super::refusals::{self, about};

@@ -34,6 +34,7 @@ mod edit;
 mod gather;
 mod globs;
 mod handle;
+mod hard_links;
 mod ignores;
 mod index;
 mod joins;

@@ -1,22 +1,22 @@
 //! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
 //! here, one name at a time, so that every name on the way is checked.
 
-use std::collections::HashMap;
 use std::io;
 use std::path::{Component, Path};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::backend::{Met, Next};
 use super::globs;
+use super::hard_links::DeniedFiles;
 use super::ignores::Ignores;
 use super::policy::{Use, unlikely_name};
 use super::refusals::{self, about, refused};
 use super::rules::Rules;
 use crate::fs::names::windows_flaw;
-use crate::fs::tree::{Identity, Node, Snapshot, join, split};
+use crate::fs::tree::{Node, Snapshot, join, split};
 use crate::text::quote::{cut, quote, quote_path};
 use crate::{Error, Reason, Result};
 
@@ -318,34 +318,6 @@ impl Rules {
     /// Whether a model's tools may not show a file.
     pub(super) fn is_secret(&self, path: &str, bytes: &[u8]) -> bool {
         self.reach.as_ref().is_some_and(|reach| reach.hides(path, bytes))
-    }
-
-    /// The chosen files that have other names, each with how many of its names were chosen.
-    pub(super) fn hard_links(&self, is_chosen: impl Fn(&str) -> bool + Sync) -> HashMap<Identity, u64> {
-        let found = Mutex::new(HashMap::new());
-        self.backend.walk("", &|path, met| {
-            if let Some(Ok((_, Some(identity)))) =
-                (met == Met::File && is_chosen(path)).then(|| self.backend.measure(path))
-            {
-                *found.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_default() += 1;
-            }
-            Next::Go
-        });
-        found.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// The denied files that have other names. They are looked for only once such a name turns up.
-#[derive(Default)]
-pub(super) struct DeniedFiles(OnceLock<HashMap<Identity, u64>>);
-
-impl DeniedFiles {
-    pub(super) fn include(&self, rules: &Rules, shared: Option<Identity>) -> bool {
-        let find = || rules.hard_links(|path| rules.policy.denies(path, false) || rules.is_secret(path, b""));
-        shared.is_some_and(|identity| {
-            (rules.policy.denies_any() || rules.reach.is_some())
-                && self.0.get_or_init(find).contains_key(&identity)
-        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads a file, and the history.
 
+use super::hard_links::DeniedFiles;
 use super::notebook::Notebook;
-use super::paths::DeniedFiles;
 use super::policy::Use;
 use super::queries::{ListChanges, ReadFile};
 use super::record::{FileHeader, Header};

@@ -4,7 +4,6 @@ use std::io::{self, ErrorKind};
 
 use super::armor::damaged;
 use super::backend::Log;
-use super::disk::Disk;
 use super::index::Index;
 use super::policy::is_plain;
 use super::record::{Header, Record};
@@ -12,8 +11,8 @@ use super::state::State;
 use super::stored::{FORMAT, rewritten};
 use crate::fs::commit::Commit;
 use crate::fs::journal::{Journal, phase};
-use crate::fs::root::if_present;
-use crate::fs::steps::{Failure, is_token};
+use crate::fs::root::{Root, if_present};
+use crate::fs::steps::{Failure, Steps, is_token};
 
 /// The history of a state folder.
 #[derive(Default)]
@@ -75,7 +74,8 @@ pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Resu
 
 /// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
 pub(super) fn settle(
-    disk: &Disk,
+    root: &Root,
+    aside_in: Option<String>,
     state: &State,
     log: &dyn Log,
     change: u64,
@@ -110,7 +110,9 @@ pub(super) fn settle(
     };
     let (record, file) = (Record { header, contents }, source.into_inner());
     let size = file.metadata().map_err(of_journal)?.len();
-    match Commit::new(&disk.root, &disk.steps(&record), Journal::new(Some(file), marks), true).recover()? {
+    match Commit::new(root, &Steps { aside_in, ..record.steps() }, Journal::new(Some(file), marks), true)
+        .recover()?
+    {
         true => Ok(Some((record.header, size))),
         false => state.remove(change).map(|()| None).map_err(of_journal),
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::cells::as_shown;
 use super::gather::{Found, Gathered, Walk};
-use super::paths::DeniedFiles;
+use super::hard_links::DeniedFiles;
 use super::queries::{ListFiles, SearchFiles};
 use super::results::{FileList, FileMatch, FileMatches, FileSummary};
 use super::rules::Rules;

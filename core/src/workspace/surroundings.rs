@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use super::backend::{Met, Next};
 use super::draft::{Draft, Entry};
+use super::hard_links::DeniedFiles;
 use super::ignores::Ignores;
 use super::options::Syntax;
-use super::paths::DeniedFiles;
 use super::rules::Rules;
 use crate::change::endings::with_lf;
 use crate::diagnose::{Earlier, LOOK_BACK, Surroundings, Writer};

@@ -7,22 +7,11 @@ use foldhash::HashMap;
 
 use super::blocks::{Blocks, Layout};
 use super::document::{Document, Starts, is_like};
-use super::rules::HunkRules;
+use super::rules::{HunkRules, Numbers};
 use crate::dialect::{PatchFormat, PatchHunk, Sign};
 
 /// Headings for each of which all lines may be searched.
 const MOST_SOUGHT: usize = 64;
-
-/// How far a hunk's line number can be trusted.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Numbers {
-    /// Git wrote it for this very text.
-    Certain,
-    /// Until something in the patch speaks against it.
-    Likely,
-    /// It counts another text, so it chooses nothing.
-    Stale,
-}
 
 /// Why a hunk has no one place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +29,9 @@ pub(super) enum Lost {
     /// The file has the lines that its header counts, and it does not.
     CutOff,
 }
+
+/// The hunks that have no place, by their index.
+pub(super) type Misses = Vec<(usize, Lost)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rule {
@@ -91,8 +83,14 @@ pub(super) struct Chooser<'a> {
     known: RefCell<HashMap<[usize; 2], [Starts; 3]>>,
 }
 
+impl HunkRules<'_> {
+    pub(super) fn chooser<'a>(&self, document: &'a Document<'a>, hunks: &'a [PatchHunk]) -> Chooser<'a> {
+        Chooser::new(document, hunks, self)
+    }
+}
+
 impl<'a> Chooser<'a> {
-    pub(super) fn new(document: &'a Document<'a>, hunks: &'a [PatchHunk], rules: &HunkRules<'_>) -> Self {
+    fn new(document: &'a Document<'a>, hunks: &'a [PatchHunk], rules: &HunkRules<'_>) -> Self {
         let HunkRules { format, layout, numbers, is_as_seen, .. } = *rules;
         let (matches, named, blocks, known) = Default::default();
         let mut chooser =

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::choices::{Anchor, Choice, Chooser, Lost, Rule};
+use super::choices::{Anchor, Choice, Chooser, Lost, Misses, Rule};
 use super::document::{is_like, starts_with_words};
-use super::order::Misses;
 use crate::dialect::{Line, PatchFormat, PatchHunk, Sign};
 
 /// Lines that are searched on one side of a point.

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::choices::{Chooser, Lost, Numbers, Rule};
-use super::order::Misses;
-use super::rules::HunkRules;
+use super::choices::{Chooser, Lost, Misses, Rule};
+use super::rules::{HunkRules, Numbers};
 use crate::change::endings::with_lf;
 use crate::diagnose::{Doubt, Fact, Searches};
 use crate::dialect::{PatchFormat, PatchHunk};

@@ -13,8 +13,7 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 
 pub(crate) use blocks::Layout;
-pub(crate) use choices::Numbers;
-pub(crate) use rules::HunkRules;
+pub(crate) use rules::{HunkRules, Numbers};
 
 use self::choices::{Chooser, Lost};
 use self::document::Document;

@@ -2,12 +2,9 @@
 
 use std::ops::Range;
 
-use super::choices::{Choice, Chooser, Lost, Rule};
+use super::choices::{Choice, Chooser, Lost, Misses, Rule};
 use super::copies;
 use crate::dialect::{Line, PatchFormat, PatchHunk, Sign};
-
-/// The hunks that have no place, by their index.
-pub(super) type Misses = Vec<(usize, Lost)>;
 
 /// A hunk's index, and the lines at which it may start.
 type Found = (usize, Choice);

@@ -1,11 +1,20 @@
 //! What is known of a file's hunks beyond their own lines.
 
 use super::blocks::Layout;
-use super::choices::{Chooser, Numbers};
-use super::document::Document;
 use crate::LineEndings;
-use crate::dialect::{PatchFormat, PatchHunk};
+use crate::dialect::PatchFormat;
 use crate::plan::refuse::Source;
+
+/// How far a hunk's line number can be trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    /// Git wrote it for this very text.
+    Certain,
+    /// Until something in the patch speaks against it.
+    Likely,
+    /// It counts another text, so it chooses nothing.
+    Stale,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct HunkRules<'a> {
@@ -18,10 +27,4 @@ pub(crate) struct HunkRules<'a> {
     /// Another text that the hunks may have been written for. They must then mean the same lines in both.
     pub(crate) earlier: Option<&'a str>,
     pub(crate) source: &'a Source<'a>,
-}
-
-impl HunkRules<'_> {
-    pub(super) fn chooser<'a>(&self, document: &'a Document<'a>, hunks: &'a [PatchHunk]) -> Chooser<'a> {
-        Chooser::new(document, hunks, self)
-    }
 }
