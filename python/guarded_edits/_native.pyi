@@ -21,6 +21,7 @@ __all__ = [
     "edit_schema",
     "edit_text",
     "edits_between",
+    "inherited_locks",
     "parse_edits",
     "read_text",
     "restore_result",
