@@ -31,23 +31,23 @@
 mod change;
 mod clock;
 mod diagnose;
-mod dialect;
 mod edit;
 mod error;
 #[cfg(feature = "workspace")]
 mod fs;
 #[cfg(feature = "workspace")]
+mod idempotency;
+#[cfg(feature = "workspace")]
 #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "a workspace only reads notebooks"))]
 mod json;
 pub mod limits;
+mod messages;
+mod patch;
 mod plan;
 mod read;
 #[cfg(feature = "workspace")]
 mod syntax;
 mod text;
-mod wording;
-#[cfg(feature = "workspace")]
-mod writes;
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -71,9 +71,9 @@ pub use change::result::EditResult;
 pub use change::unified::DiffOptions;
 #[cfg(feature = "cli")]
 pub use cli::run_command;
-pub use dialect::{PatchAction, PatchFormat, PatchHunk, PatchOperation, PatchOptions, parse_patch};
 pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
+pub use patch::{PatchAction, PatchFormat, PatchHunk, PatchOperation, PatchOptions, parse_patch};
 pub use plan::{
     EditOptions, EditTextOptions, GuardOptions, GuardedSplices, LspOptions, LspPosition, LspRange,
     LspTextEdit, Overlaps, SpliceOptions, TextSplice, apply_guarded_text_edits, edit_text, edit_text_with,

@@ -1,6 +1,6 @@
 //! Shortens a unified diff for reading. The result is no longer a patch.
 
-use super::between::by_lines;
+use super::text_diff::by_lines;
 use super::unified::unified;
 use crate::DiffOptions;
 use crate::text::offsets::floor_boundary;

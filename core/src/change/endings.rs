@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::sequence::{gaps, hunks};
+use super::token_diff::{gaps, hunks};
 
 /// How the line breaks of a STRING edit are read: as they are sent, or as standing for the
 /// document's own LF or CRLF.

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::between::between;
 use super::context::guarded_edits;
 use super::endings::with_lf;
 use super::splices::Change;
+use super::text_diff::between;
 use crate::Unit;
 
 /// Changes that each turn `after` into `before`, in the order to try them. `named` undoes the spans

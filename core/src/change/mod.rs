@@ -1,20 +1,20 @@
 //! What every edit becomes: a [`Change`], and all that is done with one.
 
 pub(crate) mod abridge;
-pub(crate) mod between;
 mod blocks;
 mod compose;
 pub(crate) mod context;
 pub(crate) mod endings;
-mod identity;
 #[cfg(feature = "workspace")]
 pub(crate) mod inverses;
-#[cfg(test)]
-mod laws;
 pub(crate) mod rebase;
 pub(crate) mod result;
-pub(crate) mod sequence;
+mod same_span;
 mod splices;
+#[cfg(test)]
+mod tests;
+pub(crate) mod text_diff;
+pub(crate) mod token_diff;
 pub(crate) mod unified;
 
 #[cfg(feature = "host")]

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::between::{anchored_hunks, word_hunks};
-use super::identity::Guess;
-use super::sequence::Hunk;
+use super::same_span::Guess;
 use super::splices::Change;
+use super::text_diff::{anchored_hunks, word_hunks};
+use super::token_diff::Hunk;
 
 /// One later write, as the spans that it replaced.
 pub(crate) struct Step<'a> {

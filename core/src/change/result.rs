@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::ser::SerializeStruct;
 
-use super::between::between;
 use super::context::guarded_edits;
 use super::splices::{AppliedEdit, Change};
+use super::text_diff::between;
 use super::unified::{DiffOptions, unified};
 use crate::text::Text;
 use crate::text::offsets::{Offset, size};

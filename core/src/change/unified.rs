@@ -6,9 +6,9 @@ use std::path::{Component, Path};
 use memchr::{memchr, memchr_iter, memrchr};
 use serde::Deserialize;
 
-use super::between::line_hunks;
-use super::sequence::lines;
 use super::splices::Change;
+use super::text_diff::line_hunks;
+use super::token_diff::lines;
 
 /// How to write a diff.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]

@@ -133,7 +133,7 @@ pub(super) enum Command {
         #[arg(long, value_name = "COUNT", group = "what")]
         keep: Option<u64>,
         /// Remove only what is older than an age, such as 30d, or a date, such as 2026-01-31
-        #[arg(long, value_name = "WHEN", group = "what", value_parser = crate::store::moment::parse)]
+        #[arg(long, value_name = "WHEN", group = "what", value_parser = crate::store::maintenance::cutoff::parse)]
         older_than: Option<SystemTime>,
         #[command(flatten)]
         store: Store,

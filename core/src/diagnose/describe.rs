@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::finding::{Difference, Fact};
 use super::locate::Fit;
 use crate::Cause;
-use crate::change::sequence::{text_hunks, words};
+use crate::change::token_diff::{text_hunks, words};
 use crate::text::lines::{line_and_column, line_around};
 use crate::text::offsets::floor_boundary;
 use crate::text::quote::{is_invisible, quote, quote_within};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::past::Writer;
+use super::locate::history::Writer;
 use crate::text::Text;
 use crate::text::hash::span_hash;
 use crate::text::lines::{LineCursor, Place};

@@ -5,41 +5,21 @@
 //! that was meant, [`align`] it with the old text, and [`merge`] the caller's change into it.
 //! Added text is respelled only as far as the kept text proves how, and two readings give no edit.
 
-mod align;
-mod atom;
 mod describe;
-mod distance;
-mod edges;
-mod escapes;
 mod excerpt;
 mod finding;
-mod fold;
-mod guarded;
-mod hazards;
-mod indent;
-mod intended;
 mod locate;
 mod merge;
-mod nearest;
-mod past;
-mod range;
-mod reading;
-mod remnant;
-mod resemblance;
-mod spans;
-mod spellings;
-mod strings;
-mod style;
-mod token;
-mod trace;
+mod miss;
+mod normalize;
 mod verdict;
 
 pub(crate) use finding::{Difference, Doubt, Fact, Finding};
-pub(crate) use past::Writer;
+pub(crate) use locate::history::Writer;
 #[cfg(feature = "workspace")]
-pub(crate) use past::{Earlier, LOOK_BACK};
-pub(crate) use range::History;
+pub(crate) use locate::history::{Earlier, LOOK_BACK};
+pub(crate) use miss::range::History;
 #[cfg(feature = "store")]
-pub(crate) use range::TracedSpan;
-pub(crate) use spans::spans;
-pub(crate) use strings::{Searches, Surroundings};
+pub(crate) use miss::range::TracedSpan;
+pub(crate) use miss::span_edit::spans;
+pub(crate) use miss::string_edit::{Searches, Surroundings};

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use super::describe;
-use super::edges::takes_part_for_line;
 use super::excerpt::{CONTEXT, LINE_BYTES, excerpt};
 use super::finding::{Doubt, Fact, Finding, keep};
-use super::fold::Folded;
+use super::locate::already_applied::{Trace, is_framed_alike};
+use super::locate::false_match::{is_same_place, repeats_line};
+use super::locate::partial_match::Remnant;
+use super::locate::whitespace::takes_part_for_line;
 use super::locate::{Fit, Hints, locate};
 use super::merge::merge;
-use super::remnant::Remnant;
-use super::resemblance::{is_same_place, repeats_line};
-use super::trace::{Trace, is_framed_alike};
+use super::normalize::fold::Folded;
 use crate::text::lines::{line_and_column, line_around};
 use crate::text::offsets::floor_boundary;
 use crate::text::search::common_prefix;

@@ -14,7 +14,7 @@ use super::flush::{self, Unflushed};
 use super::journal::{Journal, phase, way};
 use super::parallel;
 use super::root::Root;
-use super::sites::{Holds, Site, Sites};
+use super::staging::{Holds, Site, Sites};
 use super::steps::{At, Failure, FileStep, Outcome, Steps};
 
 /// Files that are worth starting a thread for.

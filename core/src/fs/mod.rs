@@ -9,6 +9,9 @@ mod flush;
 pub(crate) mod journal;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lock;
+#[cfg(feature = "store")]
+#[cfg(not(target_family = "wasm"))]
+mod locked_file;
 pub(crate) mod names;
 #[cfg(not(target_family = "wasm"))]
 mod parallel;
@@ -16,13 +19,10 @@ mod parallel;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]
 pub(crate) mod platform;
-#[cfg(feature = "store")]
-#[cfg(not(target_family = "wasm"))]
-mod rewrite;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod root;
 #[cfg(not(target_family = "wasm"))]
-mod sites;
+mod staging;
 pub(crate) mod steps;
 pub(crate) mod tree;
 
@@ -32,4 +32,4 @@ pub(crate) use bounded::{decode, read_bounded, read_bytes};
 pub(crate) use bounded::{io_error, named, read_text};
 #[cfg(feature = "store")]
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use rewrite::LockedFile;
+pub(crate) use locked_file::LockedFile;

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use crate::change::Change;
-use crate::change::between::between;
 use crate::change::context;
+use crate::change::text_diff::between;
 use crate::change::unified::unified;
 use crate::input::Mode::Strict;
 use crate::input::{self, Edits, Value, With, read, read_guarded};

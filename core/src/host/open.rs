@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::idempotency::{Durability, TIMEOUT};
 use crate::input::Mode::Strict;
 use crate::input::{Value, read};
 use crate::store::{AppStore, StoreOptions};
 use crate::workspace::{Check, Syntax, Workspace, WorkspaceOptions};
-use crate::writes::{Durability, TIMEOUT};
 use crate::{Error, LineEndings, Result};
 
 fn timeout(seconds: Option<f64>) -> Result<Duration> {

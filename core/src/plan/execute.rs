@@ -1,6 +1,6 @@
 //! The executor. It turns intents into a change, or halts at a miss; it explains nothing.
 
-use super::draft::Draft;
+use super::buffer::Draft;
 use super::spans;
 use crate::change::Change;
 use crate::edit::intent::{Intents, Miss, SearchIntent};

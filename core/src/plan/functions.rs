@@ -5,10 +5,10 @@ use std::mem::discriminant;
 use serde::Deserialize;
 
 use super::execute::{Halt, Rules, execute};
-use super::refuse::{Source, refuse};
+use super::explain::{Source, refuse};
 use crate::change::Change;
-use crate::change::between::between;
 use crate::change::context::guarded_edits;
+use crate::change::text_diff::between;
 use crate::edit::intent::{Intents, Miss};
 use crate::error::MAX_PROBLEMS;
 use crate::text::quote::quote;

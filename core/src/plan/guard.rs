@@ -9,9 +9,9 @@ use crate::change::Change;
 use crate::change::context::guarded_edits;
 use crate::diagnose::Fact;
 use crate::error::MAX_PROBLEMS;
+use crate::messages::{Terms, sentence};
 use crate::text::Text;
 use crate::text::offsets::Offset;
-use crate::wording::{Terms, sentence};
 use crate::{Error, Problem, Reason, Result, TextEdit, Unit, limits};
 
 /// Replaces `start..end` of a text, with nothing to show that it is the right text.

@@ -1,19 +1,21 @@
 //! The one route of an edit: its intent becomes a splice, or a miss that is explained and worded.
 
-mod breaks;
-mod draft;
+mod buffer;
+mod crlf;
 mod execute;
+pub(crate) mod explain;
 mod functions;
 mod guard;
-mod lsp;
 #[cfg(feature = "workspace")]
-mod patch;
+mod hunks;
+mod lsp;
 mod rebase;
-mod refuse;
 mod spans;
 
 #[cfg(feature = "workspace")]
 pub(crate) use execute::{Rules, execute};
+#[cfg(feature = "workspace")]
+pub(crate) use explain::{Source, refuse};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
 pub use functions::{
@@ -26,12 +28,10 @@ pub(crate) use functions::{check_any_edits, check_sha256};
 pub use functions::{plan_edits, plan_guarded};
 pub use guard::{GuardedSplices, Overlaps, SpliceOptions, TextSplice, guard_edits};
 #[cfg(feature = "workspace")]
+pub(crate) use hunks::{HunkRules, Layout, Numbers, plan_hunks};
+#[cfg(feature = "workspace")]
 pub(crate) use lsp::plan_lsp;
 pub use lsp::{LspOptions, LspPosition, LspRange, LspTextEdit, edits_from_lsp};
-#[cfg(feature = "workspace")]
-pub(crate) use patch::{HunkRules, Layout, Numbers, plan_hunks};
 pub use rebase::rebase_edits;
 #[cfg(feature = "workspace")]
 pub(crate) use rebase::{over_one_save, rebase};
-#[cfg(feature = "workspace")]
-pub(crate) use refuse::{Source, refuse};

@@ -4,8 +4,8 @@
 use std::fmt::Display;
 
 use super::execute::{Halt, Rules, execute};
+use super::explain::{Source, refuse};
 use super::functions::{EditOptions, check_any_edits};
-use super::refuse::{Source, refuse};
 use super::spans;
 use crate::change::Change;
 use crate::change::abridge::short_diff;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::Slot;
-use super::state::{State, TEXTS};
-use crate::change::between::by_lines;
+use super::history::state::{State, TEXTS};
+use crate::change::text_diff::by_lines;
 use crate::change::unified::unified;
 use crate::fs::names::windows_flaw;
 use crate::{DiffOptions, json};

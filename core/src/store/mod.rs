@@ -13,47 +13,33 @@
 //! ```
 
 pub(crate) mod backend;
-mod cache;
-#[cfg(not(target_family = "wasm"))]
-mod copy;
 mod diff;
-mod edit;
-mod entry;
-#[cfg(not(target_family = "wasm"))]
-mod folder;
-mod forget;
 mod history;
-mod log;
+pub(crate) mod maintenance;
 mod manifest;
-pub(crate) mod moment;
 mod options;
 mod read;
-mod rebase;
 mod refusals;
 mod requests;
 mod results;
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) mod sandbox;
-mod save;
-mod state;
-mod undo;
-mod verify;
 mod write;
 
 use std::fmt;
 use std::sync::Arc;
 
 #[cfg(not(target_family = "wasm"))]
-pub use folder::FolderOptions;
+pub use maintenance::folder::FolderOptions;
 pub use manifest::Manifest;
 pub use options::StoreOptions;
 pub use requests::*;
 pub use results::*;
 
 use self::backend::{Cancel, IfAbsent, Location, Pool};
-use self::cache::Cache;
-pub use crate::writes::{Durability, OnConflict};
+pub use crate::idempotency::{Durability, OnConflict};
 use crate::{Result, Unit};
+use history::cache::Cache;
 
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::writes::{Durability, TIMEOUT};
+use crate::idempotency::{Durability, TIMEOUT};
 
 /// How to open a store.
 #[derive(Clone, Debug, PartialEq, Eq)]

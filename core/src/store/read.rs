@@ -1,10 +1,10 @@
 //! The store's methods that change nothing.
 
 use super::diff::slot_diff;
-use super::entry::Entry;
+use super::history::entry::Entry;
+use super::history::log::{self, LAST_VERSION};
+use super::history::state::State;
 use super::history::{Timeline, steadily};
-use super::log::{self, LAST_VERSION};
-use super::state::State;
 use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
     DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, refusals,

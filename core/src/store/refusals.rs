@@ -136,7 +136,7 @@ pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, dif
 }
 
 pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Error {
-    at_version(crate::writes::command_reused(command_id, format_args!("version {version}")), latest)
+    at_version(crate::idempotency::command_reused(command_id, format_args!("version {version}")), latest)
 }
 
 pub(super) fn damaged(name: &str, version: u64) -> Error {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Manifest;
-use crate::writes::OnConflict;
+use crate::idempotency::OnConflict;
 use crate::{Edit, LineEndings};
 
 /// A part of an app: its HTML source, its manifest or its Markdown instructions.
@@ -262,7 +262,7 @@ pub struct PruneHistory {
     /// How many of the latest versions to keep.
     pub keep: Option<u64>,
     /// An age, in seconds or such as "30d", or an ISO 8601 date or time. Only what is older goes.
-    #[serde(default, deserialize_with = "super::moment::read")]
+    #[serde(default, deserialize_with = "super::maintenance::cutoff::read")]
     #[cfg_attr(feature = "tools", schemars(with = "Option<String>"))]
     pub older_than: Option<std::time::SystemTime>,
 }

@@ -2,7 +2,7 @@
 
 use super::html::{may_touch_script, scripts};
 use super::language::{Fault, Language};
-use crate::change::sequence::{Hunk, hunks, place};
+use crate::change::token_diff::{Hunk, hunks, place};
 use crate::json::with_finite_numbers;
 use crate::text::lines::line_and_column;
 use crate::text::offsets::floor_boundary;

@@ -2,13 +2,11 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
-use super::operation::{Access, Family, Handler, Operation, Tool, handler};
-use super::said::Changed;
-use super::show::Shown;
-use super::{
-    editor_tools as editor, file_tools as files, patch_tool, store_tools as stored, text_tools as text,
-    workspace_methods as methods,
-};
+use super::files::{anthropic as editor, apply_patch, methods};
+use super::handler::{Access, Family, Handler, Operation, Tool, handler};
+use super::reply::read::Shown;
+use super::reply::write::Changed;
+use super::{apps as stored, files, text};
 use crate::input::{self, Mode, With};
 use crate::store::LoadApp;
 use crate::workspace::{FileList, FileMatches};
@@ -38,7 +36,7 @@ macro_rules! on_file {
     };
 }
 
-/// A tool that gives its own [`Output`](super::operation::Output), whose data is a `$result`.
+/// A tool that gives its own [`Output`](super::handler::Output), whose data is a `$result`.
 macro_rules! speaking {
     ($family:ident, $description:expr, $request:expr, $read:expr, $function:path, $result:ty) => {
         Some(Tool {
@@ -290,17 +288,17 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     #[cfg(not(target_family = "wasm"))]
     method("load_app", Access::Read, on_store!(load_app)),
     #[cfg(not(target_family = "wasm"))]
-    method("export_apps", Access::Read, handler!(super::store_methods::export_apps)),
+    method("export_apps", Access::Read, handler!(super::apps::methods::export_apps)),
     #[cfg(not(target_family = "wasm"))]
-    method("import_apps", Access::Write, handler!(super::store_methods::import_apps)),
+    method("import_apps", Access::Write, handler!(super::apps::methods::import_apps)),
     #[cfg(not(target_family = "wasm"))]
     method("prune_history", Access::Write, on_store!(prune_history)),
     #[cfg(not(target_family = "wasm"))]
     method("purge_app", Access::Write, on_store!(purge_app)),
     #[cfg(not(target_family = "wasm"))]
-    method("backup", Access::Read, handler!(super::store_methods::backup)),
+    method("backup", Access::Read, handler!(super::apps::methods::backup)),
     #[cfg(not(target_family = "wasm"))]
-    method("verify", Access::Read, handler!(super::store_methods::verify)),
+    method("verify", Access::Read, handler!(super::apps::methods::verify)),
     Operation {
         name: "read_file",
         access: Access::Read,
@@ -401,8 +399,8 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             "Change files by a patch, all or none. Format:\n*** Begin Patch\n*** Update File: path\n@@ first line of \
                 its function\n kept line\n-removed\n+added\n*** Add File: path\n+line\n*** Delete File: path\n*** End Patch\nGive three kept lines \
                 around each change. A unified diff works too.",
-            |generator| requiring::<patch_tool::Call>(generator, "patch"),
-            patch_tool::apply_patch
+            |generator| requiring::<apply_patch::Call>(generator, "patch"),
+            apply_patch::apply_patch
         ),
     },
     of_anthropic!("str_replace_based_edit_tool", EDITOR, &[], editor::editor),

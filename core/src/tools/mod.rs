@@ -10,48 +10,32 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
-mod act;
+mod apps;
 mod artifacts;
-mod books;
 mod catalog;
-mod deed;
-mod definition;
-mod editor_tools;
-mod file_guards;
-mod file_tools;
-mod file_writes;
-mod listing;
-mod numbered;
-mod operation;
-mod outcome;
-mod patch_tool;
-mod placeholder;
-mod plain;
-mod said;
+mod conversation;
+mod file_view;
+mod files;
+mod handler;
+mod reply;
 mod schema;
-mod seen;
-mod show;
-#[cfg(not(target_family = "wasm"))]
-mod store_methods;
-mod store_tools;
-mod text_tools;
+mod text;
 mod toolbox;
-mod workspace_methods;
 
 #[cfg(feature = "host")]
 pub(crate) use catalog::OPERATIONS;
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) use catalog::{find, speaks_text, writes};
-#[cfg(feature = "cli")]
-pub(crate) use definition::LOADER;
 #[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use operation::Family;
+pub(crate) use handler::Family;
 #[cfg(feature = "cli")]
-pub(crate) use operation::{Access, Reply};
+pub(crate) use handler::{Access, Reply};
 #[cfg(feature = "host")]
-pub(crate) use operation::{Caller, Context, Handler};
+pub(crate) use handler::{Caller, Context, Handler};
 #[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use outcome::Outcome;
-pub use outcome::{Answer, ToolReply};
+pub(crate) use reply::Outcome;
+pub use reply::{Answer, ToolReply};
 pub use schema::Format;
+#[cfg(feature = "cli")]
+pub(crate) use schema::definition::LOADER;
 pub use toolbox::{Toolbox, ToolboxExtras, ToolboxOptions, edit_schema, parse_edits};

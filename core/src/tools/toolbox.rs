@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::books::{Choices, Session};
 use super::catalog::OPERATIONS;
-use super::definition::definition;
-use super::operation::{Caller, Context, Family, Operation, Tool};
-use super::outcome::{Answer, Outcome, ToolReply};
+use super::conversation::{Choices, Session};
+use super::handler::{Caller, Context, Family, Operation, Tool};
+use super::reply::{Answer, Outcome, ToolReply};
+use super::schema::definition::definition;
 use super::schema::{self, Format};
 use crate::edit::forms::EditFields;
 use crate::error::catching;
@@ -120,7 +120,7 @@ impl Toolbox {
             is_shared: false,
         };
         let mut toolbox = Self {
-            store: store.map(|store| store.for_model(unit, super::store_tools::check_text)),
+            store: store.map(|store| store.for_model(unit, super::apps::check_text)),
             unit,
             shows_apps,
             workspace,

@@ -5,22 +5,22 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::codec::BOM;
-use super::index::Bounds;
-use super::lsp::ApplyLsp;
-use super::memory::Memory;
-use super::operations::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+use super::backend::memory::Memory;
+use super::encoding::BOM;
+use super::history::index::Bounds;
+use super::inner::Rules;
+use super::ops::lsp::ApplyLsp;
+use super::ops::patch::ApplyPatch;
+use super::ops::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 use super::options::{WorkspaceOptions, WriteOptions};
-use super::patch::ApplyPatch;
-use super::paths::{Form, Last};
-use super::policy::Use;
-use super::queries::{ListChanges, ListFiles, ReadFile, SearchFiles};
-use super::reach::Reach;
+use super::paths::model_policy::Reach;
+use super::paths::policy::Use;
+use super::paths::resolve::{Form, Last};
+use super::query::requests::{ListChanges, ListFiles, ReadFile, SearchFiles};
 use super::refusals::about;
 use super::results::{
     ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow, PurgedHistory,
 };
-use super::rules::Rules;
 use crate::fs::tree::Node;
 use crate::{Error, Reason, Result};
 

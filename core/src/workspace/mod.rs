@@ -15,86 +15,47 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
-#[cfg(feature = "tools")]
-mod agent;
-mod armor;
 mod backend;
-mod bases;
-mod blob;
-mod cells;
-mod checks;
-mod codec;
-mod databases;
-mod delta;
-mod diff;
-#[cfg(not(target_family = "wasm"))]
-mod disk;
-mod draft;
-mod edit;
-mod gather;
-mod globs;
+mod encoding;
 mod handle;
-mod hard_links;
-mod ignores;
-mod index;
-mod joins;
-mod lineage;
-mod log;
-mod lsp;
-mod memory;
+mod history;
+mod inner;
 mod notebook;
 #[cfg(not(target_family = "wasm"))]
 mod open;
-mod operations;
+mod ops;
 mod options;
-mod patch;
 mod paths;
-mod perform;
-mod policy;
-mod purge;
-mod queries;
-#[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only a toolbox has one"))]
-mod reach;
-mod read;
-mod record;
-#[cfg(not(target_family = "wasm"))]
-mod recovery;
+mod query;
 mod refusals;
-mod resend;
 mod results;
-mod rules;
-mod search;
-#[cfg(not(target_family = "wasm"))]
-mod state;
-mod stored;
-mod surroundings;
-mod trees;
-mod undo;
-mod write;
+#[cfg(feature = "tools")]
+mod tool_support;
+mod transaction;
 
-#[cfg(feature = "tools")]
-pub(crate) use agent::{Committed, View, Written};
-#[cfg(feature = "tools")]
-pub(crate) use cells::sources;
-#[cfg(feature = "tools")]
-pub(crate) use draft::{Base, Draft};
 pub use handle::Workspace;
-pub use lsp::{ApplyLsp, LspWorkspaceEdit};
 #[cfg(feature = "tools")]
 pub(crate) use notebook::is_notebook;
 #[cfg(feature = "tools")]
-pub(crate) use operations::OperationFields;
-pub use operations::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+pub(crate) use notebook::view::sources;
+#[cfg(feature = "tools")]
+pub(crate) use ops::OperationFields;
+pub use ops::lsp::{ApplyLsp, LspWorkspaceEdit};
+pub use ops::patch::ApplyPatch;
+pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
-pub use patch::ApplyPatch;
+#[cfg(feature = "tools")]
+pub(crate) use paths::model_policy::ReachOptions;
 #[cfg(feature = "store")]
-pub use queries::*;
+pub use query::requests::*;
 #[cfg(feature = "tools")]
-pub(crate) use reach::ReachOptions;
-#[cfg(feature = "tools")]
-pub(crate) use resend::{Made, Resend};
+pub(crate) use query::search::Listing;
 pub use results::*;
 #[cfg(feature = "tools")]
-pub(crate) use search::Listing;
+pub(crate) use tool_support::{Committed, View, Written};
+#[cfg(feature = "tools")]
+pub(crate) use transaction::replay::{Made, Resend};
+#[cfg(feature = "tools")]
+pub(crate) use transaction::{Base, Draft};
 
-pub use crate::writes::{Durability, OnConflict};
+pub use crate::idempotency::{Durability, OnConflict};

@@ -4,14 +4,14 @@ use std::io::ErrorKind;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 
-use super::disk::Disk;
+use super::backend::disk::Disk;
+use super::backend::state_dir::Location;
 use super::handle::{Workspace, bounds};
+use super::inner::Rules;
 use super::options::WorkspaceOptions;
 use super::refusals::{self, about, refused};
-use super::rules::Rules;
-use super::state::Location;
 use crate::fs::root::Root;
-use crate::writes::Durability;
+use crate::idempotency::Durability;
 use crate::{Error, Reason, Result};
 
 impl Workspace {

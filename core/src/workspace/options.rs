@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::LineEndings;
-use crate::writes::{Durability, TIMEOUT};
+use crate::idempotency::{Durability, TIMEOUT};
 
 type CheckFunction = dyn Fn(&str, Option<&str>, Option<&str>) -> Option<String> + Send + Sync;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-use super::file_uri::{self, Mode};
+use super::sqlite::file_uri::{self, Mode};
 use crate::{Error, Result};
 
 pub(crate) enum Location {

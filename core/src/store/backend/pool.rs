@@ -4,16 +4,16 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::connection::{Backend, Connection, Kind, Scope};
-use super::file_uri::Mode;
 use super::fork::{self, Call, Inherited};
 use super::location::{IfAbsent, Location};
 #[cfg(not(target_family = "wasm"))]
 use super::sqlite::Database;
-use super::turns::Turns;
+use super::sqlite::file_uri::Mode;
 use super::wait::{Cancel, Wait};
+use super::writer_queue::Turns;
 use crate::store::StoreOptions;
+use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, unavailable};
-use crate::store::state::checksum;
 use crate::{Reason, Result};
 
 const MOST_CONNECTIONS: usize = 8;

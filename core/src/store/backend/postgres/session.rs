@@ -14,8 +14,8 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 
 use crate::store::backend::connection::{Cell, Connection, FORMAT, Param, Row, Scope, check_format};
 use crate::store::backend::wait::Wait;
+use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, corrupt, unavailable};
-use crate::store::state::checksum;
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 

@@ -1,0 +1,168 @@
+//! Where an edit's new text stands already, and whether that shows that the edit was made.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::whitespace::margins;
+use super::{DISTINCTIVE_BYTES, Fit};
+use crate::change::text_diff::fine_hunks;
+use crate::change::token_diff::each_word;
+use crate::diagnose::normalize::equivalence::{Atom, atoms, is_wordy, splits_word};
+use crate::diagnose::normalize::fold::{Folded, fold};
+use crate::diagnose::normalize::variants::Reading;
+use crate::text::lines::line_around;
+use crate::text::offsets::{ceil_boundary, floor_boundary};
+use crate::text::search::{common_ends, occurrences};
+
+/// The trace that sending an edit before would have left.
+pub(crate) struct Trace {
+    pub(crate) spans: Vec<Range<usize>>,
+    /// The folded bytes that the edit changes.
+    change: usize,
+    /// Whether the new text keeps enough of the old to name the same place.
+    pub(crate) keeps_context: bool,
+    is_wrapped_alike: bool,
+    /// Whether it could hardly stand there unless the edit was made.
+    pub(crate) is_telling: bool,
+}
+
+impl Trace {
+    pub(crate) fn find(document: &Folded<'_>, old: &str, new: &str, replace_all: bool) -> Option<Self> {
+        let text = document.source;
+        let reading = Reading::all(old, new).pop()?;
+        let (old_key, new_key) = (fold(&reading.old), fold(&reading.new));
+        // An edit of spelling alone is told from its own old text by nothing but the spelling.
+        let spans: Vec<_> = if old_key == new_key || new_key.is_empty() {
+            let starts = if new.is_empty() || new == old { Vec::new() } else { occurrences(text, new, 8) };
+            starts.into_iter().map(|at| at..at + new.len()).collect()
+        } else {
+            let span = |at: usize| document.source_span(at..at + new_key.len());
+            occurrences(&document.text, &new_key, 8).into_iter().filter_map(span).collect()
+        };
+        let (prefix, suffix) = common_ends(&old_key, &new_key);
+        let keeps_context = !new_key.is_empty()
+            && 3 * (prefix + suffix) >= old_key.len().min(new_key.len())
+            && prefix + suffix > 1;
+        let ends_alike = |span: &Range<usize>| {
+            let mut rest = atoms(&text[span.end..]).map(|(atom, _)| atom);
+            let goes_on = matches!(
+                rest.find(|atom| !matches!(atom, Atom::Space | Atom::Nothing)),
+                Some(Atom::Visible(_))
+            );
+            !goes_on || text[span.clone()].ends_with('\n') || breaks(margins(&reading.new).1) == 0
+        };
+        let spans: Vec<_> = spans
+            .into_iter()
+            .filter(|span| ends_alike(span) && (keeps_context || !cuts_word(text, span)))
+            .collect();
+        // A short, common new text such as `0` is no sign of anything.
+        if spans.is_empty() || spans.len() > 1 && !replace_all && !keeps_context {
+            return None;
+        }
+        let change =
+            fine_hunks(&old_key, &new_key).iter().map(|hunk| hunk.old.len().max(hunk.new.len())).sum();
+        let is_telling = (keeps_context || new_key.len() >= DISTINCTIVE_BYTES)
+            && !cuts_word(text, &spans[0])
+            && !(text[..spans[0].start].ends_with('-') && new_key.starts_with(is_wordy))
+            && shows_change(text, &spans[0], &reading.old, &reading.new);
+        let inner_breaks =
+            |text: &str| breaks(text) - <[_; 2]>::from(margins(text)).map(breaks).iter().sum::<usize>();
+        let is_wrapped_alike = inner_breaks(&text[spans[0].clone()]) == inner_breaks(&reading.new);
+        Some(Self { spans, change, keeps_context, is_wrapped_alike, is_telling })
+    }
+
+    /// Whether nothing closer to the old text exists than the new text itself.
+    pub(crate) fn outranks(&self, best: Option<&Fit>) -> bool {
+        let Some(fit) = best else { return true };
+        match self.overlapping(fit) {
+            Some(span) if fit.distance == 0 => {
+                self.is_wrapped_alike && span.len() >= fit.span.len() + usize::from(self.change > 0)
+            }
+            // An edit that trims its old text leaves a trace inside that text before it is applied too.
+            Some(_) => 2 * fit.distance >= self.change || !fit.reading.old.contains(fit.reading.new.trim()),
+            None => fit.distance > 0 && (fit.distance >= self.change || !fit.is_likely()),
+        }
+    }
+
+    /// Whether it is evidence that the edit was made, and not only what that would leave.
+    pub(crate) fn proves(&self, best: Option<&Fit>) -> bool {
+        self.is_telling && best.is_none_or(|fit| !fit.is_likely() || self.overlapping(fit).is_some())
+    }
+
+    fn overlapping(&self, fit: &Fit) -> Option<&Range<usize>> {
+        self.spans.iter().find(|span| span.start < fit.span.end && fit.span.start < span.end)
+    }
+}
+
+fn breaks(text: &str) -> usize {
+    atoms(text).filter(|(atom, _)| *atom == Atom::Break).count()
+}
+
+fn cuts_word(text: &str, span: &Range<usize>) -> bool {
+    splits_word(text, span.start) || splits_word(text, span.end)
+}
+
+/// Whether `new`, which stands at `span`, has something that only the edit would have put there.
+pub(crate) fn shows_change(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
+    let joins = |character: char| is_wordy(character) || matches!(character, '-' | '.');
+    let (before, after) =
+        (&text[line_around(text, span.start..span.start, 80).start..span.start], &text[span.end..]);
+    // `30` in `300` may be an accident, unless the old text ends in the same part of a word.
+    let starts_alike = !(before.ends_with(joins) && new.starts_with(is_wordy))
+        || each_word(old).next() == each_word(new).next();
+    let ends_alike = !(after.starts_with(is_wordy) && new.ends_with(is_wordy))
+        || each_word(old).last() == each_word(new).last();
+    let is_commented_out = matches!(before.trim(), "#" | "//" | "--" | ";" | "/*" | "<!--");
+    starts_alike
+        && ends_alike
+        && !is_commented_out
+        && !only_deletes(old, new)
+        && !leaves_removed_line(text, span, old, new)
+}
+
+/// What a deletion leaves stands there as well if it was never made, or was meant for another place.
+fn only_deletes(old: &str, new: &str) -> bool {
+    let mut words = each_word(old);
+    each_word(new).all(|word| words.any(|other| other == word))
+}
+
+fn leaves_removed_line(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
+    let around =
+        floor_boundary(text, span.start.saturating_sub(old.len()))..ceil_boundary(text, span.end + old.len());
+    let kept: HashSet<_> = new.lines().map(str::trim).collect();
+    let is_removed = |line: &&str| line.len() >= DISTINCTIVE_BYTES && !kept.contains(line);
+    let removed: HashSet<_> = old.lines().map(str::trim).filter(is_removed).collect();
+    text[around].lines().any(|line| removed.contains(line.trim()))
+}
+
+/// Whether the text around the offsets that were sent is like that around `span`, where the old text
+/// stands. Then the place that was meant may have been changed, and `span` be its like.
+pub(crate) fn is_framed_alike(text: &str, sent_start: usize, span: &Range<usize>) -> bool {
+    /// Visible bytes that are no accident.
+    const TELLING: usize = 3;
+    const REACH: usize = 64;
+    if sent_start.abs_diff(span.start) < span.len() {
+        return false;
+    }
+    let before = |at: usize| &text[ceil_boundary(text, at.saturating_sub(REACH))..at];
+    let after = |at: usize, bytes: usize| &text[floor_boundary(text, at)..floor_boundary(text, at + bytes)];
+    let (left, visible_left) = shared(before(sent_start).chars().rev(), before(span.start).chars().rev());
+    let next = after(span.end, REACH);
+    let (right, visible_right) = shared(after(sent_start + span.len(), REACH).chars(), next.chars());
+    // What took the old text's place may have another length.
+    let room = (2 * span.len() + REACH).min(span.start.checked_sub(sent_start).unwrap_or(usize::MAX));
+    let closing =
+        next.char_indices().filter(|(_, c)| !c.is_whitespace()).nth(TELLING).map(|(end, _)| &next[..end]);
+    let closes_alike = closing.is_some_and(|closing| after(sent_start, room).contains(closing));
+    visible_left >= TELLING
+        || left > 0 && right > 0 && visible_left + visible_right > 0
+        || closes_alike && (visible_left > 0 || left > 0 && before(sent_start).ends_with('\n'))
+}
+
+/// How many characters two texts start with alike, and how many of those are visible.
+fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> (usize, usize) {
+    let alike = one.zip(other).take_while(|(a, b)| a == b);
+    alike.fold((0, 0), |(all, visible), (character, _)| {
+        (all + 1, visible + usize::from(!character.is_whitespace()))
+    })
+}

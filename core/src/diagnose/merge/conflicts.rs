@@ -1,0 +1,111 @@
+//! Changes that cannot be merged, since their meaning may depend on what differs.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::align::{Alignment, is_quote};
+use super::intended_change::Intended;
+use crate::change::token_diff::Hunk;
+use crate::diagnose::normalize::equivalence::is_wordy;
+use crate::diagnose::normalize::fold::{Folded, fold};
+use crate::diagnose::normalize::token::{Kind, Token, spell};
+
+/// The tokens of the line that `span` is in, without its ending.
+fn line_of(tokens: &[Token<'_>], span: &Range<usize>) -> Range<usize> {
+    let in_line = |token: &&Token<'_>| token.kind != Kind::Break;
+    span.start - tokens[..span.start].iter().rev().take_while(in_line).count()
+        ..span.end + tokens[span.end..].iter().take_while(in_line).count()
+}
+
+pub(super) fn collides(
+    alignment: &Alignment<'_>,
+    new: &[Token<'_>],
+    change: &Intended,
+    is_close: bool,
+    document: &Folded<'_>,
+) -> bool {
+    let (sent, mut checked_to) = (&alignment.sent, 0);
+    alignment.doubts.iter().any(|doubt| {
+        let meets = |Hunk { old, .. }: &Hunk| {
+            old.is_empty() || doubt.is_empty() || old.start < doubt.end && doubt.start < old.end
+        };
+        if change.near(doubt).iter().any(meets) {
+            return true;
+        } else if doubt.start < checked_to
+            || sent[doubt.clone()].iter().any(|token| token.kind == Kind::Break)
+        {
+            return false;
+        }
+        let line = line_of(sent, doubt);
+        checked_to = line.end;
+        // A changed line that differs may be another line altogether, surely so if it stands elsewhere as sent.
+        // And what is added to it, other than words, may mean something else there: `{n}` without its `f`.
+        let adds_marks = || {
+            change
+                .added_to(&line, new)
+                .any(|token| token.kind == Kind::Visible && !token.key.starts_with(is_wordy))
+        };
+        !change.near(&line).is_empty()
+            && (!is_close || adds_marks() || document.text.contains(&fold(&spell(&sent[line.clone()]))))
+    })
+}
+
+/// Whether the change adds a name that the old text has only where it is wrong.
+pub(super) fn uses_disputed_word(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
+    let there: HashSet<_> = alignment.found.iter().map(|token| &token.key).collect();
+    let doubted =
+        alignment.doubts.iter().flat_map(|doubt| &alignment.sent[doubt.clone()]).map(|token| &token.key);
+    let disputed: HashSet<_> =
+        doubted.filter(|key| key.starts_with(is_wordy) && !there.contains(key)).collect();
+    change.hunks.iter().flat_map(|hunk| &new[hunk.new.clone()]).any(|token| disputed.contains(&token.key))
+}
+
+/// The lines that have these old tokens, which rise.
+fn lines_with(old: &[Token<'_>], tokens: impl Iterator<Item = usize>) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    tokens.filter_map(move |at| (at >= end).then(|| line_of(old, &(at..at))).inspect(|line| end = line.end))
+}
+
+/// Whether a line that the document quotes with the other kind of quote would gain one, or lose half a pair.
+pub(super) fn mixes_quotes(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
+    lines_with(&alignment.sent, alignment.requoted.iter().copied()).any(|line| {
+        alignment.requoted.range(line.clone()).filter(|&&at| change.drops(at)).count() % 2 == 1
+            || change.added_to(&line, new).any(|token| is_quote(&token.key))
+    })
+}
+
+/// Whether a quote or a dash that the document spells as prose does might be kept for code, since its
+/// line gains the marks of code, or loses those of a comment or a tag.
+pub(super) fn turns_prose_to_code(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
+    let old = &alignment.sent;
+    let is_word = |at: usize| old.get(at).is_some_and(|token| token.key.starts_with(is_wordy));
+    let marks = alignment.pairs().filter(|&(at, sent, found)| {
+        let is_apostrophe = sent.key == "'" && at > 0 && is_word(at - 1) && is_word(at + 1);
+        (is_quote(&sent.key) || sent.key == "-")
+            && sent.key == found.key
+            && sent.text != found.text
+            && !is_apostrophe
+            && !change.drops(at)
+    });
+    lines_with(old, marks.map(|(at, ..)| at)).any(|line| {
+        change.added_to(&line, new).any(|token| matches!(token.text, "=" | "{" | "("))
+            || line.filter(|&at| change.drops(at)).any(|at| matches!(old[at].text, "#" | "/" | "<"))
+    })
+}
+
+/// Whether `new` adds the start of a heredoc, or of a string of several lines that is no docstring. How the
+/// lines in those are indented is their content.
+pub(super) fn opens_literal(old: &str, new: &str) -> bool {
+    static HEREDOC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"<<[-~]?['"]?[A-Z]{2}"#).expect("the pattern is valid"));
+    let (known, mut is_open): (HashSet<_>, _) = (old.lines().map(str::trim).collect(), false);
+    new.lines().map(str::trim).any(|line| {
+        let quote = ["\"\"\"", "'''", "`"].into_iter().find(|quote| line.matches(quote).count() % 2 == 1);
+        is_open ^= quote.is_some();
+        !known.contains(line)
+            && (is_open && quote.is_some_and(|quote| !line.starts_with(quote)) || HEREDOC.is_match(line))
+    })
+}

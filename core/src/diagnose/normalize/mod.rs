@@ -1,0 +1,7 @@
+//! Removes the differences that are only spelling, such as quote style, whitespace and escapes.
+
+pub(super) mod equivalence;
+mod escapes;
+pub(super) mod fold;
+pub(super) mod token;
+pub(super) mod variants;

@@ -1,0 +1,198 @@
+//! Turns a halt into a refusal that lists every failing edit.
+//!
+//! After each miss the executor resumes with the suggested edit in its place, so that the
+//! suggestions work together.
+
+use std::borrow::Cow;
+
+use super::execute::{Halt, Rules, resume};
+use crate::change::Change;
+use crate::change::endings::with_lf;
+use crate::diagnose::{self, Doubt, Fact, Finding, History, Searches, Surroundings};
+use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
+use crate::error::MAX_PROBLEMS;
+use crate::messages::{self, Terms};
+use crate::text::Text;
+use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
+
+/// What a refusal needs to know of the caller, and of where the text came from.
+pub(crate) struct Source<'a> {
+    pub(crate) terms: Terms,
+    pub(crate) history: History<'a>,
+    pub(crate) surroundings: Surroundings<'a>,
+    /// How a new text fails to parse, if the old one did not.
+    pub(crate) broken: &'a dyn Fn(&str, &str) -> Option<String>,
+}
+
+impl Source<'_> {
+    pub(crate) const PLAIN: Self = Self {
+        terms: Terms::OWN,
+        history: &|_| None,
+        surroundings: Surroundings::NONE,
+        broken: &|_, _| None,
+    };
+}
+
+pub(crate) fn refuse(
+    text: Text<'_>,
+    intents: &Intents<'_>,
+    halt: Halt,
+    rules: Rules,
+    source: &Source<'_>,
+) -> Error {
+    let original = text.to_str();
+    let searches = Searches::new(rules.unit, &original, source.surroundings, rules.line_endings);
+    let mut tally = Tally { findings: Vec::new(), failed: 0, searches, rules };
+    let outcome = match halt {
+        Halt::TooLarge(error) => return error,
+        Halt::Search(change, number, miss) => Err(Halt::Search(change.in_utf8(text), number, miss)),
+        Halt::Spans(change, misses) => {
+            tally.findings = diagnose::spans(&original, &intents.spans, &misses, rules.unit, source.history);
+            tally.failed = misses.len().max(tally.findings.len());
+            for finding in tally.findings.iter().filter(|finding| is_unsettled(finding)) {
+                let number = intents.spans.partition_point(|span| span.index < finding.index);
+                tally.searches.left_out(finding.index, intents.spans[number].replacement);
+            }
+            resume(
+                Text::Utf8(&original),
+                corrected(&change.in_utf8(text), &tally.findings),
+                &intents.searches,
+                rules,
+            )
+        }
+    };
+    let (draft, rest) = match tally.add_searches(&original, &intents.searches, outcome) {
+        Ok(result) => result,
+        Err(too_large) => return too_large,
+    };
+    if tally.findings.iter().any(|finding| finding.suggestion.is_some())
+        && let Some(how) = (source.broken)(&original, &rest.apply(&draft))
+    {
+        tally.findings.iter_mut().for_each(|finding| finding.withhold(Doubt::StopsParsing(how.clone())));
+    }
+    // Bad ranges and overlaps stay in front; failed hashes and matches go by their index.
+    if !intents.spans.iter().any(|span| matches!(span.locator.guard, Guard::Text(_))) {
+        tally.findings.sort_by_key(|finding| {
+            (finding.reason.kind() != ErrorKind::InvalidInput).then_some(finding.index)
+        });
+    }
+    let problems = tally.findings.into_iter().map(|finding| messages::problem(finding, &source.terms));
+    Error::of_edits(problems.collect(), tally.failed)
+}
+
+/// Whether the text lacks what the edit was to put there, even once the suggestions are taken.
+fn is_unsettled(finding: &Finding) -> bool {
+    finding.suggestion.is_none() && finding.cause != Some(Cause::AlreadyApplied)
+}
+
+/// The change that the spans make once each suggestion is in its edit's place.
+fn corrected(change: &Change, findings: &[Finding]) -> Change {
+    let corrections =
+        findings.iter().filter_map(|finding| Some((finding.correction.as_ref()?, finding.index)));
+    let mut splices: Vec<_> =
+        corrections.map(|((span, new), index)| (span.clone(), new.as_str(), index)).collect();
+    let replaced: Vec<_> = splices.iter().map(|splice| splice.2).collect();
+    splices.extend(change.splices().filter(|s| !replaced.contains(&s.edit)).map(|s| (s.old, s.new, s.edit)));
+    splices.sort_by_key(|(span, ..)| (span.start, span.end));
+    let (mut corrected, mut end) = (Change::default(), 0);
+    for (span, new, index) in splices {
+        if span.start >= end {
+            end = span.end;
+            corrected.push(span, new, index);
+        }
+    }
+    corrected
+}
+
+struct Tally<'a> {
+    /// The first [`MAX_PROBLEMS`] of the `failed` edits.
+    findings: Vec<Finding>,
+    failed: usize,
+    searches: Searches<'a>,
+    rules: Rules,
+}
+
+impl<'a> Tally<'a> {
+    /// Explains the search at which `outcome` halted, resumes after it, and so on to the last.
+    /// It ends with a text, and the change to it that gives the result of all suggestions.
+    fn add_searches(
+        &mut self,
+        original: &'a str,
+        all: &[SearchIntent<'a>],
+        mut outcome: Result<Change, Halt>,
+    ) -> Result<(Cow<'a, str>, Change)> {
+        let (mut draft, mut rest) = (Cow::from(original), all);
+        while let Err(Halt::Search(change, number, miss)) = outcome {
+            let (intent, is_first) = (&rest[number], number == 0 && rest.len() == all.len());
+            (rest, self.failed) = (&rest[number + 1..], self.failed + 1);
+            if change.splices().len() > 0 {
+                draft = change.apply(&draft).into();
+            }
+            let mut step = None;
+            if self.findings.len() < MAX_PROBLEMS {
+                let mut finding = self.explain(&draft, intent, miss, is_first.then_some((original, &change)));
+                step = finding.suggestion.as_ref().and_then(|suggestion| self.try_out(&draft, suggestion));
+                finding.suggestion.take_if(|_| step.is_none());
+                if is_unsettled(&finding) {
+                    self.searches.left_out(intent.index, intent.replacement);
+                }
+                self.findings.push(finding);
+            }
+            outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.rules);
+        }
+        if let Err(Halt::TooLarge(error)) = outcome {
+            Err(error)
+        } else {
+            Ok((draft, outcome.unwrap_or_default()))
+        }
+    }
+
+    /// Where a line break stands for either ending, a difference in endings is none.
+    fn explain(
+        &mut self,
+        draft: &str,
+        intent: &SearchIntent<'_>,
+        miss: Miss,
+        spans: Option<(&str, &Change)>,
+    ) -> Finding {
+        if self.rules.line_endings == LineEndings::Exact {
+            return self.searches.explain(draft, intent, miss, spans);
+        }
+        if miss == Miss::NoMatch && intent.locator.old.ends_with('\r') && draft.contains(intent.locator.old) {
+            return Finding::bare(intent.index, Reason::NoMatch, Fact::SplitsLineBreak);
+        }
+        let [text, old, new] = [draft, intent.locator.old, intent.replacement].map(with_lf);
+        let locator = Search { old: &old, ..intent.locator };
+        let intent = SearchIntent { index: intent.index, locator, replacement: &new };
+        self.searches.explain(&text, &intent, miss, spans.filter(|_| text.len() == draft.len()))
+    }
+
+    fn try_out(&self, draft: &str, suggestion: &AnyEdit) -> Option<Change> {
+        let AnyEdit::Edit(edit) = suggestion else { return None };
+        let searches = Intents::of(std::slice::from_ref(edit)).searches;
+        resume(Text::Utf8(draft), Change::default(), &searches, self.rules).ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::execute::execute;
+    use super::*;
+    use crate::{Edit, StringEdit, Unit};
+
+    #[test]
+    fn a_refusal_speaks_in_the_callers_terms() {
+        let edits: [Edit; 2] = [StringEdit::new("a", "b").into(), StringEdit::new("zzz", "b").into()];
+        let (text, intents, rules) = (Text::Utf8("a a"), Intents::of(&edits), Rules::of_text(Unit::Utf8));
+        let terms = Terms { old: "`old_str`", all: None, reader: "`view`", ..Terms::OWN };
+        let Err(halt) = execute(text, &intents, rules) else { panic!("it applied") };
+        let refusal = refuse(text, &intents, halt, rules, &Source { terms, ..Source::PLAIN });
+        assert_eq!(
+            refusal.problems().iter().map(|problem| &problem.message).collect::<Vec<_>>(),
+            [
+                "`old_str` matches 2 places. Send the edit for the one that you mean.",
+                "`old_str` is not in the text. Nothing like it is there. Read the text again with `view` and copy from that."
+            ]
+        );
+    }
+}

@@ -1,0 +1,181 @@
+//! Keeps a SQLite store's files locked when SQLite's own locks are gone.
+//!
+//! Those are POSIX locks, which belong to the process: it loses them all when any of its code closes
+//! any descriptor of the file, as a backup or another copy of SQLite does. The next process to close
+//! the store then takes itself for the last, and deletes the log that we are still writing to.
+//!
+//! So the two locks that say "in use" are held a second time, in a kind that belongs to an open file,
+//! and writers also exclude each other by `flock` on the log. Where there is no such kind, the POSIX
+//! locks are taken anew for each statement, and a deleted log is noticed.
+
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, fcntl};
+use nix::libc;
+
+use crate::store::refusals::{busy, unavailable};
+use crate::{Error, Result};
+
+/// The start and length of what SQLite locks for reading: in the database, and in its `-shm` file.
+const IN_USE: [(libc::off_t, libc::off_t); 2] = [(0x4000_0002, 510), (128, 1)];
+
+/// One for each database that this process has open, since closing a second would drop POSIX locks.
+static OPEN: Mutex<Vec<Weak<Files>>> = Mutex::new(Vec::new());
+
+type FileId = (u64, u64);
+
+/// The database, its `-shm` and its `-wal`.
+struct Files {
+    files: [File; 3],
+    ids: [FileId; 3],
+    /// A forked child shares the locks, and must leave them to its parent.
+    process: u32,
+    locks_last: bool,
+}
+
+/// One connection's share in the locks.
+pub(super) struct Hold {
+    files: Arc<Files>,
+    paths: [PathBuf; 3],
+}
+
+/// Keeps other writers out for as long as it lives.
+pub(super) struct Writing(File);
+
+impl Hold {
+    /// The hold that this process has on a database, if it has one.
+    pub(super) fn existing(database: &Path) -> Result<Option<Self>> {
+        let (Ok(paths), Ok(file)) = (paths(database), fs::metadata(database)) else { return Ok(None) };
+        let is_it = |files: &Arc<Files>| files.ids[0] == id(&file) && files.process == std::process::id();
+        let files =
+            OPEN.lock().unwrap_or_else(PoisonError::into_inner).iter().filter_map(Weak::upgrade).find(is_it);
+        files.map(|files| Self { files, paths }).map(|hold| hold.check().map(|()| hold)).transpose()
+    }
+
+    /// Takes a hold on a database that a connection has open in write-ahead mode.
+    pub(crate) fn take(database: &Path) -> Result<Option<Self>> {
+        if let Some(hold) = Self::existing(database)? {
+            return Ok(Some(hold));
+        }
+        let paths = paths(database).map_err(unavailable)?;
+        let files = Arc::new(Files::open(&paths)?);
+        let mut open = OPEN.lock().unwrap_or_else(PoisonError::into_inner);
+        open.retain(|files| files.strong_count() > 0);
+        open.push(Arc::downgrade(&files));
+        Ok(Some(Self { files, paths }))
+    }
+
+    /// Refuses if the files at the store's paths are no longer those that are open.
+    fn check(&self) -> Result<()> {
+        if !self.files.locks_last {
+            self.files.lock(|range| FcntlArg::F_SETLK(range), libc::F_RDLCK as _).map_err(refusal)?;
+        }
+        let is_there =
+            |(path, own): (&PathBuf, FileId)| fs::metadata(path).is_ok_and(|file| id(&file) == own);
+        if self.paths.iter().zip(self.files.ids).all(is_there) { Ok(()) } else { Err(lost()) }
+    }
+
+    /// The same, where another process may have deleted the log at any moment.
+    pub(super) fn check_unless_locked(&self) -> Result<()> {
+        if self.files.locks_last { Ok(()) } else { self.check() }
+    }
+
+    /// The log is opened for each write, so that a child forked earlier cannot keep its lock alive.
+    pub(super) fn start_writing(&self) -> Result<Writing> {
+        self.check()?;
+        let log = File::open(&self.paths[2]).map_err(unavailable)?;
+        match log.try_lock() {
+            Err(TryLockError::WouldBlock) => Err(busy()),
+            // On a file system without `flock`, SQLite's own lock is all there is.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(Writing(log)),
+        }
+    }
+
+    /// Whether SQLite may, on closing, write its log to the database and delete the one at that path.
+    pub(super) fn may_clean_up(&self) -> bool {
+        self.check().is_ok() || self.files.locks_last && !self.paths[2].exists()
+    }
+}
+
+impl Files {
+    fn open(paths: &[PathBuf; 3]) -> Result<Self> {
+        let open =
+            |path| File::open(path).and_then(|file| Ok((id(&file.metadata()?), file))).map_err(unavailable);
+        let opened = [open(&paths[0])?, open(&paths[1])?, open(&paths[2])?];
+        let ids = opened.each_ref().map(|(id, _)| *id);
+        let mut files =
+            Self { files: opened.map(|(_, file)| file), ids, process: std::process::id(), locks_last: false };
+        files.locks_last = match files.lock_lastingly(libc::F_RDLCK as _) {
+            Ok(()) => true,
+            Err(Errno::EINVAL | Errno::ENOSYS | Errno::EOPNOTSUPP) => false,
+            Err(error) => return Err(refusal(error)),
+        };
+        Ok(files)
+    }
+
+    fn lock_lastingly(&self, kind: libc::c_short) -> nix::Result<()> {
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        if std::env::var_os("GUARDED_EDITS_PORTABLE").is_none() {
+            return self.lock(|range| FcntlArg::F_OFD_SETLK(range), kind);
+        }
+        let _ = kind;
+        Err(Errno::EINVAL)
+    }
+
+    fn lock(&self, command: fn(&libc::flock) -> FcntlArg<'_>, l_type: libc::c_short) -> nix::Result<()> {
+        self.files.iter().zip(IN_USE).try_for_each(|(file, (l_start, l_len))| {
+            let range = libc::flock {
+                l_type,
+                l_whence: libc::SEEK_SET as _,
+                l_start,
+                l_len,
+                l_pid: 0,
+                #[cfg(target_os = "freebsd")]
+                l_sysid: 0,
+            };
+            fcntl(file, command(&range)).map(drop)
+        })
+    }
+}
+
+// Both unlock by hand: closing is not enough while a forked child has the descriptor too.
+
+impl Drop for Files {
+    fn drop(&mut self) {
+        if self.process == std::process::id() {
+            let _ = self.lock_lastingly(libc::F_UNLCK as _);
+        }
+    }
+}
+
+impl Drop for Writing {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+/// SQLite keeps the other two files beside what a link leads to.
+fn paths(database: &Path) -> io::Result<[PathBuf; 3]> {
+    let database = fs::canonicalize(database)?.into_os_string();
+    Ok(["", "-shm", "-wal"].map(|ending| [&database, std::ffi::OsStr::new(ending)].join("".as_ref()).into()))
+}
+
+fn id(file: &Metadata) -> FileId {
+    (file.dev(), file.ino())
+}
+
+fn refusal(error: Errno) -> Error {
+    if matches!(error, Errno::EAGAIN | Errno::EACCES) { busy() } else { unavailable(error) }
+}
+
+fn lost() -> Error {
+    unavailable(
+        "its file, or the -wal or -shm beside it, was moved or removed while it was open, so nobody else would \
+         see a write. Close it everywhere in this process, and open it again",
+    )
+}

@@ -1,0 +1,30 @@
+//! On Windows a lock belongs to its handle and an open file cannot be deleted, so SQLite's own locks do.
+
+use std::path::Path;
+
+use crate::Result;
+
+pub(super) enum Hold {}
+pub(super) enum Writing {}
+
+impl Hold {
+    pub(super) fn existing(_: &Path) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    pub(crate) fn take(_: &Path) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    pub(super) fn check_unless_locked(&self) -> Result<()> {
+        match *self {}
+    }
+
+    pub(super) fn start_writing(&self) -> Result<Writing> {
+        match *self {}
+    }
+
+    pub(super) fn may_clean_up(&self) -> bool {
+        match *self {}
+    }
+}

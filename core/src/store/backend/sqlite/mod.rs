@@ -1,0 +1,344 @@
+//! The store in a SQLite file, in write-ahead mode.
+
+pub(super) mod file_uri;
+mod immutable;
+#[cfg_attr(unix, path = "locks_unix.rs")]
+#[cfg_attr(not(unix), path = "locks_windows.rs")]
+mod locks;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as LEAVE_ON_CLOSE;
+use rusqlite::types::ValueRef;
+use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
+
+use super::connection::{
+    Backend, Cell, Connection, FIRST_FORMAT, FORMAT, Kind, Param, Row, Scope, check_format,
+};
+use super::location::IfAbsent;
+use super::wait::Wait;
+use crate::fs::{io_error, named};
+use crate::store::refusals::{busy, corrupt, no_store, unavailable};
+use crate::store::{Durability, StoreOptions};
+use crate::{Error, Reason, Result};
+use file_uri::Mode;
+use immutable::Still;
+use locks::{Hold, Writing};
+
+/// "GEdt", in the file's header.
+const APPLICATION_ID: i64 = 0x4745_6474;
+
+const TABLES: &str = "
+    CREATE TABLE guarded_edits_apps (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, description BLOB NOT NULL, deleted INTEGER NOT NULL);
+    CREATE TABLE guarded_edits_versions (
+        key INTEGER PRIMARY KEY, app INTEGER NOT NULL, command_id BLOB, record BLOB NOT NULL, payload BLOB NOT NULL);
+    CREATE UNIQUE INDEX guarded_edits_commands ON guarded_edits_versions (app, command_id)
+        WHERE command_id IS NOT NULL;";
+
+pub(super) struct Database {
+    location: String,
+    /// Absolute, so that later connections find it after a change of directory; none for memory.
+    path: Option<PathBuf>,
+    mode: Mode,
+    options: StoreOptions,
+}
+
+impl Database {
+    pub(super) fn new(file: Option<&Path>, mode: Mode, options: &StoreOptions) -> Result<Self> {
+        let absolute = |file| std::path::absolute(file).map_err(|error| io_error("open", file, &error));
+        let location = file.map_or(":memory:".into(), Path::to_string_lossy).into_owned();
+        Ok(Self { location, path: file.map(absolute).transpose()?, mode, options: options.clone() })
+    }
+
+    fn not_a_store(&self) -> Error {
+        let message = format!(
+            "{} is not a guarded-edits store, and was left as it is. Name a store or a new file.",
+            named(self.location.as_ref())
+        );
+        Error::unchanged(Reason::StoreCorrupt, message)
+    }
+
+    /// Whether the tables exist. Anything but a store or an empty database is refused.
+    fn is_set_up(&self, session: &Session) -> Result<bool> {
+        const SQL: &str = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
+                           FROM pragma_application_id, pragma_user_version";
+        match session
+            .connection
+            .query_row(SQL, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?)))
+        {
+            Ok((APPLICATION_ID, format, _)) => check_format(format).map(|_| true),
+            Ok((0, 0, 0)) => Ok(false),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(refusal(error)),
+            _ => Err(self.not_a_store()),
+        }
+    }
+
+    /// Opens a connection that writes nothing as it closes, since the file may not be ours.
+    fn open(&self, if_absent: IfAbsent, still: Option<Still>) -> Result<Session> {
+        let (name, is_read_only) =
+            (named(self.location.as_ref()), self.mode == Mode::ReadOnly || still.is_some());
+        let is_for_writing = if_absent != IfAbsent::Refuse && !is_read_only;
+        let may_create = if_absent == IfAbsent::Create && self.mode == Mode::Create || self.path.is_none();
+        match self.path.as_ref().map(|path| path.metadata().map(|file| file.len())) {
+            // SQLite would take a one-byte file for an empty database, and overwrite it.
+            Some(Ok(1)) => return Err(self.not_a_store()),
+            Some(Err(error)) if !may_create && error.kind() == std::io::ErrorKind::NotFound => {
+                return Err(no_store(name));
+            }
+            _ => {}
+        }
+        let mut flags = OpenFlags::default();
+        flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
+        flags.set(OpenFlags::SQLITE_OPEN_READ_WRITE, !is_read_only);
+        flags.set(OpenFlags::SQLITE_OPEN_READ_ONLY, is_read_only);
+        let path =
+            still.as_ref().map(|still| still.uri().into()).or(self.path.clone()).unwrap_or(":memory:".into());
+        let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(|_| {
+            unavailable(format!("{name} cannot be opened. Check that its folder exists and may be written"))
+        })?;
+        let mut session = Session {
+            hold: None,
+            writing: None,
+            connection,
+            timeout: self.options.timeout,
+            still,
+            is_spent: false,
+        };
+        session.connection.busy_timeout(session.timeout).map_err(refusal)?;
+        session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
+        let wait = Wait::new(session.timeout, None);
+        match (self.is_set_up(&session)?, may_create) {
+            (false, false) => return Err(no_store(name)),
+            (false, true) => self.set_up(&mut session, &wait)?,
+            // `VACUUM INTO` makes a backup without a log. One that cannot be given a log works as it is.
+            (true, _) if is_for_writing && !session.has_log()? => drop(session.start_log(&wait)),
+            (true, _) => {}
+        }
+        session.query("SELECT 1 FROM guarded_edits_apps, guarded_edits_versions LIMIT 1", &[])?;
+        Ok(session)
+    }
+
+    fn set_up(&self, session: &mut Session, wait: &Wait<'_>) -> Result<()> {
+        // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
+        session.connection.execute_batch("PRAGMA page_size = 1024").map_err(refusal)?;
+        session.start_log(wait)?;
+        session.begin(Scope::Store, wait)?;
+        if !self.is_set_up(session)? {
+            let header =
+                format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FIRST_FORMAT};");
+            session.connection.execute_batch(&(header + TABLES)).map_err(refusal)?;
+        }
+        session.commit()
+    }
+}
+
+impl Backend for Database {
+    fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
+        let mut hold = self.path.as_deref().map(Hold::existing).transpose()?.flatten();
+        let mut session = match self.open(if_absent, None) {
+            Err(error) if error.reason() == Reason::StoreUnavailable && hold.is_none() => {
+                let still = self.path.as_deref().and_then(Still::of);
+                still.and_then(|still| self.open(IfAbsent::Refuse, Some(still)).ok()).ok_or(error)?
+            }
+            opened => opened?,
+        };
+        if let Some(path) = self.path.as_ref().filter(|_| hold.is_none() && session.still.is_none())
+            && session.has_log()?
+        {
+            // The first connection made the files to hold, but may have lost them before they were held.
+            hold = Hold::take(path)?;
+            drop(session);
+            session = self.open(IfAbsent::Refuse, None)?;
+        }
+        session.hold = hold;
+        let level =
+            if self.options.sync == Durability::Full { "FULL; PRAGMA fullfsync = ON" } else { "NORMAL" };
+        let settings = format!("PRAGMA synchronous = {level}; PRAGMA journal_size_limit = 8388608");
+        session.connection.execute_batch(&settings).map_err(refusal)?;
+        session.connection.set_db_config(LEAVE_ON_CLOSE, false).map_err(refusal)?;
+        Ok(Box::new(session))
+    }
+
+    fn location(&self) -> &str {
+        &self.location
+    }
+
+    fn kind(&self) -> Kind {
+        if self.path.is_some() { Kind::File } else { Kind::Memory }
+    }
+}
+
+struct Session {
+    /// Dropped before the connection, or it would keep the last one from cleaning up.
+    hold: Option<Hold>,
+    writing: Option<Writing>,
+    connection: rusqlite::Connection,
+    timeout: Duration,
+    still: Option<Still>,
+    /// Whether a new connection might do what this one, to a still file, could not.
+    is_spent: bool,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.hold.as_ref().is_some_and(|hold| !hold.may_clean_up()) {
+            let _ = self.connection.set_db_config(LEAVE_ON_CLOSE, true);
+        }
+    }
+}
+
+impl Session {
+    /// Tries until the lock is free. SQLite's own waiting backs off to 100 ms, which starves a
+    /// writer among busy ones.
+    fn when_free<T>(&self, wait: &Wait<'_>, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        self.connection.busy_timeout(Duration::ZERO).map_err(refusal)?;
+        let outcome = loop {
+            match attempt() {
+                Err(error) if error.reason() == Reason::StoreBusy => {
+                    match wait.pause(Duration::from_micros(500)) {
+                        Ok(pause) => std::thread::sleep(pause),
+                        Err(over) => break Err(over),
+                    }
+                }
+                outcome => break outcome,
+            }
+        };
+        self.connection.busy_timeout(self.timeout).map_err(refusal).and(outcome)
+    }
+
+    fn has_log(&self) -> Result<bool> {
+        let is_wal = |row: &rusqlite::Row<'_>| Ok(row.get::<_, String>(0)? == "wal");
+        self.connection.query_row("PRAGMA journal_mode", [], is_wal).map_err(refusal)
+    }
+
+    fn start_log(&self, wait: &Wait<'_>) -> Result<()> {
+        self.when_free(wait, || self.connection.execute_batch("PRAGMA journal_mode = WAL").map_err(refusal))
+    }
+
+    fn check_files(&self) -> Result<()> {
+        self.hold.as_ref().map_or(Ok(()), Hold::check_unless_locked)
+    }
+
+    fn run(&self, sql: &str, params: &[Param<'_>]) -> rusqlite::Result<Vec<Row>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let columns = statement.column_count();
+        let values = params.iter().map(|param| match *param {
+            Param::Int(number) => ValueRef::Integer(number),
+            Param::Text(text) => ValueRef::Text(text.as_bytes()),
+            Param::Bytes(bytes) => bytes.map_or(ValueRef::Null, ValueRef::Blob),
+        });
+        let cell = |value: ValueRef<'_>| match value {
+            ValueRef::Integer(number) => Cell::Int(number),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Cell::Bytes(bytes.to_vec()),
+            ValueRef::Null | ValueRef::Real(_) => Cell::Null,
+        };
+        let rows = statement.query_map(params_from_iter(values), |row| {
+            (0..columns).map(|at| row.get_ref(at).map(cell)).collect()
+        })?;
+        rows.map(|cells| cells.map(Row)).collect()
+    }
+}
+
+impl Connection for Session {
+    fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>> {
+        if self.writing.is_none() {
+            self.check_files()?;
+        }
+        let rows = self.run(sql, params).map_err(refusal);
+        self.is_spent |= self.still.as_ref().is_some_and(Still::has_moved);
+        if self.is_spent {
+            Err(unavailable("it was written while it was read. Send the request again"))
+        } else {
+            rows
+        }
+    }
+
+    fn begin(&mut self, _: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
+        if self.connection.is_readonly(rusqlite::MAIN_DB).map_err(refusal)? {
+            self.is_spent = self.still.is_some();
+            return Err(unavailable(
+                "it is read-only. Its file and its folder must be writable, and its URI without `mode=ro`",
+            ));
+        }
+        self.writing = self.when_free(wait, || {
+            let writing = self.hold.as_ref().map(Hold::start_writing).transpose()?;
+            self.run("BEGIN IMMEDIATE", &[]).map(|_| writing).map_err(refusal)
+        })?;
+        Ok(())
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        const UNKNOWN: &str = "The store's log was removed during the commit, which may or may not have been made. \
+                               Open the store anew, and run the same call again.";
+        self.run("COMMIT", &[]).map_err(refusal)?;
+        self.writing = None;
+        self.check_files().map_err(|_| Error::new(Reason::OutcomeUnknown, UNKNOWN))
+    }
+
+    fn rollback(&mut self) {
+        // It fails where SQLite has rolled back by itself; any other failure shows in `is_broken`.
+        let _ = self.run("ROLLBACK", &[]);
+        self.writing = None;
+    }
+
+    fn check_integrity(&mut self) -> Result<()> {
+        let verdict = self
+            .query("PRAGMA integrity_check(1)", &[])?
+            .pop()
+            .map(|mut row| row.text(0))
+            .transpose()?
+            .flatten();
+        verdict.filter(|verdict| verdict != "ok").map_or(Ok(()), |verdict| Err(corrupt(verdict)))
+    }
+
+    fn raise_format(&mut self) -> Result<()> {
+        let row = self.query("PRAGMA user_version", &[])?.pop();
+        match check_format(row.map_or(Ok(0), |row| row.int(0))?)? {
+            FORMAT => Ok(()),
+            _ => self.connection.pragma_update(None, "user_version", FORMAT).map_err(refusal),
+        }
+    }
+
+    /// `secure_delete` would miss what earlier writes left in free pages, so the file is written anew.
+    fn scrub(&mut self) -> Result<()> {
+        let wait = Wait::new(self.timeout, None);
+        let _writing = self.when_free(&wait, || self.hold.as_ref().map(Hold::start_writing).transpose())?;
+        self.when_free(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
+        self.empty_log()
+    }
+
+    fn empty_log(&mut self) -> Result<()> {
+        self.when_free(&Wait::new(self.timeout, None), || {
+            let is_blocked =
+                self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
+            if is_blocked.map_err(refusal)? { Err(busy()) } else { Ok(()) }
+        })
+    }
+
+    fn is_broken(&self) -> bool {
+        self.is_spent || !self.connection.is_autocommit() && !std::thread::panicking()
+    }
+
+    fn abandon(self: Box<Self>) {
+        if self.connection.set_db_config(LEAVE_ON_CLOSE, true).is_err() {
+            std::mem::forget(self);
+        }
+    }
+}
+
+fn refusal(error: rusqlite::Error) -> Error {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => busy(),
+        // The statements are fixed, so one that is rejected means that the tables are not as made.
+        Some(
+            ErrorCode::DatabaseCorrupt
+            | ErrorCode::NotADatabase
+            | ErrorCode::ConstraintViolation
+            | ErrorCode::Unknown,
+        )
+        | None => corrupt(error),
+        Some(_) => unavailable(error),
+    }
+}

@@ -1,0 +1,268 @@
+//! Every statement that reads or adds versions. Both back ends run the same ones.
+//!
+//! A version's content never changes, so reading needs no transaction. A prune may take rows away
+//! meanwhile, which looks like damage until the app is opened again: see `history::steadily`.
+
+use std::ops::RangeInclusive;
+
+use super::entry::Entry;
+use super::state::checksum;
+use crate::Result;
+use crate::idempotency::{Fingerprint, fingerprint};
+use crate::store::backend::{Connection, Param, Row};
+use crate::store::refusals::{corrupt, damaged};
+
+/// A row's key is its app's id times this, plus its version: one integer, in history order.
+const VERSIONS_PER_APP: i64 = 1 << 32;
+pub(crate) const LAST_VERSION: u64 = VERSIONS_PER_APP as u64 - 1;
+/// Rows fetched at once when a long history is walked.
+const PAGE: u64 = 256;
+
+/// The versions of one app.
+pub(crate) struct Log<'a> {
+    connection: &'a mut dyn Connection,
+    pub(crate) name: &'a str,
+    /// None until the app's first version is written.
+    id: Option<i64>,
+    /// The first version that is kept.
+    pub(crate) oldest: u64,
+    /// Fingerprints of the forgotten `command_id`s that created the app.
+    creators: Vec<Fingerprint>,
+}
+
+/// The versions that nearly every call needs, read in one round trip.
+#[derive(Default)]
+pub(crate) struct Landmarks {
+    pub(crate) head: Option<Entry>,
+    /// The one that a `command_id` made.
+    pub(crate) commanded: Option<Entry>,
+}
+
+impl<'a> Log<'a> {
+    /// With `takes_damaged`, a latest version that is damaged is known by its number alone.
+    pub(crate) fn open(
+        connection: &'a mut dyn Connection,
+        name: &'a str,
+        command_id: Option<&str>,
+        takes_damaged: bool,
+    ) -> Result<(Self, Landmarks)> {
+        const SQL: &str = "SELECT v.key, v.command_id, v.record, a.id FROM guarded_edits_apps a \
+            LEFT JOIN guarded_edits_versions v ON v.key IN ( \
+                (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
+                    ORDER BY key DESC LIMIT 1), \
+                (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
+                    ORDER BY key LIMIT 1), \
+                (SELECT key FROM guarded_edits_versions WHERE app = a.id AND command_id = $1)) \
+            WHERE a.name = $2";
+        let params = [Param::Bytes(command_id.map(str::as_bytes)), Param::Text(name)];
+        let mut rows = connection.query(SQL, &params)?;
+        rows.sort_by_key(|row| row.int(0).ok());
+        let mut log = Self { connection, name, id: None, oldest: 1, creators: Vec::new() };
+        let (mut landmarks, count) = (Landmarks::default(), rows.len());
+        for (index, mut row) in rows.into_iter().enumerate() {
+            log.id = Some(row.int(3)?);
+            row.int(0).map_err(|_| damaged(name, 1))?;
+            let is_commanded = command_id.is_some_and(|id| row.holds(1, id.as_bytes()));
+            // Damage to the first version is no reason to refuse the others.
+            let entry = match entry(name, &mut row) {
+                Err(_) if index + 1 < count && !is_commanded => continue,
+                Err(_) if takes_damaged => {
+                    landmarks.head = Some(Entry::unknown(row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64));
+                    continue;
+                }
+                read => read?,
+            };
+            if let Some(creators) = entry.marks.start.as_ref().filter(|_| index == 0) {
+                (log.oldest, log.creators) = (entry.version, creators.clone());
+            }
+            landmarks.commanded = is_commanded.then(|| entry.clone()).or(landmarks.commanded);
+            landmarks.head = Some(entry);
+        }
+        Ok((log, landmarks))
+    }
+
+    /// Whether this `command_id` created the app, in a version that is forgotten.
+    pub(crate) fn was_created_by(&self, command_id: &str) -> bool {
+        !self.creators.is_empty() && self.creators.contains(&fingerprint(&command_id))
+    }
+
+    pub(crate) fn entry(&mut self, version: u64) -> Result<Entry> {
+        self.newest(version..=version, 1)?.pop().ok_or_else(|| damaged(self.name, version))
+    }
+
+    /// At most `limit` of these versions, newest first.
+    pub(crate) fn newest(&mut self, versions: RangeInclusive<u64>, limit: usize) -> Result<Vec<Entry>> {
+        self.records(versions, limit)?.into_iter().map(|mut row| entry(self.name, &mut row)).collect()
+    }
+
+    fn records(&mut self, versions: RangeInclusive<u64>, limit: usize) -> Result<Vec<Row>> {
+        const SQL: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT $3";
+        const ONE: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT 1";
+        let Some([first, last]) = self.keys(&versions) else { return Ok(Vec::new()) };
+        // SQLite plans a statement anew whenever its LIMIT is bound, which costs more than the read.
+        match limit {
+            1 => self.connection.query(ONE, &[first, last]),
+            _ => self.connection.query(SQL, &[first, last, Param::count(limit)]),
+        }
+    }
+
+    /// Hands each of these versions to `visit` in order, with its payload, both checked.
+    pub(crate) fn walk(
+        &mut self,
+        versions: RangeInclusive<u64>,
+        mut visit: impl FnMut(Entry, Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        const SQL: &str = "SELECT key, command_id, record, payload FROM guarded_edits_versions \
+                           WHERE key BETWEEN $1 AND $2 ORDER BY key";
+        let mut from = *versions.start();
+        while from <= *versions.end() {
+            // A page ends at the next snapshot, so that it never holds more than one app's worth.
+            let mut to = (from + PAGE - 1).min(*versions.end());
+            while let Some(base) = self.entry(to).ok().map(|entry| entry.base()).filter(|&base| base > from) {
+                to = base - 1;
+            }
+            let keys = self.keys(&(from..=to)).ok_or_else(|| damaged(self.name, from))?;
+            let mut rows = self.connection.query(SQL, &keys)?.into_iter();
+            for version in from..=to {
+                let mut row = rows.next().ok_or_else(|| damaged(self.name, version))?;
+                let (entry, payload) = (entry(self.name, &mut row)?, row.bytes(3)?.unwrap_or_default());
+                if entry.version != version
+                    || checksum(&payload).to_le_bytes() != entry.record.payload_checksum
+                {
+                    return Err(damaged(self.name, version));
+                }
+                visit(entry, payload)?;
+            }
+            from = to + 1;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn append(&mut self, entry: &Entry, payload: &[u8]) -> Result<()> {
+        const NEW_APP: &str =
+            "INSERT INTO guarded_edits_apps (name, description, deleted) VALUES ($1, '', 0) RETURNING id";
+        const SQL: &str = "INSERT INTO guarded_edits_versions (key, app, command_id, record, payload) VALUES ($1, $2, $3, $4, $5)";
+        let id = match self.id {
+            Some(id) => id,
+            None => *self.id.insert(only_int(self.connection.query(NEW_APP, &[Param::Text(self.name)])?)?),
+        };
+        if entry.marks.start.is_some() {
+            self.connection.raise_format()?;
+        }
+        let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.seal(self.name));
+        let command_id = Param::Bytes(entry.command_id.as_deref().map(str::as_bytes));
+        let params = [
+            Param::Int(key),
+            Param::Int(id),
+            command_id,
+            Param::Bytes(Some(&record)),
+            Param::Bytes(Some(payload)),
+        ];
+        self.connection.execute(SQL, &params)
+    }
+
+    /// Rewrites a version as the start of the history.
+    pub(crate) fn replace(&mut self, entry: &Entry, payload: &[u8]) -> Result<()> {
+        self.remove(entry.version..=entry.version)?;
+        self.append(entry, payload)
+    }
+
+    pub(crate) fn remove(&mut self, versions: RangeInclusive<u64>) -> Result<()> {
+        const SQL: &str = "DELETE FROM guarded_edits_versions WHERE key BETWEEN $1 AND $2";
+        self.keys(&versions).map_or(Ok(()), |keys| self.connection.execute(SQL, &keys))
+    }
+
+    /// Removes all earlier versions, and gives what must be remembered of them.
+    pub(crate) fn forget_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
+        let mut creators = self.creators.clone();
+        for first in (self.oldest..version).step_by(PAGE as usize) {
+            for mut row in self.records(first..=(first + PAGE).min(version) - 1, PAGE as usize)? {
+                let command_id = row.clone().text(1).ok().flatten();
+                let may_have_created =
+                    entry(self.name, &mut row).map_or(true, |entry| entry.record.outcome.prev_size.is_none());
+                creators.extend(command_id.filter(|_| may_have_created).map(|id| fingerprint(&id)));
+            }
+        }
+        self.remove(0..=version - 1).map(|()| creators)
+    }
+
+    /// Keeps what a listing shows in step with the latest version.
+    pub(crate) fn set_listing(&mut self, description: &str, deleted: bool) -> Result<()> {
+        const SQL: &str = "UPDATE guarded_edits_apps SET description = $1, deleted = $2 WHERE name = $3";
+        let params =
+            [Param::Bytes(Some(description.as_bytes())), Param::Int(deleted.into()), Param::Text(self.name)];
+        self.connection.execute(SQL, &params)
+    }
+
+    /// Some of the store's apps, to point a misspelt name at.
+    pub(crate) fn other_names(&mut self) -> Result<Vec<String>> {
+        let rows = self
+            .connection
+            .query("SELECT name FROM guarded_edits_apps WHERE deleted = 0 ORDER BY name LIMIT 1000", &[])?;
+        rows.into_iter().map(|mut row| Ok(row.text(0)?.unwrap_or_default())).collect()
+    }
+
+    fn keys(&self, versions: &RangeInclusive<u64>) -> Option<[Param<'static>; 2]> {
+        let first = self.id?.checked_mul(VERSIONS_PER_APP)?;
+        Some(
+            [versions.start(), versions.end()]
+                .map(|&version| Param::Int(first + version.min(LAST_VERSION) as i64)),
+        )
+    }
+}
+
+/// An app as a listing shows it.
+pub(crate) struct Listing {
+    pub(crate) name: String,
+    pub(crate) description: String,
+    pub(crate) deleted: bool,
+    pub(crate) head: Result<Entry>,
+    pub(crate) oldest: u64,
+}
+
+impl Listing {
+    pub(crate) fn versions(&self) -> u64 {
+        self.head.as_ref().map_or(0, |head| (head.version + 1).saturating_sub(self.oldest))
+    }
+}
+
+/// At most `limit` apps whose names follow `after`.
+pub(crate) fn listings(
+    connection: &mut dyn Connection,
+    after: &str,
+    limit: usize,
+    with_deleted: bool,
+) -> Result<Vec<Listing>> {
+    const SQL: &str = "SELECT v.key, v.command_id, v.record, a.name, a.description, a.deleted, \
+        (SELECT coalesce(min(key), 0) FROM guarded_edits_versions WHERE key > a.id * 4294967296) FROM guarded_edits_apps a \
+        LEFT JOIN guarded_edits_versions v ON v.key = (SELECT max(key) FROM guarded_edits_versions \
+            WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295) \
+        WHERE a.name > $1 AND a.deleted <= $2 ORDER BY a.name LIMIT $3";
+    let listing = |mut row: Row| {
+        let (name, description) = (row.text(3)?.unwrap_or_default(), row.text(4)?.unwrap_or_default());
+        let (deleted, oldest) = (row.int(5)? != 0, row.int(6)?.rem_euclid(VERSIONS_PER_APP) as u64);
+        Ok(Listing { head: entry(&name, &mut row), name, description, deleted, oldest })
+    };
+    connection
+        .query(SQL, &[Param::Text(after), Param::Int(with_deleted.into()), Param::count(limit)])?
+        .into_iter()
+        .map(listing)
+        .collect()
+}
+
+pub(crate) fn count_apps(connection: &mut dyn Connection) -> Result<usize> {
+    Ok(only_int(connection.query("SELECT count(*) FROM guarded_edits_apps WHERE deleted = 0", &[])?)?
+        as usize)
+}
+
+fn only_int(rows: Vec<Row>) -> Result<i64> {
+    rows.into_iter().next().ok_or_else(|| corrupt("a query gave no row"))?.int(0)
+}
+
+fn entry(name: &str, row: &mut Row) -> Result<Entry> {
+    let version = row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64;
+    let mut read = || Entry::unseal(name, version, row.text(1).ok()?, &row.bytes(2).ok()??);
+    read().ok_or_else(|| damaged(name, version))
+}

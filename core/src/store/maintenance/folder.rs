@@ -1,0 +1,191 @@
+//! Apps as folders of plain files.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::fs::{LockedFile, io_error, named, read_text};
+use crate::store::backend::Scope;
+use crate::store::diff::{FILES, folder_name};
+use crate::store::history::Timeline;
+use crate::store::history::state::{Content, DESCRIPTION, State, TEXTS};
+use crate::store::write::save;
+use crate::store::{Action, AppStore, AppSummary, ListApps, Manifest, Progress, Slot, refusals};
+use crate::{Error, Reason, Result, json, limits};
+
+const MANIFEST: usize = Slot::Manifest as usize;
+
+/// How to export or import.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FolderOptions {
+    /// Replace differing content on the other side instead of refusing.
+    pub overwrite: bool,
+}
+
+impl AppStore {
+    /// Writes the latest version of each app to `<folder>/<name>/`, and returns their names.
+    pub fn export_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
+        self.export_reporting(folder.as_ref(), options, &|_, _| {})
+    }
+
+    /// Reads each `<folder>/<name>/` into the store, all or none, and returns their names.
+    /// An app that is the same already gets no new version.
+    pub fn import_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
+        self.import_reporting(folder.as_ref(), options, &|_, _| {})
+    }
+
+    pub(crate) fn export_reporting(
+        &self,
+        folder: &Path,
+        options: &FolderOptions,
+        progress: Progress<'_>,
+    ) -> Result<Vec<String>> {
+        let apps = self.list_apps(&ListApps::default())?.apps;
+        let differing = |name: &str, state: &State| -> Vec<usize> {
+            let folder = folder_of(folder, name);
+            (0..TEXTS)
+                .filter(|&which| {
+                    !read_file(&folder, which).is_ok_and(|text| text.as_deref() == state.get(which))
+                })
+                .collect()
+        };
+        // An app may be pruned or purged meanwhile.
+        let content = |app: &AppSummary| {
+            self.read(&app.name, |timeline| {
+                let entry = timeline.numbered(app.version.max(timeline.log.oldest))?;
+                timeline.content(Some(&entry))
+            })
+        };
+        for app in apps.iter().filter(|_| !options.overwrite) {
+            let Some(state) = content(app)? else { continue };
+            let mut paths = differing(&app.name, &state)
+                .into_iter()
+                .map(|which| folder_of(folder, &app.name).join(FILES[which]));
+            if let Some(path) = paths.find(|path| path.exists()) {
+                return Err(already_exists(format!("{} differs from the store", named(&path))));
+            }
+        }
+        let failed = |path: &Path, error| {
+            Error::new(Reason::StoreUnavailable, format!("The export stopped at {}: {error}.", named(path)))
+        };
+        fs::create_dir_all(folder).map_err(|error| io_error("create", folder, &error))?;
+        let mut names = Vec::new();
+        for (done, app) in apps.iter().enumerate() {
+            progress(done as u64, apps.len() as u64);
+            let (Some(state), own) = (content(app)?, folder_of(folder, &app.name)) else { continue };
+            names.push(app.name.clone());
+            fs::create_dir_all(&own).map_err(|error| failed(&own, error))?;
+            for which in differing(&app.name, &state) {
+                let path = own.join(FILES[which]);
+                let text = state
+                    .get(which)
+                    .map(|text| if which == MANIFEST { Cow::Owned(json::pretty(text)) } else { text.into() });
+                let written = text.map_or_else(
+                    || fs::remove_file(&path),
+                    |text| LockedFile::open(&path)?.write(text.into_owned().into_bytes()),
+                );
+                written.map_err(|error| failed(&path, error))?;
+            }
+        }
+        Ok(names)
+    }
+
+    pub(crate) fn import_reporting(
+        &self,
+        folder: &Path,
+        options: &FolderOptions,
+        progress: Progress<'_>,
+    ) -> Result<Vec<String>> {
+        let names = app_folders(folder)?;
+        let import = |connection: &mut dyn crate::store::backend::Connection| {
+            for (done, name) in names.iter().enumerate() {
+                progress(done as u64, names.len() as u64);
+                let mut after = State::default();
+                for (which, slot) in after.0.iter_mut().enumerate() {
+                    *slot = read_file(&folder_of(folder, name), which)?.map(Content::new);
+                }
+                let mut timeline = Timeline::open(connection, &self.cache, name)?;
+                match timeline.current()? {
+                    Some(before) if before == after => {}
+                    Some(_) if !options.overwrite => {
+                        return Err(already_exists(format!(
+                            "The store's \"{name}\" differs from its folder"
+                        )));
+                    }
+                    before => drop(timeline.append(
+                        &save::whole(Action::Save, before, after),
+                        Some("import"),
+                        None,
+                    )?),
+                }
+            }
+            Ok(())
+        };
+        self.pool.transaction(Scope::Store, None, import, |()| {})?;
+        Ok(names)
+    }
+}
+
+/// An export that has the app under its plain name keeps that.
+fn folder_of(folder: &Path, name: &str) -> PathBuf {
+    let plain = folder.join(name);
+    if plain.join(FILES[0]).is_file() { plain } else { folder.join(folder_name(name)) }
+}
+
+fn already_exists(what: String) -> Error {
+    Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
+}
+
+/// The names of the folders that hold an app, sorted.
+fn app_folders(folder: &Path) -> Result<Vec<String>> {
+    let mut names = BTreeSet::new();
+    for item in fs::read_dir(folder).map_err(|error| io_error("read", folder, &error))? {
+        let item = item.map_err(|error| io_error("read", folder, &error))?;
+        let (name, path) = (item.file_name().to_string_lossy().into_owned(), item.path());
+        if name.starts_with('.') || !FILES.iter().any(|file| path.join(file).exists()) {
+            continue;
+        }
+        let name =
+            name.strip_suffix('_').filter(|plain| folder_name(plain) == name).unwrap_or(&name).to_owned();
+        refusals::check_name(&name)?;
+        if names.contains(&name) {
+            return Err(Error::invalid(format!(
+                "{} has both {name} and {name}_, which are one app. Remove one.",
+                named(folder)
+            )));
+        }
+        if !path.join(FILES[0]).exists() {
+            return Err(Error::invalid(format!(
+                "{} has no {}, which every app needs.",
+                named(&path),
+                FILES[0]
+            )));
+        }
+        names.insert(name);
+    }
+    if names.is_empty() && folder.join(FILES[0]).exists() {
+        return Err(Error::invalid(format!(
+            "{} is one app's own folder. Name the folder that holds it.",
+            named(folder)
+        )));
+    }
+    Ok(names.into_iter().collect())
+}
+
+/// One of an app's texts as the store would keep it; none if its file is absent.
+fn read_file(folder: &Path, which: usize) -> Result<Option<String>> {
+    let path = folder.join(FILES[which]);
+    if fs::symlink_metadata(&path).is_err() {
+        return Ok(None);
+    }
+    let text = read_text(&path, limits::SLOT_BYTES)?;
+    match which {
+        MANIFEST => match Manifest::parse(&text) {
+            Ok(manifest) => Ok(Some(manifest.0)),
+            Err(error) => Err(Error::new(error.reason(), format!("{error} It is in {}.", named(&path)))),
+        },
+        DESCRIPTION if text.is_empty() => Ok(None),
+        _ => Ok(Some(text)),
+    }
+}

@@ -1,0 +1,125 @@
+//! Removes versions for good. What is left of an app starts at a snapshot that is marked as its start.
+
+use std::time::SystemTime;
+
+use crate::idempotency::Sender;
+use crate::store::backend::{Connection, Scope};
+use crate::store::history::Timeline;
+use crate::store::history::entry::{Entry, Outcome};
+use crate::store::history::log;
+use crate::store::history::state::{State, checksum};
+use crate::store::write::Revision;
+use crate::store::{
+    Action, AppStore, ManifestAction, PruneHistory, PrunedApp, PrunedHistory, PurgeApp, Receipt, refusals,
+};
+use crate::{Error, Reason, Result};
+
+impl AppStore {
+    /// Removes the oldest versions of one app or of all, each app all or none. The latest always stays.
+    pub fn prune_history(&self, request: &PruneHistory) -> Result<PrunedHistory> {
+        let PruneHistory { name, keep, older_than } = request;
+        if *keep == Some(0) {
+            return Err(Error::invalid(
+                "`keep` must be 1 or more. To remove every version, use `purge_app`.",
+            ));
+        } else if keep.is_none() && older_than.is_none() {
+            return Err(Error::invalid("Say what to remove, with `keep`, `older_than` or both."));
+        }
+        let names = match name {
+            Some(name) => refusals::check_name(name).map(|()| vec![name.clone()])?,
+            None => {
+                let apps = self.pool.with(|connection| log::listings(connection, "", usize::MAX, true))?;
+                apps.into_iter().map(|app| app.name).collect()
+            }
+        };
+        let mut apps = Vec::<PrunedApp>::new();
+        for name in names {
+            let prune = |connection: &mut dyn Connection| {
+                let mut timeline = Timeline::open(connection, &self.cache, &name)?;
+                let (was, oldest_version) =
+                    (timeline.log.oldest, timeline.first_to_keep(*keep, *older_than)?);
+                if oldest_version > was {
+                    timeline.start_at(oldest_version)?;
+                }
+                Ok(PrunedApp { name: name.clone(), removed: oldest_version - was, oldest_version })
+            };
+            match self.pool.transaction(Scope::App(&name), None, prune, |_| {}) {
+                Ok(pruned) => apps.push(pruned),
+                Err(error) if apps.iter().all(|app| app.removed == 0) => return Err(error),
+                Err(error) => {
+                    return Err(refusals::partly(
+                        &format!("The apps before \"{name}\" were pruned"),
+                        &error,
+                        "Run it again",
+                    ));
+                }
+            }
+        }
+        Ok(PrunedHistory { removed: apps.iter().map(|app| app.removed).sum(), apps })
+    }
+
+    /// Deletes an app with all its history, and leaves none of its text in a SQLite store's files.
+    /// Only its name stays, so that no version number is used twice.
+    pub fn purge_app(&self, request: &PurgeApp) -> Result<Receipt> {
+        let PurgeApp { name, expected_version, command_id, actor } = request;
+        let purged = self.write_over(
+            name,
+            Sender::new(command_id, actor)?,
+            &("purge", expected_version),
+            true,
+            |timeline| {
+                timeline.check_version(*expected_version)?;
+                // The content is not rebuilt, so that a damaged app can be purged too.
+                let head = timeline.latest()?;
+                let (prev_size, manifest_action) = (Some(head.record.ui_size), ManifestAction::Cleared);
+                let outcome = Outcome { prev_size, manifest_action, ..Outcome::default() };
+                let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
+                revision.marks.start = Some(timeline.log.forget_before(head.version + 1)?);
+                Ok(revision)
+            },
+        );
+        // One that was cut short after its commit is finished by a resend, also without a `command_id`.
+        let receipt = purged.or_else(|refusal| {
+            let is_this_purge = |head: &Entry| {
+                head.is_delete() && head.marks.start.is_some() && Some(head.version - 1) == *expected_version
+            };
+            let head = (refusal.reason() == Reason::VersionConflict)
+                .then(|| self.read(name, |timeline| timeline.latest()))
+                .transpose()?;
+            head.filter(is_this_purge)
+                .map(|head| Receipt { replayed: true, ..head.receipt(name) })
+                .ok_or(refusal)
+        })?;
+        let done = format!("\"{name}\" was purged, but its text may still be in the store's files");
+        let scrubbed = self.pool.with(|connection| connection.scrub());
+        scrubbed
+            .map(|()| receipt)
+            .map_err(|error| refusals::partly(&done, &error, "Send the same request again"))
+    }
+}
+
+impl Timeline<'_> {
+    fn first_to_keep(&mut self, keep: Option<u64>, older_than: Option<SystemTime>) -> Result<u64> {
+        let mut low = self.log.oldest;
+        let mut high = (self.latest()?.version + 1).saturating_sub(keep.unwrap_or(1)).max(low);
+        let Some(moment) = older_than else { return Ok(high) };
+        let cutoff = moment.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis();
+        // Times never fall from one version to the next.
+        while low < high {
+            let middle = low.midpoint(high);
+            match u128::try_from(self.log.entry(middle)?.record.written_at).unwrap_or(0) < cutoff {
+                true => low = middle + 1,
+                false => high = middle,
+            }
+        }
+        Ok(low)
+    }
+
+    fn start_at(&mut self, version: u64) -> Result<()> {
+        let mut entry = self.numbered(version)?;
+        let payload = self.state(&entry)?.snapshot();
+        entry.record.payload_checksum = checksum(&payload).to_le_bytes();
+        entry.marks.start = Some(self.log.forget_before(version)?);
+        self.log.replace(&entry, &payload)
+    }
+}

@@ -1,0 +1,163 @@
+//! `edit_app`: resolves edits against a version, and carries them over later ones if asked to.
+
+use std::cell::{Cell, RefCell};
+
+use super::{Revision, broken_script};
+use crate::change::Change;
+use crate::diagnose::Surroundings;
+use crate::edit::intent::{Intents, Span};
+use crate::idempotency::Sender;
+use crate::json::name_of;
+use crate::messages::Terms;
+use crate::plan::{self, Rules, Source, execute, refuse};
+use crate::store::history::Timeline;
+use crate::store::history::entry::Outcome;
+use crate::store::history::state::{Content, State};
+use crate::store::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
+use crate::text::Text;
+use crate::{Edit, Error, LineEndings, Result, Unit, limits};
+
+const READ_AGAIN: &str = "Read the place again with `get_app`, and make the edits against what is there now.";
+const OR_REBASE: &str =
+    " Or resend them unchanged with `on_conflict` \"rebase\", which merges edits to other parts.";
+
+impl AppStore {
+    /// Changes one text slot by all of the edits or none.
+    pub fn edit_app(&self, request: &EditApp) -> Result<Receipt> {
+        self.edit_app_with(request, &EditAppOptions::default())
+    }
+
+    /// The same, with more options.
+    pub fn edit_app_with(&self, request: &EditApp, options: &EditAppOptions) -> Result<Receipt> {
+        self.edit_app_advising(request, options.line_endings, true).map(|(receipt, _)| receipt)
+    }
+
+    /// The same, where a conflict advises a rebase only if the caller `may_rebase`. It also gives how many
+    /// places were changed, unless it is a replay.
+    pub(crate) fn edit_app_advising(
+        &self,
+        request: &EditApp,
+        line_endings: LineEndings,
+        may_rebase: bool,
+    ) -> Result<(Receipt, Option<usize>)> {
+        let EditApp { app, edits, expected_version, command_id, actor, slot, on_conflict, dry_run } = request;
+        if *slot == Slot::Manifest {
+            return Err(Error::invalid(
+                "`slot` must be \"ui\" or \"skill\". Replace a manifest with `save_app`.",
+            ));
+        } else if edits.is_empty() {
+            return Err(Error::invalid("`edits` is empty. Send at least one edit."));
+        }
+        plan::check_edits(edits)?;
+        let sender = Sender::new(command_id, actor)?;
+        let rules = Rules { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
+        let places = Cell::new(None);
+        let count = |revision: &Revision| {
+            places.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
+        };
+        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase).inspect(count);
+        if *dry_run {
+            return Ok((self.dry_run(app, plan)?, places.get()));
+        }
+        let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
+        // The same offsets in another unit are another request.
+        let has_offsets = edits.iter().any(|edit| matches!(edit, Edit::Range(_)));
+        let kind = if self.unit != Unit::Codepoint && has_offsets {
+            &format!("{kind}-{}", name_of(self.unit))
+        } else {
+            kind
+        };
+        Ok((
+            self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)?,
+            places.get(),
+        ))
+    }
+}
+
+impl Timeline<'_> {
+    fn edit(&mut self, request: &EditApp, rules: Rules, may_rebase: bool) -> Result<Revision> {
+        let (slot, head) = (request.slot, self.existing(None)?);
+        let expected =
+            request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
+        let (before, intents) = (self.state(&head)?, Intents::of(&request.edits));
+        let change = if expected == head.version {
+            self.resolve(&before, expected, slot, &intents, rules)?
+        } else if !(self.log.oldest..head.version).contains(&expected) {
+            return Err(self.conflict(expected, slot, READ_AGAIN)?);
+        } else if request.on_conflict == OnConflict::Rebase {
+            self.rebase(expected, &before, slot, intents, rules)?
+        } else {
+            return Err(self.conflict(
+                expected,
+                slot,
+                &[READ_AGAIN, if may_rebase { OR_REBASE } else { "" }].concat(),
+            )?);
+        };
+        let mut after = before.clone();
+        after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));
+        let outcome = Outcome {
+            size: after.size(slot),
+            prev_size: Some(before.size(slot)),
+            applied: request.edits.len(),
+            rebased_from: (expected != head.version).then_some(expected),
+            ..Outcome::default()
+        };
+        Ok(Revision { edit: Some((slot, change)), ..Revision::new(Action::Edit, before, after, outcome) })
+    }
+
+    /// The change that the edits make to a version.
+    fn resolve(
+        &mut self,
+        state: &State,
+        version: u64,
+        slot: Slot,
+        intents: &Intents<'_>,
+        rules: Rules,
+    ) -> Result<Change> {
+        let text = state.text(slot);
+        execute(Text::Utf8(text), intents, rules).map_err(|halt| {
+            let timeline = RefCell::new(self);
+            let history = |span: &Span<'_>| {
+                timeline.borrow_mut().trace(span, rules.unit, slot, version, text.len()).ok()?
+            };
+            let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
+            let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
+            let surroundings = Surroundings { earlier: &earlier, ..Surroundings::NONE };
+            let broken = |old: &str, new: &str| (slot == Slot::Ui).then(|| broken_script(old, new))?;
+            refuse(
+                Text::Utf8(text),
+                intents,
+                halt,
+                rules,
+                &Source { terms, history: &history, surroundings, broken: &broken },
+            )
+        })
+    }
+
+    /// The change that the edits make at `expected`, moved to where its spans stand in `now`.
+    fn rebase(
+        &mut self,
+        expected: u64,
+        now: &State,
+        slot: Slot,
+        mut intents: Intents<'_>,
+        rules: Rules,
+    ) -> Result<Change> {
+        let conflict = |timeline: &mut Self, why: &str| {
+            Err(timeline.conflict(
+                expected,
+                slot,
+                &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
+            )?)
+        };
+        let base = self.numbered(expected)?;
+        if base.is_delete() {
+            return conflict(self, &format!("version {expected} deleted the app"));
+        }
+        let then = self.state(&base)?;
+        let whole = self.resolve(&then, expected, slot, &intents, rules)?;
+        let carry = |changes| self.carry(changes, slot, expected);
+        plan::rebase([then.text(slot), now.text(slot)], whole, &mut intents, rules, carry)?
+            .or_else(|why| conflict(self, &why))
+    }
+}

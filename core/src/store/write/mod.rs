@@ -1,0 +1,271 @@
+//! What every write shares: the lock, the replay check, and making the next version.
+
+mod edit;
+mod rebase;
+pub(super) mod save;
+mod undo;
+
+use serde::Serialize;
+
+use super::backend::Scope;
+use super::diff::{file_path, file_text, slot_diff};
+use super::history::Timeline;
+use super::history::entry::{Entry, Marks, Outcome, Record};
+use super::history::log::LAST_VERSION;
+use super::history::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
+use super::{Action, AppStore, Receipt, Slot, refusals};
+use crate::change::Change;
+use crate::change::abridge::short_diff;
+use crate::change::unified::unified;
+use crate::idempotency::{self, Fingerprint, Sender, fingerprint};
+use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
+
+/// A snapshot at least this often bounds the cost of reading any version.
+const MOST_DELTAS: u32 = 255;
+/// Deltas may add up to half of the content, plus this, before a snapshot is the cheaper read.
+const SPARE_DELTA_BYTES: usize = 32 * 1024;
+
+/// A version that is worked out but not yet written.
+pub(super) struct Revision {
+    pub(super) action: Action,
+    pub(super) before: State,
+    pub(super) after: State,
+    /// For an edit, exactly what changed; otherwise that is found by diffing.
+    pub(super) edit: Option<(Slot, Change)>,
+    pub(super) outcome: Outcome,
+    pub(super) marks: Marks,
+}
+
+impl Revision {
+    pub(super) fn new(action: Action, before: State, after: State, outcome: Outcome) -> Self {
+        Self { action, before, after, edit: None, outcome, marks: Marks::default() }
+    }
+
+    fn diff(&self, name: &str) -> String {
+        match &self.edit {
+            Some((slot, change)) => {
+                let options = DiffOptions { path: file_path(name, *slot), ..DiffOptions::default() };
+                unified(self.before.text(*slot), change, &options)
+            }
+            None => [Slot::Ui, Slot::Manifest, Slot::Skill]
+                .map(|slot| slot_diff(name, slot, &self.before, &self.after))
+                .concat(),
+        }
+    }
+}
+
+impl AppStore {
+    /// Runs `plan` under the app's lock and commits what it gives, unless the request is a replay.
+    ///
+    /// `request` is what makes two requests the same; its JSON is part of the stored format.
+    pub(super) fn write(
+        &self,
+        name: &str,
+        sender: Sender<'_>,
+        request: &impl Serialize,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
+        self.write_over(name, sender, request, false, plan)
+    }
+
+    /// The same. With `takes_damaged`, `plan` needs only the latest version's number.
+    pub(super) fn write_over(
+        &self,
+        name: &str,
+        sender: Sender<'_>,
+        request: &impl Serialize,
+        takes_damaged: bool,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
+        refusals::check_name(name)?;
+        let made_up = (sender.command_id.is_none() && self.pool.can_lose_replies())
+            .then(crate::fs::steps::Steps::new_token);
+        let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
+        let attempt = |connection: &mut dyn super::backend::Connection| {
+            let (mut timeline, earlier) =
+                Timeline::open_for(connection, &self.cache, name, sender.command_id, takes_damaged)?;
+            if let Some(((id, request), earlier)) = command.zip(earlier) {
+                if earlier.record.request != Some(request) {
+                    return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
+                }
+                return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, timeline.around(&earlier)?));
+            } else if let Some(id) = sender.command_id.filter(|id| timeline.log.was_created_by(id)) {
+                return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
+            }
+            let revision = self.checked(plan(&mut timeline)?)?;
+            Ok((
+                timeline.append(&revision, sender.actor, command)?.receipt(name),
+                [revision.before, revision.after],
+            ))
+        };
+        let remember = |(receipt, [_, state]): &(Receipt, [State; 2])| {
+            if !receipt.replayed {
+                self.cache.put(name, receipt.version, state.clone());
+            }
+        };
+        match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
+            (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
+                Err(idempotency::outcome_unknown("The connection was lost during the commit", id))
+            }
+            (outcome, _) => outcome.map(|(receipt, states)| with_warning(receipt, states.each_ref())),
+        }
+    }
+
+    /// Has the handle's `check` look at each text that a save or an edit changes.
+    fn checked(&self, revision: Revision) -> Result<Revision> {
+        if let Some(check) = self.check.filter(|_| matches!(revision.action, Action::Save | Action::Edit)) {
+            [Slot::Ui, Slot::Skill]
+                .into_iter()
+                .try_for_each(|slot| check(slot, revision.before.text(slot), revision.after.text(slot)))?;
+        }
+        Ok(revision)
+    }
+
+    /// The receipt that `plan` would get, with its diff.
+    pub(super) fn dry_run(
+        &self,
+        name: &str,
+        plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
+    ) -> Result<Receipt> {
+        self.read(name, |timeline| {
+            let revision = self.checked(plan(timeline)?)?;
+            let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(name);
+            let receipt = with_warning(receipt, [&revision.before, &revision.after]);
+            let note =
+                format!("Dry run: nothing was written. {}", receipt.note.as_deref().unwrap_or_default());
+            Ok(Receipt { diff: Some(revision.diff(name)), note: Some(note.trim_end().to_owned()), ..receipt })
+        })
+    }
+}
+
+pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
+    syntax::broken("ui.html", old, new)
+}
+
+/// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
+fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
+    let broken = broken_script(before.text(Slot::Ui), after.text(Slot::Ui));
+    let warning = broken.map(|how| format!("A script in `ui` {} {how}.", syntax::fails(receipt.created)));
+    Receipt {
+        note: warning.into_iter().chain(receipt.note).reduce(|warning, note| format!("{warning} {note}")),
+        ..receipt
+    }
+}
+
+impl Timeline<'_> {
+    /// Refuses unless `expected` is the latest version.
+    pub(super) fn check_version(&mut self, expected: Option<u64>) -> Result<()> {
+        let latest = self.latest()?.version;
+        match expected {
+            None => Err(refusals::version_required(self.name(), latest)),
+            Some(expected) if expected == latest => Ok(()),
+            Some(expected) => {
+                Err(self.conflict(expected, Slot::Ui, "Read it again, and decide on what is there now.")?)
+            }
+        }
+    }
+
+    /// The conflict with `expected`, showing how `slot`, or else another, has changed since.
+    pub(super) fn conflict(&mut self, expected: u64, slot: Slot, advice: &str) -> Result<Error> {
+        let (latest, oldest) = (self.latest()?.version, self.log.oldest);
+        let advice = if (1..oldest).contains(&expected) { &refusals::too_old(oldest) } else { advice };
+        Ok(refusals::conflict(self.name(), expected, latest, advice, self.changes_since(expected, slot)?))
+    }
+
+    pub(super) fn changes_since(&mut self, version: u64, slot: Slot) -> Result<Option<String>> {
+        let latest = self.latest()?.version;
+        if !(self.log.oldest..latest).contains(&version) {
+            return Ok(None);
+        }
+        let (then, now) = (self.state_at(version)?, self.state_at(latest)?);
+        let changed = [slot, Slot::Ui, Slot::Skill, Slot::Manifest]
+            .into_iter()
+            .find(|&slot| then.text(slot) != now.text(slot));
+        let slot = changed.unwrap_or(slot);
+        Ok(Some(short_diff(&file_text(&then, slot), &file_text(&now, slot), &file_path(self.name(), slot))))
+    }
+
+    /// The content before and after a replayed write, for its warning; nothing where that is gone.
+    fn around(&mut self, entry: &Entry) -> Result<[State; 2]> {
+        if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest && entry.version > 1 {
+            return Ok(Default::default());
+        }
+        let before = if entry.version == 1 { Ok(State::default()) } else { self.state_at(entry.version - 1) };
+        match before.and_then(|before| Ok([before, self.state(entry)?])) {
+            Err(error) if error.reason() == Reason::StoreCorrupt => Ok(Default::default()),
+            states => states,
+        }
+    }
+
+    pub(super) fn append(
+        &mut self,
+        revision: &Revision,
+        actor: Option<&str>,
+        command: Option<(&str, Fingerprint)>,
+    ) -> Result<Entry> {
+        let (entry, payload) = self.next_entry(revision, actor, command)?;
+        self.log.append(&entry, &payload)?;
+        let was_deleted = self.head.as_ref().is_some_and(Entry::is_delete);
+        if entry.record.changed & 1 << DESCRIPTION != 0 || entry.is_delete() != was_deleted {
+            self.log.set_listing(revision.after.description(), entry.is_delete())?;
+        }
+        Ok(entry)
+    }
+
+    pub(super) fn next_entry(
+        &self,
+        revision: &Revision,
+        actor: Option<&str>,
+        command: Option<(&str, Fingerprint)>,
+    ) -> Result<(Entry, Vec<u8>)> {
+        let Revision { before, after, .. } = revision;
+        let version = self.head.as_ref().map_or(1, |head| head.version + 1);
+        limits::check_count("versions of one app", version as usize, LAST_VERSION as usize)?;
+        let chain = self.head.as_ref().filter(|head| !head.is_delete()).map(|head| head.record.chain);
+        let as_delta = chain
+            .filter(|chain| chain.0 < MOST_DELTAS && revision.action != Action::Delete)
+            .and_then(|(count, bytes)| {
+                let delta = encode(&match &revision.edit {
+                    Some((slot, change)) => Delta::of_change(*slot, before.text(*slot), change),
+                    None => Delta::between(before, after),
+                });
+                let bytes = bytes + delta.len();
+                (bytes <= after.bytes() / 2 + SPARE_DELTA_BYTES).then_some(((count + 1, bytes), delta))
+            });
+        let (chain, payload) = as_delta.unwrap_or_else(|| ((0, 0), after.snapshot()));
+        let now = crate::clock::now();
+        let record = Record {
+            action: revision.action,
+            actor: actor.map(str::to_owned),
+            written_at: self.head.as_ref().map_or(now, |head| head.record.written_at.max(now)),
+            ui_size: after.size(Slot::Ui),
+            chain,
+            changed: (0..TEXTS).map(|which| u8::from(before.0[which] != after.0[which]) << which).sum(),
+            spans: revision
+                .edit
+                .as_ref()
+                .map(|(slot, change)| changed_spans(before.text(*slot), change))
+                .unwrap_or_default(),
+            outcome: revision.outcome.clone(),
+            request: command.map(|(_, request)| request),
+            content_checksum: after.checksum().to_le_bytes(),
+            payload_checksum: checksum(&payload).to_le_bytes(),
+        };
+        let command_id = command.map(|(id, _)| id.to_owned());
+        Ok((Entry { version, command_id, record, marks: revision.marks.clone() }, payload))
+    }
+}
+
+fn changed_spans(original: &str, change: &Change) -> Vec<(u32, u32, u32)> {
+    let mut end = 0;
+    let changing = change.splices().filter(|splice| original[splice.old.clone()] != *splice.new);
+    changing
+        .map(|s| {
+            (
+                (s.old.start - std::mem::replace(&mut end, s.old.end)) as u32,
+                s.old.len() as u32,
+                s.new.len() as u32,
+            )
+        })
+        .collect()
+}

@@ -1,0 +1,102 @@
+//! Follows changes and spans through an app's later versions.
+
+use crate::change::Change;
+use crate::change::rebase::{Carried, Obstacle, Step};
+use crate::diagnose::{Earlier, LOOK_BACK, TracedSpan, Writer};
+use crate::edit::intent::Span;
+use crate::store::history::Timeline;
+use crate::store::history::entry::Entry;
+use crate::store::history::state::State;
+use crate::store::{Action, Slot};
+use crate::text::Text;
+use crate::{Result, Unit};
+
+/// One slot of a version.
+struct SlotText(State, Slot);
+
+impl AsRef<str> for SlotText {
+    fn as_ref(&self) -> &str {
+        self.0.text(self.1)
+    }
+}
+
+impl Timeline<'_> {
+    /// Rebases changes to version `from` over each later one, or says what one did to stop that.
+    pub(super) fn carry(
+        &mut self,
+        changes: Vec<Change>,
+        slot: Slot,
+        from: u64,
+    ) -> Result<Result<Vec<Change>, String>> {
+        let mut carried = Carried::new(changes);
+        let obstacle = self.each_after(from, |timeline, entry| {
+            let outcome = match entry.record.action {
+                Action::Delete => return Ok(Some(format!("version {} deleted the app", entry.version))),
+                _ if !entry.changes(slot) => Ok(()),
+                Action::Edit => carried.over_edit(&entry.edit_step()),
+                _ => {
+                    let old = SlotText(timeline.state_at(entry.version - 1)?, slot);
+                    carried.over_save(old, timeline.state(&entry)?.text(slot))
+                }
+            };
+            Ok(outcome.err().map(|obstacle| format!("version {} {obstacle}", entry.version)))
+        })?;
+        Ok(obstacle.map_or(Ok(carried.changes), Err))
+    }
+
+    /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
+    pub(super) fn trace(
+        &mut self,
+        edit: &Span<'_>,
+        unit: Unit,
+        slot: Slot,
+        version: u64,
+        bytes: usize,
+    ) -> Result<Option<TracedSpan>> {
+        let first = first_recent(version, bytes).max(self.log.oldest);
+        let mut found: Option<TracedSpan> = None;
+        let start = (first, self.state_at(first)?);
+        self.steps(start, version, |entry, before, after| {
+            if !entry.changes(slot) {
+                return Ok(());
+            }
+            let text = before.text(slot);
+            let read = Text::Utf8(text)
+                .span(&edit.offsets, unit)
+                .filter(|span| edit.holds(Text::Utf8(&text[span.clone()])));
+            // The earliest reading is kept: a copy may have slid into the same offsets since.
+            let known = found.take().or(read.map(|span| TracedSpan { version: entry.version - 1, span }));
+            found = known.and_then(|TracedSpan { version, span }| {
+                let step = step(entry, slot, before, after);
+                (step.carry(&mut [span.clone()]) != Err(Obstacle::InDoubt))
+                    .then(|| TracedSpan { version, span: step.follow(&span) })
+            });
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    /// What a slot was before `version`, as far as that is recent; newest first.
+    pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<Earlier>> {
+        let (first, mut texts) = (first_recent(version, bytes).max(self.log.oldest), Vec::new());
+        let start = (first, self.state_at(first)?);
+        self.steps(start, version, |entry, before, _| {
+            let writer = Writer::Version(entry.version);
+            texts.extend(entry.changes(slot).then(|| Earlier { text: before.text(slot).to_owned(), writer }));
+            Ok(())
+        })?;
+        texts.reverse();
+        Ok(texts)
+    }
+}
+
+fn first_recent(version: u64, bytes: usize) -> u64 {
+    version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64)
+}
+
+fn step<'a>(entry: &Entry, slot: Slot, before: &'a State, after: &'a State) -> Step<'a> {
+    match entry.record.action {
+        Action::Edit => entry.edit_step(),
+        _ => Step::of_save(before.text(slot), after.text(slot)),
+    }
+}

@@ -1,0 +1,182 @@
+//! Takes one version back, and keeps what was written since.
+
+use std::collections::HashMap;
+
+use super::Revision;
+use super::save::whole;
+use crate::change::Change;
+use crate::change::inverses::{fitted, inverses};
+use crate::idempotency::Sender;
+use crate::plan::over_one_save;
+use crate::store::diff::FILES;
+use crate::store::history::Timeline;
+use crate::store::history::entry::Entry;
+use crate::store::history::state::{Content, State, TEXTS};
+use crate::store::{Action, AppStore, Manifest, Receipt, Slot, UndoApp, refusals};
+use crate::text::Text;
+use crate::{Error, Result, limits};
+
+const SLOTS: [Slot; 3] = [Slot::Ui, Slot::Manifest, Slot::Skill];
+
+/// What the versions after one mean for taking it back.
+struct Since {
+    /// The latest with the same content. What happened in between does not matter.
+    same: u64,
+    /// Whether one of them went back to earlier text, so that a write in the way may be gone.
+    goes_back: bool,
+    undone_by: Option<u64>,
+}
+
+impl AppStore {
+    /// Takes back what one version changed, as a new version, and keeps later changes. Undoing an undo is redo.
+    pub fn undo_app(&self, request: &UndoApp) -> Result<Receipt> {
+        let UndoApp { name, version, expected_version, command_id, actor, dry_run } = request;
+        let plan = |timeline: &mut Timeline<'_>| {
+            if expected_version.is_some() {
+                timeline.check_version(*expected_version)?;
+            }
+            let mut revision = timeline.undo(*version)?;
+            revision.marks.undoes = Some(*version);
+            Ok(revision)
+        };
+        let sender = Sender::new(command_id, actor)?;
+        if *dry_run {
+            self.dry_run(name, plan)
+        } else {
+            self.write(name, sender, &("undo", version, expected_version), plan)
+        }
+    }
+}
+
+impl Timeline<'_> {
+    fn undo(&mut self, version: u64) -> Result<Revision> {
+        let entry = self.numbered(version)?;
+        let since = self.since(&entry)?;
+        if let Some(undo) = since.undone_by {
+            return Err(refusals::undone_already(self.name(), version, undo, self.latest()?.version));
+        }
+        if version > 1 && version == self.log.oldest {
+            return Err(refusals::nothing_before(self.name(), version));
+        }
+        let previous = (version > 1).then(|| self.numbered(version - 1)).transpose()?;
+        let (before, after, now) =
+            (self.content(previous.as_ref())?, self.content(Some(&entry))?, self.current()?);
+        match (before, after, now) {
+            (None, after, now) if now == after && now.is_some() => {
+                Ok(whole(Action::Delete, now, State::default()))
+            }
+            (_, Some(_), None) | (None, None, None) => Err(self.not_found()),
+            (None, ..) => {
+                Err(self.collision(version, Slot::Ui, "it created the app, which has changed since")?)
+            }
+            (Some(before), None, now) if now.as_ref().is_none_or(|now| *now == before) => {
+                Ok(whole(Action::Restore, now, before))
+            }
+            (Some(_), None, _) => Err(self.collision(
+                version,
+                Slot::Ui,
+                "it deleted the app, and another has been saved since",
+            )?),
+            (Some(before), Some(after), Some(now)) => self.merge_back(&entry, &since, [&before, &after], now),
+        }
+    }
+
+    fn since(&mut self, entry: &Entry) -> Result<Since> {
+        let (mut since, mut undos) =
+            (Since { same: entry.version, goes_back: false, undone_by: None }, Vec::new());
+        self.each_after(entry.version, |_, later| {
+            undos.extend(later.marks.undoes.map(|undone| (later.version, undone)));
+            since.goes_back |= later.marks.undoes.is_some() || later.record.action == Action::Restore;
+            if later.record.content_checksum == entry.record.content_checksum {
+                since.same = later.version;
+            }
+            Ok(None::<()>)
+        })?;
+        let mut undone = HashMap::new();
+        for (undo, version) in undos.into_iter().rev() {
+            if !undone.contains_key(&undo) {
+                undone.insert(version, undo);
+            }
+        }
+        Ok(Since { undone_by: undone.get(&entry.version).copied(), ..since })
+    }
+
+    fn merge_back(
+        &mut self,
+        entry: &Entry,
+        since: &Since,
+        [before, after]: [&State; 2],
+        now: State,
+    ) -> Result<Revision> {
+        let (mut result, mut edit) = (now.clone(), None);
+        for which in
+            (0..TEXTS).filter(|&which| before.0[which] != after.0[which] && before.0[which] != now.0[which])
+        {
+            let slot = SLOTS.get(which).copied();
+            let texts = [before, after, &now].map(|state| state.get(which));
+            let named = texts[0].and_then(|text| entry.inverse_of_edit(text));
+            let mut change = named.clone();
+            if after.0[which] == now.0[which] {
+                result.0[which] = before.0[which].clone();
+            } else if let [Some(old), Some(new), Some(current)] = texts
+                && let Some((rank, carried)) =
+                    self.first_carried(inverses(old, new, named.clone()), slot, since, [new, current])?
+                && let Some(merged) = applied(&carried, current, slot)?
+            {
+                result.0[which] = Some(Content::new(merged));
+                change = named.and((rank == 0).then_some(carried));
+            } else {
+                let why = format!("{} has changed since, in what would be taken back", FILES[which]);
+                return Err(self.collision(entry.version, slot.unwrap_or_default(), &why)?);
+            }
+            // Only spans that an edit named may be recorded as one: a later rebase trusts them.
+            edit = slot.zip(change);
+        }
+        let Some((slot, _)) = edit else { return Ok(whole(Action::Restore, Some(now), result)) };
+        let mut revision = whole(Action::Edit, Some(now), result);
+        (revision.outcome.prev_size, revision.outcome.size) =
+            (Some(revision.before.size(slot)), revision.after.size(slot));
+        Ok(Revision { edit, ..revision })
+    }
+
+    /// The first of the changes to `then` that can be carried to `now`, with its place among them.
+    fn first_carried(
+        &mut self,
+        changes: Vec<Change>,
+        slot: Option<Slot>,
+        since: &Since,
+        [then, now]: [&str; 2],
+    ) -> Result<Option<(usize, Change)>> {
+        for (rank, change) in changes.into_iter().enumerate() {
+            let in_steps = slot.map(|slot| self.carry(vec![change.clone()], slot, since.same)).transpose()?;
+            let at_once = || {
+                (slot.is_none() || since.goes_back)
+                    .then(|| over_one_save([then, now], vec![change.clone()], "").ok())?
+            };
+            if let Some(carried) = in_steps
+                .and_then(Result::ok)
+                .or_else(at_once)
+                .and_then(|mut carried| fitted([then, now], &change, &carried.pop()?))
+            {
+                return Ok(Some((rank, carried)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn collision(&mut self, version: u64, slot: Slot, why: &str) -> Result<Error> {
+        let (latest, diff) = (self.latest()?.version, self.changes_since(version, slot)?);
+        Ok(refusals::cannot_undo(self.name(), version, latest, why, diff))
+    }
+}
+
+/// None if that would leave the manifest no JSON object.
+fn applied(change: &Change, text: &str, slot: Option<Slot>) -> Result<Option<String>> {
+    change.check_result(Text::Utf8(text), limits::SLOT_BYTES)?;
+    let merged = change.apply(text);
+    Ok(if slot == Some(Slot::Manifest) {
+        Manifest::parse(&merged).ok().map(|manifest| manifest.0)
+    } else {
+        Some(merged)
+    })
+}

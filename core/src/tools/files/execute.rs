@@ -1,0 +1,148 @@
+//! Carries out a model's write to files: with the books that it does not keep, and the suggestions that it may take.
+
+use std::cell::RefCell;
+
+use serde::Serialize;
+
+use super::guards::check_draft;
+use super::prepare;
+use super::request::{Deed, Job, Voice};
+use crate::idempotency::fingerprint;
+use crate::json::name_of;
+use crate::text::quote::quote_path;
+use crate::tools::conversation::{Guard, Offer};
+use crate::tools::handler::{Context, Output};
+use crate::tools::reply::write;
+use crate::workspace::{Committed, Draft, Operation, Resend, WriteOptions};
+use crate::{Error, Reason, Result};
+
+/// A suggestion that is being taken.
+pub(super) struct Accepted<'a> {
+    pub(crate) id: &'a str,
+    pub(crate) guards: &'a [Guard],
+}
+
+impl Context<'_> {
+    pub(crate) fn act(&self, deed: Deed, voice: Voice, options: WriteOptions) -> Result<Output> {
+        let job = Job { deed, voice, options: WriteOptions { actor: self.actor(options.actor), ..options } };
+        let refusal = match self.attempt(&job, &job.deed, None, None) {
+            Err(refusal) => refusal,
+            done => return done,
+        };
+        if job.voice == Voice::Patch && !self.session()?.choices.offers_read {
+            // It reads by other tools, which we never hear of. It has now been told.
+            let changed = refusal.problems().iter().filter(|problem| problem.reason == Reason::FileChanged);
+            for (path, _) in
+                changed.filter_map(|problem| self.workspace().ok()?.locate(problem.path.as_ref()?).ok())
+            {
+                self.session()?.books().files.remove(&path);
+            }
+        }
+        let Some(corrected) = job.deed.corrected(&refusal).map(|deed| Job { deed, ..job.clone() }) else {
+            return Err(refusal);
+        };
+        if let Some(adjusted) = self.adjustment(&refusal) {
+            return self.attempt(&corrected, &job.deed, None, Some(adjusted)).or(Err(refusal));
+        }
+        let guard = |sent: &String| {
+            let (path, sha256) = (self.workspace().ok()?.locate(sent).ok()?.0, self.sha256_of(sent)?);
+            Some(Guard { path, base: sha256.clone(), sha256 })
+        };
+        let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?)).collect();
+        Err(self.offering(refusal, Offer::Files(corrected, guards)))
+    }
+
+    /// What to tell the model, if the caller wants all of these suggestions applied at once.
+    pub(crate) fn adjustment(&self, refusal: &Error) -> Option<String> {
+        let applied = &self.session?.choices.applied;
+        let causes =
+            refusal.problems().iter().map(|problem| problem.cause.filter(|cause| applied.contains(cause)));
+        let mut causes: Vec<_> = causes.collect::<Option<_>>()?;
+        causes.sort_unstable();
+        causes.dedup();
+        let names: Vec<_> = causes.into_iter().map(name_of).collect();
+        Some(format!(
+            "Your old text differed from the file ({}), and the edit was adjusted to match.",
+            names.join(", ")
+        ))
+    }
+
+    pub(crate) fn offering(&self, mut refusal: Error, offer: Offer) -> Error {
+        refusal.0.suggestion_id = self
+            .session
+            .filter(|session| session.choices.offers_accept)
+            .map(|session| session.books().offer(offer));
+        refusal
+    }
+
+    /// `identity` is what makes a resend the same.
+    pub(super) fn attempt(
+        &self,
+        job: &Job,
+        identity: &impl Serialize,
+        accepted: Option<&Accepted<'_>>,
+        note: Option<String>,
+    ) -> Result<Output> {
+        let (workspace, session) = (self.workspace()?, self.session()?);
+        let plan = |draft: &mut Draft<'_>| {
+            self.check_cancelled()?;
+            draft.terms = job.voice.terms(session.choices.offers_read);
+            // The memory tool knows nothing of the files outside its folder.
+            if job.voice == Voice::Memory {
+                draft.search_budget.set([0; 2]);
+            }
+            let guards = accepted.map_or(&[][..], |accepted| accepted.guards);
+            for Guard { path, sha256, .. } in guards {
+                if draft.peek(path)?.is_none_or(|(_, now)| now != *sha256) {
+                    let message = format!(
+                        "{} has changed since that suggestion was made. Send your edit again.",
+                        quote_path(path)
+                    );
+                    return Err(Error::of_file(Reason::FileChanged, path, message));
+                }
+            }
+            prepare::draft(self, draft, job, guards)?;
+            check_draft(draft, job, session)
+        };
+        let (is_whole, surprising) =
+            (matches!(job.deed, Deed::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
+        let (request, is_undo) = (fingerprint(identity), matches!(job.deed, Deed::Undo { .. }));
+        let then = |committed: &Committed<'_>| {
+            let mut books = session.books();
+            accepted.into_iter().for_each(|accepted| books.accepted(accepted.id, committed));
+            surprising.replace(books.wrote(committed, is_whole));
+            books.last = Some((request, committed.made()));
+            books.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(books.last_edit);
+        };
+        // To undo twice is to undo two changes, and an undo after a new write is of that one.
+        let is_open_undo = matches!(job.deed, Deed::Undo { change: None, .. });
+        let command_id = match session.books().last_edit.filter(|_| is_open_undo) {
+            Some(change) => self.command_id(job.options.command_id.clone(), &(identity, change)),
+            None => self.command_id(job.options.command_id.clone(), identity),
+        };
+        let was_warned = |change| session.books().warned_of.replace(change) == Some(change);
+        let repeated = || {
+            session
+                .books()
+                .last
+                .clone()
+                .filter(|(last, _)| *last == request && !is_open_undo && accepted.is_none())
+                .map(|(_, made)| made)
+        };
+        let resend = match (&job.options.command_id, &command_id) {
+            (Some(_), _) => Resend::Command,
+            (None, Some(_)) => Resend::Call { was_warned: &was_warned, is_local: !job.deed.replaces_all() },
+            (None, None) => Resend::Repeat(&repeated),
+        };
+        let options = WriteOptions { command_id: command_id.clone(), ..job.options.clone() };
+        let mut written = workspace.act(&options, &("tool", identity), resend, plan, then)?;
+        let warn = |path: String| {
+            format!(
+                "{} had been changed by someone else since you read it, so its lines may have moved.",
+                quote_path(&path)
+            )
+        };
+        written.receipt.warnings.extend(note.into_iter().chain(surprising.take().into_iter().map(warn)));
+        Ok(write::written(job, written, session.choices.is_shared))
+    }
+}

@@ -1,0 +1,99 @@
+//! What a model's write to files is refused for, though a program's would not be.
+
+use super::request::{Deed, Job, Voice};
+use crate::text::quote::quote_path;
+use crate::tools::artifacts::{self, Artifact};
+use crate::tools::conversation::Session;
+use crate::tools::file_view::Seen;
+use crate::workspace::{Draft, sources};
+use crate::{Error, Reason, Result};
+
+fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
+    Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
+}
+
+fn reader(voice: Voice, session: &Session) -> &'static str {
+    voice.terms(session.choices.offers_read).reader
+}
+
+/// Looks over a draft, and adds any warnings to it.
+pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -> Result<()> {
+    if matches!(job.deed, Deed::Undo { .. }) {
+        return Ok(());
+    }
+    let unseen = |(path, sha256, is_replaced): (&str, &str, bool)| {
+        if is_replaced && session.choices.is_shared {
+            return Some(about(
+                Reason::ExpectedSha256Required,
+                path,
+                "exists. Change it by hunks, or replace it with `write_file` and its `version`.",
+            ));
+        }
+        let seen = session.books().files.get(path).filter(|seen| seen.was_read).cloned()?;
+        let (reason, state) = match () {
+            () if seen.sha256 != sha256 || seen.has_missed_changes => {
+                (Reason::FileChanged, "has changed since you read it")
+            }
+            () if is_replaced && !seen.unread.is_empty() => {
+                (Reason::ExpectedSha256Required, "has lines that you have not read")
+            }
+            () => return None,
+        };
+        Some(about(
+            reason,
+            path,
+            format_args!("{state}. Read it with {} before you delete it.", reader(job.voice, session)),
+        ))
+    };
+    let mut refusals: Vec<_> = draft.dropped().filter_map(unseen).collect();
+    let mut warnings = Vec::new();
+    for (path, old, new) in draft.texts() {
+        match artifacts::find(path, &sources(path, old), &sources(path, new)) {
+            Some(Artifact::Certain(rest)) => refusals.push(about(Reason::InvalidInput, path, rest)),
+            Some(Artifact::Possible(rest)) => warnings.push(format!("{} {rest}", quote_path(path))),
+            None => {}
+        }
+    }
+    draft.warnings.extend(warnings);
+    Error::if_any(refusals).and_then(|()| draft.expect_whole_notebooks())
+}
+
+pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: Voice) -> Result<()> {
+    let [read, edit] =
+        if voice == Voice::Own { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
+    let (reason, state) = match seen.filter(|seen| seen.was_read) {
+        _ if voice == Voice::Memory => {
+            let rest = "already exists. Change it with `str_replace` or `insert`, or `delete` it first.";
+            return Err(about(Reason::AlreadyExists, sent, rest));
+        }
+        Some(seen) if seen.sha256 != sha256 => (Reason::FileChanged, "has changed since you read it"),
+        Some(seen) if seen.unread.is_empty() => return Ok(()),
+        Some(_) => (Reason::ExpectedSha256Required, "exists, and you have not read all of it as it is now"),
+        None => (Reason::ExpectedSha256Required, "exists, and you have not read it"),
+    };
+    Err(about(
+        reason,
+        sent,
+        format_args!("{state}. Read it with {read} before you replace it, or change part of it with {edit}."),
+    ))
+}
+
+/// The start of a file's SHA-256, by which a caller of whom nothing is known shows that it has read that text.
+pub(crate) fn version(sha256: &str) -> &str {
+    &sha256[..12]
+}
+
+pub(super) fn expect_version(path: &str, sha256: &str, sent: Option<&str>) -> Result<()> {
+    let (reason, state) = match sent {
+        Some(sent) if sent.trim() == version(sha256) => return Ok(()),
+        Some(_) => (Reason::FileChanged, "is not at that version"),
+        None => (Reason::ExpectedSha256Required, "exists"),
+    };
+    Err(about(
+        reason,
+        path,
+        format_args!(
+            "{state}. To replace it, read it to its end, and send the `version` that is shown there."
+        ),
+    ))
+}

@@ -1,0 +1,88 @@
+//! What a model's write to files comes to, whichever tool it called.
+
+use serde::Serialize;
+
+use crate::messages::Terms;
+use crate::workspace::{ApplyPatch, Operation, WriteOptions};
+use crate::{AnyEdit, Edit, Error};
+
+/// Its JSON tells a resend from a new call.
+#[derive(Clone, Serialize)]
+pub(crate) enum Deed {
+    Operation(Operation),
+    Patch(ApplyPatch),
+    Insert {
+        path: String,
+        after: usize,
+        lines: String,
+    },
+    /// Of a file or a whole folder; with no `to`, it is deleted.
+    Shift {
+        path: String,
+        to: Option<String>,
+    },
+    Undo {
+        change: Option<u64>,
+        path: Option<String>,
+    },
+}
+
+/// Whose words a call was made in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Voice {
+    Own,
+    Editor,
+    Memory,
+    Patch,
+}
+
+#[derive(Clone)]
+pub(crate) struct Job {
+    pub(crate) deed: Deed,
+    pub(crate) voice: Voice,
+    pub(crate) options: WriteOptions,
+}
+
+impl Voice {
+    pub(super) fn terms(self, offers_read: bool) -> Terms {
+        let own = Terms { reader: "`read_file`", since: "you read it", or_rebase: "", ..Terms::OWN };
+        match self {
+            Self::Editor | Self::Memory => Terms { old: "`old_str`", all: None, reader: "`view`", ..own },
+            Self::Patch if !offers_read => Terms { reader: "your other tools", ..own },
+            _ => own,
+        }
+    }
+}
+
+impl Deed {
+    pub(crate) fn replaces_all(&self) -> bool {
+        let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
+        matches!(self, Self::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all))
+    }
+
+    /// The same with each suggestion in its place, if every problem has one.
+    pub(crate) fn corrected(&self, refusal: &Error) -> Option<Self> {
+        match self {
+            Self::Patch(request) => {
+                Some(Self::Patch(ApplyPatch { patch: refusal.patch()?.to_owned(), format: request.format }))
+            }
+            Self::Operation(Operation::Edit(request)) => {
+                let mut request = request.clone();
+                request.edits = with_suggestions(request.edits, refusal, Some)?;
+                Some(Self::Operation(Operation::Edit(request)))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn with_suggestions<E>(
+    mut edits: Vec<E>,
+    refusal: &Error,
+    convert: fn(AnyEdit) -> Option<E>,
+) -> Option<Vec<E>> {
+    for problem in refusal.problems() {
+        *edits.get_mut(problem.index)? = convert(problem.suggestion.clone()?)?;
+    }
+    (refusal.problem_count() > 0 && refusal.problem_count() == refusal.problems().len()).then_some(edits)
+}

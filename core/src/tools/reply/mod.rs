@@ -1,0 +1,57 @@
+//! How a call ended, as data and as text.
+
+mod listing;
+mod numbered;
+mod plain;
+pub(super) mod read;
+pub(super) mod write;
+
+use serde::Serialize;
+
+use super::handler::Output;
+use crate::json::to_json;
+use crate::{Error, Reason, Result};
+
+/// A tool's answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// A JSON object with `ok`, to show to the model.
+    pub json: String,
+    /// Why the call was refused, if it was.
+    pub refusal: Option<Reason>,
+}
+
+/// What a model should read of a call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct ToolReply {
+    /// Lean plain text, in the words of the tool that was called.
+    pub text: String,
+    /// Whether the call was refused.
+    pub is_error: bool,
+}
+
+impl From<Error> for Answer {
+    fn from(error: Error) -> Self {
+        Self { json: to_json(&error), refusal: Some(error.reason()) }
+    }
+}
+
+pub(crate) struct Outcome(pub(crate) Result<Output>);
+
+impl Outcome {
+    pub(crate) fn answer(self) -> Answer {
+        self.0.map_or_else(Answer::from, |output| Answer { json: output.json, refusal: None })
+    }
+
+    pub(crate) fn reply(self) -> ToolReply {
+        match self.0 {
+            Ok(Output { text: Some(text), .. }) => {
+                ToolReply { text: text.strip_suffix('\n').unwrap_or(&text).to_owned(), is_error: false }
+            }
+            Ok(Output { json, .. }) => ToolReply { text: plain::data(&json), is_error: false },
+            Err(error) => ToolReply { text: plain::refusal(&error), is_error: true },
+        }
+    }
+}

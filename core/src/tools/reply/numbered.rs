@@ -1,0 +1,45 @@
+//! Lines with their numbers, as a model is shown them. A line ends as it does for a window, and a
+//! final newline starts none.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use crate::text::lines::line_ends;
+use crate::text::quote::cut;
+
+/// Unchanged lines on each side of a change.
+const CONTEXT: usize = 2;
+const MOST_LINES: usize = 40;
+const LINE_BYTES: usize = 200;
+
+/// Each with its ending.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut from = 0;
+    line_ends(text)
+        .chain([text.len()])
+        .map(move |end| &text[std::mem::replace(&mut from, end)..end])
+        .filter(|line| !line.is_empty())
+}
+
+/// Adds a line as `cat -n` writes it, with its number `width` wide.
+pub(crate) fn push(shown: &mut String, number: usize, width: usize, line: &str) {
+    let _ = writeln!(shown, "{number:>width$}\t{}", line.trim_end_matches(['\r', '\n']));
+}
+
+/// The lines that `spans` touch and a few around them, as many as fit.
+pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> String {
+    let all: Vec<_> = lines(text).collect();
+    let line_at = |at: usize| all.partition_point(|line| line.as_ptr().addr() - text.as_ptr().addr() < at);
+    let mut wanted: Vec<_> = spans
+        .iter()
+        .map(|span| line_at(span.start).saturating_sub(CONTEXT)..all.len().min(line_at(span.end) + CONTEXT))
+        .collect();
+    wanted.dedup_by(|next, last| (next.start <= last.end).then(|| last.end = next.end).is_some());
+    let (mut shown, mut numbers, mut previous) = (String::new(), wanted.into_iter().flatten(), None);
+    for at in numbers.by_ref().take(MOST_LINES) {
+        shown.extend(previous.replace(at).filter(|previous| previous + 1 < at).map(|_| "...\n"));
+        push(&mut shown, at + 1, width, &cut(all[at], LINE_BYTES));
+    }
+    shown.extend(numbers.next().map(|next| format!("[More was changed, from line {} on.]\n", next + 1)));
+    shown
+}

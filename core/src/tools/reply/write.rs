@@ -1,0 +1,128 @@
+//! The reply to a write to files, in the words of the tool that was called.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::numbered;
+use crate::change::abridge::abridge;
+use crate::json::to_json;
+use crate::tools::files::guards::version;
+use crate::tools::files::request::{Deed, Job, Voice};
+use crate::tools::handler::Output;
+use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
+
+const DIFF_BYTES: usize = 30_000;
+const MOST_FILES: usize = 100;
+const MOST_WARNINGS: usize = 10;
+/// Bytes of changed lines, after which those of no further file are shown.
+const SHOWN_BYTES: usize = 4000;
+
+/// A receipt as `call` gives it.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Changed {
+    #[serde(flatten)]
+    receipt: ChangeReceipt,
+    /// How many places edits changed.
+    replaced: usize,
+    /// Whether `diff` or `files` is cut. `diff_change` has it all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<bool>,
+}
+
+pub(crate) fn written(job: &Job, Written { mut receipt, texts, spans }: Written, is_shared: bool) -> Output {
+    let mut text = match (receipt.dry_run, receipt.replayed) {
+        (true, _) => "Dry run: nothing was written. The result would be:\n".to_owned(),
+        _ => String::new(),
+    };
+    text += &headline(job, &receipt);
+    if job.deed.replaces_all() {
+        text += &(replaced(spans) + "\n");
+    }
+    let is_new = |path: &String| {
+        receipt.files.iter().any(|file| file.path == *path && file.action == FileAction::Created)
+    };
+    // A new file is all as it was sent.
+    for (path, new, spans) in texts.iter().filter(|(path, ..)| !is_new(path) && !receipt.replayed) {
+        if text.len() < SHOWN_BYTES && !new.is_empty() {
+            text += &match job.voice {
+                Voice::Editor | Voice::Memory => {
+                    format!("Here's a snippet with line numbers:\n{}", numbered::around(new, spans, 6))
+                }
+                Voice::Own if receipt.files.len() == 1 => numbered::around(new, spans, 0),
+                _ => format!("\n{path}:\n{}", numbered::around(new, spans, 0)),
+            };
+        }
+    }
+    // It has sent all of the text, so it need not read that to replace it again.
+    if is_shared && !receipt.dry_run && matches!(job.deed, Deed::Operation(Operation::Write(_))) {
+        text.extend(
+            receipt
+                .files
+                .iter()
+                .filter_map(|file| Some(format!("[version {}]\n", version(file.sha256.as_deref()?)))),
+        );
+    }
+    text.extend(receipt.warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Note: {warning}\n")));
+    if receipt.replayed {
+        text += &format!(
+            "Note: this very call was made before, as change {}, and was not made again.\n",
+            receipt.change
+        );
+    }
+    let truncated = (receipt.diff.len() > DIFF_BYTES || receipt.files.len() > MOST_FILES).then_some(true);
+    receipt.diff = abridge(&receipt.diff, DIFF_BYTES);
+    receipt.files.truncate(MOST_FILES);
+    receipt.warnings.truncate(MOST_FILES);
+    Output { app: None, json: to_json(&Changed { receipt, replaced: spans, truncated }), text: Some(text) }
+}
+
+pub(crate) fn replaced(places: usize) -> String {
+    format!("Replaced {places} place{}.", if places == 1 { "" } else { "s" })
+}
+
+fn headline(job: &Job, receipt: &ChangeReceipt) -> String {
+    let shown = |path: &str| if job.voice == Voice::Memory { format!("/{path}") } else { path.to_owned() };
+    let listed = |line: &dyn Fn(&ChangedFile) -> String| {
+        let more = receipt
+            .files
+            .len()
+            .checked_sub(MOST_FILES + 1)
+            .map(|more| format!("[and {} more files]\n", more + 1));
+        receipt.files.iter().take(MOST_FILES).map(line).chain(more).collect::<String>()
+    };
+    let plain = |file: &ChangedFile| match (file.action, &file.moved_from) {
+        (_, Some(from)) => format!("Moved {from} to {}\n", file.path),
+        (FileAction::Created, _) => format!("Created {}\n", file.path),
+        (FileAction::Deleted, _) => format!("Deleted {}\n", file.path),
+        _ => format!("Edited {}\n", file.path),
+    };
+    let lettered = |file: &ChangedFile| match file.action {
+        FileAction::Created => format!("A {}\n", file.path),
+        FileAction::Deleted => format!("D {}\n", file.path),
+        _ => format!("M {}\n", file.path),
+    };
+    match (job.voice, &job.deed) {
+        (Voice::Patch, _) => format!("Success. Updated the following files:\n{}", listed(&lettered)),
+        (Voice::Own, _) => format!("Change {}: {}", receipt.change, listed(&plain)),
+        (_, Deed::Operation(Operation::Write(request))) => {
+            format!("File created successfully at: {}\n", shown(&request.path))
+        }
+        (_, Deed::Shift { path, to: None }) => format!("Successfully deleted {}\n", shown(path)),
+        (_, Deed::Shift { path, to: Some(to) }) => {
+            format!("Successfully renamed {} to {}\n", shown(path), shown(to))
+        }
+        (_, Deed::Undo { path, .. }) => format!(
+            "Last edit to {} undone successfully.\n{}",
+            path.as_deref().unwrap_or_default(),
+            listed(&plain)
+        ),
+        (
+            _,
+            Deed::Insert { path, .. }
+            | Deed::Operation(Operation::Edit(crate::workspace::EditFile { path, .. })),
+        ) => {
+            format!("The file {} has been edited.\n", shown(path))
+        }
+        _ => listed(&plain),
+    }
+}

@@ -1,0 +1,131 @@
+//! Brings the index up to date with the state folder, and settles a commit that was cut off.
+
+use std::io::{self, ErrorKind};
+
+use super::Log;
+use super::state_dir::State;
+use crate::fs::commit::Commit;
+use crate::fs::journal::{Journal, phase};
+use crate::fs::root::{Root, if_present};
+use crate::fs::steps::{Failure, Steps, is_token};
+use crate::workspace::history::armor::damaged;
+use crate::workspace::history::format::{FORMAT, rewritten};
+use crate::workspace::history::index::Index;
+use crate::workspace::history::record::{Header, Record};
+use crate::workspace::paths::policy::is_plain;
+
+/// The history of a state folder.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(crate) index: Index,
+    /// The change after those, whose commit may be under way, cut off or done.
+    pub(crate) open: Option<u64>,
+    /// The changes that are still in format 1.
+    pub(crate) old: Vec<u64>,
+}
+
+/// A commit begins only once the one before is settled, so all changes but the last are known to stand.
+pub(super) fn survey(state: &State) -> io::Result<Survey> {
+    let (mut index, mut later) = (Index::default(), Vec::new());
+    match state.read_index()? {
+        None => later = state.changes()?,
+        Some(saved) => {
+            index = saved;
+            while state.has(index.last() + 1 + later.len() as u64)? {
+                later.push(index.last() + 1 + later.len() as u64);
+            }
+        }
+    }
+    let (open, mut old) = (later.last().copied(), Vec::new());
+    for change in later {
+        if let Some(mut source) = if_present(state.open(change, false))? {
+            let header = Header::read(&mut source).map(|(_, header)| header).unwrap_or_default();
+            old.extend((1..FORMAT).contains(&header.format).then_some(change));
+            if Some(change) != open {
+                index.push_found(&Header { change, ..header }, source.get_ref().metadata()?.len());
+            }
+        }
+    }
+    Ok(Survey { index, open, old })
+}
+
+/// Puts changes into today's format, one at a time, so that it can be cut off anywhere. The caller holds the lock.
+pub(super) fn migrate(state: &State, index: &mut Index, changes: &[u64]) -> io::Result<()> {
+    for &change in changes {
+        let mut source = state.open(change, false)?;
+        let (marks, header) = Header::read(&mut source)?;
+        let stored = rewritten(&marks, header, &mut source, |_| true)?;
+        drop(source);
+        state.rewrite(change, &stored)?;
+        index.resize(change, stored.len() as u64);
+    }
+    Ok(())
+}
+
+/// Adds the open change to the index if its commit is done, and says whether the files are whole.
+pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Result<bool> {
+    let Some(mut source) = if_present(state.open(change, false))? else { return Ok(true) };
+    let Some((marks, header)) = unless_damaged(Header::read(&mut source))? else { return Ok(true) };
+    if marks[0] == phase::DONE {
+        index.push(&Header { change, ..header }, 0);
+    }
+    Ok(matches!(marks[0], phase::IDLE | phase::DONE))
+}
+
+/// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
+pub(super) fn settle(
+    root: &Root,
+    aside_in: Option<String>,
+    state: &State,
+    log: &dyn Log,
+    change: u64,
+) -> Result<Option<(Header, u64)>, Failure> {
+    let of_journal = |error| Failure::io("", error);
+    let mut source = state.open(change, true).map_err(of_journal)?;
+    // A journal is whole and flushed before any file is touched, so one without a header did nothing.
+    let Some((mut marks, header)) = unless_damaged(Header::read(&mut source)).map_err(of_journal)? else {
+        return state.remove(change).map(|()| None).map_err(of_journal);
+    };
+    if header.change != change || !is_confined(&header) {
+        return Err(of_journal(io::Error::new(
+            ErrorKind::InvalidData,
+            "it names a path that no change may touch",
+        )));
+    }
+    let mut is_torn = false;
+    let contents = |file| {
+        let (parts, is_whole) = header.read_parts(file, &mut source)?;
+        is_torn |= !is_whole || file.base.is_none();
+        let contents = log.rebuild(file, &parts, None)?;
+        is_torn = false;
+        Ok(contents)
+    };
+    let contents = match unless_damaged(header.files.iter().map(contents).collect()).map_err(of_journal)? {
+        Some(contents) => contents,
+        None if [phase::IDLE, phase::DONE].contains(&marks[0]) || is_torn && marks[0] == phase::REPLACING => {
+            marks[0] = if marks[0] == phase::DONE { phase::DONE } else { phase::IDLE };
+            vec![None; header.files.len()]
+        }
+        None => return Err(of_journal(damaged())),
+    };
+    let (record, file) = (Record { header, contents }, source.into_inner());
+    let size = file.metadata().map_err(of_journal)?.len();
+    match Commit::new(root, &Steps { aside_in, ..record.steps() }, Journal::new(Some(file), marks), true)
+        .recover()?
+    {
+        true => Ok(Some((record.header, size))),
+        false => state.remove(change).map(|()| None).map_err(of_journal),
+    }
+}
+
+fn unless_damaged<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
+    outcome
+        .map(Some)
+        .or_else(|error| if error.kind() == ErrorKind::InvalidData { Ok(None) } else { Err(error) })
+}
+
+fn is_confined(header: &Header) -> bool {
+    let files = header.files.iter().flat_map(|file| file.paths().into_iter().flatten());
+    let folders = header.made_folders.iter().chain(&header.removed_folders).map(String::as_str);
+    is_token(&header.token) && files.chain(folders).all(is_plain)
+}

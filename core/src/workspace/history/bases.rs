@@ -1,0 +1,134 @@
+//! Stores a file's old bytes only if no recent change has them, and finds them again.
+//!
+//! Else the change names its base: the one whose result they are. A chain of those ends in a whole copy.
+
+use std::io::{self, ErrorKind, Seek, SeekFrom};
+
+use super::armor::{damaged, packed, unpacked};
+use super::delta::Delta;
+use super::format::Parts;
+use super::reader::Outline;
+use super::record::{Base, Contents, FileHeader, Header, Record};
+use crate::fs::journal::Journal;
+use crate::fs::tree::Bytes;
+use crate::text::hash::sha256;
+use crate::workspace::backend::Log;
+
+/// How many changes a chain may span, and fewer for a file so large that rebuilding it would copy more bytes than this.
+const MOST_SPANNED: (usize, usize) = (256, 1 << 30);
+/// A file that is smaller takes no more room whole.
+const SMALLEST: usize = 512;
+/// Changes that are opened in the search for one file's base.
+const MOST_TRIED: usize = 8;
+
+impl dyn Log + '_ {
+    /// A change as the journal of a commit that has not begun, and its header as that has it.
+    pub(crate) fn journal(&self, record: &Record) -> io::Result<(Header, Vec<u8>)> {
+        let (mut header, mut body, mut outlines) =
+            (record.header.clone(), Vec::new(), std::collections::HashMap::new());
+        for (file, contents) in header.files.iter_mut().zip(&record.contents) {
+            let Some(contents) = contents.as_ref().filter(|_| file.before != file.after) else {
+                body.push(Parts::default());
+                continue;
+            };
+            let size = contents.bytes[0].len();
+            let span = (MOST_SPANNED.1 / size.max(1)).min(MOST_SPANNED.0) as u64;
+            // A deleted file outlives the changes that led to it.
+            let wanted = file.before.as_ref().filter(|_| file.after.is_some() && size >= SMALLEST);
+            let earlier =
+                wanted.iter().flat_map(|side| self.index().with_result(&side.sha256)).take(MOST_TRIED);
+            let base = earlier.into_iter().find_map(|change| {
+                let outline =
+                    outlines.entry(change).or_insert_with(|| self.outline(change).ok().flatten()).as_ref()?;
+                let own = &outline.header.files[outline.leading_to(file)?];
+                Some(Base { change, first: own.base.map_or(change, |base| base.first) })
+            });
+            file.base = base.filter(|base| {
+                record.header.change.saturating_sub(base.first) <= span && self.index().has(base.first)
+            });
+            file.is_exact = contents.exact.is_some() && file.after.is_some();
+            let [splices, removed] = Delta::encode(&Contents {
+                exact: contents.exact.clone().filter(|_| file.is_exact),
+                bytes: contents.bytes.clone(),
+            });
+            body.push([
+                packed(if file.base.is_some() { &removed } else { &contents.bytes[0] }),
+                packed(&splices),
+            ]);
+        }
+        Ok((header.clone(), header.write(&Journal::first_marks(body.len()), &body)?))
+    }
+
+    /// A file's bytes before and after, checked against their hashes; none if the change does not have them.
+    /// `known` may be either, which saves the walk along the chain.
+    pub(crate) fn rebuild(
+        &self,
+        file: &FileHeader,
+        parts: &Parts,
+        known: Option<&Bytes>,
+    ) -> io::Result<Option<Contents>> {
+        if file.keeps_bytes() && file.stored == [0; 2] && file.base.is_none() {
+            return Ok(None);
+        }
+        let (old, splices) = (unpacked(&parts[0])?, unpacked(&parts[1])?);
+        let delta = Delta::decode(&splices).ok_or_else(damaged)?;
+        let from_either =
+            |bytes: Bytes| match file.hashes().iter().position(|&hash| hash == Some(&sha256(&bytes)))? {
+                0 => Some(bytes),
+                _ => delta.inverse(&old)?.apply(&bytes).map(Bytes::from),
+            };
+        let before = match file.base {
+            None => old.clone().into(),
+            Some(_) => {
+                let mut present =
+                    file.paths().into_iter().rev().flatten().filter_map(|path| self.file_now(path));
+                let near = known.cloned().and_then(from_either).or_else(|| present.find_map(from_either));
+                near.map_or_else(|| self.along_chain(file).map(Bytes::from), Ok)?
+            }
+        };
+        let bytes = [before.clone(), delta.apply(&before).ok_or_else(damaged)?.into()];
+        let is_whole = |(bytes, hash): (&Bytes, Option<&str>)| {
+            hash.map_or(bytes.is_empty(), |hash| sha256(bytes) == hash)
+        };
+        let exact = file.is_exact.then(|| delta.as_change(&before)).flatten();
+        bytes
+            .iter()
+            .zip(file.hashes())
+            .all(is_whole)
+            .then_some(Some(Contents { bytes, exact }))
+            .ok_or_else(damaged)
+    }
+
+    fn along_chain(&self, file: &FileHeader) -> io::Result<Vec<u8>> {
+        let (mut file, mut deltas, mut later) = (file.clone(), Vec::new(), u64::MAX);
+        while let Some(Base { change, .. }) = file.base.filter(|base| base.change < later) {
+            let mut source = self
+                .open(change)
+                .map_err(|error| if error.kind() == ErrorKind::NotFound { damaged() } else { error })?;
+            let outline = Outline::new(Header::read(&mut source)?.1, source.stream_position()?);
+            let at = outline.leading_to(&file).ok_or_else(damaged)?;
+            (file, later) = (outline.header.files[at].clone(), change);
+            source.seek(SeekFrom::Start(outline.starts[at]))?;
+            let ([old, splices], _) = outline.header.read_parts(&file, &mut source)?;
+            deltas.push(splices);
+            if file.base.is_none() {
+                let apply = |bytes: Vec<u8>, splices: &Vec<u8>| {
+                    Delta::decode(&unpacked(splices)?)
+                        .and_then(|delta| delta.apply(&bytes))
+                        .ok_or_else(damaged)
+                };
+                return deltas.iter().rev().try_fold(unpacked(&old)?, apply);
+            }
+        }
+        Err(damaged())
+    }
+}
+
+impl Outline {
+    /// The file whose stored result is what `later` starts from, under the same name.
+    fn leading_to(&self, later: &FileHeader) -> Option<usize> {
+        let at = self.file_at(later.paths()[0]?, 1)?;
+        let own = &self.header.files[at];
+        (own.after == later.before && (own.stored != [0; 2] || own.base.is_some())).then_some(at)
+    }
+}

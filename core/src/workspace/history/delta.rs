@@ -1,0 +1,79 @@
+//! What turns a file's old bytes into its new ones, as it is stored.
+
+use std::ops::Range;
+
+use super::record::Contents;
+use crate::change::Change;
+use crate::change::text_diff::by_lines;
+
+/// Rising spans of some bytes, each with what takes its place.
+pub(super) struct Delta<'a>(Vec<(Range<usize>, &'a [u8])>);
+
+impl<'a> Delta<'a> {
+    /// The splices, each as its start, its end and its new length in four bytes and then its new bytes; and all the
+    /// bytes that they remove.
+    pub(crate) fn encode(Contents { bytes: [before, after], exact }: &Contents) -> [Vec<u8>; 2] {
+        let (mut splices, mut removed) = (Vec::new(), Vec::new());
+        let mut add = |old: Range<usize>, new: &[u8]| {
+            let numbers = [old.start, old.end, new.len()].map(|number| (number as u32).to_le_bytes());
+            splices.extend_from_slice(numbers.as_flattened());
+            splices.extend_from_slice(new);
+            removed.extend_from_slice(&before[old]);
+        };
+        let text = |bytes| simdutf8::basic::from_utf8(bytes).ok().filter(|text| !text.is_empty());
+        let found = exact.is_none().then(|| Some(by_lines(text(before)?, text(after)?))).flatten();
+        match exact.as_ref().or(found.as_ref()) {
+            Some(change) => change.splices().for_each(|splice| add(splice.old, splice.new.as_bytes())),
+            None => {
+                let start = before.iter().zip(after.iter()).take_while(|(a, b)| a == b).count();
+                let tails = before[start..].iter().rev().zip(after[start..].iter().rev());
+                let kept = tails.take_while(|(a, b)| a == b).count();
+                add(start..before.len() - kept, &after[start..after.len() - kept]);
+            }
+        }
+        [splices, removed]
+    }
+
+    pub(crate) fn decode(mut stored: &'a [u8]) -> Option<Self> {
+        let (mut splices, mut from) = (Vec::new(), 0);
+        while !stored.is_empty() {
+            let mut number = || Some(u32::from_le_bytes(stored.split_off(..4)?.try_into().ok()?) as usize);
+            let (start, end, length) = (number()?, number()?, number()?);
+            (std::mem::replace(&mut from, end) <= start && start <= end).then_some(())?;
+            splices.push((start..end, stored.split_off(..length)?));
+        }
+        Some(Self(splices))
+    }
+
+    pub(crate) fn apply(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        let added: usize = self.0.iter().map(|(_, new)| new.len()).sum();
+        let (mut result, mut from) = (Vec::with_capacity(bytes.len() + added), 0);
+        for (old, new) in &self.0 {
+            result.extend_from_slice(bytes.get(std::mem::replace(&mut from, old.end)..old.start)?);
+            result.extend_from_slice(new);
+        }
+        result.extend_from_slice(bytes.get(from..)?);
+        Some(result)
+    }
+
+    /// The way back, given the bytes that it removes.
+    pub(crate) fn inverse<'r>(&self, mut removed: &'r [u8]) -> Option<Delta<'r>> {
+        let (mut old_end, mut new_end) = (0, 0);
+        let back = |(old, new): &(Range<usize>, &[u8])| {
+            let start = new_end + (old.start - old_end);
+            (old_end, new_end) = (old.end, start + new.len());
+            Some((start..new_end, removed.split_off(..old.len())?))
+        };
+        self.0.iter().map(back).collect::<Option<_>>().map(Delta)
+    }
+
+    /// As a change to this text, if it keeps characters whole.
+    pub(super) fn as_change(&self, before: &[u8]) -> Option<Change> {
+        let (mut change, text) = (Change::default(), simdutf8::basic::from_utf8(before).ok()?);
+        for (old, new) in &self.0 {
+            text.get(old.clone())?;
+            change.push(old.clone(), str::from_utf8(new).ok()?, 0);
+        }
+        Some(change)
+    }
+}

@@ -1,0 +1,165 @@
+//! What has been written to a file since some earlier text of it, and how a change is carried over that.
+
+use std::collections::{HashMap, hash_map};
+use std::rc::Rc;
+
+use super::reader::Outline;
+use super::record::FileHeader;
+use crate::change::Change;
+use crate::change::rebase::{Carried, Step};
+use crate::fs::tree::Bytes;
+use crate::plan::over_one_save;
+use crate::text::hash::sha256;
+use crate::workspace::transaction::{Draft, Entry};
+use crate::{Reason, Result};
+
+/// One change to a file's bytes, as the history has it.
+pub(crate) struct Link {
+    pub(crate) outline: Rc<Outline>,
+    pub(crate) file: usize,
+}
+
+/// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
+pub(crate) struct Lineage {
+    pub(crate) base: Bytes,
+    pub(crate) links: Vec<Link>,
+}
+
+impl Link {
+    pub(crate) fn file(&self) -> &FileHeader {
+        &self.outline.header.files[self.file]
+    }
+
+    pub(crate) fn is_undo(&self) -> bool {
+        self.outline.header.undoes.is_some()
+    }
+}
+
+impl Draft<'_> {
+    /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
+    pub(crate) fn link(&self, change: u64, path: &str, side: usize) -> Result<Option<Link>> {
+        let mut outlines = self.outlines.borrow_mut();
+        let outline = match outlines.entry(change) {
+            hash_map::Entry::Occupied(known) => known.into_mut(),
+            hash_map::Entry::Vacant(new) => new.insert(self.log.outline(change)?.map(Rc::new)),
+        };
+        Ok(outline
+            .as_ref()
+            .and_then(|outline| Some(Link { file: outline.file_at(path, side)?, outline: outline.clone() })))
+    }
+
+    /// None unless the text with this hash is in the history, or was read lately.
+    pub(crate) fn lineage(&self, entry: &Entry, wanted: &str) -> Result<Option<Lineage>> {
+        let Some(mut path) = entry.from.clone() else { return Ok(None) };
+        if entry.original.sha256() == wanted {
+            return Ok(Some(Lineage { base: entry.original.bytes.clone(), links: Vec::new() }));
+        }
+        let (seen, mut links) = (self.rules.recall(wanted), Vec::new());
+        let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
+        for change in self.log.index().changes().rev().take_while(|&change| change > since) {
+            let Some(link) = self.link(change, &path, 1)? else { continue };
+            path = link.file().paths()[0].map_or(path, str::to_owned);
+            if link.file().keeps_bytes() {
+                continue;
+            } else if let Some(side) = link.file().hashes().iter().position(|&hash| hash == Some(wanted)) {
+                let base = self.log.contents(&link.outline, link.file, None)?.bytes[side].clone();
+                links.extend((side == 0).then_some(link));
+                links.reverse();
+                return Ok(Some(Lineage { base, links }));
+            }
+            links.push(link);
+        }
+        links.reverse();
+        Ok(seen.map(|(base, _)| Lineage { base, links }))
+    }
+
+    /// Takes changes to the base's text on to the entry's text now, or says what stands in their way.
+    pub(crate) fn carry(
+        &self,
+        lineage: &Lineage,
+        entry: &Entry,
+        changes: Vec<Change>,
+    ) -> Result<Result<Vec<Change>, String>> {
+        let outcome = match self.carry_in_steps(lineage, entry, changes.clone()) {
+            Err(error) if error.reason() == Reason::NotText => {
+                Err("it has not been text all the time since".to_owned())
+            }
+            outcome => outcome?,
+        };
+        // An edit that was in the way may have been taken back.
+        if outcome.is_ok() || !lineage.links.iter().any(Link::is_undo) {
+            return Ok(outcome);
+        }
+        let [then, now] =
+            [&lineage.base, &entry.now().bytes].map(|bytes| self.rules.encodings.text(entry.path(), bytes));
+        Ok(over_one_save([&then?, &now?], changes, "").or(outcome))
+    }
+
+    fn carry_in_steps(
+        &self,
+        lineage: &Lineage,
+        entry: &Entry,
+        changes: Vec<Change>,
+    ) -> Result<Result<Vec<Change>, String>> {
+        let (encodings, path) = (&self.rules.encodings, entry.path());
+        let (mut carried, mut bytes) = (Carried::new(changes), lineage.base.clone());
+        let mut step = |next: &Bytes, exact: Option<&Change>, who: &str| -> Result<Result<(), String>> {
+            let last = std::mem::replace(&mut bytes, next.clone());
+            let outcome = match exact {
+                _ if last == *next => Ok(()),
+                Some(change) => {
+                    let bom = encodings.codec(path, &last).bom.len();
+                    let in_text = |at: usize| at.saturating_sub(bom);
+                    let spans = change
+                        .splices()
+                        .map(|splice| (in_text(splice.old.start)..in_text(splice.old.end), splice.new.len()));
+                    carried.over_edit(&Step::of_edit(spans))
+                }
+                None => {
+                    carried.over_save(encodings.text(path, &last)?.into_owned(), &encodings.text(path, next)?)
+                }
+            };
+            Ok(outcome.map_err(|obstacle| format!("{who} {obstacle}")))
+        };
+        const OUTSIDER: &str = "a save from outside";
+        let mut known = lineage.base.clone();
+        for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
+            let contents = self.log.contents(&link.outline, link.file, Some(&known))?;
+            known = contents.bytes[1].clone();
+            let who = format!("change {}", link.outline.header.change);
+            let before = link.file().hashes()[0].map(|_| (&contents.bytes[0], None, OUTSIDER));
+            for (next, exact, who) in
+                before.into_iter().chain([(&contents.bytes[1], contents.exact.as_ref(), &*who)])
+            {
+                if let Err(why) = step(next, exact, who)? {
+                    return Ok(Err(why));
+                }
+            }
+        }
+        match step(&entry.original.bytes, None, OUTSIDER)? {
+            Ok(()) => step(&entry.now().bytes, entry.exact.as_ref(), "an earlier operation of this call"),
+            stopped => Ok(stopped),
+        }
+        .map(|outcome| outcome.map(|()| carried.changes))
+    }
+}
+
+/// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
+/// all that happened in between does not.
+fn without_loops<'a>(base: &str, links: &'a [Link], end: &str) -> Vec<&'a Link> {
+    let mut texts = vec![(Some(base), None)];
+    texts.extend(
+        links
+            .iter()
+            .flat_map(|link| [(link.file().hashes()[0], None), (link.file().hashes()[1], Some(link))]),
+    );
+    texts.push((Some(end), None));
+    let latest: HashMap<_, _> =
+        texts.iter().enumerate().filter_map(|(at, &(hash, _))| Some((hash?, at))).collect();
+    let (mut kept, mut at) = (Vec::new(), 0);
+    while let Some(&(hash, link)) = texts.get(at) {
+        kept.extend(link);
+        at = hash.map_or(at, |hash| latest[hash]) + 1;
+    }
+    kept
+}

@@ -1,0 +1,196 @@
+//! What a write needs to know of the history without reading it: a row of numbers for each change.
+
+use std::collections::HashMap;
+
+use twox_hash::XxHash3_64;
+
+use super::armor::{armored, unarmored};
+use super::record::{FileHeader, Header};
+
+const NUMBERS: usize = 7;
+/// It has a text that exists nowhere else: one that it deleted, or replaced whole and did not find in the history.
+const HAS_ONLY_COPY: u64 = 1;
+/// It is no longer part of the history, and its file waits for the changes that are based on it.
+const IS_DROPPED: u64 = 2;
+
+#[derive(Clone, Copy)]
+struct Row {
+    change: u64,
+    bytes: u64,
+    /// A hash of the `command_id`.
+    command: u64,
+    /// 0 if it is no undo.
+    undoes: u64,
+    /// The first change that its chains need.
+    first: u64,
+    /// A Bloom filter of the hashes that it left files with.
+    results: u64,
+    flags: u64,
+}
+
+/// How much history is kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub(crate) changes: usize,
+    pub(crate) bytes: u64,
+}
+
+/// Oldest first.
+#[derive(Clone, Default)]
+pub(crate) struct Index(Vec<Row>);
+
+fn filter_of(sha256: &str) -> u64 {
+    let hash = XxHash3_64::oneshot(sha256.as_bytes());
+    1 << (hash & 63) | 1 << (hash >> 6 & 63)
+}
+
+impl Index {
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
+    pub(crate) fn decode(stored: &[u8]) -> Option<Self> {
+        let stored = unarmored(stored).ok()?;
+        let (count, rest) = stored.split_first_chunk()?;
+        let (checksum, rows) = rest.split_first_chunk()?;
+        let rows = rows.get(..usize::try_from(u64::from_le_bytes(*count)).ok()?.checked_mul(8 * NUMBERS)?)?;
+        let row = |numbers: &[[u8; 8]; NUMBERS]| {
+            let [change, bytes, command, undoes, first, results, flags] = numbers.map(u64::from_le_bytes);
+            Row { change, bytes, command, undoes, first, results, flags }
+        };
+        let is_whole = XxHash3_64::oneshot(rows) == u64::from_le_bytes(*checksum);
+        is_whole.then(|| Self(rows.as_chunks().0.as_chunks().0.iter().map(row).collect()))
+    }
+
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let numbers = |&Row { change, bytes, command, undoes, first, results, flags }: &Row| {
+            [change, bytes, command, undoes, first, results, flags].map(u64::to_le_bytes)
+        };
+        let rows: Vec<_> = self.0.iter().map(numbers).collect();
+        let rows = rows.as_flattened().as_flattened();
+        armored(
+            &[&(self.0.len() as u64).to_le_bytes(), &XxHash3_64::oneshot(rows).to_le_bytes(), rows].concat(),
+        )
+    }
+
+    fn kept(&self) -> impl DoubleEndedIterator<Item = &Row> {
+        self.0.iter().filter(|row| row.flags & IS_DROPPED == 0)
+    }
+
+    pub(crate) fn last(&self) -> u64 {
+        self.0.last().map_or(0, |row| row.change)
+    }
+
+    /// The first and the last change.
+    pub(crate) fn range(&self) -> Option<(u64, u64)> {
+        self.changes().next().map(|first| (first, self.last()))
+    }
+
+    pub(crate) fn changes(&self) -> impl DoubleEndedIterator<Item = u64> {
+        self.kept().map(|row| row.change)
+    }
+
+    pub(crate) fn has(&self, change: u64) -> bool {
+        self.0
+            .binary_search_by_key(&change, |row| row.change)
+            .is_ok_and(|at| self.0[at].flags & IS_DROPPED == 0)
+    }
+
+    /// Those that are dropped and still have a file too.
+    pub(super) fn with_files(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().map(|row| row.change)
+    }
+
+    /// The changes that may have this `command_id`, newest first.
+    pub(crate) fn with_command(&self, id: &str) -> impl Iterator<Item = u64> {
+        let command = XxHash3_64::oneshot(id.as_bytes());
+        self.kept().rev().filter(move |row| row.command == command).map(|row| row.change)
+    }
+
+    /// The changes that may have left a file with this hash, newest first.
+    pub(super) fn with_result(&self, sha256: &str) -> impl Iterator<Item = u64> {
+        let bits = filter_of(sha256);
+        self.kept().rev().filter(move |row| row.results & bits == bits).map(|row| row.change)
+    }
+
+    /// For each change that does not stand, the undo that took it back and does.
+    pub(crate) fn undone(&self) -> HashMap<u64, u64> {
+        let mut undone = HashMap::new();
+        for row in self.0.iter().rev().filter(|row| row.undoes > 0) {
+            if !undone.contains_key(&row.change) {
+                undone.entry(row.undoes).or_insert(row.change);
+            }
+        }
+        undone
+    }
+
+    /// The changes that stand and are no undo, newest first.
+    pub(crate) fn standing(&self) -> impl Iterator<Item = u64> {
+        let undone = self.undone();
+        self.kept()
+            .rev()
+            .filter(move |row| row.undoes == 0 && !undone.contains_key(&row.change))
+            .map(|row| row.change)
+    }
+
+    pub(crate) fn push(&mut self, header: &Header, bytes: u64) {
+        let (change, files) = (header.change, || header.files.iter());
+        let is_only_copy = |file: &FileHeader| {
+            file.before.is_some()
+                && !file.keeps_bytes()
+                && (file.after.is_none() || !file.is_exact && file.base.is_none())
+        };
+        self.0.push(Row {
+            change,
+            bytes,
+            command: XxHash3_64::oneshot(header.command_id().as_bytes()),
+            undoes: header.undoes.unwrap_or(0),
+            first: files().filter_map(|file| file.base).map(|base| base.first).fold(change, u64::min),
+            results: files().filter_map(|file| file.hashes()[1]).fold(0, |bits, hash| bits | filter_of(hash)),
+            flags: if header.undoes.is_none() && files().any(is_only_copy) { HAS_ONLY_COPY } else { 0 },
+        });
+    }
+
+    /// The same while the index is rebuilt. A change whose base is gone had been dropped.
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
+    pub(crate) fn push_found(&mut self, header: &Header, bytes: u64) {
+        let has_bases = header.files.iter().filter_map(|file| file.base).all(|base| self.has(base.change));
+        self.push(header, bytes);
+        self.0
+            .iter_mut()
+            .next_back()
+            .filter(|_| !has_bases)
+            .into_iter()
+            .for_each(|row| row.flags |= IS_DROPPED);
+    }
+
+    /// Notes that a change's file was rewritten.
+    pub(crate) fn resize(&mut self, change: u64, bytes: u64) {
+        self.0.iter_mut().filter(|row| row.change == change).for_each(|row| row.bytes = bytes);
+    }
+
+    /// Drops changes while they are over the bounds, and has `remove` take each file that no other needs.
+    pub(crate) fn prune(&mut self, bounds: Bounds, mut remove: impl FnMut(u64) -> bool) {
+        let mut undone = None;
+        loop {
+            let (count, bytes) =
+                (self.kept().count(), self.0.iter().fold(0u64, |sum, row| sum.saturating_add(row.bytes)));
+            if count <= 1 || count <= bounds.changes && bytes <= bounds.bytes {
+                return;
+            }
+            // Only copies go last. But they must not crowd out the latest work, nor outlast the undo that brought them back.
+            let undone: &HashMap<_, _> = undone.get_or_insert_with(|| self.undone());
+            let is_spare = |row: &&Row| row.flags & HAS_ONLY_COPY == 0 || undone.contains_key(&row.change);
+            let older = if bytes > bounds.bytes { count - 1 } else { count / 2 };
+            let next = self.kept().take(older).find(is_spare).or(self.kept().next()).map(|row| row.change);
+            self.0.iter_mut().filter(|row| Some(row.change) == next).for_each(|row| row.flags |= IS_DROPPED);
+            // A chain may pass through any change after its first.
+            let mut needed = u64::MAX;
+            for at in (0..self.0.len()).rev() {
+                match self.0[at] {
+                    row if row.flags & IS_DROPPED == 0 => needed = needed.min(row.first),
+                    row if row.change < needed && remove(row.change) => _ = self.0.remove(at),
+                    _ => {}
+                }
+            }
+        }
+    }
+}

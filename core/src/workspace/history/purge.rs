@@ -1,0 +1,97 @@
+//! Takes every text of some files out of the history.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{self, ErrorKind};
+
+use super::format::rewritten;
+use super::record::{FileHeader, Header};
+use crate::Result;
+use crate::fs::journal::phase;
+use crate::text::hash::sha256;
+use crate::workspace::inner::Rules;
+use crate::workspace::paths::policy::Use;
+use crate::workspace::paths::resolve::{Form, Last};
+use crate::workspace::refusals::{self, refused};
+use crate::workspace::results::PurgedHistory;
+
+impl Rules {
+    pub(crate) fn purge_history(&self, sent: &str) -> Result<PurgedHistory> {
+        if self.is_read_only {
+            return Err(refused(sent, "cannot be purged: this workspace is read-only."));
+        }
+        // A path that is denied by now may well be the one to purge.
+        let open = Self { policy: self.policy.without_denials().into(), ..self.clone() };
+        let place =
+            |last| open.resolve_among(sent, Use::Read, (last, Form::Any), &|path| self.backend.node(path));
+        let mut places = BTreeSet::from([place(Last::Itself)?.path]);
+        places.extend(place(Last::Target).map(|at| at.path));
+        let mut turn = self.backend.lock()?;
+        let changes: Vec<_> = turn.index().with_files().collect();
+        let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
+            let is_in_place = |path: &str| {
+                let ends = path.match_indices('/').map(|(end, _)| end).chain([0, path.len()]);
+                ends.into_iter().any(|end| places.contains(&path[..end]))
+            };
+            file.paths().into_iter().flatten().any(is_in_place)
+        };
+        let log: &dyn crate::workspace::backend::Log = &*turn;
+        let mut files = Vec::new();
+        for &change in &changes {
+            files.extend(log.outline(change)?.into_iter().flat_map(|outline| outline.header.files));
+        }
+        // A file's text is the same under its other names, and in a copy.
+        let mut hashes: HashSet<_> =
+            places.iter().filter_map(|path| log.file_now(path)).map(|bytes| sha256(&bytes)).collect();
+        loop {
+            hashes.remove(&sha256(b""));
+            let is_copy = |file: &FileHeader| {
+                file.before.is_none() && file.hashes()[1].is_some_and(|hash| hashes.contains(hash))
+            };
+            let own: Vec<_> =
+                files.extract_if(.., |file| is_purged(&places, file) || is_copy(file)).collect();
+            if own.is_empty() {
+                break;
+            }
+            hashes.extend(own.iter().flat_map(FileHeader::hashes).flatten().map(str::to_owned));
+            places.extend(own.iter().flat_map(FileHeader::paths).flatten().map(str::to_owned));
+        }
+        let (mut paths, mut count) = (BTreeSet::new(), 0);
+        for change in changes {
+            let mut purge = || -> io::Result<()> {
+                let mut source = turn.open(change)?;
+                let stored = match Header::read(&mut source) {
+                    // What it holds cannot be told, and it can no longer be used.
+                    Err(error) if error.kind() == ErrorKind::InvalidData => {
+                        Header { change, is_purged: true, ..Header::default() }.write(&[phase::DONE], &[])?
+                    }
+                    read => {
+                        let (marks, mut header) = read?;
+                        let files: Vec<_> =
+                            header.files.iter().filter(|file| is_purged(&places, file)).collect();
+                        if files.is_empty() {
+                            return Ok(());
+                        }
+                        paths.extend(
+                            files.into_iter().flat_map(FileHeader::paths).flatten().map(str::to_owned),
+                        );
+                        // They may quote a line.
+                        header.warnings.clear();
+                        header.is_purged = true;
+                        rewritten(&marks, header, &mut source, |file| !is_purged(&places, file))?
+                    }
+                };
+                drop(source);
+                count += 1;
+                turn.rewrite(change, stored)
+            };
+            match purge() {
+                Err(error) if error.kind() != ErrorKind::NotFound => {
+                    return Err(refusals::io("finish purging", sent, &error));
+                }
+                _ => {}
+            }
+        }
+        self.forget_reads();
+        Ok(PurgedHistory { paths: paths.into_iter().collect(), changes: count })
+    }
+}

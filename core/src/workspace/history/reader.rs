@@ -1,0 +1,95 @@
+//! Reads the history's changes.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind, Seek, SeekFrom};
+
+use super::record::{Contents, Header, Record};
+use crate::fs::tree::Bytes;
+use crate::workspace::backend::Log;
+use crate::workspace::refusals::no_change;
+use crate::{Error, Reason, Result};
+
+/// A change without its contents, in which any file is found at once.
+pub(crate) struct Outline {
+    pub(crate) header: Header,
+    /// Its files by their paths before, and after.
+    by_path: [HashMap<String, usize>; 2],
+    /// Where each file's part of the body starts.
+    pub(crate) starts: Vec<u64>,
+}
+
+impl Outline {
+    pub(crate) fn new(header: Header, mut start: u64) -> Self {
+        let paths = |side: usize| {
+            header
+                .files
+                .iter()
+                .enumerate()
+                .filter_map(move |(at, file)| Some((file.paths()[side]?.to_owned(), at)))
+        };
+        let by_path = [0, 1].map(|side| paths(side).collect());
+        let next = |stored: [u64; 2]| {
+            let end = stored.into_iter().fold(start, u64::saturating_add);
+            std::mem::replace(&mut start, end)
+        };
+        Self { by_path, starts: header.files.iter().map(|file| file.stored).map(next).collect(), header }
+    }
+
+    /// The file that stands at `path` on this `side`, or else one that is there only on the other.
+    pub(super) fn file_at(&self, path: &str, side: usize) -> Option<usize> {
+        let is_alone = |&&file: &&usize| self.header.files[file].paths()[side].is_none();
+        self.by_path[side].get(path).or_else(|| self.by_path[1 - side].get(path).filter(is_alone)).copied()
+    }
+}
+
+impl dyn Log + '_ {
+    pub(crate) fn header(&self, change: u64) -> Result<Header> {
+        let read = self.open(change).and_then(|mut source| Header::read(&mut source));
+        read.map(|(_, header)| header).map_err(|error| self.unreadable(change, &error))
+    }
+
+    pub(crate) fn record(&self, change: u64) -> Result<Record> {
+        if !self.index().has(change) {
+            return Err(no_change(change, self.index().range()));
+        }
+        let read = self.open(change).and_then(|mut source| {
+            let header = Header::read(&mut source)?.1;
+            let contents = |file| self.rebuild(file, &header.read_parts(file, &mut source)?.0, None);
+            Ok(Record { contents: header.files.iter().map(contents).collect::<io::Result<_>>()?, header })
+        });
+        read.map_err(|error| self.unreadable(change, &error))
+    }
+
+    /// None if it is damaged or has just been dropped.
+    pub(crate) fn outline(&self, change: u64) -> Result<Option<Outline>> {
+        let read = self
+            .open(change)
+            .and_then(|mut source| Ok((Header::read(&mut source)?.1, source.stream_position()?)));
+        match read.map_err(|error| self.unreadable(change, &error)) {
+            Ok((header, body)) => Ok(Some(Outline::new(header, body))),
+            Err(error) if matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The contents of one file of a change, which changed its bytes. `known` may be one of them.
+    pub(crate) fn contents(&self, outline: &Outline, file: usize, known: Option<&Bytes>) -> Result<Contents> {
+        let read = self.open(outline.header.change).and_then(|mut source| {
+            source.seek(SeekFrom::Start(outline.starts[file]))?;
+            let file = &outline.header.files[file];
+            self.rebuild(file, &outline.header.read_parts(file, &mut source)?.0, known)?
+                .ok_or(ErrorKind::InvalidData.into())
+        });
+        read.map_err(|error| self.unreadable(outline.header.change, &error))
+    }
+
+    fn unreadable(&self, change: u64, error: &io::Error) -> Error {
+        let reason = match error.kind() {
+            ErrorKind::NotFound => return no_change(change, self.index().range()),
+            ErrorKind::InvalidData => Reason::StoreCorrupt,
+            ErrorKind::Unsupported => Reason::StoreTooNew,
+            _ => Reason::IoError,
+        };
+        Error::unchanged(reason, format!("The record of change {change} cannot be read: {error}."))
+    }
+}

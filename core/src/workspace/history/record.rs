@@ -1,0 +1,147 @@
+//! A change as it is kept: first as its commit's journal, then as history.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::fs::steps::{FileStep, Steps};
+use crate::fs::tree::{Attributes, Bytes};
+use crate::idempotency::Fingerprint;
+use crate::workspace::results::{ChangedFile, FileAction};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) format: u32,
+    pub(crate) change: u64,
+    pub(crate) token: String,
+    /// Milliseconds since 1970.
+    pub(crate) written_at: i64,
+    pub(crate) actor: Option<String>,
+    pub(crate) command: Option<(String, Fingerprint)>,
+    pub(crate) undoes: Option<u64>,
+    pub(crate) files: Vec<FileHeader>,
+    pub(crate) made_folders: Vec<String>,
+    pub(crate) removed_folders: Vec<String>,
+    /// Of those folders, unless they are to be as any new one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) folders: BTreeMap<String, Attributes>,
+    pub(crate) warnings: Vec<String>,
+    /// Whether a purge has taken files out of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_purged: bool,
+}
+
+/// A file at one end of a change.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Side {
+    pub(crate) path: String,
+    pub(crate) sha256: String,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct FileHeader {
+    pub(crate) before: Option<Side>,
+    pub(crate) after: Option<Side>,
+    pub(crate) is_link: bool,
+    pub(crate) mode: Option<u32>,
+    pub(crate) new_mode: Option<u32>,
+    /// Whether its splices are the spans that edits named, and not only a way to store the new bytes.
+    pub(crate) is_exact: bool,
+    /// Of a file that comes, goes or moves, unless it is to be as any new one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) attributes: Option<Attributes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) base: Option<Base>,
+    /// The sizes of its two parts of the body, and their checksum.
+    pub(crate) stored: [u64; 2],
+    #[serde(default)]
+    pub(crate) checksum: u32,
+}
+
+/// The change whose result a file's old bytes are, and the first of that chain, which has a whole copy.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Base {
+    pub(crate) change: u64,
+    pub(crate) first: u64,
+}
+
+/// A file's bytes before and after, empty where it is absent.
+#[derive(Clone, Default)]
+pub(crate) struct Contents {
+    pub(crate) bytes: [Bytes; 2],
+    /// The spans that edits named, in a UTF-8 file's bytes.
+    pub(crate) exact: Option<Change>,
+}
+
+pub(crate) struct Record {
+    pub(crate) header: Header,
+    /// None for a file whose bytes the change does not keep, once it is read back.
+    pub(crate) contents: Vec<Option<Contents>>,
+}
+
+impl FileHeader {
+    pub(crate) fn paths(&self) -> [Option<&str>; 2] {
+        [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.path))
+    }
+
+    pub(crate) fn hashes(&self) -> [Option<&str>; 2] {
+        [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.sha256))
+    }
+
+    pub(crate) fn path(&self) -> &str {
+        self.paths()[1].or(self.paths()[0]).unwrap_or_default()
+    }
+
+    pub(crate) fn keeps_bytes(&self) -> bool {
+        self.hashes()[0] == self.hashes()[1]
+    }
+
+    pub(crate) fn summary(&self) -> ChangedFile {
+        let (action, moved_from) = match self.paths() {
+            [None, _] => (FileAction::Created, None),
+            [_, None] => (FileAction::Deleted, None),
+            [from, to] if from == to => (FileAction::Edited, None),
+            [from, _] => (FileAction::Moved, from.map(str::to_owned)),
+        };
+        ChangedFile {
+            path: self.path().to_owned(),
+            action,
+            sha256: self.hashes()[1].map(str::to_owned),
+            moved_from,
+        }
+    }
+}
+
+impl Header {
+    /// The id by which a resend finds this change. An unknown outcome hands out the token as one.
+    pub(crate) fn command_id(&self) -> &str {
+        self.command.as_ref().map_or(&self.token, |(id, _)| id)
+    }
+}
+
+impl Record {
+    pub(crate) fn steps(&self) -> Steps {
+        let step = |(file, contents): (&FileHeader, &Option<Contents>)| {
+            let [from, to] = file.paths().map(|path| path.map(str::to_owned));
+            let contents = contents.as_ref().map(|contents| contents.bytes.clone());
+            FileStep {
+                from,
+                to,
+                contents,
+                is_link: file.is_link,
+                mode: file.mode,
+                new_mode: file.new_mode,
+                attributes: file.attributes.clone(),
+            }
+        };
+        Steps {
+            token: self.header.token.clone(),
+            files: self.header.files.iter().zip(&self.contents).map(step).collect(),
+            made_folders: self.header.made_folders.clone(),
+            removed_folders: self.header.removed_folders.clone(),
+            folders: self.header.folders.clone(),
+            aside_in: None,
+        }
+    }
+}

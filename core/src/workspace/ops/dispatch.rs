@@ -1,0 +1,193 @@
+//! Carries out each operation on a draft, and gathers the problems of all.
+
+use std::collections::HashSet;
+
+use super::{AddCell, Operation, RemoveCell};
+use crate::change::endings::{has_cr_endings, with_cr, with_endings_of};
+use crate::fs::tree::{Node, Snapshot, split};
+use crate::plan::{check_any_edits, check_sha256};
+use crate::text::quote::quote_path;
+use crate::workspace::encoding::BOM;
+use crate::workspace::notebook::Notebook;
+use crate::workspace::paths::resolve::{Form, Last, Resolved};
+use crate::workspace::query::requests::Cell;
+use crate::workspace::refusals::about;
+use crate::workspace::transaction::Draft;
+use crate::{Error, LineEndings, Reason, Result, limits};
+
+impl Draft<'_> {
+    /// Runs `perform` for each item, whose `paths` are its file and where that is to go. One that
+    /// names a file with a problem is passed over, since it may build on what failed.
+    pub(crate) fn each<T>(
+        &mut self,
+        items: &[T],
+        paths: impl Fn(&T) -> [Option<&str>; 2],
+        mut perform: impl FnMut(&mut Self, &T) -> Result<()>,
+    ) -> Result<()> {
+        limits::check_count("operations", items.len(), limits::CHANGE_FILES)?;
+        let (mut refusals, mut failed) = (Vec::new(), HashSet::new());
+        for (number, item) in items.iter().enumerate() {
+            let places = |draft: &Self| -> Vec<String> {
+                let place = |sent: &str| {
+                    draft.resolve(sent, Last::Target).map_or_else(|_| sent.to_owned(), |at| at.path)
+                };
+                paths(item).into_iter().flatten().map(place).collect()
+            };
+            if failed.is_empty() || !places(self).iter().any(|place| failed.contains(place)) {
+                let Err(refusal) = perform(self, item) else { continue };
+                let is_final = matches!(refusal.reason(), Reason::LimitExceeded | Reason::StoreBusy)
+                    && refusal.problems().is_empty();
+                refusals.push(refusal.in_file(paths(item)[0].unwrap_or_default()).in_operation(number));
+                if is_final {
+                    break;
+                }
+            }
+            failed.extend(places(self));
+        }
+        Error::if_any(refusals)
+    }
+
+    pub(crate) fn perform_all(&mut self, operations: &[Operation]) -> Result<()> {
+        if operations.is_empty() {
+            return Err(Error::invalid("`operations` is empty. Send at least one."));
+        }
+        fn paths(operation: &Operation) -> [Option<&str>; 2] {
+            [
+                Some(operation.target().0),
+                if let Operation::Move(request) = operation { Some(&request.to) } else { None },
+            ]
+        }
+        self.each(operations, paths, Self::perform)
+    }
+
+    fn perform(&mut self, operation: &Operation) -> Result<()> {
+        let (sent, expected) = operation.target();
+        check_sha256(expected)?;
+        let expected = expected.map(str::to_ascii_lowercase);
+        let expected = expected.as_deref();
+        match operation {
+            Operation::Edit(request) if request.edits.is_empty() => {
+                Err(Error::invalid("`edits` is empty. Send at least one edit."))
+            }
+            Operation::Edit(request) => {
+                check_any_edits(&request.edits)?;
+                let entry = self.file(sent, Last::Target, None)?;
+                self.edit(entry, request, expected)
+            }
+            Operation::Write(request) => self.write(sent, &request.text, expected),
+            Operation::Move(request) if expected.is_none() => self.shift(sent, Some(&request.to)),
+            Operation::Move(request) => {
+                let entry = self.file(sent, Last::Itself, expected)?;
+                self.relocate(entry, &request.to)
+            }
+            Operation::Delete(_) => {
+                let entry = self.file(sent, Last::Itself, expected)?;
+                self.entries[entry].is_dropped |= expected.is_none();
+                self.delete(entry)
+            }
+            Operation::AddCell(AddCell { text, cell_type, before, .. }) => {
+                let entry = self.file(sent, Last::Target, None)?;
+                self.expect_hash(entry, expected, !matches!(before, Some(Cell::Index(_))))?;
+                self.splice(entry, |_, json| {
+                    Notebook::parse(json)?.with_cell(before.as_ref(), *cell_type, text)
+                })
+            }
+            Operation::RemoveCell(RemoveCell { cell, .. }) => {
+                let entry = self.file(sent, Last::Target, None)?;
+                self.expect_hash(entry, expected, !matches!(cell, Cell::Index(_)))?;
+                self.splice(entry, |_, json| {
+                    Notebook::parse(json).and_then(|notebook| Ok(notebook.without_cell(notebook.find(cell)?)))
+                })
+            }
+        }
+    }
+
+    /// The entry of a file that must exist, and have the `expected` hash if there is one.
+    pub(crate) fn file(&mut self, sent: &str, last: Last, expected: Option<&str>) -> Result<usize> {
+        let entry = self.open(sent, &self.resolve(sent, last)?, last)?;
+        // A read of a link gives its target's hash.
+        let hashed = match expected {
+            Some(hash) if self.entries[entry].found.is_link && self.entries[entry].now().sha256() != hash => {
+                self.file(sent, Last::Target, None)?
+            }
+            _ => entry,
+        };
+        self.expect_hash(hashed, expected, true).map(|()| entry)
+    }
+
+    fn write(&mut self, sent: &str, text: &str, expected: Option<&str>) -> Result<()> {
+        let at = self.resolve(sent, Last::Target)?;
+        if at.node == Node::Absent && expected.is_none() {
+            return self.write_new(sent, &at, text);
+        } else if at.node == Node::Absent {
+            let rest =
+                "does not exist, so it cannot have that `expected_sha256`. To create it, leave that out.";
+            return Err(about(Reason::FileNotFound, sent, rest));
+        }
+        let entry = self.open(sent, &at, Last::Target)?;
+        if expected.is_none() && self.entries[entry].from.is_some() {
+            let rest = "exists. To replace it, read it and send its `sha256` as `expected_sha256`; to change part of it, use `edit_file`.";
+            return Err(about(Reason::ExpectedSha256Required, sent, rest));
+        }
+        self.expect_hash(entry, expected, false)?;
+        self.overwrite(entry, text)
+    }
+
+    pub(super) fn write_new(&mut self, sent: &str, at: &Resolved, text: &str) -> Result<()> {
+        self.expect_room(sent, at)?;
+        let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.to_owned())?;
+        self.create(&at.path, Snapshot { bytes: bytes.into(), ..Snapshot::default() }).map(drop)
+    }
+
+    /// Replaces a file's text, and keeps its encoding, its BOM and its line endings.
+    pub(super) fn overwrite(&mut self, entry: usize, text: &str) -> Result<()> {
+        let file = &self.entries[entry];
+        let codec = self.rules.encodings.codec(file.path(), &file.now().bytes);
+        let old = codec.decode(&file.now().bytes)?;
+        let text = text.strip_prefix(BOM).filter(|_| !codec.bom.is_empty()).unwrap_or(text);
+        let text = match self.rules.line_endings {
+            LineEndings::Exact => text.into(),
+            _ if has_cr_endings(&old) => with_cr(text).into(),
+            _ => with_endings_of(&old, None, text),
+        };
+        let bytes = codec.encode(text.into_owned())?;
+        self.replace(entry, bytes.into(), None)
+    }
+
+    pub(super) fn relocate(&mut self, entry: usize, to: &str) -> Result<()> {
+        let mut at = self.resolve(to, Last::Itself)?;
+        if at.path == self.entries[entry].path() {
+            // The move may be from one Unicode form of the name to another.
+            at = self
+                .resolve_in(to, Last::Itself, Form::Exact)
+                .ok()
+                .filter(|exact| split(&exact.path).0 == split(&at.path).0)
+                .unwrap_or(at);
+        }
+        let rest = match at.node {
+            Node::Absent => None,
+            Node::File if self.respells(entry, &at) => None,
+            Node::Folder => Some("is a folder. Send the file's new path, with its name.".to_owned()),
+            _ if at.path == self.entries[entry].path() => Some("is where the file is already.".to_owned()),
+            _ => Some(format!(
+                "exists, and a move replaces nothing. Choose another path for {}, or delete this file first.",
+                quote_path(self.entries[entry].path())
+            )),
+        };
+        rest.map_or_else(|| self.expect_room(to, &at), |rest| Err(about(Reason::AlreadyExists, to, rest)))?;
+        let link = &self.entries[entry];
+        if link.found.is_link
+            && !link.now().bytes.starts_with(b"/")
+            && split(link.path()).0 != split(&at.path).0
+        {
+            self.warnings
+                .push(format!("{} is a relative link, which now leads elsewhere.", quote_path(&at.path)));
+        }
+        self.place(entry, Some(&at.path));
+        Ok(())
+    }
+
+    pub(crate) fn delete(&mut self, entry: usize) -> Result<()> {
+        self.expect_writable(entry).map(|()| self.place(entry, None))
+    }
+}

@@ -1,0 +1,234 @@
+//! The operations that change part of a file's text.
+
+use super::EditFile;
+use super::line_joins::expect_no_join;
+use crate::change::Change;
+use crate::change::abridge::short_diff;
+use crate::edit::intent::Intents;
+use crate::idempotency::OnConflict;
+use crate::plan::{self, Source, execute, over_one_save, refuse};
+use crate::text::Text;
+use crate::workspace::history::file_history::Lineage;
+use crate::workspace::notebook::{Notebook, is_notebook};
+use crate::workspace::query::requests::Cell;
+use crate::workspace::refusals::{READ_AGAIN, changed};
+use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::hints::Part;
+use crate::{Error, Result, limits};
+
+const OWN_DOING: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
+    two, name cells by their ids, or leave the hash out of the later one.";
+
+impl Draft<'_> {
+    /// Changes a file by what `plan` makes of its text.
+    pub(crate) fn splice(
+        &mut self,
+        entry: usize,
+        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+    ) -> Result<()> {
+        self.splice_with(entry, false, plan)
+    }
+
+    /// The same, where a UTF-8 file's BOM may be taken as part of its text.
+    pub(super) fn splice_with(
+        &mut self,
+        entry: usize,
+        sees_bom: bool,
+        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+    ) -> Result<()> {
+        let (path, bytes) = (self.entries[entry].path().to_owned(), self.entries[entry].now().bytes.clone());
+        let mut codec = self.rules.encodings.codec(&path, &bytes);
+        if sees_bom && codec.is_utf8() {
+            codec.bom = &[];
+        }
+        let text = codec.decode_to_edit(&bytes)?;
+        let change = plan(self, &text)?;
+        let edited = codec.encode(change.apply(&text))?;
+        let is_exact =
+            codec.is_utf8() && !sees_bom && self.rules.encodings.codec(&path, &edited).bom == codec.bom;
+        self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
+    }
+
+    /// Whether the file has this hash. One from before the call's earlier operations will do, unless
+    /// the operation counts places in that text, or would drop their work.
+    fn has_hash(&self, entry: usize, hash: &str, takes_original: bool) -> bool {
+        let entry = &self.entries[entry];
+        entry.now().sha256() == hash
+            || takes_original && entry.from.is_some() && entry.original.sha256() == hash
+    }
+
+    pub(super) fn expect_hash(
+        &self,
+        entry: usize,
+        expected: Option<&str>,
+        takes_original: bool,
+    ) -> Result<()> {
+        match expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) {
+            Some(hash) if self.has_hash(entry, hash, true) => {
+                Err(changed(self.entries[entry].path(), OWN_DOING))
+            }
+            Some(hash) => {
+                Err(self.stale(entry, self.lineage(&self.entries[entry], hash)?.as_ref(), READ_AGAIN))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
+        let file = &self.entries[entry];
+        let (mut intents, terms) = (Intents::of(&request.edits), self.terms);
+        let rules = plan::Rules {
+            unit: request.unit,
+            limit: limits::TEXT_BYTES,
+            line_endings: self.rules.line_endings,
+        };
+        let takes_original = intents.spans.is_empty() && !matches!(request.cell, Some(Cell::Index(_)));
+        let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
+            return self.splice(entry, |draft, text| match &request.cell {
+                None if is_notebook(&request.path) => {
+                    draft.resolve_edits(entry, None, text, &intents, rules).map_err(|refusal| {
+                        refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
+                    })
+                }
+                None => draft.resolve_edits(entry, None, text, &intents, rules),
+                Some(cell) => {
+                    let notebook = Notebook::parse(text)?;
+                    let index = notebook.find(cell)?;
+                    let earlier = |then: &str| {
+                        let then = Notebook::parse(then).ok()?;
+                        then.source(then.follow(&notebook, index)?).ok()
+                    };
+                    in_cell(&notebook, index, |source| {
+                        draft.resolve_edits(entry, Some(&earlier), source, &intents, rules)
+                    })
+                    .map_err(|refusal| {
+                        let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
+                        match sent
+                            .and_then(|sent| notebook.cells_with(sent).next())
+                            .filter(|&other| other != index)
+                        {
+                            Some(other) => refusal
+                                .advising(&format!("That is of cell {index}; cell {other} has this text.")),
+                            None => refusal,
+                        }
+                    })
+                }
+            });
+        };
+        let lineage = match (self.lineage(file, hash)?, request.on_conflict) {
+            (Some(lineage), OnConflict::Rebase) => lineage,
+            (Some(lineage), OnConflict::Fail) => {
+                return Err(self.stale(entry, Some(&lineage), &[READ_AGAIN, terms.or_rebase].concat()));
+            }
+            (None, _) => {
+                return Err(self.stale(
+                    entry,
+                    None,
+                    &format!("The text with that hash is not known here. {READ_AGAIN}"),
+                ));
+            }
+        };
+        self.splice(entry, |draft, now| {
+            let file = &draft.entries[entry];
+            let conflict = |why: String| {
+                draft.stale(
+                    entry,
+                    Some(&lineage),
+                    &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
+                )
+            };
+            let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
+            let mut rebase =
+                |texts: [&str; 2], carry: &dyn Fn(Vec<Change>) -> Result<Result<Vec<Change>, String>>| {
+                    // The file's past is of no help against one of its earlier texts.
+                    let whole = draft.with_source(entry, None, |source| {
+                        let broken =
+                            if request.cell.is_some() { Source::PLAIN.broken } else { source.broken };
+                        draft.resolve_counted(
+                            texts[0],
+                            &intents,
+                            rules,
+                            &Source { terms, broken, ..Source::PLAIN },
+                        )
+                    })?;
+                    plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
+                };
+            match &request.cell {
+                None => rebase([&then, now], &|changes| draft.carry(&lineage, file, changes)),
+                Some(cell) => {
+                    let (notebook, index, source) = follow_cell([&then, now], cell)?;
+                    let index = index.ok_or_else(|| {
+                        conflict("their cell is gone, or can no longer be told from others".to_owned())
+                    })?;
+                    in_cell(&notebook, index, |now| {
+                        rebase([&source, now], &|changes| {
+                            Ok(over_one_save([&source, now], changes, "what was written since"))
+                        })
+                    })
+                }
+            }
+        })
+    }
+
+    fn resolve_edits(
+        &self,
+        entry: usize,
+        part: Part<'_>,
+        text: &str,
+        intents: &Intents<'_>,
+        rules: plan::Rules,
+    ) -> Result<Change> {
+        self.with_source(entry, part, |source| self.resolve_counted(text, intents, rules, source))
+    }
+
+    fn resolve_counted(
+        &self,
+        text: &str,
+        intents: &Intents<'_>,
+        rules: plan::Rules,
+        source: &Source<'_>,
+    ) -> Result<Change> {
+        let change = execute(Text::Utf8(text), intents, rules)
+            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))?;
+        if self.is_for_model {
+            expect_no_join(text, &change)?;
+        }
+        self.replaced.set(self.replaced.get() + change.splices().len());
+        Ok(change)
+    }
+
+    /// The refusal of a file that is not the one that was read, with what has changed if that is known.
+    fn stale(&self, entry: usize, lineage: Option<&Lineage>, advice: &str) -> Error {
+        let entry = &self.entries[entry];
+        let refusal = changed(entry.path(), format_args!("has changed since {}. {advice}", self.terms.since));
+        lineage.into_iter().fold(refusal, |refusal, lineage| {
+            self.with_changes(refusal, entry.path(), [&lineage.base, &entry.now().bytes])
+        })
+    }
+
+    pub(super) fn with_changes(&self, refusal: Error, path: &str, bytes: [&[u8]; 2]) -> Error {
+        match bytes.map(|bytes| self.rules.encodings.text(path, bytes)) {
+            [Ok(then), Ok(now)] => refusal.with_diff(short_diff(&then, &now, path)),
+            _ => refusal,
+        }
+    }
+}
+
+/// The change to a notebook that comes of what `plan` makes of one cell's source.
+fn in_cell(
+    notebook: &Notebook<'_>,
+    index: usize,
+    plan: impl FnOnce(&str) -> Result<Change>,
+) -> Result<Change> {
+    let source = notebook.source(index)?;
+    let edited = plan(&source)?.apply(&source);
+    if edited == source { Ok(Change::default()) } else { notebook.with_source(index, &edited) }
+}
+
+/// The notebook now, where a cell of the earlier one stands in it, and that cell's source then.
+fn follow_cell<'a>([then, now]: [&'a str; 2], cell: &Cell) -> Result<(Notebook<'a>, Option<usize>, String)> {
+    let (then, now) = (Notebook::parse(then)?, Notebook::parse(now)?);
+    let index = then.find(cell)?;
+    let followed = now.follow(&then, index);
+    Ok((now, followed, then.source(index)?))
+}

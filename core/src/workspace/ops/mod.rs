@@ -1,0 +1,271 @@
+//! The operations that a change is made of. Their JSON tells a resend from a new request, so a
+//! field that is added later must be left out of it when it is not set.
+
+mod dispatch;
+mod edit;
+mod folders;
+mod git_blob;
+mod line_joins;
+pub(super) mod lsp;
+pub(super) mod patch;
+mod undo;
+
+use serde::{Deserialize, Serialize};
+
+use super::query::requests::Cell;
+use crate::idempotency::OnConflict;
+use crate::{AnyEdit, Unit};
+
+/// Changes part of a file, by all of the edits or none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct EditFile {
+    /// Relative to the root, or absolute inside it.
+    pub path: String,
+    /// Guarded edits, or RANGE and STRING edits.
+    #[cfg_attr(feature = "tools", schemars(with = "Vec<crate::edit::forms::AnyEditFields>"))]
+    pub edits: Vec<AnyEdit>,
+    /// In a notebook, the cell whose source is edited.
+    pub cell: Option<Cell>,
+    /// The `sha256` that a read or a write gave.
+    pub expected_sha256: Option<String>,
+    /// rebase: merge with later writes elsewhere in the file. Default: fail.
+    #[serde(default)]
+    pub on_conflict: OnConflict,
+    /// What offsets count. Default: codepoint.
+    #[serde(default)]
+    pub unit: Unit,
+}
+
+/// Creates a file with its folders, or replaces one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct WriteFile {
+    /// Relative to the root, or absolute inside it.
+    pub path: String,
+    /// The whole text.
+    pub text: String,
+    /// The `sha256` that a read or a write gave; needed to replace a file.
+    pub expected_sha256: Option<String>,
+}
+
+/// Moves a file to a path where there is none.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MoveFile {
+    /// Where it is.
+    pub path: String,
+    /// Its new path, with its name.
+    pub to: String,
+    /// The `sha256` that a read or a write gave.
+    pub expected_sha256: Option<String>,
+}
+
+/// Deletes a file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct DeleteFile {
+    /// Relative to the root, or absolute inside it.
+    pub path: String,
+    /// The `sha256` that a read or a write gave.
+    pub expected_sha256: Option<String>,
+}
+
+/// The kind of a notebook's cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "a variant's doc comment would split the tools' schema into one branch each")]
+#[non_exhaustive]
+pub enum CellType {
+    #[default]
+    Code,
+    Markdown,
+    Raw,
+}
+
+/// Adds a cell to a notebook.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct AddCell {
+    /// The notebook.
+    pub path: String,
+    /// The cell's source.
+    pub text: String,
+    /// Default: code.
+    #[serde(default)]
+    pub cell_type: CellType,
+    /// The cell that it goes before. Default: it goes last.
+    pub before: Option<Cell>,
+    /// The `sha256` that a read or a write gave.
+    pub expected_sha256: Option<String>,
+}
+
+/// Removes a cell from a notebook.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct RemoveCell {
+    /// The notebook.
+    pub path: String,
+    /// The cell.
+    pub cell: Cell,
+    /// The `sha256` that a read or a write gave.
+    pub expected_sha256: Option<String>,
+}
+
+impl EditFile {
+    /// Makes these edits to the file as it is.
+    pub fn new(path: impl Into<String>, edits: impl IntoIterator<Item = impl Into<AnyEdit>>) -> Self {
+        Self { path: path.into(), edits: edits.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+}
+
+impl WriteFile {
+    /// Creates this file.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), expected_sha256: None }
+    }
+}
+
+impl MoveFile {
+    /// Moves the file, whatever it holds.
+    pub fn new(path: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { path: path.into(), to: to.into(), expected_sha256: None }
+    }
+}
+
+impl DeleteFile {
+    /// Deletes the file, whatever it holds.
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), expected_sha256: None }
+    }
+}
+
+impl AddCell {
+    /// Adds a code cell at the end.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into(), ..Self::default() }
+    }
+}
+
+impl RemoveCell {
+    /// Removes the cell, whatever it holds.
+    pub fn new(path: impl Into<String>, cell: Cell) -> Self {
+        Self { path: path.into(), cell, expected_sha256: None }
+    }
+}
+
+/// One step of [`Workspace::apply`](super::Workspace::apply). In JSON it is `op` and that step's own fields.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case", try_from = "OperationFields")]
+#[expect(missing_docs, reason = "each variant's one field says it")]
+#[non_exhaustive]
+pub enum Operation {
+    Edit(EditFile),
+    Write(WriteFile),
+    Move(MoveFile),
+    Delete(DeleteFile),
+    AddCell(AddCell),
+    RemoveCell(RemoveCell),
+}
+
+impl Operation {
+    /// Its path and its `expected_sha256`.
+    pub(super) fn target(&self) -> (&str, Option<&str>) {
+        let (Self::Edit(EditFile { path, expected_sha256, .. })
+        | Self::Write(WriteFile { path, expected_sha256, .. })
+        | Self::Move(MoveFile { path, expected_sha256, .. })
+        | Self::Delete(DeleteFile { path, expected_sha256 })
+        | Self::AddCell(AddCell { path, expected_sha256, .. })
+        | Self::RemoveCell(RemoveCell { path, expected_sha256, .. })) = self;
+        (path, expected_sha256.as_deref())
+    }
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+enum Op {
+    Edit,
+    Write,
+    Move,
+    Delete,
+    AddCell,
+    RemoveCell,
+}
+
+/// The fields of all operations. Serde's own tagged enum would not say which field is wrong.
+#[derive(Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OperationFields {
+    op: Op,
+    path: String,
+    expected_sha256: Option<String>,
+    #[cfg_attr(feature = "tools", schemars(with = "Option<Vec<crate::edit::forms::AnyEditFields>>"))]
+    edits: Option<Vec<AnyEdit>>,
+    cell: Option<Cell>,
+    on_conflict: Option<OnConflict>,
+    unit: Option<Unit>,
+    text: Option<String>,
+    to: Option<String>,
+    cell_type: Option<CellType>,
+    before: Option<Cell>,
+}
+
+impl TryFrom<OperationFields> for Operation {
+    type Error = String;
+
+    fn try_from(mut sent: OperationFields) -> Result<Self, String> {
+        macro_rules! required {
+            ($field:ident) => {
+                sent.$field.take().ok_or(concat!(
+                    "`",
+                    stringify!($field),
+                    "` is missing or null, and is required."
+                ))?
+            };
+        }
+        macro_rules! left_over {
+            ($($field:ident),+) => { [$(sent.$field.map(|_| stringify!($field))),+].into_iter().flatten().next() };
+        }
+        let (path, expected_sha256) = (sent.path, sent.expected_sha256);
+        let operation = match sent.op {
+            Op::Edit => Self::Edit(EditFile {
+                path,
+                edits: required!(edits),
+                cell: sent.cell.take(),
+                expected_sha256,
+                on_conflict: sent.on_conflict.take().unwrap_or_default(),
+                unit: sent.unit.take().unwrap_or_default(),
+            }),
+            Op::Write => Self::Write(WriteFile { path, text: required!(text), expected_sha256 }),
+            Op::Move => Self::Move(MoveFile { path, to: required!(to), expected_sha256 }),
+            Op::Delete => Self::Delete(DeleteFile { path, expected_sha256 }),
+            Op::AddCell => Self::AddCell(AddCell {
+                path,
+                text: required!(text),
+                cell_type: sent.cell_type.take().unwrap_or_default(),
+                before: sent.before.take(),
+                expected_sha256,
+            }),
+            Op::RemoveCell => Self::RemoveCell(RemoveCell { path, cell: required!(cell), expected_sha256 }),
+        };
+        match left_over!(edits, cell, on_conflict, unit, text, to, cell_type, before) {
+            Some(field) => Err(format!("`{field}` does not go with this `op`. Leave it out.")),
+            None => Ok(operation),
+        }
+    }
+}

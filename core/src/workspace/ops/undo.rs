@@ -1,0 +1,273 @@
+//! Takes a change back, and keeps what was done since.
+
+use crate::change::inverses::{fitted, inverses};
+use crate::fs::tree::{Node, Snapshot};
+use crate::text::quote::quote_path;
+use crate::workspace::history::file_history::{Lineage, Link};
+use crate::workspace::history::record::{Contents, FileHeader, Record};
+use crate::workspace::paths::resolve::{Last, Resolved};
+use crate::workspace::refusals::changed;
+use crate::workspace::transaction::{Draft, Entry};
+use crate::{Error, Reason, Result};
+
+const BY_HAND: &str = "Take that back first, or make the change by edits.";
+
+/// A file of the change, and what our later changes did to it.
+struct Trail<'a> {
+    file: &'a FileHeader,
+    contents: Option<&'a Contents>,
+    /// Where those left it.
+    path: String,
+    links: Vec<Link>,
+    /// The change that deleted it, or found another file in its place, unless that was undone.
+    ended_by: Option<Link>,
+}
+
+/// What is left to do for a file once all have made room.
+enum Return {
+    None,
+    Entry(usize),
+    Deleted(Snapshot),
+}
+
+impl Draft<'_> {
+    pub(crate) fn undo(&mut self, change: Option<u64>) -> Result<()> {
+        change.map_or(Ok(()), |change| self.rules.expect_same_history(self.log, change))?;
+        let record = self.log.record(self.to_undo(change)?)?;
+        let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
+        self.undoes = Some(change);
+        if record.header.is_purged && record.header.files.is_empty() {
+            let message = format!(
+                "The files of change {change} were purged from the history, so it cannot be taken back. Name another change."
+            );
+            return Err(Error::unchanged(Reason::ChangeNotFound, message));
+        }
+        self.warnings.extend(record.header.is_purged.then(|| {
+            format!("Some files of change {change} were purged from the history, and stay as they are.")
+        }));
+        for mut trail in self.trails(&record)? {
+            match self.take_back(change, &mut trail) {
+                Ok(what) => returns.push((trail.file, what)),
+                Err(refusal) => refusals.push(refusal.in_file(&trail.path)),
+            }
+        }
+        let is_plain =
+            |folder: &&String| self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == **folder);
+        self.removed_folders = record.header.made_folders.iter().filter(is_plain).cloned().collect();
+        let is_gone = |folder: &&String| {
+            self.resolve(folder, Last::Itself)
+                .is_ok_and(|at| at.path == **folder && at.node == Node::Absent && at.obstacle.is_none())
+        };
+        let folders = record.header.removed_folders.iter().filter(is_gone);
+        self.made_folders =
+            folders.map(|folder| (folder.clone(), record.header.folders.get(folder).cloned())).collect();
+        for (file, what) in returns {
+            let path = file.paths()[0].unwrap_or_default();
+            refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
+        }
+        Error::if_any(refusals)?;
+        let is_news = |entry: &Entry| {
+            entry.from != entry.to || entry.new_mode.is_some() || entry.now().bytes != entry.original.bytes
+        };
+        let has_folders = !self.made_folders.is_empty() || record.header.files.is_empty();
+        if has_folders
+            || self.entries.iter().any(is_news)
+            || record.header.files.iter().all(|file| file.before == file.after && file.new_mode.is_none())
+        {
+            return Ok(());
+        }
+        // It may only be stashed, and must then still be there to undo.
+        let earlier = self.log.index().standing().find(|&earlier| earlier < change);
+        let advice = earlier
+            .map(|earlier| format!(" To take back the one before it, send {earlier}."))
+            .unwrap_or_default();
+        let message = format!(
+            "Nothing of change {change} is in the files now, so there is nothing to take back.{advice}"
+        );
+        Err(Error::unchanged(Reason::FileChanged, message))
+    }
+
+    fn to_undo(&self, change: Option<u64>) -> Result<u64> {
+        let index = self.log.index();
+        let nothing = || {
+            let message = "The history has no change left to undo. To redo one, send the number of its undo from `history`.";
+            Error::unchanged(Reason::ChangeNotFound, message)
+        };
+        let change = change.or_else(|| index.standing().next()).ok_or_else(nothing)?;
+        index.undone().get(&change).map_or(Ok(change), |undo| {
+            let message = format!(
+                "Change {change} was taken back already, by change {undo}. To redo it, undo change {undo}."
+            );
+            Err(Error::unchanged(Reason::FileChanged, message))
+        })
+    }
+
+    fn trails<'a>(&self, record: &'a Record) -> Result<Vec<Trail<'a>>> {
+        let start = |(file, contents): (&'a FileHeader, &'a Option<Contents>)| Trail {
+            file,
+            contents: contents.as_ref(),
+            path: file.path().to_owned(),
+            links: Vec::new(),
+            ended_by: None,
+        };
+        let mut trails: Vec<_> = record.header.files.iter().zip(&record.contents).map(start).collect();
+        for change in self.log.index().changes().filter(|&later| later > record.header.change) {
+            for trail in trails.iter_mut().filter(|trail| trail.file.after.is_some()) {
+                let Some(link) = self.link(change, &trail.path, 0)? else { continue };
+                let [before, after] = link.file().hashes();
+                match &trail.ended_by {
+                    Some(end) if link.is_undo() && before.is_none() && after == end.file().hashes()[0] => {
+                        trail.ended_by = None
+                    }
+                    Some(_) => {}
+                    None if before.and(after).is_none() => trail.ended_by = Some(link),
+                    None => {
+                        trail.path = link.file().path().to_owned();
+                        trail.links.extend((before != after).then_some(link));
+                    }
+                }
+            }
+        }
+        Ok(trails)
+    }
+
+    /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
+    fn take_back(&mut self, change: u64, trail: &mut Trail<'_>) -> Result<Return> {
+        let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
+        let (file, contents) = (trail.file, trail.contents);
+        let as_it_was = || {
+            let (bytes, attributes) = (
+                contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default(),
+                file.attributes.clone(),
+            );
+            Return::Deleted(Snapshot {
+                bytes,
+                is_link: file.is_link,
+                mode: file.mode,
+                attributes,
+                ..Snapshot::default()
+            })
+        };
+        if to.is_none() {
+            return Ok(as_it_was());
+        } else if from == to && before == after && trail.file.new_mode.is_none() {
+            return Ok(Return::None);
+        }
+        let collision =
+            |what: &str| changed(&trail.path, format_args!("{what} since change {change}. {BY_HAND}"));
+        if trail.ended_by.is_some() {
+            return if from.is_none() { Ok(Return::None) } else { Err(collision("has been deleted")) };
+        }
+        let last = if from == to { Last::Target } else { Last::Itself };
+        let mut at = self.resolve(&trail.path, last)?;
+        if let (Node::Absent, Some(from)) = (&at.node, from.filter(|_| from != to)) {
+            // Someone may have moved it back.
+            at = self.resolve(from, last)?;
+        }
+        let entry = match (&at.node, from) {
+            (Node::Absent, None) => return Ok(Return::None),
+            // Its new name was unknown to git, which may have cleaned it away.
+            (Node::Absent, _) if from != to && contents.is_some() => {
+                return Ok(as_it_was());
+            }
+            (Node::Absent | Node::Folder, _) => return Err(collision("has been deleted")),
+            _ => self.open(&trail.path, &at, last)?,
+        };
+        let now = self.entries[entry].now().clone();
+        let is_moved_back = from != to && Some(&*at.path) == from;
+        if from != to && !is_moved_back && Some(&*trail.path) != to && from.is_some() {
+            return Err(collision("has been moved"));
+        } else if is_moved_back && ![before, after].contains(&Some(now.sha256())) {
+            return contents.map(|_| as_it_was()).ok_or_else(|| collision("has been deleted"));
+        }
+        match trail.contents.filter(|_| before != after) {
+            Some(contents) if Some(now.sha256()) != after && Some(now.sha256()) != before => {
+                let refusal = self.with_changes(
+                    collision("has changed, in what would be taken back,"),
+                    &at.path,
+                    [&contents.bytes[1], &now.bytes],
+                );
+                let lineage =
+                    Lineage { base: contents.bytes[1].clone(), links: std::mem::take(&mut trail.links) };
+                if from.is_none() || !self.merge_back(entry, contents, &lineage)? {
+                    return Err(refusal);
+                }
+            }
+            Some(Contents { bytes, exact }) if from.is_some() && Some(now.sha256()) == after => {
+                let inverse = exact
+                    .as_ref()
+                    .zip(str::from_utf8(&bytes[0]).ok())
+                    .map(|(exact, text)| exact.invert(text));
+                self.replace(entry, bytes[0].clone(), inverse)?;
+            }
+            _ => {}
+        }
+        if trail.file.new_mode.is_some() && self.entries[entry].found.mode == trail.file.new_mode {
+            self.entries[entry].new_mode = trail.file.mode;
+        }
+        if from == to || is_moved_back {
+            return Ok(Return::None);
+        }
+        if from.is_none() {
+            return self.delete(entry).map(|()| Return::None);
+        }
+        self.place(entry, None);
+        Ok(Return::Entry(entry))
+    }
+
+    /// Carries the inverse of a change over what was written since, and says whether that could be done.
+    fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &Lineage) -> Result<bool> {
+        let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
+        let [Ok(before), Ok(after), Ok(now)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
+            .map(|bytes| encodings.text(file.path(), bytes))
+        else {
+            return Ok(false);
+        };
+        let bom = encodings.codec(file.path(), &contents.bytes[0]).bom.len();
+        let named = contents
+            .exact
+            .as_ref()
+            .and_then(|exact| exact.shifted_back(bom))
+            .map(|exact| exact.invert(&before));
+        for inverse in inverses(&before, &after, named) {
+            if let Some(carried) = self
+                .carry(lineage, file, vec![inverse.clone()])?
+                .ok()
+                .and_then(|mut carried| fitted([&after, &now], &inverse, &carried.pop()?))
+            {
+                drop((before, after, now));
+                return self.splice(entry, |_, _| Ok(carried)).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn put_back(&mut self, change: u64, path: &str, what: Return) -> Result<()> {
+        let at: Resolved = match what {
+            Return::None => return Ok(()),
+            _ => self.resolve(path, Last::Itself)?,
+        };
+        let taken = |by: &str| {
+            changed(
+                path,
+                format_args!(
+                    "cannot come back: {} has been put there since change {change}. Move that away first.",
+                    quote_path(by)
+                ),
+            )
+        };
+        match (what, &at.node) {
+            _ if at.obstacle.is_some() => Err(taken(at.obstacle.as_deref().unwrap_or_default())),
+            (Return::Entry(entry), node) if *node == Node::Absent || self.respells(entry, &at) => {
+                self.place(entry, Some(&at.path));
+                Ok(())
+            }
+            (Return::Deleted(file), Node::Absent) => self.create(&at.path, file).map(drop),
+            (Return::Deleted(file), Node::File | Node::Link(_)) => {
+                let there = self.open(path, &at, Last::Itself)?;
+                if self.entries[there].now().bytes == file.bytes { Ok(()) } else { Err(taken(path)) }
+            }
+            _ => Err(taken(path)),
+        }
+    }
+}

@@ -1,0 +1,368 @@
+//! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
+//! here, one name at a time, so that every name on the way is checked.
+
+use std::io;
+use std::path::{Component, Path};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::globs;
+use super::hard_links::DeniedFiles;
+use super::ignores::Ignores;
+use super::policy::{Use, unlikely_name};
+use crate::fs::names::windows_flaw;
+use crate::fs::tree::{Node, Snapshot, join, split};
+use crate::text::quote::{cut, quote, quote_path};
+use crate::workspace::backend::{Met, Next};
+use crate::workspace::inner::Rules;
+use crate::workspace::refusals::{self, about, refused};
+use crate::{Error, Reason, Result};
+
+const MOST_LINKS: usize = 40;
+const PATH_BYTES: usize = 4096;
+const NAME_BYTES: usize = 255;
+/// How many files are compared with a path that is not there.
+const MOST_COMPARED: usize = 20_000;
+
+/// Whether a link that is the last name stands for its target, or for itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Last {
+    Target,
+    Itself,
+}
+
+/// Whether a name that is not there stands for one that is, in another Unicode form. Nobody can see the difference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    Any,
+    Exact,
+}
+
+pub(crate) struct Resolved {
+    /// From the root, through no link.
+    pub(crate) path: String,
+    pub(crate) node: Node,
+    /// A file that stands where this path needs a folder.
+    pub(crate) obstacle: Option<String>,
+    /// Where the names that do not exist yet start in `path`.
+    new_from: usize,
+}
+
+impl Rules {
+    pub(crate) fn resolve(&self, sent: &str, usage: Use) -> Result<Resolved> {
+        self.resolve_among(sent, usage, (Last::Target, Form::Any), &|path| self.backend.node(path))
+    }
+
+    /// The same among the nodes that `look` tells of.
+    pub(crate) fn resolve_among(
+        &self,
+        sent: &str,
+        usage: Use,
+        (last, form): (Last, Form),
+        look: &dyn Fn(&str) -> io::Result<Node>,
+    ) -> Result<Resolved> {
+        check_spelling(sent)?;
+        let mut at =
+            Resolved { path: String::new(), node: Node::Folder, obstacle: None, new_from: usize::MAX };
+        let (mut ahead, mut links) = (Vec::new(), 0);
+        self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
+        while let Some(name) = ahead.pop() {
+            let target = match (&*name, self.backend.root()) {
+                ("..", _) if at.node != Node::Folder => return Err(self.not_found(sent, &at, false)),
+                ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
+                // It may lead back in.
+                ("..", Some(root)) if at.path.is_empty() => root
+                    .parent()
+                    .unwrap_or(root)
+                    .iter()
+                    .chain(std::mem::take(&mut ahead).iter().rev().map(AsRef::as_ref))
+                    .collect(),
+                ("..", _) => {
+                    at.path = split(&at.path).0.to_owned();
+                    continue;
+                }
+                _ => {
+                    let name = if form == Form::Any { in_form_there(&at, name, look) } else { name };
+                    self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
+                    let Node::Link(target) = at.node.clone() else { continue };
+                    if ahead.is_empty() && last == Last::Itself {
+                        break;
+                    }
+                    if self.reach.as_ref().is_some_and(|reach| !reach.follows_links) {
+                        return Err(refused(
+                            sent,
+                            "leads through a symlink, which these tools do not follow. Send the file's own path.",
+                        ));
+                    }
+                    let spelled = ahead.iter().rev().fold(at.path.clone(), |path, name| join(&path, name));
+                    self.policy.check(sent, &spelled, false, usage)?;
+                    if self.is_secret(&spelled, b"") {
+                        return Err(super::model_policy::hidden(sent));
+                    }
+                    (at.path, at.node) = (split(&at.path).0.to_owned(), Node::Folder);
+                    target
+                }
+            };
+            links += 1;
+            if links > MOST_LINKS {
+                return Err(refused(sent, "leads through links that form a loop."));
+            }
+            self.turn_to(sent, &target, &mut at, &mut ahead)?;
+        }
+        match at.node {
+            Node::Special => Err(refused(sent, "is a pipe, a socket or a device, not a file.")),
+            Node::File | Node::Link(_) if sent.ends_with(std::path::is_separator) => {
+                Err(refused(sent, "ends in a slash, but is no folder. Leave the slash out."))
+            }
+            _ => Ok(at),
+        }
+    }
+
+    /// Puts the names of `target` in front of those that lie `ahead`, which are kept last first.
+    fn turn_to(&self, sent: &str, target: &Path, at: &mut Resolved, ahead: &mut Vec<String>) -> Result<()> {
+        let inside;
+        let rest = if matches!(target.components().next(), Some(Component::RootDir | Component::Prefix(_))) {
+            inside = self.backend.inside(target).ok_or_else(|| self.outside(sent))?;
+            at.path.clear();
+            &inside
+        } else {
+            target
+        };
+        for name in rest.components().rev().filter(|name| *name != Component::CurDir) {
+            let name = name
+                .as_os_str()
+                .to_str()
+                .ok_or_else(|| refused(sent, "leads to a name that is not Unicode."))?;
+            ahead.push(name.to_owned());
+        }
+        Ok(())
+    }
+
+    fn enter(
+        &self,
+        sent: &str,
+        at: &mut Resolved,
+        name: &str,
+        (usage, is_last): (Use, bool),
+        look: &dyn Fn(&str) -> io::Result<Node>,
+    ) -> Result<()> {
+        if let Some(flaw) = windows_flaw(name).filter(|_| cfg!(windows)) {
+            return Err(refused(
+                sent,
+                format_args!("has the name {}, which on Windows {flaw}.", quote(name)),
+            ));
+        }
+        let path = join(&at.path, name);
+        // Before the look, so that a refusal does not tell whether a denied file exists.
+        self.policy.check(sent, &path, !is_last, usage)?;
+        at.node = match at.node {
+            Node::Folder => look(&path).map_err(|error| refusals::io("reach", sent, &error))?,
+            Node::Absent => Node::Absent,
+            _ => {
+                at.obstacle = Some(at.path.clone());
+                Node::Absent
+            }
+        };
+        match at.node {
+            Node::Folder if usage == Use::Write && is_git_folder(&path, look) => {
+                return Err(refused(sent, "is inside a git directory, which only git may write to."));
+            }
+            Node::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
+            Node::Absent => at.new_from = at.new_from.min(path.len() - name.len()),
+            _ => {}
+        }
+        at.path = path;
+        Ok(())
+    }
+
+    /// A glob that starts with the root's own path, by any spelling, as one from the root.
+    pub(crate) fn glob_from_root(&self, glob: &str) -> String {
+        let rest = Some(Path::new(glob))
+            .filter(|path| path.is_absolute())
+            .and_then(|path| self.backend.inside(path));
+        rest.map_or(glob.to_owned(), |rest| {
+            format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        })
+    }
+
+    /// Denies these globs, and what their plain first names lead to through any link that is there now.
+    pub(crate) fn deny(mut self, globs: &[String]) -> Result<Self> {
+        let (mut sent, mut targets) = (Vec::new(), Vec::new());
+        for glob in globs.iter().map(|glob| self.glob_from_root(glob)) {
+            let spelled = glob.trim_start_matches("./").trim_start_matches('/');
+            let plain = spelled
+                .find(['*', '?', '[', '{', '!'])
+                .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
+            let target =
+                self.resolve(plain, Use::Read).ok().filter(|at| at.path != plain && !at.path.is_empty());
+            targets
+                .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
+            sent.push(glob);
+        }
+        self.policy = self.policy.denying(sent.iter().chain(&targets))?.into();
+        Ok(self)
+    }
+
+    fn outside(&self, sent: &str) -> Error {
+        let root = self
+            .backend
+            .root()
+            .map(|root| format!(" {}", quote_path(&root.to_string_lossy())))
+            .unwrap_or_default();
+        let hint =
+            self.by_last_names(sent).map(|path| format!(" The nearest path is {}.", quote_path(&path)));
+        let hint = hint.unwrap_or_default();
+        refused(
+            sent,
+            format_args!(
+                "leads outside the root{root}.{hint} Send a path from the root, to a file under it."
+            ),
+        )
+    }
+
+    /// The path under the root that the last names of one outside it spell, as when a model takes the root for `/workspace`.
+    fn by_last_names(&self, sent: &str) -> Option<String> {
+        let rests =
+            sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
+        let places = rests
+            .filter(|rest| !rest.starts_with(['/', '.']))
+            .take(32)
+            .filter_map(|rest| self.resolve(rest, Use::Read).ok());
+        let is_near = |at: &Resolved| {
+            at.node != Node::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
+        };
+        places.filter(is_near).min_by_key(|at| at.node == Node::Absent).map(|at| at.path)
+    }
+
+    /// What is left of a new path that starts with the root's own last names, and how many those are.
+    pub(crate) fn past_root<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
+        let (root, ends) =
+            (self.backend.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
+        ends.filter(|((end, _), _)| root.ends_with(&at.path[..*end]))
+            .last()
+            .map(|((end, _), count)| (&at.path[end + 1..], count))
+    }
+
+    /// Refuses unless a file stands at `at`, or a link that is taken as itself.
+    pub(crate) fn expect_file(&self, sent: &str, at: &Resolved, has_hint: bool) -> Result<()> {
+        match at.node {
+            Node::Folder => Err(refusals::is_a_folder(sent)),
+            Node::Absent => Err(self.not_found(sent, at, has_hint)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn not_found(&self, sent: &str, at: &Resolved, has_hint: bool) -> Error {
+        let nearest = if has_hint { self.nearest(&at.path) } else { Vec::new() };
+        let hint = match (&at.obstacle, &nearest[..]) {
+            (Some(file), _) => format!("{} is a file, not a folder.", quote_path(file)),
+            (None, []) => "No path is like it: list what there is, or create it.".to_owned(),
+            (None, [path]) => format!("The nearest path is {path}."),
+            (None, paths) => format!("The nearest paths are {}.", paths.join(", ")),
+        };
+        about(Reason::FileNotFound, sent, format_args!("does not exist. {hint}"))
+    }
+
+    /// Up to three paths whose names, and then whose folders, are most like those of `path`.
+    pub(crate) fn nearest(&self, path: &str) -> Vec<String> {
+        let (sent, path) = (path, &path.replace('\\', "/"));
+        let parts = |path: &str| [split(path).0, split(path).1].map(|part| cut(part, 200).to_lowercase());
+        let ([folder, name], found) = (parts(path), Mutex::new(Vec::new()));
+        let compare_under = |start: &str| {
+            let compared = AtomicUsize::new(0);
+            Ignores::new(&*self.backend).walk(start, &|other, met| {
+                if self.policy.hides(other, met == Met::Folder) {
+                    return Next::Skip;
+                }
+                let [other_folder, other_name] = parts(other);
+                let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
+                if matches!(met, Met::File | Met::Folder | Met::Link) && likeness >= 0.65 && other != sent {
+                    let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
+                    found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
+                }
+                if compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED { Next::Go } else { Next::Stop }
+            });
+            compared.into_inner() <= MOST_COMPARED
+        };
+        let own = split(path).0;
+        if !compare_under("")
+            && !own.is_empty()
+            && self.backend.node(own).is_ok_and(|node| node == Node::Folder)
+        {
+            compare_under(own);
+        }
+        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
+        found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+        found.dedup();
+        found.into_iter().take(3).map(|(_, path)| path).collect()
+    }
+
+    /// Reads a file that `resolve` has let through.
+    pub(crate) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<Snapshot> {
+        let read = self.backend.read(&at.path).map_err(|error| refusals::io("read", sent, &error))?;
+        if read.is_link != matches!(at.node, Node::Link(_)) {
+            return Err(refused(sent, "was swapped with a link during this call. Send it again."));
+        } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {
+            return Err(super::model_policy::hidden(sent));
+        } else if denied.include(self, read.identity.filter(|_| read.has_other_names())) {
+            return Err(refused(
+                sent,
+                "is a hard link to a file that is denied in this workspace, or may hold secrets. Leave it alone.",
+            ));
+        }
+        Ok(read)
+    }
+
+    /// Whether a model's tools may not show a file.
+    pub(crate) fn is_secret(&self, path: &str, bytes: &[u8]) -> bool {
+        self.reach.as_ref().is_some_and(|reach| reach.hides(path, bytes))
+    }
+}
+
+impl Resolved {
+    /// Refuses unless a file can be created here. What stands here already is the caller's to judge.
+    pub(crate) fn expect_room(&self, sent: &str) -> Result<()> {
+        if let Some(file) = &self.obstacle {
+            let rest =
+                format!("needs {} as a folder, but that is a file. Choose another path.", quote_path(file));
+            return Err(about(Reason::AlreadyExists, sent, rest));
+        } else if sent.trim_end_matches('.').ends_with(std::path::is_separator) {
+            return Err(refused(sent, "ends in a slash. Send a file's path; its folders are made with it."));
+        }
+        let mut names = self.path.get(self.new_from..).unwrap_or_default().split('/');
+        names.find_map(unlikely_name).map_or(Ok(()), |objection| Err(refused(sent, objection)))
+    }
+}
+
+/// Whether a folder of any name is one in which git keeps a repository.
+fn is_git_folder(folder: &str, look: &dyn Fn(&str) -> io::Result<Node>) -> bool {
+    let own = [("HEAD", Node::File), ("objects", Node::Folder), ("refs", Node::Folder)];
+    own.iter().all(|(name, kind)| look(&join(folder, name)).is_ok_and(|node| node == *kind))
+}
+
+/// The name, or else its composed or decomposed form if that is in the folder.
+fn in_form_there(folder: &Resolved, name: String, look: &dyn Fn(&str) -> io::Result<Node>) -> String {
+    let is_there = |name: &String| look(&join(&folder.path, name)).is_ok_and(|node| node != Node::Absent);
+    if name.is_ascii() || folder.node != Node::Folder || is_there(&name) {
+        return name;
+    }
+    [name.nfc().collect(), name.nfd().collect()].into_iter().find(is_there).unwrap_or(name)
+}
+
+fn check_spelling(sent: &str) -> Result<()> {
+    match () {
+        () if sent.is_empty() => {
+            Err(about(Reason::InvalidInput, sent, "is no path. Send one from the root."))
+        }
+        () if sent.contains('\0') => Err(refused(sent, "has a NUL, which no path can have.")),
+        () if sent.len() > PATH_BYTES
+            || sent.split(std::path::is_separator).any(|name| name.len() > NAME_BYTES) =>
+        {
+            let rest = format!("is too long: a path may have {PATH_BYTES} bytes, and a name {NAME_BYTES}.");
+            Err(refused(&cut(sent, PATH_BYTES), rest))
+        }
+        () => Ok(()),
+    }
+}

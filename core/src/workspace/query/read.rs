@@ -1,0 +1,81 @@
+//! Reads a file, and the history.
+
+use super::requests::{ListChanges, ReadFile};
+use crate::idempotency::timestamp;
+use crate::text::hash::sha256;
+use crate::workspace::history::record::{FileHeader, Header};
+use crate::workspace::inner::Rules;
+use crate::workspace::notebook::Notebook;
+use crate::workspace::paths::hard_links::DeniedFiles;
+use crate::workspace::paths::policy::Use;
+use crate::workspace::results::{ChangeDiff, ChangeEntry, ChangeHistory, FileWindow};
+use crate::{Result, WindowOptions, read_window};
+
+impl Rules {
+    /// Waits out or settles a commit that is not done, and gives the latest change. Files can be
+    /// read by one who may not read the history.
+    pub(crate) fn catch_up(&self) -> Result<u64> {
+        if self.backend.has_history() { Ok(self.backend.look()?.index().last()) } else { Ok(0) }
+    }
+
+    pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
+        let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request.clone();
+        let latest = self.catch_up()?;
+        let at = self.resolve(&sent, Use::Read)?;
+        self.expect_file(&sent, &at, true)?;
+        let bytes = self.read(&sent, &at, &DeniedFiles::default())?.bytes;
+        let mut text = self.encodings.text(&at.path, &bytes)?;
+        if let Some(cell) = cell {
+            let notebook = Notebook::parse(&text)?;
+            text = notebook.source(notebook.find(&cell)?)?.into();
+        }
+        let window = read_window(&text, &WindowOptions { offset, length, start_line, end_line, node, unit })?;
+        let sha256 = sha256(&bytes);
+        self.remember(&sha256, &bytes, latest);
+        Ok(FileWindow { path: at.path, sha256, window })
+    }
+
+    pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
+        let log = self.backend.look()?;
+        let place =
+            request.path.as_deref().map(|sent| self.resolve(sent, Use::Read)).transpose()?.map(|at| at.path);
+        let mut places: Vec<_> = place.into_iter().filter(|place| !place.is_empty()).collect();
+        let mut history = Vec::new();
+        for outline in log.index().changes().rev().filter_map(|change| log.outline(change).transpose()) {
+            if Some(history.len()) == request.limit {
+                break;
+            }
+            let header = outline?.header;
+            self.gave_out(&header);
+            let Header { change, actor, written_at, files, undoes, .. } = header;
+            let files: Vec<_> = files.into_iter().filter(|file| self.shows(file)).collect();
+            let is_wanted = places.is_empty()
+                || files
+                    .iter()
+                    .flat_map(FileHeader::paths)
+                    .flatten()
+                    .any(|path| places.iter().any(|place| is_within(path, place)));
+            // A file's history goes on under its earlier name.
+            for file in &files {
+                if let [Some(from), Some(to)] = file.paths() {
+                    places.iter_mut().filter(|place| *place == to).for_each(|place| from.clone_into(place));
+                }
+            }
+            if is_wanted && request.before.is_none_or(|before| change < before) {
+                let files = files.iter().map(FileHeader::summary).collect();
+                history.push(ChangeEntry { change, actor, updated_at: timestamp(written_at), files, undoes });
+            }
+        }
+        Ok(ChangeHistory { history })
+    }
+
+    pub(crate) fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
+        let log = self.backend.look()?;
+        self.expect_same_history(&*log, change)?;
+        Ok(ChangeDiff { change, diff: self.diff(&log.record(change)?) })
+    }
+}
+
+fn is_within(path: &str, place: &str) -> bool {
+    path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

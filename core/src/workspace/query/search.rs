@@ -1,0 +1,161 @@
+//! Lists and searches the files that ignore files and the policy leave in sight.
+
+use std::cell::RefCell;
+
+use super::requests::{ListFiles, SearchFiles};
+use super::walk::{Found, Gathered, Walk};
+use crate::fs::tree::is_absent;
+use crate::read::find::Query;
+use crate::text::quote::quote_path;
+use crate::workspace::inner::Rules;
+use crate::workspace::notebook::view::as_shown;
+use crate::workspace::paths::hard_links::DeniedFiles;
+use crate::workspace::results::{FileList, FileMatch, FileMatches, FileSummary};
+use crate::{FindOptions, LineEndings, Result};
+
+/// All that a list has, on any page. Each part is sorted.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// The folder, from the root.
+    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools sum a list up"))]
+    pub(crate) start: String,
+    pub(crate) files: Vec<String>,
+    pub(crate) links: Vec<String>,
+    pub(crate) folders: Vec<String>,
+    pub(crate) note: Option<String>,
+}
+
+impl Rules {
+    pub(crate) fn listing(&self, request: &ListFiles) -> Result<Listing> {
+        let ListFiles { path, glob, recursive, ignored, .. } = request;
+        let walk = Walk {
+            path: path.as_deref(),
+            glob: glob.as_deref(),
+            is_recursive: recursive.unwrap_or(true),
+            takes_ignored: *ignored,
+        };
+        let Gathered { start, found, links, folders, note } = self.gather(walk, |_| Found::Some(()))?;
+        Ok(Listing { start, files: found.into_iter().map(|(path, ())| path).collect(), links, folders, note })
+    }
+
+    /// The files that `after` and `limit` choose, with the links and folders that sort among them.
+    pub(crate) fn page(&self, listing: &Listing, ListFiles { after, limit, .. }: &ListFiles) -> FileList {
+        let is_later = |path: &&String| after.as_ref().is_none_or(|after| *path > after);
+        let summary = |path: &String| {
+            Some(FileSummary { size: self.backend.measure(path).ok()?.0, path: path.clone() })
+        };
+        let files: Vec<_> = listing
+            .files
+            .iter()
+            .filter(is_later)
+            .filter_map(summary)
+            .take(limit.unwrap_or(usize::MAX))
+            .collect();
+        let last = files.last().map(|file| &file.path).filter(|_| Some(files.len()) == *limit);
+        let is_among = |path: &&String| {
+            *limit != Some(0) && last.is_none_or(|last| *path < last || Some(last) == listing.files.last())
+        };
+        let [links, folders] = [&listing.links, &listing.folders]
+            .map(|paths| paths.iter().filter(is_later).filter(is_among).cloned().collect());
+        FileList { total: listing.files.len(), files, links, folders, note: listing.note.clone() }
+    }
+
+    /// Counts in all files side by side, and then reads the first few again for their matches. A model
+    /// searches a notebook as it is shown one.
+    pub(crate) fn search_files(&self, request: &SearchFiles, is_for_model: bool) -> Result<FileMatches> {
+        thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+        let SearchFiles { query, path, glob, regex, ignore_case, limit } = request;
+        let counting =
+            FindOptions { regex: *regex, ignore_case: *ignore_case, limit: 0, ..FindOptions::default() };
+        let pattern =
+            (self.line_endings == LineEndings::Document).then(|| over_line_breaks(query, *regex)).flatten();
+        let query = match &pattern {
+            Some(pattern) => Query::new(query, &counting)
+                .and_then(|_| Query::new(pattern, &FindOptions { regex: true, ..counting.clone() }))?,
+            None => Query::new(query, &counting)?,
+        };
+        let denied = DeniedFiles::default();
+        let find = |path: &str, bytes: &[u8], options: &FindOptions| {
+            let text = self.encodings.text(path, bytes)?;
+            Ok(query.find(&if is_for_model { as_shown(path, text) } else { text }, options))
+        };
+        let count = |path: &str, bytes: &mut Vec<u8>| {
+            let is_wanted = |start: &[u8]| !self.encodings.codec(path, start).is_binary(start);
+            match self.backend.scan(path, bytes, &is_wanted) {
+                Err(error) if is_absent(&error) => Found::Nothing,
+                Err(_) => Found::Unreadable,
+                Ok(shared) if denied.include(self, shared) => Found::Nothing,
+                Ok(_) if !is_wanted(bytes) => Found::Nothing,
+                Ok(_) if self.is_secret(path, bytes) => Found::Unreadable,
+                Ok(_) => match find(path, bytes, &counting) {
+                    Err::<_, crate::Error>(_) => Found::Unreadable,
+                    Ok(Ok(found)) if found.total == 0 => Found::Nothing,
+                    Ok(found) => Found::Some(found.map(|found| found.total)),
+                },
+            }
+        };
+        let walk =
+            Walk { path: path.as_deref(), glob: glob.as_deref(), is_recursive: true, takes_ignored: false };
+        let gathered = self.gather(walk, |path| BYTES.with_borrow_mut(|bytes| count(path, bytes)));
+        BYTES.take();
+        let Gathered { found: counts, links, note, .. } = gathered?;
+        let hint = match links.first() {
+            _ if !counts.is_empty() => None,
+            _ if request.query.contains('\r') => {
+                Some("A CR matches only a CR. A line break without one matches any line ending.".to_owned())
+            }
+            link => link.map(|link| {
+                format!(
+                    "Links such as {} are not followed. To search one, send it as `path`.",
+                    quote_path(link)
+                )
+            }),
+        };
+        let note = note.into_iter().chain(hint).reduce(|note, hint| format!("{note} {hint}"));
+        let (mut total, mut matches) = (0, Vec::new());
+        for (path, counted) in counts {
+            let limit = limit.unwrap_or(FindOptions::default().limit) - matches.len();
+            let counted = counted.map_err(|refusal| refusal.in_file(&path))?;
+            if limit == 0 {
+                total += counted;
+                continue;
+            }
+            let Some(file) = self
+                .backend
+                .read(&path)
+                .ok()
+                .filter(|file| !file.is_link && !self.is_secret(&path, &file.bytes))
+            else {
+                continue;
+            };
+            let Ok(found) = find(&path, &file.bytes, &FindOptions { limit, ..counting.clone() }) else {
+                continue;
+            };
+            let found = found?;
+            total += found.total;
+            matches.extend(found.matches.into_iter().map(|found| FileMatch { path: path.clone(), found }));
+        }
+        Ok(FileMatches { total, matches, note })
+    }
+}
+
+/// The pattern in which a query's line breaks stand for any, if it has some. A CR that is asked for stays one.
+fn over_line_breaks(query: &str, is_regex: bool) -> Option<String> {
+    const BREAK: &str = r"(?:\r\n|\n|\r)";
+    if !is_regex {
+        return (query.contains('\n') && !query.contains('\r'))
+            .then(|| regex::escape(query).replace('\n', BREAK));
+    }
+    let (mut pattern, mut classes, mut characters) = (String::new(), 0usize, query.chars());
+    while let Some(character) = characters.next() {
+        let escaped = (character == '\\').then(|| characters.next()).flatten();
+        classes = (classes + usize::from(character == '[')).saturating_sub(usize::from(character == ']'));
+        match (character, escaped) {
+            ('\r', _) | (_, Some('r')) => return None,
+            ('\n', _) | (_, Some('n')) if classes == 0 => pattern += BREAK,
+            _ => pattern.extend([character].into_iter().chain(escaped)),
+        }
+    }
+    // Where spaces are only layout, so is a line break.
+    (pattern != query && !query.contains("(?x")).then_some(pattern)
+}

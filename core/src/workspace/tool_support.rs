@@ -1,0 +1,340 @@
+//! What the tools need of a workspace beyond its public methods.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Serialize;
+
+use super::handle::Workspace;
+use super::history::record::{FileHeader, Record};
+use super::inner::Rules;
+use super::notebook::view::{Cells, as_shown};
+use super::notebook::{Notebook, is_notebook};
+use super::ops::EditFile;
+use super::options::WriteOptions;
+use super::paths::policy::Use;
+use super::paths::resolve::Last;
+use super::query::requests::{Cell, ListFiles, ReadFile, SearchFiles};
+use super::query::search::Listing;
+use super::refusals::{READ_AGAIN, about, changed, other_history};
+use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
+use super::transaction::Draft;
+use super::transaction::replay::{Made, Resend};
+use crate::change::endings::{with_cr, with_endings_of};
+use crate::change::rebase::Step;
+use crate::change::text_diff::line_hunks;
+use crate::fs::tree::Node;
+use crate::idempotency::OnConflict;
+use crate::text::lines::line_ends;
+use crate::{Error, LineEndings, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
+
+/// How many of a change's files have their lines shown.
+const MOST_SHOWN: usize = 10;
+
+pub(crate) struct Written {
+    pub(crate) receipt: ChangeReceipt,
+    /// The first files whose text differs: the path, the new text, and its changed lines in bytes.
+    pub(crate) texts: Vec<(String, String, Vec<Range<usize>>)>,
+    /// How many places edits changed.
+    pub(crate) spans: usize,
+}
+
+/// A file as a model is shown it, which for a notebook is as its cells.
+pub(crate) struct View {
+    /// All of it, or of the cell that was asked for.
+    pub(crate) whole: FileWindow,
+    /// The size of all of it in bytes, and where `whole` starts in that.
+    pub(crate) size: usize,
+    pub(crate) start: usize,
+}
+
+/// A change that has just been made.
+pub(crate) struct Committed<'a> {
+    rules: &'a Rules,
+    record: &'a Record,
+}
+
+impl Committed<'_> {
+    pub(crate) fn made(&self) -> Made {
+        (self.record.header.change, self.record.header.token.clone())
+    }
+
+    pub(crate) fn files(&self) -> &[FileHeader] {
+        &self.record.header.files
+    }
+
+    /// Where spans of a file, as it was shown, are now.
+    pub(crate) fn follow(&self, file: usize, spans: &[Range<usize>]) -> Option<Vec<Range<usize>>> {
+        let (path, bytes) = (self.files()[file].path(), &self.record.contents[file].as_ref()?.bytes);
+        let [old, new] = bytes
+            .each_ref()
+            .map(|bytes| self.rules.encodings.text(path, bytes).ok().map(|text| as_shown(path, text)));
+        let (old, new) = (old?, new?);
+        let step = Step::of_save(&old, &new);
+        Some(
+            spans
+                .iter()
+                .map(|span| step.follow(&(span.start..span.end.min(old.len()))))
+                .filter(|span| !span.is_empty())
+                .collect(),
+        )
+    }
+}
+
+impl Workspace {
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.rules().is_ok_and(|rules| rules.is_read_only)
+    }
+
+    /// The one path from the root that `sent` names, and what is there.
+    pub(crate) fn locate(&self, sent: &str) -> Result<(String, Node)> {
+        self.rules()?.resolve(sent, Use::Read).map(|at| (at.path, at.node))
+    }
+
+    pub(crate) fn view(&self, sent: &str, cell: Option<&Cell>) -> Result<View> {
+        let mut whole = self.read_file(&ReadFile::new(sent))?;
+        let cells = Cells::of(&whole.path, &whole.window.text);
+        let (size, mut start) = (cells.as_ref().map_or(whole.window.text.len(), |cells| cells.text.len()), 0);
+        let text = match (cell, cells) {
+            (None, None) => return Ok(View { whole, size, start }),
+            (None, Some(cells)) => cells.text,
+            (Some(cell), cells) => {
+                let source = Notebook::parse(&whole.window.text).and_then(|notebook| {
+                    let index = notebook.find(cell)?;
+                    start = cells.map_or(size, |cells| cells.sources[index].start);
+                    notebook.source(index)
+                });
+                source.map_err(|refusal| refusal.in_file(sent))?
+            }
+        };
+        whole.window = read_window(&text, &WindowOptions::default())?;
+        Ok(View { whole, size, start })
+    }
+
+    /// A page of a list, and all of it.
+    pub(crate) fn listing(&self, request: &ListFiles) -> Result<(FileList, Listing)> {
+        let rules = self.rules()?;
+        rules.listing(request).map(|listing| (rules.page(&listing, request), listing))
+    }
+
+    pub(crate) fn search_as_shown(&self, request: &SearchFiles) -> Result<FileMatches> {
+        self.rules()?.search_files(request, true)
+    }
+
+    /// Makes the change that `plan` drafts. `then` hears of its files before the next writer has its turn.
+    pub(crate) fn act(
+        &self,
+        options: &WriteOptions,
+        request: &impl Serialize,
+        resend: Resend<'_>,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        then: impl FnOnce(&Committed<'_>),
+    ) -> Result<Written> {
+        let rules = self.rules()?;
+        let mut replaced = 0;
+        let plan = |draft: &mut Draft<'_>| {
+            draft.is_for_model = true;
+            plan(draft).map(|()| replaced = draft.replaced.get())
+        };
+        let (receipt, record) = rules
+            .write_and(options, request, resend, plan, |record| then(&Committed { rules: &rules, record }))?;
+        let spans = record
+            .contents
+            .iter()
+            .flatten()
+            .filter_map(|contents| contents.exact.as_ref())
+            .map(|exact| exact.splices().len());
+        Ok(Written {
+            receipt,
+            spans: if replaced > 0 { replaced } else { spans.sum() },
+            texts: rules.changed_texts(&record),
+        })
+    }
+}
+
+impl Rules {
+    fn changed_texts(&self, record: &Record) -> Vec<(String, String, Vec<Range<usize>>)> {
+        let files = record
+            .header
+            .files
+            .iter()
+            .zip(&record.contents)
+            .filter(|(file, _)| file.after.is_some() && self.shows(file));
+        let texts = files.filter_map(|(file, contents)| {
+            let [old, new] = self
+                .shown_contents(file, contents)?
+                .bytes
+                .each_ref()
+                .map(|bytes| self.encodings.text(file.path(), bytes).ok());
+            let [old, new] = [old?, new?].map(|text| as_shown(file.path(), text));
+            let spans = line_hunks(&old, &new).into_iter().map(|hunk| hunk.new).collect();
+            Some((file.path().to_owned(), new.into_owned(), spans))
+        });
+        texts.take(MOST_SHOWN).collect()
+    }
+}
+
+impl Draft<'_> {
+    /// Each file that has new text: its path, its old text, which is empty for a new file, and its new one.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, Cow<'_, str>, Cow<'_, str>)> {
+        self.entries.iter().filter(|entry| entry.to.is_some() && entry.is_edited()).filter_map(|entry| {
+            let [old, new] = [&entry.original, entry.now()]
+                .map(|content| self.rules.encodings.text(entry.path(), &content.bytes).ok());
+            Some((entry.path(), old?, new?))
+        })
+    }
+
+    /// Each file that was deleted with no guard: its path, its SHA-256, and whether another has taken its place.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = (&str, &str, bool)> {
+        let dropped =
+            self.entries.iter().filter(|entry| entry.is_dropped && !entry.original.bytes.is_empty());
+        dropped.filter_map(|entry| {
+            let path = entry.from.as_deref()?;
+            Some((path, entry.original.sha256(), self.has_file_at(path)))
+        })
+    }
+
+    /// The cells whose source has this text; none for a file that is no notebook.
+    pub(crate) fn cells_with(&mut self, sent: &str, text: &str) -> Result<Vec<usize>> {
+        let entry = self.file(sent, Last::Target, None)?;
+        let json = self.rules.encodings.text(sent, &self.entries[entry].now().bytes)?;
+        Ok(Notebook::parse(&json).map(|notebook| notebook.cells_with(text).collect()).unwrap_or_default())
+    }
+
+    /// Where a cell's source is in the notebook with the hash `base`, as that is shown.
+    pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
+        let entry = self.file(sent, Last::Target, None).ok()?;
+        let bytes = self.lineage(&self.entries[entry], base).ok()??.base;
+        let json = self.rules.encodings.text(sent, &bytes).ok()?;
+        Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
+    }
+
+    /// Refuses a change after which a notebook no longer opens. A model sees its cells, and cannot tell.
+    pub(crate) fn expect_whole_notebooks(&self) -> Result<()> {
+        let is_broken = |(path, old, new): &(&str, Cow<'_, str>, Cow<'_, str>)| {
+            is_notebook(path) && Notebook::parse(old).is_ok() && Notebook::parse(new).is_err()
+        };
+        let rest = "is a notebook, and would no longer open. Replace text that stands in one cell's source, not in its JSON.";
+        Error::if_any(
+            self.texts()
+                .filter(is_broken)
+                .map(|(path, ..)| about(Reason::InvalidInput, path, rest))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn is_empty(&mut self, sent: &str) -> Result<bool> {
+        self.is_empty_file(sent, &self.resolve(sent, Last::Target)?)
+    }
+
+    /// A file's path and its SHA-256, if there is a file.
+    pub(crate) fn peek(&mut self, sent: &str) -> Result<Option<(String, String)>> {
+        let at = self.resolve(sent, Last::Target)?;
+        if at.node == Node::Absent {
+            return Ok(None);
+        }
+        let entry = self.open(sent, &at, Last::Target)?;
+        Ok(Some((at.path, self.entries[entry].now().sha256().to_owned())))
+    }
+
+    /// The latest of these changes that still stands, is no undo, and touched `path` if there is one.
+    pub(crate) fn latest_standing(
+        &self,
+        own: &BTreeMap<u64, String>,
+        path: Option<&str>,
+    ) -> Result<Option<u64>> {
+        for change in self.log.index().standing().filter(|change| own.contains_key(change)) {
+            if self.expect_change(change, &own[&change]).is_ok()
+                && path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some())
+            {
+                return Ok(Some(change));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Refuses a number that is no longer that of the change with this token.
+    pub(crate) fn expect_change(&self, change: u64, token: &str) -> Result<()> {
+        if self.log.header(change).is_ok_and(|header| header.token != token) {
+            Err(other_history(change))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Inserts whole lines after the line that had this number in the text with the hash `base`.
+    /// `is_certain` says whether the model surely counted that text, given the bytes of the line.
+    pub(crate) fn insert_lines(
+        &mut self,
+        sent: &str,
+        after: usize,
+        lines: &str,
+        base: Option<&str>,
+        is_certain: impl Fn(Range<usize>) -> bool,
+    ) -> Result<()> {
+        let entry = self.file(sent, Last::Target, None)?;
+        let file = &self.entries[entry];
+        let bytes = match base.map(|base| self.lineage(file, base)).transpose()? {
+            Some(None) => {
+                return Err(changed(sent, format_args!("has changed since you read it. {READ_AGAIN}")));
+            }
+            known => known.flatten().map_or_else(|| file.now().bytes.clone(), |lineage| lineage.base),
+        };
+        let text = self.rules.encodings.text(file.path(), &bytes)?;
+        if Cells::of(file.path(), &text).is_some() {
+            return Err(about(
+                Reason::InvalidInput,
+                sent,
+                "is a notebook, whose lines are shown by cell. Use `str_replace` on a cell's text.",
+            ));
+        }
+        let mut starts: Vec<_> =
+            std::iter::once(0).chain(line_ends(&text).filter(|&end| end < text.len())).collect();
+        starts.extend((!text.is_empty()).then_some(text.len()));
+        if after >= starts.len() {
+            let rest = format!(
+                "has {} lines, so `insert_line` must be from 0 to that, not {after}.",
+                starts.len() - 1
+            );
+            return Err(about(Reason::InvalidRange, sent, rest));
+        }
+        // The line beside the place is its guard.
+        let beside = starts[after.saturating_sub(1)]..starts.get(after.max(1)).copied().unwrap_or(0);
+        if after > 0 && !is_certain(beside.clone()) {
+            return Err(changed(
+                sent,
+                format_args!("was changed by someone else, so line {after} is in doubt. View it again."),
+            ));
+        }
+        let ending_at =
+            |end: usize| ["\r\n", "\n", "\r"].into_iter().find(|ending| text[..end].ends_with(ending));
+        let ending = ending_at(beside.end).or(ending_at(beside.start));
+        let mut lines = if lines.ends_with('\n') { lines.to_owned() } else { format!("{lines}\n") };
+        if let Some(ending) = ending.filter(|_| self.rules.line_endings == LineEndings::Document) {
+            lines = if ending == "\r" {
+                with_cr(&lines)
+            } else {
+                with_endings_of("", Some(ending), &lines).into_owned()
+            };
+        }
+        let (expected, ending) = (&text[beside.clone()], ending.unwrap_or("\n"));
+        let replacement = match after {
+            0 => [&lines, expected].concat(),
+            _ if ending_at(beside.end).is_some() => [expected, &lines].concat(),
+            _ => [
+                expected,
+                ending,
+                lines.strip_suffix(ending).filter(|rest| !rest.is_empty()).unwrap_or(&lines),
+            ]
+            .concat(),
+        };
+        let edit =
+            TextEdit { start: beside.start, end: beside.end, expected: expected.to_owned(), replacement };
+        self.edit(
+            entry,
+            &EditFile { on_conflict: OnConflict::Rebase, unit: Unit::Utf8, ..EditFile::new(sent, [edit]) },
+            base,
+        )
+    }
+}

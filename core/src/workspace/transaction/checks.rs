@@ -1,0 +1,99 @@
+//! Looks at a change before it is written: its files' syntax, and the caller's own check.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use crate::text::quote::{cut, quote_path};
+use crate::workspace::history::record::{Contents, FileHeader, Record};
+use crate::workspace::inner::Rules;
+use crate::workspace::options::Syntax;
+use crate::workspace::refusals::about;
+use crate::{Error, LineEndings, Reason, Result, syntax};
+
+/// Bytes of a check's message that a refusal keeps.
+const CHECK_BYTES: usize = 3000;
+
+impl Rules {
+    /// The warnings about files that do not parse, or their refusal.
+    pub(super) fn check_syntax(&self, record: &Record) -> Result<Vec<String>> {
+        let files = record.header.files.iter().zip(&record.contents).filter(|_| self.syntax != Syntax::Off);
+        let broken = files.filter_map(|(file, contents)| {
+            let [from, Some(path)] = file.paths() else { return None };
+            let bytes = &contents.as_ref().filter(|_| syntax::is_known(path))?.bytes;
+            let [old, new] = bytes.each_ref().map(|bytes| self.encodings.text(path, bytes).ok());
+            let (old, is_back) = (old?, from.is_none() && record.header.undoes.is_some());
+            let how = syntax::broken(path, &old, &new.filter(|_| !is_back)?)?;
+            Some((path, old.is_empty(), how))
+        });
+        // An undo brings back what was there, and must stay possible.
+        if self.syntax == Syntax::Refuse && record.header.undoes.is_none() {
+            let refusal = |(path, is_new, how)| {
+                let not = if is_new { "not" } else { "no longer" };
+                about(
+                    Reason::CheckFailed,
+                    path,
+                    format_args!(
+                        "would {not} parse {how}. Send the change so that it leaves the file valid."
+                    ),
+                )
+            };
+            return Error::if_any(broken.map(refusal).collect()).map(|()| Vec::new());
+        }
+        let warning = |(path, is_new, how)| format!("{} {} {how}.", quote_path(path), syntax::fails(is_new));
+        Ok(broken.map(warning).collect())
+    }
+
+    /// The warnings about files that gain a kind of line ending, which nobody sees in a diff.
+    pub(super) fn changed_endings(&self, record: &Record) -> Vec<String> {
+        let kinds = |bytes: &[u8]| {
+            let crlfs = memchr::memmem::find_iter(bytes, b"\r\n").count();
+            [
+                if crlfs == 0 { bytes.contains(&b'\n') } else { bytecount::count(bytes, b'\n') > crlfs },
+                crlfs > 0,
+            ]
+        };
+        let is_asked = self.line_endings == LineEndings::Document && record.header.undoes.is_none();
+        let files = record
+            .header
+            .files
+            .iter()
+            .zip(&record.contents)
+            .filter(|(file, _)| is_asked && !file.keeps_bytes());
+        let warning = |(file, contents): (&FileHeader, &Option<Contents>)| {
+            let [old, new] = &contents.as_ref()?.bytes;
+            let now = match [kinds(old), kinds(new)] {
+                [[true, false] | [false, true], [true, true]] => "both LF and CRLF",
+                [[true, false], [false, true]] => "CRLF",
+                [[false, true], [true, false]] => "LF",
+                _ => return None,
+            };
+            Some(format!("{} now has {now} line endings, as they were sent.", quote_path(file.path())))
+        };
+        files.filter_map(warning).collect()
+    }
+
+    /// The check sees paths, not files: a move is one path that loses its text, and one that gains it.
+    pub(super) fn run_check(&self, record: &Record) -> Result<()> {
+        let Some(check) = &self.check else { return Ok(()) };
+        let mut paths: BTreeMap<&str, [Option<&[u8]>; 2]> = BTreeMap::new();
+        for (file, contents) in record.header.files.iter().zip(&record.contents) {
+            for (side, path) in file.paths().into_iter().enumerate() {
+                if let Some((path, contents)) = path.zip(contents.as_ref()) {
+                    paths.entry(path).or_default()[side] = Some(&contents.bytes[side]);
+                }
+            }
+        }
+        let objection = |(path, sides): (&str, [Option<&[u8]>; 2])| {
+            let text =
+                |bytes| self.encodings.text(path, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
+            let [old, new]: [Option<Cow<'_, str>>; 2] = sides.map(|bytes| bytes.map(text));
+            let message = (check.0)(path, old.as_deref(), new.as_deref())?;
+            Some(about(
+                Reason::CheckFailed,
+                path,
+                format_args!("failed the check: {}", cut(&message, CHECK_BYTES)),
+            ))
+        };
+        Error::if_any(paths.into_iter().filter(|(_, [old, new])| old != new).filter_map(objection).collect())
+    }
+}

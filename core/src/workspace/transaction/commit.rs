@@ -1,0 +1,110 @@
+//! What every write shares: the lock, the replay check, the checks, and the receipt.
+
+use serde::Serialize;
+
+use super::Draft;
+use super::replay::Resend;
+use crate::fs::steps::Steps;
+use crate::idempotency::{Sender, fingerprint};
+use crate::text::quote::quote_path;
+use crate::workspace::backend::Log;
+use crate::workspace::history::record::{FileHeader, Header, Record};
+use crate::workspace::inner::Rules;
+use crate::workspace::options::WriteOptions;
+use crate::workspace::refusals::refused;
+use crate::workspace::results::ChangeReceipt;
+use crate::{LineEndings, Result};
+
+impl Rules {
+    /// Runs `plan` under the lock and commits its draft, unless the request is a replay.
+    ///
+    /// `request` is what makes two requests the same; its JSON is part of the stored format.
+    pub(crate) fn write(
+        &self,
+        options: &WriteOptions,
+        request: &impl Serialize,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+    ) -> Result<ChangeReceipt> {
+        self.write_and(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
+    }
+
+    /// The same, with the record. `then` gets that once it is committed, still under the lock.
+    pub(crate) fn write_and(
+        &self,
+        options: &WriteOptions,
+        request: &impl Serialize,
+        resend: Resend<'_>,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        then: impl FnOnce(&Record),
+    ) -> Result<(ChangeReceipt, Record)> {
+        let sender = Sender::new(&options.command_id, &options.actor)?;
+        let command = sender.command_id.map(|id| (id.to_owned(), fingerprint(request)));
+        let header = Header { actor: sender.actor.map(str::to_owned), command, ..Header::default() };
+        if options.dry_run || self.is_read_only {
+            let record = self.prepare(&*self.backend.look()?, header, plan)?;
+            if !options.dry_run {
+                let path = record.header.files.first().map_or(".", FileHeader::path);
+                return Err(refused(path, "cannot be changed: this workspace is read-only."));
+            }
+            return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
+        }
+        let mut turn = self.backend.lock()?;
+        if let Some(earlier) = self.made_already(&*turn, &header, resend)? {
+            return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
+        }
+        let record = self.prepare(&*turn, header, plan)?;
+        turn.commit(&record)?;
+        self.gave_out(&record.header);
+        then(&record);
+        drop(turn);
+        Ok((self.receipt(&record), record))
+    }
+
+    fn prepare(
+        &self,
+        log: &dyn Log,
+        header: Header,
+        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+    ) -> Result<Record> {
+        let mut draft = Draft::new(self, log);
+        plan(&mut draft)?;
+        draft.expect_whole_databases()?;
+        let (change, written_at) = (self.next_number(log), crate::clock::now());
+        let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
+        let broken = self.check_syntax(&record)?;
+        let endings = self.changed_endings(&record);
+        let Header { files, warnings, .. } = &mut record.header;
+        warnings.splice(..0, broken.into_iter().chain(endings));
+        let hint = if self.line_endings == LineEndings::Exact {
+            ""
+        } else {
+            " (a line break stands for the file's own; to change the endings, replace each \"\\r\\n\" by \"\\n\")"
+        };
+        let unchanged = files.iter().filter(|file| file.before == file.after && file.new_mode.is_none());
+        warnings.extend(
+            unchanged.map(|file| format!("{} is the same as before{hint}.", quote_path(file.path()))),
+        );
+        if files.is_empty() {
+            warnings.push("No file is different after this change.".to_owned());
+        }
+        self.run_check(&record).map(|()| record)
+    }
+
+    fn receipt(&self, record: &Record) -> ChangeReceipt {
+        ChangeReceipt {
+            ok: true,
+            change: record.header.change,
+            files: record
+                .header
+                .files
+                .iter()
+                .filter(|file| self.shows(file))
+                .map(FileHeader::summary)
+                .collect(),
+            diff: self.diff(record),
+            warnings: record.header.warnings.clone(),
+            replayed: false,
+            dry_run: false,
+        }
+    }
+}

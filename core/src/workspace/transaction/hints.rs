@@ -1,0 +1,133 @@
+//! What a workspace knows that helps with a miss: a file's earlier texts, the other files, and its language.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+use super::{Draft, Entry};
+use crate::change::endings::with_lf;
+use crate::diagnose::{Earlier, LOOK_BACK, Surroundings, Writer};
+use crate::fs::tree::Bytes;
+use crate::plan::Source;
+use crate::text::lines::{Place, line_and_column};
+use crate::text::search::occurrences;
+use crate::workspace::backend::{Met, Next};
+use crate::workspace::inner::Rules;
+use crate::workspace::options::Syntax;
+use crate::workspace::paths::hard_links::DeniedFiles;
+use crate::workspace::paths::ignores::Ignores;
+use crate::{Result, syntax};
+
+/// Changes that are looked through for those of one file.
+const MOST_CHANGES: usize = 256;
+const LARGEST_SEARCHED: u64 = 1 << 20;
+
+/// The text that edits are made to: a file's, or the part of it that this gives.
+pub(crate) type Part<'a> = Option<&'a dyn Fn(&str) -> Option<String>>;
+
+impl Draft<'_> {
+    /// Gives `work` what a refusal needs to know of the entry.
+    pub(crate) fn with_source<T>(
+        &self,
+        entry: usize,
+        part: Part<'_>,
+        work: impl FnOnce(&Source<'_>) -> T,
+    ) -> T {
+        let (entry, rules) = (&self.entries[entry], self.rules);
+        let earlier = || {
+            let text = |(bytes, writer): (Bytes, Writer)| {
+                let whole = rules.encodings.text(entry.path(), &bytes).ok()?;
+                Some(Earlier {
+                    text: part.map_or_else(|| Some(whole.to_string()), |part| part(&whole))?,
+                    writer,
+                })
+            };
+            self.earlier(entry).unwrap_or_default().into_iter().map_while(text).collect()
+        };
+        let elsewhere = |old: &str| {
+            let folder = entry.path().rsplit_once('/').map(|(folder, _)| folder);
+            let mut folders = folder.into_iter().chain([""]);
+            folders.find_map(|start| rules.file_with(old, start, &|path| Some(path) == folder, self))
+        };
+        let is_checked = part.is_none() && rules.syntax != Syntax::Off;
+        let broken = |old: &str, new: &str| is_checked.then(|| syntax::broken(entry.path(), old, new))?;
+        let surroundings = Surroundings { earlier: &earlier, elsewhere: &elsewhere };
+        work(&Source { terms: self.terms, surroundings, broken: &broken, ..Source::PLAIN })
+    }
+
+    /// Newest first.
+    fn earlier(&self, entry: &Entry) -> Result<Vec<(Bytes, Writer)>> {
+        let Some(mut path) = entry.from.clone() else { return Ok(Vec::new()) };
+        let mut texts =
+            Vec::from_iter(entry.is_edited().then(|| (entry.original.bytes.clone(), Writer::ThisCall)));
+        let (mut next, mut bytes) = (entry.original.bytes.clone(), 0);
+        for change in self.log.index().changes().rev().take(MOST_CHANGES) {
+            let Some(link) = self.link(change, &path, 1)? else { continue };
+            let [Some(before), Some(_)] = link.file().paths() else { break };
+            path = before.to_owned();
+            if link.file().keeps_bytes() {
+                continue;
+            }
+            let [before, after] = self.log.contents(&link.outline, link.file, Some(&next))?.bytes;
+            texts.extend((after != next).then_some((after, Writer::Outsider)));
+            (next, bytes) = (before.clone(), bytes + before.len());
+            texts.push((before, Writer::Change(change)));
+            if texts.len() >= LOOK_BACK.0 || bytes >= LOOK_BACK.1 {
+                break;
+            }
+        }
+        Ok(texts)
+    }
+}
+
+impl Rules {
+    /// The first file under `start` that has `old`, of those that the budget reaches and the draft has not read.
+    fn file_with(
+        &self,
+        old: &str,
+        start: &str,
+        is_done: &(dyn Fn(&str) -> bool + Sync),
+        draft: &Draft<'_>,
+    ) -> Option<(String, Place)> {
+        let (old, denied, found) = (with_lf(old), DeniedFiles::default(), Mutex::new(Vec::new()));
+        let [entries, bytes] = draft.search_budget.get().map(AtomicUsize::new);
+        let spend = |budget: &AtomicUsize, cost: usize| {
+            budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(cost)).is_ok()
+        };
+        let own: Vec<_> = draft.entries.iter().filter_map(|entry| entry.from.as_deref()).collect();
+        let look = |path: &str| {
+            let (size, shared) = self.backend.measure(path).ok()?;
+            if size > LARGEST_SEARCHED
+                || own.contains(&path)
+                || denied.include(self, shared)
+                || !spend(&bytes, size as usize)
+            {
+                return None;
+            }
+            let mut content = Vec::new();
+            let shared = self
+                .backend
+                .scan(path, &mut content, &|start| !self.encodings.codec(path, start).is_binary(start))
+                .ok()?;
+            let text = self
+                .encodings
+                .text(path, &content)
+                .ok()
+                .filter(|_| !denied.include(self, shared) && !self.is_secret(path, &content))?;
+            let text = with_lf(&text);
+            Some((path.to_owned(), line_and_column(&text, *occurrences(&text, &old, 1).first()?)))
+        };
+        Ignores::new(&*self.backend).walk(start, &|path, met| match met {
+            _ if !spend(&entries, 1) => Next::Stop,
+            _ if self.policy.hides(path, met == Met::Folder) || path != start && is_done(path) => Next::Skip,
+            Met::File => {
+                look(path)
+                    .into_iter()
+                    .for_each(|hit| found.lock().unwrap_or_else(PoisonError::into_inner).push(hit));
+                Next::Go
+            }
+            _ => Next::Go,
+        });
+        draft.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
+        found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().min_by(|a, b| a.0.cmp(&b.0))
+    }
+}

@@ -1,0 +1,476 @@
+//! A change in the making: the files as its operations so far have left them.
+
+mod checks;
+mod commit;
+pub(super) mod hints;
+pub(super) mod replay;
+mod sqlite_guard;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::backend::{Log, Met, Next};
+use super::history::reader::Outline;
+use super::history::record::{Contents, FileHeader, Header, Record, Side};
+use super::inner::Rules;
+use super::paths::hard_links::DeniedFiles;
+use super::paths::policy::Use;
+use super::paths::resolve::{Form, Last, Resolved};
+use super::refusals::{self, about};
+use crate::change::Change;
+use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot, join};
+use crate::messages::Terms;
+use crate::text::Text;
+use crate::text::hash::sha256;
+use crate::text::quote::quote_path;
+use crate::{Error, Reason, Result, Unit, limits};
+
+/// What one call may spend on looking in other files: entries met, and bytes read.
+const SEARCH_BUDGET: [usize; 2] = [5000, 32 << 20];
+
+/// Bytes, whose hash is worked out once and only if it is asked for.
+#[derive(Clone, Default)]
+pub(super) struct Content {
+    pub(super) bytes: Bytes,
+    sha256: OnceCell<String>,
+}
+
+impl Content {
+    pub(super) fn new(bytes: Bytes) -> Self {
+        Self { bytes, sha256: OnceCell::new() }
+    }
+
+    pub(super) fn sha256(&self) -> &str {
+        self.sha256.get_or_init(|| sha256(&self.bytes))
+    }
+}
+
+/// One file of a draft.
+#[derive(Default)]
+pub(crate) struct Entry {
+    /// Where it was and where it now is; none if it did not exist, or no longer does.
+    pub(super) from: Option<String>,
+    pub(super) to: Option<String>,
+    /// As it was read, but for its bytes.
+    pub(super) found: Snapshot,
+    pub(super) original: Content,
+    /// None while it has its original bytes.
+    edited: Option<Content>,
+    /// All of its edits so far, while each has named its spans.
+    pub(super) exact: Option<Change>,
+    pub(super) new_mode: Option<u32>,
+    /// Whether its whole text was dropped, by a delete with no guard that named that text.
+    pub(super) is_dropped: bool,
+}
+
+impl Entry {
+    pub(super) fn now(&self) -> &Content {
+        self.edited.as_ref().unwrap_or(&self.original)
+    }
+
+    pub(super) fn is_edited(&self) -> bool {
+        self.edited.is_some()
+    }
+
+    pub(super) fn path(&self) -> &str {
+        self.to.as_deref().or(self.from.as_deref()).unwrap_or_default()
+    }
+}
+
+/// The text of a file that a model last saw, which its line numbers count.
+pub(crate) struct Base {
+    pub(crate) sha256: String,
+    /// Whether it was shown that text, and has not only edited it.
+    pub(crate) was_read: bool,
+    /// Whether it has seen the numbers of an earlier text too.
+    pub(crate) is_in_doubt: bool,
+}
+
+pub(crate) struct Draft<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) log: &'a dyn Log,
+    pub(crate) terms: Terms,
+    /// By path.
+    pub(crate) bases: HashMap<String, Base>,
+    /// Whether a model chose the paths.
+    pub(crate) is_for_model: bool,
+    /// How many places edits have changed.
+    pub(super) replaced: Cell<usize>,
+    pub(super) entries: Vec<Entry>,
+    /// Entries by where they now are, by where they were, and by their file.
+    at: BTreeMap<String, usize>,
+    origins: HashMap<String, usize>,
+    identities: HashMap<Identity, usize>,
+    denied: DeniedFiles,
+    bytes: usize,
+    /// How many more missing files get their nearest paths, for each of which the tree is walked.
+    hints: Cell<usize>,
+    /// What is left for looking for an old text in other files.
+    pub(crate) search_budget: Cell<[usize; 2]>,
+    pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
+    /// Folders that are moved or come back, even if they are empty, with what they had.
+    pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
+    /// How many names each hard-linked file has under the root, once one is written to.
+    names_inside: OnceCell<HashMap<Identity, u64>>,
+    /// Folders that go, if they are empty by then.
+    pub(super) removed_folders: BTreeSet<String>,
+    pub(crate) warnings: Vec<String>,
+    pub(super) undoes: Option<u64>,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(rules: &'a Rules, log: &'a dyn Log) -> Self {
+        Self {
+            rules,
+            log,
+            terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN },
+            bases: HashMap::new(),
+            is_for_model: false,
+            replaced: Cell::new(0),
+            entries: Vec::new(),
+            at: BTreeMap::new(),
+            origins: HashMap::new(),
+            identities: HashMap::new(),
+            denied: DeniedFiles::default(),
+            bytes: 0,
+            hints: Cell::new(5),
+            search_budget: Cell::new(SEARCH_BUDGET),
+            outlines: RefCell::default(),
+            made_folders: BTreeMap::new(),
+            names_inside: OnceCell::new(),
+            removed_folders: BTreeSet::new(),
+            warnings: Vec::new(),
+            undoes: None,
+        }
+    }
+
+    fn node(&self, path: &str) -> io::Result<Node> {
+        match self.at.get(path).map(|&entry| &self.entries[entry]) {
+            Some(entry) if entry.found.is_link => {
+                Ok(Node::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
+            }
+            Some(_) => Ok(Node::File),
+            None if self.has_files_under(path) => Ok(Node::Folder),
+            None if self.origins.contains_key(path) => Ok(Node::Absent),
+            None => self.rules.backend.node(path).map(|node| match node {
+                Node::Folder if self.removed_folders.contains(path) && self.is_emptied(path) => Node::Absent,
+                node => node,
+            }),
+        }
+    }
+
+    fn has_files_under(&self, folder: &str) -> bool {
+        self.files_under(folder).next().is_some()
+    }
+
+    /// Of the files that the draft has read or made.
+    pub(super) fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {
+        let prefix = join(folder, "");
+        self.at
+            .range(prefix.clone()..)
+            .map(|(path, _)| path)
+            .take_while(move |path| path.starts_with(&prefix))
+    }
+
+    /// The entry of the file that stood at a path before the change, wherever it is now.
+    pub(super) fn source_of_copy(&mut self, sent: &str) -> Result<usize> {
+        let at = self.resolve(sent, Last::Target)?;
+        self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, Last::Target), Ok)
+    }
+
+    #[cfg(feature = "tools")]
+    pub(super) fn has_file_at(&self, path: &str) -> bool {
+        self.at.contains_key(path)
+    }
+
+    pub(super) fn has_read(&self, path: &str) -> bool {
+        self.origins.contains_key(path)
+    }
+
+    /// Whether all that the back end has under a folder is on its way out.
+    fn is_emptied(&self, folder: &str) -> bool {
+        let (origins, removed, stays) = (&self.origins, &self.removed_folders, AtomicBool::new(false));
+        self.rules.backend.walk(folder, &|path, met| {
+            let leaves = if met == Met::Folder { removed.contains(path) } else { origins.contains_key(path) };
+            if stays.fetch_or(!leaves, Ordering::Relaxed) { Next::Stop } else { Next::Go }
+        });
+        !stays.into_inner()
+    }
+
+    pub(super) fn resolve(&self, sent: &str, last: Last) -> Result<Resolved> {
+        // An undo's paths are the history's, and no one's spelling.
+        self.resolve_in(sent, last, if self.undoes.is_some() { Form::Exact } else { Form::Any })
+    }
+
+    pub(super) fn resolve_in(&self, sent: &str, last: Last, form: Form) -> Result<Resolved> {
+        self.rules.resolve_among(sent, Use::Write, (last, form), &|path| self.node(path))
+    }
+
+    /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own path,
+    /// which would make a twin of the root inside it.
+    pub(super) fn expect_room(&mut self, sent: &str, at: &Resolved) -> Result<()> {
+        at.expect_room(sent)?;
+        let prefixed = at
+            .path
+            .split_once('/')
+            .filter(|(first, _)| self.is_for_model && ["a", "b", "c", "i", "o", "w"].contains(first));
+        if let Some((first, rest)) = prefixed
+            && self.node(first).is_ok_and(|node| node == Node::Absent)
+            && rest
+                .rsplit_once('/')
+                .is_some_and(|(folder, _)| self.node(folder).is_ok_and(|node| node == Node::Folder))
+            && sent.starts_with(first)
+        {
+            let advice = format!(
+                "starts with a diff's prefix. Send {}, or start with \"./\" if you mean a new folder.",
+                quote_path(rest)
+            );
+            return Err(refusals::refused(sent, advice));
+        }
+        let is_relative = !std::path::Path::new(sent).is_absolute();
+        let Some((rest, names)) = self.rules.past_root(at).filter(|_| self.is_for_model && is_relative)
+        else {
+            return Ok(());
+        };
+        let first = rest.split('/').next().unwrap_or_default();
+        if names == 1 && self.node(first).is_ok_and(|node| node == Node::Absent) {
+            // A package often has its project's name.
+            self.warnings.push(format!(
+                "Paths are from the root, so {} is in a new folder of the root's own name.",
+                quote_path(sent)
+            ));
+            return Ok(());
+        }
+        let advice = format!(
+            "starts with the root's own path. Send {}, or an absolute path if you mean a new folder.",
+            quote_path(rest)
+        );
+        Err(refusals::refused(sent, advice))
+    }
+
+    /// Whether there is a file with no bytes, which nothing is lost by filling.
+    pub(super) fn is_empty_file(&mut self, sent: &str, at: &Resolved) -> Result<bool> {
+        Ok(at.node == Node::File
+            && self.open(sent, at, Last::Itself).map(|entry| self.entries[entry].now().bytes.is_empty())?)
+    }
+
+    /// The entry of the file at `at`, which is read if this is the first that the draft hears of it.
+    pub(super) fn open(&mut self, sent: &str, at: &Resolved, last: Last) -> Result<usize> {
+        if let Some(&entry) = self.at.get(&at.path) {
+            return Ok(entry);
+        }
+        let has_hint =
+            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == Node::Absent))) > 0;
+        self.rules.expect_file(sent, at, has_hint)?;
+        let mut found = self.rules.read(sent, at, &self.denied)?;
+        match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
+            // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
+            Some((_, Some(&twin))) => {
+                let Entry { from, to, edited, .. } = &self.entries[twin];
+                match last {
+                    Last::Target if from == to => return Ok(twin),
+                    Last::Itself if found.has_other_names() && edited.is_none() => {}
+                    _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
+                }
+            }
+            Some((identity, None)) if found.has_other_names() => {
+                self.log.hold(&at.path, identity).map_err(|error| refusals::io("lock", sent, &error))?;
+                found = self.rules.read(sent, at, &self.denied)?;
+            }
+            _ => {}
+        }
+        self.count(found.bytes.len())?;
+        if let Some(identity) = found.identity {
+            self.identities.entry(identity).or_insert(self.entries.len());
+        }
+        self.origins.insert(at.path.clone(), self.entries.len());
+        let (original, from) = (Content::new(std::mem::take(&mut found.bytes)), Some(at.path.clone()));
+        self.add(
+            Entry { from, found, original, exact: Some(Change::default()), ..Entry::default() },
+            &at.path,
+        )
+    }
+
+    /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
+    pub(super) fn respells(&self, entry: usize, at: &Resolved) -> bool {
+        let Entry { found, to, .. } = &self.entries[entry];
+        let is_same =
+            || self.rules.backend.read(&at.path).is_ok_and(|other| other.identity == found.identity);
+        found.identity.is_some()
+            && !found.has_other_names()
+            && to.as_ref() != Some(&at.path)
+            && !self.at.contains_key(&at.path)
+            && is_same()
+    }
+
+    fn add(&mut self, entry: Entry, path: &str) -> Result<usize> {
+        limits::check_count("files", self.entries.len() + 1, limits::CHANGE_FILES)?;
+        self.entries.push(entry);
+        self.place(self.entries.len() - 1, Some(path));
+        Ok(self.entries.len() - 1)
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        limits::check_bytes("The size of all files in this change", self.bytes, limits::CHANGE_BYTES)
+    }
+
+    /// Puts a file where there is none. A plain one takes over from any that this draft has deleted
+    /// there, with its owner and attributes.
+    pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<usize> {
+        let is_revived = |&&entry: &&usize| {
+            let Entry { to, found, .. } = &self.entries[entry];
+            to.is_none()
+                && self.undoes.is_none()
+                && !found.is_link
+                && !file.is_link
+                && !found.is_read_only
+                && !found.has_other_names()
+        };
+        let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
+        let entry = match revived {
+            Some(entry) => entry,
+            None => self.add(Entry { found: file, ..Entry::default() }, path)?,
+        };
+        self.place(entry, Some(path));
+        self.replace(entry, bytes, None).map(|()| entry)
+    }
+
+    /// Moves a file, or with no path deletes it.
+    pub(super) fn place(&mut self, entry: usize, path: Option<&str>) {
+        if let Some(left) = std::mem::replace(&mut self.entries[entry].to, path.map(str::to_owned)) {
+            self.at.remove(&left);
+        }
+        self.at.extend(path.map(|path| (path.to_owned(), entry)));
+    }
+
+    /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
+    pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<Change>) -> Result<()> {
+        self.expect_writable(entry)?;
+        self.expect_no_name_outside(entry)?;
+        self.bytes -= self.entries[entry].edited.as_ref().map_or(0, |edited| edited.bytes.len());
+        self.count(bytes.len())?;
+        let entry = &mut self.entries[entry];
+        let joined = |(so_far, next): (Change, Change)| {
+            if entry.edited.is_none() { next } else { so_far.compose(&next, Unit::Utf8) }
+        };
+        entry.exact = entry.exact.take().zip(exact).map(joined);
+        entry.edited = Some(Content::new(bytes));
+        Ok(())
+    }
+
+    /// pnpm and uv link a package's files to a store that other projects share.
+    fn expect_no_name_outside(&self, entry: usize) -> Result<()> {
+        let entry = &self.entries[entry];
+        let Some(identity) = entry
+            .found
+            .identity
+            .filter(|_| entry.found.has_other_names() && !self.rules.allows_outside_links)
+        else {
+            return Ok(());
+        };
+        let inside = self.names_inside.get_or_init(|| self.rules.hard_links(|_| true)).get(&identity);
+        match inside.is_some_and(|&names| names > entry.found.other_names) {
+            true => Ok(()),
+            false => Err(refusals::refused(
+                entry.path(),
+                "has a hard link outside the root, which would change too. To change only this one, delete it and write it anew. `allow_outside_links` writes through.",
+            )),
+        }
+    }
+
+    /// Whoever made a file read-only meant it, even where we could rename over it.
+    pub(super) fn expect_writable(&self, entry: usize) -> Result<()> {
+        match &self.entries[entry] {
+            entry if entry.found.is_read_only => Err(about(
+                Reason::IoError,
+                entry.path(),
+                "is read-only. Leave it alone, or make it writable first.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The change as it will be kept. `header` says who made it and when.
+    pub(super) fn seal(mut self, mut header: Header) -> Result<Record> {
+        (0..self.entries.len())
+            .filter(|&entry| self.entries[entry].new_mode.is_some())
+            .try_for_each(|entry| self.expect_no_name_outside(entry))?;
+        let mut folders: BTreeSet<_> = self.made_folders.keys().map(String::as_str).collect();
+        for path in
+            self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(self.made_folders.keys())
+        {
+            folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
+        }
+        for folder in folders {
+            if self.rules.backend.node(folder).map_err(|error| refusals::io("reach", folder, &error))?
+                != Node::Folder
+            {
+                header.made_folders.push(folder.to_owned());
+            }
+        }
+        header.removed_folders =
+            self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)).cloned().collect();
+        let made = header
+            .made_folders
+            .iter()
+            .map(|folder| (folder, self.made_folders.get(folder).cloned().flatten()));
+        let removed =
+            header.removed_folders.iter().map(|folder| (folder, self.rules.backend.attributes(folder)));
+        header.folders = made
+            .chain(removed)
+            .filter_map(|(folder, attributes)| Some((folder.clone(), attributes?)))
+            .collect();
+        for entry in self.entries.iter_mut().filter(|entry| entry.from.is_some() && entry.from != entry.to) {
+            entry.found.attributes =
+                entry.from.as_deref().and_then(|path| self.rules.backend.attributes(path));
+        }
+        (header.warnings, header.undoes) = (self.warnings, self.undoes);
+        let is_news = |entry: &Entry| {
+            entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())
+        };
+        let (files, contents) = self.entries.into_iter().filter(is_news).map(Entry::seal).unzip();
+        Ok(Record { header: Header { files, ..header }, contents })
+    }
+}
+
+impl Entry {
+    fn seal(mut self) -> (FileHeader, Option<Contents>) {
+        let edited = self.edited.take().filter(|_| self.to.is_some());
+        let exact = self.exact.filter(|_| edited.is_some());
+        let text = || simdutf8::basic::from_utf8(&self.original.bytes).ok();
+        let hashes = match (&exact, &edited) {
+            // Both in one pass are nearly as quick as one.
+            (Some(change), _) if self.original.sha256.get().is_none() => {
+                text().map(|text| change.hashes(Text::Utf8(text)))
+            }
+            _ => None,
+        };
+        let [before, after] = hashes.unwrap_or_else(|| {
+            [&self.original, edited.as_ref().unwrap_or(&self.original)]
+                .map(|content| content.sha256().to_owned())
+        });
+        let after_bytes = self.to.as_ref().map(|_| edited.as_ref().unwrap_or(&self.original).bytes.clone());
+        let header = FileHeader {
+            before: self.from.map(|path| Side { path, sha256: before }),
+            after: self.to.map(|path| Side { path, sha256: after }),
+            is_link: self.found.is_link,
+            mode: self.found.mode,
+            new_mode: self.new_mode,
+            attributes: self.found.attributes,
+            ..FileHeader::default()
+        };
+        (header, Some(Contents { bytes: [self.original.bytes, after_bytes.unwrap_or_default()], exact }))
+    }
+}
+
+fn one_file(sent: &str, other: &str) -> Error {
+    let rest = format!(
+        "is the same file as {}, which this change has altered. Use one name for it.",
+        quote_path(other)
+    );
+    about(Reason::InvalidInput, sent, rest)
+}

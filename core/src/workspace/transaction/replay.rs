@@ -1,0 +1,126 @@
+//! Tells a write that was made already from a new one.
+
+use std::collections::HashSet;
+
+use super::{Draft, Entry};
+use crate::fs::tree::Node;
+use crate::idempotency::{Fingerprint, command_reused};
+use crate::text::hash::sha256;
+use crate::workspace::backend::Log;
+use crate::workspace::history::record::{FileHeader, Header, Record};
+use crate::workspace::inner::Rules;
+use crate::{Error, Reason, Result};
+
+/// A change's number, and the token that tells it from one of that number in another history.
+pub(crate) type Made = (u64, String);
+
+/// What makes a write a resend.
+#[derive(Clone, Copy)]
+#[cfg_attr(
+    not(feature = "tools"),
+    expect(dead_code, reason = "only a model's calls have no id of their own")
+)]
+pub(crate) enum Resend<'a> {
+    /// A `command_id` that its sender chose.
+    Command,
+    /// A provider's id, which comes again, so the change must still be in place. Where that cannot be told, `was_warned` is asked
+    /// whether the model has been warned of the change. `is_local` if the request names its spans, and not all of a kind.
+    Call { was_warned: &'a dyn Fn(u64) -> bool, is_local: bool },
+    /// No id. This gives the conversation's last change, if it was of the same request.
+    Repeat(&'a dyn Fn() -> Option<Made>),
+}
+
+impl Rules {
+    /// The change that answers for a write.
+    pub(super) fn made_already(
+        &self,
+        log: &dyn Log,
+        header: &Header,
+        resend: Resend<'_>,
+    ) -> Result<Option<Record>> {
+        let earlier = match (resend, &header.command) {
+            (Resend::Repeat(last), _) => {
+                last().and_then(|(change, token)| log.header(change).ok().filter(|own| own.token == token))
+            }
+            (_, Some((id, request))) => with_command(log, id, request)?,
+            (_, None) => None,
+        };
+        let Some(earlier) = earlier else { return Ok(None) };
+        let is_resend = match resend {
+            Resend::Command => true,
+            _ if self.are_files_at(log, &earlier, 1) => true,
+            Resend::Repeat(_) => false,
+            _ if self.are_files_at(log, &earlier, 0)
+                || log.index().undone().contains_key(&earlier.change) =>
+            {
+                false
+            }
+            Resend::Call { is_local: true, .. } if self.are_edits_in_place(log, &earlier) => true,
+            Resend::Call { was_warned, .. } if was_warned(earlier.change) => false,
+            Resend::Call { .. } => {
+                let message = format!(
+                    "This very call was made before, as change {}, and what it wrote has changed since. Read that, and if the call is still needed, send it again.",
+                    earlier.change
+                );
+                return Err(Error::unchanged(Reason::FileChanged, message));
+            }
+        };
+        is_resend.then(|| log.record(earlier.change)).transpose()
+    }
+
+    /// Whether a change's files are as it found them, or on `side` 1 as it left them.
+    fn are_files_at(&self, log: &dyn Log, header: &Header, side: usize) -> bool {
+        let own: HashSet<_> = header.files.iter().filter_map(|file| file.paths()[side]).collect();
+        let is_gone =
+            |path: &str| own.contains(path) || self.backend.node(path).is_ok_and(|node| node == Node::Absent);
+        let has_mode = |file: &FileHeader| {
+            file.new_mode.is_none()
+                || self
+                    .backend
+                    .read(file.path())
+                    .is_ok_and(|now| now.mode == [file.mode, file.new_mode][side])
+        };
+        let is_at = |file: &FileHeader| {
+            is_at(log, file, side) && file.paths()[1 - side].is_none_or(is_gone) && has_mode(file)
+        };
+        !header.is_purged
+            && header.files.iter().all(is_at)
+            && (side == 0 || header.removed_folders.iter().all(|folder| is_gone(folder)))
+    }
+
+    /// Whether a change only edited files, and each still has its edits among later work.
+    fn are_edits_in_place(&self, log: &dyn Log, header: &Header) -> bool {
+        let mut undone = Draft::new(self, log);
+        let is_edit = |file: &FileHeader| {
+            file.is_exact && file.paths()[0] == file.paths()[1] && file.new_mode.is_none()
+        };
+        let can_be_undone =
+            !header.is_purged && header.files.iter().all(is_edit) && undone.undo(Some(header.change)).is_ok();
+        let changed: HashSet<_> = undone
+            .entries
+            .iter()
+            .filter(|entry| entry.now().bytes != entry.original.bytes)
+            .map(Entry::path)
+            .collect();
+        can_be_undone && header.files.iter().all(|file| changed.contains(file.path()))
+    }
+}
+
+fn is_at(log: &dyn Log, file: &FileHeader, side: usize) -> bool {
+    file.paths()[side].and_then(|path| log.file_now(path)).map(|bytes| sha256(&bytes)).as_deref()
+        == file.hashes()[side]
+}
+
+/// The latest change that this command made, if the history still has it.
+fn with_command(log: &dyn Log, id: &str, request: &Fingerprint) -> Result<Option<Header>> {
+    for change in log.index().with_command(id) {
+        match log.header(change)? {
+            header if header.command_id() != id => {}
+            Header { command: Some((_, first)), .. } if first != *request => {
+                return Err(command_reused(id, format_args!("change {change}")));
+            }
+            header => return Ok(Some(header)),
+        }
+    }
+    Ok(None)
+}

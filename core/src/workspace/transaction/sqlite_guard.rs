@@ -1,0 +1,64 @@
+//! Keeps a SQLite database with its log, which holds the latest commits until the database is closed.
+
+use super::Draft;
+use crate::Result;
+use crate::fs::tree::Node;
+use crate::text::quote::quote_path;
+use crate::workspace::refusals::refused;
+
+const HEADER: &[u8] = b"SQLite format 3\0";
+/// What SQLite adds to a database's name for each file beside it.
+const ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
+
+impl Draft<'_> {
+    /// Refuses to move or delete some of a database's files and not the others.
+    pub(super) fn expect_whole_databases(&self) -> Result<()> {
+        let backend = &self.rules.backend;
+        let is_file = |path: &str| backend.node(path).is_ok_and(|node| node == Node::File);
+        let destination = |path: &str| {
+            let entry = self.entries.iter().find(|entry| entry.from.as_deref() == Some(path));
+            entry.map_or_else(|| Some(path.to_owned()), |entry| entry.to.clone())
+        };
+        for entry in self.entries.iter().filter(|entry| entry.from != entry.to) {
+            let arrival = entry.to.as_deref().filter(|_| entry.now().bytes.starts_with(HEADER));
+            let mut beside = arrival.into_iter().flat_map(|to| ENDINGS.map(|ending| format!("{to}{ending}")));
+            if let Some(stale) = beside.find(|file| is_file(file) && destination(file).as_ref() == Some(file))
+            {
+                let rest = format!(
+                    "would stand beside {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
+                    quote_path(&stale)
+                );
+                return Err(refused(entry.path(), rest));
+            }
+            let Some(path) = entry.from.as_deref() else { continue };
+            let database = match ENDINGS.iter().find_map(|ending| path.strip_suffix(ending)) {
+                _ if entry.original.bytes.starts_with(HEADER) => path,
+                // One that is too large to read may well be a database.
+                Some(name)
+                    if is_file(name)
+                        && backend.read(name).ok().is_none_or(|file| file.bytes.starts_with(HEADER)) =>
+                {
+                    name
+                }
+                _ => continue,
+            };
+            let beside = ENDINGS.map(|ending| (format!("{database}{ending}"), ending));
+            let beside: Vec<_> = beside.into_iter().filter(|(file, _)| is_file(file)).collect();
+            let goal = destination(database);
+            if beside.iter().any(|(file, ending)| destination(file) != goal.clone().map(|goal| goal + ending))
+            {
+                let names: Vec<_> = beside.iter().map(|(file, _)| quote_path(file)).collect();
+                return Err(refused(
+                    path,
+                    format_args!(
+                        "is part of a SQLite database that is open or was not closed: {} loses data without {}. \
+                         Leave these files alone until it is closed, or move or delete them all in one change.",
+                        quote_path(database),
+                        names.join(" and ")
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
