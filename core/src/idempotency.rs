@@ -38,12 +38,12 @@ pub enum OnConflict {
 
 /// Who sends a write, and how to know it again.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Sender<'a> {
+pub(crate) struct WriteOrigin<'a> {
     pub(crate) command_id: Option<&'a str>,
     pub(crate) actor: Option<&'a str>,
 }
 
-impl<'a> Sender<'a> {
+impl<'a> WriteOrigin<'a> {
     pub(crate) fn new(command_id: &'a Option<String>, actor: &'a Option<String>) -> Result<Self> {
         if command_id.as_deref() == Some("") {
             return Err(Error::invalid("`command_id` is empty. Send a new unique id, such as a UUID."));

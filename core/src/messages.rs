@@ -6,7 +6,7 @@ use crate::{Cause, Problem};
 
 /// What the caller calls things, as a message shows them.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms {
+pub(crate) struct MessageTerms {
     pub(crate) start: &'static str,
     pub(crate) end: &'static str,
     pub(crate) expected: &'static str,
@@ -23,7 +23,7 @@ pub(crate) struct Terms {
     pub(crate) or_rebase: &'static str,
 }
 
-impl Terms {
+impl MessageTerms {
     /// Those of this library's edit functions.
     pub(crate) const OWN: Self = Self {
         start: "`start`",
@@ -40,7 +40,7 @@ impl Terms {
     };
 }
 
-pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
+pub(crate) fn problem(finding: Finding, terms: &MessageTerms) -> Problem {
     let Finding { index, reason, facts, lines, cause, found, sent, suggestion, matches, .. } = finding;
     let lines = if suggestion.is_some() { String::new() } else { lines };
     let mut sentences: Vec<_> = facts.iter().map(|fact| sentence(fact, terms)).collect();
@@ -51,8 +51,8 @@ pub(crate) fn problem(finding: Finding, terms: &Terms) -> Problem {
     Problem { cause, found, suggestion, matches, sent, shown: lines.len(), ..problem }
 }
 
-pub(crate) fn sentence(fact: &Fact, terms: &Terms) -> String {
-    let Terms { start, end, expected, hash, old, all, reader, .. } = terms;
+pub(crate) fn sentence(fact: &Fact, terms: &MessageTerms) -> String {
+    let MessageTerms { start, end, expected, hash, old, all, reader, .. } = terms;
     let span = |offsets: &std::ops::Range<_>| format!("{}..{}", offsets.start, offsets.end);
     match fact {
         Fact::Backwards(at) => {

@@ -35,7 +35,7 @@ fn guard(unit: Unit) -> GuardOptions {
     GuardOptions { unit, expected_sha256: None }
 }
 
-fn inverse(original: host::Text<'_>, change: &host::Change, unit: Unit) -> Vec<TextEdit> {
+fn inverse(original: host::Text<'_>, change: &host::ChangeSet, unit: Unit) -> Vec<TextEdit> {
     serde_json::from_str(&host::inverse(original, change, unit)).unwrap()
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use guarded_edits::host::{self, Change, Options, Text, packed};
+use guarded_edits::host::{self, ChangeSet, Options, Text, packed};
 use guarded_edits::{DiffOptions, EditOptions, Unit};
 use napi::bindgen_prelude::{FnArgs, FromNapiValue, Function, Unknown, Utf16String};
 use napi::{Env, JsString, JsValue};
@@ -98,7 +98,7 @@ fn with_change(
     is_wide: bool,
     spans: &[u8],
     inserted: &str,
-    work: impl FnOnce(Text<'_>, &Change) -> guarded_edits::Result<String>,
+    work: impl FnOnce(Text<'_>, &ChangeSet) -> guarded_edits::Result<String>,
 ) -> napi::Result<String> {
     let text = Copied::new(text, is_wide)?;
     run(|| work(text.checked(), &packed::change(spans, inserted)))

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use guarded_edits::host::{self, Change, Text, Value};
+use guarded_edits::host::{self, ChangeSet, Text, Value};
 use guarded_edits::{EditOptions, Unit};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -22,7 +22,7 @@ pub(crate) struct EditResult {
     #[pyo3(get)]
     text: Py<PyString>,
     original: Py<PyAny>,
-    change: Change,
+    change: ChangeSet,
     unit: Unit,
     hashes: OnceLock<[String; 2]>,
     applied: PyOnceLock<Py<PyAny>>,
@@ -35,7 +35,7 @@ impl EditResult {
     pub(crate) fn new(
         object: &Bound<'_, PyAny>,
         original: Borrowed<'_>,
-        change: Change,
+        change: ChangeSet,
         unit: Unit,
     ) -> PyResult<Self> {
         let text = original.edited(object.py(), &change)?.unbind();
@@ -52,7 +52,7 @@ impl EditResult {
     fn derive<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl Send + FnOnce(Text<'_>, &Change) -> guarded_edits::Result<T>,
+        work: impl Send + FnOnce(Text<'_>, &ChangeSet) -> guarded_edits::Result<T>,
     ) -> PyResult<T> {
         let (original, change) = (values::text(self.original.bind(py), "text")?, &self.change);
         run(py, original.is_long() || change.inserted().len() > 1 << 17, || work(original.checked(), change))
@@ -184,7 +184,7 @@ pub(crate) fn restore_result(
 ) -> PyResult<EditResult> {
     let original = values::text(text, "text")?;
     let length = run(text.py(), false, || original.check())?.units();
-    let (mut change, mut from) = (Change::default(), 0);
+    let (mut change, mut from) = (ChangeSet::default(), 0);
     for (start, end, new, edit) in splices {
         if ![from, start, end, length].is_sorted() {
             return Err(PyValueError::new_err("This pickled EditResult is damaged."));

@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use guarded_edits::host::{self, Change, Excess, Text, Value};
+use guarded_edits::host::{self, ChangeSet, Excess, Text, Value};
 use guarded_edits::limits;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -63,7 +63,7 @@ impl<'a> Borrowed<'a> {
     }
 
     /// The string with `change` applied.
-    pub(crate) fn edited<'py>(self, py: Python<'py>, change: &Change) -> PyResult<Bound<'py, PyString>> {
+    pub(crate) fn edited<'py>(self, py: Python<'py>, change: &ChangeSet) -> PyResult<Bound<'py, PyString>> {
         let inserted = change.inserted();
         let (added, added_widest) = match inserted.is_ascii() {
             true => (inserted.len(), 0),
@@ -88,7 +88,7 @@ impl<'a> Borrowed<'a> {
 
     /// A character as wide as the result's widest. CPython compares strings by width first, so a
     /// result that loses its only wide character must be narrowed.
-    fn widest_kept(self, change: &Change, added: u32) -> u32 {
+    fn widest_kept(self, change: &ChangeSet, added: u32) -> u32 {
         let bits = |text| match text {
             Text::Latin1(units) => units.iter().fold(0, |bits, &unit| bits | unit).into(),
             Text::Ucs2(units) => units.iter().fold(0, |bits, &unit| bits | unit).into(),
@@ -122,7 +122,7 @@ impl<'a> Borrowed<'a> {
         self,
         string: &Bound<'_, PyString>,
         length: usize,
-        change: &Change,
+        change: &ChangeSet,
         narrow: impl Fn(u32) -> T + Copy + Send,
     ) {
         // SAFETY: the string is new and shared with nobody, and was made with `length` units of

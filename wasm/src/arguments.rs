@@ -1,7 +1,7 @@
 //! A call's arguments, by their places.
 
 use guarded_edits::Result;
-use guarded_edits::host::{self, Change, Options, Text, Value};
+use guarded_edits::host::{self, ChangeSet, Options, Text, Value};
 
 pub(crate) struct Arguments(pub(crate) Vec<Vec<u16>>);
 
@@ -29,7 +29,7 @@ impl Arguments {
     }
 
     /// From its spans, and its new text after them.
-    pub(crate) fn change(&self, place: usize) -> Change {
+    pub(crate) fn change(&self, place: usize) -> ChangeSet {
         let spans: Vec<_> = self.0[place].iter().map(|&unit| unit as u8).collect();
         host::packed::change(&spans, &self.string(place + 1))
     }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::splices::Change;
+use super::splices::ChangeSet;
 use crate::Unit;
 use crate::text::Text;
 use crate::text::offsets::{Offset, size};
 
-impl Change {
+impl ChangeSet {
     /// The change that does this one and then `next`, whose positions are in this one's result.
     /// Splices that overlap become one. `unit` is what the positions count.
     pub(crate) fn compose(&self, next: &Self, unit: Unit) -> Self {

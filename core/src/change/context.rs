@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::splices::Change;
+use super::splices::ChangeSet;
 use crate::text::offsets::{ceil_boundary, floor_boundary, size};
 use crate::text::search::occurrences;
 use crate::{TextEdit, Unit, limits};
@@ -16,7 +16,7 @@ const SHORTEST_GUARD: usize = 4;
 const REACH: Range<usize> = 512..4096;
 
 /// One edit for each splice, joined where their guards overlap or would be too many for one call.
-pub(crate) fn guarded_edits(text: &str, change: &Change, unit: Unit) -> Vec<TextEdit> {
+pub(crate) fn guarded_edits(text: &str, change: &ChangeSet, unit: Unit) -> Vec<TextEdit> {
     let count = change.splices().len();
     let (reach, group) =
         ((8 * text.len() / count.max(1)).clamp(REACH.start, REACH.end), count.div_ceil(limits::EDITS));

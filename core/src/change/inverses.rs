@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use super::context::guarded_edits;
 use super::endings::with_lf;
-use super::splices::Change;
+use super::splices::ChangeSet;
 use super::text_diff::between;
 use crate::Unit;
 
 /// Changes that each turn `after` into `before`, in the order to try them. `named` undoes the spans
 /// that edits named: those are surest, but take in context that later work may have touched.
-pub(crate) fn inverses(before: &str, after: &str, named: Option<Change>) -> Vec<Change> {
+pub(crate) fn inverses(before: &str, after: &str, named: Option<ChangeSet>) -> Vec<ChangeSet> {
     let fine = between(after, before);
     // A bare insertion has no text of its own by which to know its place after a save.
-    let mut framed = Change::default();
+    let mut framed = ChangeSet::default();
     for edit in guarded_edits(after, &fine, Unit::Utf8) {
         framed.push(edit.start..edit.end, &edit.replacement, 0);
     }
@@ -21,8 +21,8 @@ pub(crate) fn inverses(before: &str, after: &str, named: Option<Change>) -> Vec<
 }
 
 /// Text that comes back at the edge of its context must meet what was inserted there since, as a bare insertion does.
-fn with_bare_insertions(text: &str, change: &Change) -> Change {
-    let mut bare = Change::default();
+fn with_bare_insertions(text: &str, change: &ChangeSet) -> ChangeSet {
+    let mut bare = ChangeSet::default();
     for splice in change.splices() {
         let (old, kept) = (splice.old.clone(), text.get(splice.old).unwrap_or_default());
         match (splice.new.strip_prefix(kept), splice.new.strip_suffix(kept)) {
@@ -36,9 +36,9 @@ fn with_bare_insertions(text: &str, change: &Change) -> Change {
 
 /// An inverse that was carried from one text to another, with that one's line endings. None if it brings back lines
 /// beside some that have been indented anew, or after new text on their own, since they would land outside their block.
-pub(crate) fn fitted([then, now]: [&str; 2], inverse: &Change, carried: &Change) -> Option<Change> {
-    let mut fitted = Change::default();
-    for (own, splice) in inverse.splices().zip(carried.splices()) {
+pub(crate) fn fitted([then, now]: [&str; 2], inverse: &ChangeSet, rebased: &ChangeSet) -> Option<ChangeSet> {
+    let mut fitted = ChangeSet::default();
+    for (own, splice) in inverse.splices().zip(rebased.splices()) {
         if !splice.new.contains('\n') {
             fitted.push(splice.old, splice.new, 0);
             continue;
@@ -64,7 +64,7 @@ pub(crate) fn fitted([then, now]: [&str; 2], inverse: &Change, carried: &Change)
         };
         fitted.push(splice.old, &new, 0);
     }
-    (inverse.splices().len() == carried.splices().len()).then_some(fitted)
+    (inverse.splices().len() == rebased.splices().len()).then_some(fitted)
 }
 
 /// The lines before, at the start of, and at the end of a span, and whether the nearest line break is a CRLF.

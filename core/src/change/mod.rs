@@ -1,4 +1,4 @@
-//! What every edit becomes: a [`Change`], and all that is done with one.
+//! What every edit becomes: a [`ChangeSet`], and all that is done with one.
 
 pub(crate) mod abridge;
 mod blocks;
@@ -19,4 +19,4 @@ pub(crate) mod unified;
 
 #[cfg(feature = "host")]
 pub use splices::Splice;
-pub use splices::{AppliedEdit, Change};
+pub use splices::{AppliedEdit, ChangeSet};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use super::same_span::Guess;
-use super::splices::Change;
+use super::splices::ChangeSet;
 use super::text_diff::{anchored_hunks, word_hunks};
 use super::token_diff::Hunk;
 
@@ -17,12 +17,12 @@ pub(crate) struct Step<'a> {
 
 /// Why a span cannot be carried over a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Obstacle {
+pub(crate) enum RebaseConflict {
     Touched,
     InDoubt,
 }
 
-impl fmt::Display for Obstacle {
+impl fmt::Display for RebaseConflict {
     /// What the later write did, as the end of a sentence about it.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
@@ -33,31 +33,32 @@ impl fmt::Display for Obstacle {
 }
 
 /// Changes on their way over one later write after another. `T` holds a text.
-pub(crate) struct Carried<T> {
-    pub(crate) changes: Vec<Change>,
+pub(crate) struct Rebaser<T> {
+    pub(crate) changes: Vec<ChangeSet>,
     /// The text and the changes before the whole-text saves that came last in a row. Those must agree
     /// taken as one: a save can leave a block alone, and the next replace it unnoticed.
-    before_saves: Option<(T, Vec<Change>)>,
+    before_saves: Option<(T, Vec<ChangeSet>)>,
 }
 
-impl<T: AsRef<str>> Carried<T> {
-    pub(crate) fn new(changes: Vec<Change>) -> Self {
+impl<T: AsRef<str>> Rebaser<T> {
+    pub(crate) fn new(changes: Vec<ChangeSet>) -> Self {
         Self { changes, before_saves: None }
     }
 
     #[cfg(feature = "workspace")]
-    pub(crate) fn over_edit(&mut self, step: &Step<'_>) -> Result<(), Obstacle> {
+    pub(crate) fn over_edit(&mut self, step: &Step<'_>) -> Result<(), RebaseConflict> {
         *self = Self::new(over(std::mem::take(&mut self.changes), step)?);
         Ok(())
     }
 
-    pub(crate) fn over_save(&mut self, old: T, new: &str) -> Result<(), Obstacle> {
-        let from = |text: &T, changes: &[Change]| over(changes.to_vec(), &Step::of_save(text.as_ref(), new));
-        let carried = from(&old, &self.changes)?;
-        let before = std::mem::replace(&mut self.changes, carried);
+    pub(crate) fn over_save(&mut self, old: T, new: &str) -> Result<(), RebaseConflict> {
+        let from =
+            |text: &T, changes: &[ChangeSet]| over(changes.to_vec(), &Step::of_save(text.as_ref(), new));
+        let rebased = from(&old, &self.changes)?;
+        let before = std::mem::replace(&mut self.changes, rebased);
         match &self.before_saves {
             Some((first, then)) if from(first, then).as_ref() != Ok(&self.changes) => {
-                return Err(Obstacle::InDoubt);
+                return Err(RebaseConflict::InDoubt);
             }
             Some(_) => {}
             None => self.before_saves = Some((old, before)),
@@ -66,15 +67,15 @@ impl<T: AsRef<str>> Carried<T> {
     }
 }
 
-fn over(changes: Vec<Change>, step: &Step<'_>) -> Result<Vec<Change>, Obstacle> {
+fn over(changes: Vec<ChangeSet>, step: &Step<'_>) -> Result<Vec<ChangeSet>, RebaseConflict> {
     changes.into_iter().map(|change| change.rebase(step)).collect()
 }
 
-impl Change {
+impl ChangeSet {
     /// The same change to the text as `step` left it.
-    pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, Obstacle> {
+    pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, RebaseConflict> {
         let mut spans: Vec<_> = self.splices().map(|splice| splice.old).collect();
-        step.carry(&mut spans)?;
+        step.rebase(&mut spans)?;
         self.move_to(spans);
         Ok(self)
     }
@@ -99,7 +100,7 @@ impl<'a> Step<'a> {
 
     /// Moves spans, which are in order, to their places after this step, if it left them alone and
     /// each is certain.
-    pub(crate) fn carry(&self, spans: &mut [Range<usize>]) -> Result<(), Obstacle> {
+    pub(crate) fn rebase(&self, spans: &mut [Range<usize>]) -> Result<(), RebaseConflict> {
         self.carry_by_hunks(spans).or_else(|obstacle| {
             // The quick diff would sooner rename many long cards than move one.
             let (old, new) = self.save.ok_or(obstacle)?;
@@ -107,11 +108,11 @@ impl<'a> Step<'a> {
         })
     }
 
-    fn carry_by_hunks(&self, spans: &mut [Range<usize>]) -> Result<(), Obstacle> {
+    fn carry_by_hunks(&self, spans: &mut [Range<usize>]) -> Result<(), RebaseConflict> {
         if spans.iter().any(|span| !self.meeting(span).is_empty()) {
-            return Err(Obstacle::Touched);
+            return Err(RebaseConflict::Touched);
         } else if self.save.is_some_and(|(old, new)| !Guess::new(old, new, &self.hunks).identifies(spans)) {
-            return Err(Obstacle::InDoubt);
+            return Err(RebaseConflict::InDoubt);
         }
         spans.iter_mut().for_each(|span| *span = self.follow(span));
         Ok(())

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde::ser::SerializeStruct;
 
 use super::context::guarded_edits;
-use super::splices::{AppliedEdit, Change};
+use super::splices::{AppliedEdit, ChangeSet};
 use super::text_diff::between;
 use super::unified::{DiffOptions, unified};
 use crate::text::Text;
@@ -19,14 +19,14 @@ use crate::{Error, Result, TextEdit, Unit};
 #[derive(Clone, Debug)]
 pub struct EditResult<'a> {
     original: &'a str,
-    change: Change,
+    change: ChangeSet,
     unit: Unit,
     text: String,
     hashes: OnceLock<[String; 2]>,
 }
 
 impl<'a> EditResult<'a> {
-    pub(crate) fn new(original: &'a str, change: Change, unit: Unit) -> Self {
+    pub(crate) fn new(original: &'a str, change: ChangeSet, unit: Unit) -> Self {
         Self { original, text: change.apply(original), change, unit, hashes: OnceLock::new() }
     }
 
@@ -80,7 +80,7 @@ impl<'a> EditResult<'a> {
     }
 }
 
-pub(crate) fn map_offset(original: Text<'_>, change: &Change, offset: usize, unit: Unit) -> Result<usize> {
+pub(crate) fn map_offset(original: Text<'_>, change: &ChangeSet, offset: usize, unit: Unit) -> Result<usize> {
     let position = original
         .position(Offset(offset), unit)
         .map_err(|bad| Error::bad_offset(bad, offset, original, unit))?;

@@ -32,7 +32,7 @@ struct Entry {
 
 /// Splices in rising order, whose positions count the original [`Text`]'s own code units.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Change {
+pub struct ChangeSet {
     entries: Vec<Entry>,
     inserted: String,
 }
@@ -50,7 +50,7 @@ pub struct AppliedEdit {
     pub result_end: usize,
 }
 
-impl Change {
+impl ChangeSet {
     /// An empty change with room for `splices` that insert `bytes` in all.
     pub(crate) fn with_capacity(splices: usize, bytes: usize) -> Self {
         Self { entries: Vec::with_capacity(splices), inserted: String::with_capacity(bytes) }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::rebase::Step;
-use super::splices::Change;
+use super::splices::ChangeSet;
 use crate::Unit;
 use crate::text::offsets::size;
 
@@ -15,16 +15,16 @@ fn boundaries(text: &str) -> Vec<usize> {
     text.char_indices().map(|(at, _)| at).chain([text.len()]).collect()
 }
 
-fn change(rng: &mut Rng, of: &str) -> Change {
+fn change(rng: &mut Rng, of: &str) -> ChangeSet {
     let mut cuts: Vec<_> = (0..2 * rng.usize(..4)).filter_map(|_| rng.choice(boundaries(of))).collect();
     cuts.sort_unstable();
-    let mut change = Change::default();
+    let mut change = ChangeSet::default();
     cuts.chunks(2).for_each(|ends| change.push(ends[0]..ends[1], &text(rng, 3), rng.usize(..9)));
     change
 }
 
 /// Checks a law on a text and a change to it.
-fn holds(law: impl Fn(&mut Rng, &str, Change)) {
+fn holds(law: impl Fn(&mut Rng, &str, ChangeSet)) {
     for seed in 0..20_000 {
         let rng = &mut Rng::with_seed(seed);
         let original = text(rng, 12);
@@ -39,10 +39,10 @@ fn composing_is_applying_in_turn_however_it_is_grouped() {
         let b = change(rng, &a.apply(original));
         let middle = b.apply(&a.apply(original));
         let c = change(rng, &middle);
-        let then = |first: &Change, next: &Change| first.compose(next, Unit::Utf8);
+        let then = |first: &ChangeSet, next: &ChangeSet| first.compose(next, Unit::Utf8);
         assert_eq!(then(&then(&a, &b), &c).apply(original), c.apply(&middle));
         assert_eq!(then(&a, &then(&b, &c)).apply(original), c.apply(&middle));
-        assert_eq!([then(&a, &Change::default()), then(&Change::default(), &a)], [a.clone(), a]);
+        assert_eq!([then(&a, &ChangeSet::default()), then(&ChangeSet::default(), &a)], [a.clone(), a]);
     });
 }
 
@@ -51,8 +51,8 @@ fn composing_is_the_same_in_every_unit() {
     holds(|rng, original, a| {
         let (middle, unit) = (a.apply(original), Unit::ALL[rng.usize(..3)]);
         let b = change(rng, &middle);
-        let recounted = |change: &Change, text: &str| {
-            let (mut copy, at) = (Change::default(), |position| size(&text[..position], unit));
+        let recounted = |change: &ChangeSet, text: &str| {
+            let (mut copy, at) = (ChangeSet::default(), |position| size(&text[..position], unit));
             change.splices().for_each(|s| copy.push(at(s.old.start)..at(s.old.end), s.new, s.edit));
             copy
         };
@@ -89,15 +89,15 @@ fn changes_that_rebase_over_each_other_meet() {
     let merged = std::cell::Cell::new(0);
     holds(|rng, original, a| {
         let b = change(rng, original);
-        let after = |ours: &Change, theirs: &Change| {
+        let after = |ours: &ChangeSet, theirs: &ChangeSet| {
             let step = Step::of_edit(theirs.splices().map(|splice| (splice.old, splice.new.len())));
             ours.clone().rebase(&step).map(|ours| ours.apply(&theirs.apply(original)))
         };
-        assert_eq!(after(&a, &Change::default()), Ok(a.apply(original)));
+        assert_eq!(after(&a, &ChangeSet::default()), Ok(a.apply(original)));
         if let (Ok(one), Ok(other)) = (after(&a, &b), after(&b, &a)) {
             let mut splices: Vec<_> = a.splices().chain(b.splices()).collect();
             splices.sort_by_key(|splice| splice.old.start);
-            let mut both = Change::default();
+            let mut both = ChangeSet::default();
             splices.into_iter().for_each(|splice| both.push(splice.old, splice.new, 0));
             assert_eq!([one, other], [both.apply(original), both.apply(original)]);
             merged.update(|count| count + a.splices().len().min(b.splices().len()).min(1));

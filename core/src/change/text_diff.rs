@@ -1,6 +1,6 @@
 //! Finds a small change that turns one text into another.
 
-use super::splices::Change;
+use super::splices::ChangeSet;
 use super::token_diff::{Hunk, lines, text_hunks, words};
 use crate::text::search::{common_ends, common_prefix, common_suffix};
 
@@ -9,17 +9,17 @@ const WORD_DIFF_BYTES: usize = 4096;
 /// An unchanged run shorter than this costs more to keep than to rewrite.
 const SHORTEST_KEPT_RUN: usize = 8;
 
-pub(crate) fn between(old: &str, new: &str) -> Change {
+pub(crate) fn between(old: &str, new: &str) -> ChangeSet {
     of_hunks(fine_hunks(old, new), new)
 }
 
 /// The same by whole lines, which is all that a diff needs.
-pub(crate) fn by_lines(old: &str, new: &str) -> Change {
+pub(crate) fn by_lines(old: &str, new: &str) -> ChangeSet {
     of_hunks(line_hunks(old, new), new)
 }
 
-fn of_hunks(hunks: Vec<Hunk>, new: &str) -> Change {
-    let mut change = Change::default();
+fn of_hunks(hunks: Vec<Hunk>, new: &str) -> ChangeSet {
+    let mut change = ChangeSet::default();
     for hunk in hunks {
         change.push(hunk.old, &new[hunk.new], 0);
     }

@@ -6,7 +6,7 @@ use std::path::{Component, Path};
 use memchr::{memchr, memchr_iter, memrchr};
 use serde::Deserialize;
 
-use super::splices::Change;
+use super::splices::ChangeSet;
 use super::text_diff::line_hunks;
 use super::token_diff::lines;
 
@@ -35,7 +35,7 @@ struct Replaced {
 }
 
 /// The diff, or an empty string where nothing differs.
-pub(crate) fn unified(original: &str, change: &Change, options: &DiffOptions) -> String {
+pub(crate) fn unified(original: &str, change: &ChangeSet, options: &DiffOptions) -> String {
     let path = plain_path(&options.path);
     between_files(original, change, [Some(&path); 2], options.context)
 }
@@ -43,7 +43,7 @@ pub(crate) fn unified(original: &str, change: &Change, options: &DiffOptions) ->
 /// The same for a file that has these paths before and after, or none where it does not exist.
 pub(crate) fn between_files(
     original: &str,
-    change: &Change,
+    change: &ChangeSet,
     [from, to]: [Option<&str>; 2],
     context: usize,
 ) -> String {
@@ -88,7 +88,7 @@ pub(crate) fn between_files(
 }
 
 /// Widens the splices to whole lines, and drops the lines among those that stay the same.
-fn replaced_lines(original: &str, change: &Change) -> Vec<Replaced> {
+fn replaced_lines(original: &str, change: &ChangeSet) -> Vec<Replaced> {
     let bytes = original.as_bytes();
     let mut replaced: Vec<Replaced> = Vec::new();
     let mut splices = change.splices().peekable();

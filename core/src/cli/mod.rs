@@ -91,8 +91,8 @@ fn on_interrupt(handler: impl FnMut() + Send + 'static) {
     let _ = ctrlc::set_handler(handler);
 }
 
-fn family_of(tool: &str) -> Option<tools::Family> {
-    Some(tools::find(tool)?.tool.as_ref()?.family)
+fn family_of(tool: &str) -> Option<tools::Toolset> {
+    Some(tools::find(tool)?.tool.as_ref()?.toolset)
 }
 
 fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras> {
@@ -104,7 +104,7 @@ fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
         "save_app" => (location, IfAbsent::Create),
-        _ if family_of(tool).is_some_and(tools::Family::needs_store) => {
+        _ if family_of(tool).is_some_and(tools::Toolset::needs_store) => {
             (location, if tools::writes(tool) { IfAbsent::RefuseWriter } else { IfAbsent::Refuse })
         }
         _ => (Location::Memory, IfAbsent::Create),
@@ -131,13 +131,13 @@ fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome
     let Some(reason) = answer.refusal else { return Ok(()) };
     // A tool's refusal knows nothing of the command's flags, or that each call starts afresh.
     match family_of(tool) {
-        Some(family) if family.needs_store() && store.location.is_none() => {
+        Some(toolset) if toolset.needs_store() && store.location.is_none() => {
             terminal::complain("Name the store with --store LOCATION, or set GUARDED_EDITS_STORE.");
         }
-        Some(tools::Family::Files | tools::Family::Provider) if root.root.is_none() => {
+        Some(tools::Toolset::Files | tools::Toolset::Provider) if root.root.is_none() => {
             terminal::complain("Name the files' folder with --root DIR.");
         }
-        Some(tools::Family::Files) if reason == Reason::ExpectedSha256Required => terminal::complain(
+        Some(tools::Toolset::Files) if reason == Reason::ExpectedSha256Required => terminal::complain(
             "No call remembers an earlier one: send the `sha256` that `read_file` gives as `expected_sha256`.",
         ),
         _ => {}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::finding::{Difference, Fact};
-use super::locate::Fit;
+use super::locate::LocatedEdit;
 use crate::Cause;
 use crate::change::token_diff::{text_hunks, words};
 use crate::text::lines::{line_and_column, line_around};
@@ -21,7 +21,7 @@ pub(super) fn quoted(text: &str) -> String {
     quote_within(text, 1200)
 }
 
-pub(super) fn difference(text: &str, fit: &Fit, sent: &str) -> Vec<Fact> {
+pub(super) fn difference(text: &str, fit: &LocatedEdit, sent: &str) -> Vec<Fact> {
     let found = &text[fit.span.clone()];
     let mut facts =
         vec![Fact::Nearest(line_and_column(text, fit.span.start), fit.causes.iter().copied().collect())];

@@ -17,9 +17,9 @@ mod verdict;
 pub(crate) use finding::{Difference, Doubt, Fact, Finding};
 pub(crate) use locate::history::Writer;
 #[cfg(feature = "workspace")]
-pub(crate) use locate::history::{Earlier, LOOK_BACK};
+pub(crate) use locate::history::{LOOK_BACK, PastVersion};
 pub(crate) use miss::range::History;
 #[cfg(feature = "store")]
 pub(crate) use miss::range::TracedSpan;
 pub(crate) use miss::span_edit::spans;
-pub(crate) use miss::string_edit::{Searches, Surroundings};
+pub(crate) use miss::string_edit::{MissContext, Searches};

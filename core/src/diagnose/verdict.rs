@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::describe;
 use super::excerpt::{CONTEXT, LINE_BYTES, excerpt};
 use super::finding::{Doubt, Fact, Finding, keep};
-use super::locate::already_applied::{Trace, is_framed_alike};
+use super::locate::already_applied::{AlreadyApplied, is_framed_alike};
 use super::locate::false_match::{is_same_place, repeats_line};
-use super::locate::partial_match::Remnant;
+use super::locate::partial_match::PartialMatch;
 use super::locate::whitespace::takes_part_for_line;
-use super::locate::{Fit, Hints, locate};
+use super::locate::{Hints, LocatedEdit, locate};
 use super::merge::merge;
 use super::normalize::fold::Folded;
 use crate::text::lines::{line_and_column, line_around};
@@ -52,7 +52,7 @@ impl Verdict {
         Self { span: Some(span), facts: vec![Fact::NoSuggestion(doubt)], lines, ..Self::default() }
     }
 
-    fn of_remnant(text: &str, remnant: Remnant, fact: Fact) -> Self {
+    fn of_remnant(text: &str, remnant: PartialMatch, fact: Fact) -> Self {
         let around = remnant.missing.map(|lines| lines.clamp(CONTEXT, 4 * CONTEXT));
         let lines = excerpt(text, remnant.span.clone(), around, remnant.span.start);
         Self {
@@ -119,7 +119,7 @@ pub(super) fn with_endings_at(text: &str, span: Range<usize>, new: &str) -> Stri
 pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Verdict {
     let text = document.source;
     let fits = locate(document, old, new, hints);
-    let (best, trace) = (fits.first(), Trace::find(document, old, new, hints.replace_all));
+    let (best, trace) = (fits.first(), AlreadyApplied::find(document, old, new, hints.replace_all));
     let outranking = trace.as_ref().filter(|trace| hints.anchor.is_none() && trace.outranks(best));
     if let Some(trace) = outranking.filter(|trace| trace.proves(best)) {
         return already_applied(text, trace.spans[0].clone());
@@ -149,7 +149,7 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
 }
 
 /// About where in a place the edit's change is.
-fn changed_part(text: &str, fit: &Fit) -> Range<usize> {
+fn changed_part(text: &str, fit: &LocatedEdit) -> Range<usize> {
     let (old, found) = (&fit.reading.old, &text[fit.span.clone()]);
     let line = old[..common_prefix(old, &fit.reading.new)].matches('\n').count();
     let start =
@@ -158,7 +158,13 @@ fn changed_part(text: &str, fit: &Fit) -> Range<usize> {
 }
 
 /// Why the one place that fits may be a copy of the one that was meant.
-fn copy_of(text: &str, fit: &Fit, trace: Option<&Trace>, hints: Hints, new: &str) -> Option<Doubt> {
+fn copy_of(
+    text: &str,
+    fit: &LocatedEdit,
+    trace: Option<&AlreadyApplied>,
+    hints: Hints,
+    new: &str,
+) -> Option<Doubt> {
     if hints.anchor == Some(fit.span.start) {
         return None;
     } else if hints.anchor.is_some_and(|anchor| is_framed_alike(text, anchor, &fit.span)) {
@@ -177,7 +183,7 @@ fn copy_of(text: &str, fit: &Fit, trace: Option<&Trace>, hints: Hints, new: &str
     Some(Doubt::MayBeEdited(Some(line_and_column(text, copy.start))))
 }
 
-fn correct(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
+fn correct(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, Doubt> {
     let merged = merge(document, fit)?;
     if takes_part_for_line(document.source, &fit.span, &fit.reading.old, &fit.reading.new) {
         Err(Doubt::PartOfLine)
@@ -193,7 +199,7 @@ fn correct(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
 }
 
 /// A fit with its correction, or else with its lines and any doubt.
-fn described(text: &str, fit: &Fit, old: &str, outcome: Result<String, Option<Doubt>>) -> Verdict {
+fn described(text: &str, fit: &LocatedEdit, old: &str, outcome: Result<String, Option<Doubt>>) -> Verdict {
     let (mut span, facts) = (fit.span.clone(), describe::difference(text, fit, old));
     let focus = span.start + common_prefix(&text[span.clone()], &fit.reading.old);
     let lines = excerpt(text, span.clone(), [CONTEXT; 2], focus);
@@ -213,22 +219,22 @@ fn described(text: &str, fit: &Fit, old: &str, outcome: Result<String, Option<Do
 }
 
 /// Where nothing is much like the old text: the place that has the most of it, or else of the new text.
-fn unlike(document: &Folded<'_>, poor: Option<&Fit>, old: &str, new: &str) -> Verdict {
+fn unlike(document: &Folded<'_>, poor: Option<&LocatedEdit>, old: &str, new: &str) -> Verdict {
     let text = document.source;
-    let place = |remnant: &Remnant| line_and_column(text, remnant.span.start);
-    let beats = |remnant: &Remnant| {
+    let place = |remnant: &PartialMatch| line_and_column(text, remnant.span.start);
+    let beats = |remnant: &PartialMatch| {
         poor.is_none_or(|fit| {
             remnant.weight > fit.weight()
                 && !(fit.span.start < remnant.span.end && remnant.span.start < fit.span.end)
         })
     };
-    let of_new = Remnant::exact(document, new);
+    let of_new = PartialMatch::exact(document, new);
     let others = [
         poor.map(|fit| changed_part(text, fit)),
         of_new.as_ref().map(|remnant| remnant.span.clone()),
-        Remnant::of_words(text, [old, new]),
+        PartialMatch::of_words(text, [old, new]),
     ];
-    let mut verdict = if let Some(remnant) = Remnant::exact(document, old).filter(beats) {
+    let mut verdict = if let Some(remnant) = PartialMatch::exact(document, old).filter(beats) {
         let fact = Fact::PartStands(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
     } else if let Some(fit) = poor {
@@ -236,7 +242,7 @@ fn unlike(document: &Folded<'_>, poor: Option<&Fit>, old: &str, new: &str) -> Ve
     } else if let Some(remnant) = of_new {
         let fact = Fact::PartOfNewStands(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
-    } else if let Some(remnant) = Remnant::alike(document, old) {
+    } else if let Some(remnant) = PartialMatch::alike(document, old) {
         let fact = Fact::PartResembles(place(&remnant));
         Verdict::of_remnant(text, remnant, fact)
     } else {

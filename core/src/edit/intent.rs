@@ -63,7 +63,7 @@ pub(crate) struct Intents<'a> {
 }
 
 impl<'a> Intents<'a> {
-    pub(crate) fn of<E: Form>(edits: &'a [E]) -> Self {
+    pub(crate) fn of<E: ToIntent>(edits: &'a [E]) -> Self {
         let mut intents = Self { spans: Vec::with_capacity(edits.len()), searches: Vec::new() };
         for (index, edit) in edits.iter().enumerate() {
             let Intent { index, locator, replacement } = edit.intent(index);
@@ -92,11 +92,11 @@ impl Span<'_> {
 }
 
 /// A way to write an edit.
-pub(crate) trait Form {
+pub(crate) trait ToIntent {
     fn intent(&self, index: usize) -> Intent<'_>;
 }
 
-impl<S: AsRef<str>> Form for TextEdit<S> {
+impl<S: AsRef<str>> ToIntent for TextEdit<S> {
     #[inline]
     fn intent(&self, index: usize) -> Intent<'_> {
         let span = Span {
@@ -107,7 +107,7 @@ impl<S: AsRef<str>> Form for TextEdit<S> {
     }
 }
 
-impl Form for Edit {
+impl ToIntent for Edit {
     fn intent(&self, index: usize) -> Intent<'_> {
         let (locator, replacement) = match self {
             Self::Range(RangeEdit { offset, length, expect_hash, new_string }) => {
@@ -122,7 +122,7 @@ impl Form for Edit {
     }
 }
 
-impl Form for AnyEdit {
+impl ToIntent for AnyEdit {
     fn intent(&self, index: usize) -> Intent<'_> {
         match self {
             Self::Guarded(edit) => edit.intent(index),

@@ -14,7 +14,7 @@ use super::flush::{self, Unflushed};
 use super::journal::{Journal, phase, way};
 use super::parallel;
 use super::root::Root;
-use super::staging::{Holds, Site, Sites};
+use super::staging::{EntryPath, Staging, TempKind};
 use super::steps::{At, Failure, FileStep, Outcome, Steps};
 
 /// Files that are worth starting a thread for.
@@ -26,7 +26,7 @@ pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
 pub(crate) struct Commit<'a> {
     files: &'a [FileStep],
     steps: &'a Steps,
-    sites: Sites<'a>,
+    sites: Staging<'a>,
     journal: Journal,
     unflushed: Unflushed<'a>,
     is_recovery: bool,
@@ -38,7 +38,7 @@ pub(crate) struct Commit<'a> {
 
 impl<'a> Commit<'a> {
     pub(crate) fn new(root: &'a Root, steps: &'a Steps, journal: Journal, flushes: bool) -> Self {
-        let (sites, unflushed) = (Sites::new(root, steps), Unflushed::new(flushes));
+        let (sites, unflushed) = (Staging::new(root, steps), Unflushed::new(flushes));
         Self {
             files: &steps.files,
             steps,
@@ -108,8 +108,8 @@ impl<'a> Commit<'a> {
 
     /// None if the step needs no such file, or must write in place.
     fn write_temporary(&self, index: usize) -> Outcome<Option<File>> {
-        let (step, new) = (&self.files[index], self.sites.temporary(index, Holds::New));
-        match (&step.from, step.rewritten().map(Site::of)) {
+        let (step, new) = (&self.files[index], self.sites.temporary(index, TempKind::New));
+        match (&step.from, step.rewritten().map(EntryPath::of)) {
             (None, _) => self.sites.create(&new, step, step.after()),
             (_, None) => Ok(None),
             (_, Some(site)) => match self.sites.draft(&new, &site, step.after()) {
@@ -158,7 +158,7 @@ impl<'a> Commit<'a> {
                 || self.source(index).at(path)?.is_none()
                 || self.is_copied(index).at(path)?
             {
-                let changed = self.sites.set_mode(&Site::of(path), mode).at(path)?;
+                let changed = self.sites.set_mode(&EntryPath::of(path), mode).at(path)?;
                 changed.map_or(Ok(()), |file| self.unflushed.add(file, path))?;
             }
         }
@@ -171,8 +171,8 @@ impl<'a> Commit<'a> {
         let (mut missing, mut has_begun) = (Vec::new(), false);
         for (index, path) in files.iter().filter_map(|&index| Some((index, self.files[index].rewritten()?))) {
             let step = &self.files[index];
-            if !self.sites.exists(&self.sites.temporary(index, Holds::New)).at(path)? {
-                let is_old = self.sites.holds(&Site::of(path), step, step.before()).at(path)?;
+            if !self.sites.exists(&self.sites.temporary(index, TempKind::New)).at(path)? {
+                let is_old = self.sites.holds(&EntryPath::of(path), step, step.before()).at(path)?;
                 if is_old { missing.push(index) } else { has_begun = true }
             }
         }
@@ -186,7 +186,7 @@ impl<'a> Commit<'a> {
     fn replace(&self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.rewritten() else { return Ok(()) };
-        let (site, new) = (Site::of(path), self.sites.temporary(index, Holds::New));
+        let (site, new) = (EntryPath::of(path), self.sites.temporary(index, TempKind::New));
         match (self.is_waiting(&new, step)?, self.sites.holds(&site, step, step.before()).at(path)?) {
             (false, false) => Ok(()),
             (true, true) => self.sites.rename_over(&new, &site).at(path),
@@ -199,14 +199,14 @@ impl<'a> Commit<'a> {
         let Some(path) = step.rewritten().filter(|_| mark != way::WRITTEN) else { return Ok(()) };
         let is_old =
             |now: &[u8]| if mark == way::WRITING { is_torn(now, step) } else { now == step.before() };
-        match self.sites.bytes(&Site::of(path), step).at(path)? {
+        match self.sites.bytes(&EntryPath::of(path), step).at(path)? {
             Some(now) if is_old(&now) => self.write_in_place(index, step.after(), way::WRITTEN),
             _ => Err(Failure::changed(path)),
         }
     }
 
     /// Whether new bytes are still under their temporary name. After a power loss they may be damaged.
-    fn is_waiting(&self, new: &Site<'a>, step: &FileStep) -> Outcome<bool> {
+    fn is_waiting(&self, new: &EntryPath<'a>, step: &FileStep) -> Outcome<bool> {
         if !self.is_recovery {
             return Ok(true);
         }
@@ -221,7 +221,7 @@ impl<'a> Commit<'a> {
         let path = self.files[index].path();
         self.journal.set_way(index, way::WRITING)?;
         self.flush_journal()?;
-        let file = self.sites.write_in_place(&Site::of(path), bytes).at(path)?;
+        let file = self.sites.write_in_place(&EntryPath::of(path), bytes).at(path)?;
         self.unflushed.add(file, path)?;
         self.unflushed.flush()?;
         self.journal.set_way(index, then)
@@ -230,7 +230,7 @@ impl<'a> Commit<'a> {
     fn set_aside(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.leaves() else { return Ok(()) };
-        let site = Site::of(path);
+        let site = EntryPath::of(path);
         if self.is_recovery && self.sites.find_aside(index).at(path)?.is_some() {
             Ok(())
         } else if step.contents.is_none() && step.to.is_some()
@@ -248,7 +248,7 @@ impl<'a> Commit<'a> {
     fn place(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.arrives() else { return Ok(()) };
-        let (site, new) = (Site::of(path), self.sites.temporary(index, Holds::New));
+        let (site, new) = (EntryPath::of(path), self.sites.temporary(index, TempKind::New));
         let source = match step.from {
             Some(_) => self.sites.find_aside(index).at(path)?,
             None => self.is_waiting(&new, step)?.then_some(new),
@@ -263,7 +263,7 @@ impl<'a> Commit<'a> {
         };
         let outcome = match outcome {
             Err(error) if error.kind() == ErrorKind::CrossesDevices && step.contents.is_some() => self
-                .copy(index, Holds::Copy, &site, step.after())?
+                .copy(index, TempKind::Copy, &site, step.after())?
                 .inspect(|()| _ = self.copied.insert(index)),
             outcome => outcome,
         };
@@ -274,7 +274,13 @@ impl<'a> Commit<'a> {
     }
 
     /// Makes a file from the journal's bytes, where it cannot come by a rename. The inner error is the last step's.
-    fn copy(&mut self, index: usize, holds: Holds, site: &Site<'a>, bytes: &[u8]) -> Outcome<io::Result<()>> {
+    fn copy(
+        &mut self,
+        index: usize,
+        holds: TempKind,
+        site: &EntryPath<'a>,
+        bytes: &[u8],
+    ) -> Outcome<io::Result<()>> {
         let (step, copy) = (&self.files[index], self.sites.temporary(index, holds));
         let file =
             self.sites.remove(&copy).and_then(|()| self.sites.create(&copy, step, bytes)).at(step.path())?;
@@ -291,12 +297,12 @@ impl<'a> Commit<'a> {
             && step.contents.is_some();
         step.arrives()
             .filter(|_| may_be)
-            .map_or(Ok(false), |path| self.sites.holds(&Site::of(path), step, step.after()))
+            .map_or(Ok(false), |path| self.sites.holds(&EntryPath::of(path), step, step.after()))
     }
 
     /// Where a file still waits that is to arrive at a path.
-    fn source(&self, index: usize) -> io::Result<Option<Site<'a>>> {
-        let new = self.sites.temporary(index, Holds::New);
+    fn source(&self, index: usize) -> io::Result<Option<EntryPath<'a>>> {
+        let new = self.sites.temporary(index, TempKind::New);
         match self.files[index].from {
             Some(_) => self.sites.find_aside(index),
             None => Ok(self.sites.exists(&new)?.then_some(new)),
@@ -328,7 +334,7 @@ impl<'a> Commit<'a> {
     /// A new file that someone has written to since is theirs, and stays.
     fn unplace(&mut self, index: usize) -> io::Result<()> {
         let step = &self.files[index];
-        let Some(site) = step.arrives().map(Site::of) else { return Ok(()) };
+        let Some(site) = step.arrives().map(EntryPath::of) else { return Ok(()) };
         let is_ours = || match step.contents {
             Some(_) => self.sites.holds(&site, step, step.after()),
             None => self.sites.exists(&site),
@@ -336,7 +342,7 @@ impl<'a> Commit<'a> {
         match self.source(index)? {
             Some(_) if self.is_copied(index)? => self.sites.remove(&site),
             None if is_ours()? && step.from.is_some() => self.sites.set_aside(&site, index),
-            None if is_ours()? => self.sites.rename(&site, &self.sites.temporary(index, Holds::New)),
+            None if is_ours()? => self.sites.rename(&site, &self.sites.temporary(index, TempKind::New)),
             _ => Ok(()),
         }
     }
@@ -344,7 +350,7 @@ impl<'a> Commit<'a> {
     fn bring_back(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.leaves() else { return Ok(()) };
-        let (site, aside) = (Site::of(path), self.sites.find_aside(index).at(path)?);
+        let (site, aside) = (EntryPath::of(path), self.sites.find_aside(index).at(path)?);
         if aside.is_none()
             && (step.contents.is_none() || !self.has_set_aside || self.sites.exists(&site).at(path)?)
         {
@@ -355,7 +361,7 @@ impl<'a> Commit<'a> {
             let outcome = match aside.as_ref().map(|aside| self.sites.rename(aside, &site)) {
                 Some(Err(error)) if error.kind() != ErrorKind::CrossesDevices => Err(error),
                 Some(Ok(())) => return Ok(()),
-                _ => self.copy(index, Holds::Restored, &site, departing(step))?,
+                _ => self.copy(index, TempKind::Restored, &site, departing(step))?,
             };
             match outcome {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
@@ -372,8 +378,10 @@ impl<'a> Commit<'a> {
     fn restore(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.rewritten() else { return Ok(()) };
-        let (site, mark) = (Site::of(path), self.journal.way(index));
-        if mark == way::UNWRITTEN || self.sites.exists(&self.sites.temporary(index, Holds::New)).at(path)? {
+        let (site, mark) = (EntryPath::of(path), self.journal.way(index));
+        if mark == way::UNWRITTEN
+            || self.sites.exists(&self.sites.temporary(index, TempKind::New)).at(path)?
+        {
             return Ok(());
         }
         let is_ours =
@@ -384,14 +392,14 @@ impl<'a> Commit<'a> {
             // The journal is about to go, and may have the only copy of the old bytes.
             _ if self.is_recovery => {
                 let beside = site.with_suffix(&format!(".before-{}", self.steps.token));
-                return match self.copy(index, Holds::Restored, &beside, step.before())? {
+                return match self.copy(index, TempKind::Restored, &beside, step.before())? {
                     Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error).at(path),
                     _ => Ok(()),
                 };
             }
             _ => return Ok(()),
         }
-        let back = self.sites.temporary(index, Holds::Restored);
+        let back = self.sites.temporary(index, TempKind::Restored);
         self.sites.remove(&back).at(path)?;
         let draft =
             if mark == way::RENAME { self.sites.draft(&back, &site, step.before()).at(path)? } else { None };
@@ -403,7 +411,7 @@ impl<'a> Commit<'a> {
 
     fn remove_temporaries(&mut self) -> Outcome<()> {
         for (index, step) in self.files.iter().enumerate() {
-            for holds in [Holds::New, Holds::Restored, Holds::Copy] {
+            for holds in [TempKind::New, TempKind::Restored, TempKind::Copy] {
                 self.sites.remove(&self.sites.temporary(index, holds)).at(step.path())?;
             }
         }

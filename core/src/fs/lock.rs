@@ -17,7 +17,7 @@ use cap_std::fs::OpenOptions;
 
 use super::platform;
 use super::root::{Root, open};
-use super::tree::{Identity, split};
+use super::tree::{FileId, split};
 
 /// Locks that are held until this is dropped. Waiting too long for one is an error of kind `TimedOut`.
 pub(crate) struct Lock {
@@ -77,7 +77,7 @@ impl Lock {
     }
 
     /// Also locks a file with several names, which other roots may hold too.
-    pub(crate) fn add_file(&mut self, root: &Root, path: &str, identity: Identity) -> io::Result<()> {
+    pub(crate) fn add_file(&mut self, root: &Root, path: &str, identity: FileId) -> io::Result<()> {
         let (folder, name) = split(path);
         let (folder, mut options) = (root.folder(folder)?, OpenOptions::new());
         let mut lock = |options: &mut OpenOptions| {

@@ -9,7 +9,7 @@ use super::journal::Journal;
 use super::lock::Lock;
 use super::root::Root;
 use super::steps::{FileStep, Steps};
-use super::tree::{Node, Snapshot};
+use super::tree::{FileData, FileKind};
 
 /// A command has no `timeout`, and `xargs -P` may start many at once.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -19,7 +19,7 @@ pub(crate) struct LockedFile {
     root: Root,
     name: String,
     /// None if there is no such file yet.
-    pub(crate) read: Option<Snapshot>,
+    pub(crate) read: Option<FileData>,
     _lock: Lock,
 }
 
@@ -32,11 +32,11 @@ impl LockedFile {
             name.ok_or_else(|| io::Error::other("its name is not a file's, or not Unicode"))?.to_owned();
         let mut lock = Lock::take(&root, TIMEOUT)?;
         let mut read = match root.node(&name)? {
-            Node::Absent => None,
-            Node::File => Some(root.read(&name)?),
+            FileKind::Absent => None,
+            FileKind::File => Some(root.read(&name)?),
             _ => return Err(io::Error::other("it is not a regular file")),
         };
-        if let Some(Snapshot { other_names: 1.., identity: Some(identity), .. }) = read {
+        if let Some(FileData { other_names: 1.., identity: Some(identity), .. }) = read {
             lock.add_file(&root, &name, identity)?;
             read = Some(root.read(&name)?);
         }

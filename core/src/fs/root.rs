@@ -10,7 +10,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, OpenOptions};
 
 use super::platform;
-use super::tree::{Node, Snapshot, is_absent, split};
+use super::tree::{FileData, FileKind, is_absent, split};
 use crate::limits;
 
 pub(crate) struct Root {
@@ -43,9 +43,9 @@ impl Root {
         names.try_fold(self.folder.clone(), |folder, name| Ok(folder.open_dir_nofollow(name)?.into()))
     }
 
-    pub(crate) fn node(&self, path: &str) -> io::Result<Node> {
+    pub(crate) fn node(&self, path: &str) -> io::Result<FileKind> {
         let (folder, name) = split(path);
-        if_present(self.folder(folder))?.map_or(Ok(Node::Absent), |folder| node(&folder, name))
+        if_present(self.folder(folder))?.map_or(Ok(FileKind::Absent), |folder| node(&folder, name))
     }
 
     /// The folder itself. A path that is opened through it stays under it, but may pass a link.
@@ -53,19 +53,19 @@ impl Root {
         &self.folder
     }
 
-    pub(crate) fn read(&self, path: &str) -> io::Result<Snapshot> {
+    pub(crate) fn read(&self, path: &str) -> io::Result<FileData> {
         let (folder, name) = split(path);
         read(&*self.folder(folder)?, name)
     }
 }
 
-pub(super) fn node(folder: &Dir, name: &str) -> io::Result<Node> {
+pub(super) fn node(folder: &Dir, name: &str) -> io::Result<FileKind> {
     Ok(match if_present(folder.symlink_metadata(name))?.map(|metadata| metadata.file_type()) {
-        None => Node::Absent,
-        Some(kind) if kind.is_symlink() => Node::Link(folder.read_link_contents(name)?),
-        Some(kind) if kind.is_dir() => Node::Folder,
-        Some(kind) if kind.is_file() => Node::File,
-        Some(_) => Node::Special,
+        None => FileKind::Absent,
+        Some(kind) if kind.is_symlink() => FileKind::Link(folder.read_link_contents(name)?),
+        Some(kind) if kind.is_dir() => FileKind::Folder,
+        Some(kind) if kind.is_file() => FileKind::File,
+        Some(_) => FileKind::Special,
     })
 }
 
@@ -75,13 +75,13 @@ pub(crate) fn open(folder: &Dir, name: &str, options: &mut OpenOptions) -> io::R
 }
 
 /// Reads a file or a link. One over the limit is refused by its size, before any of it is read.
-pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<Snapshot> {
+pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<FileData> {
     let file = match open(folder, name, OpenOptions::new().read(true)) {
         Err(error) if platform::met_link(&error) => {
             let target = folder.read_link_contents(name)?.into_os_string().into_string();
             let bytes =
                 target.map_err(|_| io::Error::other("its link's target is not Unicode"))?.into_bytes();
-            return Ok(Snapshot { bytes: bytes.into(), is_link: true, ..Snapshot::default() });
+            return Ok(FileData { bytes: bytes.into(), is_link: true, ..FileData::default() });
         }
         file => file?,
     };
@@ -97,7 +97,7 @@ pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<Snapshot> {
     if metadata.len().max(bytes.len() as u64) > limits::FILE_BYTES as u64 {
         return Err(ErrorKind::FileTooLarge.into());
     }
-    Ok(Snapshot {
+    Ok(FileData {
         bytes: bytes.into(),
         is_link: false,
         is_read_only: metadata.permissions().readonly(),

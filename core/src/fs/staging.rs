@@ -12,7 +12,7 @@ use super::flush::Unflushed;
 use super::platform;
 use super::root::{self, Root, if_present};
 use super::steps::{At, FileStep, OWN_PREFIX, Outcome, Steps};
-use super::tree::{Bytes, Node, split};
+use super::tree::{Bytes, FileKind, split};
 
 /// Folders that are kept open. While one is, renaming it strands no temporary file.
 const MOST_OPEN: usize = 32;
@@ -21,14 +21,14 @@ const HELD_OPEN: (Duration, usize) = (Duration::from_millis(20), 50);
 
 /// A name in a folder.
 #[derive(Clone)]
-pub(super) struct Site<'a> {
+pub(super) struct EntryPath<'a> {
     folder: &'a str,
     name: String,
 }
 
 /// What a temporary file holds.
 #[derive(Clone, Copy)]
-pub(super) enum Holds {
+pub(super) enum TempKind {
     New,
     /// The file itself, on its way to another name or to none.
     SetAside,
@@ -38,7 +38,7 @@ pub(super) enum Holds {
     Copy,
 }
 
-impl<'a> Site<'a> {
+impl<'a> EntryPath<'a> {
     pub(super) fn of(path: &'a str) -> Self {
         let (folder, name) = split(path);
         Self { folder, name: name.to_owned() }
@@ -49,7 +49,7 @@ impl<'a> Site<'a> {
     }
 }
 
-pub(super) struct Sites<'a> {
+pub(super) struct Staging<'a> {
     root: &'a Root,
     steps: &'a Steps,
     /// The folders that the commit makes or removes.
@@ -59,38 +59,38 @@ pub(super) struct Sites<'a> {
     changed: Mutex<BTreeSet<&'a str>>,
 }
 
-impl<'a> Sites<'a> {
+impl<'a> Staging<'a> {
     pub(super) fn new(root: &'a Root, steps: &'a Steps) -> Self {
         let passing = steps.made_folders.iter().chain(&steps.removed_folders).map(String::as_str).collect();
         Self { root, steps, passing, open: Mutex::default(), changed: Mutex::default() }
     }
 
     /// In the nearest folder above the file that stands all through the commit.
-    pub(super) fn temporary(&self, index: usize, holds: Holds) -> Site<'a> {
+    pub(super) fn temporary(&self, index: usize, holds: TempKind) -> EntryPath<'a> {
         let step = &self.steps.files[index];
         let mut folder =
-            split(step.to.as_deref().filter(|_| matches!(holds, Holds::Copy)).unwrap_or(step.path())).0;
+            split(step.to.as_deref().filter(|_| matches!(holds, TempKind::Copy)).unwrap_or(step.path())).0;
         while self.passing.contains(folder) {
             folder = split(folder).0;
         }
         let ending = ["new", "old", "back", "copy"][holds as usize];
-        Site { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
+        EntryPath { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
     }
 
     /// Where a file may wait that moves or goes: in the folder for that, or else beside its old place.
-    fn asides(&self, index: usize) -> impl Iterator<Item = Site<'a>> + use<'a> {
-        let beside = self.temporary(index, Holds::SetAside);
-        let apart = self.steps.aside_in.as_deref().map(|folder| Site { folder, ..beside.clone() });
+    fn asides(&self, index: usize) -> impl Iterator<Item = EntryPath<'a>> + use<'a> {
+        let beside = self.temporary(index, TempKind::SetAside);
+        let apart = self.steps.aside_in.as_deref().map(|folder| EntryPath { folder, ..beside.clone() });
         apart.into_iter().chain([beside])
     }
 
-    pub(super) fn find_aside(&self, index: usize) -> io::Result<Option<Site<'a>>> {
+    pub(super) fn find_aside(&self, index: usize) -> io::Result<Option<EntryPath<'a>>> {
         self.asides(index)
             .find_map(|site| self.exists(&site).map(|exists| exists.then_some(site)).transpose())
             .transpose()
     }
 
-    pub(super) fn set_aside(&self, site: &Site<'a>, index: usize) -> io::Result<()> {
+    pub(super) fn set_aside(&self, site: &EntryPath<'a>, index: usize) -> io::Result<()> {
         let mut outcomes = self.asides(index).map(|aside| self.rename(site, &aside));
         let is_final = |outcome: &io::Result<()>| {
             !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices)
@@ -110,13 +110,13 @@ impl<'a> Sites<'a> {
         Ok(folder)
     }
 
-    pub(super) fn exists(&self, site: &Site<'a>) -> io::Result<bool> {
+    pub(super) fn exists(&self, site: &EntryPath<'a>) -> io::Result<bool> {
         let node = self.folder(site.folder).and_then(|folder| root::node(&folder, &site.name));
-        Ok(if_present(node)?.is_some_and(|node| node != Node::Absent))
+        Ok(if_present(node)?.is_some_and(|node| node != FileKind::Absent))
     }
 
     /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
-    pub(super) fn bytes(&self, site: &Site<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
+    pub(super) fn bytes(&self, site: &EntryPath<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
         match if_present(self.folder(site.folder).and_then(|folder| root::read(&folder, &site.name))) {
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::FileTooLarge) => {
                 Ok(None)
@@ -125,16 +125,21 @@ impl<'a> Sites<'a> {
         }
     }
 
-    pub(super) fn holds(&self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
+    pub(super) fn holds(&self, site: &EntryPath<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
         Ok(self.bytes(site, step)?.is_some_and(|found| **found == *bytes))
     }
 
-    fn open(&self, site: &Site<'a>, options: &mut OpenOptions) -> io::Result<File> {
+    fn open(&self, site: &EntryPath<'a>, options: &mut OpenOptions) -> io::Result<File> {
         root::open(&*self.folder(site.folder)?, &site.name, options)
     }
 
     /// Writes a new file or link. Without a mode, the umask decides as for any file.
-    pub(super) fn create(&self, site: &Site<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<Option<File>> {
+    pub(super) fn create(
+        &self,
+        site: &EntryPath<'a>,
+        step: &FileStep,
+        bytes: &[u8],
+    ) -> io::Result<Option<File>> {
         if step.is_link {
             let target = String::from_utf8_lossy(bytes);
             return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
@@ -159,8 +164,8 @@ impl<'a> Sites<'a> {
     /// its other names or its mount, or lose its owner or attributes.
     pub(super) fn draft(
         &self,
-        site: &Site<'a>,
-        original: &Site<'a>,
+        site: &EntryPath<'a>,
+        original: &EntryPath<'a>,
         bytes: &[u8],
     ) -> io::Result<Option<File>> {
         use cap_fs_ext::MetadataExt;
@@ -183,7 +188,7 @@ impl<'a> Sites<'a> {
     }
 
     /// What makes the file longer goes first, so that a full disk stops it before an old byte is lost.
-    pub(super) fn write_in_place(&self, site: &Site<'a>, bytes: &[u8]) -> io::Result<File> {
+    pub(super) fn write_in_place(&self, site: &EntryPath<'a>, bytes: &[u8]) -> io::Result<File> {
         let mut file = self.open_to_write(site)?;
         let (head, tail) = bytes.split_at(bytes.len().min(file.metadata()?.len() as usize));
         for (at, part) in [(head.len(), tail), (0, head)] {
@@ -195,7 +200,7 @@ impl<'a> Sites<'a> {
     }
 
     /// Gives the file, if it is there and had another mode.
-    pub(super) fn set_mode(&self, site: &Site<'a>, mode: u32) -> io::Result<Option<File>> {
+    pub(super) fn set_mode(&self, site: &EntryPath<'a>, mode: u32) -> io::Result<Option<File>> {
         let Some(file) = if_present(self.open(site, OpenOptions::new().read(true)))? else { return Ok(None) };
         if platform::mode(&cap_std::fs::Metadata::from_file(&file)?) == Some(mode) {
             return Ok(None);
@@ -203,11 +208,11 @@ impl<'a> Sites<'a> {
         platform::set_mode(&file, mode).map(|()| Some(file))
     }
 
-    pub(super) fn open_to_write(&self, site: &Site<'a>) -> io::Result<File> {
+    pub(super) fn open_to_write(&self, site: &EntryPath<'a>) -> io::Result<File> {
         self.open(site, OpenOptions::new().write(true))
     }
 
-    pub(super) fn rename_over(&self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+    pub(super) fn rename_over(&self, from: &EntryPath<'a>, to: &EntryPath<'a>) -> io::Result<()> {
         let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
         locked(&self.changed).extend([from.folder, to.folder]);
         for _ in 0..HELD_OPEN.1 {
@@ -220,7 +225,7 @@ impl<'a> Sites<'a> {
     }
 
     /// Fails with `AlreadyExists` rather than replace anything.
-    pub(super) fn rename(&self, from: &Site<'a>, to: &Site<'a>) -> io::Result<()> {
+    pub(super) fn rename(&self, from: &EntryPath<'a>, to: &EntryPath<'a>) -> io::Result<()> {
         let (source, target) = (self.folder(from.folder)?, self.folder(to.folder)?);
         locked(&self.changed).extend([from.folder, to.folder]);
         platform::rename_to_free((&source, &from.name), (&target, &to.name)).unwrap_or_else(|| {
@@ -228,7 +233,7 @@ impl<'a> Sites<'a> {
         })
     }
 
-    pub(super) fn remove(&self, site: &Site<'a>) -> io::Result<()> {
+    pub(super) fn remove(&self, site: &EntryPath<'a>) -> io::Result<()> {
         // On a read-only disk, removing even what is not there would fail.
         if self.exists(site)? { self.folder(site.folder)?.remove_file(&site.name) } else { Ok(()) }
     }

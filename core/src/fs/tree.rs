@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 pub(crate) type Bytes = Arc<Vec<u8>>;
 /// A device and an inode.
-pub(crate) type Identity = (u64, u64);
+pub(crate) type FileId = (u64, u64);
 
 /// What stands at a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Node {
+pub(crate) enum FileKind {
     Absent,
     File,
     Folder,
@@ -21,19 +21,19 @@ pub(crate) enum Node {
 
 /// A file or a symlink as it was read. A link's bytes are its target.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Snapshot {
+pub(crate) struct FileData {
     pub(crate) bytes: Bytes,
     pub(crate) is_link: bool,
     pub(crate) is_read_only: bool,
     /// How many hard links it has besides this one.
     pub(crate) other_names: u64,
     pub(crate) mode: Option<u32>,
-    pub(crate) identity: Option<Identity>,
+    pub(crate) identity: Option<FileId>,
     /// For one that is to be created as it once was.
     pub(crate) attributes: Option<Attributes>,
 }
 
-impl Snapshot {
+impl FileData {
     pub(crate) fn has_other_names(&self) -> bool {
         self.other_names > 0
     }

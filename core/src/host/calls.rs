@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::context;
 use crate::change::text_diff::between;
 use crate::change::unified::unified;
@@ -81,23 +81,23 @@ pub fn mixed_edits(edits: Value<'_>) -> Result<Vec<Edit>> {
 }
 
 /// A result's `diff()`.
-pub fn diff(original: Text<'_>, change: &Change, options: &DiffOptions) -> String {
+pub fn diff(original: Text<'_>, change: &ChangeSet, options: &DiffOptions) -> String {
     unified(&original.to_str(), &change.in_utf8(original), options)
 }
 
 /// A result's `applied`, as JSON.
-pub fn applied(original: Text<'_>, change: &Change, unit: Unit) -> String {
+pub fn applied(original: Text<'_>, change: &ChangeSet, unit: Unit) -> String {
     to_json(&change.applied(original, unit))
 }
 
 /// A result's `inverse()`, as JSON.
-pub fn inverse(original: Text<'_>, change: &Change, unit: Unit) -> String {
+pub fn inverse(original: Text<'_>, change: &ChangeSet, unit: Unit) -> String {
     let (change, original) = (change.in_utf8(original), original.to_str());
     to_json(&context::guarded_edits(&change.apply(&original), &change.invert(&original), unit))
 }
 
 /// A result's `map_offset()`, from its `offset` and `unit`.
-pub fn map_offset(original: Text<'_>, change: &Change, arguments: &Value<'_>) -> Result<usize> {
+pub fn map_offset(original: Text<'_>, change: &ChangeSet, arguments: &Value<'_>) -> Result<usize> {
     #[derive(Deserialize)]
     struct Place {
         offset: usize,

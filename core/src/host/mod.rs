@@ -1,4 +1,4 @@
-//! What the bindings build on: host values in, JSON or a [`Change`] out.
+//! What the bindings build on: host values in, JSON or a [`ChangeSet`] out.
 //!
 //! This is not a stable interface. It changes with the bindings, which ship together with it.
 
@@ -13,7 +13,7 @@ pub use open::*;
 pub use strings::{ucs2, utf16, utf32};
 pub use types::types;
 
-pub use crate::change::{Change, Splice};
+pub use crate::change::{ChangeSet, Splice};
 #[cfg(target_family = "wasm")]
 pub use crate::clock::lend_clock;
 pub use crate::error::catching;

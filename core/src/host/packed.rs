@@ -4,7 +4,7 @@
 //! text's length, and the edit's index. node/lib/packed.ts reads them.
 
 use crate::Unit;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::text::Text;
 use crate::text::offsets::Offset;
 
@@ -48,16 +48,16 @@ impl<'a> Positions<'a> {
 }
 
 /// The spans of a change.
-pub fn spans(change: &Change) -> Vec<u8> {
+pub fn spans(change: &ChangeSet) -> Vec<u8> {
     let numbers =
         change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]);
     numbers.map(|number| (number as u32).to_le_bytes()).collect::<Vec<_>>().into_flattened()
 }
 
 /// The change of these spans and this new text.
-pub fn change(spans: &[u8], mut inserted: &str) -> Change {
+pub fn change(spans: &[u8], mut inserted: &str) -> ChangeSet {
     let (mut change, is_ascii) =
-        (Change::with_capacity(read(spans).len(), inserted.len()), inserted.is_ascii());
+        (ChangeSet::with_capacity(read(spans).len(), inserted.len()), inserted.is_ascii());
     for [start, end, length, edit] in read(spans) {
         let mut units = 0;
         let is_past = |character: char| {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::calls::class_of;
-use crate::tools::{Family, Handler, OPERATIONS};
+use crate::tools::{Handler, OPERATIONS, Toolset};
 use crate::{
     AppliedEdit, DiffOptions, EditOptions, EditTextOptions, GuardOptions, Problem, RangeEdit, Reason,
     StringEdit, TextEdit,
@@ -18,7 +18,7 @@ pub fn types() -> String {
     let mut signature = |handler: &Handler| json!({ "request": (handler.request)(&mut requests), "result": (handler.result)(&mut results) });
     let operations: Vec<_> = OPERATIONS
         .iter()
-        .filter(|operation| operation.tool.as_ref().is_none_or(|tool| tool.family != Family::Shown))
+        .filter(|operation| operation.tool.as_ref().is_none_or(|tool| tool.toolset != Toolset::Shown))
         .map(|operation| {
             json!({
                 "name": operation.name,

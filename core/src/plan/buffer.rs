@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::crlf::{Breaks, has};
-use crate::change::Change;
+use super::crlf::{LfView, has};
+use crate::change::ChangeSet;
 use crate::change::endings::{has_cr_endings, with_cr, with_lf};
 use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::text::search::{CodeUnit, Needle};
 use crate::{Result, Unit, limits};
 
-pub(super) struct Draft<'a, T: CodeUnit> {
+pub(super) struct Buffer<'a, T: CodeUnit> {
     text: Cow<'a, [T]>,
     /// The most bytes that the draft may hold as UTF-8.
     limit: usize,
@@ -18,8 +18,8 @@ pub(super) struct Draft<'a, T: CodeUnit> {
     bytes_bound: usize,
 }
 
-impl<'a, T: CodeUnit> Draft<'a, T> {
-    pub(super) fn new(original: &'a [T], change: &Change, limit: usize) -> Self {
+impl<'a, T: CodeUnit> Buffer<'a, T> {
+    pub(super) fn new(original: &'a [T], change: &ChangeSet, limit: usize) -> Self {
         let mut draft = Self { text: original.into(), limit, bytes_bound: 0 };
         draft.apply(change);
         draft.bytes_bound = draft.text.len() * (size_of::<T>() + 1).min(4);
@@ -31,7 +31,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         &mut self,
         intent: &SearchIntent<'_>,
         later: &[SearchIntent<'_>],
-    ) -> Result<Result<Change, Miss>> {
+    ) -> Result<Result<ChangeSet, Miss>> {
         let (old, new) = (intent.locator.old, intent.replacement);
         let has_any = |character: char| old.contains(character) || new.contains(character);
         if has_any('\n') && !has(&self.text, "\n") && has_cr_endings(&T::text(&self.text).to_str()) {
@@ -41,7 +41,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         } else if !has_any('\r') && (!has_any('\n') || !has(&self.text, "\r\n")) {
             return self.step(intent, later);
         }
-        let (breaks, sought) = (Breaks::new(&self.text), with_lf(old));
+        let (breaks, sought) = (LfView::new(&self.text), with_lf(old));
         // An edit that differs in nothing else is meant to change the endings.
         let is_exact = old != new && sought == with_lf(new);
         // A sender whose old text has CRLFs where the draft does not writes every line break so.
@@ -51,7 +51,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
             locator: Search { old: &sought, ..intent.locator },
             replacement: &new,
         };
-        let found = Draft::new(&breaks.with_lf, &Change::default(), self.limit).step(&intent, later)?;
+        let found = Buffer::new(&breaks.with_lf, &ChangeSet::default(), self.limit).step(&intent, later)?;
         let Ok(change) = found.as_ref().map(|change| breaks.restore(change, is_exact)) else {
             return Ok(found);
         };
@@ -66,7 +66,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         &mut self,
         intent: &SearchIntent<'_>,
         later: &[SearchIntent<'_>],
-    ) -> Result<Result<Change, Miss>> {
+    ) -> Result<Result<ChangeSet, Miss>> {
         let (search, old) = (intent.locator, T::encode(intent.locator.old));
         let growth = intent.replacement.len().saturating_sub(search.old.len());
         let room = self.room_for(growth, if search.all { self.text.len() / old.len() } else { 1 });
@@ -108,9 +108,9 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         spans: impl Iterator<Item = Range<usize>>,
         count: usize,
         intent: &SearchIntent<'_>,
-    ) -> Change {
+    ) -> ChangeSet {
         let (group, mut from) = (count.div_ceil(limits::EDITS), 0);
-        let mut change = Change::with_capacity(count.div_ceil(group), count * intent.replacement.len());
+        let mut change = ChangeSet::with_capacity(count.div_ceil(group), count * intent.replacement.len());
         for (number, span) in spans.enumerate() {
             let kept = std::mem::replace(&mut from, span.end)..span.start;
             if group == 1 || number % group == 0 {
@@ -123,7 +123,7 @@ impl<'a, T: CodeUnit> Draft<'a, T> {
         change
     }
 
-    pub(super) fn apply(&mut self, change: &Change) {
+    pub(super) fn apply(&mut self, change: &ChangeSet) {
         let mut splices = change.splices();
         match (&mut self.text, splices.len(), splices.next()) {
             (_, _, None) => {}

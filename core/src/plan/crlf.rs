@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::endings::with_endings_of;
 use crate::text::search::{CodeUnit, Needle};
 
-pub(super) struct Breaks<'a, T> {
+pub(super) struct LfView<'a, T> {
     original: &'a [T],
     /// The text without the CR of each CRLF.
     pub(super) with_lf: Vec<T>,
@@ -18,7 +18,7 @@ pub(super) fn has<T: CodeUnit>(text: &[T], part: &str) -> bool {
     Needle::new(&T::encode(part), text).disjoint(text).next().is_some()
 }
 
-impl<'a, T: CodeUnit> Breaks<'a, T> {
+impl<'a, T: CodeUnit> LfView<'a, T> {
     pub(super) fn new(original: &'a [T]) -> Self {
         let (lf, cr) = (T::encode("\n"), T::encode("\r"));
         let (mut with_lf, mut ends, mut from) = (Vec::with_capacity(original.len()), Vec::new(), 0);
@@ -34,8 +34,8 @@ impl<'a, T: CodeUnit> Breaks<'a, T> {
     }
 
     /// A change to `with_lf` as the change to the original, with the original's endings unless it `is_exact`.
-    pub(super) fn restore(&self, change: &Change, is_exact: bool) -> Change {
-        let mut restored = Change::with_capacity(change.splices().len(), change.inserted().len());
+    pub(super) fn restore(&self, change: &ChangeSet, is_exact: bool) -> ChangeSet {
+        let mut restored = ChangeSet::with_capacity(change.splices().len(), change.inserted().len());
         for splice in change.splices() {
             let old = self.span(&splice.old);
             let there = T::text(&self.original[old.clone()]).to_str();

@@ -1,15 +1,15 @@
 //! The executor. It turns intents into a change, or halts at a miss; it explains nothing.
 
-use super::buffer::Draft;
+use super::buffer::Buffer;
 use super::spans;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::edit::intent::{Intents, Miss, SearchIntent};
 use crate::text::Text;
 use crate::text::search::CodeUnit;
 use crate::{Error, LineEndings, Unit, limits};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Rules {
+pub(crate) struct ExecuteOptions {
     /// What the spans' offsets count.
     pub(crate) unit: Unit,
     /// The most bytes that the edited text may have.
@@ -17,7 +17,7 @@ pub(crate) struct Rules {
     pub(crate) line_endings: LineEndings,
 }
 
-impl Rules {
+impl ExecuteOptions {
     /// Those for a text that is only held to the general limit.
     pub(crate) fn of_text(unit: Unit) -> Self {
         Self { unit, limit: limits::TEXT_BYTES, line_endings: LineEndings::Exact }
@@ -25,22 +25,26 @@ impl Rules {
 }
 
 /// Why the executor stopped, with the change that it had made so far.
-pub(crate) enum Halt {
+pub(crate) enum ExecuteError {
     /// Each span that missed, by its index in the input. No search has run.
-    Spans(Change, Vec<(usize, Miss)>),
+    Spans(ChangeSet, Vec<(usize, Miss)>),
     /// The first search that missed, by its place among the searches.
-    Search(Change, usize, Miss),
+    Search(ChangeSet, usize, Miss),
     TooLarge(Error),
 }
 
-impl From<Error> for Halt {
+impl From<Error> for ExecuteError {
     fn from(error: Error) -> Self {
         Self::TooLarge(error)
     }
 }
 
-pub(crate) fn execute(text: Text<'_>, intents: &Intents<'_>, rules: Rules) -> Result<Change, Halt> {
-    let Rules { unit, limit, .. } = rules;
+pub(crate) fn execute(
+    text: Text<'_>,
+    intents: &Intents<'_>,
+    rules: ExecuteOptions,
+) -> Result<ChangeSet, ExecuteError> {
+    let ExecuteOptions { unit, limit, .. } = rules;
     limits::check_bytes(
         "The edited text",
         intents.spans.iter().map(|span| span.replacement.len()).sum(),
@@ -48,7 +52,7 @@ pub(crate) fn execute(text: Text<'_>, intents: &Intents<'_>, rules: Rules) -> Re
     )?;
     let (change, misses) = spans::place(text, &intents.spans, unit);
     if !misses.is_empty() {
-        return Err(Halt::Spans(change, misses));
+        return Err(ExecuteError::Spans(change, misses));
     }
     change.check_result(text, limit)?;
     resume(text, change, &intents.searches, rules)
@@ -57,10 +61,10 @@ pub(crate) fn execute(text: Text<'_>, intents: &Intents<'_>, rules: Rules) -> Re
 /// Runs `searches` on the text as `change` leaves it.
 pub(super) fn resume(
     text: Text<'_>,
-    change: Change,
+    change: ChangeSet,
     searches: &[SearchIntent<'_>],
-    rules: Rules,
-) -> Result<Change, Halt> {
+    rules: ExecuteOptions,
+) -> Result<ChangeSet, ExecuteError> {
     match text {
         _ if searches.is_empty() => Ok(change),
         Text::Ascii(units) => search(units, change, searches, rules),
@@ -76,11 +80,11 @@ pub(super) fn resume(
 
 fn search<T: CodeUnit>(
     units: &[T],
-    mut change: Change,
+    mut change: ChangeSet,
     searches: &[SearchIntent<'_>],
-    rules: Rules,
-) -> Result<Change, Halt> {
-    let mut draft = Draft::new(units, &change, rules.limit);
+    rules: ExecuteOptions,
+) -> Result<ChangeSet, ExecuteError> {
+    let mut draft = Buffer::new(units, &change, rules.limit);
     for (number, intent) in searches.iter().enumerate() {
         let later = &searches[number + 1..];
         let step = match rules.line_endings {
@@ -89,7 +93,7 @@ fn search<T: CodeUnit>(
         };
         let step = match step? {
             Ok(step) => step,
-            Err(miss) => return Err(Halt::Search(change, number, miss)),
+            Err(miss) => return Err(ExecuteError::Search(change, number, miss)),
         };
         // The last step is never applied here, so a lone edit does not copy the text.
         if !later.is_empty() {
@@ -104,8 +108,8 @@ fn search<T: CodeUnit>(
 }
 
 /// The same change in half as many splices, so that millions of matches take no memory each.
-fn joined_in_pairs<T: CodeUnit>(change: &Change, original: &[T]) -> Change {
-    let (mut joined, mut from) = (Change::default(), 0);
+fn joined_in_pairs<T: CodeUnit>(change: &ChangeSet, original: &[T]) -> ChangeSet {
+    let (mut joined, mut from) = (ChangeSet::default(), 0);
     for (number, splice) in change.splices().enumerate() {
         let kept = std::mem::replace(&mut from, splice.old.end)..splice.old.start;
         match number % 2 {

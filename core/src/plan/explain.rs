@@ -5,30 +5,30 @@
 
 use std::borrow::Cow;
 
-use super::execute::{Halt, Rules, resume};
-use crate::change::Change;
+use super::execute::{ExecuteError, ExecuteOptions, resume};
+use crate::change::ChangeSet;
 use crate::change::endings::with_lf;
-use crate::diagnose::{self, Doubt, Fact, Finding, History, Searches, Surroundings};
+use crate::diagnose::{self, Doubt, Fact, Finding, History, MissContext, Searches};
 use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
 use crate::error::MAX_PROBLEMS;
-use crate::messages::{self, Terms};
+use crate::messages::{self, MessageTerms};
 use crate::text::Text;
 use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
 
 /// What a refusal needs to know of the caller, and of where the text came from.
-pub(crate) struct Source<'a> {
-    pub(crate) terms: Terms,
+pub(crate) struct RefusalContext<'a> {
+    pub(crate) terms: MessageTerms,
     pub(crate) history: History<'a>,
-    pub(crate) surroundings: Surroundings<'a>,
+    pub(crate) surroundings: MissContext<'a>,
     /// How a new text fails to parse, if the old one did not.
     pub(crate) broken: &'a dyn Fn(&str, &str) -> Option<String>,
 }
 
-impl Source<'_> {
+impl RefusalContext<'_> {
     pub(crate) const PLAIN: Self = Self {
-        terms: Terms::OWN,
+        terms: MessageTerms::OWN,
         history: &|_| None,
-        surroundings: Surroundings::NONE,
+        surroundings: MissContext::NONE,
         broken: &|_, _| None,
     };
 }
@@ -36,17 +36,19 @@ impl Source<'_> {
 pub(crate) fn refuse(
     text: Text<'_>,
     intents: &Intents<'_>,
-    halt: Halt,
-    rules: Rules,
-    source: &Source<'_>,
+    halt: ExecuteError,
+    rules: ExecuteOptions,
+    source: &RefusalContext<'_>,
 ) -> Error {
     let original = text.to_str();
     let searches = Searches::new(rules.unit, &original, source.surroundings, rules.line_endings);
     let mut tally = Tally { findings: Vec::new(), failed: 0, searches, rules };
     let outcome = match halt {
-        Halt::TooLarge(error) => return error,
-        Halt::Search(change, number, miss) => Err(Halt::Search(change.in_utf8(text), number, miss)),
-        Halt::Spans(change, misses) => {
+        ExecuteError::TooLarge(error) => return error,
+        ExecuteError::Search(change, number, miss) => {
+            Err(ExecuteError::Search(change.in_utf8(text), number, miss))
+        }
+        ExecuteError::Spans(change, misses) => {
             tally.findings = diagnose::spans(&original, &intents.spans, &misses, rules.unit, source.history);
             tally.failed = misses.len().max(tally.findings.len());
             for finding in tally.findings.iter().filter(|finding| is_unsettled(finding)) {
@@ -86,7 +88,7 @@ fn is_unsettled(finding: &Finding) -> bool {
 }
 
 /// The change that the spans make once each suggestion is in its edit's place.
-fn corrected(change: &Change, findings: &[Finding]) -> Change {
+fn corrected(change: &ChangeSet, findings: &[Finding]) -> ChangeSet {
     let corrections =
         findings.iter().filter_map(|finding| Some((finding.correction.as_ref()?, finding.index)));
     let mut splices: Vec<_> =
@@ -94,7 +96,7 @@ fn corrected(change: &Change, findings: &[Finding]) -> Change {
     let replaced: Vec<_> = splices.iter().map(|splice| splice.2).collect();
     splices.extend(change.splices().filter(|s| !replaced.contains(&s.edit)).map(|s| (s.old, s.new, s.edit)));
     splices.sort_by_key(|(span, ..)| (span.start, span.end));
-    let (mut corrected, mut end) = (Change::default(), 0);
+    let (mut corrected, mut end) = (ChangeSet::default(), 0);
     for (span, new, index) in splices {
         if span.start >= end {
             end = span.end;
@@ -109,7 +111,7 @@ struct Tally<'a> {
     findings: Vec<Finding>,
     failed: usize,
     searches: Searches<'a>,
-    rules: Rules,
+    rules: ExecuteOptions,
 }
 
 impl<'a> Tally<'a> {
@@ -119,10 +121,10 @@ impl<'a> Tally<'a> {
         &mut self,
         original: &'a str,
         all: &[SearchIntent<'a>],
-        mut outcome: Result<Change, Halt>,
-    ) -> Result<(Cow<'a, str>, Change)> {
+        mut outcome: Result<ChangeSet, ExecuteError>,
+    ) -> Result<(Cow<'a, str>, ChangeSet)> {
         let (mut draft, mut rest) = (Cow::from(original), all);
-        while let Err(Halt::Search(change, number, miss)) = outcome {
+        while let Err(ExecuteError::Search(change, number, miss)) = outcome {
             let (intent, is_first) = (&rest[number], number == 0 && rest.len() == all.len());
             (rest, self.failed) = (&rest[number + 1..], self.failed + 1);
             if change.splices().len() > 0 {
@@ -140,7 +142,7 @@ impl<'a> Tally<'a> {
             }
             outcome = resume(Text::Utf8(&draft), step.unwrap_or_default(), rest, self.rules);
         }
-        if let Err(Halt::TooLarge(error)) = outcome {
+        if let Err(ExecuteError::TooLarge(error)) = outcome {
             Err(error)
         } else {
             Ok((draft, outcome.unwrap_or_default()))
@@ -153,7 +155,7 @@ impl<'a> Tally<'a> {
         draft: &str,
         intent: &SearchIntent<'_>,
         miss: Miss,
-        spans: Option<(&str, &Change)>,
+        spans: Option<(&str, &ChangeSet)>,
     ) -> Finding {
         if self.rules.line_endings == LineEndings::Exact {
             return self.searches.explain(draft, intent, miss, spans);
@@ -167,10 +169,10 @@ impl<'a> Tally<'a> {
         self.searches.explain(&text, &intent, miss, spans.filter(|_| text.len() == draft.len()))
     }
 
-    fn try_out(&self, draft: &str, suggestion: &AnyEdit) -> Option<Change> {
+    fn try_out(&self, draft: &str, suggestion: &AnyEdit) -> Option<ChangeSet> {
         let AnyEdit::Edit(edit) = suggestion else { return None };
         let searches = Intents::of(std::slice::from_ref(edit)).searches;
-        resume(Text::Utf8(draft), Change::default(), &searches, self.rules).ok()
+        resume(Text::Utf8(draft), ChangeSet::default(), &searches, self.rules).ok()
     }
 }
 
@@ -183,10 +185,11 @@ mod tests {
     #[test]
     fn a_refusal_speaks_in_the_callers_terms() {
         let edits: [Edit; 2] = [StringEdit::new("a", "b").into(), StringEdit::new("zzz", "b").into()];
-        let (text, intents, rules) = (Text::Utf8("a a"), Intents::of(&edits), Rules::of_text(Unit::Utf8));
-        let terms = Terms { old: "`old_str`", all: None, reader: "`view`", ..Terms::OWN };
+        let (text, intents, rules) =
+            (Text::Utf8("a a"), Intents::of(&edits), ExecuteOptions::of_text(Unit::Utf8));
+        let terms = MessageTerms { old: "`old_str`", all: None, reader: "`view`", ..MessageTerms::OWN };
         let Err(halt) = execute(text, &intents, rules) else { panic!("it applied") };
-        let refusal = refuse(text, &intents, halt, rules, &Source { terms, ..Source::PLAIN });
+        let refusal = refuse(text, &intents, halt, rules, &RefusalContext { terms, ..RefusalContext::PLAIN });
         assert_eq!(
             refusal.problems().iter().map(|problem| &problem.message).collect::<Vec<_>>(),
             [

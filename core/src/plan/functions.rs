@@ -4,9 +4,9 @@ use std::mem::discriminant;
 
 use serde::Deserialize;
 
-use super::execute::{Halt, Rules, execute};
-use super::explain::{Source, refuse};
-use crate::change::Change;
+use super::execute::{ExecuteError, ExecuteOptions, execute};
+use super::explain::{RefusalContext, refuse};
+use crate::change::ChangeSet;
 use crate::change::context::guarded_edits;
 use crate::change::text_diff::between;
 use crate::edit::intent::{Intents, Miss};
@@ -98,29 +98,30 @@ pub fn plan_guarded<S: AsRef<str>>(
     text: Text<'_>,
     edits: &[TextEdit<S>],
     options: &GuardOptions,
-) -> Result<Change> {
+) -> Result<ChangeSet> {
     let whole = options.expected_sha256.as_deref();
     check_sha256(whole)?;
     limits::check_text("The text", text)?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    let (intents, rules) = (Intents::of(edits), Rules::of_text(options.unit));
+    let (intents, rules) = (Intents::of(edits), ExecuteOptions::of_text(options.unit));
     let outcome = execute(text, &intents, rules);
-    let well_placed = !matches!(&outcome, Err(Halt::Spans(_, misses)) if misses[0].1 != Miss::Guard);
+    let well_placed = !matches!(&outcome, Err(ExecuteError::Spans(_, misses)) if misses[0].1 != Miss::Guard);
     if well_placed && whole.is_some_and(|sent| !hash::has_hash(text, sent)) {
         let advice = "The text's SHA-256 is not `expected_sha256`, so it has changed since it was read. Read it \
                       again and make the edits against what is there.";
         return Err(Error::unchanged(Reason::HashMismatch, advice));
     }
-    outcome.map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
+    outcome.map_err(|halt| refuse(text, &intents, halt, rules, &RefusalContext::PLAIN))
 }
 
 /// [`edit_text`] up to the point of building the new text.
-pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> Result<Change> {
+pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> Result<ChangeSet> {
     limits::check_text("The text", text)?;
     check_edits(edits)?;
     let intents = Intents::of(edits);
-    let rules = Rules { line_endings: options.line_endings, ..Rules::of_text(options.unit) };
-    execute(text, &intents, rules).map_err(|halt| refuse(text, &intents, halt, rules, &Source::PLAIN))
+    let rules =
+        ExecuteOptions { line_endings: options.line_endings, ..ExecuteOptions::of_text(options.unit) };
+    execute(text, &intents, rules).map_err(|halt| refuse(text, &intents, halt, rules, &RefusalContext::PLAIN))
 }
 
 pub(crate) fn check_sha256(sent: Option<&str>) -> Result<()> {

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::context::guarded_edits;
 use crate::diagnose::Fact;
 use crate::error::MAX_PROBLEMS;
-use crate::messages::{Terms, sentence};
+use crate::messages::{MessageTerms, sentence};
 use crate::text::Text;
 use crate::text::offsets::Offset;
 use crate::{Error, Problem, Reason, Result, TextEdit, Unit, limits};
@@ -90,13 +90,13 @@ pub fn guard_edits(text: &str, splices: &[TextSplice], options: &SpliceOptions) 
             true => bad(2 * index).and_then(|start| Ok(start..bad(2 * index + 1)?)),
             false => Err(Fact::Backwards(offsets(index))),
         }
-        .map_err(|fact| sentence(&fact, &Terms::OWN))
+        .map_err(|fact| sentence(&fact, &MessageTerms::OWN))
     });
     let arranged = Arranged::new(valid_spans(spans)?);
     if options.overlaps == Overlaps::Refuse {
         arranged.refuse_overlaps(|index, with| {
             let overlap = Fact::Overlap { span: offsets(index), with, other: offsets(with) };
-            format!("{} Or set `overlaps` to \"skip\".", sentence(&overlap, &Terms::OWN))
+            format!("{} Or set `overlaps` to \"skip\".", sentence(&overlap, &MessageTerms::OWN))
         })?;
     }
     let change = arranged.change(text, |index| &splices[index].replacement)?;
@@ -151,10 +151,10 @@ impl Arranged {
         if problems.is_empty() { Ok(()) } else { Err(Error::of_edits(problems, self.overlapping.len())) }
     }
 
-    pub(super) fn change<'a>(&self, text: &str, new: impl Fn(usize) -> &'a str) -> Result<Change> {
+    pub(super) fn change<'a>(&self, text: &str, new: impl Fn(usize) -> &'a str) -> Result<ChangeSet> {
         let inserted = self.kept.values().flatten().map(|&index| new(index).len()).sum();
         limits::check_bytes("The edited text", inserted, limits::TEXT_BYTES)?;
-        let (mut change, mut latest) = (Change::default(), None);
+        let (mut change, mut latest) = (ChangeSet::default(), None);
         for (&(start, end), indices) in &self.kept {
             for &index in indices {
                 match latest.replace(start) == Some(start) {

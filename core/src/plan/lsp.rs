@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::guard::{Arranged, valid_spans};
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::context::guarded_edits;
 use crate::text::Text;
 use crate::text::lines::line_ends;
@@ -80,7 +80,7 @@ pub fn edits_from_lsp(text: &str, text_edits: &[LspTextEdit], options: &LspOptio
     Ok(guarded_edits(text, &plan_lsp(text, text_edits, options.unit)?, options.unit))
 }
 
-pub(crate) fn plan_lsp(text: &str, edits: &[LspTextEdit], unit: Unit) -> Result<Change> {
+pub(crate) fn plan_lsp(text: &str, edits: &[LspTextEdit], unit: Unit) -> Result<ChangeSet> {
     limits::check_text("The text", Text::Utf8(text))?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
     let starts: Vec<_> = std::iter::once(0).chain(line_ends(text)).collect();

@@ -13,9 +13,9 @@ mod rebase;
 mod spans;
 
 #[cfg(feature = "workspace")]
-pub(crate) use execute::{Rules, execute};
+pub(crate) use execute::{ExecuteOptions, execute};
 #[cfg(feature = "workspace")]
-pub(crate) use explain::{Source, refuse};
+pub(crate) use explain::{RefusalContext, refuse};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
 pub use functions::{

@@ -3,40 +3,40 @@
 
 use std::fmt::Display;
 
-use super::execute::{Halt, Rules, execute};
-use super::explain::{Source, refuse};
+use super::execute::{ExecuteError, ExecuteOptions, execute};
+use super::explain::{RefusalContext, refuse};
 use super::functions::{EditOptions, check_any_edits};
 use super::spans;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::abridge::short_diff;
-use crate::change::rebase::Carried;
+use crate::change::rebase::Rebaser;
 use crate::edit::intent::Intents;
 use crate::text::Text;
 use crate::text::offsets::Offset;
 use crate::{AnyEdit, DiffOptions, Edit, Error, Reason, Result, Unit, limits};
 
 /// The change to `now` that `whole`, which `intents` make to `then`, comes to; or why there is none.
-/// `carry` takes changes over the writes between. The spans of `intents` are left at their bytes in `now`.
+/// `over_writes` takes changes over the writes between. The spans of `intents` are left at their bytes in `now`.
 pub(crate) fn rebase(
     [then, now]: [&str; 2],
-    whole: Change,
+    whole: ChangeSet,
     intents: &mut Intents<'_>,
-    rules: Rules,
-    carry: impl FnOnce(Vec<Change>) -> Result<Result<Vec<Change>, String>>,
-) -> Result<Result<Change, String>> {
+    rules: ExecuteOptions,
+    over_writes: impl FnOnce(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>,
+) -> Result<Result<ChangeSet, String>> {
     // The spans go along by themselves too, since a search may have widened their splices.
     let (spans, _) = spans::place(Text::Utf8(then), &intents.spans, rules.unit);
-    let carried = match carry(vec![whole, spans])? {
-        Ok(carried) => carried,
+    let rebased = match over_writes(vec![whole, spans])? {
+        Ok(rebased) => rebased,
         Err(why) => return Ok(Err(why)),
     };
-    for splice in carried[1].splices() {
+    for splice in rebased[1].splices() {
         let number = intents.spans.partition_point(|intent| intent.index < splice.edit);
         intents.spans[number].locator.offsets = Offset(splice.old.start)..Offset(splice.old.end);
     }
-    match execute(Text::Utf8(now), intents, Rules { unit: Unit::Utf8, ..rules }) {
-        Ok(again) if again == carried[0] => Ok(Ok(again)),
-        Err(Halt::TooLarge(error)) => Err(error),
+    match execute(Text::Utf8(now), intents, ExecuteOptions { unit: Unit::Utf8, ..rules }) {
+        Ok(again) if again == rebased[0] => Ok(Ok(again)),
+        Err(ExecuteError::TooLarge(error)) => Err(error),
         _ => Ok(Err("what was written since alters which places an `old_string` matches".to_owned())),
     }
 }
@@ -44,12 +44,12 @@ pub(crate) fn rebase(
 /// Takes changes over one whole-text save, which a message would call `what`.
 pub(crate) fn over_one_save(
     [then, now]: [&str; 2],
-    changes: Vec<Change>,
+    changes: Vec<ChangeSet>,
     what: impl Display,
-) -> Result<Vec<Change>, String> {
-    let mut carried = Carried::new(changes);
-    carried.over_save(then, now).map_err(|obstacle| format!("{what} {obstacle}"))?;
-    Ok(carried.changes)
+) -> Result<Vec<ChangeSet>, String> {
+    let mut rebased = Rebaser::new(changes);
+    rebased.over_save(then, now).map_err(|obstacle| format!("{what} {obstacle}"))?;
+    Ok(rebased.changes)
 }
 
 /// The edits that do to `current` what `edits` do to `base`, in the same forms and order.
@@ -66,11 +66,12 @@ pub fn rebase_edits(
     limits::check_text("`base`", Text::Utf8(base))?;
     limits::check_text("`current`", Text::Utf8(current))?;
     check_any_edits(edits)?;
-    let (texts, mut intents, rules) = ([base, current], Intents::of(edits), Rules::of_text(options.unit));
+    let (texts, mut intents, rules) =
+        ([base, current], Intents::of(edits), ExecuteOptions::of_text(options.unit));
     let whole = execute(Text::Utf8(base), &intents, rules)
-        .map_err(|halt| refuse(Text::Utf8(base), &intents, halt, rules, &Source::PLAIN))?;
-    let carry = |changes| Ok(over_one_save(texts, changes, "what was written since `base`"));
-    if let Err(why) = rebase(texts, whole, &mut intents, rules, carry)? {
+        .map_err(|halt| refuse(Text::Utf8(base), &intents, halt, rules, &RefusalContext::PLAIN))?;
+    let over_writes = |changes| Ok(over_one_save(texts, changes, "what was written since `base`"));
+    if let Err(why) = rebase(texts, whole, &mut intents, rules, over_writes)? {
         let message = format!("The edits cannot be merged: {why}. Make them again against `current`.");
         let diff = short_diff(base, current, &DiffOptions::default().path);
         return Err(Error::unchanged(Reason::FileChanged, message).with_diff(diff));

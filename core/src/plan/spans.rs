@@ -4,14 +4,18 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::Unit;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::edit::intent::{Miss, SpanIntent};
 use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::text::offsets::{BadOffset, Offset};
 
 /// The change that the sound intents make, and each other's index and miss, as they are reported.
-pub(super) fn place(text: Text<'_>, intents: &[SpanIntent<'_>], unit: Unit) -> (Change, Vec<(usize, Miss)>) {
+pub(super) fn place(
+    text: Text<'_>,
+    intents: &[SpanIntent<'_>],
+    unit: Unit,
+) -> (ChangeSet, Vec<(usize, Miss)>) {
     let (mut edits, start) = (Cow::from(intents), |edit: &SpanIntent<'_>| edit.locator.offsets.start);
     if !edits.is_sorted_by_key(start) {
         edits.to_mut().sort_by_key(start);
@@ -24,7 +28,7 @@ pub(super) fn place(text: Text<'_>, intents: &[SpanIntent<'_>], unit: Unit) -> (
     let mut position = |offset| tangled.as_mut().and_then(Iterator::next).unwrap_or_else(|| walker(offset));
 
     let inserted = edits.iter().map(|edit| edit.replacement.len()).sum();
-    let mut change = Change::with_capacity(edits.len(), inserted);
+    let mut change = ChangeSet::with_capacity(edits.len(), inserted);
     let mut misses = Vec::new();
     // The first edit with the latest start so far, and the one that reaches furthest.
     let (mut latest, mut furthest) = (None, (0, 0));

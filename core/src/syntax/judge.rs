@@ -1,7 +1,7 @@
 //! Judges a change: the new text first, and the old one only if the new one fails.
 
 use super::html::{may_touch_script, scripts};
-use super::language::{Fault, Language};
+use super::language::{Language, SyntaxError};
 use crate::change::token_diff::{Hunk, hunks, place};
 use crate::json::with_finite_numbers;
 use crate::text::lines::line_and_column;
@@ -20,7 +20,7 @@ fn is_page(path: &str) -> bool {
 /// Where and why `new` does not parse, as the end of a sentence, if `old` did or is empty. `path` tells the language.
 pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
     let path = path.to_ascii_lowercase();
-    let (language, Fault { position, message }) = if is_page(&path) {
+    let (language, SyntaxError { position, message }) = if is_page(&path) {
         broken_script(old, new)?
     } else {
         let languages = Language::of_path(&path).filter(|_| old != new)?.iter();
@@ -40,7 +40,7 @@ pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
 }
 
 /// The first script that is not as it was and does not parse, unless it takes the place of one that did not.
-fn broken_script(old: &str, new: &str) -> Option<(Language, Fault)> {
+fn broken_script(old: &str, new: &str) -> Option<(Language, SyntaxError)> {
     if !may_touch_script(old, new) {
         return None;
     }
@@ -48,11 +48,11 @@ fn broken_script(old: &str, new: &str) -> Option<(Language, Fault)> {
     let judge = |hunk: Hunk| {
         let (was, is) = (&before[hunk.old], &after[hunk.new]);
         is.iter().enumerate().filter(|(_, script)| !before.contains(script)).find_map(|(number, script)| {
-            let Fault { position, message } = script.language.fault(script.code)??;
+            let SyntaxError { position, message } = script.language.fault(script.code)??;
             let forerunners = if was.len() == is.len() { &was[number..=number] } else { was };
             let start = place(new, script.code).start;
             (forerunners.iter().all(|script| script.language.parses(script.code)))
-                .then_some((script.language, Fault { position: start + position, message }))
+                .then_some((script.language, SyntaxError { position: start + position, message }))
         })
     };
     hunks(&before, &after).into_iter().find_map(judge)

@@ -45,7 +45,7 @@ pub(super) enum Language {
 }
 
 /// A parser's first complaint.
-pub(super) struct Fault {
+pub(super) struct SyntaxError {
     pub(super) position: usize,
     pub(super) message: String,
 }
@@ -88,7 +88,7 @@ impl Language {
     }
 
     /// None if the text is too large or too deep to be judged.
-    pub(super) fn fault(self, text: &str) -> Option<Option<Fault>> {
+    pub(super) fn fault(self, text: &str) -> Option<Option<SyntaxError>> {
         let script = |kind| with_room_for(text, || javascript(text, kind));
         match self {
             Self::Python => with_room_for(text, || python(text)),
@@ -109,17 +109,17 @@ impl Language {
     }
 }
 
-fn python(text: &str) -> Option<Fault> {
+fn python(text: &str) -> Option<SyntaxError> {
     let error = ruff_python_parser::parse_module(text).err()?;
     // The parser passes on Rust's own error for a malformed number.
     let message = Some(error.error.to_string()).filter(|message| !message.contains("ParseIntError"));
-    Some(Fault {
+    Some(SyntaxError {
         position: error.location.start().to_usize(),
         message: message.unwrap_or_else(|| "Invalid number".to_owned()),
     })
 }
 
-fn javascript(text: &str, kind: SourceType) -> Option<Fault> {
+fn javascript(text: &str, kind: SourceType) -> Option<SyntaxError> {
     let (allocator, is_plain) = (Allocator::default(), kind.is_javascript());
     let options = ParseOptions { parse_regular_expression: is_plain, ..ParseOptions::default() };
     let parsed = Parser::new(&allocator, text, kind).with_options(options).parse();
@@ -132,25 +132,28 @@ fn javascript(text: &str, kind: SourceType) -> Option<Fault> {
         |message: &str| !is_plain && LEFT_TO_THE_CHECKER.iter().any(|start| message.starts_with(start));
     let error = diagnostics.errors().find(|error| !is_for_checker(&error.message))?;
     let position = error.labels.iter().map(|label| label.offset() as usize).max().unwrap_or(text.len());
-    Some(Fault { position, message: error.message.to_string() })
+    Some(SyntaxError { position, message: error.message.to_string() })
 }
 
-fn json(text: &str) -> Option<Fault> {
+fn json(text: &str) -> Option<SyntaxError> {
     let error = serde_json::from_str::<IgnoredAny>(text).err()?;
     let line_start: usize =
         text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what).to_owned();
-    Some(Fault { position: line_start + error.column().saturating_sub(1), message })
+    Some(SyntaxError { position: line_start + error.column().saturating_sub(1), message })
 }
 
-fn toml(text: &str) -> Option<Fault> {
+fn toml(text: &str) -> Option<SyntaxError> {
     let error = toml::de::DeTable::parse(text).err()?;
-    Some(Fault { position: error.span().map_or(0, |span| span.start), message: error.message().to_owned() })
+    Some(SyntaxError {
+        position: error.span().map_or(0, |span| span.start),
+        message: error.message().to_owned(),
+    })
 }
 
-fn yaml(text: &str) -> Option<Fault> {
+fn yaml(text: &str) -> Option<SyntaxError> {
     let error = saphyr_parser::Parser::new_from_str(text).find_map(Result::err)?;
     let position = text.char_indices().nth(error.marker().index()).map_or(text.len(), |(at, _)| at);
-    Some(Fault { position, message: error.info().to_owned() })
+    Some(SyntaxError { position, message: error.info().to_owned() })
 }

@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use super::files::{anthropic as editor, apply_patch, methods};
-use super::handler::{Access, Family, Handler, Operation, Tool, handler};
+use super::handler::{Access, Handler, Operation, Tool, Toolset, handler};
 use super::reply::read::Shown;
 use super::reply::write::Changed;
 use super::{apps as stored, files, text};
@@ -38,9 +38,9 @@ macro_rules! on_file {
 
 /// A tool that gives its own [`Output`](super::handler::Output), whose data is a `$result`.
 macro_rules! speaking {
-    ($family:ident, $description:expr, $request:expr, $read:expr, $function:path, $result:ty) => {
+    ($toolset:ident, $description:expr, $request:expr, $read:expr, $function:path, $result:ty) => {
         Some(Tool {
-            family: Family::$family,
+            toolset: Toolset::$toolset,
             description: $description,
             also_required: &[],
             handler: Handler {
@@ -68,8 +68,8 @@ macro_rules! reading {
 
 /// One that writes them. It takes a write's options too, which a model is not told of.
 macro_rules! writing {
-    ($family:ident, $description:expr, $request:expr, $function:path) => {
-        speaking!($family, $description, $request, input::read_with::<AnyEdit, _, _>, $function, Changed)
+    ($toolset:ident, $description:expr, $request:expr, $function:path) => {
+        speaking!($toolset, $description, $request, input::read_with::<AnyEdit, _, _>, $function, Changed)
     };
 }
 
@@ -118,7 +118,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: None,
         tool: Some(Tool {
-            family: Family::Text,
+            toolset: Toolset::Text,
             description: "Apply edits to the given text, all or none, and return the new text. Offsets address the original \
                 text. Never count characters: take start and end from find_text's offset and end. If refused, resend with \
                 each problem's suggestion.",
@@ -131,7 +131,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: Some(handler!(text::find_text_in)),
         tool: Some(Tool {
-            family: Family::Text,
+            toolset: Toolset::Text,
             description: "Find a string or pattern in the given text. Each match has the exact offsets for an edit.",
             also_required: &[],
             handler: handler!(text::find_text),
@@ -142,7 +142,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Text,
         method: Some(handler!(text::convert_offsets_in)),
         tool: Some(Tool {
-            family: Family::Text,
+            toolset: Toolset::Text,
             description: "Convert offsets into the given text from one unit to another.",
             also_required: &[],
             handler: handler!(text::convert_offsets),
@@ -153,7 +153,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(list_apps)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "List the stored apps with their versions.",
             also_required: &[],
             handler: handler!(stored::list_apps),
@@ -164,7 +164,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(get_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Read an app's source, or a window of it by offsets, lines or node. Gives its version, and the \
                 window's offset, returned and hash: echo those to edit_app to replace the window. A long text comes in \
                 parts, with truncated set.",
@@ -177,7 +177,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(search_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Find text in an app. Echo a match's offset, length and hash to edit_app to replace it.",
             also_required: &[],
             handler: handler!(stored::search_app),
@@ -188,7 +188,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Write,
         method: Some(on_store!(save_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Create an app, or replace whole slots of one; slots left out are kept. To change part of an app, \
                 use edit_app.",
             also_required: &[],
@@ -203,7 +203,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
             input::read_with::<Edit, _, _>
         )),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Change an app by exact edits, all or none. Read it first. A STRING edit replaces old_string, \
                 copied exactly. A RANGE edit replaces a window or match: echo its offset, returned (as length) and hash (as \
                 expect_hash); never count characters. If refused, nothing changed: resend with each problem's suggestion in \
@@ -217,7 +217,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(app_history)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "List an app's versions, newest first.",
             also_required: &[],
             handler: handler!(stored::app_history),
@@ -228,7 +228,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Read,
         method: Some(on_store!(diff_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Show how an app changed between two versions, as a unified diff.",
             also_required: &[],
             handler: handler!(stored::diff_app),
@@ -239,7 +239,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Write,
         method: Some(on_store!(restore_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Bring back an earlier version as a new one, also after a delete.",
             also_required: &["expected_version"],
             handler: handler!(stored::restore_app),
@@ -250,7 +250,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Write,
         method: Some(on_store!(delete_app)),
         tool: Some(Tool {
-            family: Family::Apps,
+            toolset: Toolset::Apps,
             description: "Delete an app. Its history stays, so restore_app can bring it back.",
             also_required: &["expected_version"],
             handler: handler!(stored::delete_app),
@@ -261,7 +261,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
         access: Access::Write,
         method: Some(on_store!(undo_app)),
         tool: Some(Tool {
-            family: Family::AppExtras,
+            toolset: Toolset::AppExtras,
             description: "Take back what one version of an app changed, and keep later changes.",
             also_required: &[],
             handler: handler!(stored::undo_app),
@@ -425,7 +425,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
 /// Whether adapters and MCP show a model the reply of the tool of this name, and not its data.
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) fn speaks_text(name: &str) -> bool {
-    find(name).and_then(|operation| operation.tool.as_ref()).is_some_and(|tool| tool.family.speaks_text())
+    find(name).and_then(|operation| operation.tool.as_ref()).is_some_and(|tool| tool.toolset.speaks_text())
 }
 
 /// Whether the tool or the method of this name may have to wait for a lock.

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::file_view::Seen;
-use super::files::request::Job;
+use super::file_view::FileView;
+use super::files::request::WriteCall;
 use crate::Cause;
 use crate::idempotency::{Fingerprint, fingerprint};
 use crate::store::{EditApp, OnConflict};
@@ -16,8 +16,8 @@ const MOST_OFFERS: usize = 32;
 
 /// A refused call with its suggestions in place.
 #[derive(Clone)]
-pub(crate) enum Offer {
-    Files(Job, Vec<Guard>),
+pub(crate) enum PendingSuggestion {
+    Files(WriteCall, Vec<Guard>),
     App(EditApp),
 }
 
@@ -31,8 +31,8 @@ pub(crate) struct Guard {
 }
 
 #[derive(Default)]
-pub(super) struct Books {
-    pub(super) files: HashMap<String, Seen>,
+pub(super) struct ConversationState {
+    pub(super) files: HashMap<String, FileView>,
     /// The changes that this model made, with their tokens.
     pub(super) changes: BTreeMap<u64, String>,
     /// Its last write, and the request that made it.
@@ -44,19 +44,19 @@ pub(super) struct Books {
     /// How many calls are under way, and each file as it was before they wrote to it. Calls that
     /// overlap were made from the same lines.
     under_way: usize,
-    before_them: HashMap<String, Seen>,
-    offers: VecDeque<(String, Offer)>,
+    before_them: HashMap<String, FileView>,
+    offers: VecDeque<(String, PendingSuggestion)>,
     is_shared: bool,
 }
 
 /// One model's books, and what its toolbox has decided for it.
-pub(crate) struct Session {
-    books: Mutex<Books>,
-    pub(super) choices: Choices,
+pub(crate) struct Conversation {
+    state: Mutex<ConversationState>,
+    pub(super) config: ToolboxConfig,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Choices {
+pub(super) struct ToolboxConfig {
     /// The causes whose suggestions are applied at once.
     pub(super) applied: Vec<Cause>,
     pub(super) offers_accept: bool,
@@ -66,48 +66,55 @@ pub(super) struct Choices {
     pub(super) is_shared: bool,
 }
 
-impl Session {
-    pub(super) fn new(choices: Choices) -> Self {
-        Self { books: Mutex::new(Books { is_shared: choices.is_shared, ..Books::default() }), choices }
-    }
-
-    pub(super) fn books(&self) -> MutexGuard<'_, Books> {
-        let mut books = self.books.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.choices.is_shared {
-            books.files.clear();
-            books.changes.clear();
+impl Conversation {
+    pub(super) fn new(config: ToolboxConfig) -> Self {
+        Self {
+            state: Mutex::new(ConversationState {
+                is_shared: config.is_shared,
+                ..ConversationState::default()
+            }),
+            config,
         }
-        books
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, ConversationState> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.config.is_shared {
+            state.files.clear();
+            state.changes.clear();
+        }
+        state
     }
 }
 
-impl std::fmt::Debug for Session {
+impl std::fmt::Debug for Conversation {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.choices.fmt(formatter)
+        self.config.fmt(formatter)
     }
 }
 
-impl Books {
+impl ConversationState {
     /// Notes that these of a file's `size` bytes were shown.
     pub(super) fn showed(&mut self, path: &str, sha256: &str, shown: &Range<usize>, size: usize) {
-        self.glimpsed(path, sha256.to_owned()).show(shown, size);
+        self.record_search(path, sha256.to_owned()).show(shown, size);
     }
 
     /// Notes that some lines were shown with their numbers, as by a search.
-    pub(super) fn glimpsed(&mut self, path: &str, sha256: String) -> &mut Seen {
+    pub(super) fn record_search(&mut self, path: &str, sha256: String) -> &mut FileView {
         if self.is_shared {
             self.before_them.remove(path);
         }
-        let seen = self.files.entry(path.to_owned()).or_insert_with(|| Seen::unread(sha256.clone(), None));
+        let seen =
+            self.files.entry(path.to_owned()).or_insert_with(|| FileView::unread(sha256.clone(), None));
         if seen.sha256 != sha256 {
-            *seen = Seen::unread(sha256, Some(seen));
+            *seen = FileView::unread(sha256, Some(seen));
         }
         seen
     }
 
     /// The text that each file's line numbers are of.
     pub(super) fn bases(&self) -> impl Iterator<Item = (String, Base)> {
-        let base = |seen: &Seen| Base {
+        let base = |seen: &FileView| Base {
             sha256: seen.sha256.clone(),
             was_read: seen.was_read,
             is_in_doubt: seen.has_missed_changes,
@@ -116,7 +123,7 @@ impl Books {
     }
 
     /// The text that a call's line numbers and offsets are of.
-    pub(super) fn numbered(&self, path: &str) -> Option<Seen> {
+    pub(super) fn numbered(&self, path: &str) -> Option<FileView> {
         self.before_them.get(path).or(self.files.get(path)).cloned()
     }
 
@@ -140,22 +147,23 @@ impl Books {
         let mut surprising = Vec::new();
         for (number, (file, seen)) in files.iter().zip(before).enumerate() {
             let ([_, Some(path)], [old, Some(new)]) = (file.paths(), file.hashes()) else { continue };
-            let counted =
-                seen.clone().or(old.filter(|_| self.is_shared).map(|old| Seen::unread(old.to_owned(), None)));
+            let counted = seen
+                .clone()
+                .or(old.filter(|_| self.is_shared).map(|old| FileView::unread(old.to_owned(), None)));
             if let Some(seen) = counted.filter(|_| self.under_way > 0) {
                 self.before_them.entry(path.to_owned()).or_insert(seen);
             }
             let now = match seen {
-                _ if is_whole || old.is_none() => Seen::whole(new.to_owned()),
+                _ if is_whole || old.is_none() => FileView::whole(new.to_owned()),
                 Some(seen) if Some(&*seen.sha256) == old => {
                     let is_partly_read = seen.was_read && !seen.unread.is_empty() && old != Some(new);
                     let moved = is_partly_read.then(|| committed.follow(number, &seen.unread)).flatten();
-                    Seen { sha256: new.to_owned(), unread: moved.unwrap_or(seen.unread), ..seen }
+                    FileView { sha256: new.to_owned(), unread: moved.unwrap_or(seen.unread), ..seen }
                 }
                 seen => {
                     let seen = seen.filter(|seen| seen.was_read);
                     surprising.extend(seen.is_some().then(|| path.to_owned()));
-                    Seen::unread(new.to_owned(), seen.as_ref())
+                    FileView::unread(new.to_owned(), seen.as_ref())
                 }
             };
             self.files.insert(path.to_owned(), now);
@@ -166,8 +174,9 @@ impl Books {
     /// Keeps the other suggestions for a change's files open, once the one with this id has made that change.
     pub(super) fn accepted(&mut self, id: &str, committed: &Committed<'_>) {
         let others = self.offers.iter_mut().filter(|(own, _)| own != id);
-        let guards = others
-            .filter_map(|(_, offer)| if let Offer::Files(_, guards) = offer { Some(guards) } else { None });
+        let guards = others.filter_map(|(_, offer)| {
+            if let PendingSuggestion::Files(_, guards) = offer { Some(guards) } else { None }
+        });
         for guard in guards.flatten() {
             let own = committed.files().iter().find(|file| file.paths() == [Some(&*guard.path); 2]);
             if let Some([Some(_), Some(after)]) =
@@ -181,7 +190,7 @@ impl Books {
     /// The same for an app, whose other suggestions are then merged.
     pub(super) fn accepted_for_app(&mut self, id: &str, accepted: &EditApp) {
         for (_, offer) in self.offers.iter_mut().filter(|(own, _)| own != id) {
-            if let Offer::App(request) = offer
+            if let PendingSuggestion::App(request) = offer
                 && (&request.app, request.expected_version) == (&accepted.app, accepted.expected_version)
             {
                 request.on_conflict = OnConflict::Rebase;
@@ -190,10 +199,10 @@ impl Books {
     }
 
     /// Keeps an offer, and gives its id. That is not a count, so that one from before a restart names no other.
-    pub(super) fn offer(&mut self, offer: Offer) -> String {
+    pub(super) fn offer(&mut self, offer: PendingSuggestion) -> String {
         let digest = match &offer {
-            Offer::Files(job, guards) => fingerprint(&(&job.deed, guards)),
-            Offer::App(request) => {
+            PendingSuggestion::Files(call, guards) => fingerprint(&(&call.request, guards)),
+            PendingSuggestion::App(request) => {
                 fingerprint(&(&request.app, &request.edits, request.expected_version, &request.command_id))
             }
         };
@@ -203,7 +212,7 @@ impl Books {
         id
     }
 
-    pub(super) fn offered(&self, id: &str) -> Option<Offer> {
+    pub(super) fn offered(&self, id: &str) -> Option<PendingSuggestion> {
         self.offers.iter().find(|(own, _)| own == id).map(|(_, offer)| offer.clone())
     }
 }

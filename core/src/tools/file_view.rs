@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// A file as the model last saw it, or left it.
 #[derive(Clone)]
-pub(super) struct Seen {
+pub(super) struct FileView {
     pub(super) sha256: String,
     /// The bytes of that text, as it is shown, that the model has not been shown. They rise.
     pub(super) unread: Vec<Range<usize>>,
@@ -14,7 +14,7 @@ pub(super) struct Seen {
     pub(super) has_missed_changes: bool,
 }
 
-impl Seen {
+impl FileView {
     /// A text of which nothing has been shown, given what was known of the file before someone else changed it.
     pub(super) fn unread(sha256: String, earlier: Option<&Self>) -> Self {
         let (unread, was_read) =

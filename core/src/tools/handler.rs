@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
-use super::conversation::Session;
+use super::conversation::Conversation;
 use super::schema::Describe;
 use crate::input::{Mode, Value};
 use crate::json::to_json;
@@ -41,7 +41,7 @@ impl Access {
 
 /// What a tool needs, and when it is offered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Family {
+pub(crate) enum Toolset {
     /// Nothing. It is offered unless there is a workspace.
     Text,
     Apps,
@@ -56,7 +56,7 @@ pub(crate) enum Family {
     Suggestions,
 }
 
-impl Family {
+impl Toolset {
     pub(crate) fn needs_store(self) -> bool {
         matches!(self, Self::Apps | Self::AppExtras | Self::Shown)
     }
@@ -69,7 +69,7 @@ impl Family {
 
 #[derive(Debug)]
 pub(crate) struct Tool {
-    pub(crate) family: Family,
+    pub(crate) toolset: Toolset,
     pub(super) description: &'static str,
     /// Fields that the request type leaves optional and a model must send.
     pub(crate) also_required: &'static [&'static str],
@@ -123,7 +123,7 @@ pub(crate) struct Context<'a> {
     pub(crate) is_read_only: bool,
     /// That of the store's offsets.
     pub(crate) unit: crate::Unit,
-    pub(crate) session: Option<&'a Session>,
+    pub(crate) conversation: Option<&'a Conversation>,
     /// The framework's id of this call.
     pub(crate) call_id: Option<&'a str>,
     pub(crate) cancel: Option<&'a Cancel>,
@@ -141,8 +141,8 @@ impl Context<'_> {
         self.workspace.ok_or_else(|| Error::invalid("This tool needs a workspace."))
     }
 
-    pub(super) fn session(&self) -> Result<&Session> {
-        self.session.ok_or_else(|| Error::invalid("This tool needs a toolbox."))
+    pub(super) fn conversation(&self) -> Result<&Conversation> {
+        self.conversation.ok_or_else(|| Error::invalid("This tool needs a toolbox."))
     }
 
     pub(super) fn check_cancelled(&self) -> Result<()> {

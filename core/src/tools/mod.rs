@@ -27,7 +27,7 @@ pub(crate) use catalog::OPERATIONS;
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) use catalog::{find, speaks_text, writes};
 #[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use handler::Family;
+pub(crate) use handler::Toolset;
 #[cfg(feature = "cli")]
 pub(crate) use handler::{Access, Reply};
 #[cfg(feature = "host")]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::catalog::OPERATIONS;
-use super::conversation::{Choices, Session};
-use super::handler::{Caller, Context, Family, Operation, Tool};
+use super::conversation::{Conversation, ToolboxConfig};
+use super::handler::{Caller, Context, Operation, Tool, Toolset};
 use super::reply::{Answer, Outcome, ToolReply};
 use super::schema::definition::definition;
 use super::schema::{self, Format};
@@ -17,13 +17,13 @@ use crate::json::with_escaped_controls;
 use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::quote::{nearest, quote};
-use crate::workspace::{ReachOptions, Workspace};
+use crate::workspace::{ModelPolicyOptions, Workspace};
 use crate::{Cause, Edit, Error, Result, Unit};
 
 /// An operation that has a tool.
-type Offer = (&'static Operation, &'static Tool);
+type EnabledTool = (&'static Operation, &'static Tool);
 
-fn offers() -> impl Iterator<Item = Offer> {
+fn offers() -> impl Iterator<Item = EnabledTool> {
     OPERATIONS.iter().filter_map(|operation| Some((operation, operation.tool.as_ref()?)))
 }
 
@@ -71,9 +71,9 @@ pub struct ToolboxExtras {
 pub struct Toolbox {
     store: Option<AppStore>,
     workspace: Option<Workspace>,
-    tools: Vec<Offer>,
+    tools: Vec<EnabledTool>,
     options: ToolboxOptions,
-    session: Arc<Session>,
+    conversation: Arc<Conversation>,
     unit: Unit,
     shows_apps: bool,
 }
@@ -101,7 +101,7 @@ impl Toolbox {
             follow_links,
             shows_apps,
         } = extras;
-        let reach = ReachOptions { allow_secrets, follow_links };
+        let reach = ModelPolicyOptions { allow_secrets, follow_links };
         let workspace = workspace.map(|workspace| workspace.for_model(&reach)).transpose()?;
         if applied.iter().any(|cause| matches!(cause, Cause::Similar | Cause::Moved | Cause::AlreadyApplied))
         {
@@ -112,7 +112,7 @@ impl Toolbox {
             return Err(Error::invalid("`max_characters` must be 1 or more."));
         }
         options.read_only |= store.is_none() && workspace.as_ref().is_some_and(Workspace::is_read_only);
-        let mut choices = Choices {
+        let mut config = ToolboxConfig {
             applied,
             offers_accept: false,
             offers_read: false,
@@ -126,38 +126,38 @@ impl Toolbox {
             workspace,
             tools: Vec::new(),
             options,
-            session: Session::new(choices.clone()).into(),
+            conversation: Conversation::new(config.clone()).into(),
         };
         let chosen = toolbox.options.tools.as_ref();
         for name in chosen.into_iter().flatten() {
             let found = offers().find(|(operation, _)| operation.name == name);
             toolbox.check_runs(found.ok_or_else(|| unknown_tool(name, offers()))?)?;
         }
-        let is_chosen = |(operation, tool): Offer| match (chosen, tool.family) {
-            (_, Family::Shown) => shows_apps,
+        let is_chosen = |(operation, tool): EnabledTool| match (chosen, tool.toolset) {
+            (_, Toolset::Shown) => shows_apps,
             (Some(names), _) => names.iter().any(|name| name == operation.name),
-            (None, Family::Text) => toolbox.workspace.is_none(),
-            (None, Family::Suggestions) => toolbox.workspace.is_some(),
-            (None, family) => !matches!(family, Family::Provider | Family::AppExtras),
+            (None, Toolset::Text) => toolbox.workspace.is_none(),
+            (None, Toolset::Suggestions) => toolbox.workspace.is_some(),
+            (None, toolset) => !matches!(toolset, Toolset::Provider | Toolset::AppExtras),
         };
         toolbox.tools =
             offers().filter(|&offer| is_chosen(offer) && toolbox.check_runs(offer).is_ok()).collect();
-        [choices.offers_accept, choices.offers_read] =
+        [config.offers_accept, config.offers_read] =
             ["accept_suggestion", "read_file"].map(|name| toolbox.names().any(|own| own == name));
-        Ok(Self { session: Session::new(choices).into(), ..toolbox })
+        Ok(Self { conversation: Conversation::new(config).into(), ..toolbox })
     }
 
-    fn check_runs(&self, (operation, tool): Offer) -> Result<()> {
+    fn check_runs(&self, (operation, tool): EnabledTool) -> Result<()> {
         // Anthropic's tools read too, and refuse only their other commands.
         let only_writes =
-            operation.access.writes() && (tool.family != Family::Provider || operation.method.is_some());
-        let obstacle = match tool.family {
-            Family::Shown if !self.shows_apps => "needs an MCP host, and `serve --apps`",
-            family if family.needs_store() && self.store.is_none() => "needs a store, and none was given",
-            Family::Files | Family::Provider if self.workspace.is_none() => {
+            operation.access.writes() && (tool.toolset != Toolset::Provider || operation.method.is_some());
+        let obstacle = match tool.toolset {
+            Toolset::Shown if !self.shows_apps => "needs an MCP host, and `serve --apps`",
+            toolset if toolset.needs_store() && self.store.is_none() => "needs a store, and none was given",
+            Toolset::Files | Toolset::Provider if self.workspace.is_none() => {
                 "needs a workspace, and none was given"
             }
-            Family::Suggestions if self.store.is_none() && self.workspace.is_none() => {
+            Toolset::Suggestions if self.store.is_none() && self.workspace.is_none() => {
                 "needs a workspace or a store, and none was given"
             }
             _ if only_writes && self.options.read_only => "writes, and these tools are read-only",
@@ -170,18 +170,19 @@ impl Toolbox {
     #[cfg(feature = "cli")]
     pub(crate) fn for_another(&self, is_shared: bool) -> Self {
         Self {
-            session: Session::new(Choices { is_shared, ..self.session.choices.clone() }).into(),
+            conversation: Conversation::new(ToolboxConfig { is_shared, ..self.conversation.config.clone() })
+                .into(),
             ..self.clone()
         }
     }
 
     pub(crate) fn is_shared(&self) -> bool {
-        self.session.choices.is_shared
+        self.conversation.config.is_shared
     }
 
     /// The tool of this name, or why it is not on offer.
-    pub(crate) fn offer(&self, name: &str) -> Result<Offer> {
-        let is_named = |(operation, _): &Offer| operation.name == name;
+    pub(crate) fn offer(&self, name: &str) -> Result<EnabledTool> {
+        let is_named = |(operation, _): &EnabledTool| operation.name == name;
         self.tools.iter().copied().find(is_named).ok_or_else(|| {
             let obstacle = offers().find(is_named).and_then(|offer| self.check_runs(offer).err());
             obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))
@@ -201,7 +202,7 @@ impl Toolbox {
 
     /// The tools on offer, as a provider takes them.
     pub fn definitions(&self, format: Format) -> Vec<serde_json::Value> {
-        let define = |(operation, tool): &Offer| {
+        let define = |(operation, tool): &EnabledTool| {
             let mut defined = definition(operation, tool, format, self.unit);
             let fields = defined.pointer_mut("/inputSchema/properties").filter(|_| self.is_shared());
             if let Some(fields) = fields.filter(|_| {
@@ -260,7 +261,7 @@ impl Toolbox {
             on_conflict: self.options.on_conflict,
             is_read_only: self.options.read_only,
             unit: self.unit,
-            session: Some(&self.session),
+            conversation: Some(&self.conversation),
             call_id,
             cancel,
         };
@@ -281,7 +282,7 @@ impl Toolbox {
 
     /// The same for calls that were sent together, and so are one caller's.
     pub(crate) fn set_batch_under_way(&self, is_under_way: bool) {
-        if is_under_way { self.session.books().enter() } else { self.session.books().leave() }
+        if is_under_way { self.conversation.state().enter() } else { self.conversation.state().leave() }
     }
 }
 
@@ -298,7 +299,7 @@ pub fn parse_edits(json: &str) -> Result<Vec<Edit>> {
     input::parse_edits(&Value::Text(json.to_owned()))
 }
 
-fn unknown_tool(name: &str, tools: impl Iterator<Item = Offer>) -> Error {
+fn unknown_tool(name: &str, tools: impl Iterator<Item = EnabledTool>) -> Error {
     let names: Vec<_> = tools.map(|(operation, _)| operation.name).collect();
     let near = nearest(name, names.iter().copied())
         .map(|near| format!("; the nearest is `{near}`"))

@@ -8,20 +8,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::backend::memory::Memory;
 use super::encoding::BOM;
 use super::history::index::Bounds;
-use super::inner::Rules;
+use super::inner::WorkspaceInner;
 use super::ops::lsp::ApplyLsp;
 use super::ops::patch::ApplyPatch;
 use super::ops::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 use super::options::{WorkspaceOptions, WriteOptions};
-use super::paths::model_policy::Reach;
-use super::paths::policy::Use;
-use super::paths::resolve::{Form, Last};
+use super::paths::model_policy::ModelPolicy;
+use super::paths::policy::PathAccess;
+use super::paths::resolve::{FollowLink, Form};
 use super::query::requests::{ListChanges, ListFiles, ReadFile, SearchFiles};
 use super::refusals::about;
 use super::results::{
     ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow, PurgedHistory,
 };
-use crate::fs::tree::Node;
+use crate::fs::tree::FileKind;
 use crate::{Error, Reason, Result};
 
 /// The files under a root, or in memory. Clones share it, and all methods are safe across threads
@@ -33,9 +33,9 @@ use crate::{Error, Reason, Result};
 pub struct Workspace {
     root: Option<PathBuf>,
     /// None once it is closed.
-    rules: Arc<Mutex<Option<Arc<Rules>>>>,
+    rules: Arc<Mutex<Option<Arc<WorkspaceInner>>>>,
     memory: Option<Arc<Memory>>,
-    reach: Option<Arc<Reach>>,
+    reach: Option<Arc<ModelPolicy>>,
 }
 
 pub(super) fn bounds(options: &WorkspaceOptions) -> Bounds {
@@ -52,13 +52,14 @@ impl Workspace {
             return Err(Error::invalid("A workspace in memory has no `state_dir`. Leave it out."));
         }
         let memory = Arc::new(Memory::new(options.timeout, bounds(options)));
-        let open = Rules::new(memory.clone(), None, options)?;
+        let open = WorkspaceInner::new(memory.clone(), None, options)?;
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
-            let at = open.resolve_among(sent, Use::Read, (Last::Target, Form::Exact), &|path| {
-                open.backend.node(path)
-            })?;
-            if at.node != Node::Absent {
+            let at =
+                open.resolve_among(sent, PathAccess::Read, (FollowLink::Target, Form::Exact), &|path| {
+                    open.backend.node(path)
+                })?;
+            if at.node != FileKind::Absent {
                 return Err(about(
                     Reason::AlreadyExists,
                     sent,
@@ -72,7 +73,7 @@ impl Workspace {
         Ok(Self::of(open.deny(&options.deny)?, Some(memory)))
     }
 
-    pub(super) fn of(rules: Rules, memory: Option<Arc<Memory>>) -> Self {
+    pub(super) fn of(rules: WorkspaceInner, memory: Option<Arc<Memory>>) -> Self {
         Self {
             root: rules.backend.root().map(Path::to_owned),
             rules: Arc::new(Mutex::new(Some(rules.into()))),
@@ -81,10 +82,10 @@ impl Workspace {
         }
     }
 
-    pub(super) fn rules(&self) -> Result<Arc<Rules>> {
+    pub(super) fn rules(&self) -> Result<Arc<WorkspaceInner>> {
         let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let narrowed = |rules: Arc<Rules>| match &self.reach {
-            Some(reach) => Arc::new(Rules { reach: Some(reach.clone()), ..(*rules).clone() }),
+        let narrowed = |rules: Arc<WorkspaceInner>| match &self.reach {
+            Some(reach) => Arc::new(WorkspaceInner { reach: Some(reach.clone()), ..(*rules).clone() }),
             None => rules,
         };
         rules.map(narrowed).ok_or_else(|| {
@@ -94,8 +95,8 @@ impl Workspace {
 
     /// The same workspace as a model's tools may use it.
     #[cfg(feature = "tools")]
-    pub(crate) fn for_model(&self, options: &super::ReachOptions) -> Result<Self> {
-        Ok(Self { reach: Some(Reach::new(options)?.into()), ..self.clone() })
+    pub(crate) fn for_model(&self, options: &super::ModelPolicyOptions) -> Result<Self> {
+        Ok(Self { reach: Some(ModelPolicy::new(options)?.into()), ..self.clone() })
     }
 
     /// The root, absolute and with links followed; none in memory.

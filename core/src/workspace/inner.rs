@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lru::LruCache;
 
-use super::backend::{Backend, Log};
+use super::backend::{Backend, HistoryReader};
 use super::encoding::Encodings;
 use super::history::record::Header;
 use super::options::{Check, Syntax, WorkspaceOptions};
-use super::paths::model_policy::Reach;
+use super::paths::model_policy::ModelPolicy;
 use super::paths::policy::Policy;
 use super::refusals;
 use crate::fs::tree::Bytes;
@@ -19,29 +19,29 @@ use crate::{Error, LineEndings, Result};
 const REMEMBERED: (usize, usize) = (4096, 32 << 20);
 
 #[derive(Clone)]
-pub(super) struct Rules {
+pub(super) struct WorkspaceInner {
     pub(super) backend: Arc<dyn Backend>,
     pub(super) policy: Arc<Policy>,
     /// Set for a model's tools.
-    pub(super) reach: Option<Arc<Reach>>,
+    pub(super) reach: Option<Arc<ModelPolicy>>,
     pub(super) encodings: Arc<Encodings>,
     pub(super) line_endings: LineEndings,
     pub(super) syntax: Syntax,
     pub(super) check: Option<Check>,
     pub(super) is_read_only: bool,
     pub(super) allows_outside_links: bool,
-    pub(super) seen: Arc<Mutex<Seen>>,
+    pub(super) seen: Arc<Mutex<ReadCache>>,
 }
 
 /// Files as they were read, by their SHA-256, each with the latest change at that time.
-pub(super) struct Seen {
+pub(super) struct ReadCache {
     files: LruCache<String, (Bytes, u64)>,
     bytes: usize,
     /// The tokens of the changes whose numbers were given out.
     tokens: BTreeMap<u64, String>,
 }
 
-impl Rules {
+impl WorkspaceInner {
     /// They deny nothing yet. `state` is where a `state_dir` lies under the root, if it does.
     pub(super) fn new(
         backend: Arc<dyn Backend>,
@@ -65,12 +65,13 @@ impl Rules {
             syntax: options.syntax,
             check: options.check.clone(),
             is_read_only: options.read_only,
-            seen: Mutex::new(Seen { files: LruCache::unbounded(), bytes: 0, tokens: BTreeMap::new() }).into(),
+            seen: Mutex::new(ReadCache { files: LruCache::unbounded(), bytes: 0, tokens: BTreeMap::new() })
+                .into(),
             backend,
         })
     }
 
-    fn seen(&self) -> MutexGuard<'_, Seen> {
+    fn seen(&self) -> MutexGuard<'_, ReadCache> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -101,13 +102,13 @@ impl Rules {
     }
 
     /// A history that starts anew goes on after the numbers that were given out.
-    pub(super) fn next_number(&self, log: &dyn Log) -> u64 {
+    pub(super) fn next_number(&self, log: &dyn HistoryReader) -> u64 {
         let last = Some(log.index().last()).filter(|&last| last > 0);
         last.or_else(|| self.seen().tokens.keys().next_back().copied()).unwrap_or(0) + 1
     }
 
     /// Refuses a number that meant another change when it was given out.
-    pub(super) fn expect_same_history(&self, log: &dyn Log, change: u64) -> Result<()> {
+    pub(super) fn expect_same_history(&self, log: &dyn HistoryReader, change: u64) -> Result<()> {
         let token = self.seen().tokens.get(&change).cloned();
         match token.is_some_and(|token| log.header(change).is_ok_and(|header| header.token != token)) {
             true => Err(refusals::other_history(change)),

@@ -45,7 +45,7 @@ pub use ops::patch::ApplyPatch;
 pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 #[cfg(feature = "tools")]
-pub(crate) use paths::model_policy::ReachOptions;
+pub(crate) use paths::model_policy::ModelPolicyOptions;
 #[cfg(feature = "store")]
 pub use query::requests::*;
 #[cfg(feature = "tools")]
@@ -56,6 +56,6 @@ pub(crate) use tool_support::{Committed, View, Written};
 #[cfg(feature = "tools")]
 pub(crate) use transaction::replay::{Made, Resend};
 #[cfg(feature = "tools")]
-pub(crate) use transaction::{Base, Draft};
+pub(crate) use transaction::{Base, Transaction};
 
 pub use crate::idempotency::{Durability, OnConflict};

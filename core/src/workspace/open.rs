@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::backend::disk::Disk;
 use super::backend::state_dir::Location;
 use super::handle::{Workspace, bounds};
-use super::inner::Rules;
+use super::inner::WorkspaceInner;
 use super::options::WorkspaceOptions;
 use super::refusals::{self, about, refused};
 use crate::fs::root::Root;
@@ -50,7 +50,7 @@ impl Workspace {
             timeout: options.timeout,
             bounds: bounds(options),
         };
-        let rules = Rules::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
+        let rules = WorkspaceInner::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
         rules.catch_up()?;
         Ok(Self::of(rules, None))
     }

@@ -8,23 +8,23 @@ use serde::Serialize;
 
 use super::handle::Workspace;
 use super::history::record::{FileHeader, Record};
-use super::inner::Rules;
+use super::inner::WorkspaceInner;
 use super::notebook::view::{Cells, as_shown};
 use super::notebook::{Notebook, is_notebook};
 use super::ops::EditFile;
 use super::options::WriteOptions;
-use super::paths::policy::Use;
-use super::paths::resolve::Last;
+use super::paths::policy::PathAccess;
+use super::paths::resolve::FollowLink;
 use super::query::requests::{Cell, ListFiles, ReadFile, SearchFiles};
 use super::query::search::Listing;
 use super::refusals::{READ_AGAIN, about, changed, other_history};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
-use super::transaction::Draft;
+use super::transaction::Transaction;
 use super::transaction::replay::{Made, Resend};
 use crate::change::endings::{with_cr, with_endings_of};
 use crate::change::rebase::Step;
 use crate::change::text_diff::line_hunks;
-use crate::fs::tree::Node;
+use crate::fs::tree::FileKind;
 use crate::idempotency::OnConflict;
 use crate::text::lines::line_ends;
 use crate::{Error, LineEndings, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
@@ -51,7 +51,7 @@ pub(crate) struct View {
 
 /// A change that has just been made.
 pub(crate) struct Committed<'a> {
-    rules: &'a Rules,
+    rules: &'a WorkspaceInner,
     record: &'a Record,
 }
 
@@ -88,8 +88,8 @@ impl Workspace {
     }
 
     /// The one path from the root that `sent` names, and what is there.
-    pub(crate) fn locate(&self, sent: &str) -> Result<(String, Node)> {
-        self.rules()?.resolve(sent, Use::Read).map(|at| (at.path, at.node))
+    pub(crate) fn locate(&self, sent: &str) -> Result<(String, FileKind)> {
+        self.rules()?.resolve(sent, PathAccess::Read).map(|at| (at.path, at.node))
     }
 
     pub(crate) fn view(&self, sent: &str, cell: Option<&Cell>) -> Result<View> {
@@ -128,12 +128,12 @@ impl Workspace {
         options: &WriteOptions,
         request: &impl Serialize,
         resend: Resend<'_>,
-        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
         then: impl FnOnce(&Committed<'_>),
     ) -> Result<Written> {
         let rules = self.rules()?;
         let mut replaced = 0;
-        let plan = |draft: &mut Draft<'_>| {
+        let plan = |draft: &mut Transaction<'_>| {
             draft.is_for_model = true;
             plan(draft).map(|()| replaced = draft.replaced.get())
         };
@@ -153,7 +153,7 @@ impl Workspace {
     }
 }
 
-impl Rules {
+impl WorkspaceInner {
     fn changed_texts(&self, record: &Record) -> Vec<(String, String, Vec<Range<usize>>)> {
         let files = record
             .header
@@ -175,7 +175,7 @@ impl Rules {
     }
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Each file that has new text: its path, its old text, which is empty for a new file, and its new one.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, Cow<'_, str>, Cow<'_, str>)> {
         self.entries.iter().filter(|entry| entry.to.is_some() && entry.is_edited()).filter_map(|entry| {
@@ -197,14 +197,14 @@ impl Draft<'_> {
 
     /// The cells whose source has this text; none for a file that is no notebook.
     pub(crate) fn cells_with(&mut self, sent: &str, text: &str) -> Result<Vec<usize>> {
-        let entry = self.file(sent, Last::Target, None)?;
+        let entry = self.file(sent, FollowLink::Target, None)?;
         let json = self.rules.encodings.text(sent, &self.entries[entry].now().bytes)?;
         Ok(Notebook::parse(&json).map(|notebook| notebook.cells_with(text).collect()).unwrap_or_default())
     }
 
     /// Where a cell's source is in the notebook with the hash `base`, as that is shown.
     pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
-        let entry = self.file(sent, Last::Target, None).ok()?;
+        let entry = self.file(sent, FollowLink::Target, None).ok()?;
         let bytes = self.lineage(&self.entries[entry], base).ok()??.base;
         let json = self.rules.encodings.text(sent, &bytes).ok()?;
         Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
@@ -225,26 +225,26 @@ impl Draft<'_> {
     }
 
     pub(crate) fn is_empty(&mut self, sent: &str) -> Result<bool> {
-        self.is_empty_file(sent, &self.resolve(sent, Last::Target)?)
+        self.is_empty_file(sent, &self.resolve(sent, FollowLink::Target)?)
     }
 
     /// A file's path and its SHA-256, if there is a file.
     pub(crate) fn peek(&mut self, sent: &str) -> Result<Option<(String, String)>> {
-        let at = self.resolve(sent, Last::Target)?;
-        if at.node == Node::Absent {
+        let at = self.resolve(sent, FollowLink::Target)?;
+        if at.node == FileKind::Absent {
             return Ok(None);
         }
-        let entry = self.open(sent, &at, Last::Target)?;
+        let entry = self.open(sent, &at, FollowLink::Target)?;
         Ok(Some((at.path, self.entries[entry].now().sha256().to_owned())))
     }
 
     /// The latest of these changes that still stands, is no undo, and touched `path` if there is one.
-    pub(crate) fn latest_standing(
+    pub(crate) fn latest_not_undone(
         &self,
         own: &BTreeMap<u64, String>,
         path: Option<&str>,
     ) -> Result<Option<u64>> {
-        for change in self.log.index().standing().filter(|change| own.contains_key(change)) {
+        for change in self.log.index().not_undone().filter(|change| own.contains_key(change)) {
             if self.expect_change(change, &own[&change]).is_ok()
                 && path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some())
             {
@@ -273,7 +273,7 @@ impl Draft<'_> {
         base: Option<&str>,
         is_certain: impl Fn(Range<usize>) -> bool,
     ) -> Result<()> {
-        let entry = self.file(sent, Last::Target, None)?;
+        let entry = self.file(sent, FollowLink::Target, None)?;
         let file = &self.entries[entry];
         let bytes = match base.map(|base| self.lineage(file, base)).transpose()? {
             Some(None) => {

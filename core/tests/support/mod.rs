@@ -66,7 +66,7 @@ pub(crate) fn in_each_encoding(text: &str, check: impl Fn(Text<'_>)) {
 }
 
 /// The text that a change makes, put together as a binding would.
-pub(crate) fn edited(original: Text<'_>, change: &host::Change) -> String {
+pub(crate) fn edited(original: Text<'_>, change: &host::ChangeSet) -> String {
     let (mut result, mut from) = (String::new(), 0);
     for splice in change.splices() {
         result = result + &original.slice(from..splice.old.start).to_str() + splice.new;

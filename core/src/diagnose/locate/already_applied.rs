@@ -4,18 +4,18 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::whitespace::margins;
-use super::{DISTINCTIVE_BYTES, Fit};
+use super::{DISTINCTIVE_BYTES, LocatedEdit};
 use crate::change::text_diff::fine_hunks;
 use crate::change::token_diff::each_word;
 use crate::diagnose::normalize::equivalence::{Atom, atoms, is_wordy, splits_word};
 use crate::diagnose::normalize::fold::{Folded, fold};
-use crate::diagnose::normalize::variants::Reading;
+use crate::diagnose::normalize::variants::EditVariant;
 use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 use crate::text::search::{common_ends, occurrences};
 
 /// The trace that sending an edit before would have left.
-pub(crate) struct Trace {
+pub(crate) struct AlreadyApplied {
     pub(crate) spans: Vec<Range<usize>>,
     /// The folded bytes that the edit changes.
     change: usize,
@@ -26,10 +26,10 @@ pub(crate) struct Trace {
     pub(crate) is_telling: bool,
 }
 
-impl Trace {
+impl AlreadyApplied {
     pub(crate) fn find(document: &Folded<'_>, old: &str, new: &str, replace_all: bool) -> Option<Self> {
         let text = document.source;
-        let reading = Reading::all(old, new).pop()?;
+        let reading = EditVariant::all(old, new).pop()?;
         let (old_key, new_key) = (fold(&reading.old), fold(&reading.new));
         // An edit of spelling alone is told from its own old text by nothing but the spelling.
         let spans: Vec<_> = if old_key == new_key || new_key.is_empty() {
@@ -72,7 +72,7 @@ impl Trace {
     }
 
     /// Whether nothing closer to the old text exists than the new text itself.
-    pub(crate) fn outranks(&self, best: Option<&Fit>) -> bool {
+    pub(crate) fn outranks(&self, best: Option<&LocatedEdit>) -> bool {
         let Some(fit) = best else { return true };
         match self.overlapping(fit) {
             Some(span) if fit.distance == 0 => {
@@ -85,11 +85,11 @@ impl Trace {
     }
 
     /// Whether it is evidence that the edit was made, and not only what that would leave.
-    pub(crate) fn proves(&self, best: Option<&Fit>) -> bool {
+    pub(crate) fn proves(&self, best: Option<&LocatedEdit>) -> bool {
         self.is_telling && best.is_none_or(|fit| !fit.is_likely() || self.overlapping(fit).is_some())
     }
 
-    fn overlapping(&self, fit: &Fit) -> Option<&Range<usize>> {
+    fn overlapping(&self, fit: &LocatedEdit) -> Option<&Range<usize>> {
         self.spans.iter().find(|span| span.start < fit.span.end && fit.span.start < span.end)
     }
 }

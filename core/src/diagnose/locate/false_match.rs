@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{DISTINCTIVE_BYTES, Fit};
+use super::{DISTINCTIVE_BYTES, LocatedEdit};
 use crate::change::token_diff::{each_word, hunks, place};
 use crate::diagnose::merge::indent::indent_of;
 use crate::diagnose::normalize::equivalence::{is_wordy, splits_word};
@@ -29,7 +29,7 @@ const DEFINERS: [&str; 12] = [
 const MOST_LOOKUPS: usize = 16;
 
 /// Whether a similar place is the one that the old text was written from.
-pub(crate) fn is_same_place(document: &Folded<'_>, fit: &Fit) -> bool {
+pub(crate) fn is_same_place(document: &Folded<'_>, fit: &LocatedEdit) -> bool {
     let (text, old) = (document.source, &fit.reading.old);
     let (found, there) = (&text[fit.span.clone()], fold(&text[fit.span.clone()]));
     let (shared, disputed): (Vec<_>, Vec<_>) = old.lines().map(fold).partition(|line| there.contains(line));
@@ -119,7 +119,7 @@ fn definitions(text: &str) -> HashSet<[&str; 2]> {
 }
 
 /// Whether `merged` would repeat a line that the edit adds, since the place has it already.
-pub(crate) fn repeats_line(text: &str, fit: &Fit, merged: &str) -> bool {
+pub(crate) fn repeats_line(text: &str, fit: &LocatedEdit, merged: &str) -> bool {
     let counts = |text: &str| {
         let mut counts = HashMap::<_, usize>::new();
         text.lines().map(fold).for_each(|line| *counts.entry(line).or_default() += 1);

@@ -21,7 +21,7 @@ pub(crate) enum Writer {
 }
 
 /// An earlier text, and what changed it.
-pub(crate) struct Earlier {
+pub(crate) struct PastVersion {
     pub(crate) text: String,
     pub(crate) writer: Writer,
 }

@@ -17,7 +17,7 @@ use super::merge::align::Alignment;
 use super::merge::indent::indent_of;
 use super::normalize::equivalence::{is_wordy, splits_word};
 use super::normalize::fold::{Folded, fold};
-use super::normalize::variants::Reading;
+use super::normalize::variants::EditVariant;
 use crate::Cause;
 use crate::text::lines::line_around;
 use crate::text::offsets::floor_boundary;
@@ -38,16 +38,16 @@ const MOST_INDENT: usize = 200;
 
 /// A place, and how the edit reads there.
 #[derive(Clone, Debug)]
-pub(super) struct Fit {
+pub(super) struct LocatedEdit {
     pub(super) span: Range<usize>,
-    pub(super) reading: Reading,
+    pub(super) reading: EditVariant,
     pub(super) causes: BTreeSet<Cause>,
     /// The bytes that still differ once both are folded, and the folded old text's size.
     pub(super) distance: usize,
     size: usize,
 }
 
-impl Fit {
+impl LocatedEdit {
     pub(super) fn cause(&self) -> Cause {
         self.causes.last().copied().unwrap_or(Cause::Moved)
     }
@@ -77,12 +77,12 @@ pub(super) struct Hints {
 }
 
 /// The places that fit about equally well, best first; one, if the place is certain.
-pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Vec<Fit> {
+pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Vec<LocatedEdit> {
     if old.is_empty() || old.len() + new.len() > LARGEST_EDIT {
         return Vec::new();
     }
     let hint = hints.anchor.and_then(|at| document.at_source(at)).map(|mark| mark.folded.start);
-    let readings = Reading::all(old, new);
+    let readings = EditVariant::all(old, new);
     let exact = readings
         .iter()
         .map(|reading| respelled(document, reading, hint, hints.replace_all))
@@ -95,7 +95,12 @@ pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) 
 }
 
 /// Places that say the same as the old text, in another spelling.
-fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, replace_all: bool) -> Vec<Fit> {
+fn respelled(
+    document: &Folded<'_>,
+    reading: &EditVariant,
+    hint: Option<usize>,
+    replace_all: bool,
+) -> Vec<LocatedEdit> {
     let needle = fold(&reading.old);
     if needle.is_empty() {
         return blank(document.source, reading)
@@ -118,8 +123,8 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, repl
         true => one_of_each_spelling(document, &needle, most),
         false => occurrences(&document.text, &needle, most),
     };
-    let mut fits: Vec<Fit> = starts.iter().filter_map(|&at| fit_at(at)).collect();
-    let cuts_word = |fit: &Fit| {
+    let mut fits: Vec<LocatedEdit> = starts.iter().filter_map(|&at| fit_at(at)).collect();
+    let cuts_word = |fit: &LocatedEdit| {
         splits_word(document.source, fit.span.start) || splits_word(document.source, fit.span.end)
     };
     fits.retain(|fit| {
@@ -138,7 +143,7 @@ fn respelled(document: &Folded<'_>, reading: &Reading, hint: Option<usize>, repl
     }
     if let Some(best) = fits.first().cloned() {
         // A place that differs in all the ways that the best does, and more, is no rival.
-        let is_worse = |fit: &Fit| {
+        let is_worse = |fit: &LocatedEdit| {
             best.causes.is_subset(&fit.causes)
                 && (fit.causes.len(), cuts_word(fit)) > (best.causes.len(), cuts_word(&best))
         };
@@ -166,7 +171,7 @@ fn one_of_each_spelling(document: &Folded<'_>, needle: &str, most: usize) -> Vec
 }
 
 /// An old text of whitespace alone can only be found with other line endings.
-fn blank(text: &str, reading: &Reading) -> Vec<Fit> {
+fn blank(text: &str, reading: &EditVariant) -> Vec<LocatedEdit> {
     let other = if reading.old.contains('\r') {
         reading.old.replace("\r\n", "\n")
     } else {
@@ -174,7 +179,7 @@ fn blank(text: &str, reading: &Reading) -> Vec<Fit> {
     };
     let starts = if other == reading.old { Vec::new() } else { occurrences(text, &other, MOST_PLACES) };
     let causes = BTreeSet::from([Cause::LineEndings]);
-    let fit = |at| Fit {
+    let fit = |at| LocatedEdit {
         span: at..at + other.len(),
         reading: reading.clone(),
         causes: causes.clone(),
@@ -185,7 +190,7 @@ fn blank(text: &str, reading: &Reading) -> Vec<Fit> {
 }
 
 /// The place most like the old text, and those nearly as like it.
-fn similar(document: &Folded<'_>, reading: &Reading, hint: Option<usize>) -> Vec<Fit> {
+fn similar(document: &Folded<'_>, reading: &EditVariant, hint: Option<usize>) -> Vec<LocatedEdit> {
     let needle = fold(&reading.old);
     let mut places = nearest(&document.text, &needle, hint);
     let Some(least) = places.first().map(|near| near.distance) else { return Vec::new() };
@@ -233,7 +238,7 @@ fn whole_words(folded: &str, span: Range<usize>) -> Range<usize> {
 }
 
 /// Takes a span of the folded text back to the source, with the whitespace that belongs to it.
-fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Option<Fit> {
+fn fit(document: &Folded<'_>, reading: &EditVariant, near: &Near, size: usize) -> Option<LocatedEdit> {
     let text = document.source;
     let (mut before, mut after) = (document.gap_at(near.span.start), document.gap_at(near.span.end));
     let reading = reading.unescaped_like(text.get(before.start..after.end)?);
@@ -286,7 +291,7 @@ fn fit(document: &Folded<'_>, reading: &Reading, near: &Near, size: usize) -> Op
             false => (span, reading.clone()),
         };
         reading.is_certain &= !is_unclear;
-        Some(Fit { span, reading, causes, distance: near.distance, size })
+        Some(LocatedEdit { span, reading, causes, distance: near.distance, size })
     };
     // An old text may start in the middle of an indent, unless the new text takes that part for a whole one.
     let tight = (!numbered && !reading.repeats_first_indent()).then(|| attempt(true)).flatten();

@@ -22,7 +22,7 @@ const WORDS_BYTES: usize = 1 << 20;
 const COMMON_WORD: usize = 12;
 
 /// Lines of a sent text that stand close together in the document.
-pub(crate) struct Remnant {
+pub(crate) struct PartialMatch {
     pub(crate) span: Range<usize>,
     /// Their folded bytes.
     pub(crate) weight: usize,
@@ -38,7 +38,7 @@ fn long_lines(sent: &str) -> Vec<(usize, String, &str)> {
     lines
 }
 
-impl Remnant {
+impl PartialMatch {
     pub(crate) fn exact(document: &Folded<'_>, sent: &str) -> Option<Self> {
         let text = document.source;
         let once = |text: &str, line: &str| match occurrences(text, line, 2)[..] {

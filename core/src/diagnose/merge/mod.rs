@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::mem::take;
 
 use super::finding::Doubt;
-use super::locate::Fit;
+use super::locate::LocatedEdit;
 use super::normalize::equivalence::is_wordy;
 use super::normalize::fold::Folded;
 use super::normalize::token::{Kind, Token, tokenize};
@@ -30,7 +30,7 @@ use style::{Piece, Style};
 const STYLE_REACH: usize = 1500;
 
 /// The text that should replace the fit's span.
-pub(super) fn merge(document: &Folded<'_>, fit: &Fit) -> Result<String, Doubt> {
+pub(super) fn merge(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, Doubt> {
     let source = document.source;
     let alignment = Alignment::new(&fit.reading.old, &source[fit.span.clone()]);
     let mut new = tokenize(&fit.reading.new);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::diagnose::finding::{Doubt, Fact, MOST_MATCHES};
 use crate::diagnose::locate::already_applied::{is_framed_alike, shows_change};
-use crate::diagnose::locate::{Fit, Hints, locate};
+use crate::diagnose::locate::{Hints, LocatedEdit, locate};
 use crate::diagnose::normalize::fold::Folded;
 use crate::diagnose::verdict::{Verdict, already_applied, judge};
 use crate::edit::intent::SpanIntent;
@@ -17,7 +17,7 @@ use crate::{Cause, Unit};
 
 const AT_START: Hints = Hints { anchor: Some(0), replace_all: false };
 
-pub(super) struct Examiner<'a> {
+pub(super) struct GuardedDiagnoser<'a> {
     pub(crate) text: &'a str,
     pub(crate) unit: Unit,
     pub(crate) folded: OnceCell<Folded<'a>>,
@@ -25,7 +25,7 @@ pub(super) struct Examiner<'a> {
     pub(super) is_fresh: bool,
 }
 
-impl Examiner<'_> {
+impl GuardedDiagnoser<'_> {
     /// `shift` is how far the batch's earlier edits would have moved this one.
     pub(super) fn examine(&self, edit: &SpanIntent<'_>, expected: &str, shift: isize) -> Verdict {
         let Self { text, unit, .. } = *self;
@@ -87,7 +87,8 @@ impl Examiner<'_> {
         // An edit that only trims its old text starts with its replacement before it is applied, too.
         let is_pending = |span: &Range<usize>| {
             let there = &text[span.start..floor_boundary(text, span.start + 2 * expected.len())];
-            let runs_on = |fit: &Fit| fit.is_likely() && fit.span.start == 0 && fit.span.end > span.len();
+            let runs_on =
+                |fit: &LocatedEdit| fit.is_likely() && fit.span.start == 0 && fit.span.end > span.len();
             expected.starts_with(edit.replacement)
                 && locate(&Folded::new(there), expected, "", AT_START).iter().any(runs_on)
         };

@@ -30,7 +30,7 @@ pub(crate) struct TracedSpan {
 /// Looks a span up in the text's earlier versions.
 pub(crate) type History<'a> = &'a dyn Fn(&Span<'_>) -> Option<TracedSpan>;
 
-pub(super) struct Examiner<'a> {
+pub(super) struct RangeDiagnoser<'a> {
     pub(crate) text: &'a str,
     pub(crate) unit: Unit,
     pub(crate) history: History<'a>,
@@ -40,7 +40,7 @@ pub(super) struct Examiner<'a> {
     pub(super) is_fresh: bool,
 }
 
-impl Examiner<'_> {
+impl RangeDiagnoser<'_> {
     /// `shift` is how far the batch's earlier edits would have moved this one.
     pub(super) fn examine(&self, edit: &SpanIntent<'_>, shift: isize) -> Verdict {
         let (text, sent, new) = (self.text, &edit.locator, edit.replacement);

@@ -26,8 +26,8 @@ pub(crate) fn spans(
 ) -> Vec<Finding> {
     let batch = Batch { text, unit, edits, misses };
     let is_fresh = batch.is_fresh();
-    let by_text = guarded::Examiner { text, unit, folded: OnceCell::new(), is_fresh };
-    let by_hash = range::Examiner { text, unit, history, share: misses.len().clamp(1, 4), is_fresh };
+    let by_text = guarded::GuardedDiagnoser { text, unit, folded: OnceCell::new(), is_fresh };
+    let by_hash = range::RangeDiagnoser { text, unit, history, share: misses.len().clamp(1, 4), is_fresh };
     let examine = |&(index, miss): &(usize, Miss)| {
         let edit = batch.edit(index);
         let holds = batch.span(edit, unit).is_some_and(|span| edit.locator.holds(Text::Utf8(&text[span])));

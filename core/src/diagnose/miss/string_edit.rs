@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::endings::with_lf;
 use crate::diagnose::excerpt::{CONTEXT, excerpt};
 use crate::diagnose::finding::{Fact, Finding, MOST_MATCHES, candidates, keep, range_edit};
-use crate::diagnose::locate::history::{Earlier, Replaced, Writer, replaced};
+use crate::diagnose::locate::history::{PastVersion, Replaced, Writer, replaced};
 use crate::diagnose::locate::{DISTINCTIVE_BYTES, Hints};
 use crate::diagnose::normalize::fold::{Folded, Kept, fold};
 use crate::diagnose::verdict::{Verdict, already_applied, judge};
@@ -22,14 +22,14 @@ const WIDEST_CONTEXT: usize = 2048;
 
 /// What is known beyond the text. It is asked only about a miss that the text does not explain.
 #[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct MissContext<'a> {
     /// What the text used to be, newest first.
-    pub(crate) earlier: &'a dyn Fn() -> Vec<Earlier>,
+    pub(crate) earlier: &'a dyn Fn() -> Vec<PastVersion>,
     /// Another file that has a text, and where.
     pub(crate) elsewhere: &'a dyn Fn(&str) -> Option<(String, Place)>,
 }
 
-impl Surroundings<'_> {
+impl MissContext<'_> {
     pub(crate) const NONE: Self = Self { earlier: &Vec::new, elsewhere: &|_| None };
 }
 
@@ -42,16 +42,16 @@ pub(crate) struct Searches<'a> {
     left_out: Vec<(usize, &'a str)>,
     /// The text before the call's edits.
     original: &'a str,
-    surroundings: Surroundings<'a>,
+    surroundings: MissContext<'a>,
     line_endings: LineEndings,
-    earlier: OnceCell<Vec<Earlier>>,
+    earlier: OnceCell<Vec<PastVersion>>,
 }
 
 impl<'a> Searches<'a> {
     pub(crate) fn new(
         unit: Unit,
         original: &'a str,
-        surroundings: Surroundings<'a>,
+        surroundings: MissContext<'a>,
         line_endings: LineEndings,
     ) -> Self {
         Self {
@@ -76,7 +76,7 @@ impl<'a> Searches<'a> {
         text: &str,
         edit: &SearchIntent<'_>,
         miss: Miss,
-        spans: Option<(&str, &Change)>,
+        spans: Option<(&str, &ChangeSet)>,
     ) -> Finding {
         let mut finding = match miss {
             Miss::SeveralMatches => several(text, edit, |span| {
@@ -126,9 +126,9 @@ impl<'a> Searches<'a> {
     }
 
     /// With line breaks as searches see them.
-    fn past(&self) -> &[Earlier] {
+    fn past(&self) -> &[PastVersion] {
         self.earlier.get_or_init(|| {
-            let original = Earlier { text: self.original.to_owned(), writer: Writer::ThisCall };
+            let original = PastVersion { text: self.original.to_owned(), writer: Writer::ThisCall };
             let mut past: Vec<_> = [original].into_iter().chain((self.surroundings.earlier)()).collect();
             for earlier in past.iter_mut().filter(|_| self.line_endings == LineEndings::Document) {
                 earlier.text = with_lf(&earlier.text).into_owned();
@@ -193,7 +193,7 @@ fn several(
 }
 
 /// Where a span stands after `change`, if no splice touches it.
-fn untouched(span: Range<usize>, change: &Change) -> Option<Range<usize>> {
+fn untouched(span: Range<usize>, change: &ChangeSet) -> Option<Range<usize>> {
     let is_clear = change.splices().all(|splice| splice.old.end < span.start || span.end < splice.old.start);
     is_clear.then(|| change.map_position(span.start)..change.map_position(span.end))
 }

@@ -11,7 +11,7 @@ use crate::diagnose::merge::indent::indent_of;
 
 /// An edit's old and new text, and what was taken out of both to read them so.
 #[derive(Clone, Debug)]
-pub(crate) struct Reading {
+pub(crate) struct EditVariant {
     pub(crate) old: String,
     pub(crate) new: String,
     pub(crate) undone: Vec<Cause>,
@@ -19,7 +19,7 @@ pub(crate) struct Reading {
     pub(crate) is_certain: bool,
 }
 
-impl Reading {
+impl EditVariant {
     /// The edit as it was sent and, if it has line numbers, without them.
     pub(crate) fn all(old: &str, new: &str) -> Vec<Self> {
         let sent = Self { old: old.to_owned(), new: new.to_owned(), undone: Vec::new(), is_certain: true };

@@ -15,7 +15,7 @@ const MOST_SOUGHT: usize = 64;
 
 /// Why a hunk has no one place.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Lost {
+pub(super) enum HunkMiss {
     NoMatch,
     NoAnchor(String),
     /// Its lines stand only here, which is not where it says.
@@ -31,7 +31,7 @@ pub(super) enum Lost {
 }
 
 /// The hunks that have no place, by their index.
-pub(super) type Misses = Vec<(usize, Lost)>;
+pub(super) type Misses = Vec<(usize, HunkMiss)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rule {
@@ -161,8 +161,8 @@ impl<'a> Chooser<'a> {
     }
 
     /// A hunk of context only is the anchor of the one after it.
-    pub(super) fn all(&self) -> Vec<Result<Choice, Lost>> {
-        let mut choices: Vec<Result<Choice, Lost>> = Vec::with_capacity(self.hunks.len());
+    pub(super) fn all(&self) -> Vec<Result<Choice, HunkMiss>> {
+        let mut choices: Vec<Result<Choice, HunkMiss>> = Vec::with_capacity(self.hunks.len());
         for index in 0..self.hunks.len() {
             let choice = self.anchor(index, choices.last()).and_then(|anchor| self.choice(index, anchor));
             choices.push(choice);
@@ -174,8 +174,8 @@ impl<'a> Chooser<'a> {
     pub(super) fn anchor(
         &self,
         index: usize,
-        before: Option<&Result<Choice, Lost>>,
-    ) -> Result<Option<Anchor>, Lost> {
+        before: Option<&Result<Choice, HunkMiss>>,
+    ) -> Result<Option<Anchor>, HunkMiss> {
         let context = self.hunks[..index]
             .last()
             .filter(|hunk| hunk.is_context() && self.format != PatchFormat::SearchReplace);
@@ -195,19 +195,19 @@ impl<'a> Chooser<'a> {
                     self.under(outer, &Sought { starts: &starts, length: 1, line, may_repeat_anchor: false });
             }
             if starts.is_empty() {
-                return Err(Lost::NoAnchor(name.clone()));
+                return Err(HunkMiss::NoAnchor(name.clone()));
             }
             anchor = Some(Anchor { starts, length: 1 });
         }
         Ok(anchor)
     }
 
-    fn choice(&self, index: usize, anchor: Option<Anchor>) -> Result<Choice, Lost> {
+    fn choice(&self, index: usize, anchor: Option<Anchor>) -> Result<Choice, HunkMiss> {
         let hunk = &self.hunks[index];
         let pinned = |starts: Starts| Ok(Choice { starts, is_pinned: true, anchor: None });
         let numbered = self.at_number(hunk).filter(|_| hunk.anchors.is_empty());
         if numbered.is_some_and(|start| self.is_cut(hunk, start)) {
-            return Err(Lost::CutOff);
+            return Err(HunkMiss::CutOff);
         }
         let heading =
             hunk.heading.as_deref().filter(|_| self.numbers != Numbers::Certain || numbered.is_none());
@@ -215,10 +215,10 @@ impl<'a> Chooser<'a> {
         let is_headed = |start: usize| headed.is_none_or(|lines| self.is_headed(lines, hunk, start));
         match numbered.filter(|_| self.numbers != Numbers::Stale) {
             _ if headed.is_none() && heading.is_some_and(|heading| !is_remark(heading)) => {
-                return Err(Lost::NoAnchor(heading.unwrap_or_default().to_owned()));
+                return Err(HunkMiss::NoAnchor(heading.unwrap_or_default().to_owned()));
             }
             Some(start) if is_headed(start) => return pinned([start].into()),
-            Some(start) => return Err(Lost::Misplaced([start].into(), Rule::Heading)),
+            Some(start) => return Err(HunkMiss::Misplaced([start].into(), Rule::Heading)),
             None if hunk.old.is_empty() => {
                 return self.addition(index, anchor.clone()).map(|starts| Choice {
                     starts,
@@ -228,7 +228,7 @@ impl<'a> Chooser<'a> {
             }
             None => {}
         }
-        let all = Some(self.matches(index)).filter(|all| !all.is_empty()).ok_or(Lost::NoMatch)?;
+        let all = Some(self.matches(index)).filter(|all| !all.is_empty()).ok_or(HunkMiss::NoMatch)?;
         let (starts, rule) = match (&anchor, headed) {
             (Some(anchor), _) => {
                 let (length, line) = (hunk.old_lines().count(), self.blocks().telling(hunk.old_lines()));
@@ -253,7 +253,7 @@ impl<'a> Chooser<'a> {
             anchor.as_ref().map(|anchor| &anchor.starts).or(headed).is_some_and(|lines| lines.len() == 1);
         let starts = if hunk.at_end { self.at_end(hunk, all, &starts, anchor.as_ref())? } else { starts };
         match starts.is_empty() {
-            true => Err(Lost::Misplaced(all.clone(), rule)),
+            true => Err(HunkMiss::Misplaced(all.clone(), rule)),
             false => Ok(Choice { starts, is_pinned, anchor }),
         }
     }
@@ -265,7 +265,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// Where lines that are only added go.
-    fn addition(&self, index: usize, anchor: Option<Anchor>) -> Result<Starts, Lost> {
+    fn addition(&self, index: usize, anchor: Option<Anchor>) -> Result<Starts, HunkMiss> {
         let (hunk, lines) = (&self.hunks[index], &self.document.lines);
         let is_before_context =
             self.hunks.get(index + 1).is_some_and(PatchHunk::is_context) && index + 2 == self.hunks.len();
@@ -277,7 +277,7 @@ impl<'a> Chooser<'a> {
             None if self.format == PatchFormat::V4a && hunk.line.is_none() && !is_before_context => {
                 [lines.len()].into()
             }
-            None => return Err(Lost::NoContext),
+            None => return Err(HunkMiss::NoContext),
         };
         // Codex takes that line as kept, and adds the others before the next empty one.
         let from = if starts[0] == lines.len() && hunk.anchors.is_empty() { 0 } else { starts[0] };
@@ -286,7 +286,7 @@ impl<'a> Chooser<'a> {
             empty.get(empty.partition_point(|&at| at < from)).is_some_and(|&at| at != starts[0])
         };
         match hunk.loose_lines > 0 && is_elsewhere() {
-            true => Err(Lost::EmptyLine),
+            true => Err(HunkMiss::EmptyLine),
             false => Ok(starts),
         }
     }
@@ -298,7 +298,7 @@ impl<'a> Chooser<'a> {
         all: &Starts,
         starts: &Starts,
         anchor: Option<&Anchor>,
-    ) -> Result<Starts, Lost> {
+    ) -> Result<Starts, HunkMiss> {
         let (lines, length) = (&self.document.lines, hunk.old_lines().count());
         let last = lines.len() - length;
         if all.last() == Some(&last)
@@ -315,8 +315,8 @@ impl<'a> Chooser<'a> {
         };
         match starts[..] {
             [start] if hunk.is_unended == [false; 2] && !may_be_last(start) => Ok(starts.clone()),
-            [] => Err(Lost::Misplaced(all.clone(), Rule::Anchor)),
-            _ => Err(Lost::Misplaced(starts.clone(), Rule::End)),
+            [] => Err(HunkMiss::Misplaced(all.clone(), Rule::Anchor)),
+            _ => Err(HunkMiss::Misplaced(starts.clone(), Rule::End)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::choices::{Anchor, Choice, Chooser, Lost, Misses, Rule};
+use super::choices::{Anchor, Choice, Chooser, HunkMiss, Misses, Rule};
 use super::document::{is_like, starts_with_words};
 use crate::patch::{Line, PatchFormat, PatchHunk, Sign};
 
@@ -33,7 +33,7 @@ pub(super) fn misplaced(chooser: &Chooser<'_>, choices: &[Choice], starts: &[usi
         let in_region =
             || placed.regions(index).into_iter().find_map(|region| placed.changed_copy(index, region));
         let copy = in_region().or_else(|| placed.in_own_record(index))?;
-        Some((index, Lost::Misplaced([starts[index]].into(), Rule::ChangedCopy(copy))))
+        Some((index, HunkMiss::Misplaced([starts[index]].into(), Rule::ChangedCopy(copy))))
     };
     let has_doubt =
         |&index: &usize| !chooser.hunks[index].old.is_empty() && !chooser.hunks[index].is_context();

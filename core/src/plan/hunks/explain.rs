@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::choices::{Chooser, Lost, Misses, Rule};
+use super::choices::{Chooser, HunkMiss, Misses, Rule};
 use super::rules::{HunkRules, Numbers};
 use crate::change::endings::with_lf;
 use crate::diagnose::{Doubt, Fact, Searches};
 use crate::edit::intent::{Miss, Search, SearchIntent};
 use crate::error::{MAX_PROBLEMS, Subject};
-use crate::messages::{self, Terms};
+use crate::messages::{self, MessageTerms};
 use crate::patch::{PatchFormat, PatchHunk};
 use crate::text::quote::quote;
 use crate::{AnyEdit, Edit, Error, LineEndings, Problem, Reason, Unit};
@@ -45,7 +45,7 @@ pub(super) fn explain(
         let anchor = chooser.anchor(*index, choices[..*index].last()).ok().flatten();
         let length = hunk.old_lines().count();
         let lines = match (lost, anchor) {
-            (Lost::Misplaced(_, Rule::ChangedCopy(copy)), _) => copy.saturating_sub(2)..copy + length + 2,
+            (HunkMiss::Misplaced(_, Rule::ChangedCopy(copy)), _) => copy.saturating_sub(2)..copy + length + 2,
             (_, Some(anchor)) => {
                 let (last, line) =
                     (anchor.starts[anchor.starts.len() - 1], chooser.blocks().telling(hunk.old_lines()));
@@ -64,7 +64,7 @@ pub(super) fn explain(
             Problem { sent: Some(hunk.old.clone()), ..Problem::new(0, reason, message) }
         };
         let mut problem = match lost {
-            Lost::NoMatch => {
+            HunkMiss::NoMatch => {
                 let mut problem = near_miss(&text, hunk, Fact::NoMatch, rules);
                 if lines != all && problem.found.is_none() {
                     problem.advise("Only the lines under its anchor were looked at.");
@@ -72,7 +72,7 @@ pub(super) fn explain(
                 problem
             }
             // Its lines have changed where it says that it is, and what they are now helps more than their copy.
-            Lost::Misplaced(starts, Rule::Anchor | Rule::ChangedCopy(_))
+            HunkMiss::Misplaced(starts, Rule::Anchor | Rule::ChangedCopy(_))
                 if !has_lines(&text, &with_lf(&hunk.old)) =>
             {
                 Some(near_miss(&text, hunk, Fact::NotAtItsPlace(listed(starts)), rules))
@@ -162,7 +162,7 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
     {
         finding.withhold(Doubt::PartOfLine);
     }
-    messages::problem(finding, &Terms { old: "its old text", all: None, ..rules.source.terms })
+    messages::problem(finding, &MessageTerms { old: "its old text", all: None, ..rules.source.terms })
 }
 
 /// The edit that a block means if its old text is some words of a line, and stands once.
@@ -222,12 +222,12 @@ fn listed(starts: &[usize]) -> String {
 }
 
 /// The last sentence says what to send, and is short, so that a shortened reply keeps it.
-fn sentence(chooser: &Chooser<'_>, index: usize, lost: &Lost, rules: HunkRules<'_>) -> (Reason, String) {
+fn sentence(chooser: &Chooser<'_>, index: usize, lost: &HunkMiss, rules: HunkRules<'_>) -> (Reason, String) {
     let heading = quote(chooser.hunks[index].heading.as_deref().unwrap_or_default());
     let message = match lost {
-        Lost::CutOff => return (Reason::InvalidPatch, "the patch was cut off: it ends before this hunk has the lines that its header counts. Send all of it again; if it is whole, write that header as \"@@ ... @@\".".to_owned()),
-        Lost::Several(starts, fitting) => return (Reason::MultiMatch, several(chooser, index, &starts[fitting.clone()], rules)),
-        Lost::NoAnchor(anchor) => {
+        HunkMiss::CutOff => return (Reason::InvalidPatch, "the patch was cut off: it ends before this hunk has the lines that its header counts. Send all of it again; if it is whole, write that header as \"@@ ... @@\".".to_owned()),
+        HunkMiss::Several(starts, fitting) => return (Reason::MultiMatch, several(chooser, index, &starts[fitting.clone()], rules)),
+        HunkMiss::NoAnchor(anchor) => {
             let rest = match &chooser.matches(index)[..] {
                 [] => String::new(),
                 starts => format!(" The hunk's own lines stand at {}.", listed(starts)),
@@ -236,15 +236,15 @@ fn sentence(chooser: &Chooser<'_>, index: usize, lost: &Lost, rules: HunkRules<'
             let place = if is_first || chooser.document.anchored(anchor).is_empty() { "in the file" } else { "under the anchor before it" };
             format!("its anchor {} is no line {place}.{rest} Copy a line from above the place, or send none.", quote(anchor))
         }
-        Lost::Misplaced(starts, Rule::Anchor) => format!("its lines stand at {}, and nowhere after its anchor in that one's block. Read the place again, or anchor it by the block that it is in.", listed(starts)),
-        Lost::Misplaced(starts, Rule::Heading) => format!("it fits at {}, which is not under {heading} as its header says. Read the place again, and correct the header or the lines.", listed(starts)),
-        Lost::Misplaced(starts, Rule::End) => format!("its lines stand at {}, and not at the end of the file, where it says that they are. Read the end again, or leave that mark out.", listed(starts)),
-        Lost::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, above a hunk of context only that was sent before it. Send the hunks in the file's order.", listed(starts)),
-        Lost::Misplaced(starts, Rule::Overlap) => format!("its lines, at {}, overlap those of another hunk. Join the two into one.", listed(starts)),
-        Lost::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines stand at {}, but its number, its anchor or its order points to like ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
-        Lost::EmptyLine => "it only adds lines, and the empty line after them may be a kept one. Add unchanged lines around the place, or leave the empty line out.".to_owned(),
-        Lost::NoContext if chooser.numbers == Numbers::Stale => "it only adds lines, and the patch's line numbers are not those of the file as it is. Add the unchanged lines around the place.".to_owned(),
-        Lost::NoContext | Lost::NoMatch => "it only adds lines, and has nothing that says where. Add the unchanged lines around the place.".to_owned(),
+        HunkMiss::Misplaced(starts, Rule::Anchor) => format!("its lines stand at {}, and nowhere after its anchor in that one's block. Read the place again, or anchor it by the block that it is in.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::Heading) => format!("it fits at {}, which is not under {heading} as its header says. Read the place again, and correct the header or the lines.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::End) => format!("its lines stand at {}, and not at the end of the file, where it says that they are. Read the end again, or leave that mark out.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, above a hunk of context only that was sent before it. Send the hunks in the file's order.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::Overlap) => format!("its lines, at {}, overlap those of another hunk. Join the two into one.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines stand at {}, but its number, its anchor or its order points to like ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
+        HunkMiss::EmptyLine => "it only adds lines, and the empty line after them may be a kept one. Add unchanged lines around the place, or leave the empty line out.".to_owned(),
+        HunkMiss::NoContext if chooser.numbers == Numbers::Stale => "it only adds lines, and the patch's line numbers are not those of the file as it is. Add the unchanged lines around the place.".to_owned(),
+        HunkMiss::NoContext | HunkMiss::NoMatch => "it only adds lines, and has nothing that says where. Add the unchanged lines around the place.".to_owned(),
     };
     (Reason::NoMatch, message)
 }

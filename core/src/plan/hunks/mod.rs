@@ -15,19 +15,19 @@ use std::cell::LazyCell;
 pub(crate) use blocks::Layout;
 pub(crate) use rules::{HunkRules, Numbers};
 
-use super::explain::Source;
-use crate::change::Change;
+use super::explain::RefusalContext;
+use crate::change::ChangeSet;
 use crate::change::endings::{has_cr_endings, with_lf};
-use crate::change::rebase::{Obstacle, Step};
+use crate::change::rebase::{RebaseConflict, Step};
 use crate::error::MAX_PROBLEMS;
 use crate::patch::{PatchFormat, PatchHunk, Sign};
 use crate::{LineEndings, Problem, Result, Unit, limits};
-use choices::{Chooser, Lost};
+use choices::{Chooser, HunkMiss};
 use document::Document;
 use explain::{explain, refusal};
 
 /// None if the hunks mean other lines in the `earlier` text.
-pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<Change>> {
+pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<ChangeSet>> {
     let has_cr = |hunk: &PatchHunk| hunk.old.contains('\r') || hunk.new.contains('\r');
     if rules.line_endings == LineEndings::Document && has_cr_endings(text) && !hunks.iter().any(has_cr) {
         let earlier = rules.earlier.map(|earlier| earlier.replace('\r', "\n"));
@@ -91,18 +91,18 @@ fn means_the_same(now: &Chooser<'_>, starts: &[usize], earlier: &str, rules: Hun
         let span = |document: &Document<'_>, start: usize| {
             document.offset(start)..document.offset(start + hunk.old_lines().count())
         };
-        let mut carried = [span(&old, start_then)];
-        match step.carry(&mut carried) {
-            Ok(()) => carried[0] == span(&new, starts[index]),
-            Err(Obstacle::InDoubt) => then.matches(index).len() == 1 && now.matches(index).len() == 1,
-            Err(Obstacle::Touched) => false,
+        let mut rebased = [span(&old, start_then)];
+        match step.rebase(&mut rebased) {
+            Ok(()) => rebased[0] == span(&new, starts[index]),
+            Err(RebaseConflict::InDoubt) => then.matches(index).len() == 1 && now.matches(index).len() == 1,
+            Err(RebaseConflict::Touched) => false,
         }
     };
     match then.place() {
         Ok(starts_then) => {
             now.hunks.iter().enumerate().zip(starts_then).all(|(hunk, start)| is_same(hunk, start))
         }
-        Err(lost) => lost.iter().any(|(_, why)| matches!(why, Lost::NoMatch | Lost::NoAnchor(_))),
+        Err(lost) => lost.iter().any(|(_, why)| matches!(why, HunkMiss::NoMatch | HunkMiss::NoAnchor(_))),
     }
 }
 
@@ -119,10 +119,10 @@ fn may_build_on_each_other(hunks: &[PatchHunk]) -> bool {
 }
 
 /// Aider applies each block to the result so far, where it must stand once.
-fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<Change>> {
+fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<ChangeSet>> {
     let mut earlier = rules.earlier.map(str::to_owned);
     let (mut draft, mut change, mut problems, mut count) =
-        (Cow::from(text), Change::default(), Vec::new(), 0);
+        (Cow::from(text), ChangeSet::default(), Vec::new(), 0);
     for (index, hunk) in hunks.iter().enumerate() {
         let (document, sent) = (Document::new(&draft, rules.line_endings), std::slice::from_ref(hunk));
         // A block's number counts the lines before all blocks.
@@ -144,8 +144,11 @@ fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<O
                 if !means_the_same(&chooser, &starts, &then, rules) {
                     return Ok(None);
                 }
-                let step =
-                    plan_hunks(&then, sent, HunkRules { earlier: None, source: &Source::PLAIN, ..rules });
+                let step = plan_hunks(
+                    &then,
+                    sent,
+                    HunkRules { earlier: None, source: &RefusalContext::PLAIN, ..rules },
+                );
                 earlier = Some(step.ok().flatten().map_or(then.clone(), |step| step.apply(&then)));
             }
             let step = document.change(&alone, &starts)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::choices::{Choice, Chooser, Lost, Misses, Rule};
+use super::choices::{Choice, Chooser, HunkMiss, Misses, Rule};
 use super::copies;
 use crate::patch::{Line, PatchFormat, PatchHunk, Sign};
 
@@ -32,9 +32,9 @@ impl Chooser<'_> {
             let (hunk, start) = (&self.hunks[*index], choice.starts[fitting.start]);
             starts[*index] = start;
             if fitting.len() > 1 && (!hunk.is_context() || self.format == PatchFormat::SearchReplace) {
-                lost.push((*index, Lost::Several(choice.starts.clone(), fitting)));
+                lost.push((*index, HunkMiss::Several(choice.starts.clone(), fitting)));
             } else if !self.document.holds(hunk, start) {
-                lost.push((*index, Lost::NoMatch));
+                lost.push((*index, HunkMiss::NoMatch));
             }
         }
         if lost.is_empty() && !self.is_as_seen {
@@ -84,14 +84,14 @@ impl Chooser<'_> {
                 .last()
                 .is_some_and(|start| start + self.hunks[*index].old_lines().count() <= floor)
             {
-                lost.push((*index, Lost::Misplaced(choice.starts.clone(), Rule::Order)));
+                lost.push((*index, HunkMiss::Misplaced(choice.starts.clone(), Rule::Order)));
             }
         }
         placed.sort_by_key(|own| (start(own), !self.hunks[own.0].old.is_empty()));
         for pair in placed.windows(2) {
             if start(pair[0]) + reach(&self.hunks[pair[0].0], Some(&self.hunks[pair[1].0])) > start(pair[1]) {
                 let later = if pair[0].0 < pair[1].0 { pair[1] } else { pair[0] };
-                lost.push((later.0, Lost::Misplaced(later.1.starts.clone(), Rule::Overlap)));
+                lost.push((later.0, HunkMiss::Misplaced(later.1.starts.clone(), Rule::Overlap)));
             }
         }
         found.iter().map(|(_, choice)| 0..choice.starts.len()).collect()

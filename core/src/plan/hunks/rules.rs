@@ -3,7 +3,7 @@
 use super::blocks::Layout;
 use crate::LineEndings;
 use crate::patch::PatchFormat;
-use crate::plan::explain::Source;
+use crate::plan::explain::RefusalContext;
 
 /// How far a hunk's line number can be trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,5 +26,5 @@ pub(crate) struct HunkRules<'a> {
     pub(crate) is_as_seen: bool,
     /// Another text that the hunks may have been written for. They must then mean the same lines in both.
     pub(crate) earlier: Option<&'a str>,
-    pub(crate) source: &'a Source<'a>,
+    pub(crate) source: &'a RefusalContext<'a>,
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::document::Document;
 use crate::Result;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::patch::{Line, PatchHunk, Sign};
 use crate::plan::guard::Arranged;
 
@@ -20,7 +20,7 @@ impl Document<'_> {
     }
 
     /// The change that the hunks make at these lines: one splice for each run of changed lines.
-    pub(super) fn change(&self, hunks: &[PatchHunk], starts: &[usize]) -> Result<Change> {
+    pub(super) fn change(&self, hunks: &[PatchHunk], starts: &[usize]) -> Result<ChangeSet> {
         // A patch with CRs of its own, and with the file's in its old lines, means each ending as it is sent.
         let is_spelled = |(hunk, &start): (&PatchHunk, &usize)| {
             hunk.old_lines().zip(&self.lines[start..]).all(|(line, own)| own.trim_end_matches('\n') == line)

@@ -10,7 +10,7 @@ use super::location::{IfAbsent, Location};
 use super::sqlite::Database;
 use super::sqlite::file_uri::Mode;
 use super::wait::{Cancel, Wait};
-use super::writer_queue::Turns;
+use super::writer_queue::WriterQueue;
 use crate::store::StoreOptions;
 use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, unavailable};
@@ -27,7 +27,7 @@ pub(in crate::store) struct Pool {
     timeout: Duration,
     connections: Mutex<Connections>,
     returned: Condvar,
-    turns: Turns,
+    turns: WriterQueue,
 }
 
 #[derive(Default)]
@@ -39,12 +39,12 @@ struct Connections {
 }
 
 /// A place in the pool. Dropped without its connection, as in a panic, it just frees the place.
-struct Loan<'a> {
+struct PooledConnection<'a> {
     pool: &'a Pool,
     connection: Option<Box<dyn Connection>>,
 }
 
-impl Drop for Loan<'_> {
+impl Drop for PooledConnection<'_> {
     fn drop(&mut self) {
         let mut connections = self.pool.connections();
         connections.lent -= 1;
@@ -78,7 +78,7 @@ impl Pool {
         let backend = backend(location, &options)?;
         let connections =
             Mutex::new(Connections { idle: vec![backend.connect(if_absent)?], ..Connections::default() });
-        let turns = Turns::new(MOST_WRITERS);
+        let turns = WriterQueue::new(MOST_WRITERS);
         let pool = Arc::new(Self {
             backend,
             timeout: options.timeout,
@@ -156,7 +156,7 @@ impl Pool {
         true
     }
 
-    fn borrow(&self) -> Result<Loan<'_>> {
+    fn borrow(&self) -> Result<PooledConnection<'_>> {
         let most = if self.backend.kind() == Kind::Memory { 1 } else { MOST_CONNECTIONS };
         let mut connections = self.connections();
         connections.waiting += 1;
@@ -171,7 +171,7 @@ impl Pool {
             return Err(busy());
         }
         connections.lent += 1;
-        Ok(Loan { pool: self, connection: connections.idle.pop() })
+        Ok(PooledConnection { pool: self, connection: connections.idle.pop() })
     }
 
     fn connections(&self) -> MutexGuard<'_, Connections> {

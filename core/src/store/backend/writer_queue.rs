@@ -12,7 +12,7 @@ use crate::Result;
 /// How soon a waiting writer notices that it was cancelled.
 const GLANCE: Duration = Duration::from_millis(20);
 
-pub(super) struct Turns {
+pub(super) struct WriterQueue {
     line: Mutex<Vec<Writer>>,
     most_at_once: usize,
 }
@@ -24,15 +24,15 @@ struct Writer {
 }
 
 /// This thread's place in the line, given up when dropped.
-pub(super) struct Turn<'a>(&'a Turns);
+pub(super) struct WriterPermit<'a>(&'a WriterQueue);
 
-impl Turns {
+impl WriterQueue {
     pub(super) fn new(most_at_once: usize) -> Self {
         Self { line: Mutex::default(), most_at_once }
     }
 
-    pub(super) fn take(&self, lock: u64, wait: &Wait<'_>) -> Result<Turn<'_>> {
-        let (thread, turn) = (thread::current(), Turn(self));
+    pub(super) fn take(&self, lock: u64, wait: &Wait<'_>) -> Result<WriterPermit<'_>> {
+        let (thread, turn) = (thread::current(), WriterPermit(self));
         let (id, mut line) = (thread.id(), self.line());
         let has_turn = self.has_room(&line, lock);
         line.push(Writer { thread, lock, has_turn });
@@ -54,7 +54,7 @@ impl Turns {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for WriterPermit<'_> {
     fn drop(&mut self) {
         let (id, mut line) = (thread::current().id(), self.0.line());
         line.retain(|writer| writer.thread.id() != id);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::state::{checksum, encode};
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::rebase::Step;
 use crate::idempotency::{Fingerprint, timestamp};
 use crate::store::{Action, ManifestAction, Receipt, Slot};
@@ -40,7 +40,7 @@ pub(crate) struct Record {
 
 /// What few versions have. It follows the record, unless it is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Marks {
+pub(crate) struct VersionFlags {
     pub(crate) undoes: Option<u64>,
     /// Set where all earlier versions are forgotten, and then the payload is a snapshot. It lists the
     /// `command_id`s that created the app, since no `expected_version` would stop their resends.
@@ -52,7 +52,7 @@ pub(crate) struct Entry {
     pub(crate) version: u64,
     pub(crate) command_id: Option<String>,
     pub(crate) record: Record,
-    pub(crate) marks: Marks,
+    pub(crate) marks: VersionFlags,
 }
 
 impl Entry {
@@ -71,13 +71,13 @@ impl Entry {
             content_checksum: [0; 8],
             payload_checksum: [0; 8],
         };
-        Self { version, command_id: None, record, marks: Marks::default() }
+        Self { version, command_id: None, record, marks: VersionFlags::default() }
     }
 
     /// The record's bytes, after a checksum that ties them to their app, version and command.
     pub(super) fn seal(&self, name: &str) -> Vec<u8> {
         let mut record = encode(&self.record);
-        if self.marks != Marks::default() {
+        if self.marks != VersionFlags::default() {
             record.extend(encode(&self.marks));
         }
         [&seal_of(name, self.version, self.command_id.as_deref(), &record)[..], &record].concat()
@@ -92,7 +92,8 @@ impl Entry {
         let (seal, record) = sealed.split_first_chunk()?;
         let intact = *seal == seal_of(name, version, command_id.as_deref(), record);
         let (record, rest) = intact.then(|| postcard::take_from_bytes::<Record>(record).ok())??;
-        let marks = if rest.is_empty() { Marks::default() } else { postcard::from_bytes(rest).ok()? };
+        let marks =
+            if rest.is_empty() { VersionFlags::default() } else { postcard::from_bytes(rest).ok()? };
         (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record, marks })
     }
 
@@ -123,8 +124,8 @@ impl Entry {
     }
 
     /// For an edit of `before`, the change that puts those spans back.
-    pub(crate) fn inverse_of_edit(&self, before: &str) -> Option<Change> {
-        let (mut inverse, mut old_end, mut new_end) = (Change::default(), 0, 0);
+    pub(crate) fn inverse_of_edit(&self, before: &str) -> Option<ChangeSet> {
+        let (mut inverse, mut old_end, mut new_end) = (ChangeSet::default(), 0, 0);
         for (old, length) in self.spans() {
             let start = new_end + old.start - old_end;
             (old_end, new_end) = (old.end, start + length);

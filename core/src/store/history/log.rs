@@ -32,7 +32,7 @@ pub(crate) struct Log<'a> {
 
 /// The versions that nearly every call needs, read in one round trip.
 #[derive(Default)]
-pub(crate) struct Landmarks {
+pub(crate) struct HeadRows {
     pub(crate) head: Option<Entry>,
     /// The one that a `command_id` made.
     pub(crate) commanded: Option<Entry>,
@@ -45,7 +45,7 @@ impl<'a> Log<'a> {
         name: &'a str,
         command_id: Option<&str>,
         takes_damaged: bool,
-    ) -> Result<(Self, Landmarks)> {
+    ) -> Result<(Self, HeadRows)> {
         const SQL: &str = "SELECT v.key, v.command_id, v.record, a.id FROM guarded_edits_apps a \
             LEFT JOIN guarded_edits_versions v ON v.key IN ( \
                 (SELECT key FROM guarded_edits_versions WHERE key BETWEEN a.id * 4294967296 AND a.id * 4294967296 + 4294967295 \
@@ -58,7 +58,7 @@ impl<'a> Log<'a> {
         let mut rows = connection.query(SQL, &params)?;
         rows.sort_by_key(|row| row.int(0).ok());
         let mut log = Self { connection, name, id: None, oldest: 1, creators: Vec::new() };
-        let (mut landmarks, count) = (Landmarks::default(), rows.len());
+        let (mut landmarks, count) = (HeadRows::default(), rows.len());
         for (index, mut row) in rows.into_iter().enumerate() {
             log.id = Some(row.int(3)?);
             row.int(0).map_err(|_| damaged(name, 1))?;

@@ -11,7 +11,7 @@ use crate::text::quote::nearest;
 use crate::{Error, Reason, Result};
 use cache::Cache;
 use entry::Entry;
-use log::{Landmarks, Log};
+use log::{HeadRows, Log};
 use state::{Replay, State};
 
 /// Records fetched at once.
@@ -54,7 +54,7 @@ impl<'a> Timeline<'a> {
         command_id: Option<&str>,
         takes_damaged: bool,
     ) -> Result<(Self, Option<Entry>)> {
-        let (log, Landmarks { head, commanded }) = Log::open(connection, name, command_id, takes_damaged)?;
+        let (log, HeadRows { head, commanded }) = Log::open(connection, name, command_id, takes_damaged)?;
         Ok((Self { log, head, cache }, commanded))
     }
 

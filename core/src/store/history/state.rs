@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::text_diff::fine_hunks;
 use crate::store::Slot;
 use crate::text::offsets::size;
@@ -38,7 +38,7 @@ impl Content {
     }
 
     /// `original`, of `size_before` code points, with `change` applied; only what changed is counted.
-    pub(crate) fn edited(original: &str, size_before: usize, change: &Change) -> Arc<Self> {
+    pub(crate) fn edited(original: &str, size_before: usize, change: &ChangeSet) -> Arc<Self> {
         let removed: usize =
             change.splices().map(|splice| size(&original[splice.old], Unit::Codepoint)).sum();
         let text = change.apply(original);
@@ -115,7 +115,7 @@ impl<'a> Delta<'a> {
     }
 
     /// A change to one slot, less the text that its splices repeat.
-    pub(crate) fn of_change(slot: Slot, original: &str, change: &'a Change) -> Self {
+    pub(crate) fn of_change(slot: Slot, original: &str, change: &'a ChangeSet) -> Self {
         let mut parts = Vec::new();
         for splice in change.splices() {
             let (old, new, start) = (&original[splice.old.clone()], splice.new, splice.old.start);
@@ -172,7 +172,7 @@ impl Replay {
                 continue;
             };
             let text = slot.get_or_insert_default();
-            let (mut change, mut end) = (Change::default(), 0usize);
+            let (mut change, mut end) = (ChangeSet::default(), 0usize);
             for StoredSplice(kept, removed, new) in &splices {
                 let start = end.checked_add(*kept as usize)?;
                 end = start.checked_add(*removed as usize)?;

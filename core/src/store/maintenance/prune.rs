@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use crate::idempotency::Sender;
+use crate::idempotency::WriteOrigin;
 use crate::store::backend::{Connection, Scope};
 use crate::store::history::Timeline;
 use crate::store::history::entry::{Entry, Outcome};
@@ -64,7 +64,7 @@ impl AppStore {
         let PurgeApp { name, expected_version, command_id, actor } = request;
         let purged = self.write_over(
             name,
-            Sender::new(command_id, actor)?,
+            WriteOrigin::new(command_id, actor)?,
             &("purge", expected_version),
             true,
             |timeline| {

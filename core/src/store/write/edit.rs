@@ -3,13 +3,13 @@
 use std::cell::{Cell, RefCell};
 
 use super::{Revision, broken_script};
-use crate::change::Change;
-use crate::diagnose::Surroundings;
+use crate::change::ChangeSet;
+use crate::diagnose::MissContext;
 use crate::edit::intent::{Intents, Span};
-use crate::idempotency::Sender;
+use crate::idempotency::WriteOrigin;
 use crate::json::name_of;
-use crate::messages::Terms;
-use crate::plan::{self, Rules, Source, execute, refuse};
+use crate::messages::MessageTerms;
+use crate::plan::{self, ExecuteOptions, RefusalContext, execute, refuse};
 use crate::store::history::Timeline;
 use crate::store::history::entry::Outcome;
 use crate::store::history::state::{Content, State};
@@ -49,8 +49,8 @@ impl AppStore {
             return Err(Error::invalid("`edits` is empty. Send at least one edit."));
         }
         plan::check_edits(edits)?;
-        let sender = Sender::new(command_id, actor)?;
-        let rules = Rules { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
+        let origin = WriteOrigin::new(command_id, actor)?;
+        let rules = ExecuteOptions { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
         let places = Cell::new(None);
         let count = |revision: &Revision| {
             places.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
@@ -68,14 +68,14 @@ impl AppStore {
             kind
         };
         Ok((
-            self.write(app, sender, &(kind, edits, expected_version, slot, on_conflict), plan)?,
+            self.write(app, origin, &(kind, edits, expected_version, slot, on_conflict), plan)?,
             places.get(),
         ))
     }
 }
 
 impl Timeline<'_> {
-    fn edit(&mut self, request: &EditApp, rules: Rules, may_rebase: bool) -> Result<Revision> {
+    fn edit(&mut self, request: &EditApp, rules: ExecuteOptions, may_rebase: bool) -> Result<Revision> {
         let (slot, head) = (request.slot, self.existing(None)?);
         let expected =
             request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
@@ -85,7 +85,7 @@ impl Timeline<'_> {
         } else if !(self.log.oldest..head.version).contains(&expected) {
             return Err(self.conflict(expected, slot, READ_AGAIN)?);
         } else if request.on_conflict == OnConflict::Rebase {
-            self.rebase(expected, &before, slot, intents, rules)?
+            self.rebase_edits(expected, &before, slot, intents, rules)?
         } else {
             return Err(self.conflict(
                 expected,
@@ -112,37 +112,37 @@ impl Timeline<'_> {
         version: u64,
         slot: Slot,
         intents: &Intents<'_>,
-        rules: Rules,
-    ) -> Result<Change> {
+        rules: ExecuteOptions,
+    ) -> Result<ChangeSet> {
         let text = state.text(slot);
         execute(Text::Utf8(text), intents, rules).map_err(|halt| {
             let timeline = RefCell::new(self);
             let history = |span: &Span<'_>| {
                 timeline.borrow_mut().trace(span, rules.unit, slot, version, text.len()).ok()?
             };
-            let terms = Terms { reader: "`get_app` or `search_app`", ..Terms::OWN };
+            let terms = MessageTerms { reader: "`get_app` or `search_app`", ..MessageTerms::OWN };
             let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
-            let surroundings = Surroundings { earlier: &earlier, ..Surroundings::NONE };
+            let surroundings = MissContext { earlier: &earlier, ..MissContext::NONE };
             let broken = |old: &str, new: &str| (slot == Slot::Ui).then(|| broken_script(old, new))?;
             refuse(
                 Text::Utf8(text),
                 intents,
                 halt,
                 rules,
-                &Source { terms, history: &history, surroundings, broken: &broken },
+                &RefusalContext { terms, history: &history, surroundings, broken: &broken },
             )
         })
     }
 
     /// The change that the edits make at `expected`, moved to where its spans stand in `now`.
-    fn rebase(
+    fn rebase_edits(
         &mut self,
         expected: u64,
         now: &State,
         slot: Slot,
         mut intents: Intents<'_>,
-        rules: Rules,
-    ) -> Result<Change> {
+        rules: ExecuteOptions,
+    ) -> Result<ChangeSet> {
         let conflict = |timeline: &mut Self, why: &str| {
             Err(timeline.conflict(
                 expected,
@@ -156,8 +156,8 @@ impl Timeline<'_> {
         }
         let then = self.state(&base)?;
         let whole = self.resolve(&then, expected, slot, &intents, rules)?;
-        let carry = |changes| self.carry(changes, slot, expected);
-        plan::rebase([then.text(slot), now.text(slot)], whole, &mut intents, rules, carry)?
+        let over_writes = |changes| self.rebase(changes, slot, expected);
+        plan::rebase([then.text(slot), now.text(slot)], whole, &mut intents, rules, over_writes)?
             .or_else(|why| conflict(self, &why))
     }
 }

@@ -10,14 +10,14 @@ use serde::Serialize;
 use super::backend::Scope;
 use super::diff::{file_path, file_text, slot_diff};
 use super::history::Timeline;
-use super::history::entry::{Entry, Marks, Outcome, Record};
+use super::history::entry::{Entry, Outcome, Record, VersionFlags};
 use super::history::log::LAST_VERSION;
 use super::history::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::abridge::short_diff;
 use crate::change::unified::unified;
-use crate::idempotency::{self, Fingerprint, Sender, fingerprint};
+use crate::idempotency::{self, Fingerprint, WriteOrigin, fingerprint};
 use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
 
 /// A snapshot at least this often bounds the cost of reading any version.
@@ -31,14 +31,14 @@ pub(super) struct Revision {
     pub(super) before: State,
     pub(super) after: State,
     /// For an edit, exactly what changed; otherwise that is found by diffing.
-    pub(super) edit: Option<(Slot, Change)>,
+    pub(super) edit: Option<(Slot, ChangeSet)>,
     pub(super) outcome: Outcome,
-    pub(super) marks: Marks,
+    pub(super) marks: VersionFlags,
 }
 
 impl Revision {
     pub(super) fn new(action: Action, before: State, after: State, outcome: Outcome) -> Self {
-        Self { action, before, after, edit: None, outcome, marks: Marks::default() }
+        Self { action, before, after, edit: None, outcome, marks: VersionFlags::default() }
     }
 
     fn diff(&self, name: &str) -> String {
@@ -61,40 +61,40 @@ impl AppStore {
     pub(super) fn write(
         &self,
         name: &str,
-        sender: Sender<'_>,
+        origin: WriteOrigin<'_>,
         request: &impl Serialize,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
-        self.write_over(name, sender, request, false, plan)
+        self.write_over(name, origin, request, false, plan)
     }
 
     /// The same. With `takes_damaged`, `plan` needs only the latest version's number.
     pub(super) fn write_over(
         &self,
         name: &str,
-        sender: Sender<'_>,
+        origin: WriteOrigin<'_>,
         request: &impl Serialize,
         takes_damaged: bool,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
         refusals::check_name(name)?;
-        let made_up = (sender.command_id.is_none() && self.pool.can_lose_replies())
+        let made_up = (origin.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
-        let command = sender.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
+        let command = origin.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
         let attempt = |connection: &mut dyn super::backend::Connection| {
             let (mut timeline, earlier) =
-                Timeline::open_for(connection, &self.cache, name, sender.command_id, takes_damaged)?;
+                Timeline::open_for(connection, &self.cache, name, origin.command_id, takes_damaged)?;
             if let Some(((id, request), earlier)) = command.zip(earlier) {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
                 }
                 return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, timeline.around(&earlier)?));
-            } else if let Some(id) = sender.command_id.filter(|id| timeline.log.was_created_by(id)) {
+            } else if let Some(id) = origin.command_id.filter(|id| timeline.log.was_created_by(id)) {
                 return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
             }
             let revision = self.checked(plan(&mut timeline)?)?;
             Ok((
-                timeline.append(&revision, sender.actor, command)?.receipt(name),
+                timeline.append(&revision, origin.actor, command)?.receipt(name),
                 [revision.before, revision.after],
             ))
         };
@@ -256,7 +256,7 @@ impl Timeline<'_> {
     }
 }
 
-fn changed_spans(original: &str, change: &Change) -> Vec<(u32, u32, u32)> {
+fn changed_spans(original: &str, change: &ChangeSet) -> Vec<(u32, u32, u32)> {
     let mut end = 0;
     let changing = change.splices().filter(|splice| original[splice.old.clone()] != *splice.new);
     changing

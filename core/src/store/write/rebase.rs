@@ -1,8 +1,8 @@
 //! Follows changes and spans through an app's later versions.
 
-use crate::change::Change;
-use crate::change::rebase::{Carried, Obstacle, Step};
-use crate::diagnose::{Earlier, LOOK_BACK, TracedSpan, Writer};
+use crate::change::ChangeSet;
+use crate::change::rebase::{RebaseConflict, Rebaser, Step};
+use crate::diagnose::{LOOK_BACK, PastVersion, TracedSpan, Writer};
 use crate::edit::intent::Span;
 use crate::store::history::Timeline;
 use crate::store::history::entry::Entry;
@@ -22,26 +22,26 @@ impl AsRef<str> for SlotText {
 
 impl Timeline<'_> {
     /// Rebases changes to version `from` over each later one, or says what one did to stop that.
-    pub(super) fn carry(
+    pub(super) fn rebase(
         &mut self,
-        changes: Vec<Change>,
+        changes: Vec<ChangeSet>,
         slot: Slot,
         from: u64,
-    ) -> Result<Result<Vec<Change>, String>> {
-        let mut carried = Carried::new(changes);
+    ) -> Result<Result<Vec<ChangeSet>, String>> {
+        let mut rebased = Rebaser::new(changes);
         let obstacle = self.each_after(from, |timeline, entry| {
             let outcome = match entry.record.action {
                 Action::Delete => return Ok(Some(format!("version {} deleted the app", entry.version))),
                 _ if !entry.changes(slot) => Ok(()),
-                Action::Edit => carried.over_edit(&entry.edit_step()),
+                Action::Edit => rebased.over_edit(&entry.edit_step()),
                 _ => {
                     let old = SlotText(timeline.state_at(entry.version - 1)?, slot);
-                    carried.over_save(old, timeline.state(&entry)?.text(slot))
+                    rebased.over_save(old, timeline.state(&entry)?.text(slot))
                 }
             };
             Ok(outcome.err().map(|obstacle| format!("version {} {obstacle}", entry.version)))
         })?;
-        Ok(obstacle.map_or(Ok(carried.changes), Err))
+        Ok(obstacle.map_or(Ok(rebased.changes), Err))
     }
 
     /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
@@ -68,7 +68,7 @@ impl Timeline<'_> {
             let known = found.take().or(read.map(|span| TracedSpan { version: entry.version - 1, span }));
             found = known.and_then(|TracedSpan { version, span }| {
                 let step = step(entry, slot, before, after);
-                (step.carry(&mut [span.clone()]) != Err(Obstacle::InDoubt))
+                (step.rebase(&mut [span.clone()]) != Err(RebaseConflict::InDoubt))
                     .then(|| TracedSpan { version, span: step.follow(&span) })
             });
             Ok(())
@@ -77,12 +77,14 @@ impl Timeline<'_> {
     }
 
     /// What a slot was before `version`, as far as that is recent; newest first.
-    pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<Earlier>> {
+    pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<PastVersion>> {
         let (first, mut texts) = (first_recent(version, bytes).max(self.log.oldest), Vec::new());
         let start = (first, self.state_at(first)?);
         self.steps(start, version, |entry, before, _| {
             let writer = Writer::Version(entry.version);
-            texts.extend(entry.changes(slot).then(|| Earlier { text: before.text(slot).to_owned(), writer }));
+            texts.extend(
+                entry.changes(slot).then(|| PastVersion { text: before.text(slot).to_owned(), writer }),
+            );
             Ok(())
         })?;
         texts.reverse();

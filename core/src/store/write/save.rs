@@ -1,7 +1,7 @@
 //! Writes that set whole slots: save, restore and delete.
 
 use super::Revision;
-use crate::idempotency::Sender;
+use crate::idempotency::WriteOrigin;
 use crate::store::history::entry::Outcome;
 use crate::store::history::state::{Content, DESCRIPTION, State};
 use crate::store::{
@@ -36,7 +36,7 @@ impl AppStore {
         let cleared = [Slot::Manifest, Slot::Skill].map(|slot| clear.contains(&slot));
         self.write(
             name,
-            Sender::new(command_id, actor)?,
+            WriteOrigin::new(command_id, actor)?,
             &("save", sent, cleared, expected_version),
             |timeline| {
                 let before = timeline.current()?;
@@ -69,7 +69,7 @@ impl AppStore {
         let RestoreApp { name, version, expected_version, command_id, actor } = request;
         self.write(
             name,
-            Sender::new(command_id, actor)?,
+            WriteOrigin::new(command_id, actor)?,
             &("restore", version, expected_version),
             |timeline| {
                 timeline.check_version(*expected_version)?;
@@ -82,7 +82,7 @@ impl AppStore {
     /// Deletes an app. Its history stays, and its version numbers are never used again.
     pub fn delete_app(&self, request: &DeleteApp) -> Result<Receipt> {
         let DeleteApp { name, expected_version, command_id, actor } = request;
-        self.write(name, Sender::new(command_id, actor)?, &("delete", expected_version), |timeline| {
+        self.write(name, WriteOrigin::new(command_id, actor)?, &("delete", expected_version), |timeline| {
             timeline.existing(None)?;
             timeline.check_version(*expected_version)?;
             Ok(whole(Action::Delete, timeline.current()?, State::default()))

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::Revision;
 use super::save::whole;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::inverses::{fitted, inverses};
-use crate::idempotency::Sender;
+use crate::idempotency::WriteOrigin;
 use crate::plan::over_one_save;
 use crate::store::diff::FILES;
 use crate::store::history::Timeline;
@@ -39,11 +39,11 @@ impl AppStore {
             revision.marks.undoes = Some(*version);
             Ok(revision)
         };
-        let sender = Sender::new(command_id, actor)?;
+        let origin = WriteOrigin::new(command_id, actor)?;
         if *dry_run {
             self.dry_run(name, plan)
         } else {
-            self.write(name, sender, &("undo", version, expected_version), plan)
+            self.write(name, origin, &("undo", version, expected_version), plan)
         }
     }
 }
@@ -119,12 +119,12 @@ impl Timeline<'_> {
             if after.0[which] == now.0[which] {
                 result.0[which] = before.0[which].clone();
             } else if let [Some(old), Some(new), Some(current)] = texts
-                && let Some((rank, carried)) =
+                && let Some((rank, rebased)) =
                     self.first_carried(inverses(old, new, named.clone()), slot, since, [new, current])?
-                && let Some(merged) = applied(&carried, current, slot)?
+                && let Some(merged) = applied(&rebased, current, slot)?
             {
                 result.0[which] = Some(Content::new(merged));
-                change = named.and((rank == 0).then_some(carried));
+                change = named.and((rank == 0).then_some(rebased));
             } else {
                 let why = format!("{} has changed since, in what would be taken back", FILES[which]);
                 return Err(self.collision(entry.version, slot.unwrap_or_default(), &why)?);
@@ -142,23 +142,24 @@ impl Timeline<'_> {
     /// The first of the changes to `then` that can be carried to `now`, with its place among them.
     fn first_carried(
         &mut self,
-        changes: Vec<Change>,
+        changes: Vec<ChangeSet>,
         slot: Option<Slot>,
         since: &Since,
         [then, now]: [&str; 2],
-    ) -> Result<Option<(usize, Change)>> {
+    ) -> Result<Option<(usize, ChangeSet)>> {
         for (rank, change) in changes.into_iter().enumerate() {
-            let in_steps = slot.map(|slot| self.carry(vec![change.clone()], slot, since.same)).transpose()?;
+            let in_steps =
+                slot.map(|slot| self.rebase(vec![change.clone()], slot, since.same)).transpose()?;
             let at_once = || {
                 (slot.is_none() || since.goes_back)
                     .then(|| over_one_save([then, now], vec![change.clone()], "").ok())?
             };
-            if let Some(carried) = in_steps
+            if let Some(rebased) = in_steps
                 .and_then(Result::ok)
                 .or_else(at_once)
-                .and_then(|mut carried| fitted([then, now], &change, &carried.pop()?))
+                .and_then(|mut rebased| fitted([then, now], &change, &rebased.pop()?))
             {
-                return Ok(Some((rank, carried)));
+                return Ok(Some((rank, rebased)));
             }
         }
         Ok(None)
@@ -171,7 +172,7 @@ impl Timeline<'_> {
 }
 
 /// None if that would leave the manifest no JSON object.
-fn applied(change: &Change, text: &str, slot: Option<Slot>) -> Result<Option<String>> {
+fn applied(change: &ChangeSet, text: &str, slot: Option<Slot>) -> Result<Option<String>> {
     change.check_result(Text::Utf8(text), limits::SLOT_BYTES)?;
     let merged = change.apply(text);
     Ok(if slot == Some(Slot::Manifest) {

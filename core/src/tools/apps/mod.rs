@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::artifacts::{self, Artifact};
-use super::conversation::Offer;
+use super::conversation::PendingSuggestion;
 use super::files::request::with_suggestions;
 use super::handler::{Context, Output};
 use crate::change::abridge::abridge;
@@ -199,7 +199,7 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
     let command_id = request.command_id.as_ref().map(|id| format!("{}#corrected", cut(id, 900)));
     let corrected = EditApp { edits, command_id, ..request };
     let Some(adjusted) = context.adjustment(&refusal) else {
-        return Err(context.offering(refusal, Offer::App(corrected)));
+        return Err(context.offering(refusal, PendingSuggestion::App(corrected)));
     };
     let mut done = edit_as_sent(context, &corrected).or(Err(refusal))?;
     done.receipt.note = Some(done.receipt.note.map_or(adjusted.clone(), |note| format!("{note} {adjusted}")));

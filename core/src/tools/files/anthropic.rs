@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::request::{Deed, Voice};
-use crate::fs::tree::Node;
+use super::request::{ToolStyle, WriteRequest};
+use crate::fs::tree::FileKind;
 use crate::input::{self, Mode, Value};
 use crate::text::quote::quote_path;
 use crate::tools::handler::{Context, Output};
@@ -112,7 +112,7 @@ pub(crate) fn editor(context: &Context<'_>, call: Call) -> Result<Output> {
     if matches!(call.command, Command::Delete | Command::Rename) {
         return Err(Error::invalid("`command` must be \"view\", \"create\", \"str_replace\" or \"insert\"."));
     }
-    run(context, call, Voice::Editor)
+    run(context, call, ToolStyle::Editor)
 }
 
 pub(crate) fn memory(context: &Context<'_>, mut call: Call) -> Result<Output> {
@@ -131,21 +131,21 @@ pub(crate) fn memory(context: &Context<'_>, mut call: Call) -> Result<Output> {
         }
         *path = inside;
     }
-    run(context, call, Voice::Memory).map_err(|refusal| refusal.with_paths_under(MEMORIES))
+    run(context, call, ToolStyle::Memory).map_err(|refusal| refusal.with_paths_under(MEMORIES))
 }
 
 fn required<T>(value: Option<T>, field: &str) -> Result<T> {
     value.ok_or_else(|| Error::invalid(format!("`{field}` is missing, and this command needs it.")))
 }
 
-fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
+fn run(context: &Context<'_>, call: Call, style: ToolStyle) -> Result<Output> {
     let path = if call.command == Command::Rename {
         required(call.old_path, "old_path")
     } else {
         required(call.path, "path")
     }?;
-    let deed = match call.command {
-        Command::View => return view(context, path, &call.view_range.unwrap_or_default(), voice),
+    let request = match call.command {
+        Command::View => return view(context, path, &call.view_range.unwrap_or_default(), style),
         _ if context.is_read_only => {
             return Err(Error::invalid("These tools are read-only, so `command` must be \"view\"."));
         }
@@ -154,12 +154,12 @@ fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
                 WriteFile::new(path, required(call.file_text, "file_text")?),
                 call.version.filter(|version| !version.is_empty()),
             );
-            Deed::Operation(Operation::Write(WriteFile { expected_sha256, ..write }))
+            WriteRequest::Operation(Operation::Write(WriteFile { expected_sha256, ..write }))
         }
         Command::StrReplace => {
             let old = required(call.old_str, "old_str")?;
             let edit = AnyEdit::from(StringEdit::new(old, call.new_str.unwrap_or_default()));
-            Deed::Operation(Operation::Edit(EditFile::new(path, [edit])))
+            WriteRequest::Operation(Operation::Edit(EditFile::new(path, [edit])))
         }
         Command::Insert => {
             let lines = match (call.insert_text, call.new_str) {
@@ -171,20 +171,20 @@ fn run(context: &Context<'_>, call: Call, voice: Voice) -> Result<Output> {
                 }
                 (text, other) => required(text.or(other), "insert_text")?,
             };
-            Deed::Insert { path, after: required(call.insert_line, "insert_line")?, lines }
+            WriteRequest::Insert { path, after: required(call.insert_line, "insert_line")?, lines }
         }
-        Command::UndoEdit => Deed::Undo { change: None, path: Some(path) },
-        Command::Delete => Deed::Shift { path, to: None },
-        Command::Rename => Deed::Shift { path, to: Some(required(call.new_path, "new_path")?) },
+        Command::UndoEdit => WriteRequest::Undo { change: None, path: Some(path) },
+        Command::Delete => WriteRequest::Shift { path, to: None },
+        Command::Rename => WriteRequest::Shift { path, to: Some(required(call.new_path, "new_path")?) },
     };
-    context.act(deed, voice, WriteOptions::default())
+    context.act(request, style, WriteOptions::default())
 }
 
-fn view(context: &Context<'_>, sent: String, range: &[i64], voice: Voice) -> Result<Output> {
+fn view(context: &Context<'_>, sent: String, range: &[i64], style: ToolStyle) -> Result<Output> {
     let (path, node) = context.workspace()?.locate(&sent)?;
-    if node == Node::Folder || voice == Voice::Memory && path == MEMORIES {
-        return context.survey(&sent, node == Node::Folder, voice);
+    if node == FileKind::Folder || style == ToolStyle::Memory && path == MEMORIES {
+        return context.survey(&sent, node == FileKind::Folder, style);
     }
     let [start_line, end_line] = lines_of(range)?;
-    context.show(ReadFile { start_line, end_line, ..ReadFile::new(sent) }, voice)
+    context.show(ReadFile { start_line, end_line, ..ReadFile::new(sent) }, style)
 }

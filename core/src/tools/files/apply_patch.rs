@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::request::{Deed, Voice};
+use super::request::{ToolStyle, WriteRequest};
 use crate::input::With;
 use crate::tools::handler::{Context, Output};
 use crate::workspace::{ApplyPatch, WriteOptions};
@@ -52,7 +52,7 @@ pub(crate) fn apply_patch(
         (None, Some(operation)) => operation.as_patch()?,
         _ => return Err(Error::invalid("Send the whole patch as `patch`.")),
     };
-    context.act(Deed::Patch(request), Voice::Patch, options)
+    context.act(WriteRequest::Patch(request), ToolStyle::Patch, options)
 }
 
 /// A patch that came with a path: it names that file itself, or else it is that file's blocks or hunks.

@@ -6,14 +6,14 @@ use serde::Serialize;
 
 use super::guards::check_draft;
 use super::prepare;
-use super::request::{Deed, Job, Voice};
+use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::idempotency::fingerprint;
 use crate::json::name_of;
 use crate::text::quote::quote_path;
-use crate::tools::conversation::{Guard, Offer};
+use crate::tools::conversation::{Guard, PendingSuggestion};
 use crate::tools::handler::{Context, Output};
 use crate::tools::reply::write;
-use crate::workspace::{Committed, Draft, Operation, Resend, WriteOptions};
+use crate::workspace::{Committed, Operation, Resend, Transaction, WriteOptions};
 use crate::{Error, Reason, Result};
 
 /// A suggestion that is being taken.
@@ -23,38 +23,49 @@ pub(super) struct Accepted<'a> {
 }
 
 impl Context<'_> {
-    pub(crate) fn act(&self, deed: Deed, voice: Voice, options: WriteOptions) -> Result<Output> {
-        let job = Job { deed, voice, options: WriteOptions { actor: self.actor(options.actor), ..options } };
-        let refusal = match self.attempt(&job, &job.deed, None, None) {
+    pub(crate) fn act(
+        &self,
+        request: WriteRequest,
+        style: ToolStyle,
+        options: WriteOptions,
+    ) -> Result<Output> {
+        let call = WriteCall {
+            request,
+            style,
+            options: WriteOptions { actor: self.actor(options.actor), ..options },
+        };
+        let refusal = match self.attempt(&call, &call.request, None, None) {
             Err(refusal) => refusal,
             done => return done,
         };
-        if job.voice == Voice::Patch && !self.session()?.choices.offers_read {
+        if call.style == ToolStyle::Patch && !self.conversation()?.config.offers_read {
             // It reads by other tools, which we never hear of. It has now been told.
             let changed = refusal.problems().iter().filter(|problem| problem.reason == Reason::FileChanged);
             for (path, _) in
                 changed.filter_map(|problem| self.workspace().ok()?.locate(problem.path.as_ref()?).ok())
             {
-                self.session()?.books().files.remove(&path);
+                self.conversation()?.state().files.remove(&path);
             }
         }
-        let Some(corrected) = job.deed.corrected(&refusal).map(|deed| Job { deed, ..job.clone() }) else {
+        let Some(corrected) =
+            call.request.corrected(&refusal).map(|request| WriteCall { request, ..call.clone() })
+        else {
             return Err(refusal);
         };
         if let Some(adjusted) = self.adjustment(&refusal) {
-            return self.attempt(&corrected, &job.deed, None, Some(adjusted)).or(Err(refusal));
+            return self.attempt(&corrected, &call.request, None, Some(adjusted)).or(Err(refusal));
         }
         let guard = |sent: &String| {
             let (path, sha256) = (self.workspace().ok()?.locate(sent).ok()?.0, self.sha256_of(sent)?);
             Some(Guard { path, base: sha256.clone(), sha256 })
         };
         let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?)).collect();
-        Err(self.offering(refusal, Offer::Files(corrected, guards)))
+        Err(self.offering(refusal, PendingSuggestion::Files(corrected, guards)))
     }
 
     /// What to tell the model, if the caller wants all of these suggestions applied at once.
     pub(crate) fn adjustment(&self, refusal: &Error) -> Option<String> {
-        let applied = &self.session?.choices.applied;
+        let applied = &self.conversation?.config.applied;
         let causes =
             refusal.problems().iter().map(|problem| problem.cause.filter(|cause| applied.contains(cause)));
         let mut causes: Vec<_> = causes.collect::<Option<_>>()?;
@@ -67,28 +78,28 @@ impl Context<'_> {
         ))
     }
 
-    pub(crate) fn offering(&self, mut refusal: Error, offer: Offer) -> Error {
+    pub(crate) fn offering(&self, mut refusal: Error, offer: PendingSuggestion) -> Error {
         refusal.0.suggestion_id = self
-            .session
-            .filter(|session| session.choices.offers_accept)
-            .map(|session| session.books().offer(offer));
+            .conversation
+            .filter(|conversation| conversation.config.offers_accept)
+            .map(|conversation| conversation.state().offer(offer));
         refusal
     }
 
     /// `identity` is what makes a resend the same.
     pub(super) fn attempt(
         &self,
-        job: &Job,
+        call: &WriteCall,
         identity: &impl Serialize,
         accepted: Option<&Accepted<'_>>,
         note: Option<String>,
     ) -> Result<Output> {
-        let (workspace, session) = (self.workspace()?, self.session()?);
-        let plan = |draft: &mut Draft<'_>| {
+        let (workspace, conversation) = (self.workspace()?, self.conversation()?);
+        let plan = |draft: &mut Transaction<'_>| {
             self.check_cancelled()?;
-            draft.terms = job.voice.terms(session.choices.offers_read);
+            draft.terms = call.style.terms(conversation.config.offers_read);
             // The memory tool knows nothing of the files outside its folder.
-            if job.voice == Voice::Memory {
+            if call.style == ToolStyle::Memory {
                 draft.search_budget.set([0; 2]);
             }
             let guards = accepted.map_or(&[][..], |accepted| accepted.guards);
@@ -101,40 +112,42 @@ impl Context<'_> {
                     return Err(Error::of_file(Reason::FileChanged, path, message));
                 }
             }
-            prepare::draft(self, draft, job, guards)?;
-            check_draft(draft, job, session)
+            prepare::draft(self, draft, call, guards)?;
+            check_draft(draft, call, conversation)
         };
         let (is_whole, surprising) =
-            (matches!(job.deed, Deed::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
-        let (request, is_undo) = (fingerprint(identity), matches!(job.deed, Deed::Undo { .. }));
+            (matches!(call.request, WriteRequest::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
+        let (request, is_undo) = (fingerprint(identity), matches!(call.request, WriteRequest::Undo { .. }));
         let then = |committed: &Committed<'_>| {
-            let mut books = session.books();
-            accepted.into_iter().for_each(|accepted| books.accepted(accepted.id, committed));
-            surprising.replace(books.wrote(committed, is_whole));
-            books.last = Some((request, committed.made()));
-            books.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(books.last_edit);
+            let mut state = conversation.state();
+            accepted.into_iter().for_each(|accepted| state.accepted(accepted.id, committed));
+            surprising.replace(state.wrote(committed, is_whole));
+            state.last = Some((request, committed.made()));
+            state.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(state.last_edit);
         };
         // To undo twice is to undo two changes, and an undo after a new write is of that one.
-        let is_open_undo = matches!(job.deed, Deed::Undo { change: None, .. });
-        let command_id = match session.books().last_edit.filter(|_| is_open_undo) {
-            Some(change) => self.command_id(job.options.command_id.clone(), &(identity, change)),
-            None => self.command_id(job.options.command_id.clone(), identity),
+        let is_open_undo = matches!(call.request, WriteRequest::Undo { change: None, .. });
+        let command_id = match conversation.state().last_edit.filter(|_| is_open_undo) {
+            Some(change) => self.command_id(call.options.command_id.clone(), &(identity, change)),
+            None => self.command_id(call.options.command_id.clone(), identity),
         };
-        let was_warned = |change| session.books().warned_of.replace(change) == Some(change);
+        let was_warned = |change| conversation.state().warned_of.replace(change) == Some(change);
         let repeated = || {
-            session
-                .books()
+            conversation
+                .state()
                 .last
                 .clone()
                 .filter(|(last, _)| *last == request && !is_open_undo && accepted.is_none())
                 .map(|(_, made)| made)
         };
-        let resend = match (&job.options.command_id, &command_id) {
+        let resend = match (&call.options.command_id, &command_id) {
             (Some(_), _) => Resend::Command,
-            (None, Some(_)) => Resend::Call { was_warned: &was_warned, is_local: !job.deed.replaces_all() },
+            (None, Some(_)) => {
+                Resend::Call { was_warned: &was_warned, is_local: !call.request.replaces_all() }
+            }
             (None, None) => Resend::Repeat(&repeated),
         };
-        let options = WriteOptions { command_id: command_id.clone(), ..job.options.clone() };
+        let options = WriteOptions { command_id: command_id.clone(), ..call.options.clone() };
         let mut written = workspace.act(&options, &("tool", identity), resend, plan, then)?;
         let warn = |path: String| {
             format!(
@@ -143,6 +156,6 @@ impl Context<'_> {
             )
         };
         written.receipt.warnings.extend(note.into_iter().chain(surprising.take().into_iter().map(warn)));
-        Ok(write::written(job, written, session.choices.is_shared))
+        Ok(write::written(call, written, conversation.config.is_shared))
     }
 }

@@ -1,35 +1,39 @@
 //! What a model's write to files is refused for, though a program's would not be.
 
-use super::request::{Deed, Job, Voice};
+use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::text::quote::quote_path;
 use crate::tools::artifacts::{self, Artifact};
-use crate::tools::conversation::Session;
-use crate::tools::file_view::Seen;
-use crate::workspace::{Draft, sources};
+use crate::tools::conversation::Conversation;
+use crate::tools::file_view::FileView;
+use crate::workspace::{Transaction, sources};
 use crate::{Error, Reason, Result};
 
 fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
     Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
 }
 
-fn reader(voice: Voice, session: &Session) -> &'static str {
-    voice.terms(session.choices.offers_read).reader
+fn reader(style: ToolStyle, conversation: &Conversation) -> &'static str {
+    style.terms(conversation.config.offers_read).reader
 }
 
 /// Looks over a draft, and adds any warnings to it.
-pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -> Result<()> {
-    if matches!(job.deed, Deed::Undo { .. }) {
+pub(super) fn check_draft(
+    draft: &mut Transaction<'_>,
+    call: &WriteCall,
+    conversation: &Conversation,
+) -> Result<()> {
+    if matches!(call.request, WriteRequest::Undo { .. }) {
         return Ok(());
     }
     let unseen = |(path, sha256, is_replaced): (&str, &str, bool)| {
-        if is_replaced && session.choices.is_shared {
+        if is_replaced && conversation.config.is_shared {
             return Some(about(
                 Reason::ExpectedSha256Required,
                 path,
                 "exists. Change it by hunks, or replace it with `write_file` and its `version`.",
             ));
         }
-        let seen = session.books().files.get(path).filter(|seen| seen.was_read).cloned()?;
+        let seen = conversation.state().files.get(path).filter(|seen| seen.was_read).cloned()?;
         let (reason, state) = match () {
             () if seen.sha256 != sha256 || seen.has_missed_changes => {
                 (Reason::FileChanged, "has changed since you read it")
@@ -42,7 +46,7 @@ pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -
         Some(about(
             reason,
             path,
-            format_args!("{state}. Read it with {} before you delete it.", reader(job.voice, session)),
+            format_args!("{state}. Read it with {} before you delete it.", reader(call.style, conversation)),
         ))
     };
     let mut refusals: Vec<_> = draft.dropped().filter_map(unseen).collect();
@@ -58,11 +62,11 @@ pub(super) fn check_draft(draft: &mut Draft<'_>, job: &Job, session: &Session) -
     Error::if_any(refusals).and_then(|()| draft.expect_whole_notebooks())
 }
 
-pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&Seen>, voice: Voice) -> Result<()> {
+pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, style: ToolStyle) -> Result<()> {
     let [read, edit] =
-        if voice == Voice::Own { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
+        if style == ToolStyle::Native { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
     let (reason, state) = match seen.filter(|seen| seen.was_read) {
-        _ if voice == Voice::Memory => {
+        _ if style == ToolStyle::Memory => {
             let rest = "already exists. Change it with `str_replace` or `insert`, or `delete` it first.";
             return Err(about(Reason::AlreadyExists, sent, rest));
         }

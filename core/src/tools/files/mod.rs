@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::apps;
-use super::conversation::Offer;
+use super::conversation::PendingSuggestion;
 use super::handler::{Context, Output};
 use super::reply::read::lines_of;
 use crate::input::{self, Mode, Value, With, field_for};
@@ -20,7 +20,7 @@ use crate::text::quote::quote;
 use crate::workspace::{self, Cell, OnConflict, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error, Result, StringEdit, Unit};
 use execute::Accepted;
-use request::{Deed, Voice};
+use request::{ToolStyle, WriteRequest};
 
 /// A model that must fill in every field sends "" or 0 for one that it does not use.
 fn set<T: Default + PartialEq>(value: Option<T>) -> Option<T> {
@@ -75,7 +75,7 @@ pub(super) fn read_file(context: &Context<'_>, request: ReadFile) -> Result<Outp
     }
     let read =
         workspace::ReadFile { path, offset, length, start_line, end_line, node, cell, unit: Unit::Codepoint };
-    context.show(read, Voice::Own)
+    context.show(read, ToolStyle::Native)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -239,7 +239,7 @@ pub(super) fn edit_file(
         on_conflict,
         unit: Unit::Codepoint,
     };
-    context.act(Deed::Operation(Operation::Edit(edit)), Voice::Own, options)
+    context.act(WriteRequest::Operation(Operation::Edit(edit)), ToolStyle::Native, options)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -259,12 +259,12 @@ pub(super) fn write_file(
     let WriteFile { path, text, expected_sha256, version } = request;
     let expected_sha256 = set(expected_sha256).or(version);
     context.act(
-        Deed::Operation(Operation::Write(workspace::WriteFile {
+        WriteRequest::Operation(Operation::Write(workspace::WriteFile {
             path,
             text,
             expected_sha256: set(expected_sha256),
         })),
-        Voice::Own,
+        ToolStyle::Native,
         options,
     )
 }
@@ -283,12 +283,12 @@ pub(super) fn move_file(
 ) -> Result<Output> {
     let MoveFile { path, to, expected_sha256 } = request;
     context.act(
-        Deed::Operation(Operation::Move(workspace::MoveFile {
+        WriteRequest::Operation(Operation::Move(workspace::MoveFile {
             path,
             to,
             expected_sha256: set(expected_sha256),
         })),
-        Voice::Own,
+        ToolStyle::Native,
         options,
     )
 }
@@ -308,16 +308,16 @@ pub(super) fn delete_file(
     context: &Context<'_>,
     With(request, options): With<DeleteFile, WriteOptions>,
 ) -> Result<Output> {
-    let deed = match request {
-        DeleteFile { path, recursive: true, expected_sha256: None } => Deed::Shift { path, to: None },
+    let request = match request {
+        DeleteFile { path, recursive: true, expected_sha256: None } => WriteRequest::Shift { path, to: None },
         DeleteFile { path, expected_sha256, .. } => {
-            Deed::Operation(Operation::Delete(workspace::DeleteFile {
+            WriteRequest::Operation(Operation::Delete(workspace::DeleteFile {
                 path,
                 expected_sha256: set(expected_sha256),
             }))
         }
     };
-    context.act(deed, Voice::Own, options)
+    context.act(request, ToolStyle::Native, options)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -330,7 +330,7 @@ pub(super) fn undo_change(
     context: &Context<'_>,
     With(request, options): With<UndoChange, WriteOptions>,
 ) -> Result<Output> {
-    context.act(Deed::Undo { change: set(request.change), path: None }, Voice::Own, options)
+    context.act(WriteRequest::Undo { change: set(request.change), path: None }, ToolStyle::Native, options)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -342,22 +342,22 @@ pub(super) fn accept_suggestion(
     context: &Context<'_>,
     AcceptSuggestion { id }: AcceptSuggestion,
 ) -> Result<Output> {
-    let offered = context.session()?.books().offered(id.trim());
+    let offered = context.conversation()?.state().offered(id.trim());
     match offered {
         None => Err(Error::invalid(format!(
             "No recent refusal gave the id {}. Send your edit again.",
             quote(&id)
         ))),
-        Some(Offer::App(request)) => {
+        Some(PendingSuggestion::App(request)) => {
             let receipt = apps::edit_as_sent(context, &request)?;
             if context.on_conflict != Some(OnConflict::Fail) {
-                context.session()?.books().accepted_for_app(id.trim(), &request);
+                context.conversation()?.state().accepted_for_app(id.trim(), &request);
             }
             Ok(Output::of_write(receipt))
         }
-        Some(Offer::Files(mut job, guards)) => {
-            job.options.command_id = None;
-            context.attempt(&job, &id, Some(&Accepted { id: id.trim(), guards: &guards }), None)
+        Some(PendingSuggestion::Files(mut call, guards)) => {
+            call.options.command_id = None;
+            context.attempt(&call, &id, Some(&Accepted { id: id.trim(), guards: &guards }), None)
         }
     }
 }

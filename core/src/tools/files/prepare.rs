@@ -1,23 +1,29 @@
 //! Drafts a model's write, with the hashes that it never sends filled in from what it has seen.
 
 use super::guards::{expect_version, may_replace};
-use super::request::{Deed, Job, Voice};
+use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::text::quote::quote_path;
 use crate::tools::conversation::Guard;
-use crate::tools::file_view::Seen;
+use crate::tools::file_view::FileView;
 use crate::tools::handler::Context;
-use crate::workspace::{Base, Cell, Draft, EditFile, OnConflict, Operation, WriteFile, is_notebook};
+use crate::workspace::{Base, Cell, EditFile, OnConflict, Operation, Transaction, WriteFile, is_notebook};
 use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
 
 const SHA256_DIGITS: usize = 64;
 
 /// `guards` are the files of a suggestion that is being taken.
-pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, guards: &[Guard]) -> Result<()> {
-    let session = context.session()?;
-    let numbered = |sent: &str| session.books().numbered(&context.workspace().ok()?.locate(sent).ok()?.0);
+pub(super) fn draft(
+    context: &Context<'_>,
+    draft: &mut Transaction<'_>,
+    call: &WriteCall,
+    guards: &[Guard],
+) -> Result<()> {
+    let conversation = context.conversation()?;
+    let numbered =
+        |sent: &str| conversation.state().numbered(&context.workspace().ok()?.locate(sent).ok()?.0);
     let mut outdated = guards.iter().filter(|guard| guard.base != guard.sha256);
-    match &job.deed {
-        Deed::Operation(Operation::Edit(request)) => {
+    match &call.request {
+        WriteRequest::Operation(Operation::Edit(request)) => {
             let mut request = request.clone();
             if let Some(guard) = outdated.next() {
                 (request.expected_sha256, request.on_conflict) =
@@ -26,17 +32,17 @@ pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, gua
                 count_as_seen(draft, &mut request, seen)?;
             }
             request.on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
-            edit(draft, request, job.voice)
+            edit(draft, request, call.style)
         }
-        Deed::Operation(Operation::Write(request))
+        WriteRequest::Operation(Operation::Write(request))
             if request.expected_sha256.as_ref().is_none_or(|sent| sent.len() < SHA256_DIGITS) =>
         {
             let there = draft.peek(&request.path)?;
             if let Some((path, sha256)) = there.as_ref().filter(|_| draft.is_empty(&request.path) != Ok(true))
             {
                 match &request.expected_sha256 {
-                    None if !session.choices.is_shared => {
-                        may_replace(&request.path, sha256, session.books().files.get(path), job.voice)?
+                    None if !conversation.config.is_shared => {
+                        may_replace(&request.path, sha256, conversation.state().files.get(path), call.style)?
                     }
                     sent => expect_version(&request.path, sha256, sent.as_deref())?,
                 }
@@ -44,39 +50,39 @@ pub(super) fn draft(context: &Context<'_>, draft: &mut Draft<'_>, job: &Job, gua
             let expected_sha256 = there.map(|(_, sha256)| sha256);
             draft.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
         }
-        Deed::Operation(operation) => draft.perform_all(std::slice::from_ref(operation)),
-        Deed::Patch(request) => {
-            draft.bases.extend(session.books().bases());
+        WriteRequest::Operation(operation) => draft.perform_all(std::slice::from_ref(operation)),
+        WriteRequest::Patch(request) => {
+            draft.bases.extend(conversation.state().bases());
             // A suggestion's numbers are those of the text that it was made for.
             draft.bases.extend(guards.iter().map(|guard| {
                 (guard.path.clone(), Base { sha256: guard.base.clone(), was_read: false, is_in_doubt: false })
             }));
             draft.perform_patch(request)
         }
-        Deed::Insert { path, after, lines } => {
+        WriteRequest::Insert { path, after, lines } => {
             let seen = numbered(path);
             let is_certain = |line| seen.as_ref().is_none_or(|seen| seen.is_certain(&line));
             let inserted =
                 draft.insert_lines(path, *after, lines, seen.as_ref().map(|seen| &*seen.sha256), is_certain);
             inserted.map_err(|refusal| refusal.in_file(path))
         }
-        Deed::Shift { path, to } => draft.shift(path, to.as_deref()),
-        Deed::Undo { change: Some(change), .. } => {
-            let token = session.books().changes.get(change).cloned();
+        WriteRequest::Shift { path, to } => draft.shift(path, to.as_deref()),
+        WriteRequest::Undo { change: Some(change), .. } => {
+            let token = conversation.state().changes.get(change).cloned();
             token.map_or(Ok(()), |token| draft.expect_change(*change, &token))?;
             draft.undo(Some(*change))
         }
-        Deed::Undo { .. } if session.choices.is_shared => Err(Error::invalid(
+        WriteRequest::Undo { .. } if conversation.config.is_shared => Err(Error::invalid(
             "This server cannot tell whose changes are whose. Send `undo_change` the number of yours as `change`.",
         )),
-        Deed::Undo { path, .. } => {
-            let own = session.books().changes.clone();
+        WriteRequest::Undo { path, .. } => {
+            let own = conversation.state().changes.clone();
             let path = path
                 .as_ref()
                 .map(|path| context.workspace()?.locate(path))
                 .transpose()?
                 .map(|(path, _)| path);
-            let change = draft.latest_standing(&own, path.as_deref())?;
+            let change = draft.latest_not_undone(&own, path.as_deref())?;
             let none = || {
                 Error::unchanged(
                     Reason::ChangeNotFound,
@@ -93,7 +99,7 @@ fn as_string(edit: &AnyEdit) -> Option<&StringEdit> {
 }
 
 /// Has offsets and a cell's index count the text that the model saw.
-fn count_as_seen(draft: &mut Draft<'_>, request: &mut EditFile, seen: Seen) -> Result<()> {
+fn count_as_seen(draft: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
     let index =
         request.cell.as_ref().filter(|cell| !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err()));
     let is_in_doubt = |cell: &&Cell| {
@@ -112,7 +118,7 @@ fn count_as_seen(draft: &mut Draft<'_>, request: &mut EditFile, seen: Seen) -> R
     Ok(())
 }
 
-fn edit(draft: &mut Draft<'_>, request: EditFile, voice: Voice) -> Result<()> {
+fn edit(draft: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Result<()> {
     let strings: Option<Vec<_>> = request.edits.iter().map(as_string).collect();
     let is_whole_file = request.cell.is_none();
     match strings.as_deref().unwrap_or_default() {
@@ -131,7 +137,7 @@ fn edit(draft: &mut Draft<'_>, request: EditFile, voice: Voice) -> Result<()> {
                 ..WriteFile::new(&request.path, &only.new_string)
             })]);
         }
-        [only] if only.old_string.is_empty() && voice != Voice::Own => {
+        [only] if only.old_string.is_empty() && style != ToolStyle::Native => {
             return Err(Error::invalid("`old_str` is empty. Send the text to replace, or use `insert`."));
         }
         all if is_whole_file
@@ -149,7 +155,7 @@ fn edit(draft: &mut Draft<'_>, request: EditFile, voice: Voice) -> Result<()> {
 }
 
 /// A model is shown a notebook's cells, so it may name text in one and no cell. Text in none is the JSON's.
-fn in_its_cells(draft: &mut Draft<'_>, request: &EditFile, edit: &StringEdit) -> Result<()> {
+fn in_its_cells(draft: &mut Transaction<'_>, request: &EditFile, edit: &StringEdit) -> Result<()> {
     let cells = draft.cells_with(&request.path, &edit.old_string)?;
     if cells.len() > 1 && !edit.replace_all {
         let named: Vec<_> = cells.iter().take(10).map(ToString::to_string).collect();

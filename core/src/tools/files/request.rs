@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use crate::messages::Terms;
+use crate::messages::MessageTerms;
 use crate::workspace::{ApplyPatch, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error};
 
 /// Its JSON tells a resend from a new call.
 #[derive(Clone, Serialize)]
-pub(crate) enum Deed {
+pub(crate) enum WriteRequest {
     Operation(Operation),
     Patch(ApplyPatch),
     Insert {
@@ -29,32 +29,35 @@ pub(crate) enum Deed {
 
 /// Whose words a call was made in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Voice {
-    Own,
+pub(crate) enum ToolStyle {
+    Native,
     Editor,
     Memory,
     Patch,
 }
 
 #[derive(Clone)]
-pub(crate) struct Job {
-    pub(crate) deed: Deed,
-    pub(crate) voice: Voice,
+pub(crate) struct WriteCall {
+    pub(crate) request: WriteRequest,
+    pub(crate) style: ToolStyle,
     pub(crate) options: WriteOptions,
 }
 
-impl Voice {
-    pub(super) fn terms(self, offers_read: bool) -> Terms {
-        let own = Terms { reader: "`read_file`", since: "you read it", or_rebase: "", ..Terms::OWN };
+impl ToolStyle {
+    pub(super) fn terms(self, offers_read: bool) -> MessageTerms {
+        let own =
+            MessageTerms { reader: "`read_file`", since: "you read it", or_rebase: "", ..MessageTerms::OWN };
         match self {
-            Self::Editor | Self::Memory => Terms { old: "`old_str`", all: None, reader: "`view`", ..own },
-            Self::Patch if !offers_read => Terms { reader: "your other tools", ..own },
+            Self::Editor | Self::Memory => {
+                MessageTerms { old: "`old_str`", all: None, reader: "`view`", ..own }
+            }
+            Self::Patch if !offers_read => MessageTerms { reader: "your other tools", ..own },
             _ => own,
         }
     }
 }
 
-impl Deed {
+impl WriteRequest {
     pub(crate) fn replaces_all(&self) -> bool {
         let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
         matches!(self, Self::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all))

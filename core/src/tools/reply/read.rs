@@ -7,7 +7,7 @@ use super::listing::{Entry, Room, fitted};
 use super::numbered;
 use crate::text::quote::quote_path;
 use crate::tools::files::guards::version;
-use crate::tools::files::request::Voice;
+use crate::tools::files::request::ToolStyle;
 use crate::tools::handler::{Context, Output};
 use crate::workspace::{FileMatches, FileWindow, ListFiles, Listing, ReadFile, SearchFiles, View};
 use crate::{Error, Reason, Result, WindowOptions, read_window};
@@ -28,11 +28,11 @@ pub(crate) struct Shown {
 }
 
 impl Context<'_> {
-    pub(crate) fn show(&self, request: ReadFile, voice: Voice) -> Result<Output> {
+    pub(crate) fn show(&self, request: ReadFile, style: ToolStyle) -> Result<Output> {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request;
-        let (session, View { whole, size, start }) =
-            (self.session()?, self.workspace()?.view(&sent, cell.as_ref())?);
-        let (text, width) = (&whole.window.text, if voice == Voice::Own { 0 } else { 6 });
+        let (conversation, View { whole, size, start }) =
+            (self.conversation()?, self.workspace()?.view(&sent, cell.as_ref())?);
+        let (text, width) = (&whole.window.text, if style == ToolStyle::Native { 0 } else { 6 });
         let total_lines = numbered::lines(text).count();
         if let Some(start) = start_line.filter(|&start| start > total_lines.max(1)) {
             let message = format!("{} has {total_lines} lines, so none is line {start}.", quote_path(&sent));
@@ -40,7 +40,7 @@ impl Context<'_> {
         }
         let choose = |options| read_window(text, &options).map_err(|refusal| refusal.in_file(&sent));
         let mut window = choose(WindowOptions { offset, length, start_line, end_line, node, unit })?;
-        let (mut shown, mut taken, mut room) = (String::new(), 0, session.choices.max_characters);
+        let (mut shown, mut taken, mut room) = (String::new(), 0, conversation.config.max_characters);
         for (number, line) in (window.start_line..).zip(numbered::lines(&window.text)) {
             // Only a line that would not fit by itself is cut.
             let fitting = line.char_indices().nth(room).map_or(line.len(), |(at, _)| at);
@@ -64,11 +64,11 @@ impl Context<'_> {
                 ..WindowOptions::default()
             })?;
             let (line, offset) = (window.end_line, window.offset + window.returned);
-            shown += &match (voice, ends_line) {
-                (Voice::Own, true) => {
+            shown += &match (style, ends_line) {
+                (ToolStyle::Native, true) => {
                     format!("[Cut at line {line} of {total_lines}. Read on with start_line {}.]\n", line + 1)
                 }
-                (Voice::Own, false) => {
+                (ToolStyle::Native, false) => {
                     format!("[Cut inside line {line} of {total_lines}. Read on with offset {offset}.]\n")
                 }
                 (_, true) => format!(
@@ -85,17 +85,17 @@ impl Context<'_> {
             };
         }
         let from = start + text.char_indices().nth(window.offset).map_or(text.len(), |(at, _)| at);
-        session.books().showed(&whole.path, &whole.sha256, &(from..from + window.text.len()), size);
-        if session.choices.is_shared && from + window.text.len() >= size {
+        conversation.state().showed(&whole.path, &whole.sha256, &(from..from + window.text.len()), size);
+        if conversation.config.is_shared && from + window.text.len() >= size {
             shown += &format!("[version {}]\n", version(&whole.sha256));
         }
         if offset.is_some() {
             shown += "[offset counts characters. For a line, send start_line.]\n";
         }
-        let text = match voice {
+        let text = match style {
             _ if total_lines == 0 => "(The file is empty.)\n".to_owned(),
-            Voice::Editor => format!("Here's the result of running `cat -n` on {sent}:\n{shown}"),
-            Voice::Memory => format!("Here's the content of /{sent} with line numbers:\n{shown}"),
+            ToolStyle::Editor => format!("Here's the result of running `cat -n` on {sent}:\n{shown}"),
+            ToolStyle::Memory => format!("Here's the content of /{sent} with line numbers:\n{shown}"),
             _ => shown,
         };
         Ok(Output::of_read(Shown { window: FileWindow { window, ..whole }, total_lines, truncated }, text))
@@ -112,7 +112,7 @@ impl Context<'_> {
     }
 
     fn room(&self, lines: usize) -> Result<Room> {
-        Ok(Room { lines, characters: self.session()?.choices.max_characters })
+        Ok(Room { lines, characters: self.conversation()?.config.max_characters })
     }
 
     pub(crate) fn list(&self, request: ListFiles) -> Result<Output> {
@@ -124,7 +124,7 @@ impl Context<'_> {
         let folders: Vec<_> = listing.folders.iter().map(|folder| format!("{folder}/")).collect();
         let mut paths = sorted(&listing, &folders);
         paths.drain(..paths.partition_point(|path| after.as_deref().is_some_and(|after| *path <= after)));
-        let mut room = self.session()?.choices.max_characters;
+        let mut room = self.conversation()?.config.max_characters;
         let fits = |path: &&&str| room.checked_sub(path.len() + 1).map(|left| room = left).is_some();
         let page = &paths[..paths.iter().take(limit).take_while(fits).count().max(1).min(paths.len())];
         let line = |path: &str| match listing.links.binary_search_by(|link| link.as_str().cmp(path)) {
@@ -167,8 +167,8 @@ impl Context<'_> {
     }
 
     /// A folder's first two levels, as Anthropic's tools show them. It need not exist yet if it is the memory's.
-    pub(crate) fn survey(&self, sent: &str, exists: bool, voice: Voice) -> Result<Output> {
-        let is_memory = voice == Voice::Memory;
+    pub(crate) fn survey(&self, sent: &str, exists: bool, style: ToolStyle) -> Result<Output> {
+        let is_memory = style == ToolStyle::Memory;
         let request = ListFiles {
             path: Some(sent.to_owned()),
             limit: Some(MOST_FILES),
@@ -225,7 +225,7 @@ impl Context<'_> {
         };
         let limit = Some(request.limit.unwrap_or(MOST_MATCHES).min(MOST_MATCHES));
         let mut found: FileMatches = self.workspace()?.search_as_shown(&SearchFiles { limit, ..request })?;
-        let mut room = self.session()?.choices.max_characters;
+        let mut room = self.conversation()?.config.max_characters;
         let fits = |size: usize| room.checked_sub(size).map(|left| room = left).is_some();
         let sizes = found
             .matches
@@ -240,7 +240,7 @@ impl Context<'_> {
         }
         for path in found.matches.chunk_by(|a, b| a.path == b.path).map(|same| &same[0].path) {
             if let Some(sha256) = self.sha256_of(path) {
-                self.session()?.books().glimpsed(path, sha256);
+                self.conversation()?.state().record_search(path, sha256);
             }
         }
         let lines = found.matches.chunk_by(|a, b| (&a.path, a.found.line) == (&b.path, b.found.line));

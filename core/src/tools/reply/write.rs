@@ -7,7 +7,7 @@ use super::numbered;
 use crate::change::abridge::abridge;
 use crate::json::to_json;
 use crate::tools::files::guards::version;
-use crate::tools::files::request::{Deed, Job, Voice};
+use crate::tools::files::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::tools::handler::Output;
 use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
 
@@ -29,13 +29,17 @@ pub(crate) struct Changed {
     truncated: Option<bool>,
 }
 
-pub(crate) fn written(job: &Job, Written { mut receipt, texts, spans }: Written, is_shared: bool) -> Output {
+pub(crate) fn written(
+    call: &WriteCall,
+    Written { mut receipt, texts, spans }: Written,
+    is_shared: bool,
+) -> Output {
     let mut text = match (receipt.dry_run, receipt.replayed) {
         (true, _) => "Dry run: nothing was written. The result would be:\n".to_owned(),
         _ => String::new(),
     };
-    text += &headline(job, &receipt);
-    if job.deed.replaces_all() {
+    text += &headline(call, &receipt);
+    if call.request.replaces_all() {
         text += &(replaced(spans) + "\n");
     }
     let is_new = |path: &String| {
@@ -44,17 +48,17 @@ pub(crate) fn written(job: &Job, Written { mut receipt, texts, spans }: Written,
     // A new file is all as it was sent.
     for (path, new, spans) in texts.iter().filter(|(path, ..)| !is_new(path) && !receipt.replayed) {
         if text.len() < SHOWN_BYTES && !new.is_empty() {
-            text += &match job.voice {
-                Voice::Editor | Voice::Memory => {
+            text += &match call.style {
+                ToolStyle::Editor | ToolStyle::Memory => {
                     format!("Here's a snippet with line numbers:\n{}", numbered::around(new, spans, 6))
                 }
-                Voice::Own if receipt.files.len() == 1 => numbered::around(new, spans, 0),
+                ToolStyle::Native if receipt.files.len() == 1 => numbered::around(new, spans, 0),
                 _ => format!("\n{path}:\n{}", numbered::around(new, spans, 0)),
             };
         }
     }
     // It has sent all of the text, so it need not read that to replace it again.
-    if is_shared && !receipt.dry_run && matches!(job.deed, Deed::Operation(Operation::Write(_))) {
+    if is_shared && !receipt.dry_run && matches!(call.request, WriteRequest::Operation(Operation::Write(_))) {
         text.extend(
             receipt
                 .files
@@ -80,8 +84,9 @@ pub(crate) fn replaced(places: usize) -> String {
     format!("Replaced {places} place{}.", if places == 1 { "" } else { "s" })
 }
 
-fn headline(job: &Job, receipt: &ChangeReceipt) -> String {
-    let shown = |path: &str| if job.voice == Voice::Memory { format!("/{path}") } else { path.to_owned() };
+fn headline(call: &WriteCall, receipt: &ChangeReceipt) -> String {
+    let shown =
+        |path: &str| if call.style == ToolStyle::Memory { format!("/{path}") } else { path.to_owned() };
     let listed = |line: &dyn Fn(&ChangedFile) -> String| {
         let more = receipt
             .files
@@ -101,25 +106,25 @@ fn headline(job: &Job, receipt: &ChangeReceipt) -> String {
         FileAction::Deleted => format!("D {}\n", file.path),
         _ => format!("M {}\n", file.path),
     };
-    match (job.voice, &job.deed) {
-        (Voice::Patch, _) => format!("Success. Updated the following files:\n{}", listed(&lettered)),
-        (Voice::Own, _) => format!("Change {}: {}", receipt.change, listed(&plain)),
-        (_, Deed::Operation(Operation::Write(request))) => {
+    match (call.style, &call.request) {
+        (ToolStyle::Patch, _) => format!("Success. Updated the following files:\n{}", listed(&lettered)),
+        (ToolStyle::Native, _) => format!("Change {}: {}", receipt.change, listed(&plain)),
+        (_, WriteRequest::Operation(Operation::Write(request))) => {
             format!("File created successfully at: {}\n", shown(&request.path))
         }
-        (_, Deed::Shift { path, to: None }) => format!("Successfully deleted {}\n", shown(path)),
-        (_, Deed::Shift { path, to: Some(to) }) => {
+        (_, WriteRequest::Shift { path, to: None }) => format!("Successfully deleted {}\n", shown(path)),
+        (_, WriteRequest::Shift { path, to: Some(to) }) => {
             format!("Successfully renamed {} to {}\n", shown(path), shown(to))
         }
-        (_, Deed::Undo { path, .. }) => format!(
+        (_, WriteRequest::Undo { path, .. }) => format!(
             "Last edit to {} undone successfully.\n{}",
             path.as_deref().unwrap_or_default(),
             listed(&plain)
         ),
         (
             _,
-            Deed::Insert { path, .. }
-            | Deed::Operation(Operation::Edit(crate::workspace::EditFile { path, .. })),
+            WriteRequest::Insert { path, .. }
+            | WriteRequest::Operation(Operation::Edit(crate::workspace::EditFile { path, .. })),
         ) => {
             format!("The file {} has been edited.\n", shown(path))
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Format, input, of_request, of_result, output};
 use crate::Unit;
-use crate::tools::handler::{Access, Family, Operation, Tool};
+use crate::tools::handler::{Access, Operation, Tool, Toolset};
 
 /// The MCP resource that shows what `open_app` gives.
 pub(crate) const LOADER: &str = "ui://guarded-edits/app";
@@ -17,7 +17,7 @@ pub(crate) fn definition(operation: &Operation, tool: &Tool, format: Format, uni
     }
     let mut defined = match format {
         // Its answer is plain text. Only a hint that is not the default is worth its tokens.
-        Format::Mcp if tool.family.speaks_text() => {
+        Format::Mcp if tool.toolset.speaks_text() => {
             let hints = match access {
                 Access::Write => json!({ "openWorldHint": false }),
                 _ => json!({ "readOnlyHint": true, "openWorldHint": false }),
@@ -46,7 +46,7 @@ pub(crate) fn definition(operation: &Operation, tool: &Tool, format: Format, uni
         }
         Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
     };
-    if tool.family == Family::Shown {
+    if tool.toolset == Toolset::Shown {
         // The flat key is the older one, which some hosts still read.
         defined["_meta"] = json!({ "ui": { "resourceUri": LOADER }, "ui/resourceUri": LOADER });
     }

@@ -53,8 +53,8 @@ pub(super) fn input(generated: Value, also_required: &[&str], format: Format) ->
     if !description.is_empty() {
         schema["description"] = description.as_str().into();
     }
-    if let Some(choices) = generated["enum"].as_array() {
-        schema["enum"] = choices.iter().filter(|choice| !choice.is_null()).cloned().collect();
+    if let Some(config) = generated["enum"].as_array() {
+        schema["enum"] = config.iter().filter(|choice| !choice.is_null()).cloned().collect();
     }
     if let Some(items) = generated.get("items") {
         schema["items"] = input(items.clone(), &[], format);
@@ -77,7 +77,7 @@ pub(super) fn input(generated: Value, also_required: &[&str], format: Format) ->
                 .get_mut("enum")
                 .and_then(Value::as_array_mut)
                 .into_iter()
-                .for_each(|choices| choices.push(Value::Null));
+                .for_each(|config| config.push(Value::Null));
         }
         (name.clone(), field)
     };

@@ -11,14 +11,14 @@ use ignore::{WalkBuilder, WalkState};
 
 use super::recovery::{self, Survey};
 use super::state_dir::{Location, State};
-use super::{Backend, Log, Met, Next, Stored, Turn};
+use super::{Backend, EntryKind, HistoryReader, Stored, WalkControl, WriteLock};
 use crate::fs::commit::Commit;
 use crate::fs::journal::Journal;
 use crate::fs::lock::Lock;
 use crate::fs::platform;
 use crate::fs::root::Root;
 use crate::fs::steps::{Failure, Steps};
-use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot, split};
+use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, split};
 use crate::idempotency::outcome_unknown;
 use crate::text::quote::quote_path;
 use crate::workspace::history::index::{Bounds, Index};
@@ -115,7 +115,7 @@ impl Disk {
     }
 }
 
-fn shared_identity(metadata: &Metadata) -> Option<Identity> {
+fn shared_identity(metadata: &Metadata) -> Option<FileId> {
     (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino()))
 }
 
@@ -130,11 +130,11 @@ impl Backend for Disk {
         path.strip_prefix(&self.root.path).ok().or_else(spelled).map(Path::to_owned)
     }
 
-    fn node(&self, path: &str) -> io::Result<Node> {
+    fn node(&self, path: &str) -> io::Result<FileKind> {
         self.root.node(path)
     }
 
-    fn read(&self, path: &str) -> io::Result<Snapshot> {
+    fn read(&self, path: &str) -> io::Result<FileData> {
         self.root.read(path)
     }
 
@@ -143,7 +143,7 @@ impl Backend for Disk {
         platform::attributes(&*self.root.folder(folder).ok()?, name)
     }
 
-    fn measure(&self, path: &str) -> io::Result<(u64, Option<Identity>)> {
+    fn stat(&self, path: &str) -> io::Result<(u64, Option<FileId>)> {
         let (folder, name) = split(path);
         let metadata = self.root.folder(folder)?.symlink_metadata(name)?;
         Ok((metadata.len(), shared_identity(&metadata)))
@@ -154,7 +154,7 @@ impl Backend for Disk {
         path: &str,
         bytes: &mut Vec<u8>,
         is_wanted: &dyn Fn(&[u8]) -> bool,
-    ) -> io::Result<Option<Identity>> {
+    ) -> io::Result<Option<FileId>> {
         let file = self
             .root
             .beneath()
@@ -176,35 +176,37 @@ impl Backend for Disk {
         Ok(shared_identity(&metadata))
     }
 
-    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
+    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, EntryKind) -> WalkControl + Sync)) {
         let mut builder = WalkBuilder::new(self.root.path.join(folder));
         builder.standard_filters(false);
         let meet = |entry: Result<ignore::DirEntry, ignore::Error>| {
             let (path, met) = match &entry {
-                Ok(entry) if entry.depth() == 0 => return Next::Go,
+                Ok(entry) if entry.depth() == 0 => return WalkControl::Go,
                 Ok(entry) => match entry.file_type() {
-                    Some(kind) if kind.is_dir() => (entry.path(), Met::Folder),
-                    Some(kind) if kind.is_file() => (entry.path(), Met::File),
-                    Some(kind) if kind.is_symlink() => (entry.path(), Met::Link),
-                    _ => (entry.path(), Met::Other),
+                    Some(kind) if kind.is_dir() => (entry.path(), EntryKind::Folder),
+                    Some(kind) if kind.is_file() => (entry.path(), EntryKind::File),
+                    Some(kind) if kind.is_symlink() => (entry.path(), EntryKind::Link),
+                    _ => (entry.path(), EntryKind::Other),
                 },
                 Err(error) => match unread_path(error) {
-                    Some(path) => (path, Met::Unreadable),
-                    None => return Next::Go,
+                    Some(path) => (path, EntryKind::Unreadable),
+                    None => return WalkControl::Go,
                 },
             };
             let path = self.relative(path);
             match path.to_str() {
                 Some(path) => visit(&path.replace(MAIN_SEPARATOR, "/"), met),
-                None if visit(&path.to_string_lossy(), Met::Unreadable) == Next::Stop => Next::Stop,
-                None => Next::Skip,
+                None if visit(&path.to_string_lossy(), EntryKind::Unreadable) == WalkControl::Stop => {
+                    WalkControl::Stop
+                }
+                None => WalkControl::Skip,
             }
         };
         builder.build_parallel().run(|| {
             Box::new(|entry| match meet(entry) {
-                Next::Go => WalkState::Continue,
-                Next::Skip => WalkState::Skip,
-                Next::Stop => WalkState::Quit,
+                WalkControl::Go => WalkState::Continue,
+                WalkControl::Skip => WalkState::Skip,
+                WalkControl::Stop => WalkState::Quit,
             })
         });
     }
@@ -215,7 +217,7 @@ impl Backend for Disk {
             || self.location.open(&self.root).is_ok_and(|state| state.is_some_and(can_be_entered))
     }
 
-    fn look(&self) -> Result<Box<dyn Log + '_>> {
+    fn look(&self) -> Result<Box<dyn HistoryReader + '_>> {
         let (view, open) = self.view(None)?;
         if open.is_none() {
             return Ok(Box::new(view));
@@ -227,7 +229,7 @@ impl Backend for Disk {
         }
     }
 
-    fn lock(&self) -> Result<Box<dyn Turn + '_>> {
+    fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
         Ok(Box::new(self.settled()?))
     }
 }
@@ -240,7 +242,7 @@ fn unread_path(error: &ignore::Error) -> Option<&Path> {
     }
 }
 
-impl Log for View<'_> {
+impl HistoryReader for View<'_> {
     fn index(&self) -> &Index {
         &self.index
     }
@@ -253,12 +255,12 @@ impl Log for View<'_> {
         self.disk.root.read(path).ok().map(|file| file.bytes)
     }
 
-    fn hold(&self, path: &str, identity: Identity) -> io::Result<()> {
+    fn hold(&self, path: &str, identity: FileId) -> io::Result<()> {
         self.lock.as_ref().map_or(Ok(()), |lock| lock.borrow_mut().add_file(&self.disk.root, path, identity))
     }
 }
 
-impl Turn for View<'_> {
+impl WriteLock for View<'_> {
     fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()> {
         let state = self.state.as_ref().ok_or(ErrorKind::NotFound)?;
         state.rewrite(change, &stored)?;
@@ -269,7 +271,8 @@ impl Turn for View<'_> {
 
     fn commit(&mut self, record: &Record) -> Result<()> {
         let Disk { root, location, .. } = self.disk;
-        let journal = (self as &dyn Log).journal(record).map_err(|error| self.disk.state_failed(error))?;
+        let journal =
+            (self as &dyn HistoryReader).journal(record).map_err(|error| self.disk.state_failed(error))?;
         if let Some(state) = self.state.take() {
             return self.commit_in(&state, None, record, journal);
         }

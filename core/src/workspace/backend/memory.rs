@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::{Backend, Log, Met, Next, Stored, Turn};
+use super::{Backend, EntryKind, HistoryReader, Stored, WalkControl, WriteLock};
 use crate::Result;
-use crate::fs::tree::{Bytes, Identity, Node, Snapshot, join, split};
+use crate::fs::tree::{Bytes, FileData, FileId, FileKind, join, split};
 use crate::workspace::history::index::{Bounds, Index};
 use crate::workspace::history::record::Record;
 use crate::workspace::refusals;
@@ -80,52 +80,45 @@ impl Backend for Memory {
         None
     }
 
-    fn node(&self, path: &str) -> io::Result<Node> {
-        Ok(self
-            .state()
-            .tree
-            .get(path)
-            .map_or(Node::Absent, |bytes| if bytes.is_some() { Node::File } else { Node::Folder }))
+    fn node(&self, path: &str) -> io::Result<FileKind> {
+        Ok(self.state().tree.get(path).map_or(FileKind::Absent, |bytes| {
+            if bytes.is_some() { FileKind::File } else { FileKind::Folder }
+        }))
     }
 
-    fn read(&self, path: &str) -> io::Result<Snapshot> {
-        Ok(Snapshot { bytes: self.bytes(path)?, ..Snapshot::default() })
+    fn read(&self, path: &str) -> io::Result<FileData> {
+        Ok(FileData { bytes: self.bytes(path)?, ..FileData::default() })
     }
 
-    fn measure(&self, path: &str) -> io::Result<(u64, Option<Identity>)> {
+    fn stat(&self, path: &str) -> io::Result<(u64, Option<FileId>)> {
         Ok((self.bytes(path)?.len() as u64, None))
     }
 
-    fn scan(
-        &self,
-        path: &str,
-        bytes: &mut Vec<u8>,
-        _: &dyn Fn(&[u8]) -> bool,
-    ) -> io::Result<Option<Identity>> {
+    fn scan(&self, path: &str, bytes: &mut Vec<u8>, _: &dyn Fn(&[u8]) -> bool) -> io::Result<Option<FileId>> {
         bytes.clone_from(&*self.bytes(path)?);
         Ok(None)
     }
 
-    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
+    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, EntryKind) -> WalkControl + Sync)) {
         let entries: Vec<_> =
             self.state().under(folder).map(|(path, bytes)| (path.clone(), bytes.is_none())).collect();
         let mut entered = std::collections::HashSet::from([folder]);
         for (path, is_folder) in &entries {
             if entered.contains(split(path).0) {
-                match visit(path, if *is_folder { Met::Folder } else { Met::File }) {
-                    Next::Stop => return,
-                    Next::Go if *is_folder => _ = entered.insert(path),
+                match visit(path, if *is_folder { EntryKind::Folder } else { EntryKind::File }) {
+                    WalkControl::Stop => return,
+                    WalkControl::Go if *is_folder => _ = entered.insert(path),
                     _ => {}
                 }
             }
         }
     }
 
-    fn look(&self) -> Result<Box<dyn Log + '_>> {
+    fn look(&self) -> Result<Box<dyn HistoryReader + '_>> {
         Ok(Box::new(View { memory: self, index: self.state().index.clone(), is_turn: false }))
     }
 
-    fn lock(&self) -> Result<Box<dyn Turn + '_>> {
+    fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
         let mut state = self.state();
         // A wait reads the clock even if it need not wait, and WebAssembly has none.
         if state.is_locked {
@@ -154,7 +147,7 @@ impl Drop for View<'_> {
     }
 }
 
-impl Log for View<'_> {
+impl HistoryReader for View<'_> {
     fn index(&self) -> &Index {
         &self.index
     }
@@ -170,7 +163,7 @@ impl Log for View<'_> {
     }
 }
 
-impl Turn for View<'_> {
+impl WriteLock for View<'_> {
     fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()> {
         let mut state = self.memory.state();
         state.index.resize(change, stored.len() as u64);
@@ -179,8 +172,9 @@ impl Turn for View<'_> {
     }
 
     fn commit(&mut self, record: &Record) -> Result<()> {
-        let (header, stored) =
-            (self as &dyn Log).journal(record).map_err(|error| refusals::io("write", ".", &error))?;
+        let (header, stored) = (self as &dyn HistoryReader)
+            .journal(record)
+            .map_err(|error| refusals::io("write", ".", &error))?;
         let (steps, size) = (record.steps(), stored.len() as u64);
         let state = &mut *self.memory.state();
         for path in steps.files.iter().filter_map(|file| file.from.as_ref()) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use super::Log;
+use super::HistoryReader;
 use super::state_dir::State;
 use crate::fs::commit::Commit;
 use crate::fs::journal::{Journal, phase};
@@ -77,7 +77,7 @@ pub(super) fn settle(
     root: &Root,
     aside_in: Option<String>,
     state: &State,
-    log: &dyn Log,
+    log: &dyn HistoryReader,
     change: u64,
 ) -> Result<Option<(Header, u64)>, Failure> {
     let of_journal = |error| Failure::io("", error);

@@ -7,12 +7,12 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 use super::armor::{damaged, packed, unpacked};
 use super::delta::Delta;
 use super::format::Parts;
-use super::reader::Outline;
+use super::reader::RecordIndex;
 use super::record::{Base, Contents, FileHeader, Header, Record};
 use crate::fs::journal::Journal;
 use crate::fs::tree::Bytes;
 use crate::text::hash::sha256;
-use crate::workspace::backend::Log;
+use crate::workspace::backend::HistoryReader;
 
 /// How many changes a chain may span, and fewer for a file so large that rebuilding it would copy more bytes than this.
 const MOST_SPANNED: (usize, usize) = (256, 1 << 30);
@@ -21,7 +21,7 @@ const SMALLEST: usize = 512;
 /// Changes that are opened in the search for one file's base.
 const MOST_TRIED: usize = 8;
 
-impl dyn Log + '_ {
+impl dyn HistoryReader + '_ {
     /// A change as the journal of a commit that has not begun, and its header as that has it.
     pub(crate) fn journal(&self, record: &Record) -> io::Result<(Header, Vec<u8>)> {
         let (mut header, mut body, mut outlines) =
@@ -105,7 +105,7 @@ impl dyn Log + '_ {
             let mut source = self
                 .open(change)
                 .map_err(|error| if error.kind() == ErrorKind::NotFound { damaged() } else { error })?;
-            let outline = Outline::new(Header::read(&mut source)?.1, source.stream_position()?);
+            let outline = RecordIndex::new(Header::read(&mut source)?.1, source.stream_position()?);
             let at = outline.leading_to(&file).ok_or_else(damaged)?;
             (file, later) = (outline.header.files[at].clone(), change);
             source.seek(SeekFrom::Start(outline.starts[at]))?;
@@ -124,7 +124,7 @@ impl dyn Log + '_ {
     }
 }
 
-impl Outline {
+impl RecordIndex {
     /// The file whose stored result is what `later` starts from, under the same name.
     fn leading_to(&self, later: &FileHeader) -> Option<usize> {
         let at = self.file_at(later.paths()[0]?, 1)?;

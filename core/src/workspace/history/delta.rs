@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::record::Contents;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::text_diff::by_lines;
 
 /// Rising spans of some bytes, each with what takes its place.
@@ -68,8 +68,8 @@ impl<'a> Delta<'a> {
     }
 
     /// As a change to this text, if it keeps characters whole.
-    pub(super) fn as_change(&self, before: &[u8]) -> Option<Change> {
-        let (mut change, text) = (Change::default(), simdutf8::basic::from_utf8(before).ok()?);
+    pub(super) fn as_change(&self, before: &[u8]) -> Option<ChangeSet> {
+        let (mut change, text) = (ChangeSet::default(), simdutf8::basic::from_utf8(before).ok()?);
         for (old, new) in &self.0 {
             text.get(old.clone())?;
             change.push(old.clone(), str::from_utf8(new).ok()?, 0);

@@ -7,9 +7,9 @@ use super::record::{Contents, FileHeader, Record};
 use crate::DiffOptions;
 use crate::change::text_diff::by_lines;
 use crate::change::unified::{between_files, file_name};
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 
-impl Rules {
+impl WorkspaceInner {
     /// Whether this workspace may show a file of a change, which one with other globs may have made.
     pub(crate) fn shows(&self, file: &FileHeader) -> bool {
         !file.paths().into_iter().flatten().any(|path| self.policy.denies(path, false))

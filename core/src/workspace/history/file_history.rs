@@ -3,29 +3,29 @@
 use std::collections::{HashMap, hash_map};
 use std::rc::Rc;
 
-use super::reader::Outline;
+use super::reader::RecordIndex;
 use super::record::FileHeader;
-use crate::change::Change;
-use crate::change::rebase::{Carried, Step};
+use crate::change::ChangeSet;
+use crate::change::rebase::{Rebaser, Step};
 use crate::fs::tree::Bytes;
 use crate::plan::over_one_save;
 use crate::text::hash::sha256;
-use crate::workspace::transaction::{Draft, Entry};
+use crate::workspace::transaction::{PendingFile, Transaction};
 use crate::{Reason, Result};
 
 /// One change to a file's bytes, as the history has it.
-pub(crate) struct Link {
-    pub(crate) outline: Rc<Outline>,
+pub(crate) struct FileRevision {
+    pub(crate) outline: Rc<RecordIndex>,
     pub(crate) file: usize,
 }
 
 /// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
-pub(crate) struct Lineage {
+pub(crate) struct FileHistory {
     pub(crate) base: Bytes,
-    pub(crate) links: Vec<Link>,
+    pub(crate) links: Vec<FileRevision>,
 }
 
-impl Link {
+impl FileRevision {
     pub(crate) fn file(&self) -> &FileHeader {
         &self.outline.header.files[self.file]
     }
@@ -35,24 +35,24 @@ impl Link {
     }
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
-    pub(crate) fn link(&self, change: u64, path: &str, side: usize) -> Result<Option<Link>> {
+    pub(crate) fn link(&self, change: u64, path: &str, side: usize) -> Result<Option<FileRevision>> {
         let mut outlines = self.outlines.borrow_mut();
         let outline = match outlines.entry(change) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
             hash_map::Entry::Vacant(new) => new.insert(self.log.outline(change)?.map(Rc::new)),
         };
-        Ok(outline
-            .as_ref()
-            .and_then(|outline| Some(Link { file: outline.file_at(path, side)?, outline: outline.clone() })))
+        Ok(outline.as_ref().and_then(|outline| {
+            Some(FileRevision { file: outline.file_at(path, side)?, outline: outline.clone() })
+        }))
     }
 
     /// None unless the text with this hash is in the history, or was read lately.
-    pub(crate) fn lineage(&self, entry: &Entry, wanted: &str) -> Result<Option<Lineage>> {
+    pub(crate) fn lineage(&self, entry: &PendingFile, wanted: &str) -> Result<Option<FileHistory>> {
         let Some(mut path) = entry.from.clone() else { return Ok(None) };
         if entry.original.sha256() == wanted {
-            return Ok(Some(Lineage { base: entry.original.bytes.clone(), links: Vec::new() }));
+            return Ok(Some(FileHistory { base: entry.original.bytes.clone(), links: Vec::new() }));
         }
         let (seen, mut links) = (self.rules.recall(wanted), Vec::new());
         let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
@@ -65,29 +65,29 @@ impl Draft<'_> {
                 let base = self.log.contents(&link.outline, link.file, None)?.bytes[side].clone();
                 links.extend((side == 0).then_some(link));
                 links.reverse();
-                return Ok(Some(Lineage { base, links }));
+                return Ok(Some(FileHistory { base, links }));
             }
             links.push(link);
         }
         links.reverse();
-        Ok(seen.map(|(base, _)| Lineage { base, links }))
+        Ok(seen.map(|(base, _)| FileHistory { base, links }))
     }
 
     /// Takes changes to the base's text on to the entry's text now, or says what stands in their way.
-    pub(crate) fn carry(
+    pub(crate) fn rebase(
         &self,
-        lineage: &Lineage,
-        entry: &Entry,
-        changes: Vec<Change>,
-    ) -> Result<Result<Vec<Change>, String>> {
-        let outcome = match self.carry_in_steps(lineage, entry, changes.clone()) {
+        lineage: &FileHistory,
+        entry: &PendingFile,
+        changes: Vec<ChangeSet>,
+    ) -> Result<Result<Vec<ChangeSet>, String>> {
+        let outcome = match self.rebase_in_steps(lineage, entry, changes.clone()) {
             Err(error) if error.reason() == Reason::NotText => {
                 Err("it has not been text all the time since".to_owned())
             }
             outcome => outcome?,
         };
         // An edit that was in the way may have been taken back.
-        if outcome.is_ok() || !lineage.links.iter().any(Link::is_undo) {
+        if outcome.is_ok() || !lineage.links.iter().any(FileRevision::is_undo) {
             return Ok(outcome);
         }
         let [then, now] =
@@ -95,15 +95,15 @@ impl Draft<'_> {
         Ok(over_one_save([&then?, &now?], changes, "").or(outcome))
     }
 
-    fn carry_in_steps(
+    fn rebase_in_steps(
         &self,
-        lineage: &Lineage,
-        entry: &Entry,
-        changes: Vec<Change>,
-    ) -> Result<Result<Vec<Change>, String>> {
+        lineage: &FileHistory,
+        entry: &PendingFile,
+        changes: Vec<ChangeSet>,
+    ) -> Result<Result<Vec<ChangeSet>, String>> {
         let (encodings, path) = (&self.rules.encodings, entry.path());
-        let (mut carried, mut bytes) = (Carried::new(changes), lineage.base.clone());
-        let mut step = |next: &Bytes, exact: Option<&Change>, who: &str| -> Result<Result<(), String>> {
+        let (mut rebased, mut bytes) = (Rebaser::new(changes), lineage.base.clone());
+        let mut step = |next: &Bytes, exact: Option<&ChangeSet>, who: &str| -> Result<Result<(), String>> {
             let last = std::mem::replace(&mut bytes, next.clone());
             let outcome = match exact {
                 _ if last == *next => Ok(()),
@@ -113,10 +113,10 @@ impl Draft<'_> {
                     let spans = change
                         .splices()
                         .map(|splice| (in_text(splice.old.start)..in_text(splice.old.end), splice.new.len()));
-                    carried.over_edit(&Step::of_edit(spans))
+                    rebased.over_edit(&Step::of_edit(spans))
                 }
                 None => {
-                    carried.over_save(encodings.text(path, &last)?.into_owned(), &encodings.text(path, next)?)
+                    rebased.over_save(encodings.text(path, &last)?.into_owned(), &encodings.text(path, next)?)
                 }
             };
             Ok(outcome.map_err(|obstacle| format!("{who} {obstacle}")))
@@ -140,13 +140,13 @@ impl Draft<'_> {
             Ok(()) => step(&entry.now().bytes, entry.exact.as_ref(), "an earlier operation of this call"),
             stopped => Ok(stopped),
         }
-        .map(|outcome| outcome.map(|()| carried.changes))
+        .map(|outcome| outcome.map(|()| rebased.changes))
     }
 }
 
 /// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
 /// all that happened in between does not.
-fn without_loops<'a>(base: &str, links: &'a [Link], end: &str) -> Vec<&'a Link> {
+fn without_loops<'a>(base: &str, links: &'a [FileRevision], end: &str) -> Vec<&'a FileRevision> {
     let mut texts = vec![(Some(base), None)];
     texts.extend(
         links

@@ -123,7 +123,7 @@ impl Index {
     }
 
     /// The changes that stand and are no undo, newest first.
-    pub(crate) fn standing(&self) -> impl Iterator<Item = u64> {
+    pub(crate) fn not_undone(&self) -> impl Iterator<Item = u64> {
         let undone = self.undone();
         self.kept()
             .rev()

@@ -8,23 +8,24 @@ use super::record::{FileHeader, Header};
 use crate::Result;
 use crate::fs::journal::phase;
 use crate::text::hash::sha256;
-use crate::workspace::inner::Rules;
-use crate::workspace::paths::policy::Use;
-use crate::workspace::paths::resolve::{Form, Last};
+use crate::workspace::inner::WorkspaceInner;
+use crate::workspace::paths::policy::PathAccess;
+use crate::workspace::paths::resolve::{FollowLink, Form};
 use crate::workspace::refusals::{self, refused};
 use crate::workspace::results::PurgedHistory;
 
-impl Rules {
+impl WorkspaceInner {
     pub(crate) fn purge_history(&self, sent: &str) -> Result<PurgedHistory> {
         if self.is_read_only {
             return Err(refused(sent, "cannot be purged: this workspace is read-only."));
         }
         // A path that is denied by now may well be the one to purge.
         let open = Self { policy: self.policy.without_denials().into(), ..self.clone() };
-        let place =
-            |last| open.resolve_among(sent, Use::Read, (last, Form::Any), &|path| self.backend.node(path));
-        let mut places = BTreeSet::from([place(Last::Itself)?.path]);
-        places.extend(place(Last::Target).map(|at| at.path));
+        let place = |last| {
+            open.resolve_among(sent, PathAccess::Read, (last, Form::Any), &|path| self.backend.node(path))
+        };
+        let mut places = BTreeSet::from([place(FollowLink::Itself)?.path]);
+        places.extend(place(FollowLink::Target).map(|at| at.path));
         let mut turn = self.backend.lock()?;
         let changes: Vec<_> = turn.index().with_files().collect();
         let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
@@ -34,7 +35,7 @@ impl Rules {
             };
             file.paths().into_iter().flatten().any(is_in_place)
         };
-        let log: &dyn crate::workspace::backend::Log = &*turn;
+        let log: &dyn crate::workspace::backend::HistoryReader = &*turn;
         let mut files = Vec::new();
         for &change in &changes {
             files.extend(log.outline(change)?.into_iter().flat_map(|outline| outline.header.files));

@@ -5,12 +5,12 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 
 use super::record::{Contents, Header, Record};
 use crate::fs::tree::Bytes;
-use crate::workspace::backend::Log;
+use crate::workspace::backend::HistoryReader;
 use crate::workspace::refusals::no_change;
 use crate::{Error, Reason, Result};
 
 /// A change without its contents, in which any file is found at once.
-pub(crate) struct Outline {
+pub(crate) struct RecordIndex {
     pub(crate) header: Header,
     /// Its files by their paths before, and after.
     by_path: [HashMap<String, usize>; 2],
@@ -18,7 +18,7 @@ pub(crate) struct Outline {
     pub(crate) starts: Vec<u64>,
 }
 
-impl Outline {
+impl RecordIndex {
     pub(crate) fn new(header: Header, mut start: u64) -> Self {
         let paths = |side: usize| {
             header
@@ -42,7 +42,7 @@ impl Outline {
     }
 }
 
-impl dyn Log + '_ {
+impl dyn HistoryReader + '_ {
     pub(crate) fn header(&self, change: u64) -> Result<Header> {
         let read = self.open(change).and_then(|mut source| Header::read(&mut source));
         read.map(|(_, header)| header).map_err(|error| self.unreadable(change, &error))
@@ -61,19 +61,24 @@ impl dyn Log + '_ {
     }
 
     /// None if it is damaged or has just been dropped.
-    pub(crate) fn outline(&self, change: u64) -> Result<Option<Outline>> {
+    pub(crate) fn outline(&self, change: u64) -> Result<Option<RecordIndex>> {
         let read = self
             .open(change)
             .and_then(|mut source| Ok((Header::read(&mut source)?.1, source.stream_position()?)));
         match read.map_err(|error| self.unreadable(change, &error)) {
-            Ok((header, body)) => Ok(Some(Outline::new(header, body))),
+            Ok((header, body)) => Ok(Some(RecordIndex::new(header, body))),
             Err(error) if matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt) => Ok(None),
             Err(error) => Err(error),
         }
     }
 
     /// The contents of one file of a change, which changed its bytes. `known` may be one of them.
-    pub(crate) fn contents(&self, outline: &Outline, file: usize, known: Option<&Bytes>) -> Result<Contents> {
+    pub(crate) fn contents(
+        &self,
+        outline: &RecordIndex,
+        file: usize,
+        known: Option<&Bytes>,
+    ) -> Result<Contents> {
         let read = self.open(outline.header.change).and_then(|mut source| {
             source.seek(SeekFrom::Start(outline.starts[file]))?;
             let file = &outline.header.files[file];

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::fs::steps::{FileStep, Steps};
 use crate::fs::tree::{Attributes, Bytes};
 use crate::idempotency::Fingerprint;
@@ -71,7 +71,7 @@ pub(crate) struct Base {
 pub(crate) struct Contents {
     pub(crate) bytes: [Bytes; 2],
     /// The spans that edits named, in a UTF-8 file's bytes.
-    pub(crate) exact: Option<Change>,
+    pub(crate) exact: Option<ChangeSet>,
 }
 
 pub(crate) struct Record {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::ops::CellType;
 use super::query::requests::Cell;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::endings::with_lf;
 use crate::change::token_diff::place;
 use crate::json::with_finite_numbers;
@@ -155,7 +155,7 @@ impl<'a> Notebook<'a> {
     }
 
     /// The change that gives a cell this source, and clears what its old one put out.
-    pub(super) fn with_source(&self, index: usize, source: &str) -> Result<Change> {
+    pub(super) fn with_source(&self, index: usize, source: &str) -> Result<ChangeSet> {
         let cell = &self.cells[index];
         let spelled = self.spelled(&cell.source, source)?;
         let parts = [
@@ -198,7 +198,7 @@ impl<'a> Notebook<'a> {
     }
 
     /// The change that adds a cell before another, or last.
-    pub(super) fn with_cell(&self, before: Option<&Cell>, kind: CellType, source: &str) -> Result<Change> {
+    pub(super) fn with_cell(&self, before: Option<&Cell>, kind: CellType, source: &str) -> Result<ChangeSet> {
         let index = match before {
             Some(cell) if *cell != Cell::Index(self.cells.len()) => self.find(cell)?,
             _ => self.cells.len(),
@@ -240,7 +240,7 @@ impl<'a> Notebook<'a> {
         format!("{cell:#}").lines().map(indented).collect::<Vec<_>>().join(margin)
     }
 
-    pub(super) fn without_cell(&self, index: usize) -> Change {
+    pub(super) fn without_cell(&self, index: usize) -> ChangeSet {
         let span = |index: usize| self.cells[index].whole.clone();
         splices([match self.cells.len() {
             1 => (self.list.clone(), "[]"),
@@ -262,8 +262,8 @@ impl<'a> Notebook<'a> {
     }
 }
 
-fn splices<'a>(parts: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> Change {
-    let mut change = Change::default();
+fn splices<'a>(parts: impl IntoIterator<Item = (Range<usize>, &'a str)>) -> ChangeSet {
+    let mut change = ChangeSet::default();
     parts.into_iter().for_each(|(span, new)| change.push(span, new, 0));
     change
 }

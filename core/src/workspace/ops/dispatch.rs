@@ -4,18 +4,18 @@ use std::collections::HashSet;
 
 use super::{AddCell, Operation, RemoveCell};
 use crate::change::endings::{has_cr_endings, with_cr, with_endings_of};
-use crate::fs::tree::{Node, Snapshot, split};
+use crate::fs::tree::{FileData, FileKind, split};
 use crate::plan::{check_any_edits, check_sha256};
 use crate::text::quote::quote_path;
 use crate::workspace::encoding::BOM;
 use crate::workspace::notebook::Notebook;
-use crate::workspace::paths::resolve::{Form, Last, Resolved};
+use crate::workspace::paths::resolve::{FollowLink, Form, Resolved};
 use crate::workspace::query::requests::Cell;
 use crate::workspace::refusals::about;
-use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::Transaction;
 use crate::{Error, LineEndings, Reason, Result, limits};
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Runs `perform` for each item, whose `paths` are its file and where that is to go. One that
     /// names a file with a problem is passed over, since it may build on what failed.
     pub(crate) fn each<T>(
@@ -29,7 +29,7 @@ impl Draft<'_> {
         for (number, item) in items.iter().enumerate() {
             let places = |draft: &Self| -> Vec<String> {
                 let place = |sent: &str| {
-                    draft.resolve(sent, Last::Target).map_or_else(|_| sent.to_owned(), |at| at.path)
+                    draft.resolve(sent, FollowLink::Target).map_or_else(|_| sent.to_owned(), |at| at.path)
                 };
                 paths(item).into_iter().flatten().map(place).collect()
             };
@@ -71,29 +71,29 @@ impl Draft<'_> {
             }
             Operation::Edit(request) => {
                 check_any_edits(&request.edits)?;
-                let entry = self.file(sent, Last::Target, None)?;
+                let entry = self.file(sent, FollowLink::Target, None)?;
                 self.edit(entry, request, expected)
             }
             Operation::Write(request) => self.write(sent, &request.text, expected),
             Operation::Move(request) if expected.is_none() => self.shift(sent, Some(&request.to)),
             Operation::Move(request) => {
-                let entry = self.file(sent, Last::Itself, expected)?;
+                let entry = self.file(sent, FollowLink::Itself, expected)?;
                 self.relocate(entry, &request.to)
             }
             Operation::Delete(_) => {
-                let entry = self.file(sent, Last::Itself, expected)?;
+                let entry = self.file(sent, FollowLink::Itself, expected)?;
                 self.entries[entry].is_dropped |= expected.is_none();
                 self.delete(entry)
             }
             Operation::AddCell(AddCell { text, cell_type, before, .. }) => {
-                let entry = self.file(sent, Last::Target, None)?;
+                let entry = self.file(sent, FollowLink::Target, None)?;
                 self.expect_hash(entry, expected, !matches!(before, Some(Cell::Index(_))))?;
                 self.splice(entry, |_, json| {
                     Notebook::parse(json)?.with_cell(before.as_ref(), *cell_type, text)
                 })
             }
             Operation::RemoveCell(RemoveCell { cell, .. }) => {
-                let entry = self.file(sent, Last::Target, None)?;
+                let entry = self.file(sent, FollowLink::Target, None)?;
                 self.expect_hash(entry, expected, !matches!(cell, Cell::Index(_)))?;
                 self.splice(entry, |_, json| {
                     Notebook::parse(json).and_then(|notebook| Ok(notebook.without_cell(notebook.find(cell)?)))
@@ -103,12 +103,12 @@ impl Draft<'_> {
     }
 
     /// The entry of a file that must exist, and have the `expected` hash if there is one.
-    pub(crate) fn file(&mut self, sent: &str, last: Last, expected: Option<&str>) -> Result<usize> {
+    pub(crate) fn file(&mut self, sent: &str, last: FollowLink, expected: Option<&str>) -> Result<usize> {
         let entry = self.open(sent, &self.resolve(sent, last)?, last)?;
         // A read of a link gives its target's hash.
         let hashed = match expected {
             Some(hash) if self.entries[entry].found.is_link && self.entries[entry].now().sha256() != hash => {
-                self.file(sent, Last::Target, None)?
+                self.file(sent, FollowLink::Target, None)?
             }
             _ => entry,
         };
@@ -116,15 +116,15 @@ impl Draft<'_> {
     }
 
     fn write(&mut self, sent: &str, text: &str, expected: Option<&str>) -> Result<()> {
-        let at = self.resolve(sent, Last::Target)?;
-        if at.node == Node::Absent && expected.is_none() {
+        let at = self.resolve(sent, FollowLink::Target)?;
+        if at.node == FileKind::Absent && expected.is_none() {
             return self.write_new(sent, &at, text);
-        } else if at.node == Node::Absent {
+        } else if at.node == FileKind::Absent {
             let rest =
                 "does not exist, so it cannot have that `expected_sha256`. To create it, leave that out.";
             return Err(about(Reason::FileNotFound, sent, rest));
         }
-        let entry = self.open(sent, &at, Last::Target)?;
+        let entry = self.open(sent, &at, FollowLink::Target)?;
         if expected.is_none() && self.entries[entry].from.is_some() {
             let rest = "exists. To replace it, read it and send its `sha256` as `expected_sha256`; to change part of it, use `edit_file`.";
             return Err(about(Reason::ExpectedSha256Required, sent, rest));
@@ -136,7 +136,7 @@ impl Draft<'_> {
     pub(super) fn write_new(&mut self, sent: &str, at: &Resolved, text: &str) -> Result<()> {
         self.expect_room(sent, at)?;
         let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.to_owned())?;
-        self.create(&at.path, Snapshot { bytes: bytes.into(), ..Snapshot::default() }).map(drop)
+        self.create(&at.path, FileData { bytes: bytes.into(), ..FileData::default() }).map(drop)
     }
 
     /// Replaces a file's text, and keeps its encoding, its BOM and its line endings.
@@ -155,19 +155,19 @@ impl Draft<'_> {
     }
 
     pub(super) fn relocate(&mut self, entry: usize, to: &str) -> Result<()> {
-        let mut at = self.resolve(to, Last::Itself)?;
+        let mut at = self.resolve(to, FollowLink::Itself)?;
         if at.path == self.entries[entry].path() {
             // The move may be from one Unicode form of the name to another.
             at = self
-                .resolve_in(to, Last::Itself, Form::Exact)
+                .resolve_in(to, FollowLink::Itself, Form::Exact)
                 .ok()
                 .filter(|exact| split(&exact.path).0 == split(&at.path).0)
                 .unwrap_or(at);
         }
         let rest = match at.node {
-            Node::Absent => None,
-            Node::File if self.respells(entry, &at) => None,
-            Node::Folder => Some("is a folder. Send the file's new path, with its name.".to_owned()),
+            FileKind::Absent => None,
+            FileKind::File if self.respells(entry, &at) => None,
+            FileKind::Folder => Some("is a folder. Send the file's new path, with its name.".to_owned()),
             _ if at.path == self.entries[entry].path() => Some("is where the file is already.".to_owned()),
             _ => Some(format!(
                 "exists, and a move replaces nothing. Choose another path for {}, or delete this file first.",

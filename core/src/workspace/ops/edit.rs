@@ -2,29 +2,29 @@
 
 use super::EditFile;
 use super::line_joins::expect_no_join;
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::change::abridge::short_diff;
 use crate::edit::intent::Intents;
 use crate::idempotency::OnConflict;
-use crate::plan::{self, Source, execute, over_one_save, refuse};
+use crate::plan::{self, RefusalContext, execute, over_one_save, refuse};
 use crate::text::Text;
-use crate::workspace::history::file_history::Lineage;
+use crate::workspace::history::file_history::FileHistory;
 use crate::workspace::notebook::{Notebook, is_notebook};
 use crate::workspace::query::requests::Cell;
 use crate::workspace::refusals::{READ_AGAIN, changed};
-use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::Transaction;
 use crate::workspace::transaction::hints::Part;
 use crate::{Error, Result, limits};
 
 const OWN_DOING: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
     two, name cells by their ids, or leave the hash out of the later one.";
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Changes a file by what `plan` makes of its text.
     pub(crate) fn splice(
         &mut self,
         entry: usize,
-        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+        plan: impl FnOnce(&Self, &str) -> Result<ChangeSet>,
     ) -> Result<()> {
         self.splice_with(entry, false, plan)
     }
@@ -34,7 +34,7 @@ impl Draft<'_> {
         &mut self,
         entry: usize,
         sees_bom: bool,
-        plan: impl FnOnce(&Self, &str) -> Result<Change>,
+        plan: impl FnOnce(&Self, &str) -> Result<ChangeSet>,
     ) -> Result<()> {
         let (path, bytes) = (self.entries[entry].path().to_owned(), self.entries[entry].now().bytes.clone());
         let mut codec = self.rules.encodings.codec(&path, &bytes);
@@ -77,7 +77,7 @@ impl Draft<'_> {
     pub(crate) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
         let file = &self.entries[entry];
         let (mut intents, terms) = (Intents::of(&request.edits), self.terms);
-        let rules = plan::Rules {
+        let rules = plan::ExecuteOptions {
             unit: request.unit,
             limit: limits::TEXT_BYTES,
             line_endings: self.rules.line_endings,
@@ -139,22 +139,23 @@ impl Draft<'_> {
             };
             let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
             let mut rebase =
-                |texts: [&str; 2], carry: &dyn Fn(Vec<Change>) -> Result<Result<Vec<Change>, String>>| {
+                |texts: [&str; 2],
+                 rebase: &dyn Fn(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>| {
                     // The file's past is of no help against one of its earlier texts.
                     let whole = draft.with_source(entry, None, |source| {
                         let broken =
-                            if request.cell.is_some() { Source::PLAIN.broken } else { source.broken };
+                            if request.cell.is_some() { RefusalContext::PLAIN.broken } else { source.broken };
                         draft.resolve_counted(
                             texts[0],
                             &intents,
                             rules,
-                            &Source { terms, broken, ..Source::PLAIN },
+                            &RefusalContext { terms, broken, ..RefusalContext::PLAIN },
                         )
                     })?;
-                    plan::rebase(texts, whole, &mut intents, rules, carry)?.map_err(conflict)
+                    plan::rebase(texts, whole, &mut intents, rules, rebase)?.map_err(conflict)
                 };
             match &request.cell {
-                None => rebase([&then, now], &|changes| draft.carry(&lineage, file, changes)),
+                None => rebase([&then, now], &|changes| draft.rebase(&lineage, file, changes)),
                 Some(cell) => {
                     let (notebook, index, source) = follow_cell([&then, now], cell)?;
                     let index = index.ok_or_else(|| {
@@ -176,8 +177,8 @@ impl Draft<'_> {
         part: Part<'_>,
         text: &str,
         intents: &Intents<'_>,
-        rules: plan::Rules,
-    ) -> Result<Change> {
+        rules: plan::ExecuteOptions,
+    ) -> Result<ChangeSet> {
         self.with_source(entry, part, |source| self.resolve_counted(text, intents, rules, source))
     }
 
@@ -185,9 +186,9 @@ impl Draft<'_> {
         &self,
         text: &str,
         intents: &Intents<'_>,
-        rules: plan::Rules,
-        source: &Source<'_>,
-    ) -> Result<Change> {
+        rules: plan::ExecuteOptions,
+        source: &RefusalContext<'_>,
+    ) -> Result<ChangeSet> {
         let change = execute(Text::Utf8(text), intents, rules)
             .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))?;
         if self.is_for_model {
@@ -198,7 +199,7 @@ impl Draft<'_> {
     }
 
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.
-    fn stale(&self, entry: usize, lineage: Option<&Lineage>, advice: &str) -> Error {
+    fn stale(&self, entry: usize, lineage: Option<&FileHistory>, advice: &str) -> Error {
         let entry = &self.entries[entry];
         let refusal = changed(entry.path(), format_args!("has changed since {}. {advice}", self.terms.since));
         lineage.into_iter().fold(refusal, |refusal, lineage| {
@@ -218,11 +219,11 @@ impl Draft<'_> {
 fn in_cell(
     notebook: &Notebook<'_>,
     index: usize,
-    plan: impl FnOnce(&str) -> Result<Change>,
-) -> Result<Change> {
+    plan: impl FnOnce(&str) -> Result<ChangeSet>,
+) -> Result<ChangeSet> {
     let source = notebook.source(index)?;
     let edited = plan(&source)?.apply(&source);
-    if edited == source { Ok(Change::default()) } else { notebook.with_source(index, &edited) }
+    if edited == source { Ok(ChangeSet::default()) } else { notebook.with_source(index, &edited) }
 }
 
 /// The notebook now, where a cell of the earlier one stands in it, and that cell's source then.

@@ -3,19 +3,19 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use crate::fs::tree::{Node, join};
-use crate::workspace::backend::{Met, Next};
-use crate::workspace::paths::resolve::{Last, Resolved};
+use crate::fs::tree::{FileKind, join};
+use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::paths::resolve::{FollowLink, Resolved};
 use crate::workspace::refusals::about;
-use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::Transaction;
 use crate::{Reason, Result};
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Moves a file or a folder, or with no `to` deletes it.
     pub(crate) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
-        let at = self.resolve(sent, Last::Itself)?;
-        if at.node != Node::Folder || at.path.is_empty() {
-            let entry = self.open(sent, &at, Last::Itself)?;
+        let at = self.resolve(sent, FollowLink::Itself)?;
+        if at.node != FileKind::Folder || at.path.is_empty() {
+            let entry = self.open(sent, &at, FollowLink::Itself)?;
             return match to {
                 Some(to) => self.relocate(entry, to),
                 None => {
@@ -25,9 +25,9 @@ impl Draft<'_> {
             };
         }
         let target =
-            match to.map(|to| self.resolve(to, Last::Itself).map(|target| (to, target))).transpose()? {
+            match to.map(|to| self.resolve(to, FollowLink::Itself).map(|target| (to, target))).transpose()? {
                 Some((to, target))
-                    if target.node != Node::Absent || target.path.starts_with(&join(&at.path, "")) =>
+                    if target.node != FileKind::Absent || target.path.starts_with(&join(&at.path, "")) =>
                 {
                     return Err(about(
                         Reason::AlreadyExists,
@@ -60,7 +60,7 @@ impl Draft<'_> {
     /// Has a folder go if no file is left under it, so that a file can take its place.
     pub(super) fn let_folder_go(&mut self, at: &Resolved) {
         if let Some((_, folders)) =
-            (at.node == Node::Folder).then(|| self.under(&at.path)).filter(|(files, _)| files.is_empty())
+            (at.node == FileKind::Folder).then(|| self.under(&at.path)).filter(|(files, _)| files.is_empty())
         {
             self.removed_folders.extend(folders.into_iter().chain([at.path.clone()]));
         }
@@ -72,10 +72,10 @@ impl Draft<'_> {
         self.rules.backend.walk(folder, &|path, met| {
             let (files, folders) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
             match met {
-                Met::Folder => folders.push(path.to_owned()),
+                EntryKind::Folder => folders.push(path.to_owned()),
                 _ => _ = files.insert(path.to_owned()),
             }
-            Next::Go
+            WalkControl::Go
         });
         let (mut files, folders) = found.into_inner().unwrap_or_else(PoisonError::into_inner);
         files.retain(|path| path != folder && !self.has_read(path));

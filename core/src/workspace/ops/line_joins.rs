@@ -1,12 +1,12 @@
 //! Models drop the line break at an edit's edge when they replace whole lines. They also join lines so, and the two
 //! look alike.
 
-use crate::change::Change;
+use crate::change::ChangeSet;
 use crate::text::quote::quote;
 use crate::{Error, Result};
 
 /// Refuses a change that would join two lines, unless that is plainly what it is for.
-pub(super) fn expect_no_join(text: &str, change: &Change) -> Result<()> {
+pub(super) fn expect_no_join(text: &str, change: &ChangeSet) -> Result<()> {
     for splice in change.splices() {
         let (old, new) = (&text[splice.old.clone()], splice.new);
         let (has_start, has_end) = (old.starts_with(['\r', '\n']), old.ends_with('\n'));

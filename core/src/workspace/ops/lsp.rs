@@ -6,12 +6,12 @@ use percent_encoding::percent_decode_str;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use crate::fs::tree::Node;
+use crate::fs::tree::FileKind;
 use crate::plan::{check_sha256, plan_lsp};
 use crate::text::quote::quote_path;
-use crate::workspace::paths::resolve::Last;
+use crate::workspace::paths::resolve::FollowLink;
 use crate::workspace::refusals::{about, refused};
-use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::Transaction;
 use crate::{Error, LspOptions, LspTextEdit, Reason, Result, Unit};
 
 /// LSP's `WorkspaceEdit`. Deserialize it from what the server sent.
@@ -144,7 +144,7 @@ fn path_of(uri: &str) -> Result<String> {
     Ok(path[usize::from(has_drive)..].to_owned())
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     pub(crate) fn perform_lsp(&mut self, request: &ApplyLsp) -> Result<()> {
         let steps = request.edit.steps()?;
         if steps.is_empty() {
@@ -155,7 +155,7 @@ impl Draft<'_> {
         let guard = |(uri, hash): (&String, &String)| {
             let path = path_of(uri)?;
             let outcome = check_sha256(Some(hash))
-                .and_then(|()| self.file(&path, Last::Target, Some(&hash.to_ascii_lowercase())));
+                .and_then(|()| self.file(&path, FollowLink::Target, Some(&hash.to_ascii_lowercase())));
             outcome.map_err(|refusal| refusal.in_file(&path))
         };
         Error::if_any(request.expected_sha256.iter().map(guard).filter_map(Result::err).collect())?;
@@ -180,7 +180,7 @@ impl Draft<'_> {
         unit: Unit,
         edited: &mut HashMap<usize, (String, Vec<LspTextEdit>)>,
     ) -> Result<()> {
-        let entry = self.file(&step.path, Last::Target, None)?;
+        let entry = self.file(&step.path, FollowLink::Target, None)?;
         match edited
             .insert(entry, (step.path.clone(), step.edits.to_vec()))
             .filter(|(other, _)| *other != step.path)
@@ -199,32 +199,34 @@ impl Draft<'_> {
     }
 
     fn lsp_file_step(&mut self, kind: Kind, Step { path, to, options, .. }: &Step<'_>) -> Result<()> {
-        let at = self.resolve(path, Last::Itself)?;
+        let at = self.resolve(path, FollowLink::Itself)?;
         let stays = options.ignore_if_exists && !options.overwrite;
         match (kind, to) {
-            (Kind::Create, _) if at.node == Node::Absent => self.write_new(path, &at, ""),
+            (Kind::Create, _) if at.node == FileKind::Absent => self.write_new(path, &at, ""),
             (Kind::Create, _) if stays => Ok(()),
             (Kind::Create, _) if options.overwrite => {
-                let entry = self.file(path, Last::Target, None)?;
+                let entry = self.file(path, FollowLink::Target, None)?;
                 self.overwrite(entry, "")
             }
             (Kind::Create, _) => {
                 Err(about(Reason::AlreadyExists, path, "exists, and the edit does not say `overwrite`."))
             }
-            (_, Some(to)) if at.node != Node::Folder => {
-                let (entry, target) = (self.open(path, &at, Last::Itself)?, self.resolve(to, Last::Itself)?);
-                let is_taken =
-                    target.node != Node::Absent && target.path != at.path && !self.respells(entry, &target);
+            (_, Some(to)) if at.node != FileKind::Folder => {
+                let (entry, target) =
+                    (self.open(path, &at, FollowLink::Itself)?, self.resolve(to, FollowLink::Itself)?);
+                let is_taken = target.node != FileKind::Absent
+                    && target.path != at.path
+                    && !self.respells(entry, &target);
                 if is_taken && stays {
                     return Ok(());
                 } else if is_taken && options.overwrite {
-                    let replaced = self.open(to, &target, Last::Itself)?;
+                    let replaced = self.open(to, &target, FollowLink::Itself)?;
                     self.delete(replaced)?;
                 }
                 self.relocate(entry, to)
             }
-            (_, None) if at.node == Node::Absent && options.ignore_if_not_exists => Ok(()),
-            (_, None) if at.node == Node::Folder && !options.recursive => {
+            (_, None) if at.node == FileKind::Absent && options.ignore_if_not_exists => Ok(()),
+            (_, None) if at.node == FileKind::Folder && !options.recursive => {
                 Err(refused(path, "is a folder, and the edit does not say `recursive`."))
             }
             (_, to) => self.shift(path, to.as_deref()),

@@ -3,15 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::git_blob::is_blob;
-use crate::fs::tree::{Bytes, Node, Snapshot};
+use crate::fs::tree::{Bytes, FileData, FileKind};
 use crate::patch::{Patch, PatchAction, PatchFormat, PatchHunk, PatchOperation};
 use crate::plan::{HunkRules, Layout, Numbers, plan_hunks};
 use crate::text::quote::quote_path;
 use crate::workspace::encoding::BOM;
 use crate::workspace::notebook::is_notebook;
-use crate::workspace::paths::resolve::Last;
+use crate::workspace::paths::resolve::FollowLink;
 use crate::workspace::refusals::{READ_AGAIN, about, changed};
-use crate::workspace::transaction::Draft;
+use crate::workspace::transaction::Transaction;
 use crate::{Error, Reason, Result};
 
 /// Applies a patch as one change.
@@ -36,10 +36,10 @@ impl ApplyPatch {
 /// A file that is to come to a path.
 enum Arrival {
     Moved(usize),
-    Made(Snapshot),
+    Made(FileData),
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     pub(crate) fn perform_patch(&mut self, request: &ApplyPatch) -> Result<()> {
         let patch = Patch::parse(&request.patch, request.format)?;
         // Git names each file as it was before the whole diff, so a path may be taken until a later file leaves it.
@@ -56,8 +56,8 @@ impl Draft<'_> {
                 ));
             }
             let Some(arrival) = draft.patch_file(operation, patch.format)? else { return Ok(()) };
-            let at = draft.resolve(operation.to.as_ref().unwrap_or(&operation.path), Last::Itself)?;
-            if may_wait && (at.node != Node::Absent || at.obstacle.is_some()) {
+            let at = draft.resolve(operation.to.as_ref().unwrap_or(&operation.path), FollowLink::Itself)?;
+            if may_wait && (at.node != FileKind::Absent || at.obstacle.is_some()) {
                 if let Arrival::Moved(entry) = arrival {
                     draft.place(entry, None);
                 }
@@ -71,7 +71,7 @@ impl Draft<'_> {
             let operation = &patch.operations[number];
             let to = operation.to.as_ref().unwrap_or(&operation.path);
             let outcome = self
-                .resolve(to, Last::Itself)
+                .resolve(to, FollowLink::Itself)
                 .map(|at| self.let_folder_go(&at))
                 .and_then(|()| self.arrive(operation, arrival));
             outcome.err().map(|refusal| refusal.in_file(to).in_operation(number))
@@ -84,25 +84,25 @@ impl Draft<'_> {
         let PatchOperation { op, text, hunks, executable, .. } = operation;
         let sent = self.named_file(operation)?;
         if let Some(text) = text.as_ref().or(self.text_of_unmarked_file(operation, format)?) {
-            let at = self.resolve(sent, Last::Itself)?;
+            let at = self.resolve(sent, FollowLink::Itself)?;
             let bytes: Bytes = self.rules.encodings.codec(&at.path, b"").encode(text.clone())?.into();
             self.compare_result(operation, &at.path, &bytes);
-            return Ok(Some(Arrival::Made(Snapshot {
+            return Ok(Some(Arrival::Made(FileData {
                 bytes,
                 mode: executable.filter(|&is| is).map(|_| 0o755),
-                ..Snapshot::default()
+                ..FileData::default()
             })));
         } else if *op == PatchAction::Copy {
             let source = self.source_of_copy(sent)?;
             let source = &self.entries[source];
-            return Ok(Some(Arrival::Made(Snapshot {
+            return Ok(Some(Arrival::Made(FileData {
                 bytes: source.original.bytes.clone(),
                 mode: source.found.mode,
-                ..Snapshot::default()
+                ..FileData::default()
             })));
         }
         if !hunks.is_empty() || executable.is_some() {
-            let entry = self.file(sent, Last::Target, None)?;
+            let entry = self.file(sent, FollowLink::Target, None)?;
             self.patch_text(entry, operation, format)?;
             if *op == PatchAction::Delete && format == PatchFormat::Unified && self.text_is_left(entry) {
                 return Err(about(
@@ -112,8 +112,11 @@ impl Draft<'_> {
                 ));
             }
         }
-        let entry =
-            self.file(sent, if *op == PatchAction::Edit { Last::Target } else { Last::Itself }, None)?;
+        let entry = self.file(
+            sent,
+            if *op == PatchAction::Edit { FollowLink::Target } else { FollowLink::Itself },
+            None,
+        )?;
         match op {
             PatchAction::Delete => {
                 self.entries[entry].is_dropped |= format != PatchFormat::Unified || hunks.is_empty();
@@ -126,8 +129,9 @@ impl Draft<'_> {
 
     /// The one file that a diff's two names mean.
     fn named_file<'o>(&self, operation: &'o PatchOperation) -> Result<&'o str> {
-        let exists =
-            |path: &&String| self.resolve(path, Last::Target).is_ok_and(|at| at.node != Node::Absent);
+        let exists = |path: &&String| {
+            self.resolve(path, FollowLink::Target).is_ok_and(|at| at.node != FileKind::Absent)
+        };
         let Some(new) = operation.other_paths.first() else { return Ok(&operation.path) };
         if exists(&&operation.path) {
             let rest = format!(
@@ -153,8 +157,8 @@ impl Draft<'_> {
         if !hunk.old.is_empty() || hunk.line != Some(1) || self.named_file(operation)? != operation.path {
             return Ok(None);
         }
-        let (sent, at) = (&operation.path, self.resolve(&operation.path, Last::Target)?);
-        if at.node != Node::Absent {
+        let (sent, at) = (&operation.path, self.resolve(&operation.path, FollowLink::Target)?);
+        if at.node != FileKind::Absent {
             return Ok(None);
         } else if !self.rules.nearest(&at.path).is_empty() || !operation.other_paths.is_empty() {
             return Err(self
@@ -242,7 +246,7 @@ impl Draft<'_> {
 
     fn arrive(&mut self, operation: &PatchOperation, arrival: Arrival) -> Result<()> {
         let to = operation.to.as_ref().unwrap_or(&operation.path);
-        let at = self.resolve(to, Last::Itself)?;
+        let at = self.resolve(to, FollowLink::Itself)?;
         match arrival {
             Arrival::Moved(entry)
                 if self.entries[entry].to.as_ref() == Some(&at.path)
@@ -252,10 +256,10 @@ impl Draft<'_> {
             }
             Arrival::Moved(entry) => self.relocate(entry, to),
             Arrival::Made(file) if operation.op == PatchAction::Write && self.is_empty_file(to, &at)? => {
-                let entry = self.open(to, &at, Last::Itself)?;
+                let entry = self.open(to, &at, FollowLink::Itself)?;
                 self.replace(entry, file.bytes, None)
             }
-            Arrival::Made(_) if at.node != Node::Absent => Err(about(
+            Arrival::Made(_) if at.node != FileKind::Absent => Err(about(
                 Reason::AlreadyExists,
                 to,
                 "exists, so it cannot be added. Send hunks for it, or delete it first in the same patch.",

@@ -1,36 +1,36 @@
 //! Takes a change back, and keeps what was done since.
 
 use crate::change::inverses::{fitted, inverses};
-use crate::fs::tree::{Node, Snapshot};
+use crate::fs::tree::{FileData, FileKind};
 use crate::text::quote::quote_path;
-use crate::workspace::history::file_history::{Lineage, Link};
+use crate::workspace::history::file_history::{FileHistory, FileRevision};
 use crate::workspace::history::record::{Contents, FileHeader, Record};
-use crate::workspace::paths::resolve::{Last, Resolved};
+use crate::workspace::paths::resolve::{FollowLink, Resolved};
 use crate::workspace::refusals::changed;
-use crate::workspace::transaction::{Draft, Entry};
+use crate::workspace::transaction::{PendingFile, Transaction};
 use crate::{Error, Reason, Result};
 
 const BY_HAND: &str = "Take that back first, or make the change by edits.";
 
 /// A file of the change, and what our later changes did to it.
-struct Trail<'a> {
+struct UndoTarget<'a> {
     file: &'a FileHeader,
     contents: Option<&'a Contents>,
     /// Where those left it.
     path: String,
-    links: Vec<Link>,
+    links: Vec<FileRevision>,
     /// The change that deleted it, or found another file in its place, unless that was undone.
-    ended_by: Option<Link>,
+    ended_by: Option<FileRevision>,
 }
 
 /// What is left to do for a file once all have made room.
 enum Return {
     None,
-    Entry(usize),
-    Deleted(Snapshot),
+    PendingFile(usize),
+    Deleted(FileData),
 }
 
-impl Draft<'_> {
+impl Transaction<'_> {
     pub(crate) fn undo(&mut self, change: Option<u64>) -> Result<()> {
         change.map_or(Ok(()), |change| self.rules.expect_same_history(self.log, change))?;
         let record = self.log.record(self.to_undo(change)?)?;
@@ -52,11 +52,11 @@ impl Draft<'_> {
             }
         }
         let is_plain =
-            |folder: &&String| self.resolve(folder, Last::Itself).is_ok_and(|at| at.path == **folder);
+            |folder: &&String| self.resolve(folder, FollowLink::Itself).is_ok_and(|at| at.path == **folder);
         self.removed_folders = record.header.made_folders.iter().filter(is_plain).cloned().collect();
         let is_gone = |folder: &&String| {
-            self.resolve(folder, Last::Itself)
-                .is_ok_and(|at| at.path == **folder && at.node == Node::Absent && at.obstacle.is_none())
+            self.resolve(folder, FollowLink::Itself)
+                .is_ok_and(|at| at.path == **folder && at.node == FileKind::Absent && at.obstacle.is_none())
         };
         let folders = record.header.removed_folders.iter().filter(is_gone);
         self.made_folders =
@@ -66,7 +66,7 @@ impl Draft<'_> {
             refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
         }
         Error::if_any(refusals)?;
-        let is_news = |entry: &Entry| {
+        let is_news = |entry: &PendingFile| {
             entry.from != entry.to || entry.new_mode.is_some() || entry.now().bytes != entry.original.bytes
         };
         let has_folders = !self.made_folders.is_empty() || record.header.files.is_empty();
@@ -77,7 +77,7 @@ impl Draft<'_> {
             return Ok(());
         }
         // It may only be stashed, and must then still be there to undo.
-        let earlier = self.log.index().standing().find(|&earlier| earlier < change);
+        let earlier = self.log.index().not_undone().find(|&earlier| earlier < change);
         let advice = earlier
             .map(|earlier| format!(" To take back the one before it, send {earlier}."))
             .unwrap_or_default();
@@ -93,7 +93,7 @@ impl Draft<'_> {
             let message = "The history has no change left to undo. To redo one, send the number of its undo from `history`.";
             Error::unchanged(Reason::ChangeNotFound, message)
         };
-        let change = change.or_else(|| index.standing().next()).ok_or_else(nothing)?;
+        let change = change.or_else(|| index.not_undone().next()).ok_or_else(nothing)?;
         index.undone().get(&change).map_or(Ok(change), |undo| {
             let message = format!(
                 "Change {change} was taken back already, by change {undo}. To redo it, undo change {undo}."
@@ -102,8 +102,8 @@ impl Draft<'_> {
         })
     }
 
-    fn trails<'a>(&self, record: &'a Record) -> Result<Vec<Trail<'a>>> {
-        let start = |(file, contents): (&'a FileHeader, &'a Option<Contents>)| Trail {
+    fn trails<'a>(&self, record: &'a Record) -> Result<Vec<UndoTarget<'a>>> {
+        let start = |(file, contents): (&'a FileHeader, &'a Option<Contents>)| UndoTarget {
             file,
             contents: contents.as_ref(),
             path: file.path().to_owned(),
@@ -132,7 +132,7 @@ impl Draft<'_> {
     }
 
     /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
-    fn take_back(&mut self, change: u64, trail: &mut Trail<'_>) -> Result<Return> {
+    fn take_back(&mut self, change: u64, trail: &mut UndoTarget<'_>) -> Result<Return> {
         let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
         let (file, contents) = (trail.file, trail.contents);
         let as_it_was = || {
@@ -140,12 +140,12 @@ impl Draft<'_> {
                 contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default(),
                 file.attributes.clone(),
             );
-            Return::Deleted(Snapshot {
+            Return::Deleted(FileData {
                 bytes,
                 is_link: file.is_link,
                 mode: file.mode,
                 attributes,
-                ..Snapshot::default()
+                ..FileData::default()
             })
         };
         if to.is_none() {
@@ -158,19 +158,19 @@ impl Draft<'_> {
         if trail.ended_by.is_some() {
             return if from.is_none() { Ok(Return::None) } else { Err(collision("has been deleted")) };
         }
-        let last = if from == to { Last::Target } else { Last::Itself };
+        let last = if from == to { FollowLink::Target } else { FollowLink::Itself };
         let mut at = self.resolve(&trail.path, last)?;
-        if let (Node::Absent, Some(from)) = (&at.node, from.filter(|_| from != to)) {
+        if let (FileKind::Absent, Some(from)) = (&at.node, from.filter(|_| from != to)) {
             // Someone may have moved it back.
             at = self.resolve(from, last)?;
         }
         let entry = match (&at.node, from) {
-            (Node::Absent, None) => return Ok(Return::None),
+            (FileKind::Absent, None) => return Ok(Return::None),
             // Its new name was unknown to git, which may have cleaned it away.
-            (Node::Absent, _) if from != to && contents.is_some() => {
+            (FileKind::Absent, _) if from != to && contents.is_some() => {
                 return Ok(as_it_was());
             }
-            (Node::Absent | Node::Folder, _) => return Err(collision("has been deleted")),
+            (FileKind::Absent | FileKind::Folder, _) => return Err(collision("has been deleted")),
             _ => self.open(&trail.path, &at, last)?,
         };
         let now = self.entries[entry].now().clone();
@@ -188,7 +188,7 @@ impl Draft<'_> {
                     [&contents.bytes[1], &now.bytes],
                 );
                 let lineage =
-                    Lineage { base: contents.bytes[1].clone(), links: std::mem::take(&mut trail.links) };
+                    FileHistory { base: contents.bytes[1].clone(), links: std::mem::take(&mut trail.links) };
                 if from.is_none() || !self.merge_back(entry, contents, &lineage)? {
                     return Err(refusal);
                 }
@@ -212,11 +212,11 @@ impl Draft<'_> {
             return self.delete(entry).map(|()| Return::None);
         }
         self.place(entry, None);
-        Ok(Return::Entry(entry))
+        Ok(Return::PendingFile(entry))
     }
 
     /// Carries the inverse of a change over what was written since, and says whether that could be done.
-    fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &Lineage) -> Result<bool> {
+    fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &FileHistory) -> Result<bool> {
         let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
         let [Ok(before), Ok(after), Ok(now)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
             .map(|bytes| encodings.text(file.path(), bytes))
@@ -230,13 +230,13 @@ impl Draft<'_> {
             .and_then(|exact| exact.shifted_back(bom))
             .map(|exact| exact.invert(&before));
         for inverse in inverses(&before, &after, named) {
-            if let Some(carried) = self
-                .carry(lineage, file, vec![inverse.clone()])?
+            if let Some(rebased) = self
+                .rebase(lineage, file, vec![inverse.clone()])?
                 .ok()
-                .and_then(|mut carried| fitted([&after, &now], &inverse, &carried.pop()?))
+                .and_then(|mut rebased| fitted([&after, &now], &inverse, &rebased.pop()?))
             {
                 drop((before, after, now));
-                return self.splice(entry, |_, _| Ok(carried)).map(|()| true);
+                return self.splice(entry, |_, _| Ok(rebased)).map(|()| true);
             }
         }
         Ok(false)
@@ -245,7 +245,7 @@ impl Draft<'_> {
     fn put_back(&mut self, change: u64, path: &str, what: Return) -> Result<()> {
         let at: Resolved = match what {
             Return::None => return Ok(()),
-            _ => self.resolve(path, Last::Itself)?,
+            _ => self.resolve(path, FollowLink::Itself)?,
         };
         let taken = |by: &str| {
             changed(
@@ -258,13 +258,13 @@ impl Draft<'_> {
         };
         match (what, &at.node) {
             _ if at.obstacle.is_some() => Err(taken(at.obstacle.as_deref().unwrap_or_default())),
-            (Return::Entry(entry), node) if *node == Node::Absent || self.respells(entry, &at) => {
+            (Return::PendingFile(entry), node) if *node == FileKind::Absent || self.respells(entry, &at) => {
                 self.place(entry, Some(&at.path));
                 Ok(())
             }
-            (Return::Deleted(file), Node::Absent) => self.create(&at.path, file).map(drop),
-            (Return::Deleted(file), Node::File | Node::Link(_)) => {
-                let there = self.open(path, &at, Last::Itself)?;
+            (Return::Deleted(file), FileKind::Absent) => self.create(&at.path, file).map(drop),
+            (Return::Deleted(file), FileKind::File | FileKind::Link(_)) => {
+                let there = self.open(path, &at, FollowLink::Itself)?;
                 if self.entries[there].now().bytes == file.bytes { Ok(()) } else { Err(taken(path)) }
             }
             _ => Err(taken(path)),

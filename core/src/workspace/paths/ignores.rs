@@ -7,8 +7,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::fs::tree::{Node, join, split};
-use crate::workspace::backend::{Backend, Met, Next};
+use crate::fs::tree::{FileKind, join, split};
+use crate::workspace::backend::{Backend, EntryKind, WalkControl};
 
 /// The strongest first. After these come a repository's own excludes, and the user's.
 const FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
@@ -66,15 +66,16 @@ impl<'a> Ignores<'a> {
     }
 
     /// Whether a rule names this very path. One in an ignored folder is met only by a walk that was sent there.
-    pub(crate) fn hide(&self, path: &str, met: Met) -> bool {
+    pub(crate) fn hide(&self, path: &str, met: EntryKind) -> bool {
         let files = self.of_folder(split(path).0);
-        files.iter().find_map(|file| file.ignores(path, met == Met::Folder)).unwrap_or(false)
+        files.iter().find_map(|file| file.ignores(path, met == EntryKind::Folder)).unwrap_or(false)
     }
 
     /// Walks what is not ignored.
-    pub(crate) fn walk(&self, folder: &str, visit: &(dyn Fn(&str, Met) -> Next + Sync)) {
-        self.backend
-            .walk(folder, &|path, met| if self.hide(path, met) { Next::Skip } else { visit(path, met) });
+    pub(crate) fn walk(&self, folder: &str, visit: &(dyn Fn(&str, EntryKind) -> WalkControl + Sync)) {
+        self.backend.walk(folder, &|path, met| {
+            if self.hide(path, met) { WalkControl::Skip } else { visit(path, met) }
+        });
     }
 
     fn of_folder(&self, folder: &str) -> Arc<[IgnoreFile]> {
@@ -83,7 +84,7 @@ impl<'a> Ignores<'a> {
         }
         let mut files =
             if folder.is_empty() { self.above_root() } else { self.of_folder(split(folder).0).to_vec() };
-        if self.backend.node(&join(folder, ".git")).is_ok_and(|node| node != Node::Absent) {
+        if self.backend.node(&join(folder, ".git")).is_ok_and(|node| node != FileKind::Absent) {
             files.retain(|file| file.rank < GITS);
             files.extend(
                 self.backend.root().into_iter().flat_map(|root| excludes(&root.join(folder), folder, "")),

@@ -27,21 +27,21 @@ static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
 const SHARED: [&str; 10] =
     ["example", "sample", "template", "tpl", "dist", "defaults", "schema", "ts", "js", "py"];
 
-/// A toolbox's options for its [`Reach`].
+/// A toolbox's options for its [`ModelPolicy`].
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct ReachOptions {
+pub(crate) struct ModelPolicyOptions {
     pub(crate) allow_secrets: Vec<String>,
     pub(crate) follow_links: Option<bool>,
 }
 
-pub(crate) struct Reach {
+pub(crate) struct ModelPolicy {
     allowed: Globs,
     pub(super) follows_links: bool,
 }
 
-impl Reach {
-    pub(crate) fn new(options: &ReachOptions) -> Result<Self> {
+impl ModelPolicy {
+    pub(crate) fn new(options: &ModelPolicyOptions) -> Result<Self> {
         Ok(Self {
             allowed: Globs::new("allow_secrets", &options.allow_secrets)?,
             follows_links: options.follow_links != Some(false),

@@ -14,7 +14,7 @@ const REPOSITORIES: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 
 /// What a call does to a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Use {
+pub(crate) enum PathAccess {
     Read,
     Write,
 }
@@ -48,22 +48,22 @@ impl Policy {
 
     /// Whether a list leaves it out.
     pub(crate) fn hides(&self, path: &str, is_folder: bool) -> bool {
-        self.objection(path, is_folder, Use::Write).is_some()
+        self.objection(path, is_folder, PathAccess::Write).is_some()
     }
 
     /// Refuses `sent`, which leads to or through `path`, if that is off limits.
-    pub(crate) fn check(&self, sent: &str, path: &str, is_folder: bool, usage: Use) -> Result<()> {
+    pub(crate) fn check(&self, sent: &str, path: &str, is_folder: bool, usage: PathAccess) -> Result<()> {
         self.objection(path, is_folder, usage).map_or(Ok(()), |objection| Err(refused(sent, objection)))
     }
 
-    fn objection(&self, path: &str, is_folder: bool, usage: Use) -> Option<&'static str> {
+    fn objection(&self, path: &str, is_folder: bool, usage: PathAccess) -> Option<&'static str> {
         let path = fold(path);
         let in_state = |state: &String| {
             path.strip_prefix(state).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         if path.split('/').any(is_own) || self.state.as_ref().is_some_and(in_state) {
             Some("is part of the workspace's own state. `history` and `diff_change` show what that holds.")
-        } else if usage == Use::Write && path.split('/').any(|name| REPOSITORIES.contains(&name)) {
+        } else if usage == PathAccess::Write && path.split('/').any(|name| REPOSITORIES.contains(&name)) {
             Some(
                 "is inside a repository's own folder, such as `.git`, which only its own program may write to.",
             )

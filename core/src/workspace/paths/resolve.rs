@@ -11,12 +11,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::globs;
 use super::hard_links::DeniedFiles;
 use super::ignores::Ignores;
-use super::policy::{Use, unlikely_name};
+use super::policy::{PathAccess, unlikely_name};
 use crate::fs::names::windows_flaw;
-use crate::fs::tree::{Node, Snapshot, join, split};
+use crate::fs::tree::{FileData, FileKind, join, split};
 use crate::text::quote::{cut, quote, quote_path};
-use crate::workspace::backend::{Met, Next};
-use crate::workspace::inner::Rules;
+use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{self, about, refused};
 use crate::{Error, Reason, Result};
 
@@ -28,7 +28,7 @@ const MOST_COMPARED: usize = 20_000;
 
 /// Whether a link that is the last name stands for its target, or for itself.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Last {
+pub(crate) enum FollowLink {
     Target,
     Itself,
 }
@@ -43,34 +43,34 @@ pub(crate) enum Form {
 pub(crate) struct Resolved {
     /// From the root, through no link.
     pub(crate) path: String,
-    pub(crate) node: Node,
+    pub(crate) node: FileKind,
     /// A file that stands where this path needs a folder.
     pub(crate) obstacle: Option<String>,
     /// Where the names that do not exist yet start in `path`.
     new_from: usize,
 }
 
-impl Rules {
-    pub(crate) fn resolve(&self, sent: &str, usage: Use) -> Result<Resolved> {
-        self.resolve_among(sent, usage, (Last::Target, Form::Any), &|path| self.backend.node(path))
+impl WorkspaceInner {
+    pub(crate) fn resolve(&self, sent: &str, usage: PathAccess) -> Result<Resolved> {
+        self.resolve_among(sent, usage, (FollowLink::Target, Form::Any), &|path| self.backend.node(path))
     }
 
     /// The same among the nodes that `look` tells of.
     pub(crate) fn resolve_among(
         &self,
         sent: &str,
-        usage: Use,
-        (last, form): (Last, Form),
-        look: &dyn Fn(&str) -> io::Result<Node>,
+        usage: PathAccess,
+        (last, form): (FollowLink, Form),
+        look: &dyn Fn(&str) -> io::Result<FileKind>,
     ) -> Result<Resolved> {
         check_spelling(sent)?;
         let mut at =
-            Resolved { path: String::new(), node: Node::Folder, obstacle: None, new_from: usize::MAX };
+            Resolved { path: String::new(), node: FileKind::Folder, obstacle: None, new_from: usize::MAX };
         let (mut ahead, mut links) = (Vec::new(), 0);
         self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
         while let Some(name) = ahead.pop() {
             let target = match (&*name, self.backend.root()) {
-                ("..", _) if at.node != Node::Folder => return Err(self.not_found(sent, &at, false)),
+                ("..", _) if at.node != FileKind::Folder => return Err(self.not_found(sent, &at, false)),
                 ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
                 // It may lead back in.
                 ("..", Some(root)) if at.path.is_empty() => root
@@ -86,8 +86,8 @@ impl Rules {
                 _ => {
                     let name = if form == Form::Any { in_form_there(&at, name, look) } else { name };
                     self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
-                    let Node::Link(target) = at.node.clone() else { continue };
-                    if ahead.is_empty() && last == Last::Itself {
+                    let FileKind::Link(target) = at.node.clone() else { continue };
+                    if ahead.is_empty() && last == FollowLink::Itself {
                         break;
                     }
                     if self.reach.as_ref().is_some_and(|reach| !reach.follows_links) {
@@ -101,7 +101,7 @@ impl Rules {
                     if self.is_secret(&spelled, b"") {
                         return Err(super::model_policy::hidden(sent));
                     }
-                    (at.path, at.node) = (split(&at.path).0.to_owned(), Node::Folder);
+                    (at.path, at.node) = (split(&at.path).0.to_owned(), FileKind::Folder);
                     target
                 }
             };
@@ -112,8 +112,8 @@ impl Rules {
             self.turn_to(sent, &target, &mut at, &mut ahead)?;
         }
         match at.node {
-            Node::Special => Err(refused(sent, "is a pipe, a socket or a device, not a file.")),
-            Node::File | Node::Link(_) if sent.ends_with(std::path::is_separator) => {
+            FileKind::Special => Err(refused(sent, "is a pipe, a socket or a device, not a file.")),
+            FileKind::File | FileKind::Link(_) if sent.ends_with(std::path::is_separator) => {
                 Err(refused(sent, "ends in a slash, but is no folder. Leave the slash out."))
             }
             _ => Ok(at),
@@ -145,8 +145,8 @@ impl Rules {
         sent: &str,
         at: &mut Resolved,
         name: &str,
-        (usage, is_last): (Use, bool),
-        look: &dyn Fn(&str) -> io::Result<Node>,
+        (usage, is_last): (PathAccess, bool),
+        look: &dyn Fn(&str) -> io::Result<FileKind>,
     ) -> Result<()> {
         if let Some(flaw) = windows_flaw(name).filter(|_| cfg!(windows)) {
             return Err(refused(
@@ -158,19 +158,19 @@ impl Rules {
         // Before the look, so that a refusal does not tell whether a denied file exists.
         self.policy.check(sent, &path, !is_last, usage)?;
         at.node = match at.node {
-            Node::Folder => look(&path).map_err(|error| refusals::io("reach", sent, &error))?,
-            Node::Absent => Node::Absent,
+            FileKind::Folder => look(&path).map_err(|error| refusals::io("reach", sent, &error))?,
+            FileKind::Absent => FileKind::Absent,
             _ => {
                 at.obstacle = Some(at.path.clone());
-                Node::Absent
+                FileKind::Absent
             }
         };
         match at.node {
-            Node::Folder if usage == Use::Write && is_git_folder(&path, look) => {
+            FileKind::Folder if usage == PathAccess::Write && is_git_folder(&path, look) => {
                 return Err(refused(sent, "is inside a git directory, which only git may write to."));
             }
-            Node::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
-            Node::Absent => at.new_from = at.new_from.min(path.len() - name.len()),
+            FileKind::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
+            FileKind::Absent => at.new_from = at.new_from.min(path.len() - name.len()),
             _ => {}
         }
         at.path = path;
@@ -195,8 +195,10 @@ impl Rules {
             let plain = spelled
                 .find(['*', '?', '[', '{', '!'])
                 .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
-            let target =
-                self.resolve(plain, Use::Read).ok().filter(|at| at.path != plain && !at.path.is_empty());
+            let target = self
+                .resolve(plain, PathAccess::Read)
+                .ok()
+                .filter(|at| at.path != plain && !at.path.is_empty());
             targets
                 .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
             sent.push(glob);
@@ -229,11 +231,11 @@ impl Rules {
         let places = rests
             .filter(|rest| !rest.starts_with(['/', '.']))
             .take(32)
-            .filter_map(|rest| self.resolve(rest, Use::Read).ok());
+            .filter_map(|rest| self.resolve(rest, PathAccess::Read).ok());
         let is_near = |at: &Resolved| {
-            at.node != Node::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
+            at.node != FileKind::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
         };
-        places.filter(is_near).min_by_key(|at| at.node == Node::Absent).map(|at| at.path)
+        places.filter(is_near).min_by_key(|at| at.node == FileKind::Absent).map(|at| at.path)
     }
 
     /// What is left of a new path that starts with the root's own last names, and how many those are.
@@ -248,8 +250,8 @@ impl Rules {
     /// Refuses unless a file stands at `at`, or a link that is taken as itself.
     pub(crate) fn expect_file(&self, sent: &str, at: &Resolved, has_hint: bool) -> Result<()> {
         match at.node {
-            Node::Folder => Err(refusals::is_a_folder(sent)),
-            Node::Absent => Err(self.not_found(sent, at, has_hint)),
+            FileKind::Folder => Err(refusals::is_a_folder(sent)),
+            FileKind::Absent => Err(self.not_found(sent, at, has_hint)),
             _ => Ok(()),
         }
     }
@@ -273,23 +275,30 @@ impl Rules {
         let compare_under = |start: &str| {
             let compared = AtomicUsize::new(0);
             Ignores::new(&*self.backend).walk(start, &|other, met| {
-                if self.policy.hides(other, met == Met::Folder) {
-                    return Next::Skip;
+                if self.policy.hides(other, met == EntryKind::Folder) {
+                    return WalkControl::Skip;
                 }
                 let [other_folder, other_name] = parts(other);
                 let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
-                if matches!(met, Met::File | Met::Folder | Met::Link) && likeness >= 0.65 && other != sent {
+                if matches!(met, EntryKind::File | EntryKind::Folder | EntryKind::Link)
+                    && likeness >= 0.65
+                    && other != sent
+                {
                     let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
                     found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
                 }
-                if compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED { Next::Go } else { Next::Stop }
+                if compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED {
+                    WalkControl::Go
+                } else {
+                    WalkControl::Stop
+                }
             });
             compared.into_inner() <= MOST_COMPARED
         };
         let own = split(path).0;
         if !compare_under("")
             && !own.is_empty()
-            && self.backend.node(own).is_ok_and(|node| node == Node::Folder)
+            && self.backend.node(own).is_ok_and(|node| node == FileKind::Folder)
         {
             compare_under(own);
         }
@@ -300,9 +309,9 @@ impl Rules {
     }
 
     /// Reads a file that `resolve` has let through.
-    pub(crate) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<Snapshot> {
+    pub(crate) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<FileData> {
         let read = self.backend.read(&at.path).map_err(|error| refusals::io("read", sent, &error))?;
-        if read.is_link != matches!(at.node, Node::Link(_)) {
+        if read.is_link != matches!(at.node, FileKind::Link(_)) {
             return Err(refused(sent, "was swapped with a link during this call. Send it again."));
         } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {
             return Err(super::model_policy::hidden(sent));
@@ -337,15 +346,15 @@ impl Resolved {
 }
 
 /// Whether a folder of any name is one in which git keeps a repository.
-fn is_git_folder(folder: &str, look: &dyn Fn(&str) -> io::Result<Node>) -> bool {
-    let own = [("HEAD", Node::File), ("objects", Node::Folder), ("refs", Node::Folder)];
+fn is_git_folder(folder: &str, look: &dyn Fn(&str) -> io::Result<FileKind>) -> bool {
+    let own = [("HEAD", FileKind::File), ("objects", FileKind::Folder), ("refs", FileKind::Folder)];
     own.iter().all(|(name, kind)| look(&join(folder, name)).is_ok_and(|node| node == *kind))
 }
 
 /// The name, or else its composed or decomposed form if that is in the folder.
-fn in_form_there(folder: &Resolved, name: String, look: &dyn Fn(&str) -> io::Result<Node>) -> String {
-    let is_there = |name: &String| look(&join(&folder.path, name)).is_ok_and(|node| node != Node::Absent);
-    if name.is_ascii() || folder.node != Node::Folder || is_there(&name) {
+fn in_form_there(folder: &Resolved, name: String, look: &dyn Fn(&str) -> io::Result<FileKind>) -> String {
+    let is_there = |name: &String| look(&join(&folder.path, name)).is_ok_and(|node| node != FileKind::Absent);
+    if name.is_ascii() || folder.node != FileKind::Folder || is_there(&name) {
         return name;
     }
     [name.nfc().collect(), name.nfd().collect()].into_iter().find(is_there).unwrap_or(name)

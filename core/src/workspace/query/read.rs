@@ -4,14 +4,14 @@ use super::requests::{ListChanges, ReadFile};
 use crate::idempotency::timestamp;
 use crate::text::hash::sha256;
 use crate::workspace::history::record::{FileHeader, Header};
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::notebook::Notebook;
 use crate::workspace::paths::hard_links::DeniedFiles;
-use crate::workspace::paths::policy::Use;
+use crate::workspace::paths::policy::PathAccess;
 use crate::workspace::results::{ChangeDiff, ChangeEntry, ChangeHistory, FileWindow};
 use crate::{Result, WindowOptions, read_window};
 
-impl Rules {
+impl WorkspaceInner {
     /// Waits out or settles a commit that is not done, and gives the latest change. Files can be
     /// read by one who may not read the history.
     pub(crate) fn catch_up(&self) -> Result<u64> {
@@ -21,7 +21,7 @@ impl Rules {
     pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request.clone();
         let latest = self.catch_up()?;
-        let at = self.resolve(&sent, Use::Read)?;
+        let at = self.resolve(&sent, PathAccess::Read)?;
         self.expect_file(&sent, &at, true)?;
         let bytes = self.read(&sent, &at, &DeniedFiles::default())?.bytes;
         let mut text = self.encodings.text(&at.path, &bytes)?;
@@ -37,8 +37,12 @@ impl Rules {
 
     pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
         let log = self.backend.look()?;
-        let place =
-            request.path.as_deref().map(|sent| self.resolve(sent, Use::Read)).transpose()?.map(|at| at.path);
+        let place = request
+            .path
+            .as_deref()
+            .map(|sent| self.resolve(sent, PathAccess::Read))
+            .transpose()?
+            .map(|at| at.path);
         let mut places: Vec<_> = place.into_iter().filter(|place| !place.is_empty()).collect();
         let mut history = Vec::new();
         for outline in log.index().changes().rev().filter_map(|change| log.outline(change).transpose()) {

@@ -7,7 +7,7 @@ use super::walk::{Found, Gathered, Walk};
 use crate::fs::tree::is_absent;
 use crate::read::find::Query;
 use crate::text::quote::quote_path;
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::notebook::view::as_shown;
 use crate::workspace::paths::hard_links::DeniedFiles;
 use crate::workspace::results::{FileList, FileMatch, FileMatches, FileSummary};
@@ -25,7 +25,7 @@ pub(crate) struct Listing {
     pub(crate) note: Option<String>,
 }
 
-impl Rules {
+impl WorkspaceInner {
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<Listing> {
         let ListFiles { path, glob, recursive, ignored, .. } = request;
         let walk = Walk {
@@ -41,9 +41,8 @@ impl Rules {
     /// The files that `after` and `limit` choose, with the links and folders that sort among them.
     pub(crate) fn page(&self, listing: &Listing, ListFiles { after, limit, .. }: &ListFiles) -> FileList {
         let is_later = |path: &&String| after.as_ref().is_none_or(|after| *path > after);
-        let summary = |path: &String| {
-            Some(FileSummary { size: self.backend.measure(path).ok()?.0, path: path.clone() })
-        };
+        let summary =
+            |path: &String| Some(FileSummary { size: self.backend.stat(path).ok()?.0, path: path.clone() });
         let files: Vec<_> = listing
             .files
             .iter()

@@ -4,13 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use crate::Result;
-use crate::fs::tree::Node;
+use crate::fs::tree::FileKind;
 use crate::text::quote::quote_path;
-use crate::workspace::backend::{Met, Next};
-use crate::workspace::inner::Rules;
+use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::paths::globs::Filter;
 use crate::workspace::paths::ignores::Ignores;
-use crate::workspace::paths::policy::Use;
+use crate::workspace::paths::policy::PathAccess;
 
 /// How far an empty answer looks into what is ignored: files, folders, and entries of one folder.
 const MOST_IGNORED_FILES: usize = 1000;
@@ -49,10 +49,10 @@ enum Outcome<T> {
     Link,
     Folder,
     Unreadable,
-    Ignored(Met),
+    Ignored(EntryKind),
 }
 
-impl Rules {
+impl WorkspaceInner {
     pub(crate) fn gather<T: Send>(
         &self,
         walk: Walk<'_>,
@@ -60,28 +60,28 @@ impl Rules {
     ) -> Result<Gathered<T>> {
         self.catch_up()?;
         let sent = walk.path.filter(|sent| !sent.is_empty()).unwrap_or(".");
-        let start = self.resolve(sent, Use::Read)?;
+        let start = self.resolve(sent, PathAccess::Read)?;
         let glob = walk.glob.filter(|glob| !glob.is_empty()).map(|glob| self.glob_from_root(glob));
         let filter = glob.as_deref().map(Filter::new).transpose()?;
         let is_chosen = |path: &str| filter.as_ref().is_none_or(|filter| filter.takes(path, &start.path));
         let (ignores, outcomes) = (Ignores::new(&*self.backend), Mutex::new(Vec::new()));
         let [chosen, passed] = [0; 2].map(AtomicUsize::new);
-        let visit = |path: &str, met: Met| {
+        let visit = |path: &str, met: EntryKind| {
             // What is named outright is taken, whatever hides it.
             let is_met = path != start.path;
             let outcome = match met {
-                _ if is_met && self.policy.hides(path, met == Met::Folder) => return Next::Skip,
+                _ if is_met && self.policy.hides(path, met == EntryKind::Folder) => return WalkControl::Skip,
                 _ if is_met && !walk.takes_ignored && ignores.hide(path, met) => Some(Outcome::Ignored(met)),
-                Met::Folder if walk.is_recursive => return Next::Go,
-                Met::Unreadable => Some(Outcome::Unreadable),
-                Met::Other => None,
+                EntryKind::Folder if walk.is_recursive => return WalkControl::Go,
+                EntryKind::Unreadable => Some(Outcome::Unreadable),
+                EntryKind::Other => None,
                 _ if !is_chosen(path) => {
                     passed.fetch_add(1, Relaxed);
                     None
                 }
-                Met::Folder => Some(Outcome::Folder),
-                Met::Link => Some(Outcome::Link),
-                Met::File => {
+                EntryKind::Folder => Some(Outcome::Folder),
+                EntryKind::Link => Some(Outcome::Link),
+                EntryKind::File => {
                     chosen.fetch_add(1, Relaxed);
                     match look(path) {
                         Found::Nothing => None,
@@ -93,12 +93,12 @@ impl Rules {
             if let Some(outcome) = outcome {
                 outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), outcome));
             }
-            if met == Met::Folder { Next::Skip } else { Next::Go }
+            if met == EntryKind::Folder { WalkControl::Skip } else { WalkControl::Go }
         };
         match start.node {
-            Node::Absent => return Err(self.not_found(sent, &start, true)),
-            Node::Folder => self.backend.walk(&start.path, &visit),
-            _ => _ = visit(&start.path, Met::File),
+            FileKind::Absent => return Err(self.not_found(sent, &start, true)),
+            FileKind::Folder => self.backend.walk(&start.path, &visit),
+            _ => _ = visit(&start.path, EntryKind::File),
         }
         let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
         outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
@@ -141,30 +141,31 @@ impl Rules {
     /// The ignored files that would have given something, or else the ignored folders that are too large to tell.
     fn among_ignored(
         &self,
-        ignored: &[(String, Met)],
+        ignored: &[(String, EntryKind)],
         gives: &(dyn Fn(&str) -> bool + Sync),
     ) -> Option<String> {
-        let of_kind = |kind: Met| ignored.iter().filter(move |(_, met)| *met == kind).map(|(path, _)| path);
+        let of_kind =
+            |kind: EntryKind| ignored.iter().filter(move |(_, met)| *met == kind).map(|(path, _)| path);
         let hits = Mutex::new(Vec::from_iter(
-            of_kind(Met::File).take(MOST_IGNORED_FILES).filter(|path| gives(path)).cloned(),
+            of_kind(EntryKind::File).take(MOST_IGNORED_FILES).filter(|path| gives(path)).cloned(),
         ));
         let is_unfinished = |&(number, folder): &(usize, &String)| {
             let entries =
                 AtomicUsize::new(if number < MOST_IGNORED_FOLDERS { 0 } else { MOST_IGNORED_ENTRIES + 1 });
             if number < MOST_IGNORED_FOLDERS {
                 self.backend.walk(folder, &|path, met| match met {
-                    _ if entries.fetch_add(1, Relaxed) >= MOST_IGNORED_ENTRIES => Next::Stop,
-                    _ if self.policy.hides(path, met == Met::Folder) => Next::Skip,
-                    Met::File if gives(path) => {
+                    _ if entries.fetch_add(1, Relaxed) >= MOST_IGNORED_ENTRIES => WalkControl::Stop,
+                    _ if self.policy.hides(path, met == EntryKind::Folder) => WalkControl::Skip,
+                    EntryKind::File if gives(path) => {
                         hits.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
-                        Next::Go
+                        WalkControl::Go
                     }
-                    _ => Next::Go,
+                    _ => WalkControl::Go,
                 });
             }
             entries.into_inner() > MOST_IGNORED_ENTRIES
         };
-        let unfinished: Vec<_> = of_kind(Met::Folder)
+        let unfinished: Vec<_> = of_kind(EntryKind::Folder)
             .enumerate()
             .filter(is_unfinished)
             .map(|(_, folder)| folder.clone())

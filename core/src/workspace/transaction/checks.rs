@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use crate::text::quote::{cut, quote_path};
 use crate::workspace::history::record::{Contents, FileHeader, Record};
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::Syntax;
 use crate::workspace::refusals::about;
 use crate::{Error, LineEndings, Reason, Result, syntax};
@@ -13,7 +13,7 @@ use crate::{Error, LineEndings, Reason, Result, syntax};
 /// Bytes of a check's message that a refusal keeps.
 const CHECK_BYTES: usize = 3000;
 
-impl Rules {
+impl WorkspaceInner {
     /// The warnings about files that do not parse, or their refusal.
     pub(super) fn check_syntax(&self, record: &Record) -> Result<Vec<String>> {
         let files = record.header.files.iter().zip(&record.contents).filter(|_| self.syntax != Syntax::Off);

@@ -2,20 +2,20 @@
 
 use serde::Serialize;
 
-use super::Draft;
+use super::Transaction;
 use super::replay::Resend;
 use crate::fs::steps::Steps;
-use crate::idempotency::{Sender, fingerprint};
+use crate::idempotency::{WriteOrigin, fingerprint};
 use crate::text::quote::quote_path;
-use crate::workspace::backend::Log;
+use crate::workspace::backend::HistoryReader;
 use crate::workspace::history::record::{FileHeader, Header, Record};
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::WriteOptions;
 use crate::workspace::refusals::refused;
 use crate::workspace::results::ChangeReceipt;
 use crate::{LineEndings, Result};
 
-impl Rules {
+impl WorkspaceInner {
     /// Runs `plan` under the lock and commits its draft, unless the request is a replay.
     ///
     /// `request` is what makes two requests the same; its JSON is part of the stored format.
@@ -23,7 +23,7 @@ impl Rules {
         &self,
         options: &WriteOptions,
         request: &impl Serialize,
-        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<ChangeReceipt> {
         self.write_and(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
     }
@@ -34,12 +34,12 @@ impl Rules {
         options: &WriteOptions,
         request: &impl Serialize,
         resend: Resend<'_>,
-        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
         then: impl FnOnce(&Record),
     ) -> Result<(ChangeReceipt, Record)> {
-        let sender = Sender::new(&options.command_id, &options.actor)?;
-        let command = sender.command_id.map(|id| (id.to_owned(), fingerprint(request)));
-        let header = Header { actor: sender.actor.map(str::to_owned), command, ..Header::default() };
+        let origin = WriteOrigin::new(&options.command_id, &options.actor)?;
+        let command = origin.command_id.map(|id| (id.to_owned(), fingerprint(request)));
+        let header = Header { actor: origin.actor.map(str::to_owned), command, ..Header::default() };
         if options.dry_run || self.is_read_only {
             let record = self.prepare(&*self.backend.look()?, header, plan)?;
             if !options.dry_run {
@@ -62,11 +62,11 @@ impl Rules {
 
     fn prepare(
         &self,
-        log: &dyn Log,
+        log: &dyn HistoryReader,
         header: Header,
-        plan: impl FnOnce(&mut Draft<'_>) -> Result<()>,
+        plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<Record> {
-        let mut draft = Draft::new(self, log);
+        let mut draft = Transaction::new(self, log);
         plan(&mut draft)?;
         draft.expect_whole_databases()?;
         let (change, written_at) = (self.next_number(log), crate::clock::now());

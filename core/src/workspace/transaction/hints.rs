@@ -3,15 +3,15 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::{Draft, Entry};
+use super::{PendingFile, Transaction};
 use crate::change::endings::with_lf;
-use crate::diagnose::{Earlier, LOOK_BACK, Surroundings, Writer};
+use crate::diagnose::{LOOK_BACK, MissContext, PastVersion, Writer};
 use crate::fs::tree::Bytes;
-use crate::plan::Source;
+use crate::plan::RefusalContext;
 use crate::text::lines::{Place, line_and_column};
 use crate::text::search::occurrences;
-use crate::workspace::backend::{Met, Next};
-use crate::workspace::inner::Rules;
+use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::Syntax;
 use crate::workspace::paths::hard_links::DeniedFiles;
 use crate::workspace::paths::ignores::Ignores;
@@ -24,19 +24,19 @@ const LARGEST_SEARCHED: u64 = 1 << 20;
 /// The text that edits are made to: a file's, or the part of it that this gives.
 pub(crate) type Part<'a> = Option<&'a dyn Fn(&str) -> Option<String>>;
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Gives `work` what a refusal needs to know of the entry.
     pub(crate) fn with_source<T>(
         &self,
         entry: usize,
         part: Part<'_>,
-        work: impl FnOnce(&Source<'_>) -> T,
+        work: impl FnOnce(&RefusalContext<'_>) -> T,
     ) -> T {
         let (entry, rules) = (&self.entries[entry], self.rules);
         let earlier = || {
             let text = |(bytes, writer): (Bytes, Writer)| {
                 let whole = rules.encodings.text(entry.path(), &bytes).ok()?;
-                Some(Earlier {
+                Some(PastVersion {
                     text: part.map_or_else(|| Some(whole.to_string()), |part| part(&whole))?,
                     writer,
                 })
@@ -50,12 +50,12 @@ impl Draft<'_> {
         };
         let is_checked = part.is_none() && rules.syntax != Syntax::Off;
         let broken = |old: &str, new: &str| is_checked.then(|| syntax::broken(entry.path(), old, new))?;
-        let surroundings = Surroundings { earlier: &earlier, elsewhere: &elsewhere };
-        work(&Source { terms: self.terms, surroundings, broken: &broken, ..Source::PLAIN })
+        let surroundings = MissContext { earlier: &earlier, elsewhere: &elsewhere };
+        work(&RefusalContext { terms: self.terms, surroundings, broken: &broken, ..RefusalContext::PLAIN })
     }
 
     /// Newest first.
-    fn earlier(&self, entry: &Entry) -> Result<Vec<(Bytes, Writer)>> {
+    fn earlier(&self, entry: &PendingFile) -> Result<Vec<(Bytes, Writer)>> {
         let Some(mut path) = entry.from.clone() else { return Ok(Vec::new()) };
         let mut texts =
             Vec::from_iter(entry.is_edited().then(|| (entry.original.bytes.clone(), Writer::ThisCall)));
@@ -79,14 +79,14 @@ impl Draft<'_> {
     }
 }
 
-impl Rules {
+impl WorkspaceInner {
     /// The first file under `start` that has `old`, of those that the budget reaches and the draft has not read.
     fn file_with(
         &self,
         old: &str,
         start: &str,
         is_done: &(dyn Fn(&str) -> bool + Sync),
-        draft: &Draft<'_>,
+        draft: &Transaction<'_>,
     ) -> Option<(String, Place)> {
         let (old, denied, found) = (with_lf(old), DeniedFiles::default(), Mutex::new(Vec::new()));
         let [entries, bytes] = draft.search_budget.get().map(AtomicUsize::new);
@@ -95,7 +95,7 @@ impl Rules {
         };
         let own: Vec<_> = draft.entries.iter().filter_map(|entry| entry.from.as_deref()).collect();
         let look = |path: &str| {
-            let (size, shared) = self.backend.measure(path).ok()?;
+            let (size, shared) = self.backend.stat(path).ok()?;
             if size > LARGEST_SEARCHED
                 || own.contains(&path)
                 || denied.include(self, shared)
@@ -117,15 +117,17 @@ impl Rules {
             Some((path.to_owned(), line_and_column(&text, *occurrences(&text, &old, 1).first()?)))
         };
         Ignores::new(&*self.backend).walk(start, &|path, met| match met {
-            _ if !spend(&entries, 1) => Next::Stop,
-            _ if self.policy.hides(path, met == Met::Folder) || path != start && is_done(path) => Next::Skip,
-            Met::File => {
+            _ if !spend(&entries, 1) => WalkControl::Stop,
+            _ if self.policy.hides(path, met == EntryKind::Folder) || path != start && is_done(path) => {
+                WalkControl::Skip
+            }
+            EntryKind::File => {
                 look(path)
                     .into_iter()
                     .for_each(|hit| found.lock().unwrap_or_else(PoisonError::into_inner).push(hit));
-                Next::Go
+                WalkControl::Go
             }
-            _ => Next::Go,
+            _ => WalkControl::Go,
         });
         draft.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
         found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().min_by(|a, b| a.0.cmp(&b.0))

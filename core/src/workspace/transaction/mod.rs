@@ -12,17 +12,17 @@ use std::io;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::backend::{Log, Met, Next};
-use super::history::reader::Outline;
+use super::backend::{EntryKind, HistoryReader, WalkControl};
+use super::history::reader::RecordIndex;
 use super::history::record::{Contents, FileHeader, Header, Record, Side};
-use super::inner::Rules;
+use super::inner::WorkspaceInner;
 use super::paths::hard_links::DeniedFiles;
-use super::paths::policy::Use;
-use super::paths::resolve::{Form, Last, Resolved};
+use super::paths::policy::PathAccess;
+use super::paths::resolve::{FollowLink, Form, Resolved};
 use super::refusals::{self, about};
-use crate::change::Change;
-use crate::fs::tree::{Attributes, Bytes, Identity, Node, Snapshot, join};
-use crate::messages::Terms;
+use crate::change::ChangeSet;
+use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, join};
+use crate::messages::MessageTerms;
 use crate::text::Text;
 use crate::text::hash::sha256;
 use crate::text::quote::quote_path;
@@ -50,23 +50,23 @@ impl Content {
 
 /// One file of a draft.
 #[derive(Default)]
-pub(crate) struct Entry {
+pub(crate) struct PendingFile {
     /// Where it was and where it now is; none if it did not exist, or no longer does.
     pub(super) from: Option<String>,
     pub(super) to: Option<String>,
     /// As it was read, but for its bytes.
-    pub(super) found: Snapshot,
+    pub(super) found: FileData,
     pub(super) original: Content,
     /// None while it has its original bytes.
     edited: Option<Content>,
     /// All of its edits so far, while each has named its spans.
-    pub(super) exact: Option<Change>,
+    pub(super) exact: Option<ChangeSet>,
     pub(super) new_mode: Option<u32>,
     /// Whether its whole text was dropped, by a delete with no guard that named that text.
     pub(super) is_dropped: bool,
 }
 
-impl Entry {
+impl PendingFile {
     pub(super) fn now(&self) -> &Content {
         self.edited.as_ref().unwrap_or(&self.original)
     }
@@ -89,44 +89,44 @@ pub(crate) struct Base {
     pub(crate) is_in_doubt: bool,
 }
 
-pub(crate) struct Draft<'a> {
-    pub(super) rules: &'a Rules,
-    pub(super) log: &'a dyn Log,
-    pub(crate) terms: Terms,
+pub(crate) struct Transaction<'a> {
+    pub(super) rules: &'a WorkspaceInner,
+    pub(super) log: &'a dyn HistoryReader,
+    pub(crate) terms: MessageTerms,
     /// By path.
     pub(crate) bases: HashMap<String, Base>,
     /// Whether a model chose the paths.
     pub(crate) is_for_model: bool,
     /// How many places edits have changed.
     pub(super) replaced: Cell<usize>,
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<PendingFile>,
     /// Entries by where they now are, by where they were, and by their file.
     at: BTreeMap<String, usize>,
     origins: HashMap<String, usize>,
-    identities: HashMap<Identity, usize>,
+    identities: HashMap<FileId, usize>,
     denied: DeniedFiles,
     bytes: usize,
     /// How many more missing files get their nearest paths, for each of which the tree is walked.
     hints: Cell<usize>,
     /// What is left for looking for an old text in other files.
     pub(crate) search_budget: Cell<[usize; 2]>,
-    pub(super) outlines: RefCell<HashMap<u64, Option<Rc<Outline>>>>,
+    pub(super) outlines: RefCell<HashMap<u64, Option<Rc<RecordIndex>>>>,
     /// Folders that are moved or come back, even if they are empty, with what they had.
     pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
     /// How many names each hard-linked file has under the root, once one is written to.
-    names_inside: OnceCell<HashMap<Identity, u64>>,
+    names_inside: OnceCell<HashMap<FileId, u64>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
     pub(super) undoes: Option<u64>,
 }
 
-impl<'a> Draft<'a> {
-    pub(super) fn new(rules: &'a Rules, log: &'a dyn Log) -> Self {
+impl<'a> Transaction<'a> {
+    pub(super) fn new(rules: &'a WorkspaceInner, log: &'a dyn HistoryReader) -> Self {
         Self {
             rules,
             log,
-            terms: Terms { reader: "`read_file` or `search_files`", ..Terms::OWN },
+            terms: MessageTerms { reader: "`read_file` or `search_files`", ..MessageTerms::OWN },
             bases: HashMap::new(),
             is_for_model: false,
             replaced: Cell::new(0),
@@ -147,16 +147,18 @@ impl<'a> Draft<'a> {
         }
     }
 
-    fn node(&self, path: &str) -> io::Result<Node> {
+    fn node(&self, path: &str) -> io::Result<FileKind> {
         match self.at.get(path).map(|&entry| &self.entries[entry]) {
             Some(entry) if entry.found.is_link => {
-                Ok(Node::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
+                Ok(FileKind::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
             }
-            Some(_) => Ok(Node::File),
-            None if self.has_files_under(path) => Ok(Node::Folder),
-            None if self.origins.contains_key(path) => Ok(Node::Absent),
+            Some(_) => Ok(FileKind::File),
+            None if self.has_files_under(path) => Ok(FileKind::Folder),
+            None if self.origins.contains_key(path) => Ok(FileKind::Absent),
             None => self.rules.backend.node(path).map(|node| match node {
-                Node::Folder if self.removed_folders.contains(path) && self.is_emptied(path) => Node::Absent,
+                FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path) => {
+                    FileKind::Absent
+                }
                 node => node,
             }),
         }
@@ -177,8 +179,8 @@ impl<'a> Draft<'a> {
 
     /// The entry of the file that stood at a path before the change, wherever it is now.
     pub(super) fn source_of_copy(&mut self, sent: &str) -> Result<usize> {
-        let at = self.resolve(sent, Last::Target)?;
-        self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, Last::Target), Ok)
+        let at = self.resolve(sent, FollowLink::Target)?;
+        self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, FollowLink::Target), Ok)
     }
 
     #[cfg(feature = "tools")]
@@ -194,19 +196,20 @@ impl<'a> Draft<'a> {
     fn is_emptied(&self, folder: &str) -> bool {
         let (origins, removed, stays) = (&self.origins, &self.removed_folders, AtomicBool::new(false));
         self.rules.backend.walk(folder, &|path, met| {
-            let leaves = if met == Met::Folder { removed.contains(path) } else { origins.contains_key(path) };
-            if stays.fetch_or(!leaves, Ordering::Relaxed) { Next::Stop } else { Next::Go }
+            let leaves =
+                if met == EntryKind::Folder { removed.contains(path) } else { origins.contains_key(path) };
+            if stays.fetch_or(!leaves, Ordering::Relaxed) { WalkControl::Stop } else { WalkControl::Go }
         });
         !stays.into_inner()
     }
 
-    pub(super) fn resolve(&self, sent: &str, last: Last) -> Result<Resolved> {
+    pub(super) fn resolve(&self, sent: &str, last: FollowLink) -> Result<Resolved> {
         // An undo's paths are the history's, and no one's spelling.
         self.resolve_in(sent, last, if self.undoes.is_some() { Form::Exact } else { Form::Any })
     }
 
-    pub(super) fn resolve_in(&self, sent: &str, last: Last, form: Form) -> Result<Resolved> {
-        self.rules.resolve_among(sent, Use::Write, (last, form), &|path| self.node(path))
+    pub(super) fn resolve_in(&self, sent: &str, last: FollowLink, form: Form) -> Result<Resolved> {
+        self.rules.resolve_among(sent, PathAccess::Write, (last, form), &|path| self.node(path))
     }
 
     /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own path,
@@ -218,10 +221,10 @@ impl<'a> Draft<'a> {
             .split_once('/')
             .filter(|(first, _)| self.is_for_model && ["a", "b", "c", "i", "o", "w"].contains(first));
         if let Some((first, rest)) = prefixed
-            && self.node(first).is_ok_and(|node| node == Node::Absent)
+            && self.node(first).is_ok_and(|node| node == FileKind::Absent)
             && rest
                 .rsplit_once('/')
-                .is_some_and(|(folder, _)| self.node(folder).is_ok_and(|node| node == Node::Folder))
+                .is_some_and(|(folder, _)| self.node(folder).is_ok_and(|node| node == FileKind::Folder))
             && sent.starts_with(first)
         {
             let advice = format!(
@@ -236,7 +239,7 @@ impl<'a> Draft<'a> {
             return Ok(());
         };
         let first = rest.split('/').next().unwrap_or_default();
-        if names == 1 && self.node(first).is_ok_and(|node| node == Node::Absent) {
+        if names == 1 && self.node(first).is_ok_and(|node| node == FileKind::Absent) {
             // A package often has its project's name.
             self.warnings.push(format!(
                 "Paths are from the root, so {} is in a new folder of the root's own name.",
@@ -253,26 +256,28 @@ impl<'a> Draft<'a> {
 
     /// Whether there is a file with no bytes, which nothing is lost by filling.
     pub(super) fn is_empty_file(&mut self, sent: &str, at: &Resolved) -> Result<bool> {
-        Ok(at.node == Node::File
-            && self.open(sent, at, Last::Itself).map(|entry| self.entries[entry].now().bytes.is_empty())?)
+        Ok(at.node == FileKind::File
+            && self
+                .open(sent, at, FollowLink::Itself)
+                .map(|entry| self.entries[entry].now().bytes.is_empty())?)
     }
 
     /// The entry of the file at `at`, which is read if this is the first that the draft hears of it.
-    pub(super) fn open(&mut self, sent: &str, at: &Resolved, last: Last) -> Result<usize> {
+    pub(super) fn open(&mut self, sent: &str, at: &Resolved, last: FollowLink) -> Result<usize> {
         if let Some(&entry) = self.at.get(&at.path) {
             return Ok(entry);
         }
         let has_hint =
-            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == Node::Absent))) > 0;
+            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == FileKind::Absent))) > 0;
         self.rules.expect_file(sent, at, has_hint)?;
         let mut found = self.rules.read(sent, at, &self.denied)?;
         match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
             // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
             Some((_, Some(&twin))) => {
-                let Entry { from, to, edited, .. } = &self.entries[twin];
+                let PendingFile { from, to, edited, .. } = &self.entries[twin];
                 match last {
-                    Last::Target if from == to => return Ok(twin),
-                    Last::Itself if found.has_other_names() && edited.is_none() => {}
+                    FollowLink::Target if from == to => return Ok(twin),
+                    FollowLink::Itself if found.has_other_names() && edited.is_none() => {}
                     _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
                 }
             }
@@ -289,14 +294,20 @@ impl<'a> Draft<'a> {
         self.origins.insert(at.path.clone(), self.entries.len());
         let (original, from) = (Content::new(std::mem::take(&mut found.bytes)), Some(at.path.clone()));
         self.add(
-            Entry { from, found, original, exact: Some(Change::default()), ..Entry::default() },
+            PendingFile {
+                from,
+                found,
+                original,
+                exact: Some(ChangeSet::default()),
+                ..PendingFile::default()
+            },
             &at.path,
         )
     }
 
     /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
     pub(super) fn respells(&self, entry: usize, at: &Resolved) -> bool {
-        let Entry { found, to, .. } = &self.entries[entry];
+        let PendingFile { found, to, .. } = &self.entries[entry];
         let is_same =
             || self.rules.backend.read(&at.path).is_ok_and(|other| other.identity == found.identity);
         found.identity.is_some()
@@ -306,7 +317,7 @@ impl<'a> Draft<'a> {
             && is_same()
     }
 
-    fn add(&mut self, entry: Entry, path: &str) -> Result<usize> {
+    fn add(&mut self, entry: PendingFile, path: &str) -> Result<usize> {
         limits::check_count("files", self.entries.len() + 1, limits::CHANGE_FILES)?;
         self.entries.push(entry);
         self.place(self.entries.len() - 1, Some(path));
@@ -320,9 +331,9 @@ impl<'a> Draft<'a> {
 
     /// Puts a file where there is none. A plain one takes over from any that this draft has deleted
     /// there, with its owner and attributes.
-    pub(super) fn create(&mut self, path: &str, file: Snapshot) -> Result<usize> {
+    pub(super) fn create(&mut self, path: &str, file: FileData) -> Result<usize> {
         let is_revived = |&&entry: &&usize| {
-            let Entry { to, found, .. } = &self.entries[entry];
+            let PendingFile { to, found, .. } = &self.entries[entry];
             to.is_none()
                 && self.undoes.is_none()
                 && !found.is_link
@@ -333,7 +344,7 @@ impl<'a> Draft<'a> {
         let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
         let entry = match revived {
             Some(entry) => entry,
-            None => self.add(Entry { found: file, ..Entry::default() }, path)?,
+            None => self.add(PendingFile { found: file, ..PendingFile::default() }, path)?,
         };
         self.place(entry, Some(path));
         self.replace(entry, bytes, None).map(|()| entry)
@@ -348,13 +359,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
-    pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<Change>) -> Result<()> {
+    pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<ChangeSet>) -> Result<()> {
         self.expect_writable(entry)?;
         self.expect_no_name_outside(entry)?;
         self.bytes -= self.entries[entry].edited.as_ref().map_or(0, |edited| edited.bytes.len());
         self.count(bytes.len())?;
         let entry = &mut self.entries[entry];
-        let joined = |(so_far, next): (Change, Change)| {
+        let joined = |(so_far, next): (ChangeSet, ChangeSet)| {
             if entry.edited.is_none() { next } else { so_far.compose(&next, Unit::Utf8) }
         };
         entry.exact = entry.exact.take().zip(exact).map(joined);
@@ -407,7 +418,7 @@ impl<'a> Draft<'a> {
         }
         for folder in folders {
             if self.rules.backend.node(folder).map_err(|error| refusals::io("reach", folder, &error))?
-                != Node::Folder
+                != FileKind::Folder
             {
                 header.made_folders.push(folder.to_owned());
             }
@@ -429,15 +440,15 @@ impl<'a> Draft<'a> {
                 entry.from.as_deref().and_then(|path| self.rules.backend.attributes(path));
         }
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
-        let is_news = |entry: &Entry| {
+        let is_news = |entry: &PendingFile| {
             entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())
         };
-        let (files, contents) = self.entries.into_iter().filter(is_news).map(Entry::seal).unzip();
+        let (files, contents) = self.entries.into_iter().filter(is_news).map(PendingFile::seal).unzip();
         Ok(Record { header: Header { files, ..header }, contents })
     }
 }
 
-impl Entry {
+impl PendingFile {
     fn seal(mut self) -> (FileHeader, Option<Contents>) {
         let edited = self.edited.take().filter(|_| self.to.is_some());
         let exact = self.exact.filter(|_| edited.is_some());

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Draft, Entry};
-use crate::fs::tree::Node;
+use super::{PendingFile, Transaction};
+use crate::fs::tree::FileKind;
 use crate::idempotency::{Fingerprint, command_reused};
 use crate::text::hash::sha256;
-use crate::workspace::backend::Log;
+use crate::workspace::backend::HistoryReader;
 use crate::workspace::history::record::{FileHeader, Header, Record};
-use crate::workspace::inner::Rules;
+use crate::workspace::inner::WorkspaceInner;
 use crate::{Error, Reason, Result};
 
 /// A change's number, and the token that tells it from one of that number in another history.
@@ -30,11 +30,11 @@ pub(crate) enum Resend<'a> {
     Repeat(&'a dyn Fn() -> Option<Made>),
 }
 
-impl Rules {
+impl WorkspaceInner {
     /// The change that answers for a write.
     pub(super) fn made_already(
         &self,
-        log: &dyn Log,
+        log: &dyn HistoryReader,
         header: &Header,
         resend: Resend<'_>,
     ) -> Result<Option<Record>> {
@@ -69,10 +69,11 @@ impl Rules {
     }
 
     /// Whether a change's files are as it found them, or on `side` 1 as it left them.
-    fn are_files_at(&self, log: &dyn Log, header: &Header, side: usize) -> bool {
+    fn are_files_at(&self, log: &dyn HistoryReader, header: &Header, side: usize) -> bool {
         let own: HashSet<_> = header.files.iter().filter_map(|file| file.paths()[side]).collect();
-        let is_gone =
-            |path: &str| own.contains(path) || self.backend.node(path).is_ok_and(|node| node == Node::Absent);
+        let is_gone = |path: &str| {
+            own.contains(path) || self.backend.node(path).is_ok_and(|node| node == FileKind::Absent)
+        };
         let has_mode = |file: &FileHeader| {
             file.new_mode.is_none()
                 || self
@@ -89,8 +90,8 @@ impl Rules {
     }
 
     /// Whether a change only edited files, and each still has its edits among later work.
-    fn are_edits_in_place(&self, log: &dyn Log, header: &Header) -> bool {
-        let mut undone = Draft::new(self, log);
+    fn are_edits_in_place(&self, log: &dyn HistoryReader, header: &Header) -> bool {
+        let mut undone = Transaction::new(self, log);
         let is_edit = |file: &FileHeader| {
             file.is_exact && file.paths()[0] == file.paths()[1] && file.new_mode.is_none()
         };
@@ -100,19 +101,19 @@ impl Rules {
             .entries
             .iter()
             .filter(|entry| entry.now().bytes != entry.original.bytes)
-            .map(Entry::path)
+            .map(PendingFile::path)
             .collect();
         can_be_undone && header.files.iter().all(|file| changed.contains(file.path()))
     }
 }
 
-fn is_at(log: &dyn Log, file: &FileHeader, side: usize) -> bool {
+fn is_at(log: &dyn HistoryReader, file: &FileHeader, side: usize) -> bool {
     file.paths()[side].and_then(|path| log.file_now(path)).map(|bytes| sha256(&bytes)).as_deref()
         == file.hashes()[side]
 }
 
 /// The latest change that this command made, if the history still has it.
-fn with_command(log: &dyn Log, id: &str, request: &Fingerprint) -> Result<Option<Header>> {
+fn with_command(log: &dyn HistoryReader, id: &str, request: &Fingerprint) -> Result<Option<Header>> {
     for change in log.index().with_command(id) {
         match log.header(change)? {
             header if header.command_id() != id => {}

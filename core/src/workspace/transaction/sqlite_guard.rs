@@ -1,8 +1,8 @@
 //! Keeps a SQLite database with its log, which holds the latest commits until the database is closed.
 
-use super::Draft;
+use super::Transaction;
 use crate::Result;
-use crate::fs::tree::Node;
+use crate::fs::tree::FileKind;
 use crate::text::quote::quote_path;
 use crate::workspace::refusals::refused;
 
@@ -10,11 +10,11 @@ const HEADER: &[u8] = b"SQLite format 3\0";
 /// What SQLite adds to a database's name for each file beside it.
 const ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
-impl Draft<'_> {
+impl Transaction<'_> {
     /// Refuses to move or delete some of a database's files and not the others.
     pub(super) fn expect_whole_databases(&self) -> Result<()> {
         let backend = &self.rules.backend;
-        let is_file = |path: &str| backend.node(path).is_ok_and(|node| node == Node::File);
+        let is_file = |path: &str| backend.node(path).is_ok_and(|node| node == FileKind::File);
         let destination = |path: &str| {
             let entry = self.entries.iter().find(|entry| entry.from.as_deref() == Some(path));
             entry.map_or_else(|| Some(path.to_owned()), |entry| entry.to.clone())

@@ -10,13 +10,13 @@ use std::time::SystemTime;
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 
 #[derive(PartialEq, Eq)]
-pub(super) struct Still {
+pub(super) struct ImmutableFile {
     path: PathBuf,
     size: u64,
     modified: SystemTime,
 }
 
-impl Still {
+impl ImmutableFile {
     /// None if part of the store is in a log or a journal.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let path = fs::canonicalize(path).ok()?;

@@ -39,7 +39,7 @@ struct Files {
 }
 
 /// One connection's share in the locks.
-pub(super) struct Hold {
+pub(super) struct FileLocks {
     files: Arc<Files>,
     paths: [PathBuf; 3],
 }
@@ -47,7 +47,7 @@ pub(super) struct Hold {
 /// Keeps other writers out for as long as it lives.
 pub(super) struct Writing(File);
 
-impl Hold {
+impl FileLocks {
     /// The hold that this process has on a database, if it has one.
     pub(super) fn existing(database: &Path) -> Result<Option<Self>> {
         let (Ok(paths), Ok(file)) = (paths(database), fs::metadata(database)) else { return Ok(None) };

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::Result;
 
-pub(super) enum Hold {}
+pub(super) enum FileLocks {}
 pub(super) enum Writing {}
 
-impl Hold {
+impl FileLocks {
     pub(super) fn existing(_: &Path) -> Result<Option<Self>> {
         Ok(None)
     }

@@ -23,8 +23,8 @@ use crate::store::refusals::{busy, corrupt, no_store, unavailable};
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 use file_uri::Mode;
-use immutable::Still;
-use locks::{Hold, Writing};
+use immutable::ImmutableFile;
+use locks::{FileLocks, Writing};
 
 /// "GEdt", in the file's header.
 const APPLICATION_ID: i64 = 0x4745_6474;
@@ -76,7 +76,7 @@ impl Database {
     }
 
     /// Opens a connection that writes nothing as it closes, since the file may not be ours.
-    fn open(&self, if_absent: IfAbsent, still: Option<Still>) -> Result<Session> {
+    fn open(&self, if_absent: IfAbsent, still: Option<ImmutableFile>) -> Result<Session> {
         let (name, is_read_only) =
             (named(self.location.as_ref()), self.mode == Mode::ReadOnly || still.is_some());
         let is_for_writing = if_absent != IfAbsent::Refuse && !is_read_only;
@@ -136,10 +136,10 @@ impl Database {
 
 impl Backend for Database {
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
-        let mut hold = self.path.as_deref().map(Hold::existing).transpose()?.flatten();
+        let mut hold = self.path.as_deref().map(FileLocks::existing).transpose()?.flatten();
         let mut session = match self.open(if_absent, None) {
             Err(error) if error.reason() == Reason::StoreUnavailable && hold.is_none() => {
-                let still = self.path.as_deref().and_then(Still::of);
+                let still = self.path.as_deref().and_then(ImmutableFile::of);
                 still.and_then(|still| self.open(IfAbsent::Refuse, Some(still)).ok()).ok_or(error)?
             }
             opened => opened?,
@@ -148,7 +148,7 @@ impl Backend for Database {
             && session.has_log()?
         {
             // The first connection made the files to hold, but may have lost them before they were held.
-            hold = Hold::take(path)?;
+            hold = FileLocks::take(path)?;
             drop(session);
             session = self.open(IfAbsent::Refuse, None)?;
         }
@@ -172,11 +172,11 @@ impl Backend for Database {
 
 struct Session {
     /// Dropped before the connection, or it would keep the last one from cleaning up.
-    hold: Option<Hold>,
+    hold: Option<FileLocks>,
     writing: Option<Writing>,
     connection: rusqlite::Connection,
     timeout: Duration,
-    still: Option<Still>,
+    still: Option<ImmutableFile>,
     /// Whether a new connection might do what this one, to a still file, could not.
     is_spent: bool,
 }
@@ -218,7 +218,7 @@ impl Session {
     }
 
     fn check_files(&self) -> Result<()> {
-        self.hold.as_ref().map_or(Ok(()), Hold::check_unless_locked)
+        self.hold.as_ref().map_or(Ok(()), FileLocks::check_unless_locked)
     }
 
     fn run(&self, sql: &str, params: &[Param<'_>]) -> rusqlite::Result<Vec<Row>> {
@@ -247,7 +247,7 @@ impl Connection for Session {
             self.check_files()?;
         }
         let rows = self.run(sql, params).map_err(refusal);
-        self.is_spent |= self.still.as_ref().is_some_and(Still::has_moved);
+        self.is_spent |= self.still.as_ref().is_some_and(ImmutableFile::has_moved);
         if self.is_spent {
             Err(unavailable("it was written while it was read. Send the request again"))
         } else {
@@ -263,7 +263,7 @@ impl Connection for Session {
             ));
         }
         self.writing = self.when_free(wait, || {
-            let writing = self.hold.as_ref().map(Hold::start_writing).transpose()?;
+            let writing = self.hold.as_ref().map(FileLocks::start_writing).transpose()?;
             self.run("BEGIN IMMEDIATE", &[]).map(|_| writing).map_err(refusal)
         })?;
         Ok(())
@@ -304,7 +304,8 @@ impl Connection for Session {
     /// `secure_delete` would miss what earlier writes left in free pages, so the file is written anew.
     fn scrub(&mut self) -> Result<()> {
         let wait = Wait::new(self.timeout, None);
-        let _writing = self.when_free(&wait, || self.hold.as_ref().map(Hold::start_writing).transpose())?;
+        let _writing =
+            self.when_free(&wait, || self.hold.as_ref().map(FileLocks::start_writing).transpose())?;
         self.when_free(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
         self.empty_log()
     }
