@@ -5,8 +5,6 @@ mod blocks;
 mod compose;
 pub(crate) mod context;
 pub(crate) mod endings;
-#[cfg(feature = "workspace")]
-pub(crate) mod inverses;
 pub(crate) mod rebase;
 pub(crate) mod result;
 mod same_span;
@@ -15,6 +13,8 @@ mod splices;
 mod tests;
 pub(crate) mod text_diff;
 pub(crate) mod token_diff;
+#[cfg(feature = "workspace")]
+pub(crate) mod undo;
 pub(crate) mod unified;
 
 #[cfg(feature = "host")]

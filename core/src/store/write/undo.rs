@@ -1,11 +1,9 @@
 //! Takes one version back, and keeps what was written since.
 
-use std::collections::HashMap;
-
 use super::Revision;
 use super::save::whole;
 use crate::change::ChangeSet;
-use crate::change::inverses::{fitted, inverses};
+use crate::change::undo::{revert, undone_by};
 use crate::idempotency::WriteOrigin;
 use crate::plan::over_one_save;
 use crate::store::diff::FILES;
@@ -92,13 +90,7 @@ impl Timeline<'_> {
             }
             Ok(None::<()>)
         })?;
-        let mut undone = HashMap::new();
-        for (undo, version) in undos.into_iter().rev() {
-            if !undone.contains_key(&undo) {
-                undone.insert(version, undo);
-            }
-        }
-        Ok(Since { undone_by: undone.get(&entry.version).copied(), ..since })
+        Ok(Since { undone_by: undone_by(undos.into_iter().rev()).get(&entry.version).copied(), ..since })
     }
 
     fn merge_back(
@@ -119,12 +111,13 @@ impl Timeline<'_> {
             if after.0[which] == now.0[which] {
                 result.0[which] = before.0[which].clone();
             } else if let [Some(old), Some(new), Some(current)] = texts
-                && let Some((rank, rebased)) =
-                    self.first_carried(inverses(old, new, named.clone()), slot, since, [new, current])?
-                && let Some(merged) = applied(&rebased, current, slot)?
+                && let Some(reverted) = revert((old, new, current), named, |inverse| {
+                    self.rebase_inverse(inverse, slot, since, [new, current])
+                })?
+                && let Some(merged) = applied(&reverted.change, current, slot)?
             {
                 result.0[which] = Some(Content::new(merged));
-                change = named.and((rank == 0).then_some(rebased));
+                change = reverted.is_exact.then_some(reverted.change);
             } else {
                 let why = format!("{} has changed since, in what would be taken back", FILES[which]);
                 return Err(self.collision(entry.version, slot.unwrap_or_default(), &why)?);
@@ -139,30 +132,20 @@ impl Timeline<'_> {
         Ok(Revision { edit, ..revision })
     }
 
-    /// The first of the changes to `then` that can be carried to `now`, with its place among them.
-    fn first_carried(
+    /// Moves a change set from `then` to `now`: version by version, or else in one step.
+    fn rebase_inverse(
         &mut self,
-        changes: Vec<ChangeSet>,
+        inverse: &ChangeSet,
         slot: Option<Slot>,
         since: &Since,
         [then, now]: [&str; 2],
-    ) -> Result<Option<(usize, ChangeSet)>> {
-        for (rank, change) in changes.into_iter().enumerate() {
-            let in_steps =
-                slot.map(|slot| self.rebase(vec![change.clone()], slot, since.same)).transpose()?;
-            let at_once = || {
-                (slot.is_none() || since.goes_back)
-                    .then(|| over_one_save([then, now], vec![change.clone()], "").ok())?
-            };
-            if let Some(rebased) = in_steps
-                .and_then(Result::ok)
-                .or_else(at_once)
-                .and_then(|mut rebased| fitted([then, now], &change, &rebased.pop()?))
-            {
-                return Ok(Some((rank, rebased)));
-            }
-        }
-        Ok(None)
+    ) -> Result<Option<ChangeSet>> {
+        let in_steps = slot.map(|slot| self.rebase(vec![inverse.clone()], slot, since.same)).transpose()?;
+        let at_once = || {
+            (slot.is_none() || since.goes_back)
+                .then(|| over_one_save([then, now], vec![inverse.clone()], "").ok())?
+        };
+        Ok(in_steps.and_then(Result::ok).or_else(at_once).and_then(|mut rebased| rebased.pop()))
     }
 
     fn collision(&mut self, version: u64, slot: Slot, why: &str) -> Result<Error> {

@@ -6,6 +6,7 @@ use twox_hash::XxHash3_64;
 
 use super::armor::{armored, unarmored};
 use super::record::{FileHeader, Header};
+use crate::change::undo::undone_by;
 
 const NUMBERS: usize = 7;
 /// It has a text that exists nowhere else: one that it deleted, or replaced whole and did not find in the history.
@@ -111,15 +112,9 @@ impl Index {
         self.kept().rev().filter(move |row| row.results & bits == bits).map(|row| row.change)
     }
 
-    /// For each change that does not stand, the undo that took it back and does.
+    /// Maps each undone change to its undo.
     pub(crate) fn undone(&self) -> HashMap<u64, u64> {
-        let mut undone = HashMap::new();
-        for row in self.0.iter().rev().filter(|row| row.undoes > 0) {
-            if !undone.contains_key(&row.change) {
-                undone.entry(row.undoes).or_insert(row.change);
-            }
-        }
-        undone
+        undone_by(self.0.iter().rev().filter(|row| row.undoes > 0).map(|row| (row.change, row.undoes)))
     }
 
     /// The changes that stand and are no undo, newest first.

@@ -1,6 +1,6 @@
 //! Takes a change back, and keeps what was done since.
 
-use crate::change::inverses::{fitted, inverses};
+use crate::change::undo::revert;
 use crate::fs::tree::{FileData, FileKind};
 use crate::text::quote::quote_path;
 use crate::workspace::history::file_history::{FileHistory, FileRevision};
@@ -229,17 +229,11 @@ impl Transaction<'_> {
             .as_ref()
             .and_then(|exact| exact.shifted_back(bom))
             .map(|exact| exact.invert(&before));
-        for inverse in inverses(&before, &after, named) {
-            if let Some(rebased) = self
-                .rebase(lineage, file, vec![inverse.clone()])?
-                .ok()
-                .and_then(|mut rebased| fitted([&after, &now], &inverse, &rebased.pop()?))
-            {
-                drop((before, after, now));
-                return self.splice(entry, |_, _| Ok(rebased)).map(|()| true);
-            }
-        }
-        Ok(false)
+        let reverted = revert((&before, &after, &now), named, |inverse| {
+            Ok(self.rebase(lineage, file, vec![inverse.clone()])?.ok().and_then(|mut rebased| rebased.pop()))
+        })?;
+        drop((before, after, now));
+        reverted.map_or(Ok(false), |reverted| self.splice(entry, |_, _| Ok(reverted.change)).map(|()| true))
     }
 
     fn put_back(&mut self, change: u64, path: &str, what: Return) -> Result<()> {

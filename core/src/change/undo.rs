@@ -1,16 +1,53 @@
-//! The ways to take a write back, for an undo that must be carried over later ones.
+//! Takes a write back while keeping later ones. The store and the workspace both undo this way.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::context::guarded_edits;
 use super::endings::with_lf;
 use super::splices::ChangeSet;
 use super::text_diff::between;
-use crate::Unit;
+use crate::{Result, Unit};
+
+/// Maps each undone write to its undo, ignoring undos that were themselves undone. `undos` pairs each undo
+/// with the write that it took back, newest first.
+pub(crate) fn undone_by(undos: impl Iterator<Item = (u64, u64)>) -> HashMap<u64, u64> {
+    let mut undone = HashMap::new();
+    for (undo, target) in undos {
+        if !undone.contains_key(&undo) {
+            undone.entry(target).or_insert(undo);
+        }
+    }
+    undone
+}
+
+/// A change set that takes a write out of the current text.
+pub(crate) struct Reverted {
+    pub(crate) change: ChangeSet,
+    /// Whether its spans are those that the write's edits named, so that a later rebase may trust them.
+    pub(crate) is_exact: bool,
+}
+
+/// Takes the write that turned `before` into `after` out of `now`, or gives none if later writes collide with it.
+///
+/// `exact` is the inverse of the write's edits, if they named spans. `rebase` moves a change set from `after` to `now`.
+pub(crate) fn revert(
+    (before, after, now): (&str, &str, &str),
+    exact: Option<ChangeSet>,
+    mut rebase: impl FnMut(&ChangeSet) -> Result<Option<ChangeSet>>,
+) -> Result<Option<Reverted>> {
+    let has_exact = exact.is_some();
+    for (rank, inverse) in inverses(before, after, exact).iter().enumerate() {
+        if let Some(change) = rebase(inverse)?.and_then(|rebased| fitted([after, now], inverse, &rebased)) {
+            return Ok(Some(Reverted { change, is_exact: has_exact && rank == 0 }));
+        }
+    }
+    Ok(None)
+}
 
 /// Changes that each turn `after` into `before`, in the order to try them. `named` undoes the spans
 /// that edits named: those are surest, but take in context that later work may have touched.
-pub(crate) fn inverses(before: &str, after: &str, named: Option<ChangeSet>) -> Vec<ChangeSet> {
+fn inverses(before: &str, after: &str, named: Option<ChangeSet>) -> Vec<ChangeSet> {
     let fine = between(after, before);
     // A bare insertion has no text of its own by which to know its place after a save.
     let mut framed = ChangeSet::default();
@@ -36,7 +73,7 @@ fn with_bare_insertions(text: &str, change: &ChangeSet) -> ChangeSet {
 
 /// An inverse that was carried from one text to another, with that one's line endings. None if it brings back lines
 /// beside some that have been indented anew, or after new text on their own, since they would land outside their block.
-pub(crate) fn fitted([then, now]: [&str; 2], inverse: &ChangeSet, rebased: &ChangeSet) -> Option<ChangeSet> {
+fn fitted([then, now]: [&str; 2], inverse: &ChangeSet, rebased: &ChangeSet) -> Option<ChangeSet> {
     let mut fitted = ChangeSet::default();
     for (own, splice) in inverse.splices().zip(rebased.splices()) {
         if !splice.new.contains('\n') {
