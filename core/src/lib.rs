@@ -28,6 +28,10 @@
 // WebAssembly has no disk, and so leaves unused what only serves one.
 #![cfg_attr(target_family = "wasm", allow(dead_code, unused_imports))]
 
+#[cfg(feature = "workspace")]
+mod cache;
+#[cfg(feature = "workspace")]
+mod cancel;
 mod change;
 mod clock;
 mod diagnose;

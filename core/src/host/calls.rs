@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use crate::cancel::Cancel;
 use crate::change::ChangeSet;
 use crate::change::context;
 use crate::change::text_diff::between;
@@ -10,7 +11,6 @@ use crate::input::Mode::Strict;
 use crate::input::{self, Edits, Value, With, read, read_guarded};
 use crate::json::to_json;
 use crate::store::AppStore;
-use crate::store::backend::Cancel;
 use crate::text::Text;
 use crate::tools::{self, Caller, Context, Format, Outcome, Toolbox, ToolboxExtras};
 use crate::workspace::Workspace;

@@ -13,6 +13,7 @@ pub use open::*;
 pub use strings::{ucs2, utf16, utf32};
 pub use types::types;
 
+pub use crate::cancel::Cancel;
 pub use crate::change::{ChangeSet, Splice};
 #[cfg(target_family = "wasm")]
 pub use crate::clock::lend_clock;
@@ -20,7 +21,6 @@ pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};
-pub use crate::store::backend::Cancel;
 pub use crate::store::sandbox::sandboxed;
 pub use crate::text::Text;
 pub use crate::text::hash::pair::compress_pair;

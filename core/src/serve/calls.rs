@@ -7,7 +7,7 @@ use axum::http::HeaderValue;
 use lru::LruCache;
 use tokio::sync::Semaphore;
 
-use crate::store::backend::Cancel;
+use crate::cancel::Cancel;
 use crate::tools::{self, Outcome, Toolbox};
 use crate::{Error, Reason};
 

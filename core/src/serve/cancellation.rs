@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::calls::Awaited;
-use crate::store::backend::Cancel;
+use crate::cancel::Cancel;
 
 pub(super) const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 

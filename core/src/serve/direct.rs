@@ -13,8 +13,8 @@ use rmcp::{ErrorData, Peer, RoleServer, Service};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::mcp::{OnThisThread, Server};
+use crate::cancel::Cancel;
 use crate::error::catching;
-use crate::store::backend::Cancel;
 
 /// How long a call may go on once the server is to stop, and then once it is cancelled; as in the SDK's loop.
 const GRACE: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(10)];

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::calls::{Awaited, Calls, Origin};
 use super::resources;
-use crate::store::backend::Cancel;
+use crate::cancel::Cancel;
 use crate::store::sandbox::sandboxed;
 use crate::store::{App, AppStore};
 use crate::text::hash::span_hash;

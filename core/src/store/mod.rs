@@ -36,10 +36,11 @@ pub use options::StoreOptions;
 pub use requests::*;
 pub use results::*;
 
-use self::backend::{Cancel, IfAbsent, Location, Pool};
+use self::backend::{IfAbsent, Location, Pool};
+use crate::cancel::Cancel;
 pub use crate::idempotency::{Durability, OnConflict};
 use crate::{Result, Unit};
-use history::cache::Cache;
+use history::{AppCache, app_cache};
 
 /// Told how many steps of how many are done.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
@@ -53,7 +54,7 @@ pub(crate) type Check = fn(Slot, &str, &str) -> Result<()>;
 #[derive(Clone)]
 pub struct AppStore {
     pool: Arc<Pool>,
-    cache: Arc<Cache>,
+    cache: Arc<AppCache>,
     cancel: Option<Cancel>,
     /// Of offsets, in and out.
     unit: Unit,
@@ -72,7 +73,7 @@ impl AppStore {
     pub(crate) fn open_at(location: Location, options: &StoreOptions, if_absent: IfAbsent) -> Result<Self> {
         Ok(Self {
             pool: Pool::open(location, options, if_absent)?,
-            cache: Arc::default(),
+            cache: app_cache().into(),
             cancel: None,
             unit: Unit::Codepoint,
             check: None,

@@ -159,10 +159,6 @@ pub(super) fn no_store(location: impl Display) -> Error {
     Error::unchanged(Reason::StoreUnavailable, message)
 }
 
-pub(super) fn cancelled() -> Error {
-    Error::unchanged(Reason::StoreBusy, "The call was cancelled before it wrote. To make it, send it again.")
-}
-
 pub(super) fn busy() -> Error {
     Error::unchanged(
         Reason::StoreBusy,

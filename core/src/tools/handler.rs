@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::conversation::Conversation;
 use super::schema::Describe;
+use crate::cancel::Cancel;
 use crate::input::{Mode, Value};
 use crate::json::to_json;
-use crate::store::backend::Cancel;
 use crate::store::{AppStore, OnConflict};
 use crate::text::hash::span_hash;
 use crate::text::quote::cut;

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use lru::LruCache;
-
 use super::backend::{Backend, HistoryReader};
 use super::encoding::Encodings;
 use super::history::record::Header;
@@ -12,11 +10,13 @@ use super::options::{Check, Syntax, WorkspaceOptions};
 use super::paths::model_policy::ModelPolicy;
 use super::paths::policy::Policy;
 use super::refusals;
+use crate::cache::Cache;
 use crate::fs::tree::Bytes;
 use crate::{Error, LineEndings, Result};
 
-/// How many files that were read are remembered, and how many bytes of them.
-const REMEMBERED: (usize, usize) = (4096, 32 << 20);
+const CACHED_READS: usize = 4096;
+const CACHED_BYTES: usize = 32 << 20;
+const MOST_TOKENS: usize = 4096;
 
 #[derive(Clone)]
 pub(super) struct WorkspaceInner {
@@ -30,15 +30,11 @@ pub(super) struct WorkspaceInner {
     pub(super) check: Option<Check>,
     pub(super) is_read_only: bool,
     pub(super) allows_outside_links: bool,
-    pub(super) seen: Arc<Mutex<ReadCache>>,
-}
-
-/// Files as they were read, by their SHA-256, each with the latest change at that time.
-pub(super) struct ReadCache {
-    files: LruCache<String, (Bytes, u64)>,
-    bytes: usize,
+    /// Files as they were read, by their SHA-256, each with the latest change at that time. An edit against one can
+    /// then be rebased over what a person has saved since.
+    pub(super) reads: Arc<Cache<(Bytes, u64)>>,
     /// The tokens of the changes whose numbers were given out.
-    tokens: BTreeMap<u64, String>,
+    pub(super) tokens: Arc<Mutex<BTreeMap<u64, String>>>,
 }
 
 impl WorkspaceInner {
@@ -65,38 +61,21 @@ impl WorkspaceInner {
             syntax: options.syntax,
             check: options.check.clone(),
             is_read_only: options.read_only,
-            seen: Mutex::new(ReadCache { files: LruCache::unbounded(), bytes: 0, tokens: BTreeMap::new() })
-                .into(),
+            reads: Cache::new(CACHED_READS, CACHED_BYTES).into(),
+            tokens: Arc::default(),
             backend,
         })
     }
 
-    fn seen(&self) -> MutexGuard<'_, ReadCache> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Keeps a file that was read, so that an edit against it can be rebased over what a person saves.
-    pub(super) fn remember(&self, sha256: &str, bytes: &Bytes, latest_change: u64) {
-        let mut seen = self.seen();
-        if seen.files.put(sha256.to_owned(), (bytes.clone(), latest_change)).is_none() {
-            seen.bytes += bytes.len();
-        }
-        while seen.files.len() > REMEMBERED.0 || seen.bytes > REMEMBERED.1 {
-            seen.bytes -= seen.files.pop_lru().map_or(0, |(_, (bytes, _))| bytes.len());
-        }
-    }
-
-    pub(super) fn forget_reads(&self) {
-        let mut seen = self.seen();
-        seen.files.clear();
-        seen.bytes = 0;
+    fn tokens(&self) -> MutexGuard<'_, BTreeMap<u64, String>> {
+        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Notes which change a number meant when the caller was told it.
     pub(super) fn gave_out(&self, header: &Header) {
-        let tokens = &mut self.seen().tokens;
+        let mut tokens = self.tokens();
         tokens.insert(header.change, header.token.clone());
-        if tokens.len() > REMEMBERED.0 {
+        if tokens.len() > MOST_TOKENS {
             tokens.pop_first();
         }
     }
@@ -104,19 +83,15 @@ impl WorkspaceInner {
     /// A history that starts anew goes on after the numbers that were given out.
     pub(super) fn next_number(&self, log: &dyn HistoryReader) -> u64 {
         let last = Some(log.index().last()).filter(|&last| last > 0);
-        last.or_else(|| self.seen().tokens.keys().next_back().copied()).unwrap_or(0) + 1
+        last.or_else(|| self.tokens().keys().next_back().copied()).unwrap_or(0) + 1
     }
 
     /// Refuses a number that meant another change when it was given out.
     pub(super) fn expect_same_history(&self, log: &dyn HistoryReader, change: u64) -> Result<()> {
-        let token = self.seen().tokens.get(&change).cloned();
+        let token = self.tokens().get(&change).cloned();
         match token.is_some_and(|token| log.header(change).is_ok_and(|header| header.token != token)) {
             true => Err(refusals::other_history(change)),
             false => Ok(()),
         }
-    }
-
-    pub(super) fn recall(&self, sha256: &str) -> Option<(Bytes, u64)> {
-        self.seen().files.get(sha256).cloned()
     }
 }

@@ -17,4 +17,3 @@ pub(crate) use location::may_hold_password;
 pub(crate) use location::{IfAbsent, Location};
 pub(super) use pool::Pool;
 pub(super) use sqlite::file_uri::Mode;
-pub use wait::Cancel;

@@ -9,8 +9,9 @@ use super::location::{IfAbsent, Location};
 #[cfg(not(target_family = "wasm"))]
 use super::sqlite::Database;
 use super::sqlite::file_uri::Mode;
-use super::wait::{Cancel, Wait};
+use super::wait::Wait;
 use super::writer_queue::WriterQueue;
+use crate::cancel::Cancel;
 use crate::store::StoreOptions;
 use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, unavailable};

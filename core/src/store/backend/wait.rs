@@ -1,31 +1,10 @@
-//! How long a write waits for its locks, and how its caller calls it off.
+//! How long a write waits for its locks.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::Result;
-use crate::store::refusals::{busy, cancelled};
-
-/// Calls off a write that has not begun to commit. Clones are one signal.
-#[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
-
-impl Cancel {
-    /// Sets the signal.
-    #[cfg(any(feature = "cli", feature = "host"))]
-    pub fn cancel(&self) {
-        self.0.store(true, Ordering::SeqCst);
-    }
-
-    pub(crate) fn check(&self) -> Result<()> {
-        if self.is_cancelled() { Err(cancelled()) } else { Ok(()) }
-    }
-
-    pub(crate) fn is_cancelled(&self) -> bool {
-        self.0.load(Ordering::SeqCst)
-    }
-}
+use crate::cancel::Cancel;
+use crate::store::refusals::busy;
 
 /// One timeout for all the locks that a write needs.
 pub(in crate::store) struct Wait<'a> {

@@ -1,18 +1,24 @@
 //! Rebuilds an app's content at any version.
 
-pub(super) mod cache;
 pub(super) mod entry;
 pub(super) mod log;
 pub(super) mod state;
 
 use super::backend::Connection;
 use super::refusals::{self, damaged};
+use crate::cache::Cache;
 use crate::text::quote::nearest;
 use crate::{Error, Reason, Result};
-use cache::Cache;
 use entry::Entry;
 use log::{HeadRows, Log};
 use state::{Replay, State};
+
+/// The latest known version of recently used apps. An entry is used only if it has the checksum that the database gives.
+pub(crate) type AppCache = Cache<(u64, State)>;
+
+pub(crate) fn app_cache() -> AppCache {
+    Cache::new(1024, 64 << 20)
+}
 
 /// Records fetched at once.
 const PAGE: u64 = 1024;
@@ -21,13 +27,13 @@ const PAGE: u64 = 1024;
 pub(crate) struct Timeline<'a> {
     pub(super) log: Log<'a>,
     pub(super) head: Option<Entry>,
-    cache: &'a Cache,
+    cache: &'a AppCache,
 }
 
 /// Runs `read` without a lock, and again whenever a prune has taken rows from under it.
 pub(super) fn steadily<T>(
     connection: &mut dyn Connection,
-    cache: &Cache,
+    cache: &AppCache,
     name: &str,
     mut read: impl FnMut(&mut Timeline<'_>) -> Result<T>,
 ) -> Result<T> {
@@ -42,14 +48,18 @@ pub(super) fn steadily<T>(
 }
 
 impl<'a> Timeline<'a> {
-    pub(super) fn open(connection: &'a mut dyn Connection, cache: &'a Cache, name: &'a str) -> Result<Self> {
+    pub(super) fn open(
+        connection: &'a mut dyn Connection,
+        cache: &'a AppCache,
+        name: &'a str,
+    ) -> Result<Self> {
         Self::open_for(connection, cache, name, None, false).map(|(timeline, _)| timeline)
     }
 
     /// The same, with the version that `command_id` made.
     pub(super) fn open_for(
         connection: &'a mut dyn Connection,
-        cache: &'a Cache,
+        cache: &'a AppCache,
         name: &'a str,
         command_id: Option<&str>,
         takes_damaged: bool,
@@ -103,7 +113,7 @@ impl<'a> Timeline<'a> {
             None => self.replay(Replay::default(), base, entry)?,
         };
         if self.head.as_ref().is_some_and(|head| head.version == entry.version) {
-            self.cache.put(self.name(), entry.version, state.clone());
+            self.cache.put(self.name(), (entry.version, state.clone()), state.bytes());
         }
         Ok(state)
     }

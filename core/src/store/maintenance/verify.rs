@@ -1,6 +1,6 @@
 //! Rebuilds and checks every version.
 
-use crate::store::history::cache::Cache;
+use crate::store::history::app_cache;
 use crate::store::history::log::{self, Listing};
 use crate::store::history::state::State;
 use crate::store::history::{Timeline, steadily};
@@ -32,7 +32,7 @@ impl AppStore {
             for app in &apps {
                 let before = versions;
                 // An empty cache, so that nothing remembered hides what is stored.
-                note(steadily(connection, &Cache::default(), &app.name, |timeline| {
+                note(steadily(connection, &app_cache(), &app.name, |timeline| {
                     versions = before;
                     check(timeline, app, &mut || {
                         versions += 1;

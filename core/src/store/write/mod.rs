@@ -100,7 +100,7 @@ impl AppStore {
         };
         let remember = |(receipt, [_, state]): &(Receipt, [State; 2])| {
             if !receipt.replayed {
-                self.cache.put(name, receipt.version, state.clone());
+                self.cache.put(name, (receipt.version, state.clone()), state.bytes());
             }
         };
         match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {

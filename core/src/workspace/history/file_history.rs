@@ -54,7 +54,7 @@ impl Transaction<'_> {
         if entry.original.sha256() == wanted {
             return Ok(Some(FileHistory { base: entry.original.bytes.clone(), links: Vec::new() }));
         }
-        let (seen, mut links) = (self.rules.recall(wanted), Vec::new());
+        let (seen, mut links) = (self.rules.reads.get(wanted), Vec::new());
         let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
         for change in self.log.index().changes().rev().take_while(|&change| change > since) {
             let Some(link) = self.link(change, &path, 1)? else { continue };

@@ -92,7 +92,7 @@ impl WorkspaceInner {
                 _ => {}
             }
         }
-        self.forget_reads();
+        self.reads.clear();
         Ok(PurgedHistory { paths: paths.into_iter().collect(), changes: count })
     }
 }

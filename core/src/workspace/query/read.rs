@@ -31,7 +31,7 @@ impl WorkspaceInner {
         }
         let window = read_window(&text, &WindowOptions { offset, length, start_line, end_line, node, unit })?;
         let sha256 = sha256(&bytes);
-        self.remember(&sha256, &bytes, latest);
+        self.reads.put(&sha256, (bytes.clone(), latest), bytes.len());
         Ok(FileWindow { path: at.path, sha256, window })
     }
 
