@@ -79,9 +79,9 @@ pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
 pub use patch::{PatchAction, PatchFormat, PatchHunk, PatchOperation, PatchOptions, parse_patch};
 pub use plan::{
-    EditOptions, EditTextOptions, GuardOptions, GuardedSplices, LspOptions, LspPosition, LspRange,
-    LspTextEdit, Overlaps, SpliceOptions, TextSplice, apply_guarded_text_edits, edit_text, edit_text_with,
-    edits_between, edits_from_lsp, guard_edits, rebase_edits,
+    EditOptions, GuardOptions, GuardedSplices, LspOptions, LspPosition, LspRange, LspTextEdit, Overlaps,
+    SpliceOptions, TextSplice, apply_guarded_text_edits, edit_text, edits_between, edits_from_lsp,
+    guard_edits, rebase_edits,
 };
 pub use read::convert::convert_offsets;
 pub use read::find::{FindOptions, FindResult, TextMatch, find_text};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use guarded_edits::host::{self, Options, Text};
-use guarded_edits::{Result, apply_guarded_text_edits, edit_text_with};
+use guarded_edits::{Result, apply_guarded_text_edits, edit_text};
 use serde_json::value::RawValue;
 use serde_json::{Value, from_str, json, to_value};
 
@@ -26,7 +26,7 @@ fn run(case: &Case, edits: &str) -> Result<Value> {
             )?));
         }
         "edit_text" => {
-            return Ok(json!(edit_text_with(text, &host::mixed_edits(edits)?, &Options::read(&options)?)?));
+            return Ok(json!(edit_text(text, &host::mixed_edits(edits)?, &Options::read(&options)?)?));
         }
         "edits_between" => {
             host::edits_between(Text::Utf8(text), Text::Utf8(arguments["new"].as_str().unwrap()), &options)?

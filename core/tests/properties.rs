@@ -122,8 +122,7 @@ fn range_and_string_edits_agree_with_the_reference_and_invert() {
             }
         }
         ranges.into_iter().for_each(|edit| edits.insert(rng.usize(..=edits.len()), range(edit).into()));
-        let mut options = guarded_edits::EditTextOptions::default();
-        options.unit = unit;
+        let options = EditOptions { unit, ..EditOptions::default() };
         in_each_encoding(&original, |encoded| match plan_edits(encoded, &edits, &options) {
             Ok(change) => {
                 assert!(applies);
@@ -149,7 +148,7 @@ fn edits_between_yields_the_new_text() {
             old = old.replace('\n', " ");
         }
         let new = if rng.u8(..8) == 0 { text(rng, most) } else { sound_edits(rng, &old, unit).1 };
-        let edits = edits_between(&old, &new, &EditOptions { unit }).unwrap();
+        let edits = edits_between(&old, &new, unit).unwrap();
         assert_eq!(apply_guarded_text_edits(&old, &edits, &guard(unit)).unwrap().text(), new);
     });
 }
@@ -168,7 +167,7 @@ fn generated_edits_hold_nowhere_else() {
                 apply_guarded_text_edits(&original, &edits, &guard(unit)).unwrap().inverse(),
                 &original,
             ),
-            (&original, edits_between(&original, &result, &EditOptions { unit }).unwrap(), &result),
+            (&original, edits_between(&original, &result, unit).unwrap(), &result),
         ];
         for (text, edits, meant) in generated.into_iter().filter(|(text, ..)| !text.is_empty()) {
             assert!(edits.iter().all(|edit| !edit.expected.is_empty()));
@@ -216,7 +215,7 @@ fn long_texts_keep_their_small_differences() {
             .collect();
         let changed = |line: &String| if rng.u8(..20) == 0 { "new\n".to_owned() } else { line.clone() };
         let (new, old): (String, _) = (old.iter().map(changed).collect(), old.concat());
-        let edits = edits_between(&old, &new, &EditOptions::default()).unwrap();
+        let edits = edits_between(&old, &new, Unit::Codepoint).unwrap();
         let result = apply_guarded_text_edits(&old, &edits, &GuardOptions::default()).unwrap();
         assert_eq!(result.text(), new);
         let added = result.diff(&DiffOptions::default()).lines().filter(|line| line.starts_with('+')).count();
@@ -244,7 +243,7 @@ fn edits_between_stays_small_on_one_long_line() {
     let edits = edits_between(
         &old,
         &old.replace(" w100 ", " first ").replace(" w19000 ", " second "),
-        &EditOptions::default(),
+        Unit::Codepoint,
     )
     .unwrap();
     assert_eq!(

@@ -10,7 +10,7 @@ fn run<'a>(text: &'a str, edit: &AnyEdit, unit: Unit) -> Result<EditResult<'a>> 
         AnyEdit::Guarded(edit) => {
             apply_guarded_text_edits(text, &[edit], &GuardOptions { unit, expected_sha256: None })
         }
-        AnyEdit::Edit(edit) => edit_text(text, &[edit], &EditOptions { unit }),
+        AnyEdit::Edit(edit) => edit_text(text, &[edit], &EditOptions { unit, ..EditOptions::default() }),
     }
 }
 
@@ -51,6 +51,6 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
             }
         }
     }
-    let between = edits_between(text, old, &EditOptions { unit }).unwrap();
+    let between = edits_between(text, old, unit).unwrap();
     assert_eq!(apply_guarded_text_edits(text, &between, &options).unwrap().text(), old);
 });

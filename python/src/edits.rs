@@ -1,7 +1,7 @@
 //! The two edit functions. They are called straight from Python, so their docs are here.
 
 use guarded_edits::host::{self, Value};
-use guarded_edits::{EditTextOptions, GuardOptions, TextEdit, limits};
+use guarded_edits::{EditOptions, GuardOptions, TextEdit, limits};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -73,7 +73,7 @@ pub(crate) fn edit_text(
     line_endings: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<EditResult> {
     let (py, original) = (text.py(), values::text(text, "text")?);
-    let options: EditTextOptions = options(py, &[("unit", unit), ("line_endings", line_endings)])?;
+    let options: EditOptions = options(py, &[("unit", unit), ("line_endings", line_endings)])?;
     let edits = values::convert_edits(edits, MIXED)?;
     let is_long = original.is_long() || matches!(&edits, Value::List(edits) if edits.len() >= 100);
     let change =

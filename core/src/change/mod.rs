@@ -20,3 +20,10 @@ pub(crate) mod unified;
 #[cfg(feature = "host")]
 pub use splices::Splice;
 pub use splices::{AppliedEdit, ChangeSet};
+
+/// Something as it was before a write, and as it is after it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct BeforeAfter<T> {
+    pub(crate) before: T,
+    pub(crate) after: T,
+}

@@ -14,8 +14,8 @@ use crate::text::hash::sha256;
 use crate::tools::{Access, Reply};
 use crate::workspace::{Syntax, Workspace, WorkspaceOptions, WriteFile, WriteOptions};
 use crate::{
-    DiffOptions, Edit, EditResult, EditTextOptions, Error, LineEndings, Reason, Result, TextEdit,
-    apply_guarded_text_edits, edit_text_with, limits,
+    DiffOptions, Edit, EditOptions, EditResult, Error, LineEndings, Reason, Result, TextEdit,
+    apply_guarded_text_edits, edit_text, limits,
 };
 
 /// How often a hard-linked file is read again when another writer came in between.
@@ -106,8 +106,8 @@ fn edit<'a>(text: &'a str, json: &str) -> Result<EditResult<'a>> {
             &Default::default(),
         )
     } else {
-        let options = EditTextOptions { line_endings: LineEndings::Document, ..EditTextOptions::default() };
-        edit_text_with(text, &input::read::<Edits<Edit>>(&edits, Lenient)?.edits, &options)
+        let options = EditOptions { line_endings: LineEndings::Document, ..EditOptions::default() };
+        edit_text(text, &input::read::<Edits<Edit>>(&edits, Lenient)?.edits, &options)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::store::AppStore;
 use crate::text::Text;
 use crate::tools::{self, Caller, Context, Format, Outcome, Toolbox, ToolboxExtras};
 use crate::workspace::Workspace;
-use crate::{DiffOptions, Edit, EditOptions, Error, Reason, Result, TextEdit, Unit, limits};
+use crate::{DiffOptions, Edit, Error, Reason, Result, TextEdit, Unit, limits};
 
 /// A refusal as the name of its exception class, its JSON, and its message without any diff.
 pub fn describe(error: &Error) -> (&'static str, String, &str) {
@@ -110,9 +110,9 @@ pub fn map_offset(original: Text<'_>, change: &ChangeSet, arguments: &Value<'_>)
 
 /// `edits_between`, as JSON.
 pub fn edits_between(old: Text<'_>, new: Text<'_>, options: &Value<'_>) -> Result<String> {
-    let options: EditOptions = read(options, Strict)?;
+    let tools::UnitOptions { unit } = read(options, Strict)?;
     limits::check_text("`old`", old).and(limits::check_text("`new`", new))?;
-    Ok(to_json(&crate::edits_between(&old.to_str(), &new.to_str(), &options)?))
+    Ok(to_json(&crate::edits_between(&old.to_str(), &new.to_str(), unit)?))
 }
 
 /// Where two texts differ, as JSON: the spans of the old one, then those of the new.

@@ -7,8 +7,7 @@ use serde_json::{Map, Value, json};
 use super::calls::class_of;
 use crate::tools::{Handler, OPERATIONS, Toolset};
 use crate::{
-    AppliedEdit, DiffOptions, EditOptions, EditTextOptions, GuardOptions, Problem, RangeEdit, Reason,
-    StringEdit, TextEdit,
+    AppliedEdit, DiffOptions, EditOptions, GuardOptions, Problem, RangeEdit, Reason, StringEdit, TextEdit,
 };
 
 /// As JSON: each operation's request and result, the schemas that those refer to, and each reason's class.
@@ -29,7 +28,7 @@ pub fn types() -> String {
         })
         .collect();
     // The two edit functions take a host's own string, and so are in no row.
-    requests.subschema_for::<(GuardOptions, EditOptions, EditTextOptions, DiffOptions)>();
+    requests.subschema_for::<(GuardOptions, EditOptions, DiffOptions)>();
     results
         .subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem, crate::tools::ToolReply)>();
     let results = results.take_definitions(true);

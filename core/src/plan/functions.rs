@@ -26,21 +26,11 @@ pub struct GuardOptions {
     pub expected_sha256: Option<String>,
 }
 
-/// Options of [`edit_text`] and [`edits_between`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
-#[serde(default)]
-pub struct EditOptions {
-    /// What offsets count, in and out.
-    pub unit: Unit,
-}
-
-/// Options of [`edit_text_with`].
+/// Options of [`edit_text`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
 #[serde(default)]
-#[non_exhaustive]
-pub struct EditTextOptions {
+pub struct EditOptions {
     /// What offsets count, in and out.
     pub unit: Unit,
     /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
@@ -67,18 +57,6 @@ pub fn apply_guarded_text_edits<'a, S: AsRef<str>>(
 /// Any edit that is malformed, stale or does not match exactly once; each is one of
 /// [`Error::problems`].
 pub fn edit_text<'a>(text: &'a str, edits: &[Edit], options: &EditOptions) -> Result<EditResult<'a>> {
-    edit_text_with(text, edits, &EditTextOptions { unit: options.unit, ..EditTextOptions::default() })
-}
-
-/// [`edit_text`] with more options.
-///
-/// # Errors
-/// Those of [`edit_text`].
-pub fn edit_text_with<'a>(
-    text: &'a str,
-    edits: &[Edit],
-    options: &EditTextOptions,
-) -> Result<EditResult<'a>> {
     Ok(EditResult::new(text, plan_edits(Text::Utf8(text), edits, options)?, options.unit))
 }
 
@@ -87,10 +65,10 @@ pub fn edit_text_with<'a>(
 ///
 /// # Errors
 /// A text over the limit.
-pub fn edits_between(old: &str, new: &str, options: &EditOptions) -> Result<Vec<TextEdit>> {
+pub fn edits_between(old: &str, new: &str, unit: Unit) -> Result<Vec<TextEdit>> {
     limits::check_text("`old`", Text::Utf8(old))?;
     limits::check_text("`new`", Text::Utf8(new))?;
-    Ok(guarded_edits(old, &between(old, new), options.unit))
+    Ok(guarded_edits(old, &between(old, new), unit))
 }
 
 /// [`apply_guarded_text_edits`] up to the point of building the new text.
@@ -115,7 +93,7 @@ pub fn plan_guarded<S: AsRef<str>>(
 }
 
 /// [`edit_text`] up to the point of building the new text.
-pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditTextOptions) -> Result<ChangeSet> {
+pub fn plan_edits(text: Text<'_>, edits: &[Edit], options: &EditOptions) -> Result<ChangeSet> {
     limits::check_text("The text", text)?;
     check_edits(edits)?;
     let intents = Intents::of(edits);

@@ -18,10 +18,7 @@ pub(crate) use execute::{ExecuteOptions, execute};
 pub(crate) use explain::{RefusalContext, refuse};
 #[cfg(feature = "store")]
 pub(crate) use functions::check_edits;
-pub use functions::{
-    EditOptions, EditTextOptions, GuardOptions, apply_guarded_text_edits, edit_text, edit_text_with,
-    edits_between,
-};
+pub use functions::{EditOptions, GuardOptions, apply_guarded_text_edits, edit_text, edits_between};
 #[cfg(feature = "workspace")]
 pub(crate) use functions::{check_any_edits, check_sha256};
 #[cfg(feature = "host")]

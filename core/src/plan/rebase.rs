@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::execute::{ExecuteError, ExecuteOptions, execute};
 use super::explain::{RefusalContext, refuse};
-use super::functions::{EditOptions, check_any_edits};
+use super::functions::check_any_edits;
 use super::spans;
 use crate::change::ChangeSet;
 use crate::change::abridge::short_diff;
@@ -57,17 +57,11 @@ pub(crate) fn over_one_save(
 /// # Errors
 /// Edits that `base` refuses. [`Reason::FileChanged`] if `current` differs in a span that they guard,
 /// or leaves their place in doubt.
-pub fn rebase_edits(
-    base: &str,
-    current: &str,
-    edits: &[AnyEdit],
-    options: &EditOptions,
-) -> Result<Vec<AnyEdit>> {
+pub fn rebase_edits(base: &str, current: &str, edits: &[AnyEdit], unit: Unit) -> Result<Vec<AnyEdit>> {
     limits::check_text("`base`", Text::Utf8(base))?;
     limits::check_text("`current`", Text::Utf8(current))?;
     check_any_edits(edits)?;
-    let (texts, mut intents, rules) =
-        ([base, current], Intents::of(edits), ExecuteOptions::of_text(options.unit));
+    let (texts, mut intents, rules) = ([base, current], Intents::of(edits), ExecuteOptions::of_text(unit));
     let whole = execute(Text::Utf8(base), &intents, rules)
         .map_err(|halt| refuse(Text::Utf8(base), &intents, halt, rules, &RefusalContext::PLAIN))?;
     let over_writes = |changes| Ok(over_one_save(texts, changes, "what was written since `base`"));
@@ -80,7 +74,7 @@ pub fn rebase_edits(
     let (mut moved, mut from, mut start) = (edits.to_vec(), 0, 0);
     for span in &intents.spans {
         let position = span.locator.offsets.start.0;
-        start += Text::Utf8(&current[std::mem::replace(&mut from, position)..position]).measure(options.unit);
+        start += Text::Utf8(&current[std::mem::replace(&mut from, position)..position]).measure(unit);
         match &mut moved[span.index] {
             AnyEdit::Guarded(edit) => (edit.start, edit.end) = (start, start + edit.end - edit.start),
             AnyEdit::Edit(Edit::Range(edit)) => edit.offset = start,

@@ -72,15 +72,8 @@ pub struct EditApp {
     /// Return the diff and write nothing.
     #[serde(default)]
     pub dry_run: bool,
-}
-
-/// What `edit_app` takes besides an [`EditApp`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
-#[serde(default)]
-#[non_exhaustive]
-pub struct EditAppOptions {
     /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
+    #[serde(default)]
     pub line_endings: LineEndings,
 }
 

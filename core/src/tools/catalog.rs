@@ -10,7 +10,7 @@ use super::{apps as stored, files, text};
 use crate::input::{self, Mode, With};
 use crate::store::LoadApp;
 use crate::workspace::{FileList, FileMatches};
-use crate::{AnyEdit, Edit, LspTextEdit};
+use crate::{AnyEdit, LspTextEdit};
 
 /// The handler of a store's method that takes its request by reference.
 macro_rules! on_store {
@@ -198,10 +198,7 @@ pub(crate) static OPERATIONS: &[Operation] = &[
     Operation {
         name: "edit_app",
         access: Access::Write,
-        method: Some(handler!(
-            |context, With(request, options)| context.store()?.edit_app_with(&request, &options),
-            input::read_with::<Edit, _, _>
-        )),
+        method: Some(on_store!(edit_app)),
         tool: Some(Tool {
             toolset: Toolset::Apps,
             description: "Change an app by exact edits, all or none. Read it first. A STRING edit replaces old_string, \

@@ -38,4 +38,6 @@ pub use reply::{Answer, ToolReply};
 pub use schema::Format;
 #[cfg(feature = "cli")]
 pub(crate) use schema::definition::LOADER;
+#[cfg(feature = "host")]
+pub(crate) use text::UnitOptions;
 pub use toolbox::{Toolbox, ToolboxExtras, ToolboxOptions, edit_schema, parse_edits};

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::handler::Context;
 use crate::{
-    AnyEdit, AppliedEdit, EditOptions, FindOptions, FindResult, GuardOptions, GuardedSplices, LspOptions,
-    LspTextEdit, Result, SpliceOptions, TextEdit, TextSplice, TextWindow, Unit, WindowOptions,
+    AnyEdit, AppliedEdit, FindOptions, FindResult, GuardOptions, GuardedSplices, LspOptions, LspTextEdit,
+    Result, SpliceOptions, TextEdit, TextSplice, TextWindow, Unit, WindowOptions,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -140,13 +140,21 @@ pub(super) fn edits_from_lsp_in(context: &Context<'_>, request: FromLsp) -> Resu
     crate::edits_from_lsp(context.text, &request.text_edits, &request.options.unwrap_or_default())
 }
 
+/// The options of a function whose only one is the unit.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct UnitOptions {
+    /// What offsets count, in and out.
+    pub(crate) unit: Unit,
+}
+
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Rebase {
     base: String,
     current: String,
     #[schemars(with = "Vec<crate::edit::forms::AnyEditFields>")]
     edits: Vec<AnyEdit>,
-    options: Option<EditOptions>,
+    options: Option<UnitOptions>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -158,7 +166,7 @@ pub(super) fn rebase_edits_in(
     _: &Context<'_>,
     Rebase { base, current, edits, options }: Rebase,
 ) -> Result<Rebased> {
-    crate::rebase_edits(&base, &current, &edits, &options.unwrap_or_default()).map(Rebased)
+    crate::rebase_edits(&base, &current, &edits, options.unwrap_or_default().unit).map(Rebased)
 }
 
 pub(super) fn parse_patch_in(

@@ -13,7 +13,7 @@ use crate::plan::{self, ExecuteOptions, RefusalContext, execute, refuse};
 use crate::store::history::Timeline;
 use crate::store::history::entry::Outcome;
 use crate::store::history::state::{Content, State};
-use crate::store::{Action, AppStore, EditApp, EditAppOptions, OnConflict, Receipt, Slot, refusals};
+use crate::store::{Action, AppStore, EditApp, OnConflict, Receipt, Slot, refusals};
 use crate::text::Text;
 use crate::{Edit, Error, LineEndings, Result, Unit, limits};
 
@@ -24,12 +24,7 @@ const OR_REBASE: &str =
 impl AppStore {
     /// Changes one text slot by all of the edits or none.
     pub fn edit_app(&self, request: &EditApp) -> Result<Receipt> {
-        self.edit_app_with(request, &EditAppOptions::default())
-    }
-
-    /// The same, with more options.
-    pub fn edit_app_with(&self, request: &EditApp, options: &EditAppOptions) -> Result<Receipt> {
-        self.edit_app_advising(request, options.line_endings, true).map(|(receipt, _)| receipt)
+        self.edit_app_advising(request, true).map(|(receipt, _)| receipt)
     }
 
     /// The same, where a conflict advises a rebase only if the caller `may_rebase`. It also gives how many
@@ -37,10 +32,19 @@ impl AppStore {
     pub(crate) fn edit_app_advising(
         &self,
         request: &EditApp,
-        line_endings: LineEndings,
         may_rebase: bool,
     ) -> Result<(Receipt, Option<usize>)> {
-        let EditApp { app, edits, expected_version, command_id, actor, slot, on_conflict, dry_run } = request;
+        let EditApp {
+            app,
+            edits,
+            expected_version,
+            command_id,
+            actor,
+            slot,
+            on_conflict,
+            dry_run,
+            line_endings,
+        } = request;
         if *slot == Slot::Manifest {
             return Err(Error::invalid(
                 "`slot` must be \"ui\" or \"skill\". Replace a manifest with `save_app`.",
@@ -50,7 +54,8 @@ impl AppStore {
         }
         plan::check_edits(edits)?;
         let origin = WriteOrigin::new(command_id, actor)?;
-        let rules = ExecuteOptions { unit: self.unit, limit: limits::SLOT_BYTES, line_endings };
+        let rules =
+            ExecuteOptions { unit: self.unit, limit: limits::SLOT_BYTES, line_endings: *line_endings };
         let places = Cell::new(None);
         let count = |revision: &Revision| {
             places.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
@@ -59,7 +64,7 @@ impl AppStore {
         if *dry_run {
             return Ok((self.dry_run(app, plan)?, places.get()));
         }
-        let kind = if line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
+        let kind = if *line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
         // The same offsets in another unit are another request.
         let has_offsets = edits.iter().any(|edit| matches!(edit, Edit::Range(_)));
         let kind = if self.unit != Unit::Codepoint && has_offsets {

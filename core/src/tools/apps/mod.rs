@@ -212,11 +212,7 @@ pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<E
     let mut places = None;
     let mut receipt = once(context, request.command_id.clone(), |command_id| {
         let again = (command_id != request.command_id).then(|| EditApp { command_id, ..request.clone() });
-        let made = context.store()?.edit_app_advising(
-            again.as_ref().unwrap_or(request),
-            crate::LineEndings::Exact,
-            may_rebase,
-        )?;
+        let made = context.store()?.edit_app_advising(again.as_ref().unwrap_or(request), may_rebase)?;
         places = made.1;
         Ok(made.0)
     })?;
