@@ -7,9 +7,10 @@ COPY := tests/frameworks/node_modules/guarded-edits
 FUZZ_SECONDS ?= 300
 export PYO3_PYTHON := $(BIN)/python
 
-# With the hosts' own profile, the Rust tests share every dependency with them. Only the core is built again, with its checks on.
-OF_CORE := --config profile.release.package.guarded-edits
-CARGO_TEST := cargo test --locked --release --all-features $(OF_CORE).opt-level=1 $(OF_CORE).debug-assertions=true $(OF_CORE).overflow-checks=true
+# `quick` is for tests. `release` is what users install, and what the benchmarks measure.
+PROFILE ?= quick
+CARGO_PROFILE := $(if $(filter quick,$(PROFILE)),--config $(CURDIR)/scripts/quick.toml)
+CARGO_TEST := cargo test --locked --release --all-features $(CARGO_PROFILE)
 # A toolchain from conda-forge serves where Rust has no WebAssembly target.
 HAS_WASM := $(wildcard $(shell rustc --print target-libdir --target wasm32-unknown-unknown))
 WASM_RUST := $(if $(HAS_WASM),,build/rust/.installed)
@@ -124,7 +125,7 @@ generate: .venv/.built .venv/.tools node_modules/.installed
 
 .venv/.built: $(CORE) pyproject.toml python/Cargo.toml $(wildcard python/src/*.rs) | .venv
 	$(BIN)/pip install --quiet 'maturin~=1.16'
-	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --release --locked $(CARGO_PROFILE)
 	touch $@
 
 build/frameworks/.installed: tests/frameworks/requirements.txt
@@ -157,7 +158,7 @@ node_modules/.installed: package-lock.json
 	touch $@
 
 node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs node/lib/* node/web/*)
-	node node/scripts/build.mjs --no-wasm
+	node node/scripts/build.mjs --no-wasm $(CARGO_PROFILE)
 	touch $@
 
 # Only the benchmark's baseline and one test need this, and it compiles for minutes, so it is installed apart.

@@ -1,5 +1,6 @@
 // Builds the package from source: the JavaScript, the native module for this platform, and the WebAssembly
 // module if Rust has that target. `--no-native` and `--no-wasm` leave one out; `--wasm` fails without the target.
+// `--config FILE` comes last, and goes to cargo for the native module.
 // GUARDED_EDITS_WASM_RUST may name the folder of another toolchain's programs, for WebAssembly alone.
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
@@ -53,7 +54,8 @@ function buildNative() {
   const platform = `${process.platform}-${process.arch}${process.platform === "linux" ? libc : ""}`;
   // musl links statically by default, and a shared library cannot be.
   const env = platform.endsWith("musl") ? { RUSTFLAGS: "-C target-feature=-crt-static" } : {};
-  const built = library(["--release", "-p", "guarded-edits-node"], env);
+  const config = process.argv.includes("--config") ? process.argv.slice(process.argv.indexOf("--config")) : [];
+  const built = library(["--release", "-p", "guarded-edits-node", ...config], env);
   rmSync(join(home, "native"), { recursive: true, force: true });
   mkdirSync(join(home, "native"));
   copyFileSync(built, join(home, "native", `${platform}.node`));
