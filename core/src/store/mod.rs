@@ -29,7 +29,6 @@ mod write;
 use std::fmt;
 use std::sync::Arc;
 
-#[cfg(not(target_family = "wasm"))]
 pub use maintenance::folder::FolderOptions;
 pub use manifest::Manifest;
 pub use options::StoreOptions;

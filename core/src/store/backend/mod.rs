@@ -6,7 +6,6 @@ mod location;
 mod pool;
 #[cfg(feature = "postgres")]
 mod postgres;
-#[cfg(not(target_family = "wasm"))]
 mod sqlite;
 mod wait;
 mod writer_queue;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::connection::{Backend, Connection, Kind, Scope};
 use super::fork::{self, Call, Inherited};
 use super::location::{IfAbsent, Location};
-#[cfg(not(target_family = "wasm"))]
 use super::sqlite::Database;
 use super::sqlite::file_uri::Mode;
 use super::wait::Wait;
@@ -76,7 +75,12 @@ impl Pool {
     ) -> Result<Arc<Self>> {
         let call = Call::start()?;
         let options = StoreOptions { timeout: options.timeout.min(LONGEST_TIMEOUT), ..options.clone() };
-        let backend = backend(location, &options)?;
+        let backend: Box<dyn Backend> = match location {
+            Location::Memory => Box::new(Database::new(None, Mode::Create, &options)?),
+            Location::File(path, mode) => Box::new(Database::new(Some(&path), mode, &options)?),
+            #[cfg(feature = "postgres")]
+            Location::Server(target) => Box::new(super::postgres::Server::new(*target, &options)),
+        };
         let connections =
             Mutex::new(Connections { idle: vec![backend.connect(if_absent)?], ..Connections::default() });
         let turns = WriterQueue::new(MOST_WRITERS);
@@ -199,19 +203,4 @@ impl Drop for Pool {
             Err(_) => std::mem::forget(idle),
         }
     }
-}
-
-#[cfg(target_family = "wasm")]
-fn backend(_: Location, _: &StoreOptions) -> Result<Box<dyn Backend>> {
-    Err(unavailable("WebAssembly has no database"))
-}
-
-#[cfg(not(target_family = "wasm"))]
-fn backend(location: Location, options: &StoreOptions) -> Result<Box<dyn Backend>> {
-    Ok(match location {
-        Location::Memory => Box::new(Database::new(None, Mode::Create, options)?),
-        Location::File(path, mode) => Box::new(Database::new(Some(&path), mode, options)?),
-        #[cfg(feature = "postgres")]
-        Location::Server(target) => Box::new(super::postgres::Server::new(*target, options)),
-    })
 }
