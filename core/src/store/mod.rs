@@ -113,6 +113,7 @@ impl fmt::Debug for AppStore {
 /// Reads arbitrary bytes as each stored form, past the checksums that would stop them.
 #[cfg(fuzzing)]
 pub fn fuzz_stored_forms(text: &str, bytes: &[u8]) {
+    use history::{entry, state};
     let before = state::State([Some(state::Content::new(text.to_owned())), None, None, None]);
     let mut texts = state::Replay::from_state(&before);
     let _ = postcard::from_bytes::<entry::Record>(bytes);
