@@ -14,9 +14,9 @@ use super::history::entry::{Entry, Outcome, Record, VersionFlags};
 use super::history::log::LAST_VERSION;
 use super::history::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
-use crate::change::ChangeSet;
 use crate::change::abridge::short_diff;
 use crate::change::unified::unified;
+use crate::change::{BeforeAfter, ChangeSet};
 use crate::idempotency::{self, Fingerprint, WriteOrigin, fingerprint};
 use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
 
@@ -93,21 +93,21 @@ impl AppStore {
                 return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
             }
             let revision = self.checked(plan(&mut timeline)?)?;
-            Ok((
-                timeline.append(&revision, origin.actor, command)?.receipt(name),
-                [revision.before, revision.after],
-            ))
+            let receipt = timeline.append(&revision, origin.actor, command)?.receipt(name);
+            Ok((receipt, BeforeAfter { before: revision.before, after: revision.after }))
         };
-        let remember = |(receipt, [_, state]): &(Receipt, [State; 2])| {
+        let remember = |(receipt, states): &(Receipt, BeforeAfter<State>)| {
             if !receipt.replayed {
-                self.cache.put(name, (receipt.version, state.clone()), state.bytes());
+                self.cache.put(name, (receipt.version, states.after.clone()), states.after.bytes());
             }
         };
         match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
             (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
                 Err(idempotency::outcome_unknown("The connection was lost during the commit", id))
             }
-            (outcome, _) => outcome.map(|(receipt, states)| with_warning(receipt, states.each_ref())),
+            (result, _) => {
+                result.map(|(receipt, states)| with_warning(receipt, &states.before, &states.after))
+            }
         }
     }
 
@@ -130,7 +130,7 @@ impl AppStore {
         self.read(name, |timeline| {
             let revision = self.checked(plan(timeline)?)?;
             let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(name);
-            let receipt = with_warning(receipt, [&revision.before, &revision.after]);
+            let receipt = with_warning(receipt, &revision.before, &revision.after);
             let note =
                 format!("Dry run: nothing was written. {}", receipt.note.as_deref().unwrap_or_default());
             Ok(Receipt { diff: Some(revision.diff(name)), note: Some(note.trim_end().to_owned()), ..receipt })
@@ -143,7 +143,7 @@ pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
 }
 
 /// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
-fn with_warning(receipt: Receipt, [before, after]: [&State; 2]) -> Receipt {
+fn with_warning(receipt: Receipt, before: &State, after: &State) -> Receipt {
     let broken = broken_script(before.text(Slot::Ui), after.text(Slot::Ui));
     let warning = broken.map(|how| format!("A script in `ui` {} {how}.", syntax::fails(receipt.created)));
     Receipt {
@@ -186,12 +186,12 @@ impl Timeline<'_> {
     }
 
     /// The content before and after a replayed write, for its warning; nothing where that is gone.
-    fn around(&mut self, entry: &Entry) -> Result<[State; 2]> {
+    fn around(&mut self, entry: &Entry) -> Result<BeforeAfter<State>> {
         if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest && entry.version > 1 {
             return Ok(Default::default());
         }
         let before = if entry.version == 1 { Ok(State::default()) } else { self.state_at(entry.version - 1) };
-        match before.and_then(|before| Ok([before, self.state(entry)?])) {
+        match before.and_then(|before| Ok(BeforeAfter { before, after: self.state(entry)? })) {
             Err(error) if error.reason() == Reason::StoreCorrupt => Ok(Default::default()),
             states => states,
         }

@@ -75,7 +75,7 @@ impl Timeline<'_> {
                 Slot::Ui,
                 "it deleted the app, and another has been saved since",
             )?),
-            (Some(before), Some(after), Some(now)) => self.merge_back(&entry, &since, [&before, &after], now),
+            (Some(before), Some(after), Some(now)) => self.merge_back(&entry, &since, &before, &after, now),
         }
     }
 
@@ -97,7 +97,8 @@ impl Timeline<'_> {
         &mut self,
         entry: &Entry,
         since: &Since,
-        [before, after]: [&State; 2],
+        before: &State,
+        after: &State,
         now: State,
     ) -> Result<Revision> {
         let (mut result, mut edit) = (now.clone(), None);
@@ -112,7 +113,7 @@ impl Timeline<'_> {
                 result.0[which] = before.0[which].clone();
             } else if let [Some(old), Some(new), Some(current)] = texts
                 && let Some(reverted) = revert((old, new, current), named, |inverse| {
-                    self.rebase_inverse(inverse, slot, since, [new, current])
+                    self.rebase_inverse(inverse, slot, since, new, current)
                 })?
                 && let Some(merged) = applied(&reverted.change, current, slot)?
             {
@@ -138,7 +139,8 @@ impl Timeline<'_> {
         inverse: &ChangeSet,
         slot: Option<Slot>,
         since: &Since,
-        [then, now]: [&str; 2],
+        then: &str,
+        now: &str,
     ) -> Result<Option<ChangeSet>> {
         let in_steps = slot.map(|slot| self.rebase(vec![inverse.clone()], slot, since.same)).transpose()?;
         let at_once = || {
