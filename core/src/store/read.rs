@@ -3,7 +3,7 @@
 use super::diff::slot_diff;
 use super::history::entry::Entry;
 use super::history::log::{self, LAST_VERSION};
-use super::history::state::State;
+use super::history::state::{MANIFEST, State};
 use super::history::{Timeline, steadily};
 use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
@@ -150,5 +150,5 @@ impl AppStore {
 }
 
 fn manifest_of(state: &State) -> Option<Manifest> {
-    state.get(Slot::Manifest as usize).map(|json| Manifest(json.to_owned()))
+    state.get(MANIFEST).map(|json| Manifest(json.to_owned()))
 }

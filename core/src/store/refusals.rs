@@ -21,8 +21,13 @@ pub(super) fn check_name(name: &str) -> Result<()> {
     Err(Error::invalid(format!("{} cannot be an app's name. {rule}", quote(name))))
 }
 
-fn at_version(mut error: Error, version: u64) -> Error {
-    error.0.current_version = Some(version);
+/// A refusal that also reports the app's latest version.
+fn at_version(reason: Reason, message: String, latest: u64) -> Error {
+    with_version(Error::unchanged(reason, message), latest)
+}
+
+fn with_version(mut error: Error, latest: u64) -> Error {
+    error.0.current_version = Some(latest);
     error
 }
 
@@ -41,13 +46,8 @@ pub(super) fn deleted(name: &str, version: u64, oldest: u64) -> Error {
         ),
         false => "Its history is forgotten. `save_app` with `ui` creates it anew.".to_owned(),
     };
-    at_version(
-        Error::unchanged(
-            Reason::AppNotFound,
-            format!("\"{name}\" was deleted in version {version}. {advice}"),
-        ),
-        version,
-    )
+    let message = format!("\"{name}\" was deleted in version {version}. {advice}");
+    at_version(Reason::AppNotFound, message, version)
 }
 
 pub(super) fn no_version(name: &str, version: u64, kept: RangeInclusive<u64>) -> Error {
@@ -58,7 +58,7 @@ pub(super) fn no_version(name: &str, version: u64, kept: RangeInclusive<u64>) ->
         ),
         false => format!("\"{name}\" has no version {version}. Its versions are {oldest} to {latest}."),
     };
-    at_version(Error::unchanged(Reason::VersionNotFound, message), latest)
+    at_version(Reason::VersionNotFound, message, latest)
 }
 
 pub(super) fn is_a_delete(name: &str, version: u64, oldest: u64) -> Error {
@@ -67,10 +67,8 @@ pub(super) fn is_a_delete(name: &str, version: u64, oldest: u64) -> Error {
     } else {
         "All before it are forgotten.".to_owned()
     };
-    Error::unchanged(
-        Reason::VersionNotFound,
-        format!("Version {version} of \"{name}\" is its delete and has no content. {advice}"),
-    )
+    let message = format!("Version {version} of \"{name}\" is its delete and has no content. {advice}");
+    Error::unchanged(Reason::VersionNotFound, message)
 }
 
 /// The advice of a conflict whose `expected_version` is gone.
@@ -87,7 +85,7 @@ pub(super) fn command_forgotten(command_id: &str, oldest: u64, latest: u64) -> E
          is not applied twice. If this is a new request, send it with a new `command_id`.",
         quote(command_id)
     );
-    at_version(Error::unchanged(Reason::CommandIdReused, message), latest)
+    at_version(Reason::CommandIdReused, message, latest)
 }
 
 pub(super) fn nothing_before(name: &str, oldest: u64) -> Error {
@@ -101,15 +99,14 @@ pub(super) fn undone_already(name: &str, version: u64, undo: u64, latest: u64) -
     let message = format!(
         "Version {version} of \"{name}\" was taken back already, by version {undo}. To redo it, undo version {undo}."
     );
-    at_version(Error::unchanged(Reason::VersionConflict, message), latest)
+    at_version(Reason::VersionConflict, message, latest)
 }
 
 pub(super) fn cannot_undo(name: &str, version: u64, latest: u64, why: &str, diff: Option<String>) -> Error {
     let message = format!(
         "Version {version} of \"{name}\" cannot be undone: {why}. Take that back first, or make the change by edits."
     );
-    diff.into_iter()
-        .fold(at_version(Error::unchanged(Reason::VersionConflict, message), latest), Error::with_diff)
+    diff.into_iter().fold(at_version(Reason::VersionConflict, message, latest), Error::with_diff)
 }
 
 /// A failure after something was done, which must not say that nothing was changed.
@@ -125,18 +122,17 @@ pub(super) fn version_required(name: &str, latest: u64) -> Error {
     let message = format!(
         "\"{name}\" exists, so this write needs `expected_version`. Read the app, and send the version that you read; it is now {latest}."
     );
-    at_version(Error::unchanged(Reason::ExpectedVersionRequired, message), latest)
+    at_version(Reason::ExpectedVersionRequired, message, latest)
 }
 
 /// `advice` says why nothing can be merged, or that merging can be asked for.
 pub(super) fn conflict(name: &str, expected: u64, latest: u64, advice: &str, diff: Option<String>) -> Error {
     let message = format!("\"{name}\" is at version {latest}, not {expected}. {advice}");
-    let error = at_version(Error::unchanged(Reason::VersionConflict, message), latest);
-    diff.into_iter().fold(error, Error::with_diff)
+    diff.into_iter().fold(at_version(Reason::VersionConflict, message, latest), Error::with_diff)
 }
 
 pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Error {
-    at_version(crate::idempotency::command_reused(command_id, format_args!("version {version}")), latest)
+    with_version(crate::idempotency::command_reused(command_id, format_args!("version {version}")), latest)
 }
 
 pub(super) fn damaged(name: &str, version: u64) -> Error {
@@ -160,8 +156,6 @@ pub(super) fn no_store(location: impl Display) -> Error {
 }
 
 pub(super) fn busy() -> Error {
-    Error::unchanged(
-        Reason::StoreBusy,
-        "The store stayed locked past the timeout. Send the same request again.",
-    )
+    let message = "The store stayed locked past the timeout. Send the same request again.";
+    Error::unchanged(Reason::StoreBusy, message)
 }

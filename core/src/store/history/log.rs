@@ -67,7 +67,7 @@ impl<'a> Log<'a> {
             let entry = match entry(name, &mut row) {
                 Err(_) if index + 1 < count && !is_commanded => continue,
                 Err(_) if takes_damaged => {
-                    landmarks.head = Some(Entry::unknown(row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64));
+                    landmarks.head = Some(Entry::unknown(version_of(row.int(0)?)));
                     continue;
                 }
                 read => read?,
@@ -206,10 +206,8 @@ impl<'a> Log<'a> {
 
     fn keys(&self, versions: &RangeInclusive<u64>) -> Option<[Param<'static>; 2]> {
         let first = self.id?.checked_mul(VERSIONS_PER_APP)?;
-        Some(
-            [versions.start(), versions.end()]
-                .map(|&version| Param::Int(first + version.min(LAST_VERSION) as i64)),
-        )
+        let key = |version: u64| Param::Int(first + version.min(LAST_VERSION) as i64);
+        Some([key(*versions.start()), key(*versions.end())])
     }
 }
 
@@ -242,7 +240,7 @@ pub(crate) fn listings(
         WHERE a.name > $1 AND a.deleted <= $2 ORDER BY a.name LIMIT $3";
     let listing = |mut row: Row| {
         let (name, description) = (row.text(3)?.unwrap_or_default(), row.text(4)?.unwrap_or_default());
-        let (deleted, oldest) = (row.int(5)? != 0, row.int(6)?.rem_euclid(VERSIONS_PER_APP) as u64);
+        let (deleted, oldest) = (row.int(5)? != 0, version_of(row.int(6)?));
         Ok(Listing { head: entry(&name, &mut row), name, description, deleted, oldest })
     };
     connection
@@ -253,8 +251,12 @@ pub(crate) fn listings(
 }
 
 pub(crate) fn count_apps(connection: &mut dyn Connection) -> Result<usize> {
-    Ok(only_int(connection.query("SELECT count(*) FROM guarded_edits_apps WHERE deleted = 0", &[])?)?
-        as usize)
+    let rows = connection.query("SELECT count(*) FROM guarded_edits_apps WHERE deleted = 0", &[])?;
+    Ok(only_int(rows)? as usize)
+}
+
+fn version_of(key: i64) -> u64 {
+    key.rem_euclid(VERSIONS_PER_APP) as u64
 }
 
 fn only_int(rows: Vec<Row>) -> Result<i64> {
@@ -262,7 +264,7 @@ fn only_int(rows: Vec<Row>) -> Result<i64> {
 }
 
 fn entry(name: &str, row: &mut Row) -> Result<Entry> {
-    let version = row.int(0)?.rem_euclid(VERSIONS_PER_APP) as u64;
+    let version = version_of(row.int(0)?);
     let mut read = || Entry::unseal(name, version, row.text(1).ok()?, &row.bytes(2).ok()??);
     read().ok_or_else(|| damaged(name, version))
 }

@@ -15,6 +15,8 @@ use crate::{Unit, limits};
 
 /// The texts of an app are its three slots, in their order, and then its description.
 pub(crate) const TEXTS: usize = 4;
+pub(crate) const SLOTS: [Slot; 3] = [Slot::Ui, Slot::Manifest, Slot::Skill];
+pub(crate) const MANIFEST: usize = Slot::Manifest as usize;
 pub(crate) const DESCRIPTION: usize = 3;
 /// A replaced span this long is diffed before it is stored; a shorter one is only trimmed.
 const DIFFED_BYTES: usize = 512;

@@ -6,15 +6,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::fs::{LockedFile, io_error, named, read_text};
-use crate::store::backend::Scope;
+use crate::store::backend::{Connection, Scope};
 use crate::store::diff::{FILES, folder_name};
 use crate::store::history::Timeline;
-use crate::store::history::state::{Content, DESCRIPTION, State, TEXTS};
+use crate::store::history::state::{Content, DESCRIPTION, MANIFEST, State, TEXTS};
 use crate::store::write::save;
-use crate::store::{Action, AppStore, AppSummary, ListApps, Manifest, Progress, Slot, refusals};
+use crate::store::{Action, AppStore, AppSummary, ListApps, Manifest, Progress, refusals};
 use crate::{Error, Reason, Result, json, limits};
-
-const MANIFEST: usize = Slot::Manifest as usize;
 
 /// How to export or import.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -98,7 +96,7 @@ impl AppStore {
         progress: Progress<'_>,
     ) -> Result<Vec<String>> {
         let names = app_folders(folder)?;
-        let import = |connection: &mut dyn crate::store::backend::Connection| {
+        let import = |connection: &mut dyn Connection| {
             for (done, name) in names.iter().enumerate() {
                 progress(done as u64, names.len() as u64);
                 let mut after = State::default();
@@ -113,11 +111,10 @@ impl AppStore {
                             "The store's \"{name}\" differs from its folder"
                         )));
                     }
-                    before => drop(timeline.append(
-                        &save::whole(Action::Save, before, after),
-                        Some("import"),
-                        None,
-                    )?),
+                    before => {
+                        let revision = save::whole(Action::Save, before, after);
+                        timeline.append(&revision, Some("import"), None)?;
+                    }
                 }
             }
             Ok(())

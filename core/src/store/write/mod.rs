@@ -7,12 +7,12 @@ mod undo;
 
 use serde::Serialize;
 
-use super::backend::Scope;
+use super::backend::{Connection, Scope};
 use super::diff::{file_path, file_text, slot_diff};
 use super::history::Timeline;
 use super::history::entry::{Entry, Outcome, Record, VersionFlags};
 use super::history::log::LAST_VERSION;
-use super::history::state::{DESCRIPTION, Delta, State, TEXTS, checksum, encode};
+use super::history::state::{DESCRIPTION, Delta, SLOTS, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::abridge::short_diff;
 use crate::change::unified::unified;
@@ -47,9 +47,7 @@ impl Revision {
                 let options = DiffOptions { path: file_path(name, *slot), ..DiffOptions::default() };
                 unified(self.before.text(*slot), change, &options)
             }
-            None => [Slot::Ui, Slot::Manifest, Slot::Skill]
-                .map(|slot| slot_diff(name, slot, &self.before, &self.after))
-                .concat(),
+            None => SLOTS.map(|slot| slot_diff(name, slot, &self.before, &self.after)).concat(),
         }
     }
 }
@@ -81,7 +79,7 @@ impl AppStore {
         let made_up = (origin.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
         let command = origin.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
-        let attempt = |connection: &mut dyn super::backend::Connection| {
+        let attempt = |connection: &mut dyn Connection| {
             let (mut timeline, earlier) =
                 Timeline::open_for(connection, &self.cache, name, origin.command_id, takes_damaged)?;
             if let Some(((id, request), earlier)) = command.zip(earlier) {

@@ -3,13 +3,11 @@
 use super::Revision;
 use crate::idempotency::WriteOrigin;
 use crate::store::history::entry::Outcome;
-use crate::store::history::state::{Content, DESCRIPTION, State};
+use crate::store::history::state::{Content, DESCRIPTION, MANIFEST, State};
 use crate::store::{
     Action, AppStore, DeleteApp, Manifest, ManifestAction, Receipt, RestoreApp, SaveApp, Slot,
 };
 use crate::{Error, Result, limits};
-
-const MANIFEST: usize = Slot::Manifest as usize;
 
 impl AppStore {
     /// Creates an app, which needs `ui`, or replaces whole slots of one, which needs `expected_version`.

@@ -9,12 +9,10 @@ use crate::plan::over_one_save;
 use crate::store::diff::FILES;
 use crate::store::history::Timeline;
 use crate::store::history::entry::Entry;
-use crate::store::history::state::{Content, State, TEXTS};
+use crate::store::history::state::{Content, SLOTS, State, TEXTS};
 use crate::store::{Action, AppStore, Manifest, Receipt, Slot, UndoApp, refusals};
 use crate::text::Text;
 use crate::{Error, Result, limits};
-
-const SLOTS: [Slot; 3] = [Slot::Ui, Slot::Manifest, Slot::Skill];
 
 /// What the versions after one mean for taking it back.
 struct Since {
