@@ -31,10 +31,7 @@ pub(super) fn file_text(state: &State, slot: Slot) -> Cow<'_, str> {
 }
 
 pub(super) fn slot_diff(name: &str, slot: Slot, old: &State, new: &State) -> String {
-    let [old, new] = [old, new].map(|state| file_text(state, slot));
-    unified(
-        &old,
-        &by_lines(&old, &new),
-        &DiffOptions { path: file_path(name, slot), ..DiffOptions::default() },
-    )
+    let (old, new) = (file_text(old, slot), file_text(new, slot));
+    let options = DiffOptions { path: file_path(name, slot), ..DiffOptions::default() };
+    unified(&old, &by_lines(&old, &new), &options)
 }

@@ -86,12 +86,8 @@ impl State {
     }
 
     pub(crate) fn checksum(&self) -> u64 {
-        checksum(
-            self.0
-                .each_ref()
-                .map(|content| content.as_ref().map_or(0, |c| c.checksum).to_le_bytes())
-                .as_flattened(),
-        )
+        let checksums = self.0.each_ref().map(|text| text.as_ref().map_or(0, |text| text.checksum));
+        checksum(checksums.map(u64::to_le_bytes).as_flattened())
     }
 
     pub(crate) fn snapshot(&self) -> Vec<u8> {

@@ -48,11 +48,8 @@ impl AppStore {
             .tempfile_in(folder)
             .map_err(|error| failed(error.kind().into()))?;
         let draft = draft.into_temp_path();
-        let target = Self::open_at(
-            Location::File(draft.to_path_buf(), Mode::Create),
-            &StoreOptions::default(),
-            IfAbsent::Create,
-        )?;
+        let location = Location::File(draft.to_path_buf(), Mode::Create);
+        let target = Self::open_at(location, &StoreOptions::default(), IfAbsent::Create)?;
         // Closing would not say if the log could not be moved into the file.
         let names = self
             .copy_reporting(&target, progress)

@@ -147,25 +147,19 @@ fn app_folders(folder: &Path) -> Result<Vec<String>> {
             name.strip_suffix('_').filter(|plain| folder_name(plain) == name).unwrap_or(&name).to_owned();
         refusals::check_name(&name)?;
         if names.contains(&name) {
-            return Err(Error::invalid(format!(
-                "{} has both {name} and {name}_, which are one app. Remove one.",
-                named(folder)
-            )));
+            let message =
+                format!("{} has both {name} and {name}_, which are one app. Remove one.", named(folder));
+            return Err(Error::invalid(message));
         }
         if !path.join(FILES[0]).exists() {
-            return Err(Error::invalid(format!(
-                "{} has no {}, which every app needs.",
-                named(&path),
-                FILES[0]
-            )));
+            let message = format!("{} has no {}, which every app needs.", named(&path), FILES[0]);
+            return Err(Error::invalid(message));
         }
         names.insert(name);
     }
     if names.is_empty() && folder.join(FILES[0]).exists() {
-        return Err(Error::invalid(format!(
-            "{} is one app's own folder. Name the folder that holds it.",
-            named(folder)
-        )));
+        let message = format!("{} is one app's own folder. Name the folder that holds it.", named(folder));
+        return Err(Error::invalid(message));
     }
     Ok(names.into_iter().collect())
 }

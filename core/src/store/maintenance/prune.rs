@@ -47,11 +47,8 @@ impl AppStore {
                 Ok(pruned) => apps.push(pruned),
                 Err(error) if apps.iter().all(|app| app.removed == 0) => return Err(error),
                 Err(error) => {
-                    return Err(refusals::partly(
-                        &format!("The apps before \"{name}\" were pruned"),
-                        &error,
-                        "Run it again",
-                    ));
+                    let done = format!("The apps before \"{name}\" were pruned");
+                    return Err(refusals::partly(&done, &error, "Run it again"));
                 }
             }
         }
@@ -62,22 +59,17 @@ impl AppStore {
     /// Only its name stays, so that no version number is used twice.
     pub fn purge_app(&self, request: &PurgeApp) -> Result<Receipt> {
         let PurgeApp { name, expected_version, command_id, actor } = request;
-        let purged = self.write_over(
-            name,
-            WriteOrigin::new(command_id, actor)?,
-            &("purge", expected_version),
-            true,
-            |timeline| {
-                timeline.check_version(*expected_version)?;
-                // The content is not rebuilt, so that a damaged app can be purged too.
-                let head = timeline.latest()?;
-                let (prev_size, manifest_action) = (Some(head.record.ui_size), ManifestAction::Cleared);
-                let outcome = Outcome { prev_size, manifest_action, ..Outcome::default() };
-                let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
-                revision.marks.start = Some(timeline.log.forget_before(head.version + 1)?);
-                Ok(revision)
-            },
-        );
+        let origin = WriteOrigin::new(command_id, actor)?;
+        let purged = self.write_over(name, origin, &("purge", expected_version), true, |timeline| {
+            timeline.check_version(*expected_version)?;
+            // The content is not rebuilt, so that a damaged app can be purged too.
+            let head = timeline.latest()?;
+            let (prev_size, manifest_action) = (Some(head.record.ui_size), ManifestAction::Cleared);
+            let outcome = Outcome { prev_size, manifest_action, ..Outcome::default() };
+            let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
+            revision.marks.start = Some(timeline.log.forget_before(head.version + 1)?);
+            Ok(revision)
+        });
         // One that was cut short after its commit is finished by a resend, also without a `command_id`.
         let receipt = purged.or_else(|refusal| {
             let is_this_purge = |head: &Entry| {

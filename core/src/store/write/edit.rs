@@ -72,10 +72,8 @@ impl AppStore {
         } else {
             kind
         };
-        Ok((
-            self.write(app, origin, &(kind, edits, expected_version, slot, on_conflict), plan)?,
-            places.get(),
-        ))
+        let receipt = self.write(app, origin, &(kind, edits, expected_version, slot, on_conflict), plan)?;
+        Ok((receipt, places.get()))
     }
 }
 
@@ -92,11 +90,8 @@ impl Timeline<'_> {
         } else if request.on_conflict == OnConflict::Rebase {
             self.rebase_edits(expected, &before, slot, intents, rules)?
         } else {
-            return Err(self.conflict(
-                expected,
-                slot,
-                &[READ_AGAIN, if may_rebase { OR_REBASE } else { "" }].concat(),
-            )?);
+            let advice = [READ_AGAIN, if may_rebase { OR_REBASE } else { "" }].concat();
+            return Err(self.conflict(expected, slot, &advice)?);
         };
         let mut after = before.clone();
         after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));
@@ -129,13 +124,8 @@ impl Timeline<'_> {
             let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
             let surroundings = MissContext { earlier: &earlier, ..MissContext::NONE };
             let broken = |old: &str, new: &str| (slot == Slot::Ui).then(|| broken_script(old, new))?;
-            refuse(
-                Text::Utf8(text),
-                intents,
-                halt,
-                rules,
-                &RefusalContext { terms, history: &history, surroundings, broken: &broken },
-            )
+            let context = RefusalContext { terms, history: &history, surroundings, broken: &broken };
+            refuse(Text::Utf8(text), intents, halt, rules, &context)
         })
     }
 
@@ -149,11 +139,8 @@ impl Timeline<'_> {
         rules: ExecuteOptions,
     ) -> Result<ChangeSet> {
         let conflict = |timeline: &mut Self, why: &str| {
-            Err(timeline.conflict(
-                expected,
-                slot,
-                &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
-            )?)
+            let advice = format!("The edits cannot be merged: {why}. {READ_AGAIN}");
+            Err(timeline.conflict(expected, slot, &advice)?)
         };
         let base = self.numbered(expected)?;
         if base.is_delete() {

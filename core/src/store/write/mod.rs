@@ -5,6 +5,8 @@ mod rebase;
 pub(super) mod save;
 mod undo;
 
+use std::ops::Range;
+
 use serde::Serialize;
 
 use super::backend::{Connection, Scope};
@@ -257,13 +259,9 @@ impl Timeline<'_> {
 fn changed_spans(original: &str, change: &ChangeSet) -> Vec<(u32, u32, u32)> {
     let mut end = 0;
     let changing = change.splices().filter(|splice| original[splice.old.clone()] != *splice.new);
-    changing
-        .map(|s| {
-            (
-                (s.old.start - std::mem::replace(&mut end, s.old.end)) as u32,
-                s.old.len() as u32,
-                s.new.len() as u32,
-            )
-        })
-        .collect()
+    let mut span = |old: Range<usize>, new: &str| {
+        let kept = old.start - std::mem::replace(&mut end, old.end);
+        (kept as u32, old.len() as u32, new.len() as u32)
+    };
+    changing.map(|splice| span(splice.old, splice.new)).collect()
 }

@@ -32,49 +32,41 @@ impl AppStore {
             return Err(Error::invalid("A slot is both sent and named in `clear`. Do one or the other."));
         }
         let cleared = [Slot::Manifest, Slot::Skill].map(|slot| clear.contains(&slot));
-        self.write(
-            name,
-            WriteOrigin::new(command_id, actor)?,
-            &("save", sent, cleared, expected_version),
-            |timeline| {
-                let before = timeline.current()?;
-                if before.is_some() || expected_version.is_some_and(|version| version > 0) {
-                    timeline.check_version(*expected_version)?;
-                }
-                if before.is_none() && ui.is_none() {
-                    return Err(Error::invalid(format!(
-                        "There is no app \"{name}\", and creating one needs `ui`."
-                    )));
-                }
-                let mut after = before.clone().unwrap_or_default();
-                for (slot, text) in after.0.iter_mut().zip(sent).filter(|(_, text)| text.is_some()) {
-                    *slot = text.map(|text| Content::new(text.to_owned()));
-                }
-                clear.iter().for_each(|&slot| after.0[slot as usize] = None);
-                after.0[DESCRIPTION].take_if(|description| description.text.is_empty());
-                let mut revision = whole(Action::Save, before, after);
-                if manifest.is_some() || cleared[0] {
-                    revision.outcome.manifest_action =
-                        if cleared[0] { ManifestAction::Cleared } else { ManifestAction::Replaced };
-                }
-                Ok(revision)
-            },
-        )
+        let origin = WriteOrigin::new(command_id, actor)?;
+        self.write(name, origin, &("save", sent, cleared, expected_version), |timeline| {
+            let before = timeline.current()?;
+            if before.is_some() || expected_version.is_some_and(|version| version > 0) {
+                timeline.check_version(*expected_version)?;
+            }
+            if before.is_none() && ui.is_none() {
+                return Err(Error::invalid(format!(
+                    "There is no app \"{name}\", and creating one needs `ui`."
+                )));
+            }
+            let mut after = before.clone().unwrap_or_default();
+            for (slot, text) in after.0.iter_mut().zip(sent).filter(|(_, text)| text.is_some()) {
+                *slot = text.map(|text| Content::new(text.to_owned()));
+            }
+            clear.iter().for_each(|&slot| after.0[slot as usize] = None);
+            after.0[DESCRIPTION].take_if(|description| description.text.is_empty());
+            let mut revision = whole(Action::Save, before, after);
+            if manifest.is_some() || cleared[0] {
+                revision.outcome.manifest_action =
+                    if cleared[0] { ManifestAction::Cleared } else { ManifestAction::Replaced };
+            }
+            Ok(revision)
+        })
     }
 
     /// Brings back all slots of an earlier version as a new one, also after a delete.
     pub fn restore_app(&self, request: &RestoreApp) -> Result<Receipt> {
         let RestoreApp { name, version, expected_version, command_id, actor } = request;
-        self.write(
-            name,
-            WriteOrigin::new(command_id, actor)?,
-            &("restore", version, expected_version),
-            |timeline| {
-                timeline.check_version(*expected_version)?;
-                let source = timeline.existing(Some(*version))?;
-                Ok(whole(Action::Restore, timeline.current()?, timeline.state(&source)?))
-            },
-        )
+        let origin = WriteOrigin::new(command_id, actor)?;
+        self.write(name, origin, &("restore", version, expected_version), |timeline| {
+            timeline.check_version(*expected_version)?;
+            let source = timeline.existing(Some(*version))?;
+            Ok(whole(Action::Restore, timeline.current()?, timeline.state(&source)?))
+        })
     }
 
     /// Deletes an app. Its history stays, and its version numbers are never used again.

@@ -68,11 +68,10 @@ impl Timeline<'_> {
             (Some(before), None, now) if now.as_ref().is_none_or(|now| *now == before) => {
                 Ok(whole(Action::Restore, now, before))
             }
-            (Some(_), None, _) => Err(self.collision(
-                version,
-                Slot::Ui,
-                "it deleted the app, and another has been saved since",
-            )?),
+            (Some(_), None, _) => {
+                let why = "it deleted the app, and another has been saved since";
+                Err(self.collision(version, Slot::Ui, why)?)
+            }
             (Some(before), Some(after), Some(now)) => self.merge_back(&entry, &since, &before, &after, now),
         }
     }

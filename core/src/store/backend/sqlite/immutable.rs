@@ -29,10 +29,8 @@ impl ImmutableFile {
     }
 
     pub(crate) fn uri(&self) -> String {
-        format!(
-            "file:{}?immutable=1",
-            percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC)
-        )
+        let path = percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+        format!("file:{path}?immutable=1")
     }
 
     pub(super) fn has_moved(&self) -> bool {
