@@ -4,7 +4,7 @@ use super::diff::slot_diff;
 use super::history::entry::Entry;
 use super::history::log::{self, LAST_VERSION};
 use super::history::state::{MANIFEST, State};
-use super::history::{Timeline, steadily};
+use super::history::{Timeline, read_with_retry};
 use super::{
     App, AppDiff, AppHistory, AppList, AppManifest, AppMatches, AppPart, AppStore, AppSummary, AppWindow,
     DiffApp, GetApp, History, HistoryEntry, ListApps, LoadApp, Manifest, SearchApp, Slot, refusals,
@@ -19,8 +19,8 @@ impl AppStore {
         self.get_app_cut(request, None)
     }
 
-    /// The same, where a window that names no end has `most` code points at most.
-    pub(crate) fn get_app_cut(&self, request: &GetApp, most: Option<usize>) -> Result<AppPart> {
+    /// The same, where a window that names no end has `max` code points at most.
+    pub(crate) fn get_app_cut(&self, request: &GetApp, max: Option<usize>) -> Result<AppPart> {
         let (GetApp { name, slot, version, offset, length, start_line, end_line, node }, unit) =
             (request.clone(), self.unit);
         let mut options = WindowOptions { offset, length, start_line, end_line, node, unit };
@@ -34,13 +34,12 @@ impl AppStore {
             return Ok(AppPart::Manifest(AppManifest { name, version, manifest: manifest_of(&state) }));
         }
         let text = state.text(slot);
-        if let Some(most) = most {
+        if let Some(max) = max {
             let start =
                 WindowOptions { end_line: start_line, length: start_line.is_none().then_some(0), ..options };
             let offset = read_window(text, &start)?.offset;
             let rest = &text[Text::Utf8(text).position(Offset(offset), unit).unwrap_or(text.len())..];
-            let length =
-                size(&rest[..rest.char_indices().nth(most).map_or(rest.len(), |(end, _)| end)], unit);
+            let length = size(&rest[..rest.char_indices().nth(max).map_or(rest.len(), |(end, _)| end)], unit);
             options = WindowOptions {
                 offset: Some(offset),
                 length: Some(length),
@@ -99,7 +98,7 @@ impl AppStore {
                 updated_at,
             })
         };
-        self.pool.with(|connection| {
+        self.pool.run(|connection| {
             let apps = log::listings(connection, after, request.limit.unwrap_or(usize::MAX), false)?;
             Ok(AppList {
                 apps: apps.into_iter().map(summary).collect::<Result<_>>()?,
@@ -121,7 +120,7 @@ impl AppStore {
             size: entry.record.ui_size,
             updated_at: entry.updated_at(),
             actor: entry.record.actor,
-            undoes: entry.marks.undoes,
+            undoes: entry.flags.undoes,
         };
         Ok(History { name: request.name.clone(), history: entries.into_iter().map(describe).collect() })
     }
@@ -138,12 +137,12 @@ impl AppStore {
 
     pub(super) fn read<T>(&self, name: &str, read: impl Fn(&mut Timeline<'_>) -> Result<T>) -> Result<T> {
         refusals::check_name(name)?;
-        self.pool.with(|connection| steadily(connection, &self.cache, name, &read))
+        self.pool.run(|connection| read_with_retry(connection, &self.cache, name, &read))
     }
 
     fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {
         self.read(name, |timeline| {
-            let entry = timeline.existing(version)?;
+            let entry = timeline.live_entry(version)?;
             Ok((entry.version, timeline.state(&entry)?))
         })
     }

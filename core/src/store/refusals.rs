@@ -79,7 +79,7 @@ pub(super) fn too_old(oldest: u64) -> String {
     )
 }
 
-pub(super) fn command_forgotten(command_id: &str, oldest: u64, latest: u64) -> Error {
+pub(super) fn command_pruned(command_id: &str, oldest: u64, latest: u64) -> Error {
     let message = format!(
         "`command_id` {} created this app once, before the oldest version kept, {oldest}. A resend is too old to replay, and \
          is not applied twice. If this is a new request, send it with a new `command_id`.",
@@ -110,7 +110,7 @@ pub(super) fn cannot_undo(name: &str, version: u64, latest: u64, why: &str, diff
 }
 
 /// A failure after something was done, which must not say that nothing was changed.
-pub(super) fn partly(done: &str, error: &Error, advice: &str) -> Error {
+pub(super) fn partial_failure(done: &str, error: &Error, advice: &str) -> Error {
     let cause = match error.reason() {
         Reason::StoreBusy => "Another connection kept the store locked past the timeout.",
         _ => error.cause_alone(),

@@ -8,7 +8,7 @@ use crate::{Error, Reason, Result};
 /// The format of a new store.
 pub(super) const FIRST_FORMAT: i64 = 1;
 /// The format of one that has forgotten something, and the latest that this release reads.
-pub(super) const FORMAT: i64 = 2;
+pub(super) const LATEST_FORMAT: i64 = 2;
 
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Param<'a> {
@@ -42,8 +42,8 @@ impl Row {
         }
     }
 
-    pub(in crate::store) fn holds(&self, column: usize, bytes: &[u8]) -> bool {
-        matches!(self.0.get(column), Some(Cell::Bytes(own)) if own == bytes)
+    pub(in crate::store) fn equals(&self, column: usize, bytes: &[u8]) -> bool {
+        matches!(self.0.get(column), Some(Cell::Bytes(value)) if value == bytes)
     }
 
     /// Moves a column's bytes out of the row.
@@ -91,7 +91,7 @@ pub(in crate::store) trait Connection: Send {
         Ok(())
     }
     /// Moves everything into the database's own file, and leaves its log empty.
-    fn empty_log(&mut self) -> Result<()> {
+    fn checkpoint(&mut self) -> Result<()> {
         Ok(())
     }
     /// Whether it must not be used again.
@@ -119,11 +119,11 @@ pub(super) enum Kind {
 
 pub(super) fn check_format(format: i64) -> Result<i64> {
     match format {
-        FIRST_FORMAT..=FORMAT => Ok(format),
+        FIRST_FORMAT..=LATEST_FORMAT => Ok(format),
         ..FIRST_FORMAT => Err(corrupt(format!("its format version is {format}"))),
         _ => {
             let message = format!(
-                "The store has format {format}, and this release reads up to {FORMAT}. Upgrade guarded-edits."
+                "The store has format {format}, and this release reads up to {LATEST_FORMAT}. Upgrade guarded-edits."
             );
             Err(Error::unchanged(Reason::StoreTooNew, message))
         }

@@ -21,9 +21,9 @@ static OWNER: AtomicU32 = AtomicU32::new(0);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
 /// Marks a store call as under way, for as long as it lives.
-pub(super) struct Call(());
+pub(super) struct CallGuard(());
 
-impl Call {
+impl CallGuard {
     pub(super) fn start() -> Result<Self> {
         let process = std::process::id();
         if OWNER.load(SeqCst) != process {
@@ -51,13 +51,13 @@ impl Call {
     }
 }
 
-impl Drop for Call {
+impl Drop for CallGuard {
     fn drop(&mut self) {
         CALLS.fetch_sub(1, SeqCst);
     }
 }
 
 /// Whether this process was forked and has not yet given up what it inherited.
-pub(super) fn is_unsettled_child() -> bool {
+pub(super) fn has_inherited_connections() -> bool {
     OWNER.load(SeqCst) != std::process::id()
 }

@@ -59,10 +59,10 @@ impl Location {
 /// Whether a text is more like a connection string than like a path. It must then be neither shown
 /// nor made a file's name.
 pub(crate) fn may_hold_password(text: &str) -> bool {
-    const LIKE_ONE: &str = r"(?is)^\W*postgres(ql)?(\+\w+)?(:|//)|postgres(ql)?:.*@|^([^/\\:]{2,}:|[^/\\:]:[^/\\]).*@|(password|dbname)\s*=|^\s*(host|hostaddr|port|user|service|passfile|options|application_name|connect_timeout|ssl\w+|gss\w+|target_session_attrs|channel_binding)\s*=";
+    const CONNECTION_STRING: &str = r"(?is)^\W*postgres(ql)?(\+\w+)?(:|//)|postgres(ql)?:.*@|^([^/\\:]{2,}:|[^/\\:]:[^/\\]).*@|(password|dbname)\s*=|^\s*(host|hostaddr|port|user|service|passfile|options|application_name|connect_timeout|ssl\w+|gss\w+|target_session_attrs|channel_binding)\s*=";
     let is_path = || text.starts_with("./") || Path::new(text).exists();
     text.contains("://")
         || text.contains([':', '=', '@'])
             && !is_path()
-            && Regex::new(LIKE_ONE).is_ok_and(|like| like.is_match(text))
+            && Regex::new(CONNECTION_STRING).is_ok_and(|pattern| pattern.is_match(text))
 }

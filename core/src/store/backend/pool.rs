@@ -4,7 +4,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::connection::{Backend, Connection, Kind, Scope};
-use super::fork::{self, Call, Inherited};
+use super::fork::{self, CallGuard, Inherited};
 use super::location::{IfAbsent, Location};
 use super::sqlite::Database;
 use super::sqlite::file_uri::Mode;
@@ -16,24 +16,24 @@ use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, unavailable};
 use crate::{Reason, Result};
 
-const MOST_CONNECTIONS: usize = 8;
+const MAX_CONNECTIONS: usize = 8;
 /// The other connections are kept for readers.
-const MOST_WRITERS: usize = 6;
+const MAX_WRITERS: usize = 6;
 /// Both databases take their timeouts as 32-bit milliseconds.
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(2_000_000);
+const MAX_TIMEOUT: Duration = Duration::from_secs(2_000_000);
 
 pub(in crate::store) struct Pool {
     backend: Box<dyn Backend>,
     timeout: Duration,
     connections: Mutex<Connections>,
     returned: Condvar,
-    turns: WriterQueue,
+    writers: WriterQueue,
 }
 
 #[derive(Default)]
 struct Connections {
     idle: Vec<Box<dyn Connection>>,
-    lent: usize,
+    in_use: usize,
     waiting: usize,
     closed: bool,
 }
@@ -47,7 +47,7 @@ struct PooledConnection<'a> {
 impl Drop for PooledConnection<'_> {
     fn drop(&mut self) {
         let mut connections = self.pool.connections();
-        connections.lent -= 1;
+        connections.in_use -= 1;
         match self.connection.take() {
             // What broke one connection, such as a restart, has broken the idle ones too.
             Some(connection) if connection.is_broken() => connections.idle.clear(),
@@ -73,8 +73,8 @@ impl Pool {
         options: &StoreOptions,
         if_absent: IfAbsent,
     ) -> Result<Arc<Self>> {
-        let call = Call::start()?;
-        let options = StoreOptions { timeout: options.timeout.min(LONGEST_TIMEOUT), ..options.clone() };
+        let call = CallGuard::start()?;
+        let options = StoreOptions { timeout: options.timeout.min(MAX_TIMEOUT), ..options.clone() };
         let backend: Box<dyn Backend> = match location {
             Location::Memory => Box::new(Database::new(None, Mode::Create, &options)?),
             Location::File(path, mode) => Box::new(Database::new(Some(&path), mode, &options)?),
@@ -83,13 +83,13 @@ impl Pool {
         };
         let connections =
             Mutex::new(Connections { idle: vec![backend.connect(if_absent)?], ..Connections::default() });
-        let turns = WriterQueue::new(MOST_WRITERS);
+        let writers = WriterQueue::new(MAX_WRITERS);
         let pool = Arc::new(Self {
             backend,
             timeout: options.timeout,
             connections,
             returned: Condvar::new(),
-            turns,
+            writers,
         });
         call.register(Arc::<Self>::downgrade(&pool));
         Ok(pool)
@@ -104,24 +104,27 @@ impl Pool {
     }
 
     /// Runs `work`, and once more on a new connection if the first turns out to be dead.
-    pub(in crate::store) fn with<T>(&self, work: impl Fn(&mut dyn Connection) -> Result<T>) -> Result<T> {
+    pub(in crate::store) fn run<T>(&self, work: impl Fn(&mut dyn Connection) -> Result<T>) -> Result<T> {
         let mut was_lost = false;
-        let outcome =
-            self.once(|connection| work(connection).inspect_err(|_| was_lost = connection.is_broken()));
-        match outcome {
-            Err(error) if was_lost && error.reason() == Reason::StoreUnavailable => self.once(work),
-            outcome => outcome,
+        let result =
+            self.run_once(|connection| work(connection).inspect_err(|_| was_lost = connection.is_broken()));
+        match result {
+            Err(error) if was_lost && error.reason() == Reason::StoreUnavailable => self.run_once(work),
+            result => result,
         }
     }
 
-    pub(in crate::store) fn once<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        let _call = Call::start()?;
-        let mut loan = self.borrow()?;
-        let connection = match loan.connection.take() {
+    pub(in crate::store) fn run_once<T>(
+        &self,
+        work: impl FnOnce(&mut dyn Connection) -> Result<T>,
+    ) -> Result<T> {
+        let _call = CallGuard::start()?;
+        let mut pooled = self.acquire()?;
+        let connection = match pooled.connection.take() {
             Some(connection) => connection,
             None => self.backend.connect(IfAbsent::Refuse)?,
         };
-        work(loan.connection.insert(connection).as_mut())
+        work(pooled.connection.insert(connection).as_mut())
     }
 
     /// Runs `work` under a lock and commits it; `committed` then sees its result.
@@ -132,50 +135,50 @@ impl Pool {
         work: impl Fn(&mut dyn Connection) -> Result<T>,
         committed: impl Fn(&T),
     ) -> Result<T> {
-        let (_call, wait) = (Call::start()?, Wait::new(self.timeout, cancel));
+        let (_call, wait) = (CallGuard::start()?, Wait::new(self.timeout, cancel));
         let lock = match (self.backend.kind(), scope) {
             (Kind::Server, Scope::App(name)) => checksum(name.as_bytes()),
             _ => 0,
         };
-        let _turn = wait.check_cancelled().and_then(|()| self.turns.take(lock, &wait))?;
-        self.with(|connection| {
-            let outcome = connection.begin(scope, &wait).and_then(|()| work(connection)).and_then(|value| {
+        let _permit = wait.check_cancelled().and_then(|()| self.writers.acquire(lock, &wait))?;
+        self.run(|connection| {
+            let result = connection.begin(scope, &wait).and_then(|()| work(connection)).and_then(|value| {
                 wait.check_cancelled()?;
                 connection.commit().map(|()| value)
             });
-            outcome.inspect(&committed).inspect_err(|_| connection.rollback())
+            result.inspect(&committed).inspect_err(|_| connection.rollback())
         })
     }
 
     /// Returns false in a child whose locks may be held for good.
     pub(in crate::store) fn close(&self) -> bool {
-        let Ok(_call) = Call::start() else { return false };
+        let Ok(_call) = CallGuard::start() else { return false };
         let mut connections = self.connections();
         connections.closed = true;
         self.returned.notify_all();
         self.returned
-            .wait_while(connections, |connections| connections.lent > 0)
+            .wait_while(connections, |connections| connections.in_use > 0)
             .unwrap_or_else(PoisonError::into_inner)
             .idle
             .clear();
         true
     }
 
-    fn borrow(&self) -> Result<PooledConnection<'_>> {
-        let most = if self.backend.kind() == Kind::Memory { 1 } else { MOST_CONNECTIONS };
+    fn acquire(&self) -> Result<PooledConnection<'_>> {
+        let max = if self.backend.kind() == Kind::Memory { 1 } else { MAX_CONNECTIONS };
         let mut connections = self.connections();
         connections.waiting += 1;
         let waited = self.returned.wait_timeout_while(connections, self.timeout, |connections| {
-            connections.lent == most && !connections.closed
+            connections.in_use == max && !connections.closed
         });
         let (mut connections, _) = waited.unwrap_or_else(PoisonError::into_inner);
         connections.waiting -= 1;
         if connections.closed {
             return Err(unavailable("it is closed. Open it again"));
-        } else if connections.lent == most {
+        } else if connections.in_use == max {
             return Err(busy());
         }
-        connections.lent += 1;
+        connections.in_use += 1;
         Ok(PooledConnection { pool: self, connection: connections.idle.pop() })
     }
 
@@ -194,10 +197,10 @@ impl Inherited for Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let is_inherited = fork::is_unsettled_child();
+        let is_inherited = fork::has_inherited_connections();
         let idle =
             std::mem::take(&mut self.connections.get_mut().unwrap_or_else(PoisonError::into_inner).idle);
-        match Call::start() {
+        match CallGuard::start() {
             Ok(_call) if is_inherited => idle.into_iter().for_each(|connection| connection.abandon()),
             Ok(_call) => drop(idle),
             Err(_) => std::mem::forget(idle),

@@ -17,7 +17,7 @@ impl<'a> Wait<'a> {
         Self { deadline: Instant::now() + timeout, cancel }
     }
 
-    pub(super) fn left(&self) -> Duration {
+    pub(super) fn remaining(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
@@ -25,9 +25,9 @@ impl<'a> Wait<'a> {
         self.cancel.map_or(Ok(()), Cancel::check)
     }
 
-    /// How long to sleep before trying again, at `most`; a refusal if the wait is over.
-    pub(super) fn pause(&self, most: Duration) -> Result<Duration> {
+    /// How long to sleep before trying again, at `max`; a refusal if the wait is over.
+    pub(super) fn pause(&self, max: Duration) -> Result<Duration> {
         self.check_cancelled()?;
-        Some(self.left().min(most)).filter(|pause| !pause.is_zero()).ok_or_else(busy)
+        Some(self.remaining().min(max)).filter(|pause| !pause.is_zero()).ok_or_else(busy)
     }
 }

@@ -10,59 +10,59 @@ use super::wait::Wait;
 use crate::Result;
 
 /// How soon a waiting writer notices that it was cancelled.
-const GLANCE: Duration = Duration::from_millis(20);
+const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) struct WriterQueue {
-    line: Mutex<Vec<Writer>>,
-    most_at_once: usize,
+    queue: Mutex<Vec<Writer>>,
+    max_permits: usize,
 }
 
 struct Writer {
     thread: Thread,
     lock: u64,
-    has_turn: bool,
+    has_permit: bool,
 }
 
 /// This thread's place in the line, given up when dropped.
 pub(super) struct WriterPermit<'a>(&'a WriterQueue);
 
 impl WriterQueue {
-    pub(super) fn new(most_at_once: usize) -> Self {
-        Self { line: Mutex::default(), most_at_once }
+    pub(super) fn new(max_permits: usize) -> Self {
+        Self { queue: Mutex::default(), max_permits }
     }
 
-    pub(super) fn take(&self, lock: u64, wait: &Wait<'_>) -> Result<WriterPermit<'_>> {
-        let (thread, turn) = (thread::current(), WriterPermit(self));
-        let (id, mut line) = (thread.id(), self.line());
-        let has_turn = self.has_room(&line, lock);
-        line.push(Writer { thread, lock, has_turn });
-        while !line.iter().any(|writer| writer.has_turn && writer.thread.id() == id) {
-            drop(line);
-            thread::park_timeout(wait.pause(GLANCE)?);
-            line = self.line();
+    pub(super) fn acquire(&self, lock: u64, wait: &Wait<'_>) -> Result<WriterPermit<'_>> {
+        let (thread, permit) = (thread::current(), WriterPermit(self));
+        let (id, mut queue) = (thread.id(), self.queue());
+        let has_permit = self.has_room(&queue, lock);
+        queue.push(Writer { thread, lock, has_permit });
+        while !queue.iter().any(|writer| writer.has_permit && writer.thread.id() == id) {
+            drop(queue);
+            thread::park_timeout(wait.pause(CANCEL_POLL_INTERVAL)?);
+            queue = self.queue();
         }
-        Ok(turn)
+        Ok(permit)
     }
 
-    fn has_room(&self, line: &[Writer], lock: u64) -> bool {
-        let mut writing = line.iter().filter(|writer| writer.has_turn);
-        writing.clone().count() < self.most_at_once && writing.all(|writer| writer.lock != lock)
+    fn has_room(&self, queue: &[Writer], lock: u64) -> bool {
+        let mut writing = queue.iter().filter(|writer| writer.has_permit);
+        writing.clone().count() < self.max_permits && writing.all(|writer| writer.lock != lock)
     }
 
-    fn line(&self) -> MutexGuard<'_, Vec<Writer>> {
-        self.line.lock().unwrap_or_else(PoisonError::into_inner)
+    fn queue(&self) -> MutexGuard<'_, Vec<Writer>> {
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Drop for WriterPermit<'_> {
     fn drop(&mut self) {
-        let (id, mut line) = (thread::current().id(), self.0.line());
-        line.retain(|writer| writer.thread.id() != id);
+        let (id, mut queue) = (thread::current().id(), self.0.queue());
+        queue.retain(|writer| writer.thread.id() != id);
         if let Some(next) =
-            line.iter().position(|writer| !writer.has_turn && self.0.has_room(&line, writer.lock))
+            queue.iter().position(|writer| !writer.has_permit && self.0.has_room(&queue, writer.lock))
         {
-            line[next].has_turn = true;
-            line[next].thread.unpark();
+            queue[next].has_permit = true;
+            queue[next].thread.unpark();
         }
     }
 }

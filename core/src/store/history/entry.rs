@@ -10,7 +10,7 @@ use crate::store::{Action, ManifestAction, Receipt, Slot};
 
 /// What a receipt says besides the app and the version.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Outcome {
+pub(crate) struct WriteOutcome {
     pub(crate) size: usize,
     pub(crate) prev_size: Option<usize>,
     pub(crate) applied: usize,
@@ -32,7 +32,7 @@ pub(crate) struct Record {
     pub(crate) changed: u8,
     /// For an edit, each span that it changed: bytes since the last, old length, new length.
     pub(crate) spans: Vec<(u32, u32, u32)>,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: WriteOutcome,
     pub(crate) request: Option<Fingerprint>,
     pub(crate) content_checksum: [u8; 8],
     pub(crate) payload_checksum: [u8; 8],
@@ -52,12 +52,12 @@ pub(crate) struct Entry {
     pub(crate) version: u64,
     pub(crate) command_id: Option<String>,
     pub(crate) record: Record,
-    pub(crate) marks: VersionFlags,
+    pub(crate) flags: VersionFlags,
 }
 
 impl Entry {
     /// Stands for a version whose record is damaged.
-    pub(super) fn unknown(version: u64) -> Self {
+    pub(super) fn placeholder(version: u64) -> Self {
         let record = Record {
             action: Action::Save,
             actor: None,
@@ -66,40 +66,40 @@ impl Entry {
             chain: (0, 0),
             changed: 0,
             spans: Vec::new(),
-            outcome: Outcome::default(),
+            outcome: WriteOutcome::default(),
             request: None,
             content_checksum: [0; 8],
             payload_checksum: [0; 8],
         };
-        Self { version, command_id: None, record, marks: VersionFlags::default() }
+        Self { version, command_id: None, record, flags: VersionFlags::default() }
     }
 
     /// The record's bytes, after a checksum that ties them to their app, version and command.
-    pub(super) fn seal(&self, name: &str) -> Vec<u8> {
+    pub(super) fn to_bytes(&self, name: &str) -> Vec<u8> {
         let mut record = encode(&self.record);
-        if self.marks != VersionFlags::default() {
-            record.extend(encode(&self.marks));
+        if self.flags != VersionFlags::default() {
+            record.extend(encode(&self.flags));
         }
-        [&seal_of(name, self.version, self.command_id.as_deref(), &record)[..], &record].concat()
+        [&row_checksum(name, self.version, self.command_id.as_deref(), &record)[..], &record].concat()
     }
 
-    pub(super) fn unseal(
+    pub(super) fn from_bytes(
         name: &str,
         version: u64,
         command_id: Option<String>,
-        sealed: &[u8],
+        bytes: &[u8],
     ) -> Option<Self> {
-        let (seal, record) = sealed.split_first_chunk()?;
-        let intact = *seal == seal_of(name, version, command_id.as_deref(), record);
+        let (stored_checksum, record) = bytes.split_first_chunk()?;
+        let intact = *stored_checksum == row_checksum(name, version, command_id.as_deref(), record);
         let (record, rest) = intact.then(|| postcard::take_from_bytes::<Record>(record).ok())??;
-        let marks =
+        let flags =
             if rest.is_empty() { VersionFlags::default() } else { postcard::from_bytes(rest).ok()? };
-        (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record, marks })
+        (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record, flags })
     }
 
     /// The latest snapshot at or before this version, unless the history now starts after that.
-    pub(crate) fn base(&self) -> u64 {
-        if self.marks.start.is_some() { self.version } else { self.version - u64::from(self.record.chain.0) }
+    pub(crate) fn snapshot_version(&self) -> u64 {
+        if self.flags.start.is_some() { self.version } else { self.version - u64::from(self.record.chain.0) }
     }
 
     /// Whether two stores' rows are of one write, though either may have been made a start since.
@@ -148,7 +148,7 @@ impl Entry {
     }
 
     pub(crate) fn receipt(&self, name: &str) -> Receipt {
-        let Outcome { size, prev_size, applied, manifest_action, rebased_from } = self.record.outcome;
+        let WriteOutcome { size, prev_size, applied, manifest_action, rebased_from } = self.record.outcome;
         let note = match rebased_from {
             _ if self.record.changed == 0 && !self.is_delete() => {
                 Some("The text is as it was: nothing changed.".to_owned())
@@ -175,6 +175,6 @@ impl Entry {
     }
 }
 
-fn seal_of(name: &str, version: u64, command_id: Option<&str>, record: &[u8]) -> [u8; 8] {
+fn row_checksum(name: &str, version: u64, command_id: Option<&str>, record: &[u8]) -> [u8; 8] {
     checksum(&encode(&(name, version, command_id, checksum(record)))).to_le_bytes()
 }

@@ -1,7 +1,7 @@
 //! Every statement that reads or adds versions. Both back ends run the same ones.
 //!
 //! A version's content never changes, so reading needs no transaction. A prune may take rows away
-//! meanwhile, which looks like damage until the app is opened again: see `history::steadily`.
+//! meanwhile, which looks like damage until the app is opened again: see `history::read_with_retry`.
 
 use std::ops::RangeInclusive;
 
@@ -27,7 +27,7 @@ pub(crate) struct Log<'a> {
     /// The first version that is kept.
     pub(crate) oldest: u64,
     /// Fingerprints of the forgotten `command_id`s that created the app.
-    creators: Vec<Fingerprint>,
+    creator_ids: Vec<Fingerprint>,
 }
 
 /// The versions that nearly every call needs, read in one round trip.
@@ -35,16 +35,16 @@ pub(crate) struct Log<'a> {
 pub(crate) struct HeadRows {
     pub(crate) head: Option<Entry>,
     /// The one that a `command_id` made.
-    pub(crate) commanded: Option<Entry>,
+    pub(crate) by_command: Option<Entry>,
 }
 
 impl<'a> Log<'a> {
-    /// With `takes_damaged`, a latest version that is damaged is known by its number alone.
+    /// With `allow_damaged`, a latest version that is damaged is known by its number alone.
     pub(crate) fn open(
         connection: &'a mut dyn Connection,
         name: &'a str,
         command_id: Option<&str>,
-        takes_damaged: bool,
+        allow_damaged: bool,
     ) -> Result<(Self, HeadRows)> {
         const SQL: &str = "SELECT v.key, v.command_id, v.record, a.id FROM guarded_edits_apps a \
             LEFT JOIN guarded_edits_versions v ON v.key IN ( \
@@ -57,33 +57,33 @@ impl<'a> Log<'a> {
         let params = [Param::Bytes(command_id.map(str::as_bytes)), Param::Text(name)];
         let mut rows = connection.query(SQL, &params)?;
         rows.sort_by_key(|row| row.int(0).ok());
-        let mut log = Self { connection, name, id: None, oldest: 1, creators: Vec::new() };
-        let (mut landmarks, count) = (HeadRows::default(), rows.len());
+        let mut log = Self { connection, name, id: None, oldest: 1, creator_ids: Vec::new() };
+        let (mut head_rows, count) = (HeadRows::default(), rows.len());
         for (index, mut row) in rows.into_iter().enumerate() {
             log.id = Some(row.int(3)?);
             row.int(0).map_err(|_| damaged(name, 1))?;
-            let is_commanded = command_id.is_some_and(|id| row.holds(1, id.as_bytes()));
+            let is_by_command = command_id.is_some_and(|id| row.equals(1, id.as_bytes()));
             // Damage to the first version is no reason to refuse the others.
             let entry = match entry(name, &mut row) {
-                Err(_) if index + 1 < count && !is_commanded => continue,
-                Err(_) if takes_damaged => {
-                    landmarks.head = Some(Entry::unknown(version_of(row.int(0)?)));
+                Err(_) if index + 1 < count && !is_by_command => continue,
+                Err(_) if allow_damaged => {
+                    head_rows.head = Some(Entry::placeholder(version_of(row.int(0)?)));
                     continue;
                 }
                 read => read?,
             };
-            if let Some(creators) = entry.marks.start.as_ref().filter(|_| index == 0) {
-                (log.oldest, log.creators) = (entry.version, creators.clone());
+            if let Some(creator_ids) = entry.flags.start.as_ref().filter(|_| index == 0) {
+                (log.oldest, log.creator_ids) = (entry.version, creator_ids.clone());
             }
-            landmarks.commanded = is_commanded.then(|| entry.clone()).or(landmarks.commanded);
-            landmarks.head = Some(entry);
+            head_rows.by_command = is_by_command.then(|| entry.clone()).or(head_rows.by_command);
+            head_rows.head = Some(entry);
         }
-        Ok((log, landmarks))
+        Ok((log, head_rows))
     }
 
     /// Whether this `command_id` created the app, in a version that is forgotten.
     pub(crate) fn was_created_by(&self, command_id: &str) -> bool {
-        !self.creators.is_empty() && self.creators.contains(&fingerprint(&command_id))
+        !self.creator_ids.is_empty() && self.creator_ids.contains(&fingerprint(&command_id))
     }
 
     pub(crate) fn entry(&mut self, version: u64) -> Result<Entry> {
@@ -120,7 +120,9 @@ impl<'a> Log<'a> {
         while from <= *versions.end() {
             // A page ends at the next snapshot, so that it never holds more than one app's worth.
             let mut to = (from + PAGE - 1).min(*versions.end());
-            while let Some(base) = self.entry(to).ok().map(|entry| entry.base()).filter(|&base| base > from) {
+            while let Some(base) =
+                self.entry(to).ok().map(|entry| entry.snapshot_version()).filter(|&base| base > from)
+            {
                 to = base - 1;
             }
             let keys = self.keys(&(from..=to)).ok_or_else(|| damaged(self.name, from))?;
@@ -148,10 +150,10 @@ impl<'a> Log<'a> {
             Some(id) => id,
             None => *self.id.insert(only_int(self.connection.query(NEW_APP, &[Param::Text(self.name)])?)?),
         };
-        if entry.marks.start.is_some() {
+        if entry.flags.start.is_some() {
             self.connection.raise_format()?;
         }
-        let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.seal(self.name));
+        let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.to_bytes(self.name));
         let command_id = Param::Bytes(entry.command_id.as_deref().map(str::as_bytes));
         let params = [
             Param::Int(key),
@@ -175,17 +177,17 @@ impl<'a> Log<'a> {
     }
 
     /// Removes all earlier versions, and gives what must be remembered of them.
-    pub(crate) fn forget_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
-        let mut creators = self.creators.clone();
+    pub(crate) fn prune_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
+        let mut creator_ids = self.creator_ids.clone();
         for first in (self.oldest..version).step_by(PAGE as usize) {
             for mut row in self.records(first..=(first + PAGE).min(version) - 1, PAGE as usize)? {
                 let command_id = row.clone().text(1).ok().flatten();
                 let may_have_created =
                     entry(self.name, &mut row).map_or(true, |entry| entry.record.outcome.prev_size.is_none());
-                creators.extend(command_id.filter(|_| may_have_created).map(|id| fingerprint(&id)));
+                creator_ids.extend(command_id.filter(|_| may_have_created).map(|id| fingerprint(&id)));
             }
         }
-        self.remove(0..=version - 1).map(|()| creators)
+        self.remove(0..=version - 1).map(|()| creator_ids)
     }
 
     /// Keeps what a listing shows in step with the latest version.
@@ -265,6 +267,6 @@ fn only_int(rows: Vec<Row>) -> Result<i64> {
 
 fn entry(name: &str, row: &mut Row) -> Result<Entry> {
     let version = version_of(row.int(0)?);
-    let mut read = || Entry::unseal(name, version, row.text(1).ok()?, &row.bytes(2).ok()??);
+    let mut read = || Entry::from_bytes(name, version, row.text(1).ok()?, &row.bytes(2).ok()??);
     read().ok_or_else(|| damaged(name, version))
 }

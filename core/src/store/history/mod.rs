@@ -31,7 +31,7 @@ pub(crate) struct Timeline<'a> {
 }
 
 /// Runs `read` without a lock, and again whenever a prune has taken rows from under it.
-pub(super) fn steadily<T>(
+pub(super) fn read_with_retry<T>(
     connection: &mut dyn Connection,
     cache: &AppCache,
     name: &str,
@@ -39,10 +39,10 @@ pub(super) fn steadily<T>(
 ) -> Result<T> {
     loop {
         let mut timeline = Timeline::open(connection, cache, name)?;
-        let (oldest, outcome) = (timeline.log.oldest, read(&mut timeline));
-        let seems_damaged = outcome.as_ref().is_err_and(|error| error.reason() == Reason::StoreCorrupt);
+        let (oldest, result) = (timeline.log.oldest, read(&mut timeline));
+        let seems_damaged = result.as_ref().is_err_and(|error| error.reason() == Reason::StoreCorrupt);
         if !seems_damaged || Timeline::open(connection, cache, name)?.log.oldest == oldest {
-            return outcome;
+            return result;
         }
     }
 }
@@ -53,19 +53,19 @@ impl<'a> Timeline<'a> {
         cache: &'a AppCache,
         name: &'a str,
     ) -> Result<Self> {
-        Self::open_for(connection, cache, name, None, false).map(|(timeline, _)| timeline)
+        Self::open_with_command(connection, cache, name, None, false).map(|(timeline, _)| timeline)
     }
 
     /// The same, with the version that `command_id` made.
-    pub(super) fn open_for(
+    pub(super) fn open_with_command(
         connection: &'a mut dyn Connection,
         cache: &'a AppCache,
         name: &'a str,
         command_id: Option<&str>,
-        takes_damaged: bool,
+        allow_damaged: bool,
     ) -> Result<(Self, Option<Entry>)> {
-        let (log, HeadRows { head, commanded }) = Log::open(connection, name, command_id, takes_damaged)?;
-        Ok((Self { log, head, cache }, commanded))
+        let (log, HeadRows { head, by_command }) = Log::open(connection, name, command_id, allow_damaged)?;
+        Ok((Self { log, head, cache }, by_command))
     }
 
     pub(super) fn name(&self) -> &'a str {
@@ -78,7 +78,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// A version by its number, also if it is a delete.
-    pub(super) fn numbered(&mut self, version: u64) -> Result<Entry> {
+    pub(super) fn entry_at(&mut self, version: u64) -> Result<Entry> {
         match self.latest()? {
             head if head.version == version => Ok(head),
             head if !(self.log.oldest..head.version).contains(&version) => {
@@ -89,10 +89,10 @@ impl<'a> Timeline<'a> {
     }
 
     /// A version that has content: the one asked for, or the latest.
-    pub(super) fn existing(&mut self, version: Option<u64>) -> Result<Entry> {
+    pub(super) fn live_entry(&mut self, version: Option<u64>) -> Result<Entry> {
         match version {
             None => Some(self.latest()?).filter(|head| !head.is_delete()).ok_or_else(|| self.not_found()),
-            Some(version) => Some(self.numbered(version)?)
+            Some(version) => Some(self.entry_at(version)?)
                 .filter(|entry| !entry.is_delete())
                 .ok_or_else(|| refusals::is_a_delete(self.name(), version, self.log.oldest)),
         }
@@ -104,7 +104,7 @@ impl<'a> Timeline<'a> {
             return Ok(state.clone());
         }
         // The cached text may be from a history that a restored backup has replaced.
-        let base = entry.base().max(self.log.oldest);
+        let base = entry.snapshot_version().max(self.log.oldest);
         let caught_up = cached.filter(|(version, _)| (base..entry.version).contains(version));
         let state = match caught_up
             .and_then(|(version, state)| self.replay(Replay::from_state(&state), version + 1, entry).ok())
@@ -119,7 +119,7 @@ impl<'a> Timeline<'a> {
     }
 
     pub(super) fn state_at(&mut self, version: u64) -> Result<State> {
-        let entry = self.numbered(version)?;
+        let entry = self.entry_at(version)?;
         self.state(&entry)
     }
 
@@ -133,7 +133,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Hands the record of each version after `from` to `visit`, in order, until that gives something.
-    pub(super) fn each_after<T>(
+    pub(super) fn find_after<T>(
         &mut self,
         from: u64,
         mut visit: impl FnMut(&mut Self, Entry) -> Result<Option<T>>,
@@ -155,7 +155,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// Hands each version after `from`, up to `to`, to `visit` with the content before and after it.
-    pub(super) fn steps(
+    pub(super) fn walk_states(
         &mut self,
         from: (u64, State),
         to: u64,
@@ -165,7 +165,7 @@ impl<'a> Timeline<'a> {
         self.log.walk(version + 1..=to, |entry, payload| {
             let mut texts = Replay::from_state(&before);
             advance(&mut texts, name, &entry, &payload)?;
-            let after = checked(texts, name, &entry)?;
+            let after = verified(texts, name, &entry)?;
             visit(&entry, &std::mem::replace(&mut before, after.clone()), &after)
         })
     }
@@ -173,7 +173,7 @@ impl<'a> Timeline<'a> {
     fn replay(&mut self, mut texts: Replay, from: u64, target: &Entry) -> Result<State> {
         let name = self.name();
         self.log.walk(from..=target.version, |entry, payload| advance(&mut texts, name, &entry, &payload))?;
-        checked(texts, name, target)
+        verified(texts, name, target)
     }
 
     pub(super) fn not_found(&mut self) -> Error {
@@ -188,12 +188,15 @@ impl<'a> Timeline<'a> {
 }
 
 fn advance(texts: &mut Replay, name: &str, entry: &Entry, payload: &[u8]) -> Result<()> {
-    let applied =
-        if entry.base() == entry.version { texts.load_snapshot(payload) } else { texts.apply_delta(payload) };
+    let applied = if entry.snapshot_version() == entry.version {
+        texts.load_snapshot(payload)
+    } else {
+        texts.apply_delta(payload)
+    };
     applied.ok_or_else(|| damaged(name, entry.version))
 }
 
-fn checked(texts: Replay, name: &str, entry: &Entry) -> Result<State> {
+fn verified(texts: Replay, name: &str, entry: &Entry) -> Result<State> {
     Some(texts.into_state())
         .filter(|state| is_content_of(state, entry))
         .ok_or_else(|| damaged(name, entry.version))

@@ -107,7 +107,7 @@ impl<'a> Delta<'a> {
         let splices = |which| {
             let new = new.get(which)?;
             let hunks = fine_hunks(old.get(which).unwrap_or_default(), new);
-            Some(store(hunks.into_iter().map(|hunk| (hunk.old, &new[hunk.new]))))
+            Some(stored_splices(hunks.into_iter().map(|hunk| (hunk.old, &new[hunk.new]))))
         };
         Self(changed.map(|which| (which as u8, splices(which))).collect())
     }
@@ -128,11 +128,11 @@ impl<'a> Delta<'a> {
                 parts.push((start + prefix..splice.old.end - suffix, &new[prefix..new.len() - suffix]));
             }
         }
-        Self(vec![(slot as u8, Some(store(parts.into_iter())))])
+        Self(vec![(slot as u8, Some(stored_splices(parts.into_iter())))])
     }
 }
 
-fn store<'a>(splices: impl Iterator<Item = (Range<usize>, &'a str)>) -> Vec<StoredSplice<'a>> {
+fn stored_splices<'a>(splices: impl Iterator<Item = (Range<usize>, &'a str)>) -> Vec<StoredSplice<'a>> {
     let mut end = 0;
     splices
         .map(|(old, new)| {

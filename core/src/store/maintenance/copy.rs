@@ -7,7 +7,7 @@ use crate::fs::{io_error, named};
 use crate::store::backend::{Connection, IfAbsent, Location, Mode, Scope};
 use crate::store::history::entry::Entry;
 use crate::store::history::log::{self, LAST_VERSION, Listing};
-use crate::store::history::{Timeline, steadily};
+use crate::store::history::{Timeline, read_with_retry};
 use crate::store::{AppStore, Progress, StoreOptions};
 use crate::{Error, Reason, Result};
 
@@ -43,20 +43,20 @@ impl AppStore {
             let message = format!("There is no folder {}. Make it, or name a file elsewhere.", named(folder));
             return Err(Error::invalid(message));
         }
-        let draft = tempfile::Builder::new()
+        let temp_file = tempfile::Builder::new()
             .prefix(".backup-")
             .tempfile_in(folder)
             .map_err(|error| failed(error.kind().into()))?;
-        let draft = draft.into_temp_path();
-        let location = Location::File(draft.to_path_buf(), Mode::Create);
+        let temp_file = temp_file.into_temp_path();
+        let location = Location::File(temp_file.to_path_buf(), Mode::Create);
         let target = Self::open_at(location, &StoreOptions::default(), IfAbsent::Create)?;
         // Closing would not say if the log could not be moved into the file.
         let names = self
             .copy_reporting(&target, progress)
-            .and_then(|names| target.pool.once(|file| file.empty_log()).map(|()| names));
+            .and_then(|names| target.pool.run_once(|file| file.checkpoint()).map(|()| names));
         target.close();
         let names = names?;
-        draft.persist_noclobber(path).map_err(|error| failed(error.error))?;
+        temp_file.persist_noclobber(path).map_err(|error| failed(error.error))?;
         // Windows and some file systems cannot flush a folder.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(names)
@@ -66,15 +66,15 @@ impl AppStore {
         if std::sync::Arc::ptr_eq(&self.pool, &target.pool) {
             return Err(Error::invalid("A store cannot be copied onto itself."));
         }
-        let apps = self.pool.with(|source| log::listings(source, "", usize::MAX, true))?;
+        let apps = self.pool.run(|source| log::listings(source, "", usize::MAX, true))?;
         let total = apps.iter().map(Listing::versions).sum();
         let copy = |connection: &mut dyn Connection| {
             let mut done = 0;
             for app in &apps {
                 let mut copy = Timeline::open(connection, &target.cache, &app.name)?;
                 let report = |version: u64| progress(done + version.saturating_sub(app.oldest) + 1, total);
-                self.pool.once(|source| {
-                    steadily(source, &self.cache, &app.name, |original| {
+                self.pool.run_once(|source| {
+                    read_with_retry(source, &self.cache, &app.name, |original| {
                         copy_app(original, &mut copy, app, &report)
                     })
                 })?;
@@ -100,7 +100,7 @@ fn copy_app(
         Err(Error::unchanged(Reason::AlreadyExists, message))
     };
     let is_shared = |last: &Entry, original: &mut Timeline<'_>| {
-        Ok::<_, Error>(last.version <= listed && original.numbered(last.version)?.is_same_write(last))
+        Ok::<_, Error>(last.version <= listed && original.entry_at(last.version)?.is_same_write(last))
     };
     let first = match &copy.head {
         Some(last) if last.version < oldest => {
@@ -119,6 +119,6 @@ fn copy_app(
     if oldest <= listed {
         return copy.log.set_listing(&app.description, app.deleted);
     }
-    let start = original.numbered(oldest)?;
+    let start = original.entry_at(oldest)?;
     copy.log.set_listing(original.state(&start)?.description(), start.is_delete())
 }

@@ -12,13 +12,13 @@ const FORMS: &str = "`older_than` must be an age of 0 or more, with its unit if 
                      a date such as \"2026-01-31\", or a time with its zone such as \"2026-01-31T12:00:00Z\".";
 
 pub(crate) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SystemTime>, D::Error> {
-    let moment = match Value::deserialize(deserializer)? {
+    let time = match Value::deserialize(deserializer)? {
         Value::Null => return Ok(None),
         Value::Number(seconds) => seconds.as_f64().and_then(ago).ok_or(FORMS),
         Value::String(text) => parse(&text),
         _ => Err(FORMS),
     };
-    moment.map(Some).map_err(D::Error::custom)
+    time.map(Some).map_err(D::Error::custom)
 }
 
 /// A date stands for its start in UTC. A bare number here is refused: it could be a year, or days.
@@ -35,8 +35,8 @@ pub(crate) fn parse(text: &str) -> Result<SystemTime, &'static str> {
             .to_zoned_datetime(TimeZone::UTC)
             .ok()
     };
-    let moment = text.parse().ok().or_else(|| Some(of_date().or_else(of_age)?.timestamp()));
-    moment.and_then(|moment: Timestamp| moment.max(Timestamp::UNIX_EPOCH).try_into().ok()).ok_or(FORMS)
+    let time = text.parse().ok().or_else(|| Some(of_date().or_else(of_age)?.timestamp()));
+    time.and_then(|time: Timestamp| time.max(Timestamp::UNIX_EPOCH).try_into().ok()).ok_or(FORMS)
 }
 
 fn ago(seconds: f64) -> Option<SystemTime> {

@@ -51,7 +51,7 @@ impl AppStore {
         // An app may be pruned or purged meanwhile.
         let content = |app: &AppSummary| {
             self.read(&app.name, |timeline| {
-                let entry = timeline.numbered(app.version.max(timeline.log.oldest))?;
+                let entry = timeline.entry_at(app.version.max(timeline.log.oldest))?;
                 timeline.content(Some(&entry))
             })
         };
@@ -71,11 +71,11 @@ impl AppStore {
         let mut names = Vec::new();
         for (done, app) in apps.iter().enumerate() {
             progress(done as u64, apps.len() as u64);
-            let (Some(state), own) = (content(app)?, folder_of(folder, &app.name)) else { continue };
+            let (Some(state), app_folder) = (content(app)?, folder_of(folder, &app.name)) else { continue };
             names.push(app.name.clone());
-            fs::create_dir_all(&own).map_err(|error| failed(&own, error))?;
+            fs::create_dir_all(&app_folder).map_err(|error| failed(&app_folder, error))?;
             for which in differing(&app.name, &state) {
-                let path = own.join(FILES[which]);
+                let path = app_folder.join(FILES[which]);
                 let text = state
                     .get(which)
                     .map(|text| if which == MANIFEST { Cow::Owned(json::pretty(text)) } else { text.into() });
@@ -112,7 +112,7 @@ impl AppStore {
                         )));
                     }
                     before => {
-                        let revision = save::whole(Action::Save, before, after);
+                        let revision = save::replacement(Action::Save, before, after);
                         timeline.append(&revision, Some("import"), None)?;
                     }
                 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use crate::idempotency::WriteOrigin;
 use crate::store::backend::{Connection, Scope};
 use crate::store::history::Timeline;
-use crate::store::history::entry::{Entry, Outcome};
+use crate::store::history::entry::{Entry, WriteOutcome};
 use crate::store::history::log;
 use crate::store::history::state::{State, checksum};
 use crate::store::write::Revision;
@@ -28,7 +28,7 @@ impl AppStore {
         let names = match name {
             Some(name) => refusals::check_name(name).map(|()| vec![name.clone()])?,
             None => {
-                let apps = self.pool.with(|connection| log::listings(connection, "", usize::MAX, true))?;
+                let apps = self.pool.run(|connection| log::listings(connection, "", usize::MAX, true))?;
                 apps.into_iter().map(|app| app.name).collect()
             }
         };
@@ -36,19 +36,19 @@ impl AppStore {
         for name in names {
             let prune = |connection: &mut dyn Connection| {
                 let mut timeline = Timeline::open(connection, &self.cache, &name)?;
-                let (was, oldest_version) =
+                let (old_start, oldest_version) =
                     (timeline.log.oldest, timeline.first_to_keep(*keep, *older_than)?);
-                if oldest_version > was {
+                if oldest_version > old_start {
                     timeline.start_at(oldest_version)?;
                 }
-                Ok(PrunedApp { name: name.clone(), removed: oldest_version - was, oldest_version })
+                Ok(PrunedApp { name: name.clone(), removed: oldest_version - old_start, oldest_version })
             };
             match self.pool.transaction(Scope::App(&name), None, prune, |_| {}) {
                 Ok(pruned) => apps.push(pruned),
                 Err(error) if apps.iter().all(|app| app.removed == 0) => return Err(error),
                 Err(error) => {
                     let done = format!("The apps before \"{name}\" were pruned");
-                    return Err(refusals::partly(&done, &error, "Run it again"));
+                    return Err(refusals::partial_failure(&done, &error, "Run it again"));
                 }
             }
         }
@@ -60,20 +60,20 @@ impl AppStore {
     pub fn purge_app(&self, request: &PurgeApp) -> Result<Receipt> {
         let PurgeApp { name, expected_version, command_id, actor } = request;
         let origin = WriteOrigin::new(command_id, actor)?;
-        let purged = self.write_over(name, origin, &("purge", expected_version), true, |timeline| {
+        let purged = self.write_with(name, origin, &("purge", expected_version), true, |timeline| {
             timeline.check_version(*expected_version)?;
             // The content is not rebuilt, so that a damaged app can be purged too.
             let head = timeline.latest()?;
             let (prev_size, manifest_action) = (Some(head.record.ui_size), ManifestAction::Cleared);
-            let outcome = Outcome { prev_size, manifest_action, ..Outcome::default() };
+            let outcome = WriteOutcome { prev_size, manifest_action, ..WriteOutcome::default() };
             let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
-            revision.marks.start = Some(timeline.log.forget_before(head.version + 1)?);
+            revision.flags.start = Some(timeline.log.prune_before(head.version + 1)?);
             Ok(revision)
         });
         // One that was cut short after its commit is finished by a resend, also without a `command_id`.
         let receipt = purged.or_else(|refusal| {
             let is_this_purge = |head: &Entry| {
-                head.is_delete() && head.marks.start.is_some() && Some(head.version - 1) == *expected_version
+                head.is_delete() && head.flags.start.is_some() && Some(head.version - 1) == *expected_version
             };
             let head = (refusal.reason() == Reason::VersionConflict)
                 .then(|| self.read(name, |timeline| timeline.latest()))
@@ -83,10 +83,10 @@ impl AppStore {
                 .ok_or(refusal)
         })?;
         let done = format!("\"{name}\" was purged, but its text may still be in the store's files");
-        let scrubbed = self.pool.with(|connection| connection.scrub());
+        let scrubbed = self.pool.run(|connection| connection.scrub());
         scrubbed
             .map(|()| receipt)
-            .map_err(|error| refusals::partly(&done, &error, "Send the same request again"))
+            .map_err(|error| refusals::partial_failure(&done, &error, "Send the same request again"))
     }
 }
 
@@ -94,8 +94,8 @@ impl Timeline<'_> {
     fn first_to_keep(&mut self, keep: Option<u64>, older_than: Option<SystemTime>) -> Result<u64> {
         let mut low = self.log.oldest;
         let mut high = (self.latest()?.version + 1).saturating_sub(keep.unwrap_or(1)).max(low);
-        let Some(moment) = older_than else { return Ok(high) };
-        let cutoff = moment.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis();
+        let Some(time) = older_than else { return Ok(high) };
+        let cutoff = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis();
         // Times never fall from one version to the next.
         while low < high {
             let middle = low.midpoint(high);
@@ -108,10 +108,10 @@ impl Timeline<'_> {
     }
 
     fn start_at(&mut self, version: u64) -> Result<()> {
-        let mut entry = self.numbered(version)?;
+        let mut entry = self.entry_at(version)?;
         let payload = self.state(&entry)?.snapshot();
         entry.record.payload_checksum = checksum(&payload).to_le_bytes();
-        entry.marks.start = Some(self.log.forget_before(version)?);
+        entry.flags.start = Some(self.log.prune_before(version)?);
         self.log.replace(&entry, &payload)
     }
 }

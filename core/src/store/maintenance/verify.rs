@@ -3,7 +3,7 @@
 use crate::store::history::app_cache;
 use crate::store::history::log::{self, Listing};
 use crate::store::history::state::State;
-use crate::store::history::{Timeline, steadily};
+use crate::store::history::{Timeline, read_with_retry};
 use crate::store::refusals::{corrupt, damaged};
 use crate::store::{AppStore, Progress, Slot, Verification};
 use crate::{Reason, Result};
@@ -16,9 +16,9 @@ impl AppStore {
     }
 
     pub(crate) fn verify_reporting(&self, progress: Progress<'_>) -> Result<Verification> {
-        self.pool.with(|connection| {
+        self.pool.run(|connection| {
             let mut problems = Vec::new();
-            let mut note = |outcome: Result<()>| match outcome {
+            let mut note = |result: Result<()>| match result {
                 Err(error) if error.reason() == Reason::StoreCorrupt => {
                     problems.push(error.brief().to_owned());
                     Ok(())
@@ -32,7 +32,7 @@ impl AppStore {
             for app in &apps {
                 let before = versions;
                 // An empty cache, so that nothing remembered hides what is stored.
-                note(steadily(connection, &app_cache(), &app.name, |timeline| {
+                note(read_with_retry(connection, &app_cache(), &app.name, |timeline| {
                     versions = before;
                     check(timeline, app, &mut || {
                         versions += 1;
@@ -48,7 +48,7 @@ impl AppStore {
 fn check(timeline: &mut Timeline<'_>, app: &Listing, count: &mut impl FnMut()) -> Result<()> {
     let head = app.head.clone()?;
     let oldest = timeline.log.oldest;
-    timeline.steps((oldest - 1, State::default()), head.version.max(oldest), |entry, _, state| {
+    timeline.walk_states((oldest - 1, State::default()), head.version.max(oldest), |entry, _, state| {
         count();
         if entry.record.ui_size != state.size(Slot::Ui) {
             Err(damaged(&app.name, entry.version))

@@ -11,7 +11,7 @@ use crate::json::name_of;
 use crate::messages::MessageTerms;
 use crate::plan::{self, ExecuteOptions, RefusalContext, execute, refuse};
 use crate::store::history::Timeline;
-use crate::store::history::entry::Outcome;
+use crate::store::history::entry::WriteOutcome;
 use crate::store::history::state::{Content, State};
 use crate::store::{Action, AppStore, EditApp, OnConflict, Receipt, Slot, refusals};
 use crate::text::Text;
@@ -54,15 +54,15 @@ impl AppStore {
         }
         plan::check_edits(edits)?;
         let origin = WriteOrigin::new(command_id, actor)?;
-        let rules =
+        let options =
             ExecuteOptions { unit: self.unit, limit: limits::SLOT_BYTES, line_endings: *line_endings };
-        let places = Cell::new(None);
+        let span_count = Cell::new(None);
         let count = |revision: &Revision| {
-            places.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
+            span_count.set(revision.edit.as_ref().map(|(_, change)| change.splices().len()))
         };
-        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, rules, may_rebase).inspect(count);
+        let plan = |timeline: &mut Timeline<'_>| timeline.edit(request, options, may_rebase).inspect(count);
         if *dry_run {
-            return Ok((self.dry_run(app, plan)?, places.get()));
+            return Ok((self.dry_run(app, plan)?, span_count.get()));
         }
         let kind = if *line_endings == LineEndings::Exact { "edit" } else { "edit-document" };
         // The same offsets in another unit are another request.
@@ -73,34 +73,34 @@ impl AppStore {
             kind
         };
         let receipt = self.write(app, origin, &(kind, edits, expected_version, slot, on_conflict), plan)?;
-        Ok((receipt, places.get()))
+        Ok((receipt, span_count.get()))
     }
 }
 
 impl Timeline<'_> {
-    fn edit(&mut self, request: &EditApp, rules: ExecuteOptions, may_rebase: bool) -> Result<Revision> {
-        let (slot, head) = (request.slot, self.existing(None)?);
+    fn edit(&mut self, request: &EditApp, options: ExecuteOptions, may_rebase: bool) -> Result<Revision> {
+        let (slot, head) = (request.slot, self.live_entry(None)?);
         let expected =
             request.expected_version.ok_or_else(|| refusals::version_required(self.name(), head.version))?;
         let (before, intents) = (self.state(&head)?, Intents::of(&request.edits));
         let change = if expected == head.version {
-            self.resolve(&before, expected, slot, &intents, rules)?
+            self.resolve(&before, expected, slot, &intents, options)?
         } else if !(self.log.oldest..head.version).contains(&expected) {
             return Err(self.conflict(expected, slot, READ_AGAIN)?);
         } else if request.on_conflict == OnConflict::Rebase {
-            self.rebase_edits(expected, &before, slot, intents, rules)?
+            self.rebase_edits(expected, &before, slot, intents, options)?
         } else {
             let advice = [READ_AGAIN, if may_rebase { OR_REBASE } else { "" }].concat();
             return Err(self.conflict(expected, slot, &advice)?);
         };
         let mut after = before.clone();
         after.0[slot as usize] = Some(Content::edited(before.text(slot), before.size(slot), &change));
-        let outcome = Outcome {
+        let outcome = WriteOutcome {
             size: after.size(slot),
             prev_size: Some(before.size(slot)),
             applied: request.edits.len(),
             rebased_from: (expected != head.version).then_some(expected),
-            ..Outcome::default()
+            ..WriteOutcome::default()
         };
         Ok(Revision { edit: Some((slot, change)), ..Revision::new(Action::Edit, before, after, outcome) })
     }
@@ -112,20 +112,21 @@ impl Timeline<'_> {
         version: u64,
         slot: Slot,
         intents: &Intents<'_>,
-        rules: ExecuteOptions,
+        options: ExecuteOptions,
     ) -> Result<ChangeSet> {
         let text = state.text(slot);
-        execute(Text::Utf8(text), intents, rules).map_err(|halt| {
+        execute(Text::Utf8(text), intents, options).map_err(|error| {
             let timeline = RefCell::new(self);
             let history = |span: &Span<'_>| {
-                timeline.borrow_mut().trace(span, rules.unit, slot, version, text.len()).ok()?
+                timeline.borrow_mut().trace_span(span, options.unit, slot, version, text.len()).ok()?
             };
             let terms = MessageTerms { reader: "`get_app` or `search_app`", ..MessageTerms::OWN };
-            let earlier = || timeline.borrow_mut().earlier(slot, version, text.len()).unwrap_or_default();
+            let earlier =
+                || timeline.borrow_mut().past_versions(slot, version, text.len()).unwrap_or_default();
             let surroundings = MissContext { earlier: &earlier, ..MissContext::NONE };
             let broken = |old: &str, new: &str| (slot == Slot::Ui).then(|| broken_script(old, new))?;
             let context = RefusalContext { terms, history: &history, surroundings, broken: &broken };
-            refuse(Text::Utf8(text), intents, halt, rules, &context)
+            refuse(Text::Utf8(text), intents, error, options, &context)
         })
     }
 
@@ -136,20 +137,20 @@ impl Timeline<'_> {
         now: &State,
         slot: Slot,
         mut intents: Intents<'_>,
-        rules: ExecuteOptions,
+        options: ExecuteOptions,
     ) -> Result<ChangeSet> {
         let conflict = |timeline: &mut Self, why: &str| {
             let advice = format!("The edits cannot be merged: {why}. {READ_AGAIN}");
             Err(timeline.conflict(expected, slot, &advice)?)
         };
-        let base = self.numbered(expected)?;
+        let base = self.entry_at(expected)?;
         if base.is_delete() {
             return conflict(self, &format!("version {expected} deleted the app"));
         }
         let then = self.state(&base)?;
-        let whole = self.resolve(&then, expected, slot, &intents, rules)?;
+        let change = self.resolve(&then, expected, slot, &intents, options)?;
         let over_writes = |changes| self.rebase(changes, slot, expected);
-        plan::rebase([then.text(slot), now.text(slot)], whole, &mut intents, rules, over_writes)?
+        plan::rebase([then.text(slot), now.text(slot)], change, &mut intents, options, over_writes)?
             .or_else(|why| conflict(self, &why))
     }
 }

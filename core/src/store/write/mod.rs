@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::backend::{Connection, Scope};
 use super::diff::{file_path, file_text, slot_diff};
 use super::history::Timeline;
-use super::history::entry::{Entry, Outcome, Record, VersionFlags};
+use super::history::entry::{Entry, Record, VersionFlags, WriteOutcome};
 use super::history::log::LAST_VERSION;
 use super::history::state::{DESCRIPTION, Delta, SLOTS, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
@@ -23,7 +23,7 @@ use crate::idempotency::{self, Fingerprint, WriteOrigin, fingerprint};
 use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
 
 /// A snapshot at least this often bounds the cost of reading any version.
-const MOST_DELTAS: u32 = 255;
+const MAX_DELTAS: u32 = 255;
 /// Deltas may add up to half of the content, plus this, before a snapshot is the cheaper read.
 const SPARE_DELTA_BYTES: usize = 32 * 1024;
 
@@ -34,13 +34,13 @@ pub(super) struct Revision {
     pub(super) after: State,
     /// For an edit, exactly what changed; otherwise that is found by diffing.
     pub(super) edit: Option<(Slot, ChangeSet)>,
-    pub(super) outcome: Outcome,
-    pub(super) marks: VersionFlags,
+    pub(super) outcome: WriteOutcome,
+    pub(super) flags: VersionFlags,
 }
 
 impl Revision {
-    pub(super) fn new(action: Action, before: State, after: State, outcome: Outcome) -> Self {
-        Self { action, before, after, edit: None, outcome, marks: VersionFlags::default() }
+    pub(super) fn new(action: Action, before: State, after: State, outcome: WriteOutcome) -> Self {
+        Self { action, before, after, edit: None, outcome, flags: VersionFlags::default() }
     }
 
     fn diff(&self, name: &str) -> String {
@@ -65,43 +65,47 @@ impl AppStore {
         request: &impl Serialize,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
-        self.write_over(name, origin, request, false, plan)
+        self.write_with(name, origin, request, false, plan)
     }
 
-    /// The same. With `takes_damaged`, `plan` needs only the latest version's number.
-    pub(super) fn write_over(
+    /// The same. With `allow_damaged`, `plan` needs only the latest version's number.
+    pub(super) fn write_with(
         &self,
         name: &str,
         origin: WriteOrigin<'_>,
         request: &impl Serialize,
-        takes_damaged: bool,
+        allow_damaged: bool,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
         refusals::check_name(name)?;
-        let made_up = (origin.command_id.is_none() && self.pool.can_lose_replies())
+        let generated_id = (origin.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
-        let command = origin.command_id.or(made_up.as_deref()).map(|id| (id, fingerprint(request)));
+        let command = origin.command_id.or(generated_id.as_deref()).map(|id| (id, fingerprint(request)));
         let attempt = |connection: &mut dyn Connection| {
             let (mut timeline, earlier) =
-                Timeline::open_for(connection, &self.cache, name, origin.command_id, takes_damaged)?;
+                Timeline::open_with_command(connection, &self.cache, name, origin.command_id, allow_damaged)?;
             if let Some(((id, request), earlier)) = command.zip(earlier) {
                 if earlier.record.request != Some(request) {
                     return Err(refusals::command_reused(id, earlier.version, timeline.latest()?.version));
                 }
-                return Ok((Receipt { replayed: true, ..earlier.receipt(name) }, timeline.around(&earlier)?));
+                return Ok((
+                    Receipt { replayed: true, ..earlier.receipt(name) },
+                    timeline.states_around(&earlier)?,
+                ));
             } else if let Some(id) = origin.command_id.filter(|id| timeline.log.was_created_by(id)) {
-                return Err(refusals::command_forgotten(id, timeline.log.oldest, timeline.latest()?.version));
+                return Err(refusals::command_pruned(id, timeline.log.oldest, timeline.latest()?.version));
             }
-            let revision = self.checked(plan(&mut timeline)?)?;
+            let revision = self.run_check(plan(&mut timeline)?)?;
             let receipt = timeline.append(&revision, origin.actor, command)?.receipt(name);
             Ok((receipt, BeforeAfter { before: revision.before, after: revision.after }))
         };
-        let remember = |(receipt, states): &(Receipt, BeforeAfter<State>)| {
+        let update_cache = |(receipt, states): &(Receipt, BeforeAfter<State>)| {
             if !receipt.replayed {
                 self.cache.put(name, (receipt.version, states.after.clone()), states.after.bytes());
             }
         };
-        match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, remember), command) {
+        match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, update_cache), command)
+        {
             (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
                 Err(idempotency::outcome_unknown("The connection was lost during the commit", id))
             }
@@ -112,7 +116,7 @@ impl AppStore {
     }
 
     /// Has the handle's `check` look at each text that a save or an edit changes.
-    fn checked(&self, revision: Revision) -> Result<Revision> {
+    fn run_check(&self, revision: Revision) -> Result<Revision> {
         if let Some(check) = self.check.filter(|_| matches!(revision.action, Action::Save | Action::Edit)) {
             [Slot::Ui, Slot::Skill]
                 .into_iter()
@@ -128,7 +132,7 @@ impl AppStore {
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
         self.read(name, |timeline| {
-            let revision = self.checked(plan(timeline)?)?;
+            let revision = self.run_check(plan(timeline)?)?;
             let receipt = timeline.next_entry(&revision, None, None)?.0.receipt(name);
             let receipt = with_warning(receipt, &revision.before, &revision.after);
             let note =
@@ -186,7 +190,7 @@ impl Timeline<'_> {
     }
 
     /// The content before and after a replayed write, for its warning; nothing where that is gone.
-    fn around(&mut self, entry: &Entry) -> Result<BeforeAfter<State>> {
+    fn states_around(&mut self, entry: &Entry) -> Result<BeforeAfter<State>> {
         if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest && entry.version > 1 {
             return Ok(Default::default());
         }
@@ -223,7 +227,7 @@ impl Timeline<'_> {
         limits::check_count("versions of one app", version as usize, LAST_VERSION as usize)?;
         let chain = self.head.as_ref().filter(|head| !head.is_delete()).map(|head| head.record.chain);
         let as_delta = chain
-            .filter(|chain| chain.0 < MOST_DELTAS && revision.action != Action::Delete)
+            .filter(|chain| chain.0 < MAX_DELTAS && revision.action != Action::Delete)
             .and_then(|(count, bytes)| {
                 let delta = encode(&match &revision.edit {
                     Some((slot, change)) => Delta::of_change(*slot, before.text(*slot), change),
@@ -252,7 +256,7 @@ impl Timeline<'_> {
             payload_checksum: checksum(&payload).to_le_bytes(),
         };
         let command_id = command.map(|(id, _)| id.to_owned());
-        Ok((Entry { version, command_id, record, marks: revision.marks.clone() }, payload))
+        Ok((Entry { version, command_id, record, flags: revision.flags.clone() }, payload))
     }
 }
 

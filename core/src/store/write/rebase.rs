@@ -29,8 +29,8 @@ impl Timeline<'_> {
         from: u64,
     ) -> Result<Result<Vec<ChangeSet>, String>> {
         let mut rebased = Rebaser::new(changes);
-        let obstacle = self.each_after(from, |timeline, entry| {
-            let outcome = match entry.record.action {
+        let conflict = self.find_after(from, |timeline, entry| {
+            let result = match entry.record.action {
                 Action::Delete => return Ok(Some(format!("version {} deleted the app", entry.version))),
                 _ if !entry.changes(slot) => Ok(()),
                 Action::Edit => rebased.over_edit(&entry.edit_step()),
@@ -39,13 +39,13 @@ impl Timeline<'_> {
                     rebased.over_save(old, timeline.state(&entry)?.text(slot))
                 }
             };
-            Ok(outcome.err().map(|obstacle| format!("version {} {obstacle}", entry.version)))
+            Ok(result.err().map(|conflict| format!("version {} {conflict}", entry.version)))
         })?;
-        Ok(obstacle.map_or(Ok(rebased.changes), Err))
+        Ok(conflict.map_or(Ok(rebased.changes), Err))
     }
 
     /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
-    pub(super) fn trace(
+    pub(super) fn trace_span(
         &mut self,
         edit: &Span<'_>,
         unit: Unit,
@@ -56,7 +56,7 @@ impl Timeline<'_> {
         let first = first_recent(version, bytes).max(self.log.oldest);
         let mut found: Option<TracedSpan> = None;
         let start = (first, self.state_at(first)?);
-        self.steps(start, version, |entry, before, after| {
+        self.walk_states(start, version, |entry, before, after| {
             if !entry.changes(slot) {
                 return Ok(());
             }
@@ -77,10 +77,15 @@ impl Timeline<'_> {
     }
 
     /// What a slot was before `version`, as far as that is recent; newest first.
-    pub(super) fn earlier(&mut self, slot: Slot, version: u64, bytes: usize) -> Result<Vec<PastVersion>> {
+    pub(super) fn past_versions(
+        &mut self,
+        slot: Slot,
+        version: u64,
+        bytes: usize,
+    ) -> Result<Vec<PastVersion>> {
         let (first, mut texts) = (first_recent(version, bytes).max(self.log.oldest), Vec::new());
         let start = (first, self.state_at(first)?);
-        self.steps(start, version, |entry, before, _| {
+        self.walk_states(start, version, |entry, before, _| {
             let writer = Writer::Version(entry.version);
             texts.extend(
                 entry.changes(slot).then(|| PastVersion { text: before.text(slot).to_owned(), writer }),

@@ -2,7 +2,7 @@
 
 use super::Revision;
 use crate::idempotency::WriteOrigin;
-use crate::store::history::entry::Outcome;
+use crate::store::history::entry::WriteOutcome;
 use crate::store::history::state::{Content, DESCRIPTION, MANIFEST, State};
 use crate::store::{
     Action, AppStore, DeleteApp, Manifest, ManifestAction, Receipt, RestoreApp, SaveApp, Slot,
@@ -49,7 +49,7 @@ impl AppStore {
             }
             clear.iter().for_each(|&slot| after.0[slot as usize] = None);
             after.0[DESCRIPTION].take_if(|description| description.text.is_empty());
-            let mut revision = whole(Action::Save, before, after);
+            let mut revision = replacement(Action::Save, before, after);
             if manifest.is_some() || cleared[0] {
                 revision.outcome.manifest_action =
                     if cleared[0] { ManifestAction::Cleared } else { ManifestAction::Replaced };
@@ -64,8 +64,8 @@ impl AppStore {
         let origin = WriteOrigin::new(command_id, actor)?;
         self.write(name, origin, &("restore", version, expected_version), |timeline| {
             timeline.check_version(*expected_version)?;
-            let source = timeline.existing(Some(*version))?;
-            Ok(whole(Action::Restore, timeline.current()?, timeline.state(&source)?))
+            let restored = timeline.live_entry(Some(*version))?;
+            Ok(replacement(Action::Restore, timeline.current()?, timeline.state(&restored)?))
         })
     }
 
@@ -73,15 +73,15 @@ impl AppStore {
     pub fn delete_app(&self, request: &DeleteApp) -> Result<Receipt> {
         let DeleteApp { name, expected_version, command_id, actor } = request;
         self.write(name, WriteOrigin::new(command_id, actor)?, &("delete", expected_version), |timeline| {
-            timeline.existing(None)?;
+            timeline.live_entry(None)?;
             timeline.check_version(*expected_version)?;
-            Ok(whole(Action::Delete, timeline.current()?, State::default()))
+            Ok(replacement(Action::Delete, timeline.current()?, State::default()))
         })
     }
 }
 
 /// The revision that replaces `before` with `after`.
-pub(crate) fn whole(action: Action, before: Option<State>, after: State) -> Revision {
+pub(crate) fn replacement(action: Action, before: Option<State>, after: State) -> Revision {
     let prev_size = before.as_ref().map(|state| state.size(Slot::Ui));
     let before = before.unwrap_or_default();
     let manifest_action = match after.get(MANIFEST) {
@@ -89,6 +89,7 @@ pub(crate) fn whole(action: Action, before: Option<State>, after: State) -> Revi
         Some(_) => ManifestAction::Replaced,
         None => ManifestAction::Cleared,
     };
-    let outcome = Outcome { size: after.size(Slot::Ui), prev_size, manifest_action, ..Outcome::default() };
+    let outcome =
+        WriteOutcome { size: after.size(Slot::Ui), prev_size, manifest_action, ..WriteOutcome::default() };
     Revision::new(action, before, after, outcome)
 }

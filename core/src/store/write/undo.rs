@@ -1,7 +1,7 @@
 //! Takes one version back, and keeps what was written since.
 
 use super::Revision;
-use super::save::whole;
+use super::save::replacement;
 use crate::change::ChangeSet;
 use crate::change::undo::{revert, undone_by};
 use crate::idempotency::WriteOrigin;
@@ -15,11 +15,11 @@ use crate::text::Text;
 use crate::{Error, Result, limits};
 
 /// What the versions after one mean for taking it back.
-struct Since {
+struct LaterVersions {
     /// The latest with the same content. What happened in between does not matter.
-    same: u64,
+    last_identical: u64,
     /// Whether one of them went back to earlier text, so that a write in the way may be gone.
-    goes_back: bool,
+    has_revert: bool,
     undone_by: Option<u64>,
 }
 
@@ -32,7 +32,7 @@ impl AppStore {
                 timeline.check_version(*expected_version)?;
             }
             let mut revision = timeline.undo(*version)?;
-            revision.marks.undoes = Some(*version);
+            revision.flags.undoes = Some(*version);
             Ok(revision)
         };
         let origin = WriteOrigin::new(command_id, actor)?;
@@ -46,54 +46,57 @@ impl AppStore {
 
 impl Timeline<'_> {
     fn undo(&mut self, version: u64) -> Result<Revision> {
-        let entry = self.numbered(version)?;
-        let since = self.since(&entry)?;
-        if let Some(undo) = since.undone_by {
+        let entry = self.entry_at(version)?;
+        let later = self.scan_later(&entry)?;
+        if let Some(undo) = later.undone_by {
             return Err(refusals::undone_already(self.name(), version, undo, self.latest()?.version));
         }
         if version > 1 && version == self.log.oldest {
             return Err(refusals::nothing_before(self.name(), version));
         }
-        let previous = (version > 1).then(|| self.numbered(version - 1)).transpose()?;
+        let previous = (version > 1).then(|| self.entry_at(version - 1)).transpose()?;
         let (before, after, now) =
             (self.content(previous.as_ref())?, self.content(Some(&entry))?, self.current()?);
         match (before, after, now) {
             (None, after, now) if now == after && now.is_some() => {
-                Ok(whole(Action::Delete, now, State::default()))
+                Ok(replacement(Action::Delete, now, State::default()))
             }
             (_, Some(_), None) | (None, None, None) => Err(self.not_found()),
             (None, ..) => {
-                Err(self.collision(version, Slot::Ui, "it created the app, which has changed since")?)
+                Err(self.undo_conflict(version, Slot::Ui, "it created the app, which has changed since")?)
             }
             (Some(before), None, now) if now.as_ref().is_none_or(|now| *now == before) => {
-                Ok(whole(Action::Restore, now, before))
+                Ok(replacement(Action::Restore, now, before))
             }
             (Some(_), None, _) => {
                 let why = "it deleted the app, and another has been saved since";
-                Err(self.collision(version, Slot::Ui, why)?)
+                Err(self.undo_conflict(version, Slot::Ui, why)?)
             }
-            (Some(before), Some(after), Some(now)) => self.merge_back(&entry, &since, &before, &after, now),
+            (Some(before), Some(after), Some(now)) => self.revert_texts(&entry, &later, &before, &after, now),
         }
     }
 
-    fn since(&mut self, entry: &Entry) -> Result<Since> {
-        let (mut since, mut undos) =
-            (Since { same: entry.version, goes_back: false, undone_by: None }, Vec::new());
-        self.each_after(entry.version, |_, later| {
-            undos.extend(later.marks.undoes.map(|undone| (later.version, undone)));
-            since.goes_back |= later.marks.undoes.is_some() || later.record.action == Action::Restore;
-            if later.record.content_checksum == entry.record.content_checksum {
-                since.same = later.version;
+    fn scan_later(&mut self, entry: &Entry) -> Result<LaterVersions> {
+        let (mut later, mut undos) =
+            (LaterVersions { last_identical: entry.version, has_revert: false, undone_by: None }, Vec::new());
+        self.find_after(entry.version, |_, newer| {
+            undos.extend(newer.flags.undoes.map(|undone| (newer.version, undone)));
+            later.has_revert |= newer.flags.undoes.is_some() || newer.record.action == Action::Restore;
+            if newer.record.content_checksum == entry.record.content_checksum {
+                later.last_identical = newer.version;
             }
             Ok(None::<()>)
         })?;
-        Ok(Since { undone_by: undone_by(undos.into_iter().rev()).get(&entry.version).copied(), ..since })
+        Ok(LaterVersions {
+            undone_by: undone_by(undos.into_iter().rev()).get(&entry.version).copied(),
+            ..later
+        })
     }
 
-    fn merge_back(
+    fn revert_texts(
         &mut self,
         entry: &Entry,
-        since: &Since,
+        later: &LaterVersions,
         before: &State,
         after: &State,
         now: State,
@@ -104,13 +107,13 @@ impl Timeline<'_> {
         {
             let slot = SLOTS.get(which).copied();
             let texts = [before, after, &now].map(|state| state.get(which));
-            let named = texts[0].and_then(|text| entry.inverse_of_edit(text));
-            let mut change = named.clone();
+            let recorded_inverse = texts[0].and_then(|text| entry.inverse_of_edit(text));
+            let mut change = recorded_inverse.clone();
             if after.0[which] == now.0[which] {
                 result.0[which] = before.0[which].clone();
             } else if let [Some(old), Some(new), Some(current)] = texts
-                && let Some(reverted) = revert((old, new, current), named, |inverse| {
-                    self.rebase_inverse(inverse, slot, since, new, current)
+                && let Some(reverted) = revert((old, new, current), recorded_inverse, |inverse| {
+                    self.rebase_inverse(inverse, slot, later, new, current)
                 })?
                 && let Some(merged) = applied(&reverted.change, current, slot)?
             {
@@ -118,13 +121,13 @@ impl Timeline<'_> {
                 change = reverted.is_exact.then_some(reverted.change);
             } else {
                 let why = format!("{} has changed since, in what would be taken back", FILES[which]);
-                return Err(self.collision(entry.version, slot.unwrap_or_default(), &why)?);
+                return Err(self.undo_conflict(entry.version, slot.unwrap_or_default(), &why)?);
             }
             // Only spans that an edit named may be recorded as one: a later rebase trusts them.
             edit = slot.zip(change);
         }
-        let Some((slot, _)) = edit else { return Ok(whole(Action::Restore, Some(now), result)) };
-        let mut revision = whole(Action::Edit, Some(now), result);
+        let Some((slot, _)) = edit else { return Ok(replacement(Action::Restore, Some(now), result)) };
+        let mut revision = replacement(Action::Edit, Some(now), result);
         (revision.outcome.prev_size, revision.outcome.size) =
             (Some(revision.before.size(slot)), revision.after.size(slot));
         Ok(Revision { edit, ..revision })
@@ -135,19 +138,20 @@ impl Timeline<'_> {
         &mut self,
         inverse: &ChangeSet,
         slot: Option<Slot>,
-        since: &Since,
+        later: &LaterVersions,
         then: &str,
         now: &str,
     ) -> Result<Option<ChangeSet>> {
-        let in_steps = slot.map(|slot| self.rebase(vec![inverse.clone()], slot, since.same)).transpose()?;
+        let in_steps =
+            slot.map(|slot| self.rebase(vec![inverse.clone()], slot, later.last_identical)).transpose()?;
         let at_once = || {
-            (slot.is_none() || since.goes_back)
+            (slot.is_none() || later.has_revert)
                 .then(|| over_one_save([then, now], vec![inverse.clone()], "").ok())?
         };
         Ok(in_steps.and_then(Result::ok).or_else(at_once).and_then(|mut rebased| rebased.pop()))
     }
 
-    fn collision(&mut self, version: u64, slot: Slot, why: &str) -> Result<Error> {
+    fn undo_conflict(&mut self, version: u64, slot: Slot, why: &str) -> Result<Error> {
         let (latest, diff) = (self.latest()?.version, self.changes_since(version, slot)?);
         Ok(refusals::cannot_undo(self.name(), version, latest, why, diff))
     }

@@ -41,7 +41,7 @@ impl Server {
     }
 
     /// Connects to the first host that will do, and leaves its socket running on `runtime`.
-    fn reach(&self, runtime: &Runtime) -> Result<Client> {
+    fn connect_client(&self, runtime: &Runtime) -> Result<Client> {
         let mut failures = Vec::new();
         for (config, hint) in self.target.attempts(self.prefers_writable.load(Ordering::Relaxed)) {
             let limit = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
@@ -55,8 +55,8 @@ impl Server {
                 Ok(Err(error)) => cause(&error),
                 Err(_) => "no answer in time".to_owned(),
             };
-            for said in [failure].into_iter().chain(hint) {
-                failures.extend((!failures.contains(&said)).then_some(said));
+            for reason in [failure].into_iter().chain(hint) {
+                failures.extend((!failures.contains(&reason)).then_some(reason));
             }
         }
         Err(unavailable(format!("cannot connect to {}: {}", self.location(), failures.join("; "))))
@@ -67,7 +67,7 @@ impl Backend for Server {
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(unavailable)?;
-        let (client, path) = (self.reach(&runtime)?, self.target.search_path.as_deref());
+        let (client, path) = (self.connect_client(&runtime)?, self.target.search_path.as_deref());
         let mut session = Session::new(client, runtime, &self.options, path, self.prefers_writable.clone());
         if !is_set_up(&mut session)? {
             if if_absent != IfAbsent::Create {

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::settings::{Settings, unusable, users_file};
+use super::settings::{Settings, unusable, user_file};
 use crate::Result;
 use crate::text::quote::quote;
 
 pub(super) fn settings_of(service: &str) -> Result<Settings> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
-    let own = variable("PGSERVICEFILE").or_else(|| users_file(".pg_service.conf", ".pg_service.conf"));
+    let own = variable("PGSERVICEFILE").or_else(|| user_file(".pg_service.conf", ".pg_service.conf"));
     let shared = variable("PGSYSCONFDIR").unwrap_or("/etc/postgresql-common".into()).join("pg_service.conf");
     let found = own
         .into_iter()

@@ -12,7 +12,7 @@ use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use crate::store::backend::connection::{Cell, Connection, FORMAT, Param, Row, Scope, check_format};
+use crate::store::backend::connection::{Cell, Connection, LATEST_FORMAT, Param, Row, Scope, check_format};
 use crate::store::backend::wait::Wait;
 use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, corrupt, unavailable};
@@ -22,10 +22,10 @@ use crate::{Error, Reason, Result};
 /// The advisory lock that writers share, and that set-up, import and copy take alone.
 const STORE_LOCK: i64 = 0x4745_6474_0000_0000;
 /// How long past the lock timeout a reply may take before the connection counts as lost.
-const PATIENCE: Duration = Duration::from_secs(30);
+const REPLY_GRACE: Duration = Duration::from_secs(30);
 /// A queue is sent at either size. `join_all` starts its futures in order up to 30 of them.
-const MOST_QUEUED: usize = 24;
-const MOST_QUEUED_BYTES: usize = 32 << 20;
+const MAX_QUEUED: usize = 24;
+const MAX_QUEUED_BYTES: usize = 32 << 20;
 
 pub(super) struct Session {
     client: Client,
@@ -38,7 +38,7 @@ pub(super) struct Session {
     queued_bytes: usize,
     is_writing: bool,
     is_broken: bool,
-    met_read_only: Arc<AtomicBool>,
+    prefers_writable: Arc<AtomicBool>,
 }
 
 enum Request {
@@ -51,7 +51,7 @@ enum Request {
 enum Failure {
     Driver(tokio_postgres::Error),
     ReadOnly,
-    Silence,
+    Timeout,
 }
 
 type Reply = Result<Vec<tokio_postgres::Row>, Failure>;
@@ -96,7 +96,7 @@ impl Session {
         runtime: Runtime,
         options: &StoreOptions,
         search_path: Option<&str>,
-        met_read_only: Arc<AtomicBool>,
+        prefers_writable: Arc<AtomicBool>,
     ) -> Self {
         // Every statement goes by a key, whatever the statistics say of the tables' sizes.
         let mut settings = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off".to_owned();
@@ -113,7 +113,7 @@ impl Session {
             queued_bytes: 0,
             is_writing: false,
             is_broken: false,
-            met_read_only,
+            prefers_writable,
         }
     }
 
@@ -128,35 +128,35 @@ impl Session {
     }
 
     /// Each statement must see what the last holder of a lock wrote, whatever the server's default.
-    fn opening(&self, wait: Duration) -> String {
+    fn begin_sql(&self, wait: Duration) -> String {
         let wait = wait.as_millis().max(1);
         format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; {}", self.settings)
     }
 
     /// Sends the whole queue before it waits for any reply.
-    fn exchange(&mut self) -> Vec<Reply> {
+    fn flush(&mut self) -> Vec<Reply> {
         let requests = std::mem::take(&mut self.queued);
         self.queued_bytes = 0;
         let replies = join_all(requests.iter().map(|request| request.send(&self.client)));
-        let in_time = async { tokio::time::timeout(self.options.timeout + PATIENCE, replies).await };
-        self.runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Silence)])
+        let in_time = async { tokio::time::timeout(self.options.timeout + REPLY_GRACE, replies).await };
+        self.runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Timeout)])
     }
 
     /// The first failure is the cause: the rest follow from it.
-    fn settle(&mut self, replies: Vec<Reply>) -> Result<Vec<Vec<tokio_postgres::Row>>> {
+    fn check_replies(&mut self, replies: Vec<Reply>) -> Result<Vec<Vec<tokio_postgres::Row>>> {
         replies.into_iter().collect::<Result<_, _>>().map_err(|failure| self.refusal(failure))
     }
 
     fn refusal(&mut self, failure: Failure) -> Error {
         let error = match failure {
             Failure::Driver(error) if error.code() != Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => error,
-            Failure::Silence => {
+            Failure::Timeout => {
                 self.is_broken = true;
                 return unavailable("the server did not answer in time");
             }
             _ => {
                 self.is_broken = true;
-                self.met_read_only.store(true, Ordering::Relaxed);
+                self.prefers_writable.store(true, Ordering::Relaxed);
                 return unavailable(
                     "the server is read-only, as a standby is. Send the request again after the failover, or name the primary in the URL",
                 );
@@ -188,21 +188,21 @@ impl Session {
 impl Connection for Session {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>> {
         if !self.is_writing {
-            self.queue(self.opening(self.options.timeout));
+            self.queue(self.begin_sql(self.options.timeout));
         }
-        let place = self.queued.len();
+        let index = self.queued.len();
         self.queued.push(Request::statement(sql, params));
         if !self.is_writing {
             self.queue("ROLLBACK");
         }
-        let replies = self.exchange();
-        self.settle(replies)?[place].iter().map(cells).collect()
+        let replies = self.flush();
+        self.check_replies(replies)?[index].iter().map(cells).collect()
     }
 
     fn execute(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
-        if self.queued.len() >= MOST_QUEUED || self.queued_bytes >= MOST_QUEUED_BYTES {
-            let replies = self.exchange();
-            self.settle(replies)?;
+        if self.queued.len() >= MAX_QUEUED || self.queued_bytes >= MAX_QUEUED_BYTES {
+            let replies = self.flush();
+            self.check_replies(replies)?;
         }
         let size = |param: &Param<'_>| if let Param::Bytes(Some(bytes)) = param { bytes.len() } else { 0 };
         self.queued_bytes += params.iter().map(size).sum::<usize>();
@@ -231,7 +231,7 @@ impl Connection for Session {
         // before anything is read, since its data may be stale.
         self.queued.push(Request::BeginWrite(format!(
             "{}; SET LOCAL idle_in_transaction_session_timeout = '60s'; {sync}; SELECT current_setting('transaction_read_only'), {locks}",
-            self.opening(wait.left())
+            self.begin_sql(wait.remaining())
         )));
         self.is_writing = true;
         Ok(())
@@ -241,29 +241,29 @@ impl Connection for Session {
         const UNKNOWN: &str = "The connection was lost during the commit, which may or may not have been made. Run the same call again.";
         self.queue("COMMIT");
         self.is_writing = false;
-        let replies = self.exchange();
+        let replies = self.flush();
         // After a failed statement, the server answers COMMIT by rolling back.
         if replies.last().is_some_and(Result::is_err) {
             self.is_broken = true;
             return Err(Error::new(Reason::OutcomeUnknown, UNKNOWN));
         }
-        self.settle(replies).map(drop)
+        self.check_replies(replies).map(drop)
     }
 
     fn rollback(&mut self) {
         (self.queued, self.queued_bytes) = (Vec::new(), 0);
         if std::mem::take(&mut self.is_writing) && !self.is_broken {
             self.queue("ROLLBACK");
-            self.is_broken = self.exchange().iter().any(Result::is_err);
+            self.is_broken = self.flush().iter().any(Result::is_err);
         }
     }
 
     fn raise_format(&mut self) -> Result<()> {
         match self.format()? {
-            FORMAT => Ok(()),
+            LATEST_FORMAT => Ok(()),
             _ => self.execute(
                 "UPDATE guarded_edits_format SET version = $1 WHERE version < $1",
-                &[Param::Int(FORMAT)],
+                &[Param::Int(LATEST_FORMAT)],
             ),
         }
     }

@@ -40,7 +40,7 @@ const VARIABLES: [(&str, &str); 25] = [
 pub(super) struct Settings(pub(super) BTreeMap<String, Vec<u8>>);
 
 impl Settings {
-    pub(super) fn of_environment() -> Self {
+    pub(super) fn from_environment() -> Self {
         let read =
             |(key, name): (&str, &str)| Some((key.to_owned(), std::env::var_os(name)?.into_encoded_bytes()));
         // The older spelling, which `PGSSLMODE` overrides.
@@ -77,7 +77,7 @@ pub(super) fn has_variable(key: &str) -> bool {
 }
 
 /// One of libpq's files for the user, which has another place and name on Windows.
-pub(super) fn users_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
+pub(super) fn user_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
     match cfg!(windows) {
         true => Some(PathBuf::from(std::env::var_os("APPDATA")?).join("postgresql").join(on_windows)),
         false => Some(std::env::home_dir()?.join(in_home)),

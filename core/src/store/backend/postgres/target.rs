@@ -8,14 +8,14 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{LoadBalanceHosts, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::settings::{Settings, unusable, users_file};
+use super::settings::{Settings, unusable, user_file};
 use super::{passwords, service, tls, url};
 use crate::Result;
 
 /// Where Debian's build and PostgreSQL's own put the server's socket.
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 /// libpq's parameters that change nothing here. Text goes as bytes, and there is no GSSAPI.
-const WITHOUT_EFFECT: [&str; 6] =
+const IGNORED_PARAMETERS: [&str; 6] =
     ["client_encoding", "sslcompression", "sslsni", "krbsrvname", "gsslib", "gssdelegation"];
 
 pub(crate) struct Target {
@@ -42,16 +42,16 @@ struct Host {
 impl Target {
     /// `text` is what follows a URL's scheme.
     pub(in crate::store::backend) fn parse(text: &str) -> Result<Self> {
-        let (mut settings, mut environment) = (url::parse(text)?, Settings::of_environment());
+        let (mut settings, mut environment) = (url::parse(text)?, Settings::from_environment());
         let service = settings.take("service").or(environment.take("service"));
-        let of_service = service.as_deref().map(service::settings_of).transpose()?;
-        let mut settings = settings.or(of_service.unwrap_or_default()).or(environment);
+        let from_service = service.as_deref().map(service::settings_of).transpose()?;
+        let mut settings = settings.or(from_service.unwrap_or_default()).or(environment);
         let (hosts, (modes, tls)) = (hosts(&mut settings)?, tls::set_up(&mut settings)?);
         let kinds = kinds(settings.take("target_session_attrs").as_deref())?;
         let schema = settings.take("schema").map(|name| format!(r#""{}""#, name.replace('"', r#""""#)));
         let search_path = schema.or(settings.take("search_path"));
         let passfile =
-            settings.take("passfile").map(PathBuf::from).or_else(|| users_file(".pgpass", "pgpass.conf"));
+            settings.take("passfile").map(PathBuf::from).or_else(|| user_file(".pgpass", "pgpass.conf"));
         let passfile = passfile.and_then(|path| std::path::absolute(path).ok());
         let shared = config(settings)?;
         let [user, database] = [shared.get_user(), shared.get_dbname()].map(Option::unwrap_or_default);
@@ -162,7 +162,7 @@ fn kinds(wanted: Option<&str>) -> Result<&'static [TargetSessionAttrs]> {
 
 /// The driver reads what is left, and names an option that it rejects, never its value.
 fn config(mut settings: Settings) -> Result<Config> {
-    WITHOUT_EFFECT.into_iter().for_each(|key| _ = settings.take(key));
+    IGNORED_PARAMETERS.into_iter().for_each(|key| _ = settings.take(key));
     if settings.take("gssencmode").is_some_and(|mode| mode != "disable" && mode != "prefer") {
         return Err(unusable(
             "GSSAPI is not supported. Use `gssencmode=disable`, and `sslmode=require` to encrypt",

@@ -17,7 +17,7 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 use x509_cert::der::{Decode, Encode};
 
-use super::settings::{Settings, unusable, users_file};
+use super::settings::{Settings, unusable, user_file};
 use crate::fs::named;
 use crate::store::refusals::unavailable;
 use crate::{Error, Result};
@@ -25,9 +25,9 @@ use crate::{Error, Result};
 /// The modes to try with each host, and the connector.
 pub(super) fn set_up(settings: &mut Settings) -> Result<(&'static [SslMode], MakeRustlsConnect)> {
     let (modes, verifier) =
-        security(settings.take("sslmode").as_deref(), settings.take("sslrootcert").as_deref())?;
+        modes_and_verifier(settings.take("sslmode").as_deref(), settings.take("sslrootcert").as_deref())?;
     let versions = match settings.take("ssl_min_protocol_version") {
-        Some(least) if least.eq_ignore_ascii_case("TLSv1.3") => &[&rustls::version::TLS13],
+        Some(minimum) if minimum.eq_ignore_ascii_case("TLSv1.3") => &[&rustls::version::TLS13],
         _ => rustls::DEFAULT_VERSIONS,
     };
     let builder = ClientConfig::builder_with_provider(Arc::new(crypto())).with_protocol_versions(versions);
@@ -38,7 +38,7 @@ pub(super) fn set_up(settings: &mut Settings) -> Result<(&'static [SslMode], Mak
     let is_named = files[0].as_ref().is_some_and(|file| file.exists()) && modes != [SslMode::Disable];
     let mut tls = match identity(files) {
         // Unlike `with_client_auth_cert`, this takes the version 1 certificates that `openssl x509 -req` makes.
-        Ok(own) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own))),
+        Ok(leaf) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(leaf))),
         Err(error) if is_named => return Err(error),
         Err(_) => builder.with_no_client_auth(),
     };
@@ -47,9 +47,9 @@ pub(super) fn set_up(settings: &mut Settings) -> Result<(&'static [SslMode], Mak
 }
 
 fn identity([certificate, key]: [Option<PathBuf>; 2]) -> Result<CertifiedKey> {
-    let usual = |name| users_file(&format!(".postgresql/{name}"), name).unwrap_or_default();
-    let certificate = certificate.unwrap_or_else(|| usual("postgresql.crt"));
-    let key = key.unwrap_or_else(|| usual("postgresql.key"));
+    let default_file = |name| user_file(&format!(".postgresql/{name}"), name).unwrap_or_default();
+    let certificate = certificate.unwrap_or_else(|| default_file("postgresql.crt"));
+    let key = key.unwrap_or_else(|| default_file("postgresql.key"));
     let chain = certificates(&certificate).map_err(|error| {
         unusable(format_args!("`sslcert` {} cannot be read: {error}", named(&certificate)))
     })?;
@@ -79,7 +79,7 @@ fn crypto() -> rustls::crypto::CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 
-fn security(mode: Option<&str>, root_file: Option<&str>) -> Result<(&'static [SslMode], Verifier)> {
+fn modes_and_verifier(mode: Option<&str>, root_file: Option<&str>) -> Result<(&'static [SslMode], Verifier)> {
     let is_system = root_file == Some("system");
     let mode = mode.unwrap_or(if is_system { "verify-full" } else { "prefer" });
     let modes: &[_] = match mode {
@@ -99,7 +99,7 @@ fn security(mode: Option<&str>, root_file: Option<&str>) -> Result<(&'static [Ss
     };
     let path = root_file
         .map(PathBuf::from)
-        .or_else(|| users_file(".postgresql/root.crt", "root.crt"))
+        .or_else(|| user_file(".postgresql/root.crt", "root.crt"))
         .unwrap_or_default();
     // As in libpq, a root file that exists is used in every mode.
     let certificates = if is_system {
@@ -129,14 +129,14 @@ struct Verifier {
 impl ServerCertVerifier for Verifier {
     fn verify_server_cert(
         &self,
-        own: &CertificateDer<'_>,
+        leaf: &CertificateDer<'_>,
         intermediates: &[CertificateDer<'_>],
         name: &ServerName<'_>,
         _: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         if let Some(roots) = &self.roots {
-            let certificate = ParsedCertificate::try_from(own)?;
+            let certificate = ParsedCertificate::try_from(leaf)?;
             verify_server_cert_signed_by_trust_anchor(
                 &certificate,
                 roots,

@@ -6,7 +6,7 @@ use super::settings::{Settings, has_variable, unusable};
 use crate::Result;
 
 /// What only tunes another tool's driver or pool, or tells it of a pooler.
-const OF_OTHER_TOOLS: [&str; 16] = [
+const OTHER_TOOLS_PARAMETERS: [&str; 16] = [
     "pgbouncer",
     "supa",
     "workaround",
@@ -62,12 +62,12 @@ pub(super) fn parse(url: &str) -> Result<Settings> {
             ("ApplicationName", _) => implied.set("application_name", decoded(value)),
             ("connectTimeout", _) => implied.set("connect_timeout", value),
             ("keepalives_retries", _) => implied.set("keepalives_count", value),
-            (key, _) if OF_OTHER_TOOLS.contains(&key) => {}
+            (key, _) if OTHER_TOOLS_PARAMETERS.contains(&key) => {}
             (key, _) => settings.set(key, percent_decode_str(value).collect::<Vec<_>>()),
         }
     }
     let in_authority = authority.split(',').map(host_and_port).map(|(host, port)| (decoded(&host), port));
-    let (hosts, ports) = joined(in_authority.collect(), hosts, ports);
+    let (hosts, ports) = merge_hosts(in_authority.collect(), hosts, ports);
     for (key, list) in [("host", hosts), ("port", ports), ("hostaddr", addresses)] {
         if list.iter().any(|item| !item.is_empty()) {
             settings.set(key, list.join(","));
@@ -82,13 +82,13 @@ fn credentials_and_rest(url: &str) -> Result<(&str, &str)> {
     let Some((before, after)) = url.split_once('@') else { return Ok(("", url)) };
     let key = before.split_once('?').and_then(|(_, query)| query.rsplit('&').next()?.split_once('='));
     let is_port = |text: &str| text.parse::<u16>().is_ok();
-    let is_in_doubt = match before.split_once('/').map(|(start, _)| start.rsplit_once(':')) {
+    let is_ambiguous = match before.split_once('/').map(|(start, _)| start.rsplit_once(':')) {
         _ if key.is_some_and(|(key, _)| has_variable(key)) => return Ok(("", url)),
         Some(None) => return Ok(("", url)),
         Some(Some((_, end))) if is_port(end) => true,
         _ => after.split('?').next().is_some_and(|address| address.contains('@')),
     };
-    if is_in_doubt {
+    if is_ambiguous {
         return Err(unusable(
             "it is not clear where its password ends. In a password or a name, write `@` as %40 and `/` as %2F",
         ));
@@ -97,9 +97,9 @@ fn credentials_and_rest(url: &str) -> Result<(&str, &str)> {
 }
 
 /// A host and its port, either of which may be empty.
-type Place = (String, String);
+type HostPort = (String, String);
 
-fn host_and_port(text: &str) -> Place {
+fn host_and_port(text: &str) -> HostPort {
     let is_plain = !text.starts_with(['/', '[']) && text.matches(':').count() == 1;
     let (host, port) = match text.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
         Some((host, rest)) => (host, rest.strip_prefix(':').unwrap_or(rest)),
@@ -109,15 +109,20 @@ fn host_and_port(text: &str) -> Place {
 }
 
 /// The hosts and the ports. The query's come first, as in libpq; the other hosts are still tried after them.
-fn joined(in_authority: Vec<Place>, in_query: Vec<Place>, ports: Vec<String>) -> (Vec<String>, Vec<String>) {
+fn merge_hosts(
+    in_authority: Vec<HostPort>,
+    in_query: Vec<HostPort>,
+    ports: Vec<String>,
+) -> (Vec<String>, Vec<String>) {
     let (own_hosts, own_ports): (Vec<_>, Vec<_>) = in_authority.iter().cloned().unzip();
     let ports = if ports.is_empty() { own_ports } else { ports };
     if in_query.is_empty() {
         return (own_hosts, ports);
     }
     let port_of = |index: usize| ports.get(index).or(ports.first()).cloned().unwrap_or_default();
-    let with_port =
-        |(index, (host, port)): (usize, Place)| (host, if port.is_empty() { port_of(index) } else { port });
+    let with_port = |(index, (host, port)): (usize, HostPort)| {
+        (host, if port.is_empty() { port_of(index) } else { port })
+    };
     let others = in_authority.into_iter().filter(|(host, _)| !host.is_empty());
     in_query.into_iter().enumerate().map(with_port).chain(others).unzip()
 }

@@ -18,22 +18,22 @@ pub(super) struct ImmutableFile {
 
 impl ImmutableFile {
     /// None if part of the store is in a log or a journal.
-    pub(crate) fn of(path: &Path) -> Option<Self> {
+    pub(super) fn of(path: &Path) -> Option<Self> {
         let path = fs::canonicalize(path).ok()?;
-        let has_more = ["-wal", "-journal"].iter().any(|ending| {
-            fs::metadata([path.as_os_str(), ending.as_ref()].join("".as_ref()))
+        let has_log = ["-wal", "-journal"].iter().any(|suffix| {
+            fs::metadata([path.as_os_str(), suffix.as_ref()].join("".as_ref()))
                 .is_ok_and(|file| file.len() > 0)
         });
-        let file = fs::metadata(&path).ok().filter(|_| !has_more)?;
+        let file = fs::metadata(&path).ok().filter(|_| !has_log)?;
         Some(Self { path, size: file.len(), modified: file.modified().ok()? })
     }
 
-    pub(crate) fn uri(&self) -> String {
+    pub(super) fn uri(&self) -> String {
         let path = percent_encode(self.path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         format!("file:{path}?immutable=1")
     }
 
-    pub(super) fn has_moved(&self) -> bool {
+    pub(super) fn has_changed(&self) -> bool {
         Self::of(&self.path).as_ref() != Some(self)
     }
 }

@@ -35,7 +35,7 @@ struct Files {
     ids: [FileId; 3],
     /// A forked child shares the locks, and must leave them to its parent.
     process: u32,
-    locks_last: bool,
+    has_ofd_locks: bool,
 }
 
 /// One connection's share in the locks.
@@ -45,22 +45,26 @@ pub(super) struct FileLocks {
 }
 
 /// Keeps other writers out for as long as it lives.
-pub(super) struct Writing(File);
+pub(super) struct WalLock(File);
 
 impl FileLocks {
     /// The hold that this process has on a database, if it has one.
     pub(super) fn existing(database: &Path) -> Result<Option<Self>> {
         let (Ok(paths), Ok(file)) = (paths(database), fs::metadata(database)) else { return Ok(None) };
-        let is_it = |files: &Arc<Files>| files.ids[0] == id(&file) && files.process == std::process::id();
-        let files =
-            OPEN.lock().unwrap_or_else(PoisonError::into_inner).iter().filter_map(Weak::upgrade).find(is_it);
-        files.map(|files| Self { files, paths }).map(|hold| hold.check().map(|()| hold)).transpose()
+        let is_same = |files: &Arc<Files>| files.ids[0] == id(&file) && files.process == std::process::id();
+        let files = OPEN
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .filter_map(Weak::upgrade)
+            .find(is_same);
+        files.map(|files| Self { files, paths }).map(|locks| locks.check().map(|()| locks)).transpose()
     }
 
     /// Takes a hold on a database that a connection has open in write-ahead mode.
-    pub(crate) fn take(database: &Path) -> Result<Option<Self>> {
-        if let Some(hold) = Self::existing(database)? {
-            return Ok(Some(hold));
+    pub(super) fn take(database: &Path) -> Result<Option<Self>> {
+        if let Some(locks) = Self::existing(database)? {
+            return Ok(Some(locks));
         }
         let paths = paths(database).map_err(unavailable)?;
         let files = Arc::new(Files::open(&paths)?);
@@ -72,33 +76,33 @@ impl FileLocks {
 
     /// Refuses if the files at the store's paths are no longer those that are open.
     fn check(&self) -> Result<()> {
-        if !self.files.locks_last {
+        if !self.files.has_ofd_locks {
             self.files.lock(|range| FcntlArg::F_SETLK(range), libc::F_RDLCK as _).map_err(refusal)?;
         }
         let is_there =
-            |(path, own): (&PathBuf, FileId)| fs::metadata(path).is_ok_and(|file| id(&file) == own);
-        if self.paths.iter().zip(self.files.ids).all(is_there) { Ok(()) } else { Err(lost()) }
+            |(path, opened): (&PathBuf, FileId)| fs::metadata(path).is_ok_and(|file| id(&file) == opened);
+        if self.paths.iter().zip(self.files.ids).all(is_there) { Ok(()) } else { Err(files_moved()) }
     }
 
     /// The same, where another process may have deleted the log at any moment.
-    pub(super) fn check_unless_locked(&self) -> Result<()> {
-        if self.files.locks_last { Ok(()) } else { self.check() }
+    pub(super) fn check_unless_ofd(&self) -> Result<()> {
+        if self.files.has_ofd_locks { Ok(()) } else { self.check() }
     }
 
     /// The log is opened for each write, so that a child forked earlier cannot keep its lock alive.
-    pub(super) fn start_writing(&self) -> Result<Writing> {
+    pub(super) fn lock_wal(&self) -> Result<WalLock> {
         self.check()?;
         let log = File::open(&self.paths[2]).map_err(unavailable)?;
         match log.try_lock() {
             Err(TryLockError::WouldBlock) => Err(busy()),
             // On a file system without `flock`, SQLite's own lock is all there is.
-            Ok(()) | Err(TryLockError::Error(_)) => Ok(Writing(log)),
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(WalLock(log)),
         }
     }
 
     /// Whether SQLite may, on closing, write its log to the database and delete the one at that path.
     pub(super) fn may_clean_up(&self) -> bool {
-        self.check().is_ok() || self.files.locks_last && !self.paths[2].exists()
+        self.check().is_ok() || self.files.has_ofd_locks && !self.paths[2].exists()
     }
 }
 
@@ -108,9 +112,13 @@ impl Files {
             |path| File::open(path).and_then(|file| Ok((id(&file.metadata()?), file))).map_err(unavailable);
         let opened = [open(&paths[0])?, open(&paths[1])?, open(&paths[2])?];
         let ids = opened.each_ref().map(|(id, _)| *id);
-        let mut files =
-            Self { files: opened.map(|(_, file)| file), ids, process: std::process::id(), locks_last: false };
-        files.locks_last = match files.lock_lastingly(libc::F_RDLCK as _) {
+        let mut files = Self {
+            files: opened.map(|(_, file)| file),
+            ids,
+            process: std::process::id(),
+            has_ofd_locks: false,
+        };
+        files.has_ofd_locks = match files.lock_ofd(libc::F_RDLCK as _) {
             Ok(()) => true,
             Err(Errno::EINVAL | Errno::ENOSYS | Errno::EOPNOTSUPP) => false,
             Err(error) => return Err(refusal(error)),
@@ -118,7 +126,7 @@ impl Files {
         Ok(files)
     }
 
-    fn lock_lastingly(&self, kind: libc::c_short) -> nix::Result<()> {
+    fn lock_ofd(&self, kind: libc::c_short) -> nix::Result<()> {
         #[cfg(any(target_os = "linux", target_os = "android"))]
         if std::env::var_os("GUARDED_EDITS_PORTABLE").is_none() {
             return self.lock(|range| FcntlArg::F_OFD_SETLK(range), kind);
@@ -148,12 +156,12 @@ impl Files {
 impl Drop for Files {
     fn drop(&mut self) {
         if self.process == std::process::id() {
-            let _ = self.lock_lastingly(libc::F_UNLCK as _);
+            let _ = self.lock_ofd(libc::F_UNLCK as _);
         }
     }
 }
 
-impl Drop for Writing {
+impl Drop for WalLock {
     fn drop(&mut self) {
         let _ = self.0.unlock();
     }
@@ -162,7 +170,7 @@ impl Drop for Writing {
 /// SQLite keeps the other two files beside what a link leads to.
 fn paths(database: &Path) -> io::Result<[PathBuf; 3]> {
     let database = fs::canonicalize(database)?.into_os_string();
-    Ok(["", "-shm", "-wal"].map(|ending| [&database, std::ffi::OsStr::new(ending)].join("".as_ref()).into()))
+    Ok(["", "-shm", "-wal"].map(|suffix| [&database, std::ffi::OsStr::new(suffix)].join("".as_ref()).into()))
 }
 
 fn id(file: &Metadata) -> FileId {
@@ -173,7 +181,7 @@ fn refusal(error: Errno) -> Error {
     if matches!(error, Errno::EAGAIN | Errno::EACCES) { busy() } else { unavailable(error) }
 }
 
-fn lost() -> Error {
+fn files_moved() -> Error {
     unavailable(
         "its file, or the -wal or -shm beside it, was moved or removed while it was open, so nobody else would \
          see a write. Close it everywhere in this process, and open it again",

@@ -5,22 +5,22 @@ use std::path::Path;
 use crate::Result;
 
 pub(super) enum FileLocks {}
-pub(super) enum Writing {}
+pub(super) enum WalLock {}
 
 impl FileLocks {
     pub(super) fn existing(_: &Path) -> Result<Option<Self>> {
         Ok(None)
     }
 
-    pub(crate) fn take(_: &Path) -> Result<Option<Self>> {
+    pub(super) fn take(_: &Path) -> Result<Option<Self>> {
         Ok(None)
     }
 
-    pub(super) fn check_unless_locked(&self) -> Result<()> {
+    pub(super) fn check_unless_ofd(&self) -> Result<()> {
         match *self {}
     }
 
-    pub(super) fn start_writing(&self) -> Result<Writing> {
+    pub(super) fn lock_wal(&self) -> Result<WalLock> {
         match *self {}
     }
 

@@ -9,12 +9,12 @@ mod locks;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as LEAVE_ON_CLOSE;
+use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CKPT_ON_CLOSE;
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
 use super::connection::{
-    Backend, Cell, Connection, FIRST_FORMAT, FORMAT, Kind, Param, Row, Scope, check_format,
+    Backend, Cell, Connection, FIRST_FORMAT, Kind, LATEST_FORMAT, Param, Row, Scope, check_format,
 };
 use super::location::IfAbsent;
 use super::wait::Wait;
@@ -24,7 +24,7 @@ use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 use file_uri::Mode;
 use immutable::ImmutableFile;
-use locks::{FileLocks, Writing};
+use locks::{FileLocks, WalLock};
 
 /// "GEdt", in the file's header.
 const APPLICATION_ID: i64 = 0x4745_6474;
@@ -76,9 +76,9 @@ impl Database {
     }
 
     /// Opens a connection that writes nothing as it closes, since the file may not be ours.
-    fn open(&self, if_absent: IfAbsent, still: Option<ImmutableFile>) -> Result<Session> {
+    fn open(&self, if_absent: IfAbsent, immutable: Option<ImmutableFile>) -> Result<Session> {
         let (name, is_read_only) =
-            (named(self.location.as_ref()), self.mode == Mode::ReadOnly || still.is_some());
+            (named(self.location.as_ref()), self.mode == Mode::ReadOnly || immutable.is_some());
         let is_for_writing = if_absent != IfAbsent::Refuse && !is_read_only;
         let may_create = if_absent == IfAbsent::Create && self.mode == Mode::Create || self.path.is_none();
         match self.path.as_ref().map(|path| path.metadata().map(|file| file.len())) {
@@ -93,27 +93,30 @@ impl Database {
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, may_create);
         flags.set(OpenFlags::SQLITE_OPEN_READ_WRITE, !is_read_only);
         flags.set(OpenFlags::SQLITE_OPEN_READ_ONLY, is_read_only);
-        let path =
-            still.as_ref().map(|still| still.uri().into()).or(self.path.clone()).unwrap_or(":memory:".into());
+        let path = immutable
+            .as_ref()
+            .map(|immutable| immutable.uri().into())
+            .or(self.path.clone())
+            .unwrap_or(":memory:".into());
         let connection = rusqlite::Connection::open_with_flags(path, flags).map_err(|_| {
             unavailable(format!("{name} cannot be opened. Check that its folder exists and may be written"))
         })?;
         let mut session = Session {
-            hold: None,
-            writing: None,
+            locks: None,
+            wal_lock: None,
             connection,
             timeout: self.options.timeout,
-            still,
-            is_spent: false,
+            immutable,
+            must_reconnect: false,
         };
         session.connection.busy_timeout(session.timeout).map_err(refusal)?;
-        session.connection.set_db_config(LEAVE_ON_CLOSE, true).map_err(refusal)?;
+        session.connection.set_db_config(NO_CKPT_ON_CLOSE, true).map_err(refusal)?;
         let wait = Wait::new(session.timeout, None);
         match (self.is_set_up(&session)?, may_create) {
             (false, false) => return Err(no_store(name)),
             (false, true) => self.set_up(&mut session, &wait)?,
             // `VACUUM INTO` makes a backup without a log. One that cannot be given a log works as it is.
-            (true, _) if is_for_writing && !session.has_log()? => drop(session.start_log(&wait)),
+            (true, _) if is_for_writing && !session.uses_wal()? => drop(session.enable_wal(&wait)),
             (true, _) => {}
         }
         session.query("SELECT 1 FROM guarded_edits_apps, guarded_edits_versions LIMIT 1", &[])?;
@@ -123,7 +126,7 @@ impl Database {
     fn set_up(&self, session: &mut Session, wait: &Wait<'_>) -> Result<()> {
         // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
         session.connection.execute_batch("PRAGMA page_size = 1024").map_err(refusal)?;
-        session.start_log(wait)?;
+        session.enable_wal(wait)?;
         session.begin(Scope::Store, wait)?;
         if !self.is_set_up(session)? {
             let header =
@@ -136,28 +139,30 @@ impl Database {
 
 impl Backend for Database {
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>> {
-        let mut hold = self.path.as_deref().map(FileLocks::existing).transpose()?.flatten();
+        let mut locks = self.path.as_deref().map(FileLocks::existing).transpose()?.flatten();
         let mut session = match self.open(if_absent, None) {
-            Err(error) if error.reason() == Reason::StoreUnavailable && hold.is_none() => {
-                let still = self.path.as_deref().and_then(ImmutableFile::of);
-                still.and_then(|still| self.open(IfAbsent::Refuse, Some(still)).ok()).ok_or(error)?
+            Err(error) if error.reason() == Reason::StoreUnavailable && locks.is_none() => {
+                let immutable = self.path.as_deref().and_then(ImmutableFile::of);
+                immutable
+                    .and_then(|immutable| self.open(IfAbsent::Refuse, Some(immutable)).ok())
+                    .ok_or(error)?
             }
             opened => opened?,
         };
-        if let Some(path) = self.path.as_ref().filter(|_| hold.is_none() && session.still.is_none())
-            && session.has_log()?
+        if let Some(path) = self.path.as_ref().filter(|_| locks.is_none() && session.immutable.is_none())
+            && session.uses_wal()?
         {
             // The first connection made the files to hold, but may have lost them before they were held.
-            hold = FileLocks::take(path)?;
+            locks = FileLocks::take(path)?;
             drop(session);
             session = self.open(IfAbsent::Refuse, None)?;
         }
-        session.hold = hold;
+        session.locks = locks;
         let level =
             if self.options.sync == Durability::Full { "FULL; PRAGMA fullfsync = ON" } else { "NORMAL" };
         let settings = format!("PRAGMA synchronous = {level}; PRAGMA journal_size_limit = 8388608");
         session.connection.execute_batch(&settings).map_err(refusal)?;
-        session.connection.set_db_config(LEAVE_ON_CLOSE, false).map_err(refusal)?;
+        session.connection.set_db_config(NO_CKPT_ON_CLOSE, false).map_err(refusal)?;
         Ok(Box::new(session))
     }
 
@@ -172,19 +177,19 @@ impl Backend for Database {
 
 struct Session {
     /// Dropped before the connection, or it would keep the last one from cleaning up.
-    hold: Option<FileLocks>,
-    writing: Option<Writing>,
+    locks: Option<FileLocks>,
+    wal_lock: Option<WalLock>,
     connection: rusqlite::Connection,
     timeout: Duration,
-    still: Option<ImmutableFile>,
+    immutable: Option<ImmutableFile>,
     /// Whether a new connection might do what this one, to a still file, could not.
-    is_spent: bool,
+    must_reconnect: bool,
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        if self.hold.as_ref().is_some_and(|hold| !hold.may_clean_up()) {
-            let _ = self.connection.set_db_config(LEAVE_ON_CLOSE, true);
+        if self.locks.as_ref().is_some_and(|locks| !locks.may_clean_up()) {
+            let _ = self.connection.set_db_config(NO_CKPT_ON_CLOSE, true);
         }
     }
 }
@@ -192,33 +197,35 @@ impl Drop for Session {
 impl Session {
     /// Tries until the lock is free. SQLite's own waiting backs off to 100 ms, which starves a
     /// writer among busy ones.
-    fn when_free<T>(&self, wait: &Wait<'_>, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    fn retry_while_busy<T>(&self, wait: &Wait<'_>, attempt: impl Fn() -> Result<T>) -> Result<T> {
         self.connection.busy_timeout(Duration::ZERO).map_err(refusal)?;
-        let outcome = loop {
+        let result = loop {
             match attempt() {
                 Err(error) if error.reason() == Reason::StoreBusy => {
                     match wait.pause(Duration::from_micros(500)) {
                         Ok(pause) => std::thread::sleep(pause),
-                        Err(over) => break Err(over),
+                        Err(error) => break Err(error),
                     }
                 }
-                outcome => break outcome,
+                result => break result,
             }
         };
-        self.connection.busy_timeout(self.timeout).map_err(refusal).and(outcome)
+        self.connection.busy_timeout(self.timeout).map_err(refusal).and(result)
     }
 
-    fn has_log(&self) -> Result<bool> {
+    fn uses_wal(&self) -> Result<bool> {
         let is_wal = |row: &rusqlite::Row<'_>| Ok(row.get::<_, String>(0)? == "wal");
         self.connection.query_row("PRAGMA journal_mode", [], is_wal).map_err(refusal)
     }
 
-    fn start_log(&self, wait: &Wait<'_>) -> Result<()> {
-        self.when_free(wait, || self.connection.execute_batch("PRAGMA journal_mode = WAL").map_err(refusal))
+    fn enable_wal(&self, wait: &Wait<'_>) -> Result<()> {
+        self.retry_while_busy(wait, || {
+            self.connection.execute_batch("PRAGMA journal_mode = WAL").map_err(refusal)
+        })
     }
 
     fn check_files(&self) -> Result<()> {
-        self.hold.as_ref().map_or(Ok(()), FileLocks::check_unless_locked)
+        self.locks.as_ref().map_or(Ok(()), FileLocks::check_unless_ofd)
     }
 
     fn run(&self, sql: &str, params: &[Param<'_>]) -> rusqlite::Result<Vec<Row>> {
@@ -243,12 +250,12 @@ impl Session {
 
 impl Connection for Session {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>> {
-        if self.writing.is_none() {
+        if self.wal_lock.is_none() {
             self.check_files()?;
         }
         let rows = self.run(sql, params).map_err(refusal);
-        self.is_spent |= self.still.as_ref().is_some_and(ImmutableFile::has_moved);
-        if self.is_spent {
+        self.must_reconnect |= self.immutable.as_ref().is_some_and(ImmutableFile::has_changed);
+        if self.must_reconnect {
             Err(unavailable("it was written while it was read. Send the request again"))
         } else {
             rows
@@ -257,14 +264,14 @@ impl Connection for Session {
 
     fn begin(&mut self, _: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         if self.connection.is_readonly(rusqlite::MAIN_DB).map_err(refusal)? {
-            self.is_spent = self.still.is_some();
+            self.must_reconnect = self.immutable.is_some();
             return Err(unavailable(
                 "it is read-only. Its file and its folder must be writable, and its URI without `mode=ro`",
             ));
         }
-        self.writing = self.when_free(wait, || {
-            let writing = self.hold.as_ref().map(FileLocks::start_writing).transpose()?;
-            self.run("BEGIN IMMEDIATE", &[]).map(|_| writing).map_err(refusal)
+        self.wal_lock = self.retry_while_busy(wait, || {
+            let wal_lock = self.locks.as_ref().map(FileLocks::lock_wal).transpose()?;
+            self.run("BEGIN IMMEDIATE", &[]).map(|_| wal_lock).map_err(refusal)
         })?;
         Ok(())
     }
@@ -273,14 +280,14 @@ impl Connection for Session {
         const UNKNOWN: &str = "The store's log was removed during the commit, which may or may not have been made. \
                                Open the store anew, and run the same call again.";
         self.run("COMMIT", &[]).map_err(refusal)?;
-        self.writing = None;
+        self.wal_lock = None;
         self.check_files().map_err(|_| Error::new(Reason::OutcomeUnknown, UNKNOWN))
     }
 
     fn rollback(&mut self) {
         // It fails where SQLite has rolled back by itself; any other failure shows in `is_broken`.
         let _ = self.run("ROLLBACK", &[]);
-        self.writing = None;
+        self.wal_lock = None;
     }
 
     fn check_integrity(&mut self) -> Result<()> {
@@ -296,22 +303,22 @@ impl Connection for Session {
     fn raise_format(&mut self) -> Result<()> {
         let row = self.query("PRAGMA user_version", &[])?.pop();
         match check_format(row.map_or(Ok(0), |row| row.int(0))?)? {
-            FORMAT => Ok(()),
-            _ => self.connection.pragma_update(None, "user_version", FORMAT).map_err(refusal),
+            LATEST_FORMAT => Ok(()),
+            _ => self.connection.pragma_update(None, "user_version", LATEST_FORMAT).map_err(refusal),
         }
     }
 
     /// `secure_delete` would miss what earlier writes left in free pages, so the file is written anew.
     fn scrub(&mut self) -> Result<()> {
         let wait = Wait::new(self.timeout, None);
-        let _writing =
-            self.when_free(&wait, || self.hold.as_ref().map(FileLocks::start_writing).transpose())?;
-        self.when_free(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
-        self.empty_log()
+        let _wal_lock =
+            self.retry_while_busy(&wait, || self.locks.as_ref().map(FileLocks::lock_wal).transpose())?;
+        self.retry_while_busy(&wait, || self.connection.execute_batch("VACUUM").map_err(refusal))?;
+        self.checkpoint()
     }
 
-    fn empty_log(&mut self) -> Result<()> {
-        self.when_free(&Wait::new(self.timeout, None), || {
+    fn checkpoint(&mut self) -> Result<()> {
+        self.retry_while_busy(&Wait::new(self.timeout, None), || {
             let is_blocked =
                 self.connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0));
             if is_blocked.map_err(refusal)? { Err(busy()) } else { Ok(()) }
@@ -319,11 +326,11 @@ impl Connection for Session {
     }
 
     fn is_broken(&self) -> bool {
-        self.is_spent || !self.connection.is_autocommit() && !std::thread::panicking()
+        self.must_reconnect || !self.connection.is_autocommit() && !std::thread::panicking()
     }
 
     fn abandon(self: Box<Self>) {
-        if self.connection.set_db_config(LEAVE_ON_CLOSE, true).is_err() {
+        if self.connection.set_db_config(NO_CKPT_ON_CLOSE, true).is_err() {
             std::mem::forget(self);
         }
     }
