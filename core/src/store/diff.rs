@@ -1,4 +1,4 @@
-//! A slot as a file: its name in an export, and its diff.
+//! Presents a slot as a file, for exports and diffs.
 
 use std::borrow::Cow;
 
@@ -9,20 +9,20 @@ use crate::change::unified::unified;
 use crate::fs::names::windows_flaw;
 use crate::{DiffOptions, json};
 
-/// The file of each of an app's texts.
+/// The file name for each of an app's texts.
 pub(super) const FILES: [&str; TEXTS] = ["ui.html", "manifest.json", "SKILL.md", "description.txt"];
 
-/// An app's folder in an export. Windows takes `con` and its like for devices, and no name has a `_`.
+/// An app's folder in an export. Names that Windows reserves, like `con`, get a `_`, which no app name has.
 pub(super) fn folder_name(name: &str) -> String {
     if windows_flaw(name).is_some() { format!("{name}_") } else { name.to_owned() }
 }
 
-/// A slot's path in an export, so that a diff applies to one.
+/// A slot's path in an export. Diffs use it too, so that they apply to an export.
 pub(super) fn file_path(name: &str, slot: Slot) -> String {
     format!("{}/{}", folder_name(name), FILES[slot as usize])
 }
 
-/// A slot as its file has it.
+/// A slot's text as it is exported: the manifest is pretty-printed.
 pub(super) fn file_text(state: &State, slot: Slot) -> Cow<'_, str> {
     match slot {
         Slot::Manifest => json::pretty(state.text(slot)).into(),

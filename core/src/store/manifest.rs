@@ -33,7 +33,7 @@ impl Serialize for Manifest {
 /// From a string of JSON text, since a generic deserializer would round big numbers.
 impl<'de> Deserialize<'de> for Manifest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // The name is `json::OBJECT_AS_TEXT`.
+        // The serde name must equal `json::OBJECT_AS_TEXT`.
         #[derive(Deserialize)]
         #[serde(rename = "Manifest")]
         struct JsonText(String);

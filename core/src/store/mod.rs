@@ -41,10 +41,10 @@ pub use crate::idempotency::{Durability, OnConflict};
 use crate::{Result, Unit};
 use history::{AppCache, app_cache};
 
-/// Told how many steps of how many are done.
+/// A progress callback, given the steps done and the total.
 pub(crate) type Progress<'a> = &'a dyn Fn(u64, u64);
 
-/// Refuses a write, given a slot's text before and after it.
+/// Validates a slot's text before and after a write. An error refuses the write.
 pub(crate) type Check = fn(Slot, &str, &str) -> Result<()>;
 
 /// A store of versioned apps. Clones share its connections, and any thread may use it.
@@ -55,16 +55,16 @@ pub struct AppStore {
     pool: Arc<Pool>,
     cache: Arc<AppCache>,
     cancel: Option<Cancel>,
-    /// Of offsets, in and out.
+    /// The unit of the offsets in requests and results.
     unit: Unit,
     check: Option<Check>,
 }
 
 impl AppStore {
-    /// Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if need be.
+    /// Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if needed.
     ///
     /// # Errors
-    /// A location that cannot be reached, or holds something else, a damaged store or a newer one.
+    /// The location cannot be reached, or is not a store, or the store is damaged or has a newer format.
     pub fn open(location: &str, options: &StoreOptions) -> Result<Self> {
         Self::open_at(Location::parse(location)?, options, IfAbsent::Create)
     }
@@ -79,13 +79,13 @@ impl AppStore {
         })
     }
 
-    /// The same store, whose writes give up once `cancel` is set.
+    /// A handle to the same store whose writes are abandoned once `cancel` is set.
     #[cfg(feature = "tools")]
     pub(crate) fn cancelled_by(&self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self.clone() }
     }
 
-    /// The same store for a model, with offsets in its unit and a check of what it writes.
+    /// A handle for a model's tools: offsets count `unit`, and `check` validates its saves and edits.
     #[cfg(feature = "tools")]
     pub(crate) fn for_model(self, unit: Unit, check: Check) -> Self {
         Self { unit, check: Some(check), ..self }
@@ -96,7 +96,7 @@ impl AppStore {
         self.pool.location()
     }
 
-    /// Waits for calls under way and closes the store. Later calls are refused.
+    /// Waits for running calls to finish and closes the store. Later calls are refused.
     pub fn close(&self) {
         if self.pool.close() {
             self.cache.clear();
@@ -110,7 +110,7 @@ impl fmt::Debug for AppStore {
     }
 }
 
-/// Reads arbitrary bytes as each stored form, past the checksums that would stop them.
+/// Decodes arbitrary bytes as a record, a delta and a snapshot, bypassing the checksums.
 #[cfg(fuzzing)]
 pub fn fuzz_stored_forms(text: &str, bytes: &[u8]) {
     use history::{entry, state};

@@ -1,4 +1,4 @@
-//! The store's methods that change nothing.
+//! The store's read-only methods.
 
 use super::diff::slot_diff;
 use super::history::entry::Entry;
@@ -19,7 +19,7 @@ impl AppStore {
         self.get_app_cut(request, None)
     }
 
-    /// The same, where a window that names no end has `max` code points at most.
+    /// Like `get_app`, for a request without an end: the window is cut to `max` code points, if given.
     pub(crate) fn get_app_cut(&self, request: &GetApp, max: Option<usize>) -> Result<AppPart> {
         let (GetApp { name, slot, version, offset, length, start_line, end_line, node }, unit) =
             (request.clone(), self.unit);

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::text::quote::{cut, quote};
 use crate::{Error, Reason, Result};
 
-/// Bytes of a database's own complaint that `verify` lists.
+/// How many bytes of a database's own error message `verify` reports.
 const CAUSE_BYTES: usize = 3800;
 
 pub(super) fn check_name(name: &str) -> Result<()> {
@@ -71,7 +71,7 @@ pub(super) fn is_a_delete(name: &str, version: u64, oldest: u64) -> Error {
     Error::unchanged(Reason::VersionNotFound, message)
 }
 
-/// The advice of a conflict whose `expected_version` is gone.
+/// The advice for a conflict whose `expected_version` has been pruned.
 pub(super) fn too_old(oldest: u64) -> String {
     format!(
         "The oldest version kept is {oldest}, so nothing can be merged, and a resend is too old to recognise. Read the app, \
@@ -109,7 +109,7 @@ pub(super) fn cannot_undo(name: &str, version: u64, latest: u64, why: &str, diff
     diff.into_iter().fold(at_version(Reason::VersionConflict, message, latest), Error::with_diff)
 }
 
-/// A failure after something was done, which must not say that nothing was changed.
+/// An error after part of the work was committed, so it must not say that nothing was changed.
 pub(super) fn partial_failure(done: &str, error: &Error, advice: &str) -> Error {
     let cause = match error.reason() {
         Reason::StoreBusy => "Another connection kept the store locked past the timeout.",

@@ -1,4 +1,4 @@
-// Runs before an app in a frame without an origin, and stands in for what such a frame lacks.
+// Runs before an app in a frame without an origin, and emulates the features that such a frame lacks.
 (() => {
   const tell = (message) => parent.postMessage(message, "*");
 
@@ -27,8 +27,8 @@
     });
   }
 
-  // The frame's name outlives a reload, and is how the page around it hands back what it has kept. The app gets a
-  // `name` of its own.
+  // The frame's `name` survives a reload, and is how the parent page passes in the saved storage. The app gets
+  // a separate `name`.
   const items = new Map();
   const load = (stored) => {
     try {

@@ -1,6 +1,6 @@
-//! An app as the page of a sandboxed frame, for a notebook or an MCP host.
+//! Wraps an app as the page of a sandboxed iframe, for a notebook or an MCP host.
 
-/// Keeps an app from fetching anything. The frame's own `sandbox` keeps it from the page around it.
+/// Stops an app from fetching anything. The iframe's `sandbox` attribute isolates it from the parent page.
 const POLICY: &str = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'none'";
 
 /// The `srcdoc` for a frame with `sandbox="allow-scripts allow-forms"`.

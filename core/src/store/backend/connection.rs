@@ -1,4 +1,4 @@
-//! The little that a database must do for the store: run a statement, lock, commit.
+//! The traits that a database implements for the store: run a statement, lock, commit.
 
 use super::location::IfAbsent;
 use super::wait::Wait;
@@ -7,7 +7,7 @@ use crate::{Error, Reason, Result};
 
 /// The format of a new store.
 pub(super) const FIRST_FORMAT: i64 = 1;
-/// The format of one that has forgotten something, and the latest that this release reads.
+/// The format after a prune or purge, and the newest that this release reads.
 pub(super) const LATEST_FORMAT: i64 = 2;
 
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl Row {
     }
 }
 
-/// What a transaction keeps other writers out of.
+/// What a transaction locks against other writers.
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Scope<'a> {
     App(&'a str),
@@ -72,11 +72,11 @@ pub(in crate::store) enum Scope<'a> {
 
 pub(in crate::store) trait Connection: Send {
     fn query(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<Vec<Row>>;
-    /// Runs a statement of a transaction, now or with a later one, which then reports its failure.
+    /// Runs a statement in a transaction. It may be deferred, and a later call then reports its failure.
     fn execute(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
         self.query(sql, params).map(drop)
     }
-    /// This too may take effect only with the next statement.
+    /// Starts a write transaction. Like `execute`, it may be deferred until the next statement.
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()>;
     fn commit(&mut self) -> Result<()>;
     fn rollback(&mut self);
@@ -84,25 +84,25 @@ pub(in crate::store) trait Connection: Send {
     fn check_integrity(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Marks the store as being of the latest format, as part of the transaction.
+    /// Sets the store's format to `LATEST_FORMAT`, as part of the transaction.
     fn raise_format(&mut self) -> Result<()>;
-    /// Leaves no deleted bytes in the database's files, where those are ours.
+    /// Erases deleted data from the database's files, where the store owns them (SQLite).
     fn scrub(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Moves everything into the database's own file, and leaves its log empty.
+    /// Copies the write-ahead log into the database file and truncates the log.
     fn checkpoint(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Whether it must not be used again.
+    /// Whether the connection must be discarded instead of reused.
     fn is_broken(&self) -> bool;
-    /// Lets go of a connection inherited through `fork`, without disturbing the parent's use of it.
+    /// Discards a connection inherited through `fork`, without disturbing the parent's use of it.
     fn abandon(self: Box<Self>);
 }
 
-/// A place where a store lives.
+/// A database that contains a store, and opens connections to it.
 pub(super) trait Backend: Send + Sync {
-    /// Also checks the tables' format.
+    /// Opens a connection and checks the store's format.
     fn connect(&self, if_absent: IfAbsent) -> Result<Box<dyn Connection>>;
     /// The location, without any password.
     fn location(&self) -> &str;
@@ -111,7 +111,7 @@ pub(super) trait Backend: Send + Sync {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// Its one connection is the database.
+    /// The database exists only inside its single connection.
     Memory,
     File,
     Server,

@@ -1,7 +1,7 @@
 //! Keeps a forked child away from its parent's connections.
 //!
-//! A child shares the parent's sockets, and SQLite there believes that it holds the parent's file
-//! locks. So before a child first uses any store, every inherited connection is given up.
+//! A child shares the parent's sockets, and its copy of SQLite believes that it has the parent's file locks. So
+//! before a child first uses any store, every inherited connection is abandoned.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError, Weak};
 use crate::Result;
 use crate::store::refusals::unavailable;
 
-/// A pool, as a child inherits it.
+/// A connection pool that a forked child may inherit.
 pub(super) trait Inherited: Send + Sync {
     fn abandon_connections(&self);
 }
@@ -20,14 +20,14 @@ static POOLS: Mutex<Vec<Weak<dyn Inherited>>> = Mutex::new(Vec::new());
 static OWNER: AtomicU32 = AtomicU32::new(0);
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 
-/// Marks a store call as under way, for as long as it lives.
+/// Counts a store call as running until dropped. The first one after a fork abandons inherited connections.
 pub(super) struct CallGuard(());
 
 impl CallGuard {
     pub(super) fn start() -> Result<Self> {
         let process = std::process::id();
         if OWNER.load(SeqCst) != process {
-            // Such a call's thread does not exist here, so whatever it had locked stays locked.
+            // A call was running during the fork. Its thread is gone, so its locks will never be released.
             if CALLS.load(SeqCst) > 0 && OWNER.load(SeqCst) != process {
                 return Err(unavailable(
                     "this process was forked while a thread was using a store. Start it with `spawn` instead",
@@ -57,7 +57,7 @@ impl Drop for CallGuard {
     }
 }
 
-/// Whether this process was forked and has not yet given up what it inherited.
+/// Whether this process is a forked child that has not yet abandoned its parent's connections.
 pub(super) fn has_inherited_connections() -> bool {
     OWNER.load(SeqCst) != std::process::id()
 }

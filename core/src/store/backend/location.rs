@@ -1,4 +1,4 @@
-//! Where a store is. A location is read here, once, and is a value from then on.
+//! Parses a store's location: a file path, `:memory:`, a `file:` URI or a PostgreSQL URL.
 
 use std::path::{Path, PathBuf};
 
@@ -19,13 +19,13 @@ pub(crate) enum Location {
 pub(crate) enum IfAbsent {
     Create,
     Refuse,
-    /// The same for a caller that will write, and so may put a store that it finds in order.
+    /// Like `Refuse`, but the caller will write, so an existing SQLite store may be switched to WAL mode.
     #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the command is one"))]
     RefuseWriter,
 }
 
 impl Location {
-    /// Whether opening this text would open the file of that very name.
+    /// Whether this location is a plain file path, as opposed to a URL, a URI or `:memory:`.
     pub(in crate::store) fn is_path(text: &str) -> bool {
         !text.contains("://")
             && matches!(Self::parse(text), Ok(Self::File(path, _)) if path == Path::new(text))
@@ -36,7 +36,7 @@ impl Location {
         if let Some(url) = super::postgres::after_scheme(text) {
             return Ok(Self::Server(Box::new(super::postgres::Target::parse(url)?)));
         }
-        // A store that has such a name itself keeps opening.
+        // An existing file whose name starts with `file:` is opened as a path, not as a URI.
         if let Some(uri) = text.strip_prefix("file:").filter(|_| !Path::new(text).is_file()) {
             return Ok(file_uri::parse(uri)?.map_or(Self::Memory, |(path, mode)| Self::File(path, mode)));
         }
@@ -56,8 +56,8 @@ impl Location {
     }
 }
 
-/// Whether a text is more like a connection string than like a path. It must then be neither shown
-/// nor made a file's name.
+/// Whether a text looks more like a connection string than a path. If so it may contain a password, and must
+/// not be shown or used as a file name.
 pub(crate) fn may_hold_password(text: &str) -> bool {
     const CONNECTION_STRING: &str = r"(?is)^\W*postgres(ql)?(\+\w+)?(:|//)|postgres(ql)?:.*@|^([^/\\:]{2,}:|[^/\\:]:[^/\\]).*@|(password|dbname)\s*=|^\s*(host|hostaddr|port|user|service|passfile|options|application_name|connect_timeout|ssl\w+|gss\w+|target_session_attrs|channel_binding)\s*=";
     let is_path = || text.starts_with("./") || Path::new(text).exists();

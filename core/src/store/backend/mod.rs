@@ -1,4 +1,4 @@
-//! The two databases, and the connections to them.
+//! The SQLite and PostgreSQL back ends, and the connection pool in front of them.
 
 mod connection;
 mod fork;

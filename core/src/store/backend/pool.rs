@@ -1,4 +1,4 @@
-//! A few connections to one store, lent out one call at a time.
+//! The connection pool of one store. Each call takes a connection and returns it when done.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -38,7 +38,7 @@ struct Connections {
     closed: bool,
 }
 
-/// A place in the pool. Dropped without its connection, as in a panic, it just frees the place.
+/// A connection in use. If it has none when dropped, as when connecting failed, only its slot is freed.
 struct PooledConnection<'a> {
     pool: &'a Pool,
     connection: Option<Box<dyn Connection>>,
@@ -99,6 +99,7 @@ impl Pool {
         self.backend.location()
     }
 
+    /// Whether a commit can succeed without its reply arriving, as it can over a network.
     pub(in crate::store) fn can_lose_replies(&self) -> bool {
         self.backend.kind() == Kind::Server
     }
@@ -127,7 +128,7 @@ impl Pool {
         work(pooled.connection.insert(connection).as_mut())
     }
 
-    /// Runs `work` under a lock and commits it; `committed` then sees its result.
+    /// Runs `work` in a transaction that locks `scope`, and passes its result to `committed` after the commit.
     pub(in crate::store) fn transaction<T>(
         &self,
         scope: Scope<'_>,
@@ -150,7 +151,7 @@ impl Pool {
         })
     }
 
-    /// Returns false in a child whose locks may be held for good.
+    /// Waits for connections in use, then closes all. Returns false in a forked child that cannot use the store.
     pub(in crate::store) fn close(&self) -> bool {
         let Ok(_call) = CallGuard::start() else { return false };
         let mut connections = self.connections();

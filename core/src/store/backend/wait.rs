@@ -25,7 +25,7 @@ impl<'a> Wait<'a> {
         self.cancel.map_or(Ok(()), Cancel::check)
     }
 
-    /// How long to sleep before trying again, at `max`; a refusal if the wait is over.
+    /// How long to sleep before trying again, up to `max`. Fails if the wait has timed out or was cancelled.
     pub(super) fn pause(&self, max: Duration) -> Result<Duration> {
         self.check_cancelled()?;
         Some(self.remaining().min(max)).filter(|pause| !pause.is_zero()).ok_or_else(busy)

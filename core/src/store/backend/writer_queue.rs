@@ -1,6 +1,6 @@
-//! Lines up one store's writers, first come first served, before they take a connection.
+//! Queues a store's writers, first come first served, before they take a connection.
 //!
-//! Only the first for each lock goes on to wait in the database, so readers always find a connection.
+//! Only one writer per lock goes on to wait in the database, so readers always find a connection.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
@@ -23,7 +23,7 @@ struct Writer {
     has_permit: bool,
 }
 
-/// This thread's place in the line, given up when dropped.
+/// This thread's entry in the queue. Dropping it lets the next eligible writer proceed.
 pub(super) struct WriterPermit<'a>(&'a WriterQueue);
 
 impl WriterQueue {

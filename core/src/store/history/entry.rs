@@ -8,7 +8,7 @@ use crate::change::rebase::Step;
 use crate::idempotency::{Fingerprint, timestamp};
 use crate::store::{Action, ManifestAction, Receipt, Slot};
 
-/// What a receipt says besides the app and the version.
+/// The stored part of a receipt: what it says besides the app and the version.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct WriteOutcome {
     pub(crate) size: usize,
@@ -26,11 +26,11 @@ pub(crate) struct Record {
     /// Milliseconds since 1970.
     pub(crate) written_at: i64,
     pub(crate) ui_size: usize,
-    /// Deltas since the last snapshot, and their bytes; no deltas means that this is one.
+    /// The count and total bytes of the deltas since the last snapshot. A count of 0 means a snapshot.
     pub(crate) chain: (u32, usize),
     /// A bit for each text that differs from the version before.
     pub(crate) changed: u8,
-    /// For an edit, each span that it changed: bytes since the last, old length, new length.
+    /// For an edit, each changed span: bytes since the previous span, old length, new length.
     pub(crate) spans: Vec<(u32, u32, u32)>,
     pub(crate) outcome: WriteOutcome,
     pub(crate) request: Option<Fingerprint>,
@@ -38,12 +38,12 @@ pub(crate) struct Record {
     pub(crate) payload_checksum: [u8; 8],
 }
 
-/// What few versions have. It follows the record, unless it is empty.
+/// Rarely set fields, stored after the record only if one of them is set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct VersionFlags {
     pub(crate) undoes: Option<u64>,
-    /// Set where all earlier versions are forgotten, and then the payload is a snapshot. It lists the
-    /// `command_id`s that created the app, since no `expected_version` would stop their resends.
+    /// Set if all earlier versions were pruned, in which case the payload is a snapshot. Lists the pruned
+    /// `command_id`s that created the app, since no `expected_version` would stop a resend of those.
     pub(crate) start: Option<Vec<Fingerprint>>,
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// Stands for a version whose record is damaged.
+    /// A placeholder for a version whose record is damaged.
     pub(super) fn placeholder(version: u64) -> Self {
         let record = Record {
             action: Action::Save,
@@ -74,7 +74,7 @@ impl Entry {
         Self { version, command_id: None, record, flags: VersionFlags::default() }
     }
 
-    /// The record's bytes, after a checksum that ties them to their app, version and command.
+    /// Encodes the record and flags, prefixed by a checksum that ties them to their app, version and command.
     pub(super) fn to_bytes(&self, name: &str) -> Vec<u8> {
         let mut record = encode(&self.record);
         if self.flags != VersionFlags::default() {
@@ -97,12 +97,12 @@ impl Entry {
         (u64::from(record.chain.0) < version).then_some(Self { version, command_id, record, flags })
     }
 
-    /// The latest snapshot at or before this version, unless the history now starts after that.
+    /// The latest snapshot at or before this version. It may have been pruned: see `Log::oldest`.
     pub(crate) fn snapshot_version(&self) -> u64 {
         if self.flags.start.is_some() { self.version } else { self.version - u64::from(self.record.chain.0) }
     }
 
-    /// Whether two stores' rows are of one write, though either may have been made a start since.
+    /// Whether rows from two stores record the same write, even if a prune has made either one a snapshot.
     pub(crate) fn is_same_write(&self, other: &Self) -> bool {
         let fixed = |entry: &Self| {
             encode(&(&entry.command_id, Record { payload_checksum: [0; 8], ..entry.record.clone() }))
@@ -118,12 +118,12 @@ impl Entry {
         self.record.changed & 1 << slot as u8 != 0
     }
 
-    /// An edit's spans, for carrying other edits over it.
+    /// This edit's spans, for rebasing other edits over it.
     pub(crate) fn edit_step(&self) -> Step<'static> {
         Step::of_edit(self.spans())
     }
 
-    /// For an edit of `before`, the change that puts those spans back.
+    /// If this version is an edit of `before`, the change set that reverts it.
     pub(crate) fn inverse_of_edit(&self, before: &str) -> Option<ChangeSet> {
         let (mut inverse, mut old_end, mut new_end) = (ChangeSet::default(), 0, 0);
         for (old, length) in self.spans() {

@@ -1,7 +1,7 @@
-//! Every statement that reads or adds versions. Both back ends run the same ones.
+//! The SQL that reads, adds and removes versions. Both back ends run the same statements.
 //!
-//! A version's content never changes, so reading needs no transaction. A prune may take rows away
-//! meanwhile, which looks like damage until the app is opened again: see `history::read_with_retry`.
+//! A version's content never changes, so reading needs no transaction. A concurrent prune may remove rows,
+//! which looks like damage until the log is reopened: see `history::read_with_retry`.
 
 use std::ops::RangeInclusive;
 
@@ -24,9 +24,9 @@ pub(crate) struct Log<'a> {
     pub(crate) name: &'a str,
     /// None until the app's first version is written.
     id: Option<i64>,
-    /// The first version that is kept.
+    /// The oldest version that has not been pruned.
     pub(crate) oldest: u64,
-    /// Fingerprints of the forgotten `command_id`s that created the app.
+    /// Fingerprints of the pruned `command_id`s that created the app.
     creator_ids: Vec<Fingerprint>,
 }
 
@@ -34,12 +34,12 @@ pub(crate) struct Log<'a> {
 #[derive(Default)]
 pub(crate) struct HeadRows {
     pub(crate) head: Option<Entry>,
-    /// The one that a `command_id` made.
+    /// The version that the request's `command_id` already wrote, if any.
     pub(crate) by_command: Option<Entry>,
 }
 
 impl<'a> Log<'a> {
-    /// With `allow_damaged`, a latest version that is damaged is known by its number alone.
+    /// With `allow_damaged`, a damaged latest version becomes a placeholder instead of an error.
     pub(crate) fn open(
         connection: &'a mut dyn Connection,
         name: &'a str,
@@ -81,7 +81,7 @@ impl<'a> Log<'a> {
         Ok((log, head_rows))
     }
 
-    /// Whether this `command_id` created the app, in a version that is forgotten.
+    /// Whether this `command_id` created the app, in a version that has been pruned.
     pub(crate) fn was_created_by(&self, command_id: &str) -> bool {
         !self.creator_ids.is_empty() && self.creator_ids.contains(&fingerprint(&command_id))
     }
@@ -101,14 +101,14 @@ impl<'a> Log<'a> {
         const ONE: &str = "SELECT key, command_id, record FROM guarded_edits_versions \
                            WHERE key BETWEEN $1 AND $2 ORDER BY key DESC LIMIT 1";
         let Some([first, last]) = self.keys(&versions) else { return Ok(Vec::new()) };
-        // SQLite plans a statement anew whenever its LIMIT is bound, which costs more than the read.
+        // SQLite replans a statement whenever its LIMIT is bound, which costs more than the read.
         match limit {
             1 => self.connection.query(ONE, &[first, last]),
             _ => self.connection.query(SQL, &[first, last, Param::count(limit)]),
         }
     }
 
-    /// Hands each of these versions to `visit` in order, with its payload, both checked.
+    /// Calls `visit` on each of these versions in order, with its payload, after verifying both checksums.
     pub(crate) fn walk(
         &mut self,
         versions: RangeInclusive<u64>,
@@ -118,7 +118,7 @@ impl<'a> Log<'a> {
                            WHERE key BETWEEN $1 AND $2 ORDER BY key";
         let mut from = *versions.start();
         while from <= *versions.end() {
-            // A page ends at the next snapshot, so that it never holds more than one app's worth.
+            // A page ends before the next snapshot, so that it never loads more than one snapshot.
             let mut to = (from + PAGE - 1).min(*versions.end());
             while let Some(base) =
                 self.entry(to).ok().map(|entry| entry.snapshot_version()).filter(|&base| base > from)
@@ -165,7 +165,7 @@ impl<'a> Log<'a> {
         self.connection.execute(SQL, &params)
     }
 
-    /// Rewrites a version as the start of the history.
+    /// Rewrites a version's row, when a prune makes it the oldest.
     pub(crate) fn replace(&mut self, entry: &Entry, payload: &[u8]) -> Result<()> {
         self.remove(entry.version..=entry.version)?;
         self.append(entry, payload)
@@ -176,7 +176,7 @@ impl<'a> Log<'a> {
         self.keys(&versions).map_or(Ok(()), |keys| self.connection.execute(SQL, &keys))
     }
 
-    /// Removes all earlier versions, and gives what must be remembered of them.
+    /// Removes all earlier versions, and returns the `command_id`s to keep in `VersionFlags::start`.
     pub(crate) fn prune_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
         let mut creator_ids = self.creator_ids.clone();
         for first in (self.oldest..version).step_by(PAGE as usize) {
@@ -190,7 +190,7 @@ impl<'a> Log<'a> {
         self.remove(0..=version - 1).map(|()| creator_ids)
     }
 
-    /// Keeps what a listing shows in step with the latest version.
+    /// Updates the app's row, which listings read, to match its latest version.
     pub(crate) fn set_listing(&mut self, description: &str, deleted: bool) -> Result<()> {
         const SQL: &str = "UPDATE guarded_edits_apps SET description = $1, deleted = $2 WHERE name = $3";
         let params =
@@ -198,7 +198,7 @@ impl<'a> Log<'a> {
         self.connection.execute(SQL, &params)
     }
 
-    /// Some of the store's apps, to point a misspelt name at.
+    /// Up to 1,000 app names, from which to suggest one for a misspelt name.
     pub(crate) fn other_names(&mut self) -> Result<Vec<String>> {
         let rows = self
             .connection

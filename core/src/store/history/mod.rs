@@ -13,7 +13,7 @@ use entry::Entry;
 use log::{HeadRows, Log};
 use state::{Replay, State};
 
-/// The latest known version of recently used apps. An entry is used only if it has the checksum that the database gives.
+/// Caches each recently used app's latest version and content. A hit must match the database's checksum.
 pub(crate) type AppCache = Cache<(u64, State)>;
 
 pub(crate) fn app_cache() -> AppCache {
@@ -23,14 +23,14 @@ pub(crate) fn app_cache() -> AppCache {
 /// Records fetched at once.
 const PAGE: u64 = 1024;
 
-/// One app's log, seen as of its latest version.
+/// One app's history as of when it was opened, with the means to rebuild any version's content.
 pub(crate) struct Timeline<'a> {
     pub(super) log: Log<'a>,
     pub(super) head: Option<Entry>,
     cache: &'a AppCache,
 }
 
-/// Runs `read` without a lock, and again whenever a prune has taken rows from under it.
+/// Runs `read` without a lock. Retries if it finds rows missing because of a concurrent prune.
 pub(super) fn read_with_retry<T>(
     connection: &mut dyn Connection,
     cache: &AppCache,
@@ -56,7 +56,7 @@ impl<'a> Timeline<'a> {
         Self::open_with_command(connection, cache, name, None, false).map(|(timeline, _)| timeline)
     }
 
-    /// The same, with the version that `command_id` made.
+    /// Like `open`, and also returns the version that `command_id` wrote, if any.
     pub(super) fn open_with_command(
         connection: &'a mut dyn Connection,
         cache: &'a AppCache,
@@ -72,12 +72,12 @@ impl<'a> Timeline<'a> {
         self.log.name
     }
 
-    /// The latest version, also if it is a delete.
+    /// The latest version, even if it is a delete.
     pub(super) fn latest(&mut self) -> Result<Entry> {
         self.head.clone().ok_or_else(|| self.not_found())
     }
 
-    /// A version by its number, also if it is a delete.
+    /// The version with this number, even if it is a delete.
     pub(super) fn entry_at(&mut self, version: u64) -> Result<Entry> {
         match self.latest()? {
             head if head.version == version => Ok(head),
@@ -88,7 +88,7 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// A version that has content: the one asked for, or the latest.
+    /// The given version, or else the latest. Fails if it is a delete.
     pub(super) fn live_entry(&mut self, version: Option<u64>) -> Result<Entry> {
         match version {
             None => Some(self.latest()?).filter(|head| !head.is_delete()).ok_or_else(|| self.not_found()),
@@ -103,7 +103,7 @@ impl<'a> Timeline<'a> {
         if let Some((_, state)) = cached.as_ref().filter(|(_, state)| is_content_of(state, entry)) {
             return Ok(state.clone());
         }
-        // The cached text may be from a history that a restored backup has replaced.
+        // Replay from the cached version if possible. That fails if a restored backup has replaced its history.
         let base = entry.snapshot_version().max(self.log.oldest);
         let caught_up = cached.filter(|(version, _)| (base..entry.version).contains(version));
         let state = match caught_up
@@ -123,7 +123,7 @@ impl<'a> Timeline<'a> {
         self.state(&entry)
     }
 
-    /// The content at a version; none if that is absent or a delete.
+    /// The content at a version, or `None` if there is no entry or it is a delete.
     pub(super) fn content(&mut self, entry: Option<&Entry>) -> Result<Option<State>> {
         entry.filter(|entry| !entry.is_delete()).map(|entry| self.state(entry)).transpose()
     }
@@ -132,7 +132,7 @@ impl<'a> Timeline<'a> {
         self.content(self.head.clone().as_ref())
     }
 
-    /// Hands the record of each version after `from` to `visit`, in order, until that gives something.
+    /// Calls `visit` on each version after `from`, in order, and returns the first `Some` that it gives.
     pub(super) fn find_after<T>(
         &mut self,
         from: u64,
@@ -154,7 +154,7 @@ impl<'a> Timeline<'a> {
         Ok(None)
     }
 
-    /// Hands each version after `from`, up to `to`, to `visit` with the content before and after it.
+    /// Calls `visit` on each version after `from`, up to `to`, with the content before and after it.
     pub(super) fn walk_states(
         &mut self,
         from: (u64, State),

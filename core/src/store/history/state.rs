@@ -18,14 +18,14 @@ pub(crate) const TEXTS: usize = 4;
 pub(crate) const SLOTS: [Slot; 3] = [Slot::Ui, Slot::Manifest, Slot::Skill];
 pub(crate) const MANIFEST: usize = Slot::Manifest as usize;
 pub(crate) const DESCRIPTION: usize = 3;
-/// A replaced span this long is diffed before it is stored; a shorter one is only trimmed.
+/// A replacement this long is diffed before it is stored. A shorter one only loses its common ends.
 const DIFFED_BYTES: usize = 512;
 
 pub(crate) fn checksum(bytes: &[u8]) -> u64 {
     XxHash3_64::oneshot(bytes)
 }
 
-/// One text, with what every write needs to know of it.
+/// One text, with its size and checksum, which every write needs.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Content {
     pub(crate) text: String,
@@ -39,7 +39,7 @@ impl Content {
         Arc::new(Self { size: size(&text, Unit::Codepoint), checksum: checksum(text.as_bytes()), text })
     }
 
-    /// `original`, of `size_before` code points, with `change` applied; only what changed is counted.
+    /// Applies `change` to `original`, which has `size_before` code points, recounting only what changed.
     pub(crate) fn edited(original: &str, size_before: usize, change: &ChangeSet) -> Arc<Self> {
         let removed: usize =
             change.splices().map(|splice| size(&original[splice.old], Unit::Codepoint)).sum();
@@ -52,11 +52,11 @@ impl Content {
     }
 }
 
-/// Cheap to clone: versions share the texts that they have in common.
+/// An app's texts at one version. Cheap to clone, since versions share their unchanged texts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct State(pub(crate) [Option<Arc<Content>>; TEXTS]);
 
-/// For each text that changes: which one, and its splices, or none if it is removed.
+/// For each text that changes: its index, and its splices or `None` if it is removed.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Delta<'a>(#[serde(borrow)] Vec<(u8, Option<Vec<StoredSplice<'a>>>)>);
 
@@ -101,7 +101,7 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 impl<'a> Delta<'a> {
-    /// What turns `old` into `new`, found by diffing.
+    /// The delta from `old` to `new`, found by diffing.
     pub(crate) fn between(old: &State, new: &'a State) -> Self {
         let changed = (0..TEXTS).filter(|&which| old.0[which] != new.0[which]);
         let splices = |which| {
@@ -112,7 +112,7 @@ impl<'a> Delta<'a> {
         Self(changed.map(|which| (which as u8, splices(which))).collect())
     }
 
-    /// A change to one slot, less the text that its splices repeat.
+    /// The delta for an edit of one slot, without the text that its splices leave unchanged.
     pub(crate) fn of_change(slot: Slot, original: &str, change: &'a ChangeSet) -> Self {
         let mut parts = Vec::new();
         for splice in change.splices() {
@@ -141,7 +141,7 @@ fn stored_splices<'a>(splices: impl Iterator<Item = (Range<usize>, &'a str)>) ->
         .collect()
 }
 
-/// The texts while a run of stored versions is replayed. Nothing in the stored bytes is trusted.
+/// Working copies of the texts while stored versions are replayed. The stored bytes are not trusted.
 #[derive(Default)]
 pub(crate) struct Replay([Option<String>; TEXTS]);
 

@@ -18,8 +18,8 @@ impl AppStore {
         self.copy_reporting(target, &|_, _| {})
     }
 
-    /// Writes the store as it is now to a new SQLite file, whole or not at all, and returns the apps'
-    /// names. Writers need not wait, and the file is for its owner alone.
+    /// Atomically writes the store as it is now to a new SQLite file, and returns the apps' names. Writers are
+    /// not blocked, and only the file's owner may read it.
     pub fn backup(&self, path: impl AsRef<Path>) -> Result<Vec<String>> {
         self.backup_reporting(path.as_ref(), &|_, _| {})
     }
@@ -30,7 +30,7 @@ impl AppStore {
                 "A backup needs the path of a new file. To copy to a server, use `guarded-edits copy`.",
             ));
         }
-        // SQLite would take a log that is left over for part of the new file.
+        // SQLite would treat a leftover log or journal as part of the new file.
         let files =
             ["", "-wal", "-journal"].map(|ending| [path.as_os_str(), ending.as_ref()].join("".as_ref()));
         if let Some(taken) = files.iter().map(Path::new).find(|file| file.symlink_metadata().is_ok()) {
@@ -50,7 +50,7 @@ impl AppStore {
         let temp_file = temp_file.into_temp_path();
         let location = Location::File(temp_file.to_path_buf(), Mode::Create);
         let target = Self::open_at(location, &StoreOptions::default(), IfAbsent::Create)?;
-        // Closing would not say if the log could not be moved into the file.
+        // Checkpoint explicitly, since closing would not report a failure to do so.
         let names = self
             .copy_reporting(&target, progress)
             .and_then(|names| target.pool.run_once(|file| file.checkpoint()).map(|()| names));
@@ -87,7 +87,7 @@ impl AppStore {
     }
 }
 
-/// Copies up to the listed version or, if that has been pruned since, the oldest that is left.
+/// Copies one app up to its listed version or, if that has since been pruned, its oldest remaining one.
 fn copy_app(
     original: &mut Timeline<'_>,
     copy: &mut Timeline<'_>,
@@ -110,7 +110,7 @@ fn copy_app(
         Some(last) => last.version + 1,
         None => oldest,
     };
-    // An attempt that a prune cut short has left rows.
+    // Remove any rows left by an earlier attempt that a concurrent prune interrupted.
     copy.log.remove(copy.head.as_ref().map_or(0, |_| first)..=LAST_VERSION)?;
     original.log.walk(first..=listed.max(oldest), |entry, payload| {
         report(entry.version);

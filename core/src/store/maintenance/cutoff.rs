@@ -1,4 +1,4 @@
-//! A moment in the past, as an age or a date.
+//! Parses `older_than`, a prune's cutoff time, from an age, a date or a timestamp.
 
 use std::time::{Duration, SystemTime};
 
@@ -21,7 +21,7 @@ pub(crate) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<
     time.map(Some).map_err(D::Error::custom)
 }
 
-/// A date stands for its start in UTC. A bare number here is refused: it could be a year, or days.
+/// A date means its start in UTC. A bare number as text is refused: it could be a year, or days.
 pub(crate) fn parse(text: &str) -> Result<SystemTime, &'static str> {
     if text.ends_with(['m', 'M']) && !text.starts_with('P') {
         return Err("In `older_than`, \"m\" could be minutes or months. Write \"min\" or \"mo\".");

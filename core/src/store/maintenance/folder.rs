@@ -1,4 +1,4 @@
-//! Apps as folders of plain files.
+//! Exports and imports apps as folders of plain files.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -124,7 +124,7 @@ impl AppStore {
     }
 }
 
-/// An export that has the app under its plain name keeps that.
+/// An app's folder. An existing export that uses the name without a `_` keeps that name.
 fn folder_of(folder: &Path, name: &str) -> PathBuf {
     let plain = folder.join(name);
     if plain.join(FILES[0]).is_file() { plain } else { folder.join(folder_name(name)) }
@@ -164,7 +164,7 @@ fn app_folders(folder: &Path) -> Result<Vec<String>> {
     Ok(names.into_iter().collect())
 }
 
-/// One of an app's texts as the store would keep it; none if its file is absent.
+/// Reads one of an app's files in the form that the store keeps. `None` if the file is absent.
 fn read_file(folder: &Path, which: usize) -> Result<Option<String>> {
     let path = folder.join(FILES[which]);
     if fs::symlink_metadata(&path).is_err() {

@@ -1,4 +1,4 @@
-//! Removes versions for good. What is left of an app starts at a snapshot that is marked as its start.
+//! Removes versions permanently. An app's oldest remaining version becomes a snapshot, flagged as its `start`.
 
 use std::time::SystemTime;
 
@@ -15,7 +15,7 @@ use crate::store::{
 use crate::{Error, Reason, Result};
 
 impl AppStore {
-    /// Removes the oldest versions of one app or of all, each app all or none. The latest always stays.
+    /// Removes the oldest versions of one app or of all, in one transaction per app. The latest always stays.
     pub fn prune_history(&self, request: &PruneHistory) -> Result<PrunedHistory> {
         let PruneHistory { name, keep, older_than } = request;
         if *keep == Some(0) {
@@ -70,7 +70,7 @@ impl AppStore {
             revision.flags.start = Some(timeline.log.prune_before(head.version + 1)?);
             Ok(revision)
         });
-        // One that was cut short after its commit is finished by a resend, also without a `command_id`.
+        // If a purge committed but was not scrubbed, a resend finishes it, even without a `command_id`.
         let receipt = purged.or_else(|refusal| {
             let is_this_purge = |head: &Entry| {
                 head.is_delete() && head.flags.start.is_some() && Some(head.version - 1) == *expected_version
@@ -96,7 +96,7 @@ impl Timeline<'_> {
         let mut high = (self.latest()?.version + 1).saturating_sub(keep.unwrap_or(1)).max(low);
         let Some(time) = older_than else { return Ok(high) };
         let cutoff = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis();
-        // Times never fall from one version to the next.
+        // Timestamps never decrease from one version to the next, so a binary search works.
         while low < high {
             let middle = low.midpoint(high);
             match u128::try_from(self.log.entry(middle)?.record.written_at).unwrap_or(0) < cutoff {

@@ -31,7 +31,7 @@ impl AppStore {
             let (total, mut versions) = (apps.iter().map(Listing::versions).sum(), 0);
             for app in &apps {
                 let before = versions;
-                // An empty cache, so that nothing remembered hides what is stored.
+                // Use an empty cache, so that cached content cannot hide damage to what is stored.
                 note(read_with_retry(connection, &app_cache(), &app.name, |timeline| {
                     versions = before;
                     check(timeline, app, &mut || {

@@ -1,4 +1,4 @@
-//! `edit_app`: resolves edits against a version, and carries them over later ones if asked to.
+//! `edit_app`: resolves edits against a version, and rebases them over later versions if asked to.
 
 use std::cell::{Cell, RefCell};
 
@@ -27,8 +27,8 @@ impl AppStore {
         self.edit_app_advising(request, true).map(|(receipt, _)| receipt)
     }
 
-    /// The same, where a conflict advises a rebase only if the caller `may_rebase`. It also gives how many
-    /// places were changed, unless it is a replay.
+    /// Like `edit_app`, but a conflict suggests rebasing only if `may_rebase`. Also returns how many spans were
+    /// changed, unless the request is a resend.
     pub(crate) fn edit_app_advising(
         &self,
         request: &EditApp,
@@ -105,7 +105,7 @@ impl Timeline<'_> {
         Ok(Revision { edit: Some((slot, change)), ..Revision::new(Action::Edit, before, after, outcome) })
     }
 
-    /// The change that the edits make to a version.
+    /// Runs the edits against one version's text, and diagnoses any that do not match.
     fn resolve(
         &mut self,
         state: &State,
@@ -130,7 +130,7 @@ impl Timeline<'_> {
         })
     }
 
-    /// The change that the edits make at `expected`, moved to where its spans stand in `now`.
+    /// Resolves the edits against version `expected`, and rebases the result onto `now`.
     fn rebase_edits(
         &mut self,
         expected: u64,

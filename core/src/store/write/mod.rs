@@ -1,4 +1,4 @@
-//! What every write shares: the lock, the replay check, and making the next version.
+//! What every write shares: locking, recognising a resent request, and building the next version.
 
 mod edit;
 mod rebase;
@@ -27,12 +27,12 @@ const MAX_DELTAS: u32 = 255;
 /// Deltas may add up to half of the content, plus this, before a snapshot is the cheaper read.
 const SPARE_DELTA_BYTES: usize = 32 * 1024;
 
-/// A version that is worked out but not yet written.
+/// A new version that has been computed but not yet written.
 pub(super) struct Revision {
     pub(super) action: Action,
     pub(super) before: State,
     pub(super) after: State,
-    /// For an edit, exactly what changed; otherwise that is found by diffing.
+    /// For an edit, exactly what changed. Other writes are diffed to find that.
     pub(super) edit: Option<(Slot, ChangeSet)>,
     pub(super) outcome: WriteOutcome,
     pub(super) flags: VersionFlags,
@@ -55,9 +55,9 @@ impl Revision {
 }
 
 impl AppStore {
-    /// Runs `plan` under the app's lock and commits what it gives, unless the request is a replay.
+    /// Runs `plan` under the app's lock and commits its revision. A resent request gets its first receipt.
     ///
-    /// `request` is what makes two requests the same; its JSON is part of the stored format.
+    /// `request` is hashed to recognise a resend, so its JSON is part of the stored format.
     pub(super) fn write(
         &self,
         name: &str,
@@ -68,7 +68,7 @@ impl AppStore {
         self.write_with(name, origin, request, false, plan)
     }
 
-    /// The same. With `allow_damaged`, `plan` needs only the latest version's number.
+    /// Like `write`. Set `allow_damaged` if `plan` needs only the latest version's number, not its record.
     pub(super) fn write_with(
         &self,
         name: &str,
@@ -115,7 +115,7 @@ impl AppStore {
         }
     }
 
-    /// Has the handle's `check` look at each text that a save or an edit changes.
+    /// Runs the handle's `check`, if it has one, on the text slots of a save or an edit.
     fn run_check(&self, revision: Revision) -> Result<Revision> {
         if let Some(check) = self.check.filter(|_| matches!(revision.action, Action::Save | Action::Edit)) {
             [Slot::Ui, Slot::Skill]
@@ -125,7 +125,7 @@ impl AppStore {
         Ok(revision)
     }
 
-    /// The receipt that `plan` would get, with its diff.
+    /// Runs `plan` without writing, and returns the receipt that it would get, with a diff.
     pub(super) fn dry_run(
         &self,
         name: &str,
@@ -146,7 +146,7 @@ pub(super) fn broken_script(old: &str, new: &str) -> Option<String> {
     syntax::broken("ui.html", old, new)
 }
 
-/// The receipt, with a note if the write broke a script of the app. That is worked out, not stored.
+/// Adds a note to the receipt if the write broke a script in the app. The note is not stored.
 fn with_warning(receipt: Receipt, before: &State, after: &State) -> Receipt {
     let broken = broken_script(before.text(Slot::Ui), after.text(Slot::Ui));
     let warning = broken.map(|how| format!("A script in `ui` {} {how}.", syntax::fails(receipt.created)));
@@ -169,7 +169,7 @@ impl Timeline<'_> {
         }
     }
 
-    /// The conflict with `expected`, showing how `slot`, or else another, has changed since.
+    /// The error for a stale `expected`, with a diff of `slot` since then, or of another if `slot` is unchanged.
     pub(super) fn conflict(&mut self, expected: u64, slot: Slot, advice: &str) -> Result<Error> {
         let (latest, oldest) = (self.latest()?.version, self.log.oldest);
         let advice = if (1..oldest).contains(&expected) { &refusals::too_old(oldest) } else { advice };
@@ -189,7 +189,7 @@ impl Timeline<'_> {
         Ok(Some(short_diff(&file_text(&then, slot), &file_text(&now, slot), &file_path(self.name(), slot))))
     }
 
-    /// The content before and after a replayed write, for its warning; nothing where that is gone.
+    /// The content before and after a resent write, to rebuild its syntax warning. Empty if unavailable.
     fn states_around(&mut self, entry: &Entry) -> Result<BeforeAfter<State>> {
         if !entry.changes(Slot::Ui) || entry.version <= self.log.oldest && entry.version > 1 {
             return Ok(Default::default());

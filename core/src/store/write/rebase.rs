@@ -1,4 +1,4 @@
-//! Follows changes and spans through an app's later versions.
+//! Rebases change sets, and tracks spans, through an app's later versions.
 
 use crate::change::ChangeSet;
 use crate::change::rebase::{RebaseConflict, Rebaser, Step};
@@ -21,7 +21,7 @@ impl AsRef<str> for SlotText {
 }
 
 impl Timeline<'_> {
-    /// Rebases changes to version `from` over each later one, or says what one did to stop that.
+    /// Rebases change sets made at version `from` over each later one. The inner error describes a conflict.
     pub(super) fn rebase(
         &mut self,
         changes: Vec<ChangeSet>,
@@ -44,7 +44,7 @@ impl Timeline<'_> {
         Ok(conflict.map_or(Ok(rebased.changes), Err))
     }
 
-    /// Where the span that a stale RANGE edit was read from stands at `version`, if it is recent.
+    /// Finds the recent version that a stale RANGE edit was read from, and where its span is at `version`.
     pub(super) fn trace_span(
         &mut self,
         edit: &Span<'_>,
@@ -64,7 +64,7 @@ impl Timeline<'_> {
             let read = Text::Utf8(text)
                 .span(&edit.offsets, unit)
                 .filter(|span| edit.holds(Text::Utf8(&text[span.clone()])));
-            // The earliest reading is kept: a copy may have slid into the same offsets since.
+            // Keep the earliest match: a copy of the text may have moved to the same offsets since.
             let known = found.take().or(read.map(|span| TracedSpan { version: entry.version - 1, span }));
             found = known.and_then(|TracedSpan { version, span }| {
                 let step = step(entry, slot, before, after);
@@ -76,7 +76,7 @@ impl Timeline<'_> {
         Ok(found)
     }
 
-    /// What a slot was before `version`, as far as that is recent; newest first.
+    /// A slot's recent texts before `version`, newest first.
     pub(super) fn past_versions(
         &mut self,
         slot: Slot,
@@ -97,6 +97,7 @@ impl Timeline<'_> {
     }
 }
 
+/// The oldest version that a diagnosis looks back to, for a text of this many bytes.
 fn first_recent(version: u64, bytes: usize) -> u64 {
     version.saturating_sub((LOOK_BACK.1 / (bytes + 1)).clamp(2, LOOK_BACK.0) as u64)
 }

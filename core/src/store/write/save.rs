@@ -58,7 +58,7 @@ impl AppStore {
         })
     }
 
-    /// Brings back all slots of an earlier version as a new one, also after a delete.
+    /// Restores all slots of an earlier version as a new version, even after a delete.
     pub fn restore_app(&self, request: &RestoreApp) -> Result<Receipt> {
         let RestoreApp { name, version, expected_version, command_id, actor } = request;
         let origin = WriteOrigin::new(command_id, actor)?;

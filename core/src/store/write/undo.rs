@@ -1,4 +1,4 @@
-//! Takes one version back, and keeps what was written since.
+//! `undo_app`: reverts one version, and keeps what was written since.
 
 use super::Revision;
 use super::save::replacement;
@@ -14,17 +14,17 @@ use crate::store::{Action, AppStore, Manifest, Receipt, Slot, UndoApp, refusals}
 use crate::text::Text;
 use crate::{Error, Result, limits};
 
-/// What the versions after one mean for taking it back.
+/// What an undo needs to know about the versions after the one that it reverts.
 struct LaterVersions {
-    /// The latest with the same content. What happened in between does not matter.
+    /// The latest version with the same content. The rebase can start there and skip those in between.
     last_identical: u64,
-    /// Whether one of them went back to earlier text, so that a write in the way may be gone.
+    /// Whether any is an undo or a restore, which may have removed a conflicting write.
     has_revert: bool,
     undone_by: Option<u64>,
 }
 
 impl AppStore {
-    /// Takes back what one version changed, as a new version, and keeps later changes. Undoing an undo is redo.
+    /// Reverts one version's changes as a new version, and keeps later changes. Undoing an undo is redo.
     pub fn undo_app(&self, request: &UndoApp) -> Result<Receipt> {
         let UndoApp { name, version, expected_version, command_id, actor, dry_run } = request;
         let plan = |timeline: &mut Timeline<'_>| {
@@ -123,7 +123,7 @@ impl Timeline<'_> {
                 let why = format!("{} has changed since, in what would be taken back", FILES[which]);
                 return Err(self.undo_conflict(entry.version, slot.unwrap_or_default(), &why)?);
             }
-            // Only spans that an edit named may be recorded as one: a later rebase trusts them.
+            // Record the undo as an edit only if its spans came from one, since a later rebase trusts them.
             edit = slot.zip(change);
         }
         let Some((slot, _)) = edit else { return Ok(replacement(Action::Restore, Some(now), result)) };
@@ -133,7 +133,7 @@ impl Timeline<'_> {
         Ok(Revision { edit, ..revision })
     }
 
-    /// Moves a change set from `then` to `now`: version by version, or else in one step.
+    /// Rebases `inverse` from `then` to `now`: version by version or, failing that, in one step.
     fn rebase_inverse(
         &mut self,
         inverse: &ChangeSet,
@@ -157,7 +157,7 @@ impl Timeline<'_> {
     }
 }
 
-/// None if that would leave the manifest no JSON object.
+/// Applies `change`. `None` if the slot is the manifest and the result is not a JSON object.
 fn applied(change: &ChangeSet, text: &str, slot: Option<Slot>) -> Result<Option<String>> {
     change.check_result(Text::Utf8(text), limits::SLOT_BYTES)?;
     let merged = change.apply(text);

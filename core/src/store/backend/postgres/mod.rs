@@ -1,4 +1,4 @@
-//! The store in three tables of a PostgreSQL database.
+//! The PostgreSQL back end, which keeps a store in three tables.
 
 mod passwords;
 mod server;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::fs::named;
 
-/// The password for a host, port, database and user; or why a file that exists gave none.
+/// The password for a host, port, database and user. The error says why an existing file was unusable.
 pub(super) fn look_up(file: &Path, wanted: [&str; 4]) -> Result<Option<Vec<u8>>, String> {
     let Ok(metadata) = file.metadata() else { return Ok(None) };
     #[cfg(unix)]
@@ -29,7 +29,7 @@ pub(super) fn look_up(file: &Path, wanted: [&str; 4]) -> Result<Option<Vec<u8>>,
     Ok(lines.filter(|line| !line.starts_with(b"#")).find_map(matching))
 }
 
-/// The first field without its backslashes, and what follows its colon.
+/// Splits off the first colon-separated field, unescaped, and returns it with the rest of the line.
 fn field(line: &[u8]) -> (Vec<u8>, &[u8]) {
     let (mut field, mut bytes) = (Vec::new(), line.iter());
     while let Some(byte) = bytes.next().filter(|&&byte| byte != b':') {

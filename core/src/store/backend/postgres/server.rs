@@ -1,4 +1,4 @@
-//! Connects to a server, and finds or makes the tables there.
+//! Connects to a server, and finds or creates the store's tables.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,7 +31,7 @@ const TABLES: &str = r#"
 pub(in crate::store::backend) struct Server {
     target: Target,
     options: StoreOptions,
-    /// Set once a write has met a read-only server, as after a failover.
+    /// Set once a write has reached a read-only server, as after a failover.
     prefers_writable: Arc<AtomicBool>,
 }
 
@@ -40,7 +40,7 @@ impl Server {
         Self { target, options: options.clone(), prefers_writable: Arc::default() }
     }
 
-    /// Connects to the first host that will do, and leaves its socket running on `runtime`.
+    /// Connects to the first suitable host, and spawns the task that drives its socket on `runtime`.
     fn connect_client(&self, runtime: &Runtime) -> Result<Client> {
         let mut failures = Vec::new();
         for (config, hint) in self.target.attempts(self.prefers_writable.load(Ordering::Relaxed)) {

@@ -1,6 +1,6 @@
-//! One connection. It keeps no state on the server, so that a pooler may run each transaction on another.
+//! One connection. It keeps no session state, so a pooler may move each transaction to another connection.
 //!
-//! Whatever returns no rows is queued, and goes with the next query or the commit in one round trip.
+//! Statements that return no rows are queued, and sent with the next query or the commit in one round trip.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -19,11 +19,11 @@ use crate::store::refusals::{busy, corrupt, unavailable};
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 
-/// The advisory lock that writers share, and that set-up, import and copy take alone.
+/// The store-wide advisory lock: shared by writers of one app, exclusive for set-up, import and copy.
 const STORE_LOCK: i64 = 0x4745_6474_0000_0000;
 /// How long past the lock timeout a reply may take before the connection counts as lost.
 const REPLY_GRACE: Duration = Duration::from_secs(30);
-/// A queue is sent at either size. `join_all` starts its futures in order up to 30 of them.
+/// The queue is flushed at either limit. `join_all` starts its futures in order only for up to 30 of them.
 const MAX_QUEUED: usize = 24;
 const MAX_QUEUED_BYTES: usize = 32 << 20;
 
@@ -32,7 +32,7 @@ pub(super) struct Session {
     /// Drives the socket, on the calling thread.
     runtime: Runtime,
     options: StoreOptions,
-    /// What every transaction sets for itself.
+    /// The SQL that sets each transaction's local settings.
     settings: String,
     queued: Vec<Request>,
     queued_bytes: usize,
@@ -98,7 +98,7 @@ impl Session {
         search_path: Option<&str>,
         prefers_writable: Arc<AtomicBool>,
     ) -> Self {
-        // Every statement goes by a key, whatever the statistics say of the tables' sizes.
+        // Every statement looks rows up by key, so use the indexes whatever the planner's statistics say.
         let mut settings = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off".to_owned();
         let literal = |text: &str| text.replace('\\', r"\\").replace('\'', "''");
         settings.extend(
@@ -121,13 +121,13 @@ impl Session {
         self.queued.push(Request::Script(script.into()));
     }
 
-    /// The stored format, if this release reads it.
+    /// The store's format. Fails if this release cannot read it.
     pub(super) fn format(&mut self) -> Result<i64> {
         let row = self.query("SELECT version FROM guarded_edits_format", &[])?.pop();
         check_format(row.map_or(Ok(0), |row| row.int(0))?)
     }
 
-    /// Each statement must see what the last holder of a lock wrote, whatever the server's default.
+    /// Uses READ COMMITTED whatever the default, so that statements see what a lock's last holder wrote.
     fn begin_sql(&self, wait: Duration) -> String {
         let wait = wait.as_millis().max(1);
         format!("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {wait}; {}", self.settings)
@@ -142,7 +142,7 @@ impl Session {
         self.runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Timeout)])
     }
 
-    /// The first failure is the cause: the rest follow from it.
+    /// Reports the first failure, since any later ones follow from it.
     fn check_replies(&mut self, replies: Vec<Reply>) -> Result<Vec<Vec<tokio_postgres::Row>>> {
         replies.into_iter().collect::<Result<_, _>>().map_err(|failure| self.refusal(failure))
     }
@@ -162,7 +162,7 @@ impl Session {
                 );
             }
         };
-        // A pooler reports a lost server as a mere error, of class 08.
+        // A pooler reports a lost server as a non-fatal error of class 08.
         self.is_broken |= error.as_db_error().is_none_or(|error| {
             error.parsed_severity() != Some(Severity::Error) || error.code().code().starts_with("08")
         });
@@ -213,7 +213,7 @@ impl Connection for Session {
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         let locks = match scope {
             Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),
-            // The inserts go with the commit, too late to be cancelled, so their locks are waited for here.
+            // The inserts are sent with the commit, too late to be cancelled, so wait for their locks here.
             Scope::App(name) => format!(
                 "pg_advisory_xact_lock_shared({STORE_LOCK}), pg_advisory_xact_lock({}); \
                  LOCK guarded_edits_apps, guarded_edits_versions IN ROW EXCLUSIVE MODE",
@@ -227,7 +227,7 @@ impl Connection for Session {
                 "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
             }
         };
-        // The idle limit frees the lock of a writer whose machine has gone. A read-only server is noticed
+        // The idle timeout frees the lock of a writer whose machine has died. A read-only server is detected
         // before anything is read, since its data may be stale.
         self.queued.push(Request::BeginWrite(format!(
             "{}; SET LOCAL idle_in_transaction_session_timeout = '60s'; {sync}; SELECT current_setting('transaction_read_only'), {locks}",
@@ -273,7 +273,7 @@ impl Connection for Session {
     }
 
     fn abandon(self: Box<Self>) {
-        // Dropping it would take the socket out of an event queue that the parent still uses.
+        // Dropping it would deregister the socket from an event queue that the parent still uses.
         std::mem::forget(self);
     }
 }

@@ -26,7 +26,7 @@ const VARIABLES: [(&str, &str); 25] = [
     ("sslrootcert", "PGSSLROOTCERT"),
     ("sslcert", "PGSSLCERT"),
     ("sslkey", "PGSSLKEY"),
-    // Each of these asks for more safety, so it must be refused if it cannot be had.
+    // These ask for more security, so they are read in order to refuse what is unsupported.
     ("gssencmode", "PGGSSENCMODE"),
     ("require_auth", "PGREQUIREAUTH"),
     ("requirepeer", "PGREQUIREPEER"),
@@ -53,19 +53,19 @@ impl Settings {
         self.0.insert(key.to_owned(), value.into());
     }
 
-    /// An empty value stands for the default.
+    /// An empty value means the default, and gives `None`.
     pub(super) fn get(&self, key: &str) -> Option<Cow<'_, str>> {
         self.0.get(key).filter(|value| !value.is_empty()).map(|value| String::from_utf8_lossy(value))
     }
 
-    /// Removes a value, so that what is left in the end is what nothing has read.
+    /// Removes and returns a value, so that only unread settings remain at the end.
     pub(super) fn take(&mut self, key: &str) -> Option<String> {
         let value = self.get(key).map(Cow::into_owned);
         self.0.remove(key);
         value
     }
 
-    /// These, and `others` for what these leave out.
+    /// Merges two sets, with `self` taking precedence.
     pub(super) fn or(self, mut others: Self) -> Self {
         others.0.extend(self.0);
         others
@@ -76,7 +76,7 @@ pub(super) fn has_variable(key: &str) -> bool {
     VARIABLES.iter().any(|(own, _)| *own == key)
 }
 
-/// One of libpq's files for the user, which has another place and name on Windows.
+/// The path of one of libpq's per-user files, which has another folder and name on Windows.
 pub(super) fn user_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
     match cfg!(windows) {
         true => Some(PathBuf::from(std::env::var_os("APPDATA")?).join("postgresql").join(on_windows)),
@@ -84,7 +84,7 @@ pub(super) fn user_file(in_home: &str, on_windows: &str) -> Option<PathBuf> {
     }
 }
 
-/// `cause` never holds a value that could be part of a password.
+/// The error for a bad URL. `cause` must never contain a value that could be part of a password.
 pub(super) fn unusable(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("The PostgreSQL URL cannot be used: {cause}."))
 }

@@ -1,4 +1,4 @@
-//! The servers that a URL and the environment name, and how to reach each.
+//! Resolves a URL and the environment into the hosts to try and the settings for each.
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
@@ -14,21 +14,21 @@ use crate::Result;
 
 /// Where Debian's build and PostgreSQL's own put the server's socket.
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
-/// libpq's parameters that change nothing here. Text goes as bytes, and there is no GSSAPI.
+/// libpq's parameters that have no effect here, since text is sent as bytes and there is no GSSAPI.
 const IGNORED_PARAMETERS: [&str; 6] =
     ["client_encoding", "sslcompression", "sslsni", "krbsrvname", "gsslib", "gssdelegation"];
 
 pub(crate) struct Target {
     hosts: Vec<Host>,
-    /// All but the host, which has a TLS mode and a password of its own.
+    /// The settings common to all hosts. The TLS mode and a `.pgpass` password are added per host.
     shared: Config,
     modes: &'static [SslMode],
-    /// The kinds of server to look for, in turn.
+    /// The kinds of server to look for, in order of preference.
     kinds: &'static [TargetSessionAttrs],
     passfile: Option<PathBuf>,
     pub(super) tls: MakeRustlsConnect,
     pub(super) search_path: Option<String>,
-    /// Rebuilt from the parts that are no secret.
+    /// The URL to display, rebuilt without any secret.
     pub(super) location: String,
 }
 
@@ -61,7 +61,7 @@ impl Target {
         Ok(Self { hosts, shared, modes, kinds, passfile, tls, search_path, location })
     }
 
-    /// Each way to connect, in the order to try them, with any reason why it has no password.
+    /// The configurations to try, in order, each with the reason why the password file was unusable, if it was.
     pub(super) fn attempts(&self, prefers_writable: bool) -> Vec<(Config, Option<String>)> {
         let mut hosts: Vec<_> = self.hosts.iter().collect();
         if self.shared.get_load_balance_hosts() == LoadBalanceHosts::Random {
@@ -126,7 +126,7 @@ fn hosts(settings: &mut Settings) -> Result<Vec<Host>> {
         let port = port.map_err(|_| unusable("a port is no number up to 65535"))?;
         let address = given(addresses.get(index)).map(|address| address.parse::<IpAddr>()).transpose();
         let address = address.map_err(|_| unusable("a `hostaddr` is no IP address"))?;
-        // An address is reached over TCP, whatever stands beside it.
+        // A `hostaddr` always means TCP, even if `host` names a socket folder.
         let name = given(names.get(index)).filter(|name| address.is_none() || !name.starts_with('/'));
         let name = name
             .or(address.map(|address| address.to_string()))
@@ -160,7 +160,7 @@ fn kinds(wanted: Option<&str>) -> Result<&'static [TargetSessionAttrs]> {
     })
 }
 
-/// The driver reads what is left, and names an option that it rejects, never its value.
+/// Passes the remaining settings to the driver, whose errors name a rejected option but never its value.
 fn config(mut settings: Settings) -> Result<Config> {
     IGNORED_PARAMETERS.into_iter().for_each(|key| _ = settings.take(key));
     if settings.take("gssencmode").is_some_and(|mode| mode != "disable" && mode != "prefer") {
@@ -176,7 +176,7 @@ fn config(mut settings: Settings) -> Result<Config> {
     let database = settings.take("dbname").unwrap_or_else(|| user.clone());
     let name = settings.take("application_name").or(settings.take("fallback_application_name"));
     settings.set("application_name", name.unwrap_or_default());
-    // The driver has another name for the one, and another unit for the other.
+    // The driver has another name for `keepalives_count`, and another unit for `tcp_user_timeout`.
     let (retries, milliseconds) = (settings.take("keepalives_count"), settings.take("tcp_user_timeout"));
     settings.set("keepalives_retries", retries.filter(|count| count != "0").unwrap_or_default());
     let milliseconds = milliseconds

@@ -34,10 +34,10 @@ pub(super) fn set_up(settings: &mut Settings) -> Result<(&'static [SslMode], Mak
     let builder =
         builder.map_err(unavailable)?.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     let files = ["sslcert", "sslkey"].map(|key| settings.take(key).map(PathBuf::from));
-    // As in libpq, a certificate that does not exist is none.
+    // As in libpq, a missing certificate file means no client certificate.
     let is_named = files[0].as_ref().is_some_and(|file| file.exists()) && modes != [SslMode::Disable];
     let mut tls = match identity(files) {
-        // Unlike `with_client_auth_cert`, this takes the version 1 certificates that `openssl x509 -req` makes.
+        // Unlike `with_client_auth_cert`, this accepts the version 1 certificates of `openssl x509 -req`.
         Ok(leaf) => builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(leaf))),
         Err(error) if is_named => return Err(error),
         Err(_) => builder.with_no_client_auth(),
@@ -166,7 +166,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        // rustls would refuse a version 1 certificate here, also where the mode checks nothing in it.
+        // rustls would refuse a version 1 certificate here, even in a mode that does not verify it.
         let key = x509_cert::Certificate::from_der(certificate)
             .and_then(|parsed| parsed.tbs_certificate.subject_public_key_info.to_der())
             .map_err(|_| CertificateError::BadEncoding)?;

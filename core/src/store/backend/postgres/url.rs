@@ -1,11 +1,11 @@
-//! Reads a URL into libpq's parameters, also as other tools write it.
+//! Parses a URL into libpq's parameters, accepting other tools' spellings too.
 
 use percent_encoding::percent_decode_str;
 
 use super::settings::{Settings, has_variable, unusable};
 use crate::Result;
 
-/// What only tunes another tool's driver or pool, or tells it of a pooler.
+/// Parameters that only configure another tool's driver or pooling, and are ignored.
 const OTHER_TOOLS_PARAMETERS: [&str; 16] = [
     "pgbouncer",
     "supa",
@@ -25,7 +25,7 @@ const OTHER_TOOLS_PARAMETERS: [&str; 16] = [
     "reWriteBatchedInserts",
 ];
 
-/// The rest of a text that starts as `postgresql://`, `postgres+driver://` or `jdbc:postgresql://` do.
+/// What follows a scheme such as `postgresql://`, `postgres+driver://` or `jdbc:postgresql://`.
 pub(in crate::store::backend) fn after_scheme(text: &str) -> Option<&str> {
     let (scheme, rest) = text.strip_prefix("jdbc:").unwrap_or(text).split_once("://")?;
     matches!(scheme.split('+').next()?, "postgresql" | "postgres").then_some(rest)
@@ -76,8 +76,8 @@ pub(super) fn parse(url: &str) -> Result<Settings> {
     Ok(settings.or(implied))
 }
 
-/// A password may hold `?`, `=` or `/`, and a database or a parameter `@`. Where that leaves a doubt, the URL is refused:
-/// a wrong reading would send a password to another host, or show it.
+/// Splits at the `@` that ends the credentials. A password may contain `?`, `=` or `/`, and a database or a
+/// parameter `@`. An ambiguous URL is refused: a wrong split would send a password to another host, or show it.
 fn credentials_and_rest(url: &str) -> Result<(&str, &str)> {
     let Some((before, after)) = url.split_once('@') else { return Ok(("", url)) };
     let key = before.split_once('?').and_then(|(_, query)| query.rsplit('&').next()?.split_once('='));
@@ -108,7 +108,7 @@ fn host_and_port(text: &str) -> HostPort {
     (host.to_owned(), port.to_owned())
 }
 
-/// The hosts and the ports. The query's come first, as in libpq; the other hosts are still tried after them.
+/// Lists the hosts and their ports. The query's come first, as in libpq; the authority's are tried after them.
 fn merge_hosts(
     in_authority: Vec<HostPort>,
     in_query: Vec<HostPort>,

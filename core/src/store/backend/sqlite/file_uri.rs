@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use crate::text::quote::quote;
 use crate::{Error, Result};
 
-/// What may be done with a file.
+/// How a database file is opened: the URI's `mode` of `ro`, `rw` or `rwc`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
     ReadOnly,
@@ -15,7 +15,7 @@ pub(crate) enum Mode {
     Create,
 }
 
-/// The file, or none for memory. `uri` is what follows `file:`.
+/// The file and its mode, or `None` for an in-memory database. `uri` is what follows `file:`.
 pub(crate) fn parse(uri: &str) -> Result<Option<(PathBuf, Mode)>> {
     let unusable = |cause: &str| Error::invalid(format!("The `file:` URI cannot be used: {cause}."));
     let uri = uri.split('#').next().unwrap_or_default();

@@ -1,7 +1,7 @@
-//! A store in a folder that cannot be written, while nobody has it open.
+//! Reads a store in a read-only folder, while no other process has it open.
 //!
-//! SQLite would need to make its log there, even to read. Told that the file never changes, it reads
-//! without one, and without locks. So each answer counts only if the file is still as it was.
+//! SQLite needs to create its write-ahead log there, even to read. With `immutable=1` it reads without a log
+//! and without locks, so a result is valid only if the file has not changed since it was opened.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ pub(super) struct ImmutableFile {
 }
 
 impl ImmutableFile {
-    /// None if part of the store is in a log or a journal.
+    /// Records the file's size and modification time. `None` if a log or journal has part of the store.
     pub(super) fn of(path: &Path) -> Option<Self> {
         let path = fs::canonicalize(path).ok()?;
         let has_log = ["-wal", "-journal"].iter().any(|suffix| {

@@ -1,12 +1,12 @@
-//! Keeps a SQLite store's files locked when SQLite's own locks are gone.
+//! Keeps a SQLite store's files locked even if SQLite's own locks are lost.
 //!
-//! Those are POSIX locks, which belong to the process: it loses them all when any of its code closes
-//! any descriptor of the file, as a backup or another copy of SQLite does. The next process to close
-//! the store then takes itself for the last, and deletes the log that we are still writing to.
+//! SQLite uses POSIX locks, which belong to the process: it loses them all when any of its code closes any
+//! descriptor of the file, as a backup or another copy of SQLite does. The next process to close the store then
+//! believes that it is the last user, and deletes the write-ahead log that we are still writing to.
 //!
-//! So the two locks that say "in use" are held a second time, in a kind that belongs to an open file,
-//! and writers also exclude each other by `flock` on the log. Where there is no such kind, the POSIX
-//! locks are taken anew for each statement, and a deleted log is noticed.
+//! So the two locks that mean "in use" are also taken as open file description (OFD) locks, which survive that,
+//! and writers also exclude each other by `flock` on the log. Without OFD locks, the POSIX locks are taken
+//! again for each statement, and a deleted log is detected.
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io;
@@ -21,10 +21,10 @@ use nix::libc;
 use crate::store::refusals::{busy, unavailable};
 use crate::{Error, Result};
 
-/// The start and length of what SQLite locks for reading: in the database, and in its `-shm` file.
+/// The start and length of the byte range that SQLite read-locks in the database, and in its `-shm` file.
 const IN_USE: [(libc::off_t, libc::off_t); 2] = [(0x4000_0002, 510), (128, 1)];
 
-/// One for each database that this process has open, since closing a second would drop POSIX locks.
+/// One shared entry per open database, since closing a second set of descriptors would drop POSIX locks.
 static OPEN: Mutex<Vec<Weak<Files>>> = Mutex::new(Vec::new());
 
 type FileId = (u64, u64);
@@ -38,17 +38,17 @@ struct Files {
     has_ofd_locks: bool,
 }
 
-/// One connection's share in the locks.
+/// One connection's handle to the locks that this process has on a database.
 pub(super) struct FileLocks {
     files: Arc<Files>,
     paths: [PathBuf; 3],
 }
 
-/// Keeps other writers out for as long as it lives.
+/// The `flock` on the write-ahead log, which excludes other writers until dropped.
 pub(super) struct WalLock(File);
 
 impl FileLocks {
-    /// The hold that this process has on a database, if it has one.
+    /// The locks that this process already has on a database, if any.
     pub(super) fn existing(database: &Path) -> Result<Option<Self>> {
         let (Ok(paths), Ok(file)) = (paths(database), fs::metadata(database)) else { return Ok(None) };
         let is_same = |files: &Arc<Files>| files.ids[0] == id(&file) && files.process == std::process::id();
@@ -61,7 +61,7 @@ impl FileLocks {
         files.map(|files| Self { files, paths }).map(|locks| locks.check().map(|()| locks)).transpose()
     }
 
-    /// Takes a hold on a database that a connection has open in write-ahead mode.
+    /// Locks a database that a connection has open in WAL mode.
     pub(super) fn take(database: &Path) -> Result<Option<Self>> {
         if let Some(locks) = Self::existing(database)? {
             return Ok(Some(locks));
@@ -84,7 +84,7 @@ impl FileLocks {
         if self.paths.iter().zip(self.files.ids).all(is_there) { Ok(()) } else { Err(files_moved()) }
     }
 
-    /// The same, where another process may have deleted the log at any moment.
+    /// Runs `check` if there are no OFD locks, since another process may then delete the log at any time.
     pub(super) fn check_unless_ofd(&self) -> Result<()> {
         if self.files.has_ofd_locks { Ok(()) } else { self.check() }
     }
@@ -100,7 +100,7 @@ impl FileLocks {
         }
     }
 
-    /// Whether SQLite may, on closing, write its log to the database and delete the one at that path.
+    /// Whether SQLite may, on closing, checkpoint its log and delete the log file at that path.
     pub(super) fn may_clean_up(&self) -> bool {
         self.check().is_ok() || self.files.has_ofd_locks && !self.paths[2].exists()
     }
@@ -151,7 +151,7 @@ impl Files {
     }
 }
 
-// Both unlock by hand: closing is not enough while a forked child has the descriptor too.
+// Both unlock explicitly: closing is not enough while a forked child has the descriptor too.
 
 impl Drop for Files {
     fn drop(&mut self) {
@@ -167,7 +167,7 @@ impl Drop for WalLock {
     }
 }
 
-/// SQLite keeps the other two files beside what a link leads to.
+/// The database, `-shm` and `-wal` paths. SQLite puts the last two beside a symlink's target.
 fn paths(database: &Path) -> io::Result<[PathBuf; 3]> {
     let database = fs::canonicalize(database)?.into_os_string();
     Ok(["", "-shm", "-wal"].map(|suffix| [&database, std::ffi::OsStr::new(suffix)].join("".as_ref()).into()))

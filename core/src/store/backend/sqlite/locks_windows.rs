@@ -1,4 +1,4 @@
-//! On Windows a lock belongs to its handle and an open file cannot be deleted, so SQLite's own locks do.
+//! Windows needs no extra locks: SQLite's belong to its file handle, and an open file cannot be deleted.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! The store in a SQLite file, in write-ahead mode.
+//! The SQLite back end: one file in write-ahead log (WAL) mode, or a database in memory.
 
 pub(super) mod file_uri;
 mod immutable;
@@ -75,7 +75,7 @@ impl Database {
         }
     }
 
-    /// Opens a connection that writes nothing as it closes, since the file may not be ours.
+    /// Opens a connection that does not checkpoint on closing, since the file may turn out not to be a store.
     fn open(&self, if_absent: IfAbsent, immutable: Option<ImmutableFile>) -> Result<Session> {
         let (name, is_read_only) =
             (named(self.location.as_ref()), self.mode == Mode::ReadOnly || immutable.is_some());
@@ -115,7 +115,7 @@ impl Database {
         match (self.is_set_up(&session)?, may_create) {
             (false, false) => return Err(no_store(name)),
             (false, true) => self.set_up(&mut session, &wait)?,
-            // `VACUUM INTO` makes a backup without a log. One that cannot be given a log works as it is.
+            // A `VACUUM INTO` backup is not in WAL mode. If switching fails, it still works as it is.
             (true, _) if is_for_writing && !session.uses_wal()? => drop(session.enable_wal(&wait)),
             (true, _) => {}
         }
@@ -152,7 +152,8 @@ impl Backend for Database {
         if let Some(path) = self.path.as_ref().filter(|_| locks.is_none() && session.immutable.is_none())
             && session.uses_wal()?
         {
-            // The first connection made the files to hold, but may have lost them before they were held.
+            // The first connection created the `-shm` and `-wal` files, but another process may have deleted
+            // them before we locked them. So reconnect under the locks.
             locks = FileLocks::take(path)?;
             drop(session);
             session = self.open(IfAbsent::Refuse, None)?;
@@ -176,13 +177,13 @@ impl Backend for Database {
 }
 
 struct Session {
-    /// Dropped before the connection, or it would keep the last one from cleaning up.
+    /// Dropped before `connection`, or the locks would stop the last connection from removing the log.
     locks: Option<FileLocks>,
     wal_lock: Option<WalLock>,
     connection: rusqlite::Connection,
     timeout: Duration,
     immutable: Option<ImmutableFile>,
-    /// Whether a new connection might do what this one, to a still file, could not.
+    /// Set when an immutable file has changed or a write to it was tried. A new connection might succeed.
     must_reconnect: bool,
 }
 
@@ -195,8 +196,8 @@ impl Drop for Session {
 }
 
 impl Session {
-    /// Tries until the lock is free. SQLite's own waiting backs off to 100 ms, which starves a
-    /// writer among busy ones.
+    /// Polls until the lock is free. SQLite's own busy handler backs off to 100 ms, which starves a writer that
+    /// competes with busy ones.
     fn retry_while_busy<T>(&self, wait: &Wait<'_>, attempt: impl Fn() -> Result<T>) -> Result<T> {
         self.connection.busy_timeout(Duration::ZERO).map_err(refusal)?;
         let result = loop {
@@ -285,7 +286,7 @@ impl Connection for Session {
     }
 
     fn rollback(&mut self) {
-        // It fails where SQLite has rolled back by itself; any other failure shows in `is_broken`.
+        // This fails if SQLite has already rolled back; any other failure shows in `is_broken`.
         let _ = self.run("ROLLBACK", &[]);
         self.wal_lock = None;
     }
@@ -308,7 +309,7 @@ impl Connection for Session {
         }
     }
 
-    /// `secure_delete` would miss what earlier writes left in free pages, so the file is written anew.
+    /// `secure_delete` would miss what earlier writes left in free pages, so the whole file is rewritten.
     fn scrub(&mut self) -> Result<()> {
         let wait = Wait::new(self.timeout, None);
         let _wal_lock =
@@ -339,7 +340,7 @@ impl Connection for Session {
 fn refusal(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => busy(),
-        // The statements are fixed, so one that is rejected means that the tables are not as made.
+        // The statements are fixed, so a rejected one means that the tables have been altered.
         Some(
             ErrorCode::DatabaseCorrupt
             | ErrorCode::NotADatabase
