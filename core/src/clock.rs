@@ -1,11 +1,11 @@
-//! The time. WebAssembly has no clock of its own, so its binding lends one.
+//! The time. WebAssembly has no clock of its own, so its binding supplies one.
 
 use std::time::Duration;
 
 #[cfg(target_family = "wasm")]
 static LENT: std::sync::OnceLock<fn() -> f64> = std::sync::OnceLock::new();
 
-/// Lends a clock of milliseconds since 1970. Without one, the time stands at zero.
+/// Sets the clock, which returns milliseconds since 1970. Without one, the time is always zero.
 #[cfg(all(target_family = "wasm", feature = "host"))]
 pub fn lend_clock(clock: fn() -> f64) {
     LENT.get_or_init(|| clock);
@@ -20,7 +20,7 @@ pub(crate) fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-/// Tells how long ago it was made.
+/// A closure that returns the time elapsed since this call.
 pub(crate) fn stopwatch() -> impl Fn() -> Duration {
     #[cfg(target_family = "wasm")]
     let (start, elapsed) = (now(), |start: &i64| Duration::from_millis((now() - start).max(0) as u64));

@@ -11,7 +11,7 @@ use crate::{Error, Reason, Result, limits};
 #[cfg(feature = "tools")]
 pub(crate) const OBJECT_AS_TEXT: &str = "Manifest";
 
-/// One object, which a message would call `what`, without the whitespace between its tokens.
+/// Validates a JSON object and strips the whitespace between its tokens. `what` names it in errors.
 pub(crate) fn compact_object(what: &str, json: &str) -> Result<String> {
     let refuse = |cause: String| Error::invalid(format!("{what} {cause}."));
     let json = json.trim_start_matches('\u{FEFF}');
@@ -62,7 +62,7 @@ pub fn name_of(variant: impl serde::Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| Some(name.as_str()?.to_owned())).unwrap_or_default()
 }
 
-/// Models put raw line breaks and tabs inside JSON's strings, where they can mean nothing else.
+/// Escapes the raw line breaks and tabs that models put inside JSON strings, where they are unambiguous.
 #[cfg(feature = "tools")]
 pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
     let (mut repaired, mut from, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
@@ -80,7 +80,7 @@ pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
     if from == 0 { json.into() } else { (repaired + &json[from..]).into() }
 }
 
-/// The same bytes, but with a padded 0 for each `NaN` and `Infinity` that Python's `json` writes.
+/// Replaces each `NaN` and `Infinity`, which Python's `json` writes, with a 0 padded to the same length.
 pub(crate) fn with_finite_numbers(json: &str) -> std::borrow::Cow<'_, str> {
     let mut finite = std::borrow::Cow::from(json);
     if json.contains("NaN") || json.contains("Infinity") {
@@ -108,7 +108,7 @@ pub(crate) fn pretty(json: &str) -> String {
     if text.is_empty() { text } else { text + "\n" }
 }
 
-/// The tokens of JSON, as far as it has any.
+/// The tokens of JSON, stopping at an unterminated string.
 fn tokens(mut json: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         json = json.trim_ascii_start();

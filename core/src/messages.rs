@@ -1,4 +1,4 @@
-//! Puts what diagnosis found into words, with the caller's own names for an edit's fields.
+//! Turns diagnosis findings into sentences, using the caller's own names for an edit's fields.
 
 use crate::diagnose::{Difference, Doubt, Fact, Finding, Writer};
 use crate::text::quote::quote_path;
@@ -14,9 +14,9 @@ pub(crate) struct MessageTerms {
     pub(crate) old: &'static str,
     /// None where the caller's form cannot ask for every match.
     pub(crate) all: Option<&'static str>,
-    /// How it reads the text.
+    /// The function or tool with which the caller reads text.
     pub(crate) reader: &'static str,
-    /// The moment since which a file has changed, and what else can be done about that.
+    /// For conflicts: the words after "has changed since", and the advice to rebase, if the caller can.
     #[cfg(feature = "workspace")]
     pub(crate) since: &'static str,
     #[cfg(feature = "workspace")]
@@ -24,7 +24,7 @@ pub(crate) struct MessageTerms {
 }
 
 impl MessageTerms {
-    /// Those of this library's edit functions.
+    /// The names in this library's own edit functions.
     pub(crate) const OWN: Self = Self {
         start: "`start`",
         end: "`end`",

@@ -9,10 +9,10 @@ use crate::text::search::common_prefix;
 
 const LINE_BYTES: usize = 300;
 
-/// Bytes of diff that a conflict carries.
+/// The most bytes of diff in a conflict error.
 const CONFLICT_BYTES: usize = 2000;
 
-/// What a conflict shows of how a text has changed.
+/// The abridged diff that a conflict error shows.
 pub(crate) fn short_diff(old: &str, new: &str, path: &str) -> String {
     let options = DiffOptions { path: path.to_owned(), context: 1 };
     abridge(&unified(old, &by_lines(old, new), &options), CONFLICT_BYTES)

@@ -1,16 +1,16 @@
-//! Recognises like blocks, such as cards, rows or records, by their outline: the punctuation, line
-//! breaks and tag names that stay the same while the words differ.
+//! Detects runs of similar blocks, such as cards, rows or records, by their outline: the punctuation, line breaks and
+//! tag names that stay the same while the words differ.
 
 use std::ops::Range;
 
 /// The longest block that is recognised.
 const BLOCK_BYTES: usize = 4096;
-/// Symbols of outline that must recur for a block to count as repeated, if it has that many.
+/// Outline symbols that must recur for a block to count as repeated. A shorter block must recur in full.
 const LEAST_LIKENESS: usize = 12;
-/// Symbols of outline that are compared beyond each end of a stretch.
+/// Outline symbols that are compared beyond each end of a span.
 const COMPARED: usize = 256;
 
-/// Whether the text around `stretch` is a run of like blocks, each longer than it.
+/// Whether the text around `span` is a run of similar blocks, each longer than the span.
 pub(super) fn lies_within_a_block(text: &str, stretch: Range<usize>) -> bool {
     if stretch.len() >= BLOCK_BYTES {
         return false;
@@ -19,7 +19,7 @@ pub(super) fn lies_within_a_block(text: &str, stretch: Range<usize>) -> bool {
     let start = outline.add(&bytes[stretch.start.saturating_sub(2 * BLOCK_BYTES)..stretch.start]);
     let end = outline.add(&bytes[stretch.clone()]);
     outline.add(&bytes[stretch.end..bytes.len().min(stretch.end + 2 * BLOCK_BYTES)]);
-    // A block's length is the shift at which the outline repeats furthest: a row's, and not a cell's.
+    // The block length is the shift with the longest repeat, which picks a table's row rather than its cell.
     let (mut length, mut furthest) = (0, 0);
     for shift in 1..outline.symbols.len() / 2 + 1 {
         let repeated = outline.repeats(start..end, shift);
@@ -40,7 +40,7 @@ struct Outline {
 }
 
 impl Outline {
-    /// Returns the symbols so far.
+    /// Appends the outline of `bytes`, and returns the number of symbols so far.
     fn add(&mut self, bytes: &[u8]) -> usize {
         for &byte in bytes {
             let is_name = self.is_in_tag_name && byte.is_ascii_alphanumeric();
@@ -52,7 +52,7 @@ impl Outline {
         self.symbols.len()
     }
 
-    /// How many symbols in and around `part` stand again `shift` before or after; none unless all of it does.
+    /// How many symbols in and around `part` recur `shift` earlier or later; 0 unless all of `part` does.
     fn repeats(&self, part: Range<usize>, shift: usize) -> usize {
         let (earlier, later) = (&self.symbols[..self.symbols.len() - shift], &self.symbols[shift..]);
         let from = |start: usize| {

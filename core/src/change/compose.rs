@@ -1,4 +1,4 @@
-//! Joins two changes, made one after the other, into one.
+//! Composes two consecutive change sets into one.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use crate::text::Text;
 use crate::text::offsets::{Offset, size};
 
 impl ChangeSet {
-    /// The change that does this one and then `next`, whose positions are in this one's result.
-    /// Splices that overlap become one. `unit` is what the positions count.
+    /// The change set that applies this one and then `next`, whose positions are in this one's result. Overlapping
+    /// splices are merged. `unit` is what the positions count.
     pub(crate) fn compose(&self, next: &Self, unit: Unit) -> Self {
         let (mut old_end, mut middle_end) = (0, 0);
         let placed = self.splices().map(|splice| {
@@ -20,7 +20,7 @@ impl ChangeSet {
         let (mut firsts, mut seconds) = (placed.peekable(), next.splices().peekable());
         let mut composed =
             Self::with_capacity(firsts.len() + seconds.len(), self.inserted().len() + next.inserted().len());
-        // The ends of the last of our own splices, in the original and in the middle text.
+        // Where the last consumed splice of `self` ends: in the original, and in the middle text (`self`'s result).
         let mut behind = (0, 0);
         let mut new = String::new();
         loop {
@@ -56,17 +56,17 @@ impl ChangeSet {
     }
 }
 
-/// What is left to read of the text that a first splice inserted, and its span in the middle text.
+/// The unread part of the text that a splice of the first change set inserted, and its span in the middle text.
 struct Unread<'a> {
     text: &'a str,
     span: Range<usize>,
-    /// The second change has replaced what lies before this.
+    /// The second change set has replaced everything before this position.
     replaced_to: usize,
     unit: Unit,
 }
 
 impl<'a> Unread<'a> {
-    /// Reads on to `position`, and gives the part of that which is not replaced.
+    /// Advances to `position`, and returns the text passed over that is not replaced.
     fn keep_to(&mut self, position: usize) -> &'a str {
         self.take_to(self.replaced_to);
         self.take_to(position)

@@ -1,4 +1,4 @@
-//! Writes a change as guarded edits that hold at their own place and at no other nearby.
+//! Turns a change set into guarded edits, each with enough context to match nowhere else nearby.
 
 use std::ops::Range;
 
@@ -9,13 +9,13 @@ use crate::{TextEdit, Unit, limits};
 
 /// The least bytes of context on each side of a guard that needs any.
 const LEAST_CONTEXT: usize = 16;
-/// A shorter guard holds by chance too often, as the `2` of one setting does in a line added above it.
+/// A shorter guard matches by chance too often: the `2` of a setting may match in a line added above it.
 const SHORTEST_GUARD: usize = 4;
-/// How far from its place a guard must be unique: less far if there are many, so that all the
-/// searches together stay linear.
+/// Bounds on the distance within which a guard must be unique. It shrinks as the number of guards grows, so that all
+/// the searches together take linear time.
 const REACH: Range<usize> = 512..4096;
 
-/// One edit for each splice, joined where their guards overlap or would be too many for one call.
+/// One edit for each splice, merged where their guards overlap or there would be too many for one call.
 pub(crate) fn guarded_edits(text: &str, change: &ChangeSet, unit: Unit) -> Vec<TextEdit> {
     let count = change.splices().len();
     let (reach, group) =
@@ -48,8 +48,8 @@ pub(crate) fn guarded_edits(text: &str, change: &ChangeSet, unit: Unit) -> Vec<T
     guards.into_iter().map(edit).collect()
 }
 
-/// The span with as little context as makes it unique within `reach`. In a stretch that repeats
-/// for longer than that, no context would, and it gets the least.
+/// Widens the span by the least context that makes it unique within `reach`. Where the text repeats for longer than
+/// that, no context helps, and the span gets the minimum.
 fn distinctive(text: &str, span: Range<usize>, reach: usize) -> Range<usize> {
     let nearby = &text[around(text, &span, reach)];
     let contexts = std::iter::successors(Some(LEAST_CONTEXT), |bytes| Some(2 * bytes));

@@ -23,7 +23,7 @@ pub(crate) fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains("\r\n") { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
-/// Whether CRs alone end the text's lines. One CR inside a text may be a stray.
+/// Whether the text uses lone CRs as line endings. A single CR in the middle may be a stray, and does not count.
 pub(crate) fn has_cr_endings(text: &str) -> bool {
     !text.contains('\n') && (text.ends_with('\r') || text.matches('\r').nth(1).is_some())
 }
@@ -35,9 +35,9 @@ pub(crate) fn with_cr(text: &str) -> String {
     lines.into_iter().zip(endings).flat_map(<[&str; 2]>::from).collect()
 }
 
-/// `new` as it replaces `old`. A CRLF that it has stays. For a bare LF, a kept or changed line has its old ending, an added one its
-/// neighbour's. `beside` is the ending of the line in which `old` stops, or failing that of the one
-/// before. Where the document has no ending to follow, `new` stays as it was sent.
+/// Converts the bare LFs in `new`, which replaces `old`: a kept or changed line gets its old ending, and an added line
+/// its neighbour's. CRLFs stay. `beside` is the ending of the line in which `old` stops, or else of the line before. If
+/// the document has no ending to copy, `new` is returned as it is.
 pub(crate) fn with_endings_of<'a>(old: &str, beside: Option<&'static str>, new: &'a str) -> Cow<'a, str> {
     if !new.contains('\n') {
         return new.into();

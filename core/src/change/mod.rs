@@ -1,4 +1,4 @@
-//! What every edit becomes: a [`ChangeSet`], and all that is done with one.
+//! The [`ChangeSet`] that every edit becomes, and its operations: apply, compose, invert, diff and rebase.
 
 pub(crate) mod abridge;
 mod blocks;

@@ -1,4 +1,4 @@
-//! Carries a change, or a span, over what was written to that text later.
+//! Rebases a change set, or a span, over later writes to the same text.
 
 use std::fmt;
 use std::ops::Range;
@@ -11,11 +11,11 @@ use super::token_diff::Hunk;
 /// One later write, as the spans that it replaced.
 pub(crate) struct Step<'a> {
     hunks: Vec<Hunk>,
-    /// The texts around a whole-text save, whose hunks are only inferred.
+    /// The texts before and after a whole-text save, whose hunks come from a diff and so are only a guess.
     save: Option<(&'a str, &'a str)>,
 }
 
-/// Why a span cannot be carried over a step.
+/// Why a span cannot be rebased over a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RebaseConflict {
     Touched,
@@ -32,11 +32,11 @@ impl fmt::Display for RebaseConflict {
     }
 }
 
-/// Changes on their way over one later write after another. `T` holds a text.
+/// Rebases change sets over a sequence of later writes. `T` is any string type.
 pub(crate) struct Rebaser<T> {
     pub(crate) changes: Vec<ChangeSet>,
-    /// The text and the changes before the whole-text saves that came last in a row. Those must agree
-    /// taken as one: a save can leave a block alone, and the next replace it unnoticed.
+    /// The text and the change sets before the current run of whole-text saves. Rebasing over that run as one save must
+    /// give the same result, since one save can leave a block alone and the next replace it unnoticed.
     before_saves: Option<(T, Vec<ChangeSet>)>,
 }
 
@@ -72,7 +72,7 @@ fn over(changes: Vec<ChangeSet>, step: &Step<'_>) -> Result<Vec<ChangeSet>, Reba
 }
 
 impl ChangeSet {
-    /// The same change to the text as `step` left it.
+    /// This change set, moved to apply to the text after `step`.
     pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, RebaseConflict> {
         let mut spans: Vec<_> = self.splices().map(|splice| splice.old).collect();
         step.rebase(&mut spans)?;
@@ -82,7 +82,7 @@ impl ChangeSet {
 }
 
 impl<'a> Step<'a> {
-    /// An edit, from each span that it named and the length that it gave that span.
+    /// The step for an edit, given each span that it replaced and the length of the replacement.
     #[cfg(any(feature = "workspace", test))]
     pub(crate) fn of_edit(spans: impl Iterator<Item = (Range<usize>, usize)>) -> Self {
         let (mut old_end, mut new_end) = (0, 0);
@@ -98,11 +98,11 @@ impl<'a> Step<'a> {
         Self { hunks: word_hunks(old, new), save: Some((old, new)) }
     }
 
-    /// Moves spans, which are in order, to their places after this step, if it left them alone and
-    /// each is certain.
+    /// Moves sorted spans to their positions after this step. Fails, moving none, if the step touched one of them or
+    /// its new position is uncertain.
     pub(crate) fn rebase(&self, spans: &mut [Range<usize>]) -> Result<(), RebaseConflict> {
         self.carry_by_hunks(spans).or_else(|obstacle| {
-            // The quick diff would sooner rename many long cards than move one.
+            // The quick diff tends to see a moved card as edits to many long cards, so retry with the anchored one.
             let (old, new) = self.save.ok_or(obstacle)?;
             Self { hunks: anchored_hunks(old, new), save: self.save }.carry_by_hunks(spans).or(Err(obstacle))
         })
@@ -118,7 +118,7 @@ impl<'a> Step<'a> {
         Ok(())
     }
 
-    /// The span's place after this step, grown to cover whatever replaced parts of it.
+    /// The span's position after this step, widened to cover whatever replaced parts of it.
     pub(crate) fn follow(&self, span: &Range<usize>) -> Range<usize> {
         let met = self.meeting(span);
         let after = |count: usize, at: usize| {

@@ -60,14 +60,14 @@ impl<'a> EditResult<'a> {
         unified(self.original, &self.change, options)
     }
 
-    /// Guarded edits, in the call's unit, that turn the new text back into the original.
-    /// Each takes in enough of the text around it to be refused at any other place nearby.
+    /// Guarded edits, in the call's unit, that turn the new text back into the original. Each includes enough context
+    /// to be refused at any other place nearby.
     pub fn inverse(&self) -> Vec<TextEdit> {
         guarded_edits(&self.text, &self.change.invert(self.original), self.unit)
     }
 
-    /// Where an offset of the original, such as a cursor's, stands in the new text. It stays before
-    /// text that is inserted there, and from inside replaced words goes to the end of the new ones.
+    /// Maps an offset of the original, such as a cursor, to the new text. It stays before text that is inserted at it,
+    /// and an offset inside replaced words moves to the end of the new ones.
     ///
     /// # Errors
     /// An offset past the end, or inside a character.
@@ -87,7 +87,7 @@ pub(crate) fn map_offset(original: Text<'_>, change: &ChangeSet, offset: usize, 
     let mut mapped = offset;
     for splice in change.splices().take_while(|splice| splice.old.start < position) {
         let passed = original.slice(splice.old.start..splice.old.end.min(position));
-        // A span often takes in context that it puts back, in which a cursor keeps its place.
+        // A span often includes context that its replacement repeats. A cursor in that context keeps its place.
         let kept = match position < splice.old.end {
             true => between(&original.slice(splice.old).to_str(), splice.new)
                 .map_position(passed.measure(Unit::Utf8)),

@@ -1,13 +1,12 @@
-//! Tells whether a span is still the same place after a whole-text save.
+//! Decides whether a span can be identified with certainty after a whole-text save.
 //!
-//! A diff only guesses what a save did: it takes two cards that swapped places for two cards that
-//! were renamed. So it proposes where a span now stands, and the text itself must bear that out:
+//! A diff only guesses what a save did: it reports two cards that swapped places as two cards that were renamed. So the
+//! diff proposes the span's new position, and the text must confirm it:
 //!
-//! 1. On each side, the unchanged text that runs on from the span reaches the text's end, or stands
-//!    only once, before the save and after it.
-//! 2. What is unique may be so by chance, as a price or a row's number is. So among like blocks, no
-//!    change may lie within a block's length. A span that itself stands only once minds only the
-//!    changes that moved something.
+//! 1. On each side, the unchanged text that extends from the span either reaches the edge of the text, or occurs
+//!    exactly once both before and after the save.
+//! 2. Text such as a price or a row number can be unique by chance. So among similar blocks, no hunk may lie within a
+//!    block's length of the span. If the span itself is unique, only hunks that moved something count.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::HashMap;
@@ -19,9 +18,9 @@ use super::blocks::lies_within_a_block;
 use super::token_diff::{Hunk, each_word, gaps, joins, place};
 use crate::text::search::occurrences;
 
-/// Searches of the whole text that are made one by one. More would cost spans times text.
+/// The most whole-text searches that are run one at a time. Without a cap the cost is spans times text length.
 const SINGLE_SEARCHES: usize = 32;
-/// The most bytes of each, where many are searched for at once.
+/// The most bytes of each probe, when many are searched for at once.
 const PROBE_BYTES: usize = 4096;
 
 #[derive(Clone, Copy)]
@@ -48,7 +47,7 @@ impl<'a> Guess<'a> {
         Self { old, new, hunks, runs, moves: OnceCell::new(), searches: Cell::new(0) }
     }
 
-    /// Whether the spans, which are in order and touch no hunk, are surely where the hunks put them.
+    /// Whether the spans, which are sorted and touch no hunk, are certainly where the hunks map them.
     pub(super) fn identifies(&self, spans: &[Range<usize>]) -> bool {
         let mut probes = Vec::new();
         let run_of = |span: &Range<usize>| self.runs.partition_point(|run| run.old.end < span.end);
@@ -58,7 +57,7 @@ impl<'a> Guess<'a> {
             if first.start < whole.start || last.end > whole.end {
                 return false;
             }
-            // What is unique for the outermost span is so for the others.
+            // If the probe for the outermost span is unique, so are the longer probes for the others.
             if run > 0 {
                 probes.push(&self.old[whole.start..first.end]);
             }
@@ -73,7 +72,7 @@ impl<'a> Guess<'a> {
         self.are_unique(&probes)
     }
 
-    /// An unchanged run in the old text, less what it has of a word that was changed.
+    /// An unchanged run in the old text, without any partial word at either end.
     fn whole_words(&self, run: &Hunk) -> Range<usize> {
         let sides = [(self.old, &run.old), (self.new, &run.new)];
         let mut kept = &self.old[run.old.clone()];
@@ -86,7 +85,7 @@ impl<'a> Guess<'a> {
         place(self.old, kept)
     }
 
-    /// Whether each of these, which stand in both texts, stands once in each.
+    /// Whether each probe, which is known to occur in both texts, occurs only once in each.
     fn are_unique(&self, probes: &[&str]) -> bool {
         let texts = [self.old, self.new];
         if probes.iter().any(|probe| probe.is_empty()) {
@@ -103,7 +102,7 @@ impl<'a> Guess<'a> {
         })
     }
 
-    /// The second rule, for one side of a run's spans, the nearest first.
+    /// Whether rule 2 fails on one side of a run. `spans` are nearest to that side first.
     fn doubts<'s>(&self, spans: impl Iterator<Item = &'s Range<usize>>, run: usize, side: Side) -> bool {
         let next = match side {
             Side::Left => run.checked_sub(1),
@@ -142,7 +141,7 @@ impl<'a> Guess<'a> {
 
     fn find_moves(&self) -> Vec<usize> {
         let changed = |hunk: &Hunk| [words_at(self.old, &hunk.old), words_at(self.new, &hunk.new)];
-        // For each word and each text, the first and the last hunk that have it there.
+        // For each word, the first and the last hunk that contain it, in the old text and in the new.
         let mut seen: HashMap<&str, [Option<(usize, usize)>; 2]> = HashMap::new();
         for (number, hunk) in self.hunks.iter().enumerate() {
             for (text, words) in changed(hunk).into_iter().enumerate() {
@@ -160,7 +159,7 @@ impl<'a> Guess<'a> {
     }
 }
 
-/// The words that a span has all or part of.
+/// The words that overlap a span.
 fn words_at<'t>(text: &'t str, span: &Range<usize>) -> impl Iterator<Item = &'t str> + use<'t> {
     const LONGEST: usize = 64;
     let bytes = |characters: &mut dyn Iterator<Item = char>| -> usize {

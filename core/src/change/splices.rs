@@ -1,4 +1,4 @@
-//! A change is a sorted list of disjoint splices against the original text.
+//! A change set is a sorted list of disjoint splices against the original text.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ pub struct Splice<'a> {
     pub edit: usize,
 }
 
-/// A splice as it is kept. The text limit keeps every number within 32 bits.
+/// A splice as it is stored. The limit on text size keeps every number within 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Entry {
     start: u32,
@@ -51,7 +51,7 @@ pub struct AppliedEdit {
 }
 
 impl ChangeSet {
-    /// An empty change with room for `splices` that insert `bytes` in all.
+    /// An empty change set with room for `splices` that insert `bytes` in all.
     pub(crate) fn with_capacity(splices: usize, bytes: usize) -> Self {
         Self { entries: Vec::with_capacity(splices), inserted: String::with_capacity(bytes) }
     }
@@ -79,14 +79,14 @@ impl ChangeSet {
         }
     }
 
-    /// Gives the splices these spans instead, which are in order too.
+    /// Replaces the splices' spans with `spans`, which must be sorted too.
     pub(super) fn move_to(&mut self, spans: Vec<Range<usize>>) {
         for (entry, span) in self.entries.iter_mut().zip(spans) {
             (entry.start, entry.end) = (span.start as u32, span.end as u32);
         }
     }
 
-    /// The same spans, each with what `respell` makes of its new text.
+    /// The same spans, with `convert` applied to each replacement.
     #[cfg(feature = "workspace")]
     pub(crate) fn with_new(&self, respell: impl Fn(&str) -> String) -> Self {
         let mut change = Self::with_capacity(self.entries.len(), self.inserted.len());
@@ -94,14 +94,14 @@ impl ChangeSet {
         change
     }
 
-    /// The same change to the text with `count` more units in front.
+    /// This change set for the same text with `count` more units in front.
     #[cfg(feature = "workspace")]
     pub(crate) fn shifted(mut self, count: usize) -> Self {
         self.move_to(self.splices().map(|splice| splice.old.start + count..splice.old.end + count).collect());
         self
     }
 
-    /// The reverse, unless it touches those units.
+    /// The inverse of [`Self::shifted`]. None if a splice starts within the first `count` units.
     #[cfg(feature = "workspace")]
     pub(crate) fn shifted_back(&self, count: usize) -> Option<Self> {
         let spans =
@@ -122,7 +122,7 @@ impl ChangeSet {
         })
     }
 
-    /// All new text, run together.
+    /// All the replacements, concatenated.
     pub fn inserted(&self) -> &str {
         &self.inserted
     }
@@ -145,7 +145,7 @@ impl ChangeSet {
         self.entries.iter().map(|entry| (entry.end - entry.start) as usize).sum()
     }
 
-    /// Refuses a change whose result would be over `limit` bytes, before that result is built.
+    /// Fails if the result would be over `limit` bytes, without building that result.
     pub(crate) fn check_result(&self, original: Text<'_>, limit: usize) -> Result<()> {
         if 4 * original.units() + self.inserted.len() <= limit {
             return Ok(());
@@ -185,7 +185,7 @@ impl ChangeSet {
         self.splices().map(place).collect()
     }
 
-    /// The change that turns the result back into the original.
+    /// The change set that turns the result back into the original.
     pub(crate) fn invert(&self, original: &str) -> Self {
         let mut inverse = Self::with_capacity(self.entries.len(), self.removed());
         let (mut from, mut end) = (0, 0);
@@ -197,8 +197,8 @@ impl ChangeSet {
         inverse
     }
 
-    /// Where a position in the original's UTF-8 stands in the result. It stays before text that is
-    /// inserted there, and from inside a replaced span goes to the end of what replaces it.
+    /// Maps a UTF-8 position of the original to the result. It stays before text that is inserted at it, and a position
+    /// inside a replaced span moves to the end of the replacement.
     pub(crate) fn map_position(&self, position: usize) -> usize {
         let (mut old_end, mut new_end) = (0, 0);
         for splice in self.splices().take_while(|splice| splice.old.start < position) {
@@ -207,7 +207,7 @@ impl ChangeSet {
         new_end + position.saturating_sub(old_end)
     }
 
-    /// The same change against the original's UTF-8.
+    /// This change set with its positions converted to UTF-8 bytes.
     pub(crate) fn in_utf8(&self, original: Text<'_>) -> Self {
         let (mut from, mut bytes) = (0, 0);
         let mut convert = |position: u32| {

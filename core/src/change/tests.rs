@@ -1,4 +1,4 @@
-//! The laws of a change's methods, on seeded texts.
+//! Property tests of `ChangeSet`, on seeded random texts.
 
 use fastrand::Rng;
 
@@ -23,7 +23,7 @@ fn change(rng: &mut Rng, of: &str) -> ChangeSet {
     change
 }
 
-/// Checks a law on a text and a change to it.
+/// Checks a property on many random texts, each with a random change set.
 fn holds(law: impl Fn(&mut Rng, &str, ChangeSet)) {
     for seed in 0..20_000 {
         let rng = &mut Rng::with_seed(seed);

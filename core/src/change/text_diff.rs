@@ -1,10 +1,10 @@
-//! Finds a small change that turns one text into another.
+//! Diffs two texts, giving a small change set or its hunks.
 
 use super::splices::ChangeSet;
 use super::token_diff::{Hunk, lines, text_hunks, words};
 use crate::text::search::{common_ends, common_prefix, common_suffix};
 
-/// Comparing by words is quadratic on unlike texts, so longer hunks are first compared by chunks.
+/// A word diff is quadratic on dissimilar texts, so longer hunks are first diffed by chunks.
 const WORD_DIFF_BYTES: usize = 4096;
 /// An unchanged run shorter than this costs more to keep than to rewrite.
 const SHORTEST_KEPT_RUN: usize = 8;
@@ -13,7 +13,7 @@ pub(crate) fn between(old: &str, new: &str) -> ChangeSet {
     of_hunks(fine_hunks(old, new), new)
 }
 
-/// The same by whole lines, which is all that a diff needs.
+/// Like [`between`], but by whole lines, which is all that a unified diff needs.
 pub(crate) fn by_lines(old: &str, new: &str) -> ChangeSet {
     of_hunks(line_hunks(old, new), new)
 }
@@ -26,7 +26,7 @@ fn of_hunks(hunks: Vec<Hunk>, new: &str) -> ChangeSet {
     change
 }
 
-/// Where the texts differ, in bytes, with differences that lie close together as one.
+/// [`word_hunks`], with hunks that are close together on one line merged.
 pub(crate) fn fine_hunks(old: &str, new: &str) -> Vec<Hunk> {
     let mut hunks = word_hunks(old, new);
     hunks.dedup_by(|next, last| {
@@ -49,7 +49,7 @@ pub(crate) fn word_hunks(old: &str, new: &str) -> Vec<Hunk> {
     line_hunks(old, new).into_iter().flat_map(parts).collect()
 }
 
-/// The same, with the texts first lined up by the pairs of words that stand once in each.
+/// Like [`word_hunks`], but first aligns the texts on the word pairs that occur exactly once in each.
 pub(crate) fn anchored_hunks(old: &str, new: &str) -> Vec<Hunk> {
     use super::token_diff::{anchors, each_word, gaps, place};
 
@@ -97,8 +97,8 @@ pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
     }
 }
 
-/// The nearest line starts from which both texts run alike for long, if there are any close by.
-/// Skipping such a run is far cheaper than hashing its lines.
+/// The nearest pair of line starts from which the texts share a long run, if there is one close by. Skipping such a run
+/// is far cheaper than hashing its lines.
 fn rejoin(old: &str, new: &str) -> Option<(usize, usize)> {
     const LINES: usize = 48;
     const RUN_BYTES: usize = 512;
@@ -143,7 +143,7 @@ fn trim(old: &str, new: &str, hunk: Hunk) -> Hunk {
     }
 }
 
-/// Cuts where the last few bytes say so, so that equal stretches are cut alike wherever they stand.
+/// Content-defined chunking: each cut depends on the last few bytes, so equal text is cut alike wherever it occurs.
 fn chunks(text: &str) -> Vec<&str> {
     let mut pieces = Vec::new();
     let (mut from, mut recent) = (0, 0u64);

@@ -1,18 +1,18 @@
-//! Compares two sequences of tokens, in time that grows with their length and no faster.
+//! Diffs two sequences of tokens, in time roughly linear in their length.
 
 use std::hash::Hash;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Interner, Token};
 
-/// The most tokens that are compared one by one, which takes quadratic time if they are of few kinds.
+/// The most tokens given to Myers' algorithm, which is quadratic when few of them are distinct.
 const COMPARED_TOKENS: usize = 4096;
-/// How often a longer stretch is cut at its unique tokens before what is left goes by windows.
+/// How many times a longer input is split at its unique tokens before the rest is diffed in windows.
 const CUTS: usize = 4;
 /// Tokens of each sequence in a window.
 const WINDOW: usize = 256;
 
-/// A stretch of the old sequence, and the stretch of the new one that replaces it.
+/// A range of the old sequence, and the range of the new one that replaces it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Hunk {
     pub(crate) old: Range<usize>,
@@ -30,7 +30,7 @@ pub(crate) fn hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     hunks_within(old, new, usize::MAX)
 }
 
-/// The same, but as one hunk where over `most` tokens lie between the first difference and the last.
+/// Like [`hunks`], but gives up and returns one hunk if over `most` tokens lie between the first and last difference.
 pub(crate) fn hunks_within<T: Hash + Eq>(old: &[T], new: &[T], most: usize) -> Vec<Hunk> {
     compare(old, new, most, CUTS)
 }
@@ -74,13 +74,13 @@ fn one_by_one<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     diff.hunks().map(|hunk| Hunk { old: widen(hunk.before), new: widen(hunk.after) }).collect()
 }
 
-/// Compares a window at a time, each from where the last one's final difference began.
+/// Diffs one window at a time. A hunk that reaches a window's end is diffed again in the next window.
 fn by_windows<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     let (mut found, mut from) = (Vec::<Hunk>::new(), (0, 0));
     while from != (old.len(), new.len()) {
         let mut to = (old.len().min(from.0 + WINDOW), new.len().min(from.1 + WINDOW));
         let mut parts = compare(&old[from.0..to.0], &new[from.1..to.1], usize::MAX, 0);
-        // A difference at the window's end may only be where the window cuts.
+        // A hunk at the window's end may be an artefact of the cut.
         let is_cut = |last: &mut Hunk| {
             (from.0 + last.old.end, from.1 + last.new.end) == to
                 && last.old.start + last.new.start >= WINDOW / 2
@@ -101,10 +101,10 @@ fn by_windows<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     found
 }
 
-/// The tokens that stand once in each sequence, as their index in each, in the first one's order.
+/// The index pairs of the tokens that occur exactly once in each sequence, in the old one's order.
 fn unique_pairs<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     let input = interned(old, new);
-    // For each kind of token and each side: how often it stands there, and where last.
+    // For each distinct token and each sequence: its count, and its last index.
     let mut seen = vec![[(0u32, 0u32); 2]; input.interner.num_tokens() as usize];
     for (side, tokens) in [&input.before, &input.after].into_iter().enumerate() {
         for (token, index) in tokens.iter().zip(0..) {
@@ -119,10 +119,10 @@ fn unique_pairs<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     input.before.iter().filter_map(pair).collect()
 }
 
-/// The most of those that stand in the same order in both.
+/// The longest subsequence of [`unique_pairs`] that is in order in both sequences, as in patience diff.
 pub(crate) fn anchors<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)> {
     let pairs = unique_pairs(old, new);
-    // For each length, the pair that ends the lowest chain of it; for each pair, the one before it.
+    // `ends`: for each chain length, the pair that ends the lowest such chain. `previous`: each pair's predecessor.
     let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(pairs.len()));
     for (number, &(_, other)) in pairs.iter().enumerate() {
         let length = match ends.last() {
@@ -141,7 +141,7 @@ pub(crate) fn anchors<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<(usize, usize)>
     chain
 }
 
-/// What lies before, between and after stretches of two sequences of these lengths.
+/// The ranges before, between and after `hunks`, in sequences of lengths `old` and `new`.
 pub(crate) fn gaps(
     stretches: impl Iterator<Item = Hunk>,
     old: usize,
@@ -154,16 +154,16 @@ pub(crate) fn gaps(
     })
 }
 
-/// Where a part that was cut from `text` stands in it.
+/// The byte range in `text` of `part`, which must be a subslice of it.
 pub(crate) fn place(text: &str, part: &str) -> Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
 }
 
-/// Cuts a text into pieces that together are all of it.
+/// Splits a text into consecutive pieces that cover all of it.
 pub(crate) type Split = fn(&str) -> Vec<&str>;
 
-/// Where two texts differ, in bytes, compared in the pieces that `split` cuts them into.
+/// Where two texts differ, in bytes, using the pieces from `split` as tokens.
 pub(crate) fn text_hunks(old: &str, new: &str, split: Split) -> Vec<Hunk> {
     let (old_pieces, new_pieces) = (split(old), split(new));
     let bytes = |text: &str, pieces: &[&str], range: Range<usize>| {
@@ -182,12 +182,12 @@ pub(crate) fn lines(text: &str) -> Vec<&str> {
     ends.map(|end| &text[std::mem::replace(&mut from, end)..end]).filter(|line| !line.is_empty()).collect()
 }
 
-/// Whether a character is one word with its like. Scripts without spaces, from CJK on, go by the character.
+/// Whether a character can be part of a longer word. In scripts without spaces, from CJK on, each is its own word.
 pub(crate) fn joins(character: char) -> bool {
     character.is_alphanumeric() && character < '\u{2E80}'
 }
 
-/// Cuts into runs of letters and digits, and single other characters.
+/// Splits into runs of letters and digits, and single other characters.
 pub(crate) fn words(text: &str) -> Vec<&str> {
     each_word(text).collect()
 }

@@ -1,4 +1,4 @@
-//! Takes a write back while keeping later ones. The store and the workspace both undo this way.
+//! Reverts a write while keeping later ones. The store and the workspace both undo this way.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -21,14 +21,14 @@ pub(crate) fn undone_by(undos: impl Iterator<Item = (u64, u64)>) -> HashMap<u64,
     undone
 }
 
-/// A change set that takes a write out of the current text.
+/// A change set that reverts a write in the current text.
 pub(crate) struct Reverted {
     pub(crate) change: ChangeSet,
     /// Whether its spans are those that the write's edits named, so that a later rebase may trust them.
     pub(crate) is_exact: bool,
 }
 
-/// Takes the write that turned `before` into `after` out of `now`, or gives none if later writes collide with it.
+/// Reverts, in `now`, the write that turned `before` into `after`. None if later writes conflict with it.
 ///
 /// `exact` is the inverse of the write's edits, if they named spans. `rebase` moves a change set from `after` to `now`.
 pub(crate) fn revert(
@@ -45,11 +45,11 @@ pub(crate) fn revert(
     Ok(None)
 }
 
-/// Changes that each turn `after` into `before`, in the order to try them. `named` undoes the spans
-/// that edits named: those are surest, but take in context that later work may have touched.
+/// Change sets that each turn `after` into `before`, in the order to try them. `exact` inverts the spans that the edits
+/// named: it is the most reliable, but includes context that later writes may have touched.
 fn inverses(before: &str, after: &str, named: Option<ChangeSet>) -> Vec<ChangeSet> {
     let fine = between(after, before);
-    // A bare insertion has no text of its own by which to know its place after a save.
+    // A bare insertion has no text by which to find its place after a save, so also try it with context.
     let mut framed = ChangeSet::default();
     for edit in guarded_edits(after, &fine, Unit::Utf8) {
         framed.push(edit.start..edit.end, &edit.replacement, 0);
@@ -57,7 +57,7 @@ fn inverses(before: &str, after: &str, named: Option<ChangeSet>) -> Vec<ChangeSe
     named.map(|named| with_bare_insertions(after, &named)).into_iter().chain([fine, framed]).collect()
 }
 
-/// Text that comes back at the edge of its context must meet what was inserted there since, as a bare insertion does.
+/// Strips the context from splices that only add text at one edge, so they conflict with later insertions there.
 fn with_bare_insertions(text: &str, change: &ChangeSet) -> ChangeSet {
     let mut bare = ChangeSet::default();
     for splice in change.splices() {
@@ -71,8 +71,8 @@ fn with_bare_insertions(text: &str, change: &ChangeSet) -> ChangeSet {
     bare
 }
 
-/// An inverse that was carried from one text to another, with that one's line endings. None if it brings back lines
-/// beside some that have been indented anew, or after new text on their own, since they would land outside their block.
+/// Adapts a rebased inverse to the current text's line endings. None if it would restore lines next to lines that were
+/// reindented since, or after new text on the same line, since they would land outside their block.
 fn fitted([then, now]: [&str; 2], inverse: &ChangeSet, rebased: &ChangeSet) -> Option<ChangeSet> {
     let mut fitted = ChangeSet::default();
     for (own, splice) in inverse.splices().zip(rebased.splices()) {
@@ -104,7 +104,7 @@ fn fitted([then, now]: [&str; 2], inverse: &ChangeSet, rebased: &ChangeSet) -> O
     (inverse.splices().len() == rebased.splices().len()).then_some(fitted)
 }
 
-/// The lines before, at the start of, and at the end of a span, and whether the nearest line break is a CRLF.
+/// The non-blank lines before a span, at its start and at its end; and whether the nearest line break is a CRLF.
 fn surroundings<'t>(text: &'t str, span: &Range<usize>) -> ([&'t str; 3], Option<bool>) {
     let start_of = |at: usize| text[..at].rfind('\n').map_or(0, |end| end + 1);
     let filled = |line: &&str| !line.trim().is_empty();

@@ -1,4 +1,4 @@
-//! Writes a change as a unified diff. As in `git` and `patch`, only `\n` ends a line here.
+//! Writes a change set as a unified diff. As in `git` and `patch`, only `\n` ends a line here.
 
 use std::fmt::Write;
 use std::path::{Component, Path};
@@ -40,7 +40,7 @@ pub(crate) fn unified(original: &str, change: &ChangeSet, options: &DiffOptions)
     between_files(original, change, [Some(&path); 2], options.context)
 }
 
-/// The same for a file that has these paths before and after, or none where it does not exist.
+/// Like [`unified`], for a file with these paths before and after. A path is none where the file does not exist.
 pub(crate) fn between_files(
     original: &str,
     change: &ChangeSet,
@@ -136,7 +136,7 @@ fn range(lines_before: usize, count: usize) -> String {
     }
 }
 
-/// The path as `git apply` takes it: relative, with forward slashes, and without `.` or a detour.
+/// The path as `git apply` accepts it: relative, with forward slashes, and with `.` and `dir/..` removed.
 fn plain_path(path: &str) -> String {
     let mut parts = Vec::new();
     for part in Path::new(path).components() {

@@ -48,7 +48,7 @@ pub struct StringEdit {
 }
 
 impl StringEdit {
-    /// An edit of the one place where `old` stands.
+    /// An edit of the one occurrence of `old`.
     pub fn new(old: impl Into<String>, new: impl Into<String>) -> Self {
         Self { old_string: old.into(), new_string: new.into(), replace_all: false }
     }
@@ -105,7 +105,7 @@ impl From<StringEdit> for AnyEdit {
 }
 
 impl Edit {
-    /// What is wrong with this edit whatever the text says.
+    /// Why this edit is invalid regardless of the text, if it is.
     pub(crate) fn flaw(&self) -> Option<String> {
         match self {
             Self::Range(RangeEdit { expect_hash, .. })

@@ -1,4 +1,4 @@
-//! What every form of edit comes to: a way to say where, and the text to put there.
+//! The intent, to which every form of edit is reduced: a locator that says where, and the text to put there.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::text::offsets::{BadOffset, Offset};
 
 #[derive(Clone)]
 pub(crate) struct Intent<'a, L = Locator<'a>> {
-    /// The edit's place in the input.
+    /// The edit's index in the input.
     pub(crate) index: usize,
     pub(crate) locator: L,
     pub(crate) replacement: &'a str,
@@ -33,7 +33,7 @@ pub(crate) enum Guard<'a> {
     Hash(&'a str),
 }
 
-/// The one place where `old` stands in the text so far, or all of them.
+/// The one occurrence of `old` in the text as edited so far, or all occurrences.
 #[derive(Clone, Copy)]
 pub(crate) struct Search<'a> {
     pub(crate) old: &'a str,
@@ -43,7 +43,7 @@ pub(crate) struct Search<'a> {
 pub(crate) type SpanIntent<'a> = Intent<'a, Span<'a>>;
 pub(crate) type SearchIntent<'a> = Intent<'a, Search<'a>>;
 
-/// Why an intent makes no splice.
+/// Why an intent could not be applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Miss {
     Backwards,
@@ -77,7 +77,7 @@ impl<'a> Intents<'a> {
 }
 
 impl Span<'_> {
-    /// In the call's unit; none if it runs backwards.
+    /// In the call's unit; 0 if the span runs backwards.
     pub(crate) fn length(&self) -> usize {
         self.offsets.end.0.saturating_sub(self.offsets.start.0)
     }
@@ -91,7 +91,7 @@ impl Span<'_> {
     }
 }
 
-/// A way to write an edit.
+/// A form of edit.
 pub(crate) trait ToIntent {
     fn intent(&self, index: usize) -> Intent<'_>;
 }

@@ -1,4 +1,4 @@
-//! Refusals about files: each problem has its path, and those of several files make one refusal.
+//! Refusals about files. Each problem has a path, and the problems of several files merge into one refusal.
 
 use super::problem::{Problem, Subject};
 use super::reason::Reason;
@@ -7,7 +7,7 @@ use crate::text::quote::quote_path;
 
 /// How many failing operations a refusal lists.
 const MAX_FILES: usize = 1000;
-/// How many of their diffs it carries.
+/// How many of their diffs it includes.
 const MAX_DIFFS: usize = 20;
 
 impl Error {
@@ -21,7 +21,7 @@ impl Error {
         Self::of_edits(vec![problem], 1)
     }
 
-    /// The same refusal, as that of a file unless it names one already.
+    /// Attributes this refusal to a file. Problems that already have a path keep it.
     pub(crate) fn in_file(self, path: &str) -> Self {
         if self.problems().is_empty() {
             let cause = self.cause_alone();
@@ -34,7 +34,7 @@ impl Error {
         self.reworded(|problem| problem.operation = Some(operation))
     }
 
-    /// The refusal of one edit that was tried alone, as that of the edit at `index`.
+    /// Renumbers the refusal of an edit that was tried alone, making it that of the edit at `index`.
     #[cfg(feature = "tools")]
     pub(crate) fn of_edit(self, index: usize) -> Self {
         if self.problems().is_empty() {
@@ -44,7 +44,7 @@ impl Error {
         }
     }
 
-    /// The same, with one more sentence for its first problem.
+    /// Appends a sentence to the first problem.
     pub(crate) fn advising(self, advice: &str) -> Self {
         let mut advice = Some(advice);
         if self.problems().is_empty() {
@@ -54,7 +54,7 @@ impl Error {
         }
     }
 
-    /// The same, with the patch to resend if each problem has a hunk to suggest.
+    /// Attaches the corrected patch to resend, if every problem has a suggested hunk.
     pub(crate) fn with_patch(mut self, sent: &str) -> Self {
         let (mut patch, mut from) = (String::new(), 0);
         for problem in self.problems() {
@@ -66,7 +66,7 @@ impl Error {
         self
     }
 
-    /// The same for a caller to whom this folder is at the top, and starts with a slash.
+    /// Rewrites paths for a caller who sees `folder` as `/folder`.
     #[cfg(feature = "tools")]
     pub(crate) fn with_paths_under(self, folder: &str) -> Self {
         let (id, quoted) = (self.0.suggestion_id.clone(), format!("\"{folder}/"));
@@ -93,7 +93,7 @@ impl Error {
         diff.into_iter().fold(self, Self::with_diff)
     }
 
-    /// Fails with one refusal for all of these. Each keeps its first problem, however many the others have.
+    /// Merges any refusals into one error. Each keeps its first problem, however many the others have.
     pub(crate) fn if_any(refusals: Vec<Self>) -> Result<(), Self> {
         let count = refusals.iter().map(Self::problem_count).sum();
         let diffs: Vec<_> = refusals.iter().filter_map(Self::diff).take(MAX_DIFFS).collect();

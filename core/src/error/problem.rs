@@ -57,17 +57,17 @@ pub struct Problem {
     pub hunk: Option<String>,
     #[serde(skip)]
     pub(crate) subject: Subject,
-    /// The bytes of numbered lines with which the message ends.
+    /// The length in bytes of the numbered excerpt that ends the message.
     #[serde(skip)]
     pub(crate) shown: usize,
 }
 
-/// What a problem is of.
+/// What a problem is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(not(feature = "workspace"), expect(dead_code, reason = "only a workspace has files"))]
 pub(crate) enum Subject {
     Edit,
-    /// With its bytes in the patch.
+    /// With the hunk's byte range in the patch.
     Hunk(std::ops::Range<usize>),
     File,
 }

@@ -84,7 +84,7 @@ pub enum ErrorKind {
     GuardMismatch,
     /// A search did not find exactly one place.
     Match,
-    /// The request is at odds with what is stored.
+    /// The request conflicts with what is stored.
     Conflict,
     /// The app, version, file or change does not exist.
     NotFound,

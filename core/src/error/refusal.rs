@@ -30,7 +30,7 @@ pub struct Error(pub(crate) Box<Refusal>);
 pub(crate) struct Refusal {
     pub(crate) reason: Reason,
     pub(crate) message: String,
-    /// What to show in the message's place where its diff or its advice would be out of place.
+    /// The message without its diff or advice, for contexts where those would not apply.
     pub(crate) brief: Option<String>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) problem_count: usize,
@@ -71,7 +71,7 @@ impl Error {
         Self::unchanged(Reason::InvalidRange, format!("Offset {offset} {}.", bad.explain(text, unit)))
     }
 
-    /// A refusal of a batch: `problems` are the first of `count` failing edits.
+    /// A refusal of a batch in which `count` edits failed. `problems` has the first of them.
     pub(crate) fn of_edits(problems: Vec<Problem>, count: usize) -> Self {
         let reason = problems.first().map_or(Reason::InvalidInput, |problem| problem.reason);
         let mut error = Self::new(reason, super::report::batch(&problems, count, MESSAGE_BYTES));
@@ -80,7 +80,7 @@ impl Error {
         error
     }
 
-    /// The same conflict, showing what has changed since the caller read the text.
+    /// Attaches a diff of what has changed since the caller read the text.
     pub(crate) fn with_diff(mut self, diff: String) -> Self {
         if !diff.is_empty() {
             let message = cut(&format!("{self} Changed since:\n{diff}"), MESSAGE_BYTES).into_owned();
@@ -95,7 +95,7 @@ impl Error {
         self.0.brief.as_deref().unwrap_or(self.message())
     }
 
-    /// The message, without its word that nothing was changed.
+    /// The message without its opening "Nothing was changed."
     #[cfg(feature = "workspace")]
     pub(crate) fn cause_alone(&self) -> &str {
         self.message().trim_start_matches(UNCHANGED).trim_start()
@@ -111,7 +111,7 @@ impl Error {
         &self.0.message
     }
 
-    /// The first failing edit's place in the input.
+    /// The index in the input of the first failing edit.
     pub fn index(&self) -> Option<usize> {
         self.0
             .problems
@@ -140,7 +140,7 @@ impl Error {
         self.0.diff.as_deref()
     }
 
-    /// For a patch, all of it with each suggestion in its hunk's place, if every problem has one.
+    /// The whole patch with each failing hunk replaced by its suggestion, if every problem has one.
     pub fn patch(&self) -> Option<&str> {
         self.0.patch.as_deref()
     }

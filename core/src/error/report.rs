@@ -1,4 +1,4 @@
-//! Joins the problems of a batch into one message that stands alone and fits a budget.
+//! Joins the problems of a batch into one self-contained message that fits a size budget.
 
 use super::problem::Subject;
 use crate::text::quote::{quote_path, visible_json};
@@ -24,7 +24,7 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
         else {
             break;
         };
-        // Each later problem's sentences come before this one's lines.
+        // The sentences of later problems take priority over this one's excerpt.
         let later: usize =
             problems[told + 1..].iter().map(|later| later.parts().0.len() + CLOSING_BYTES).sum();
         let spare = (room - entry.len()).saturating_sub(later) / (problems.len() - told).min(3);
@@ -46,7 +46,7 @@ pub(crate) fn batch(problems: &[Problem], count: usize, budget: usize) -> String
     message
 }
 
-/// As many of these lines, each after a line break, as fit.
+/// The longest prefix of whole lines that `fit` accepts. Each line is preceded by its line break.
 pub(crate) fn first_lines(lines: &str, fit: impl Fn(&str) -> bool) -> &str {
     let ends = lines.match_indices('\n').map(|(at, _)| at).chain([lines.len()]);
     ends.map(|end| &lines[..end]).take_while(|part| fit(part)).last().unwrap_or_default()
@@ -79,7 +79,7 @@ fn entry(problem: &Problem, with_edits: bool) -> String {
     entry
 }
 
-/// The message of a file's own problem names that file.
+/// A file-level problem gets no path here, since its message names the file.
 fn heading(problem: &Problem) -> String {
     let file = problem.path.as_deref().map(|path| format!(" of {}", quote_path(path))).unwrap_or_default();
     match (problem.operation.filter(|&operation| operation > 0), &problem.subject) {

@@ -1,4 +1,4 @@
-//! The ways into the reader.
+//! The entry points for reading arguments.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -47,7 +47,7 @@ pub(crate) struct Edits<E> {
     pub(crate) edits: Vec<E>,
 }
 
-/// Takes a list of edits, one edit or `{"edits": [...]}`, also as JSON text, to the last form.
+/// Converts a list of edits, one edit or `{"edits": [...]}`, or any of those as JSON text, to the last form.
 pub(crate) fn as_edits_object<'a>(raw: &'a Value<'a>) -> Result<Value<'a>> {
     let value = match raw {
         Value::Text(json) => Value::from_json(json, "The list of edits")?,

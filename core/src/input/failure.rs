@@ -1,4 +1,4 @@
-//! What the reader fails with, and serde's own complaints in its words.
+//! The reader's error type, which also rewords serde's own errors.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use crate::text::quote::{cut, nearest, quote};
 
 #[derive(Debug)]
 pub(super) enum Failure {
-    /// A sentence about one value, still to be placed.
+    /// A sentence about one value. The enclosing list adds which item it is in.
     Flaw(String),
     Refusal(Error),
 }

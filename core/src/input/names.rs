@@ -1,7 +1,7 @@
-//! The names under which models send a field, as other tools taught them.
+//! Aliases for field names, which models have learned from other tools.
 
-/// Each field, and its other names. Case, `_` and `-` do not count. A name that stands twice is the first field's that a
-/// request has, and a request's own field of that name comes before either.
+/// Each field and its aliases, ignoring case, `_` and `-`. An alias that is listed twice means the first such field
+/// that the request has, and a real field of that name takes priority.
 const NAMES: [(&str, &[&str]); 24] = [
     (
         "path",
@@ -52,7 +52,7 @@ const NAMES: [(&str, &[&str]); 24] = [
     ("expect_hash", &["hash"]),
 ];
 
-/// What other tools take for the person to read. It changes nothing, so it is passed over.
+/// Fields in which other tools take a note for the user. They have no effect, so they are ignored.
 const REMARKS: [&str; 6] = ["explanation", "instruction", "instructions", "description", "reason", "thought"];
 
 /// How freely values are read.

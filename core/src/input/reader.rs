@@ -15,7 +15,7 @@ use crate::error::MAX_PROBLEMS;
 use crate::{Error, Problem, Reason, Result, json, limits};
 
 type Outcome<T> = Result<T, Failure>;
-/// Reads one edit and keeps only the verdict.
+/// Deserializes one edit, only to see whether it is valid.
 type EditCheck = fn(Reader<'_>) -> Outcome<()>;
 
 #[derive(Clone, Copy)]
@@ -57,7 +57,7 @@ impl<'v> Reader<'v> {
         }
     }
 
-    /// Runs `read` on the value, taken apart if it is JSON.
+    /// Runs `read` on the value, expanded by one level if it is raw JSON.
     fn with<T>(self, read: impl FnOnce(&Value<'_>) -> Outcome<T>) -> Outcome<T> {
         match self.value.expand().as_ref().unwrap_or(self.value) {
             Value::Excess(excess @ (Excess::Items | Excess::Bytes)) => {
@@ -74,7 +74,7 @@ impl<'v> Reader<'v> {
         }
     }
 
-    /// The same, but a model's JSON text stands for the list or object that it spells.
+    /// Like [`Self::with`], but in lenient mode a string that holds a JSON list or object is parsed first.
     fn with_structure<T>(self, read: impl FnOnce(&Value<'_>) -> Outcome<T>) -> Outcome<T> {
         self.with(|value| match value {
             Value::Text(json) if self.is_lenient() && json.trim_start().starts_with(['[', '{']) => {
@@ -92,7 +92,7 @@ impl<'v> Reader<'v> {
     }
 
     fn count(self) -> Outcome<u64> {
-        // Too large to hold is past any end and any version, so it saturates and is refused there.
+        // A number too large to hold is past any offset or version, so it saturates and is refused later.
         let whole = |spelling: &str| {
             let digits = self.without_zero_fraction(spelling);
             let is_whole = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
@@ -130,7 +130,7 @@ impl<'v> Reader<'v> {
         parts.map_or(spelling, |(digits, _)| digits)
     }
 
-    /// The entries of an object whose keys are not known beforehand, but for those that are null.
+    /// The non-null entries of an object whose keys are not known beforehand.
     fn entries<'de, 'w>(
         self,
         sent: &'w [(String, Value<'w>)],
@@ -145,7 +145,7 @@ impl<'v> Reader<'v> {
         Ok(MapDeserializer::new(entries.into_iter()))
     }
 
-    /// The fields that are not null, under their own names.
+    /// The non-null fields, with aliases resolved.
     fn fields<'w>(
         self,
         sent: &'w [(String, Value<'w>)],
@@ -184,7 +184,7 @@ impl<'v> Reader<'v> {
             || text(self).is_some_and(|own| Some(own) == text(other))
     }
 
-    /// Says in which object of a list the failure lies.
+    /// Adds to a failure which object of the list it is in.
     fn in_item(self, failure: Failure, items: &[Value<'_>], index: usize) -> Failure {
         let is_object =
             |item: &&Value<'_>| matches!(item.expand().as_ref().unwrap_or(item), Value::Object(_));

@@ -1,4 +1,4 @@
-//! A value as it was sent, with whatever is wrong with it still there to be named.
+//! A value as it was sent, keeping anything that is wrong with it so that an error can describe it.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use crate::text::quote::{cut, quote};
 use crate::{Error, Result, json, limits};
 
-/// The key of the object that stands, in the Node binding's JSON, for what JSON cannot hold.
+/// The key of the placeholder object that the Node binding writes for a value that JSON cannot hold.
 const FOREIGN_KEY: &str = "\0unsupported";
 
 /// A limit that a value is over, noticed before it was converted.
@@ -31,7 +31,7 @@ pub enum Value<'a> {
     Bool(bool),
     /// A whole number that is not negative.
     Count(u64),
-    /// Any other finite number, as JSON spells it.
+    /// Any other finite number, as JSON text.
     Number(String),
     /// A string.
     Text(String),
@@ -41,7 +41,7 @@ pub enum Value<'a> {
     List(Vec<Self>),
     /// An object's fields, in order, repeated ones too.
     Object(Vec<(String, Self)>),
-    /// Valid JSON that is taken apart only as far as it is read.
+    /// Valid JSON that is parsed lazily, one level at a time.
     Json(&'a RawValue),
     /// Anything else, as a message would name it.
     Foreign(String),
@@ -50,7 +50,7 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// Checks that `json`, which a message would call `what`, is JSON.
+    /// Checks that `json` is valid JSON. `what` names it in the error.
     pub fn from_json(json: &'a str, what: &str) -> Result<Self> {
         let raw = serde_json::from_str(json.trim_start_matches('\u{FEFF}'));
         raw.map(Self::Json).map_err(|error| Error::invalid(format!("{what} is not valid JSON: {error}.")))
@@ -98,7 +98,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// Appends the value as JSON; a message would call it `what`.
+    /// Appends the value as JSON. `what` names it in errors.
     pub(crate) fn write_json(&self, what: &str, json: &mut String) -> Result<()> {
         let string = |text: &str| serde_json::Value::from(text).to_string();
         match self {

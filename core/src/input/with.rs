@@ -46,7 +46,7 @@ impl<R: JsonSchema, O: JsonSchema> JsonSchema for With<R, O> {
     }
 }
 
-/// The names of a struct's fields, which it gives to whatever it is read from.
+/// The names of a struct's fields, captured from its call to `deserialize_struct`.
 fn fields_of<T: DeserializeOwned>() -> &'static [&'static str] {
     let mut fields: &[&str] = &[];
     let _ = T::deserialize(FieldNames(&mut fields));

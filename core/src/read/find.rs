@@ -14,10 +14,10 @@ use crate::text::quote::{cut, quote};
 use crate::text::search::Needle;
 use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
-/// Bytes of a match's line that its context takes on each side.
+/// Bytes of context on each side of a match, within its line.
 const CONTEXT_REACH: usize = 80;
 
-/// The time that a pattern gets: far more than any one pass over the text takes.
+/// The time limit for a regex search: far more than a single pass over the text takes.
 const PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE_PER_BYTE: Duration = Duration::from_micros(2);
 
@@ -97,7 +97,7 @@ pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindR
     Query::new(query, options)?.find(text, options)
 }
 
-/// A query that is ready for any number of texts.
+/// A compiled query, reusable across texts.
 pub(crate) enum Query<'a> {
     Plain(&'a str),
     Pattern(Regex),

@@ -1,4 +1,4 @@
-//! The scripts that stand in a page.
+//! Finds the inline scripts of an HTML page.
 
 use std::sync::LazyLock;
 
@@ -17,8 +17,8 @@ pub(super) struct Script<'a> {
     pub(super) code: &'a str,
 }
 
-/// False only if what differs lies after the end of one script and before the start of the next.
-/// That takes a search, where finding the scripts takes a tokenizer.
+/// False only if the difference lies between the end of one script and the start of the next. This needs only a search,
+/// whereas finding the scripts needs a tokenizer.
 pub(super) fn may_touch_script(old: &str, new: &str) -> bool {
     let (prefix, suffix) = common_ends(old, new);
     let reach = |text: &str| text.len().min(text.len() - suffix + END_TAG.len());
@@ -28,7 +28,7 @@ pub(super) fn may_touch_script(old: &str, new: &str) -> bool {
 
 /// Where the name of the last script tag ends, and whether that is a start tag.
 fn last_tag(html: &[u8]) -> Option<(usize, bool)> {
-    // Three letters have few enough spellings for a vectorised search.
+    // Three letters have few enough case variants for a vectorised search.
     static NAME_END: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("(?i-u)ipt").expect("the pattern is valid"));
     let tag = |end: usize| {
@@ -38,7 +38,7 @@ fn last_tag(html: &[u8]) -> Option<(usize, bool)> {
     NAME_END.find_iter(html).filter_map(|found| tag(found.end())).last()
 }
 
-/// Those whose code a browser would read, in a language that is known.
+/// The scripts whose inline code a browser would read, in a known language.
 pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
     let (mut scripts, mut attributes, mut open) = (Vec::new(), None::<Vec<[Vec<u8>; 2]>>, None);
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| -> Option<()> {
@@ -57,7 +57,7 @@ pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
     });
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
-    // One that has lost its end tag takes in the rest of the page.
+    // A script without an end tag runs to the end of the page.
     scripts.extend(open.map(|(language, start)| Script { language, code: &html[start..] }));
     // In SVG, a script's code may be marked as character data.
     scripts.retain(|script| {

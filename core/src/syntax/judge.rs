@@ -1,4 +1,4 @@
-//! Judges a change: the new text first, and the old one only if the new one fails.
+//! Checks an edit for new syntax errors. It parses the new text first, and the old one only if that fails.
 
 use super::html::{may_touch_script, scripts};
 use super::language::{Language, SyntaxError};
@@ -17,7 +17,8 @@ fn is_page(path: &str) -> bool {
     path.ends_with(".html") || path.ends_with(".htm")
 }
 
-/// Where and why `new` does not parse, as the end of a sentence, if `old` did or is empty. `path` tells the language.
+/// Where and why `new` fails to parse, as the end of a sentence, if `old` parsed or is empty. `path` gives the
+/// language.
 pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
     let path = path.to_ascii_lowercase();
     let (language, SyntaxError { position, message }) = if is_page(&path) {
@@ -39,7 +40,7 @@ pub(crate) fn broken(path: &str, old: &str, new: &str) -> Option<String> {
     ))
 }
 
-/// The first script that is not as it was and does not parse, unless it takes the place of one that did not.
+/// The first changed script that fails to parse, unless it replaces one that failed too.
 fn broken_script(old: &str, new: &str) -> Option<(Language, SyntaxError)> {
     if !may_touch_script(old, new) {
         return None;

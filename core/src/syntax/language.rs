@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::nesting::{is_tangled, with_room_for};
 
-/// JSON files that their tools let have comments and trailing commas.
+/// JSON files whose tools allow comments and trailing commas.
 const LOOSE_JSON: [&str; 10] = [
     "tsconfig",
     "jsconfig",
@@ -22,7 +22,7 @@ const LOOSE_JSON: [&str; 10] = [
     "turbo.json",
 ];
 
-/// How those complaints of oxc start that TypeScript's own parser leaves to its type checker.
+/// Prefixes of the oxc errors that TypeScript's own parser leaves to its type checker.
 const LEFT_TO_THE_CHECKER: [&str; 3] =
     ["Missing initializer", "A required parameter", "The only valid property"];
 
@@ -44,14 +44,14 @@ pub(super) enum Language {
     Yaml,
 }
 
-/// A parser's first complaint.
+/// A parser's first error.
 pub(super) struct SyntaxError {
     pub(super) position: usize,
     pub(super) message: String,
 }
 
 impl Language {
-    /// Each that a file may be in. `path` is in lower case.
+    /// The languages that a file may be in. `path` is in lower case.
     pub(super) fn of_path(path: &str) -> Option<&'static [Self]> {
         let (stem, extension) = path.rsplit_once('.')?;
         Some(match extension {
@@ -87,7 +87,7 @@ impl Language {
         matches!(self.fault(text), Some(None))
     }
 
-    /// None if the text is too large or too deep to be judged.
+    /// The first syntax error, if any. The outer `None` means that the text is too large or too deep to check.
     pub(super) fn fault(self, text: &str) -> Option<Option<SyntaxError>> {
         let script = |kind| with_room_for(text, || javascript(text, kind));
         match self {

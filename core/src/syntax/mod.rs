@@ -1,4 +1,4 @@
-//! Whether a change leaves a text that parsed in a state that does not.
+//! Detects edits that stop a text from parsing.
 
 #[cfg(feature = "syntax")]
 mod html;

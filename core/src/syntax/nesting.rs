@@ -1,17 +1,17 @@
-//! Keeps deep nesting from a parser: its stack cannot overflow, and it is spared what it would read again and again.
+//! Protects parsers from deep nesting: from stack overflow, and from runaway backtracking.
 //!
-//! A parser goes deeper only by reading a token, so the tokens bound its depth whatever strings and
-//! comments hide. The stack is only reserved: a text touches as much of it as it nests.
+//! A parser recurses only by reading a token, so the token count bounds its depth, whatever strings and comments hide.
+//! The stack is only reserved: a parse touches no more of it than the nesting needs.
 
 use std::thread;
 
 const BASE_BYTES: usize = 1 << 20;
-/// Stack for an opening bracket, and for any other mark or word: twice what the deepest parser was seen to take.
+/// Stack for an opening bracket, and for any other token: twice the most that a parser was measured to use.
 const BRACKET_BYTES: usize = 4096;
 const TOKEN_BYTES: usize = 1024;
 const MOST_BYTES: usize = 1 << 30;
 
-/// None if the text would need more than [`MOST_BYTES`], the system has no thread to give, or the parser panics.
+/// Parses on a thread with enough stack. None if that exceeds [`MOST_BYTES`], no thread starts, or the parser panics.
 pub(super) fn with_room_for<T: Send>(text: &str, parse: impl FnOnce() -> T + Send) -> Option<T> {
     let (mut bytes, mut was_word) = (BASE_BYTES, false);
     for byte in text.bytes() {
@@ -30,8 +30,8 @@ pub(super) fn with_room_for<T: Send>(text: &str, parse: impl FnOnce() -> T + Sen
     thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok())
 }
 
-/// JavaScript's parser reads what is in a bracket again for each bracket around it that might have begun an
-/// arrow function, and twice as often for each `<` around it that might have begun type arguments.
+/// Whether parsing would backtrack too much. The JavaScript parser rereads a bracket's content for each bracket around
+/// it that might begin an arrow function, and twice as often for each `<` that might begin type arguments.
 pub(super) fn is_tangled(text: &str) -> bool {
     const MOST_OPEN: usize = 500;
     const MOST_DOUBLINGS: usize = 12;

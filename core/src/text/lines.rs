@@ -25,7 +25,7 @@ pub(crate) fn line_around(text: &str, span: Range<usize>, reach: usize) -> Range
     start..memchr::memchr2(b'\n', b'\r', &bytes[span.end..to]).map_or(to, |at| span.end + at)
 }
 
-/// The line and column of a position, both from 1. It moves forward only, so many cost one pass.
+/// Tracks the line and column of a position, both from 1. It only moves forward, so many lookups cost one pass.
 pub(crate) struct LineCursor<'a> {
     text: &'a str,
     unit: Unit,
@@ -55,7 +55,7 @@ impl<'a> LineCursor<'a> {
     }
 }
 
-/// A position as a reader finds it.
+/// A line and column, as messages show them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) line: usize,

@@ -1,4 +1,4 @@
-//! Encodings, offsets, lines, search and hashes, with their CPU-specific code. Nothing here refuses.
+//! Encodings, offsets, lines, search and hashes, with their CPU-specific code. Nothing here returns an `Error`.
 
 pub(crate) mod cpu;
 mod encoding;

@@ -1,7 +1,7 @@
-//! Offsets, which callers count in a [`Unit`], against positions in a [`Text`].
+//! Converts between offsets, which callers count in a [`Unit`], and positions in a [`Text`].
 //!
-//! A position is a plain index into the text's own code units. An [`Offset`] indexes nothing: it
-//! becomes a position here, or not at all.
+//! A position is a plain index into the text's own code units. An [`Offset`] cannot index anything, and only this
+//! module turns one into a position.
 
 use std::fmt;
 use std::ops::Range;
@@ -39,7 +39,7 @@ impl Unit {
 pub(crate) struct Offset(pub(crate) usize);
 
 impl Offset {
-    /// A span too long to count ends past any text.
+    /// Saturates, so a span that overflows ends past any text.
     pub(crate) fn span(self, length: usize) -> Range<Self> {
         self..Self(self.0.saturating_add(length))
     }
@@ -55,7 +55,7 @@ impl fmt::Display for Offset {
     }
 }
 
-/// Why an offset names no position.
+/// Why an offset has no position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BadOffset {
     PastEnd,
@@ -104,7 +104,7 @@ impl Text<'_> {
         Offset(self.slice(0..span.start).measure(unit)).span(self.slice(span).measure(unit))
     }
 
-    /// Gives the positions of offsets that never fall, in one pass over the text.
+    /// A converter from offsets to positions that makes one pass over the text. The offsets must not decrease.
     #[inline]
     pub(crate) fn walker(self, unit: Unit) -> impl FnMut(Offset) -> Result<usize, BadOffset> {
         let mut progress = Progress::default();
@@ -140,7 +140,7 @@ impl Text<'_> {
         }
     }
 
-    /// Walks on to the last character boundary at or before `offset`.
+    /// Advances to the last character boundary at or before `offset`.
     #[inline]
     fn walk(self, from: Progress, offset: usize, unit: Unit) -> Progress {
         let lead = |byte: u8| u8::from(byte & 0xC0 != 0x80);

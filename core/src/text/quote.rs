@@ -1,4 +1,4 @@
-//! Text as messages show it: short, with invisible characters spelled out.
+//! Quotes text for messages: truncated, with invisible characters escaped.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -31,7 +31,7 @@ pub(crate) fn quote(text: &str) -> String {
     quote_within(text, 160)
 }
 
-/// A path as a JSON string, with room for any that people use.
+/// A path as a JSON string, with a limit that realistic paths stay under.
 pub(crate) fn quote_path(path: &str) -> String {
     quote_within(path, 1000)
 }
@@ -54,7 +54,7 @@ pub(crate) fn visible_json(json: &str) -> String {
     let mut visible = String::with_capacity(json.len());
     let mut previous = ' ';
     for character in json.chars() {
-        // An accent after a plain letter looks like its composed form; other scripts' marks are just spelling.
+        // An accent after an ASCII letter looks like its composed form. Other scripts' marks are ordinary text.
         if is_invisible(character) || previous.is_ascii() && is_combining_mark(character) {
             for unit in character.encode_utf16(&mut [0; 2]) {
                 let _ = write!(visible, "\\u{unit:04x}");
@@ -67,8 +67,8 @@ pub(crate) fn visible_json(json: &str) -> String {
     visible
 }
 
-/// The one of `known` that `name` is most like, if it could be a slip for it: a few letters off, the
-/// same but for case and separators, or a part of the other.
+/// The name in `known` closest to `name`, if `name` could be a typo for it: a few letters off, the same apart from case
+/// and separators, or one a prefix or suffix of the other.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |name: &str| cut(name, 64).to_lowercase().replace(['_', '-', ' '], "");
     let name = plain(name);

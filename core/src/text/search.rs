@@ -8,10 +8,10 @@ use super::offsets::Unit;
 
 /// A code unit of UTF-8, UTF-16 or UTF-32.
 pub(crate) trait CodeUnit: bytemuck::Pod {
-    /// What counts positions among these.
+    /// The unit in which an offset equals an index into a slice of these.
     const UNIT: Unit;
     fn append(text: &str, units: &mut Vec<Self>);
-    /// Reads whole characters back.
+    /// Views code units, which must be whole characters, as a text.
     fn text(units: &[Self]) -> Text<'_>;
 
     fn encode(text: &str) -> Vec<Self> {
@@ -57,8 +57,8 @@ impl CodeUnit for u32 {
     }
 }
 
-/// How often each byte stands in a sample of the text. A search stops at the needle's two rarest
-/// bytes, and memchr's own table misjudges markup, and the zero bytes of wide text.
+/// Byte frequencies in a sample of the text. memchr scans for the needle's two rarest bytes, and its built-in table
+/// misjudges markup and the zero bytes of wide text.
 struct SampledRanks([u16; 256]);
 
 impl SampledRanks {
@@ -88,7 +88,7 @@ pub(crate) struct Needle<'a> {
 }
 
 impl<'a> Needle<'a> {
-    /// `haystack` is the text that it will be looked for in, or one like it.
+    /// `haystack` is the text to be searched, or a similar one. It is only sampled.
     pub(crate) fn new<T: CodeUnit>(units: &'a [T], haystack: &[T]) -> Self {
         let (bytes, sample) = (bytemuck::cast_slice(units), bytemuck::cast_slice::<T, u8>(haystack));
         let finder = match sample.len() {
@@ -98,7 +98,7 @@ impl<'a> Needle<'a> {
         Self { finder, units: units.len() }
     }
 
-    /// Every match, those that overlap too.
+    /// Every match, including overlapping ones.
     pub(crate) fn overlapping<T: CodeUnit>(&self, haystack: &[T]) -> impl Iterator<Item = usize> {
         std::iter::successors(self.find(haystack, 0), move |at| self.find(haystack, at + 1))
     }
@@ -120,12 +120,12 @@ impl<'a> Needle<'a> {
     }
 }
 
-/// The first `limit` places where `needle`, which is not empty, stands in `text`.
+/// The starts of the first `limit` occurrences of `needle`, which must not be empty. They may overlap.
 pub(crate) fn occurrences(text: &str, needle: &str, limit: usize) -> Vec<usize> {
     Needle::new(needle.as_bytes(), text.as_bytes()).overlapping(text.as_bytes()).take(limit).collect()
 }
 
-/// The bytes that two texts start with, to a character boundary.
+/// The length in bytes of the common prefix, rounded down to a character boundary.
 pub(crate) fn common_prefix(a: &str, b: &str) -> usize {
     let (left, right) = (a.as_bytes(), b.as_bytes());
     let blocks = left.as_chunks::<32>().0.iter().zip(right.as_chunks::<32>().0);
@@ -134,7 +134,7 @@ pub(crate) fn common_prefix(a: &str, b: &str) -> usize {
     super::offsets::floor_boundary(a, skipped + rest)
 }
 
-/// The bytes that two texts end with, to a character boundary.
+/// The length in bytes of the common suffix, rounded down to a character boundary.
 pub(crate) fn common_suffix(a: &str, b: &str) -> usize {
     let (left, right) = (a.as_bytes(), b.as_bytes());
     let blocks = left.as_rchunks::<32>().1.iter().rev().zip(right.as_rchunks::<32>().1.iter().rev());
@@ -144,7 +144,7 @@ pub(crate) fn common_suffix(a: &str, b: &str) -> usize {
     a.len() - super::offsets::ceil_boundary(a, a.len() - shared)
 }
 
-/// The lengths of the common start and, in what is left, the common end.
+/// The lengths of the common prefix and of the common suffix of what remains.
 pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
     let prefix = common_prefix(a, b);
     (prefix, common_suffix(&a[prefix..], &b[prefix..]))

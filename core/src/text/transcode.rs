@@ -20,7 +20,7 @@ impl<'a> Text<'a> {
             Self::Utf8(text) => Cow::Borrowed(text),
             Self::Ascii(units) => Cow::Borrowed(simdutf8::basic::from_utf8(units).expect("ASCII is UTF-8")),
             _ => {
-                // Measuring takes as long as encoding, so only a huge text gets its exact room.
+                // Measuring takes as long as encoding, so only a huge text gets an exact allocation.
                 let is_huge = self.units() > 1 << 20;
                 let mut text = String::with_capacity(if is_huge {
                     self.measure(Unit::Utf8)

@@ -1,7 +1,7 @@
 //! Finds the source span of a named HTML element, in the tree that a browser would build.
 //!
-//! html5gum's tokens, which know their places, go to html5ever's tree builder. No tree is kept:
-//! only whether each open element lies inside the named one.
+//! html5gum's tokens, which have source positions, go to html5ever's tree builder. No tree is kept: only whether each
+//! open element lies inside the named one.
 
 mod search;
 mod sink;

@@ -15,8 +15,8 @@ const OPTIONAL_END_TAG: [&str; 21] = [
     "rt", "rtc", "tbody", "td", "tfoot", "th", "thead", "tr",
 ];
 
-/// Elements of SVG and MathML that hold HTML. In a browser no tag closes anything through them. In
-/// html5ever some do, so an end that is found that way is not trusted.
+/// SVG and MathML elements that contain HTML. In a browser no tag closes anything across them. In html5ever some do, so
+/// an end that is found that way is not trusted.
 const ISLANDS: [&str; 9] =
     ["annotation-xml", "desc", "foreignObject", "mi", "mn", "mo", "ms", "mtext", "title"];
 
@@ -24,13 +24,13 @@ const ISLANDS: [&str; 9] =
 pub(super) struct Node {
     pub(super) name: QualName,
     pub(super) is_integration_point: bool,
-    /// The start of the named element that it lies in or is.
+    /// The start of the named element, if this node is that element or lies inside it.
     pub(super) within: Cell<Option<usize>>,
-    /// Whether it has a parent or a child, so that to place it is to move something.
+    /// Whether it has a parent or a child, in which case inserting it is a move.
     pub(super) is_placed: Cell<bool>,
     /// Shared by all nodes, to count them.
     pub(super) _alive: Rc<()>,
-    /// The same for those that are [`ISLANDS`].
+    /// The same kind of counter, for nodes that are [`ISLANDS`].
     pub(super) island: OnceCell<Rc<()>>,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct Source {
 
 #[derive(Default, PartialEq)]
 pub(super) enum Kind {
-    /// With whether it carries the name that is looked for.
+    /// With whether the tag has the name that is looked for.
     StartTag(bool),
     EndTag(LocalName),
     Text,
@@ -56,7 +56,7 @@ pub(super) enum Kind {
 #[derive(Clone, Copy)]
 pub(super) enum Doubt {
     NeverClosed,
-    /// At this position, something enters or leaves the element out of turn.
+    /// At this position, misnested tags move something into or out of the element.
     Tangled(usize),
 }
 
@@ -66,7 +66,7 @@ pub(super) struct Element {
     /// Where each element with that name starts; the first is the one followed.
     pub(super) starts: Vec<usize>,
     node: Rc<Node>,
-    /// The builder's references to it while it is open. It does not report every element that it closes.
+    /// How many references the builder has to it. A drop means it was closed, which the builder does not always report.
     holders: usize,
     is_popped: bool,
     /// Whether the current token has touched something outside it.
@@ -105,10 +105,10 @@ pub(super) struct Search<'a> {
     /// The first tag with the name, whether or not it makes an element.
     pub(super) named_tag: Option<usize>,
     pub(super) other_names: Vec<StrTendril>,
-    /// The `</body>` and `</html>` that no content has followed so far. They close nothing in the
-    /// builder, but the elements that are open at the end do not hold them.
+    /// The `</body>` and `</html>` tags that no content has followed so far. They close nothing in the builder, but are
+    /// not part of the elements that are still open at the end.
     last_tags: Vec<(LocalName, Range<usize>)>,
-    /// Counts the open islands, and their count before the current token.
+    /// A reference count of the open islands, and its value before the current token.
     islands: (Rc<()>, usize),
 }
 
@@ -117,7 +117,7 @@ impl<'a> Search<'a> {
         Self { name, ..Self::default() }
     }
 
-    /// Which attribute gives the name. Of a repeated one, HTML keeps the first.
+    /// The index in [`NAMING`] of the attribute that has the name. Of a repeated attribute, HTML keeps the first.
     pub(super) fn rank(&self, attributes: &[Attribute]) -> Option<usize> {
         NAMING.iter().position(|naming| value(attributes, naming).is_some_and(|value| &**value == self.name))
     }
@@ -157,7 +157,7 @@ impl<'a> Search<'a> {
         match self.element.as_mut().filter(|element| element.rank <= rank) {
             Some(element) if element.rank < rank => {}
             Some(element) if is_own_tag && element.starts.last() != Some(&at) => element.starts.push(at),
-            // The builder copies formatting that is misnested.
+            // The builder clones misnested formatting elements.
             Some(element) => element.tangle(at),
             None => {
                 node.within.set(Some(at));
@@ -189,7 +189,7 @@ impl<'a> Search<'a> {
         self.element.iter_mut().for_each(|element| element.tangle(self.source.span.start));
     }
 
-    /// An element, or without one a text, goes into `parent`, or without one before a table.
+    /// Records that `child` (text, if none) is inserted into `parent` (before a table, if none).
     pub(super) fn placed(&mut self, parent: Option<&Node>, child: Option<&Rc<Node>>) {
         let moves = child.is_some_and(|child| child.is_placed.replace(true));
         parent.inspect(|parent| parent.is_placed.set(true));
@@ -207,7 +207,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// What cannot stand in `table` goes before it.
+    /// Foster parenting: content that is not allowed in `table` is inserted before it.
     pub(super) fn fostered(&mut self, table: &Rc<Node>, child: Option<&Rc<Node>>) {
         let stays = self.element.as_ref().is_some_and(|it| it.holds(table) && !Rc::ptr_eq(table, &it.node));
         self.placed(stays.then_some(table), child);
@@ -233,7 +233,7 @@ impl<'a> Search<'a> {
             || is_first && element.is("form") && is_only_current();
         element.holders = holders;
         element.end = match kind {
-            // It stands in a template that has no end.
+            // It is inside a template that is never closed.
             Kind::End if is_closed && !element.is("head") => Some(Err(Doubt::NeverClosed)),
             Kind::End => Some(match self.last_tags.iter().find(|(tag, _)| element.is(tag)) {
                 Some((_, own)) => Ok(own.end),
@@ -243,7 +243,7 @@ impl<'a> Search<'a> {
             }),
             _ if !is_closed => (has_strayed && !is_first).then_some(Err(Doubt::Tangled(span.start))),
             _ if Rc::strong_count(&self.islands.0) < self.islands.1 => Some(Err(Doubt::Tangled(span.start))),
-            // A form alone can be closed without what is open in it.
+            // Only a form can be closed while elements inside it stay open.
             _ if element.is("form") && (is_first || held().iter().any(|node| element.holds(node))) => {
                 Some(Err(Doubt::Tangled(span.start)))
             }

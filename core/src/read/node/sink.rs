@@ -12,7 +12,7 @@ use super::search::{Node, Search};
 
 pub(super) struct Sink<'a> {
     pub(super) search: RefCell<Search<'a>>,
-    /// Stands for the document, and for every comment.
+    /// A placeholder for the document, and for every comment.
     blank: Rc<Node>,
     alive: Rc<()>,
     /// Elements made so far.
@@ -91,7 +91,7 @@ impl<'a> TreeSink for Sink<'a> {
         self.search.borrow_mut().popped(node);
     }
 
-    /// Whatever else is removed is placed again at once. A body gives way to a frameset.
+    /// Any other removed node is reinserted at once. A body is removed for good when a frameset replaces it.
     fn remove_from_parent(&self, target: &Rc<Node>) {
         if target.name.local == local_name!("body") {
             self.search.borrow_mut().tangle();

@@ -16,10 +16,10 @@ use html5gum::{Emitter, ForwardingEmitter, Span, State, Tokenizer};
 use super::search::{Kind, Node, Search, Source};
 use super::sink::Sink;
 
-/// The builder looks through the open elements for each tag, which is quadratic in deep markup.
-/// It may take this many such looks, and so many more for each byte.
+/// The builder scans the open elements for each tag, which is quadratic in deep markup. Its budget is this many steps,
+/// plus so many for each byte.
 const LOOKS: (usize, usize) = (100_000_000, 64);
-/// In looks, what it costs to make an element, or to compare an attribute of two formatting tags.
+/// The cost in steps of creating an element, or of comparing an attribute of two formatting tags.
 const COSTLY: usize = 16;
 const FORMATTING: [&str; 14] =
     ["a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"];
@@ -73,7 +73,7 @@ impl Feeder<'_, '_> {
         });
     }
 
-    /// Leading whitespace goes apart, since it stays in a `head` that the rest closes.
+    /// Leading whitespace is fed separately, since it stays in a `head` that the rest closes.
     fn feed_text(&mut self, text: &[u8]) {
         let (blank, rest) = text.split_at(text.len() - text.trim_ascii_start().len());
         let start = self.html.len() - self.html[self.position..].trim_ascii_start().len();
@@ -127,7 +127,7 @@ impl Callback<(), usize> for Feeder<'_, '_> {
     }
 }
 
-/// Lets the builder steer the tokenizer, as the standard has it.
+/// Lets the builder switch the tokenizer's state, as the HTML standard requires.
 struct Bridge<'a, 'b>(CallbackEmitter<Feeder<'a, 'b>, (), usize>);
 
 impl ForwardingEmitter for Bridge<'_, '_> {

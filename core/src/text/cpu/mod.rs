@@ -58,7 +58,7 @@ pub(crate) fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) -> b
 pub(crate) fn compress(state: &mut State, blocks: &[Block]) -> bool {
     #[cfg(target_arch = "x86_64")]
     if has!("avx2") && !has!("sha") {
-        // Even with half of its lanes wasted, a vector is ahead of plain code.
+        // Even with half of its lanes wasted, the vector kernel beats scalar code.
         let mut states = [*state; 2];
         let is_done = compress_pair(&mut states, [blocks; 2]);
         *state = states[0];
@@ -67,7 +67,7 @@ pub(crate) fn compress(state: &mut State, blocks: &[Block]) -> bool {
     false
 }
 
-/// Those that this CPU can run, the fastest first.
+/// The kernels that this CPU can run, fastest first.
 #[cfg(target_arch = "x86_64")]
 fn pair_kernels() -> impl Iterator<Item = PairKernel> {
     let kernels: [(bool, PairKernel); 3] = [
@@ -78,7 +78,7 @@ fn pair_kernels() -> impl Iterator<Item = PairKernel> {
     kernels.into_iter().filter_map(|(is_there, kernel)| is_there.then_some(kernel))
 }
 
-/// Encodes a first part of `units` as UTF-8, perhaps none. Returns the units read and the bytes written.
+/// Encodes a prefix of `units` as UTF-8, perhaps an empty one. Returns the units read and the bytes written.
 #[inline]
 pub(crate) fn encode_utf8<T: bytemuck::Pod + Into<u32>>(units: &[T], buffer: &mut [u8]) -> (usize, usize) {
     #[cfg(target_arch = "x86_64")]

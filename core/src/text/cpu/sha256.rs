@@ -1,6 +1,6 @@
 //! What SHA-256's kernels share.
 
-/// SHA-256's state, and what it takes in at a time.
+/// SHA-256's state, and its input block.
 pub(crate) type State = [u32; 8];
 pub(crate) type Block = [u8; 64];
 

@@ -1,4 +1,4 @@
-//! Two SHA-256 streams in the lanes of a vector, for x86 without the SHA extensions, where `sha2` has only plain code.
+//! Two SHA-256 streams in one vector's lanes, for x86 without the SHA extensions, where `sha2` has only scalar code.
 
 use std::arch::x86_64::*;
 

@@ -25,7 +25,7 @@ pub(super) fn compress_pair(states: &mut [[u32; 8]; 2], blocks: [&[[u8; 64]]; 2]
         for words in schedules.as_flattened_mut() {
             *words = _mm_shuffle_epi8(*words, big_endian);
         }
-        // Spelled out, because a loop is not unrolled and its schedule then leaves the registers.
+        // Unrolled by hand: the compiler does not unroll the loop, and the schedule then spills out of the registers.
         macro_rules! steps {
             ($($step:literal)*) => {$(
                 four_rounds::<$step>(&mut lanes[0], &mut schedules[0], constants[$step]);

@@ -1,6 +1,6 @@
 //! Encodes sixteen characters as UTF-8 at once, without a branch on what they are.
 //!
-//! The benchmark's rows of wide text with hashes need it: without it, one in Node is behind plain code.
+//! Without it, one Node benchmark (wide text, with hashes) is slower than its plain baseline.
 
 use std::arch::x86_64::*;
 

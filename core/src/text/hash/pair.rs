@@ -6,7 +6,7 @@ use super::Digest;
 use super::stream::{Stream, compress};
 use crate::text::cpu::{Block, State};
 
-/// Bytes that a stream gathers before they are hashed; small enough to stay in the first cache.
+/// Bytes that a stream buffers before hashing them; small enough to stay in the L1 cache.
 const BATCH: usize = 4096;
 
 /// The hashes of an old and a new text, fed in runs that belong to one or to both.
@@ -48,7 +48,7 @@ impl PairHasher {
         }
     }
 
-    /// Hashes a long run of both texts where it stands. Each stream's blocks start at another place in it.
+    /// Hashes a long shared run without copying it. The two streams' blocks start at different offsets in it.
     fn feed_in_place(&mut self, bytes: &[u8]) {
         let rests = [&mut self.old, &mut self.new].map(|stream| {
             let (head, rest) = bytes.split_at(stream.pending.len().wrapping_neg() % 64);

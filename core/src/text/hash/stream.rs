@@ -21,7 +21,7 @@ impl Stream {
         self.length += bytes.len() as u64;
     }
 
-    /// Hashes the whole blocks where they stand.
+    /// Hashes the whole blocks without copying them, and buffers the rest.
     pub(super) fn feed(&mut self, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min(self.pending.len().wrapping_neg() % 64));
         let (blocks, tail) = rest.as_chunks();
