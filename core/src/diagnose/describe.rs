@@ -16,7 +16,7 @@ const CONTEXT: usize = 20;
 
 const COMPARED_BYTES: usize = 4096;
 
-/// Text that the reader may have to copy, so longer than a plain quote.
+/// Quotes text that the reader may have to copy, so with a higher limit than [`quote`].
 pub(super) fn quoted(text: &str) -> String {
     quote_within(text, 1200)
 }
@@ -57,7 +57,7 @@ pub(super) fn difference(text: &str, fit: &LocatedEdit, sent: &str) -> Vec<Fact>
     facts
 }
 
-/// A difference in its context, with the code point of a lone character that could be mistaken.
+/// Quotes a difference in its context, adding the code point if it is a single confusable character.
 fn snippet(text: &str, span: Range<usize>) -> String {
     let mut context = line_around(text, span.clone(), CONTEXT);
     context.end += text[context.end..]

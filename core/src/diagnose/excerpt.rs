@@ -1,4 +1,4 @@
-//! A place as whole lines with their numbers, for a reader to copy from.
+//! Shows part of a text as whole, numbered lines, for a reader to copy from.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -15,7 +15,7 @@ pub(super) const LINE_BYTES: usize = 400;
 /// Lines that are shown before the first difference, where not all fit.
 const LEAD: usize = 5;
 
-/// The lines that `span` touches and `around` more on each side. If those are too many, the ones from just before `focus`.
+/// The lines that `span` touches, plus `around` more above and below. If too long, it starts just before `focus`.
 pub(super) fn excerpt(text: &str, span: Range<usize>, around: [usize; 2], focus: usize) -> String {
     let last = floor_boundary(text, span.end.saturating_sub(1)).max(span.start);
     let mut start = up(text, span.start, around[0]);
@@ -49,7 +49,7 @@ fn up(text: &str, position: usize, count: usize) -> usize {
     })
 }
 
-/// After a line break of its own.
+/// One line with its number, preceded by a line break. A long line is cut around `focus`.
 fn numbered(text: &str, line: Range<usize>, number: usize, focus: usize) -> String {
     let end = line.start + text[line.clone()].trim_end_matches(['\r', '\n']).len();
     let from = focus.saturating_sub(LINE_BYTES / 4).min(end.saturating_sub(LINE_BYTES)).max(line.start);

@@ -9,18 +9,18 @@ use crate::text::lines::{LineCursor, Place};
 use crate::text::offsets::Offset;
 use crate::{AnyEdit, Candidate, Cause, RangeEdit, Reason, Unit};
 
-/// How many places a finding offers.
+/// The most candidate matches in a finding.
 pub(super) const MOST_MATCHES: usize = 10;
 /// Longer text is left out of a finding rather than cut, so that nobody copies a part as the whole.
 const LONGEST_FOUND: usize = 64 * 1024;
 
-/// A [`Problem`](crate::Problem) before it is worded.
+/// A [`Problem`](crate::Problem) before it is put into words.
 pub(crate) struct Finding {
     pub(crate) index: usize,
     pub(crate) reason: Reason,
-    /// The broken rule, then what is known.
+    /// The rule that the edit broke, followed by what else is known.
     pub(crate) facts: Vec<Fact>,
-    /// The place that those speak of, as numbered lines, each after a line break. A suggestion is shown in their stead.
+    /// A numbered excerpt of the place, each line preceded by a line break. Not shown if there is a suggestion.
     pub(crate) lines: String,
     pub(crate) cause: Option<Cause>,
     pub(crate) found: Option<String>,
@@ -47,7 +47,7 @@ impl Finding {
         }
     }
 
-    /// Takes the suggestion back, and shows its place instead.
+    /// Withdraws the suggestion, so that the excerpt is shown instead.
     pub(crate) fn withhold(&mut self, doubt: Doubt) {
         if self.suggestion.take().is_some() {
             // It comes early, so that a shortened message keeps it.
@@ -108,19 +108,19 @@ pub(crate) enum Fact {
     Nearest(Place, Vec<Cause>),
     Differs(Difference),
     NoSuggestion(Doubt),
-    /// Where some of the old text's lines stand; of the new text's; or a line like one of the old.
+    /// Where some lines of the old text occur; where some of the new text's do; or a line similar to an old one.
     PartStands(Place),
     PartOfNewStands(Place),
     PartResembles(Place),
-    /// Where the most of its words stand, though no line is like one of its own.
+    /// Where most of its words occur, though no line is similar.
     WordsStand(Place),
-    /// The old text stood there until this.
+    /// The old text was there until this write replaced it.
     ReplacedBy(Writer),
     MadeBy(Writer, Place),
     InOtherFile(String, Place),
     SameTexts,
     TextThere(Place, String),
-    /// A span as a RANGE edit names it, with its hash only if all of it is shown.
+    /// The span's current text and offsets. The hash is given only if all of the text is shown.
     SpanNow {
         place: Place,
         offsets: Range<Offset>,
@@ -128,7 +128,7 @@ pub(crate) enum Fact {
         shown: String,
     },
     SpanGone,
-    /// It matches only by taking the CR out of a CRLF, where line breaks stand for the text's own.
+    /// With `LineEndings::Document`, the old text would match only by splitting a CRLF.
     SplitsLineBreak,
     NothingAlike,
 }
@@ -139,7 +139,7 @@ pub(crate) struct Difference {
     pub(crate) sent: String,
 }
 
-/// Why a place was found and no edit is suggested.
+/// Why no edit is suggested although a place was found.
 pub(crate) enum Doubt {
     StandsOften,
     #[cfg(feature = "workspace")]
@@ -150,14 +150,14 @@ pub(crate) enum Doubt {
     AlikeAtOffsets,
     TooUnlike,
     ChangeTouchesDifference,
-    /// The new text stands there, which it may have done all along.
+    /// The new text is there, but may have been there all along.
     MayBeApplied(Place),
     FramedAlike,
     TwoReadings,
     ChangesNothing,
     RepeatsLine,
     PartOfLine,
-    /// With what the parser says.
+    /// With the parser's message.
     StopsParsing(String),
 }
 
@@ -174,7 +174,7 @@ pub(super) fn range_edit(text: &str, span: Range<usize>, new: &str, unit: Unit) 
     )
 }
 
-/// The first places among `starts`, which rise, for which there is an edit.
+/// Candidates for the first few of `starts`, which are ascending, skipping those for which there is no edit.
 pub(super) fn candidates(
     text: &str,
     starts: &[usize],

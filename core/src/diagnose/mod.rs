@@ -1,9 +1,9 @@
-//! Why an intent missed, and the edit to send instead. It runs only for a refusal, applies no edit,
-//! and words nothing: it gives [`Fact`]s.
+//! Works out why an intent missed, and the edit to send instead. It runs only for a refusal. It applies no edit and
+//! writes no message: it returns [`Fact`]s.
 //!
-//! One mechanism serves every cause: [`fold`] away what is only spelling, [`locate`] the one place
-//! that was meant, [`align`] it with the old text, and [`merge`] the caller's change into it.
-//! Added text is respelled only as far as the kept text proves how, and two readings give no edit.
+//! One mechanism serves every cause: [`normalize`] away differences of form, [`locate`] the intended place, align it
+//! with the old text, and [`merge`] the caller's edit into it. Added text is converted to the document's style only as
+//! far as the kept text proves how, and if two interpretations fit, no edit is suggested.
 
 mod describe;
 mod excerpt;

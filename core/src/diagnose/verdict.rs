@@ -27,12 +27,12 @@ pub(super) struct Verdict {
     pub(super) span: Option<Range<usize>>,
     /// What should replace it, if that is certain.
     pub(super) corrected: Option<String>,
-    /// Where the old text stands exactly, if the choice among those places is the caller's.
+    /// The starts of exact matches of the old text, if the caller must choose among them.
     pub(super) choices: Vec<usize>,
     /// The unit that its offsets turn out to count, if not the call's.
     pub(super) counted_in: Option<Unit>,
     pub(super) facts: Vec<Fact>,
-    /// Numbered lines to show after those.
+    /// A numbered excerpt to show after the facts.
     pub(super) lines: String,
 }
 
@@ -45,7 +45,7 @@ impl Verdict {
         Self { cause: Some(Cause::Moved), span: Some(span), corrected, facts, ..Self::default() }
     }
 
-    /// The new text stands at `span`, but so it might without the edit.
+    /// The new text is at `span`, but it might be there without the edit too.
     pub(super) fn may_be_applied(text: &str, span: Range<usize>) -> Self {
         let doubt = Doubt::MayBeApplied(line_and_column(text, span.start));
         let lines = excerpt(text, span.clone(), [CONTEXT; 2], span.start);
@@ -63,7 +63,7 @@ impl Verdict {
         }
     }
 
-    /// Adds the lines at other places that may be meant, as far as they are not shown yet and there is room.
+    /// Adds excerpts of other candidate places, skipping lines already shown, while there is room.
     fn show_too(&mut self, text: &str, places: impl IntoIterator<Item = Range<usize>>) {
         for span in places {
             let more = excerpt(text, span.clone(), [CONTEXT, 2 * CONTEXT], span.start);
@@ -83,7 +83,7 @@ impl Verdict {
         }
     }
 
-    /// The same, where the offsets name that span in another unit.
+    /// Like [`Self::relocated`], where the offsets give that span when counted in another unit.
     pub(super) fn recounted(text: &str, span: Range<usize>, new: &str, sent: Unit, wanted: Unit) -> Self {
         Self {
             cause: Some(Cause::OffsetUnit),
@@ -92,7 +92,7 @@ impl Verdict {
         }
     }
 
-    /// The finding about an edit that broke `rule`, still without any edit to send.
+    /// The finding for an edit that broke `rule`. The caller adds any suggestion.
     pub(super) fn finding(&mut self, text: &str, index: usize, (reason, rule): (Reason, Fact)) -> Finding {
         let mut finding = Finding::bare(index, reason, rule);
         finding.facts.append(&mut self.facts);
@@ -101,7 +101,7 @@ impl Verdict {
     }
 }
 
-/// New text for `span`, with CRLF for each bare LF if the lines in and around that span end so.
+/// New text for `span`, with each bare LF as CRLF if all the lines in and around that span end in CRLF.
 pub(super) fn with_endings_at(text: &str, span: Range<usize>, new: &str) -> String {
     let first =
         text[..span.start].rfind('\n').map_or(span.start, |at| floor_boundary(text, at.saturating_sub(1)));
@@ -148,7 +148,7 @@ pub(super) fn judge(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -
     verdict
 }
 
-/// About where in a place the edit's change is.
+/// The approximate position within a match at which the edit first changes something.
 fn changed_part(text: &str, fit: &LocatedEdit) -> Range<usize> {
     let (old, found) = (&fit.reading.old, &text[fit.span.clone()]);
     let line = old[..common_prefix(old, &fit.reading.new)].matches('\n').count();
@@ -157,7 +157,7 @@ fn changed_part(text: &str, fit: &LocatedEdit) -> Range<usize> {
     fit.span.start + start..fit.span.start + start
 }
 
-/// Why the one place that fits may be a copy of the one that was meant.
+/// Why the only match may be a duplicate of the intended place, if it may.
 fn copy_of(
     text: &str,
     fit: &LocatedEdit,
@@ -170,7 +170,7 @@ fn copy_of(
     } else if hints.anchor.is_some_and(|anchor| is_framed_alike(text, anchor, &fit.span)) {
         return Some(Doubt::FramedAlike);
     }
-    // Sent before with the same misspelling, the edit would have been refused, copy and all.
+    // An earlier attempt with the same mistake would have been refused, and so would have left no copy.
     let stands_as_sent = text.contains(new);
     let trace = trace.filter(|trace| {
         trace.keeps_context && fit.distance > 0 || stands_as_sent && (trace.keeps_context || trace.is_telling)
@@ -198,7 +198,7 @@ fn correct(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, Doubt> {
     }
 }
 
-/// A fit with its correction, or else with its lines and any doubt.
+/// The verdict for a match: its correction, or else its excerpt and any doubt.
 fn described(text: &str, fit: &LocatedEdit, old: &str, outcome: Result<String, Option<Doubt>>) -> Verdict {
     let (mut span, facts) = (fit.span.clone(), describe::difference(text, fit, old));
     let focus = span.start + common_prefix(&text[span.clone()], &fit.reading.old);
@@ -218,7 +218,7 @@ fn described(text: &str, fit: &LocatedEdit, old: &str, outcome: Result<String, O
     Verdict { span: Some(span), ..verdict }
 }
 
-/// Where nothing is much like the old text: the place that has the most of it, or else of the new text.
+/// The verdict when no match is good enough: the place that has the most of the old text, or else of the new.
 fn unlike(document: &Folded<'_>, poor: Option<&LocatedEdit>, old: &str, new: &str) -> Verdict {
     let text = document.source;
     let place = |remnant: &PartialMatch| line_and_column(text, remnant.span.start);

@@ -1,4 +1,4 @@
-//! Where an edit's new text stands already, and whether that shows that the edit was made.
+//! Finds an edit's new text in the document, and judges whether that means the edit was already applied.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -14,15 +14,15 @@ use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 use crate::text::search::{common_ends, occurrences};
 
-/// The trace that sending an edit before would have left.
+/// Occurrences of the new text, such as applying the edit would have left.
 pub(crate) struct AlreadyApplied {
     pub(crate) spans: Vec<Range<usize>>,
-    /// The folded bytes that the edit changes.
+    /// How many normalized bytes the edit changes.
     change: usize,
-    /// Whether the new text keeps enough of the old to name the same place.
+    /// Whether the new text keeps enough of the old to identify the same place.
     pub(crate) keeps_context: bool,
     is_wrapped_alike: bool,
-    /// Whether it could hardly stand there unless the edit was made.
+    /// Whether the new text is unlikely to be there unless the edit was applied.
     pub(crate) is_telling: bool,
 }
 
@@ -31,7 +31,7 @@ impl AlreadyApplied {
         let text = document.source;
         let reading = EditVariant::all(old, new).pop()?;
         let (old_key, new_key) = (fold(&reading.old), fold(&reading.new));
-        // An edit of spelling alone is told from its own old text by nothing but the spelling.
+        // If the old and new text normalize to the same string, only an exact search tells them apart.
         let spans: Vec<_> = if old_key == new_key || new_key.is_empty() {
             let starts = if new.is_empty() || new == old { Vec::new() } else { occurrences(text, new, 8) };
             starts.into_iter().map(|at| at..at + new.len()).collect()
@@ -55,7 +55,7 @@ impl AlreadyApplied {
             .into_iter()
             .filter(|span| ends_alike(span) && (keeps_context || !cuts_word(text, span)))
             .collect();
-        // A short, common new text such as `0` is no sign of anything.
+        // A short, common new text such as `0` proves nothing.
         if spans.is_empty() || spans.len() > 1 && !replace_all && !keeps_context {
             return None;
         }
@@ -71,20 +71,20 @@ impl AlreadyApplied {
         Some(Self { spans, change, keeps_context, is_wrapped_alike, is_telling })
     }
 
-    /// Whether nothing closer to the old text exists than the new text itself.
+    /// Whether the new text explains the miss better than `best`, the closest match for the old text.
     pub(crate) fn outranks(&self, best: Option<&LocatedEdit>) -> bool {
         let Some(fit) = best else { return true };
         match self.overlapping(fit) {
             Some(span) if fit.distance == 0 => {
                 self.is_wrapped_alike && span.len() >= fit.span.len() + usize::from(self.change > 0)
             }
-            // An edit that trims its old text leaves a trace inside that text before it is applied too.
+            // If the edit only trims its old text, the new text occurs inside that text even before the edit.
             Some(_) => 2 * fit.distance >= self.change || !fit.reading.old.contains(fit.reading.new.trim()),
             None => fit.distance > 0 && (fit.distance >= self.change || !fit.is_likely()),
         }
     }
 
-    /// Whether it is evidence that the edit was made, and not only what that would leave.
+    /// Whether this is evidence that the edit was applied, rather than just consistent with it.
     pub(crate) fn proves(&self, best: Option<&LocatedEdit>) -> bool {
         self.is_telling && best.is_none_or(|fit| !fit.is_likely() || self.overlapping(fit).is_some())
     }
@@ -102,7 +102,7 @@ fn cuts_word(text: &str, span: &Range<usize>) -> bool {
     splits_word(text, span.start) || splits_word(text, span.end)
 }
 
-/// Whether `new`, which stands at `span`, has something that only the edit would have put there.
+/// Whether `new`, found at `span`, has something that only the edit would have put there.
 pub(crate) fn shows_change(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
     let joins = |character: char| is_wordy(character) || matches!(character, '-' | '.');
     let (before, after) =
@@ -120,7 +120,7 @@ pub(crate) fn shows_change(text: &str, span: &Range<usize>, old: &str, new: &str
         && !leaves_removed_line(text, span, old, new)
 }
 
-/// What a deletion leaves stands there as well if it was never made, or was meant for another place.
+/// Whether `new` is just `old` with words removed. It may then be there even if the edit was never applied here.
 fn only_deletes(old: &str, new: &str) -> bool {
     let mut words = each_word(old);
     each_word(new).all(|word| words.any(|other| other == word))
@@ -135,10 +135,10 @@ fn leaves_removed_line(text: &str, span: &Range<usize>, old: &str, new: &str) ->
     text[around].lines().any(|line| removed.contains(line.trim()))
 }
 
-/// Whether the text around the offsets that were sent is like that around `span`, where the old text
-/// stands. Then the place that was meant may have been changed, and `span` be its like.
+/// Whether the offsets that were sent have the same context as `span`, where the old text was found. If so, the
+/// intended place may have been changed, and `span` may be a duplicate of it.
 pub(crate) fn is_framed_alike(text: &str, sent_start: usize, span: &Range<usize>) -> bool {
-    /// Visible bytes that are no accident.
+    /// This many matching visible characters are no coincidence.
     const TELLING: usize = 3;
     const REACH: usize = 64;
     if sent_start.abs_diff(span.start) < span.len() {
@@ -149,7 +149,7 @@ pub(crate) fn is_framed_alike(text: &str, sent_start: usize, span: &Range<usize>
     let (left, visible_left) = shared(before(sent_start).chars().rev(), before(span.start).chars().rev());
     let next = after(span.end, REACH);
     let (right, visible_right) = shared(after(sent_start + span.len(), REACH).chars(), next.chars());
-    // What took the old text's place may have another length.
+    // Whatever replaced the old text may have a different length.
     let room = (2 * span.len() + REACH).min(span.start.checked_sub(sent_start).unwrap_or(usize::MAX));
     let closing =
         next.char_indices().filter(|(_, c)| !c.is_whitespace()).nth(TELLING).map(|(end, _)| &next[..end]);
@@ -159,7 +159,7 @@ pub(crate) fn is_framed_alike(text: &str, sent_start: usize, span: &Range<usize>
         || closes_alike && (visible_left > 0 || left > 0 && before(sent_start).ends_with('\n'))
 }
 
-/// How many characters two texts start with alike, and how many of those are visible.
+/// The length in characters of the common prefix, and how many of those characters are visible.
 fn shared(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> (usize, usize) {
     let alike = one.zip(other).take_while(|(a, b)| a == b);
     alike.fold((0, 0), |(all, visible), (character, _)| {

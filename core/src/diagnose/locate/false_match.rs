@@ -1,4 +1,4 @@
-//! Tells a place that was misremembered from another place that resembles it.
+//! Tells a misremembered copy of the intended place from a different place that merely resembles it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +10,7 @@ use crate::diagnose::normalize::fold::{Folded, fold};
 use crate::text::lines::line_around;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
-/// Words after which a definition has its name, in the usual languages.
+/// Keywords that precede a definition's name in common languages.
 const DEFINERS: [&str; 12] = [
     "def",
     "class",
@@ -28,7 +28,7 @@ const DEFINERS: [&str; 12] = [
 /// Lines that are looked for in the rest of the text.
 const MOST_LOOKUPS: usize = 16;
 
-/// Whether a similar place is the one that the old text was written from.
+/// Whether a fuzzy match is the place that the old text was copied from.
 pub(crate) fn is_same_place(document: &Folded<'_>, fit: &LocatedEdit) -> bool {
     let (text, old) = (document.source, &fit.reading.old);
     let (found, there) = (&text[fit.span.clone()], fold(&text[fit.span.clone()]));
@@ -42,8 +42,8 @@ pub(crate) fn is_same_place(document: &Folded<'_>, fit: &LocatedEdit) -> bool {
         && !names_another(text, old, found)
 }
 
-/// Whether a word that the old text has in place of one of `found` is the name of a sibling: it is swapped twice,
-/// stands so elsewhere in the text, or is what a block is called.
+/// Whether a word in which `old` differs from `found` names a sibling: it differs twice, occurs with the same
+/// neighbours elsewhere in the text, or is the name of a block.
 fn names_another(text: &str, old: &str, found: &str) -> bool {
     let is_word = |word: &&str| word.starts_with(is_wordy);
     let [sent, there] = [old, found].map(|text| each_word(text).filter(is_word).collect::<Vec<_>>());
@@ -69,7 +69,7 @@ fn names_another(text: &str, old: &str, found: &str) -> bool {
     )
 }
 
-/// Whether the text has the word with the same words and marks right before it, or right after it.
+/// Whether the word occurs in the text with the same word and punctuation just before it, or just after it.
 fn stands_so(text: &str, before: &str, word: &str, after: &str) -> bool {
     let reach = |side: &mut dyn Iterator<Item = char>| -> usize {
         let mut has_word = false;
@@ -89,7 +89,7 @@ fn stands_so(text: &str, before: &str, word: &str, after: &str) -> bool {
     is_whole(&[left, word].concat()) || is_whole(&[word, right].concat())
 }
 
-/// Whether a word, between these parts of its line, is what a heading, a record or the block in `below` is called.
+/// Whether the word between `before` and `after` on its line names a heading, a record or the block in `below`.
 fn names_block(before: &str, after: &str, below: &str, is_name: bool) -> bool {
     let first =
         before.split(|character| !is_wordy(character)).find(|word| !word.is_empty()).unwrap_or_default();
@@ -104,7 +104,7 @@ fn names_block(before: &str, after: &str, below: &str, is_name: bool) -> bool {
         || is_name && ["name", "id", "title", "key"].contains(&first) && after.len() < 8
 }
 
-/// Each definer among a line's first words, with the name after it.
+/// Each definition keyword among a line's first words, with the name after it.
 fn definitions(text: &str) -> HashSet<[&str; 2]> {
     fn defined(line: &str) -> Option<[&str; 2]> {
         let mut words = line.split_whitespace();
@@ -118,7 +118,7 @@ fn definitions(text: &str) -> HashSet<[&str; 2]> {
     text.lines().filter_map(defined).collect()
 }
 
-/// Whether `merged` would repeat a line that the edit adds, since the place has it already.
+/// Whether `merged` would duplicate a line that the edit adds, because the text already has it nearby.
 pub(crate) fn repeats_line(text: &str, fit: &LocatedEdit, merged: &str) -> bool {
     let counts = |text: &str| {
         let mut counts = HashMap::<_, usize>::new();

@@ -1,4 +1,4 @@
-//! Finds the stretches of a folded text that are most like a needle, in about linear time.
+//! Fuzzy search: finds the spans of a normalized text that are closest to a needle, in about linear time.
 
 use std::ops::Range;
 
@@ -6,21 +6,21 @@ use super::distance::distances;
 use crate::change::text_diff::fine_hunks;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
-/// How many promising regions are measured exactly.
+/// How many promising regions get an exact edit distance.
 const REGIONS: usize = 16;
-/// Measuring is quadratic, so a longer needle is placed by a probe from each end.
+/// Edit distance is quadratic, so a longer needle is located by a probe from each of its ends.
 const EXACT_BYTES: usize = 768;
 const PROBE_BYTES: usize = 192;
 
 #[derive(Clone, Debug)]
 pub(super) struct Near {
     pub(crate) span: Range<usize>,
-    /// The bytes that differ from the needle.
+    /// The edit distance from the needle, in bytes.
     pub(crate) distance: usize,
 }
 
-/// Distinct places that are at least half like `needle`, nearest first. The place that starts at
-/// `hint` is measured too, however many others rank above it.
+/// Distinct matches that differ from `needle` in at most half its bytes, closest first. The span that starts at `hint`
+/// is always measured, however many others look more promising.
 pub(crate) fn nearest(text: &str, needle: &str, hint: Option<usize>) -> Vec<Near> {
     if needle.len() < 3 || text.len() < needle.len() / 2 {
         return Vec::new();
@@ -47,8 +47,8 @@ pub(crate) fn nearest(text: &str, needle: &str, hint: Option<usize>) -> Vec<Near
     distinct
 }
 
-/// Where the needle would end if a rare quarter of it stands in its place. In a repetitive text, more
-/// windows may look promising than are measured.
+/// Where the needle would end, given each exact match of a rare quarter of it. This helps in a repetitive text, where
+/// more windows look promising than are measured.
 fn ends_by_quarters(text: &[u8], needle: &[u8]) -> Vec<usize> {
     let size = needle.len().div_ceil(4);
     let ends = |(number, quarter): (usize, &[u8])| {
@@ -59,7 +59,7 @@ fn ends_by_quarters(text: &[u8], needle: &[u8]) -> Vec<usize> {
     needle.chunks(size).enumerate().flat_map(ends).collect()
 }
 
-/// The ends of the needle-sized windows that hold the most of the needle's short substrings.
+/// The ends of the needle-sized windows that contain the most of the needle's n-grams.
 fn promising_ends(text: &[u8], needle: &[u8]) -> Vec<usize> {
     let gram = (needle.len().ilog2() as usize).saturating_sub(1).clamp(2, 8);
     let bits = (needle.len().ilog2() + 6).clamp(12, 24);
@@ -91,7 +91,7 @@ fn promising_ends(text: &[u8], needle: &[u8]) -> Vec<usize> {
     best.into_iter().filter(|peak| 2 * peak.0 >= top).map(|peak| peak.1).collect()
 }
 
-/// The best fit that ends near `end`, and its closest rival there.
+/// The best match that ends near `end`, and the runner-up there.
 fn measure(text: &str, needle: &str, end: usize) -> Vec<Near> {
     let (bytes, pattern, slack) = (text.as_bytes(), needle.as_bytes(), needle.len() / 2 + 8);
     let window = end.saturating_sub(needle.len() + slack).min(text.len())..text.len().min(end + slack);
@@ -111,7 +111,7 @@ fn measure(text: &str, needle: &str, end: usize) -> Vec<Near> {
     }
     let scores = distances(pattern, &bytes[window.clone()]);
     let best = lowest(&scores, end - window.start);
-    // Moving the end of one fit costs about an edit a byte; an end that costs much less is another fit.
+    // Moving a match's end costs about one edit a byte, so an end that costs much less belongs to another match.
     let rivals = (0..scores.len()).filter(|&at| at.abs_diff(best) > 2 * (scores[at] - scores[best]) + 2);
     let ends = [best]
         .into_iter()
@@ -125,7 +125,7 @@ fn measure(text: &str, needle: &str, end: usize) -> Vec<Near> {
     ends.map(place).collect()
 }
 
-/// Where in `window` the best fit of `pattern` starts.
+/// Where in `window` the best match of `pattern` starts.
 fn start_of(pattern: &[u8], text: &[u8], window: Range<usize>, expected: usize) -> usize {
     let reversed = |bytes: &[u8]| bytes.iter().rev().copied().collect::<Vec<_>>();
     let scores = distances(&reversed(pattern), &reversed(&text[window.clone()]));

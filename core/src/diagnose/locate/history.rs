@@ -1,15 +1,15 @@
-//! Finds an old text in what the text used to be, and follows it to what stands there now.
+//! Finds an old text in past versions of the document, and maps its span to the current version.
 
 use std::ops::Range;
 
 use crate::change::token_diff::{Hunk, lines, text_hunks};
 use crate::text::search::occurrences;
 
-/// An old text is looked for in at most this many earlier texts, and this many bytes of them.
+/// The most past versions, and the most bytes of them, that are searched for an old text.
 #[cfg(feature = "workspace")]
 pub(crate) const LOOK_BACK: (usize, usize) = (64, 4 << 20);
 
-/// What made one text into the next.
+/// The write that turned one version into the next.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only a store has versions"))]
 pub(crate) enum Writer {
@@ -29,13 +29,13 @@ pub(crate) struct PastVersion {
 /// What became of an old text.
 pub(crate) struct Replaced {
     pub(crate) writer: Writer,
-    /// The lines that stand in its place.
+    /// The lines that replaced it.
     pub(crate) span: Range<usize>,
-    /// Whether the writer made this very edit, and its result still stands.
+    /// Whether the writer made this very edit, and its result is still there.
     pub(crate) is_this_edit: bool,
 }
 
-/// `past` is newest first.
+/// Finds the write that replaced `old`. `past` is newest first.
 pub(crate) fn replaced<'a>(
     now: &'a str,
     past: impl Iterator<Item = (&'a str, Writer)>,
@@ -61,7 +61,7 @@ pub(crate) fn replaced<'a>(
     None
 }
 
-/// Whether `later` has `new` for `span` of `text`, between the same two lines.
+/// Whether `later` has `new` in place of `span` of `text`, between the same two lines.
 fn follows(text: &str, later: &str, span: Range<usize>, new: &str) -> bool {
     let start = text[..span.start].rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
     let end = text[span.end..].match_indices('\n').nth(1).map_or(text.len(), |(at, _)| span.end + at + 1);
@@ -75,7 +75,7 @@ fn follows(text: &str, later: &str, span: Range<usize>, new: &str) -> bool {
     }
 }
 
-/// The span with all that replaced a part of it.
+/// Maps a span through `hunks`, widened to cover whatever replaced parts of it.
 fn follow(hunks: &[Hunk], span: Range<usize>) -> Range<usize> {
     let start = hunks.iter().rfind(|hunk| hunk.old.start <= span.start).map_or(span.start, |hunk| {
         span.start.checked_sub(hunk.old.end).map_or(hunk.new.start, |beyond| hunk.new.end + beyond)

@@ -1,4 +1,4 @@
-//! Finds the one place that an old text which does not match exactly was meant to name.
+//! Finds the place that an old text was meant to match, when it has no exact match.
 
 pub(super) mod already_applied;
 mod distance;
@@ -25,24 +25,24 @@ use crate::text::search::{common_ends, occurrences};
 use fuzzy::{Near, nearest};
 use whitespace::{margins, widen};
 
-/// Places compared before the search settles for "several".
+/// The most matches compared before the search gives up as ambiguous.
 const MOST_PLACES: usize = 32;
-/// A shorter old text, once folded, says too little to be matched loosely.
+/// An old text shorter than this, once normalized, is too short for fuzzy matching.
 pub(super) const DISTINCTIVE_BYTES: usize = 10;
-/// Old and new texts together above this are not searched for.
+/// An edit whose old and new text together exceed this is not searched for.
 const LARGEST_EDIT: usize = 1 << 20;
 
-/// A similar place whose first or last character differs is widened this far to its line's edge.
+/// A fuzzy match whose first or last character differs is widened to its line's edge, if that is this close.
 const EDGE_REACH: usize = 24;
 const MOST_INDENT: usize = 200;
 
-/// A place, and how the edit reads there.
+/// A match for an edit's old text, and the variant of the edit that matched.
 #[derive(Clone, Debug)]
 pub(super) struct LocatedEdit {
     pub(super) span: Range<usize>,
     pub(super) reading: EditVariant,
     pub(super) causes: BTreeSet<Cause>,
-    /// The bytes that still differ once both are folded, and the folded old text's size.
+    /// The edit distance after normalizing, and the size of the normalized old text.
     pub(super) distance: usize,
     size: usize,
 }
@@ -52,17 +52,17 @@ impl LocatedEdit {
         self.causes.last().copied().unwrap_or(Cause::Moved)
     }
 
-    /// The folded bytes that the place shares with the old text, less those that differ.
+    /// A score: the normalized bytes that match, less those that differ.
     pub(super) fn weight(&self) -> usize {
         self.size.saturating_sub(2 * self.distance)
     }
 
-    /// Alike enough to be taken for the place, if the lines being changed are as sent.
+    /// Similar enough to accept, provided that the lines being changed are as sent.
     pub(super) fn is_likely(&self) -> bool {
         self.distance == 0 || self.size >= DISTINCTIVE_BYTES && 5 * self.distance <= 2 * self.size
     }
 
-    /// Alike enough to be taken for the place even where a line being changed differs.
+    /// Similar enough to accept even if a line being changed differs.
     pub(super) fn is_close(&self) -> bool {
         8 * self.distance < self.size
     }
@@ -71,12 +71,12 @@ impl LocatedEdit {
 /// What is known of an edit besides its two texts.
 #[derive(Clone, Copy)]
 pub(super) struct Hints {
-    /// Where its offsets point; a fit that starts there beats its equals.
+    /// The position that its offsets point to. A match that starts there wins ties.
     pub(super) anchor: Option<usize>,
     pub(super) replace_all: bool,
 }
 
-/// The places that fit about equally well, best first; one, if the place is certain.
+/// The matches that are about equally good, best first. There is only one if the place is certain.
 pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) -> Vec<LocatedEdit> {
     if old.is_empty() || old.len() + new.len() > LARGEST_EDIT {
         return Vec::new();
@@ -94,7 +94,7 @@ pub(super) fn locate(document: &Folded<'_>, old: &str, new: &str, hints: Hints) 
     })
 }
 
-/// Places that say the same as the old text, in another spelling.
+/// The matches that equal the old text once both are normalized.
 fn respelled(
     document: &Folded<'_>,
     reading: &EditVariant,
@@ -132,17 +132,17 @@ fn respelled(
     });
     fits.sort_by_key(|fit| (fit.causes.len(), cuts_word(fit)));
     if replace_all {
-        // One edit can replace them all only if every place is spelled alike.
+        // One edit can replace them all only if they are all written identically.
         fits.dedup_by_key(|fit| &document.source[fit.span.clone()]);
     }
     if starts.len() == most && fits.len() < 2 {
-        // Places that were not looked at may fit as well, so none of these is certain.
+        // Matches that were not examined may be as good, so none of these is certain.
         return Vec::new();
     } else if replace_all || starts.len() == most {
         return fits;
     }
     if let Some(best) = fits.first().cloned() {
-        // A place that differs in all the ways that the best does, and more, is no rival.
+        // Drop a match that differs in all the ways that the best one does, and more.
         let is_worse = |fit: &LocatedEdit| {
             best.causes.is_subset(&fit.causes)
                 && (fit.causes.len(), cuts_word(fit)) > (best.causes.len(), cuts_word(&best))
@@ -152,8 +152,8 @@ fn respelled(
     fits
 }
 
-/// Of all the places where `needle` stands, the first `most` that differ in what decides a fit:
-/// their spelling, the whitespace around them, and whether they cut a word or an accent off.
+/// The first `most` occurrences of `needle` that differ in something that affects a match: their source text, the
+/// whitespace around them, and whether they split a word or cut off an accent.
 fn one_of_each_spelling(document: &Folded<'_>, needle: &str, most: usize) -> Vec<usize> {
     let (source, mut seen) = (document.source, HashSet::new());
     let is_new = |&at: &usize| {
@@ -170,7 +170,7 @@ fn one_of_each_spelling(document: &Folded<'_>, needle: &str, most: usize) -> Vec
     document.text.match_indices(needle).map(|(at, _)| at).filter(is_new).take(most).collect()
 }
 
-/// An old text of whitespace alone can only be found with other line endings.
+/// An old text that is all whitespace can only be found with different line endings.
 fn blank(text: &str, reading: &EditVariant) -> Vec<LocatedEdit> {
     let other = if reading.old.contains('\r') {
         reading.old.replace("\r\n", "\n")
@@ -189,7 +189,7 @@ fn blank(text: &str, reading: &EditVariant) -> Vec<LocatedEdit> {
     starts.into_iter().map(fit).collect()
 }
 
-/// The place most like the old text, and those nearly as like it.
+/// The best fuzzy match for the old text, and any that are nearly as good.
 fn similar(document: &Folded<'_>, reading: &EditVariant, hint: Option<usize>) -> Vec<LocatedEdit> {
     let needle = fold(&reading.old);
     let mut places = nearest(&document.text, &needle, hint);
@@ -198,7 +198,7 @@ fn similar(document: &Folded<'_>, reading: &EditVariant, hint: Option<usize>) ->
     {
         places = vec![anchored.clone()];
     }
-    // What was misremembered may be just what tells two places apart, so the runner-up must be far behind.
+    // The misremembered part may be just what tells two places apart, so the runner-up must be far behind.
     places.retain(|near| near.distance <= least + (needle.len() / 5).clamp(4, 48).max(least) + least.min(4));
     let fits = places.into_iter().filter_map(|near| {
         let span = whole_words(&document.text, to_outer_lines(&document.text, near.span, &reading.old));
@@ -209,8 +209,8 @@ fn similar(document: &Folded<'_>, reading: &EditVariant, hint: Option<usize>) ->
     fits.take(4).collect()
 }
 
-/// Where the old text lacks a line, the fewest edits give up its first or last line instead. This
-/// reaches out for such a line if it stands close by.
+/// If the old text omits a line, the closest match may drop its first or last line instead. This extends the span to
+/// such a line if it occurs close by.
 fn to_outer_lines(folded: &str, span: Range<usize>, old: &str) -> Range<usize> {
     let mut lines = old.lines().map(fold).filter(|line| !line.is_empty());
     let (Some(first), Some(last)) = (lines.next(), lines.next_back()) else { return span };
@@ -237,14 +237,14 @@ fn whole_words(folded: &str, span: Range<usize>) -> Range<usize> {
     span.start - before..span.end + after
 }
 
-/// Takes a span of the folded text back to the source, with the whitespace that belongs to it.
+/// Maps a match in the normalized text back to the source, including the whitespace that belongs to it.
 fn fit(document: &Folded<'_>, reading: &EditVariant, near: &Near, size: usize) -> Option<LocatedEdit> {
     let text = document.source;
     let (mut before, mut after) = (document.gap_at(near.span.start), document.gap_at(near.span.end));
     let reading = reading.unescaped_like(text.get(before.start..after.end)?);
     let numbered = reading.undone.contains(&Cause::LineNumbers);
     if near.distance > 0 {
-        // A line that is only similar may go on where the old text's ends.
+        // In a fuzzy match, the document's line may continue past the end of the old text's.
         let line = line_around(text, before.end..after.start.max(before.end), size);
         let (leading, trailing) = margins(&reading.old);
         let gap_at = |at| {
@@ -293,7 +293,7 @@ fn fit(document: &Folded<'_>, reading: &EditVariant, near: &Near, size: usize) -
         reading.is_certain &= !is_unclear;
         Some(LocatedEdit { span, reading, causes, distance: near.distance, size })
     };
-    // An old text may start in the middle of an indent, unless the new text takes that part for a whole one.
+    // An old text may start in the middle of an indent, unless the new text uses that part as a whole indent.
     let tight = (!numbered && !reading.repeats_first_indent()).then(|| attempt(true)).flatten();
     tight.filter(|fit| !fit.causes.contains(&Cause::Whitespace)).or_else(|| attempt(false))
 }

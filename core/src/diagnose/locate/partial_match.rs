@@ -1,4 +1,4 @@
-//! Finds what is left of an old text that has no like as a whole: lines that stand once in the text.
+//! When an old text has no fuzzy match as a whole, finds those of its lines that occur exactly once.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -14,23 +14,23 @@ use crate::text::search::occurrences;
 const SEARCHED_BYTES: usize = 16 << 20;
 const FEWEST_LINES: usize = 8;
 const MOST_LINES: usize = 200;
-/// The longest lines, for each of which a like is looked for if none stands there exactly.
+/// How many of the longest lines get a fuzzy search when no line matches exactly.
 const LIKENED_LINES: usize = 2;
 
-/// Bytes in which a sent text's words are looked for, and how often one may stand there and still point somewhere.
+/// The most bytes searched for a sent text's words, and how often a word may occur and still be a useful clue.
 const WORDS_BYTES: usize = 1 << 20;
 const COMMON_WORD: usize = 12;
 
-/// Lines of a sent text that stand close together in the document.
+/// Lines of a sent text that occur close together in the document.
 pub(crate) struct PartialMatch {
     pub(crate) span: Range<usize>,
-    /// Their folded bytes.
+    /// Their size in normalized bytes.
     pub(crate) weight: usize,
     /// How many lines the sent text has before them, and after.
     pub(crate) missing: [usize; 2],
 }
 
-/// The long lines of `sent`, folded and as they are, each with its number; longest first.
+/// The long lines of `sent` as (number, normalized, original), longest first.
 fn long_lines(sent: &str) -> Vec<(usize, String, &str)> {
     let lines = sent.lines().enumerate().map(|(number, line)| (number, fold(line), line));
     let mut lines: Vec<_> = lines.filter(|(_, key, _)| key.len() >= DISTINCTIVE_BYTES).collect();
@@ -63,8 +63,8 @@ impl PartialMatch {
         groups.max_by_key(|group| group.weight)
     }
 
-    /// The lines that have the most of the rare words of some sent texts. A model that misremembers a place altogether
-    /// still uses its names.
+    /// The span with the most of the sent texts' rare words. A model that misremembers a place entirely still uses its
+    /// identifiers.
     pub(crate) fn of_words(text: &str, sent: [&str; 2]) -> Option<Range<usize>> {
         let is_name = |word: &&str| {
             word.len() >= 4 && word.starts_with(|first: char| first.is_alphabetic() || first == '_')
@@ -95,7 +95,7 @@ impl PartialMatch {
         (weight >= 4000).then_some(span)
     }
 
-    /// The line most like one of the longest of several.
+    /// The best fuzzy match for one of the longest lines of a multi-line text.
     pub(crate) fn alike(document: &Folded<'_>, sent: &str) -> Option<Self> {
         let last = sent.lines().count().checked_sub(1).filter(|&last| last > 0)?;
         let like = |(number, key, _): (usize, String, &str)| {

@@ -17,8 +17,8 @@ pub(super) fn margins(text: &str) -> (&str, &str) {
     visible.map_or((text, ""), |(start, end)| (&text[..start], &text[end..]))
 }
 
-/// Where in the gaps `before` and `after` the span that answers to `old` starts and ends; `None`
-/// for an end at which `old` ends a line or a word and the text does not.
+/// Where in the gaps `before` and `after` the match for `old` starts and ends. `None` for a side on which `old` ends a
+/// line or a word and the text does not.
 ///
 /// With `tight`, the outermost run of spaces is taken only as far as `old` has it.
 pub(super) fn widen(
@@ -51,7 +51,7 @@ pub(super) fn widen(
     )
 }
 
-/// How many bytes of the gap answer to the margin. Both are read outward from the visible text.
+/// How many bytes of the gap correspond to the margin. Both are ordered outward from the visible text.
 fn reach(margin: &[(Atom, usize)], gap: &[(Atom, usize)], is_text_edge: bool, tight: bool) -> Option<usize> {
     let breaks = |pieces: &[(Atom, usize)]| {
         (0..pieces.len()).filter(|&at| pieces[at].0 == Atom::Break).collect::<Vec<_>>()
@@ -69,8 +69,8 @@ fn reach(margin: &[(Atom, usize)], gap: &[(Atom, usize)], is_text_edge: bool, ti
     Some(gap[..taken].iter().map(|(_, length)| length).sum())
 }
 
-/// Whether `old` starts with an indent or ends with trailing spaces, in a line that `new` changes, where the
-/// text at `span` is in the middle of a line and has no such run.
+/// Whether `old` treats part of a line as a whole line: it has an indent or trailing spaces on a line that `new`
+/// changes, while the text at `span` is in the middle of a line and has fewer spaces there.
 pub(crate) fn takes_part_for_line(text: &str, span: &Range<usize>, old: &str, new: &str) -> bool {
     let (sent, found) = (margins(old), margins(&text[span.clone()]));
     let spaces = |margin: &str| {

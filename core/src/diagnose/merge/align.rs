@@ -1,4 +1,4 @@
-//! Lines up the old text that was sent with the text that is there.
+//! Aligns the old text that was sent with the text that was found, token by token.
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -11,15 +11,15 @@ use crate::change::token_diff::{Hunk, hunks_within};
 use crate::diagnose::normalize::equivalence::{self, Atom, entity, is_wordy};
 use crate::diagnose::normalize::token::{Kind, Token, spell, tokenize, visible_tokens};
 
-/// Tokens or lines that are compared one by one; a longer difference counts as one.
+/// The most tokens or lines that are diffed in detail. A longer difference becomes one hunk.
 pub(super) const MOST_COMPARED: usize = 10_000;
 
 pub(crate) struct Alignment<'a> {
     pub(crate) sent: Vec<Token<'a>>,
     pub(crate) found: Vec<Token<'a>>,
-    /// Stretches of `sent` (old) and `found` (new) that stand for each other; together, all of both.
+    /// Corresponding ranges of `sent` (old) and `found` (new). Together they cover both.
     pub(super) links: Vec<Hunk>,
-    /// Stretches of `sent` where the text says something else, not just the same in another way.
+    /// Ranges of `sent` where the found text differs in content, not just in form.
     pub(super) doubts: Vec<Range<usize>>,
     /// The quotes of `sent` for which the text has the other kind.
     pub(super) requoted: BTreeSet<usize>,
@@ -28,7 +28,7 @@ pub(crate) struct Alignment<'a> {
 
 /// The indent of a line that is in both texts.
 pub(crate) struct IndentPair<'a> {
-    /// Its place in `sent`.
+    /// The indent's token index in `sent`.
     pub(crate) token: usize,
     pub(crate) sent: &'a str,
     pub(crate) found: &'a str,
@@ -63,7 +63,7 @@ impl<'a> Alignment<'a> {
         alignment
     }
 
-    /// The tokens that stand for each other one to one, with their place in `sent`.
+    /// The tokens that correspond one to one, with their index in `sent`.
     pub(super) fn pairs(&self) -> impl Iterator<Item = (usize, &Token<'a>, &Token<'a>)> {
         let single = self.links.iter().filter(|link| link.old.len() == 1 && link.new.len() == 1);
         single
@@ -71,7 +71,7 @@ impl<'a> Alignment<'a> {
             .filter(|(_, a, b)| a.kind == b.kind)
     }
 
-    /// For each token of `sent`, whether the text has it otherwise, line endings aside, or has more before it.
+    /// For each token of `sent`, whether the found text differs there or has extra text before it, line endings aside.
     pub(crate) fn respelled(&self) -> Vec<bool> {
         let mut respelled = vec![false; self.sent.len() + 1];
         let unended = |tokens: &[Token<'_>]| spell(tokens).replace(['\r', '\n'], "");
@@ -90,7 +90,7 @@ impl<'a> Alignment<'a> {
         self.doubts.get(first).is_some_and(|doubt| doubt.start < span.end)
     }
 
-    /// Whether the text has `\n` for a line break that was sent.
+    /// Whether the found text has the escape `\n` where a real line break was sent.
     pub(super) fn escapes_break(&self, link: &Hunk) -> bool {
         self.sent[link.old.clone()].iter().any(|token| token.kind == Kind::Break)
             && self.found[link.new.clone()]
@@ -121,7 +121,7 @@ impl<'a> Alignment<'a> {
             && indents.all(|pair| pair.found.strip_prefix(indent) == Some(pair.sent))
     }
 
-    /// Links what lies between two paired visible tokens: whitespace of one kind from both ends, the rest as one.
+    /// Links the tokens between two paired visible ones: matching whitespace from both ends, and the rest as one link.
     fn link_between(&mut self, Hunk { old, new }: Hunk) {
         let (sent, found) = (&self.sent[old.clone()], &self.found[new.clone()]);
         let alike = |(a, b): &(&Token<'_>, &Token<'_>)| a.kind == b.kind && a.kind != Kind::Visible;
@@ -159,7 +159,7 @@ impl<'a> Alignment<'a> {
     }
 }
 
-/// A text's visible tokens, by the line.
+/// A text's visible tokens, grouped by line.
 struct VisibleTokens<'a> {
     indices: Vec<usize>,
     keys: Vec<&'a str>,
@@ -188,8 +188,8 @@ impl<'a> VisibleTokens<'a> {
     }
 }
 
-/// The visible tokens that are surely the same in both: by whole lines first, then inside lines
-/// that replace each other one for one.
+/// Pairs the visible tokens that are certainly the same in both: first by whole lines, then within lines that replace
+/// each other one for one.
 fn pair_visible_tokens(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, usize)> {
     let (old, new) = (VisibleTokens::new(sent), VisibleTokens::new(found));
     let mut unpaired = Vec::new();
@@ -210,7 +210,7 @@ fn pair_visible_tokens(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, u
             let words_lost: usize =
                 inside.iter().map(|hunk| words(&old.keys[a.clone()][hunk.old.clone()])).sum();
             if 2 * differing > a.len() || words_lost > 0 && words_lost == words(&old.keys[a.clone()]) {
-                // What two unlike lines share, such as brackets, says nothing.
+                // What two dissimilar lines share, such as brackets, is coincidence.
                 unpaired.push(Hunk { old: a, new: b });
             } else {
                 unpaired.extend(inside.into_iter().map(|hunk| hunk.shifted(a.start, b.start)));
@@ -228,7 +228,7 @@ fn pair_visible_tokens(sent: &[Token<'_>], found: &[Token<'_>]) -> Vec<(usize, u
     pairs
 }
 
-/// Hunks, each addition or removal widened over every place where it could equally stand.
+/// Diff hunks, with each pure insertion or deletion widened over every position that it could slide to.
 fn sure_hunks<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Hunk> {
     let found = hunks_within(old, new, MOST_COMPARED);
     let mut sure: Vec<Hunk> = Vec::new();
@@ -257,7 +257,7 @@ pub(super) fn is_escaped(spelling: &str) -> bool {
     spelling.contains('\\') || spelling.match_indices('&').any(|(at, _)| entity(&spelling[at..]).is_some())
 }
 
-/// Why one visible token has two spellings.
+/// Why two visible tokens with the same key are written differently, if they are.
 pub(super) fn respelling(sent: &str, found: &str) -> Option<Cause> {
     if sent == found {
         None

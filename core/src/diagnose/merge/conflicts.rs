@@ -1,4 +1,4 @@
-//! Changes that cannot be merged, since their meaning may depend on what differs.
+//! Detects edits that cannot be merged, because their meaning may depend on where the old text was wrong.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -41,8 +41,8 @@ pub(super) fn collides(
         }
         let line = line_of(sent, doubt);
         checked_to = line.end;
-        // A changed line that differs may be another line altogether, surely so if it stands elsewhere as sent.
-        // And what is added to it, other than words, may mean something else there: `{n}` without its `f`.
+        // A changed line that differs may be another line altogether, certainly so if it occurs elsewhere as sent. And
+        // punctuation added to it may mean something else there, as `{n}` does in a string without its `f`.
         let adds_marks = || {
             change
                 .added_to(&line, new)
@@ -53,7 +53,7 @@ pub(super) fn collides(
     })
 }
 
-/// Whether the change adds a name that the old text has only where it is wrong.
+/// Whether the edit adds a word that the old text has only where it differs from the document.
 pub(super) fn uses_disputed_word(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
     let there: HashSet<_> = alignment.found.iter().map(|token| &token.key).collect();
     let doubted =
@@ -63,7 +63,7 @@ pub(super) fn uses_disputed_word(alignment: &Alignment<'_>, new: &[Token<'_>], c
     change.hunks.iter().flat_map(|hunk| &new[hunk.new.clone()]).any(|token| disputed.contains(&token.key))
 }
 
-/// The lines that have these old tokens, which rise.
+/// The lines that contain these old tokens, whose indices are ascending.
 fn lines_with(old: &[Token<'_>], tokens: impl Iterator<Item = usize>) -> impl Iterator<Item = Range<usize>> {
     let mut end = 0;
     tokens.filter_map(move |at| (at >= end).then(|| line_of(old, &(at..at))).inspect(|line| end = line.end))
@@ -77,8 +77,8 @@ pub(super) fn mixes_quotes(alignment: &Alignment<'_>, new: &[Token<'_>], change:
     })
 }
 
-/// Whether a quote or a dash that the document spells as prose does might be kept for code, since its
-/// line gains the marks of code, or loses those of a comment or a tag.
+/// Whether a typographic quote or dash of the document might end up in code, because its line gains code punctuation,
+/// or loses the marker of a comment or a tag.
 pub(super) fn turns_prose_to_code(alignment: &Alignment<'_>, new: &[Token<'_>], change: &Intended) -> bool {
     let old = &alignment.sent;
     let is_word = |at: usize| old.get(at).is_some_and(|token| token.key.starts_with(is_wordy));
@@ -96,8 +96,8 @@ pub(super) fn turns_prose_to_code(alignment: &Alignment<'_>, new: &[Token<'_>], 
     })
 }
 
-/// Whether `new` adds the start of a heredoc, or of a string of several lines that is no docstring. How the
-/// lines in those are indented is their content.
+/// Whether `new` opens a heredoc, or a multi-line string other than a docstring. Indentation inside those is content,
+/// so it must not be converted.
 pub(super) fn opens_literal(old: &str, new: &str) -> bool {
     static HEREDOC: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"<<[-~]?['"]?[A-Z]{2}"#).expect("the pattern is valid"));

@@ -1,7 +1,7 @@
-//! Turns the indentation of added lines into the document's.
+//! Converts the indentation of added lines to the document's.
 //!
-//! The lines that both texts have show how the sender's indents answer to the document's. Each rule
-//! that explains those is a candidate, and an indent is written only where the likeliest ones agree.
+//! The lines that both texts have show how the caller's indents map to the document's. Each rule that explains those is
+//! a candidate, and an indent is converted only if the likeliest rules agree.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ pub(crate) fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// Whether each line after the second is deeper, shallower or level with the one before in both texts alike.
+/// Whether, from the second line on, indentation rises, falls and stays level at the same lines in both texts.
 pub(super) fn steps_alike(sent: &str, found: &str) -> bool {
     let [sent, found] = [sent, found].map(|text| {
         let depths: Vec<_> = text
@@ -30,8 +30,8 @@ pub(super) fn steps_alike(sent: &str, found: &str) -> bool {
     sent == found
 }
 
-/// Whether `merged` takes away a line that opens a block in `found`, and leaves the lines under it anywhere but
-/// in its place. Both are whole lines. Where the sender's indents are uneven, they cannot say how far those move.
+/// Whether `merged` removes a line that opens a block in `found` without dedenting the body to take its place. Both are
+/// whole lines. If the caller's indents are inconsistent, they cannot show how far the body should move.
 pub(super) fn strands_body(found: &str, merged: &str) -> bool {
     let [old, new] =
         [found, merged].map(|text| text.lines().filter(|line| !line.trim().is_empty()).collect::<Vec<_>>());
@@ -47,7 +47,7 @@ pub(super) fn strands_body(found: &str, merged: &str) -> bool {
     }
     let kept: HashMap<_, _> =
         gaps(changed.into_iter(), old.len(), new.len()).flat_map(|same| same.old.zip(same.new)).collect();
-    // The depth of each opener around a line that is gone, and by how much its body is deeper.
+    // For each removed opener around the current line: its depth, and how much deeper its body is.
     let mut gone: Vec<(usize, usize)> = Vec::new();
     old.iter().enumerate().any(|(at, line)| {
         gone.retain(|&(own, _)| own < depth(line));
@@ -63,7 +63,7 @@ pub(super) struct Indents<'a> {
     seen: HashMap<&'a str, Option<&'a str>>,
     /// The likeliest rules that explain every pair.
     rules: Vec<Rule>,
-    /// Whether a rule also explains the lines that the change replaces.
+    /// Whether a rule also explains the lines that the edit replaces.
     pub(super) is_even: bool,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Indents<'a> {
         let mut rules = if pairs.is_empty() { vec![Rule::default()] } else { likeliest(&pairs, levels) };
         let is_even = !rules.is_empty();
         if !is_even {
-            // An indent that was misremembered does no harm if the change replaces it.
+            // A misremembered indent does no harm if the edit replaces it.
             pairs.retain(|pair| !change.drops(pair.token));
             rules = likeliest(&pairs, levels);
         }
@@ -120,7 +120,7 @@ impl<'a> Indents<'a> {
     }
 }
 
-/// A change of each level's spelling, and then of the margin.
+/// Maps an indent: converts each level (four spaces to a tab, say), then drops or adds a margin.
 #[derive(Default)]
 struct Rule {
     levels: Option<[&'static str; 2]>,
@@ -160,7 +160,7 @@ impl Rule {
         self.apply(pair.sent).is_some_and(|indent| widened(&indent) == widened(pair.found))
     }
 
-    /// Lower is likelier: one slip before two, and the levels that both texts show before any others.
+    /// Lower is likelier: one mistake before two, and the texts' usual levels before any others.
     fn rank(&self, usual: [Option<&str>; 2]) -> u8 {
         let margin = [&*self.dropped, &self.added].concat();
         let is_usual = self.levels.is_some_and(|levels| levels.map(Some) == usual);

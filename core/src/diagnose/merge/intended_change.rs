@@ -1,4 +1,4 @@
-//! The change that the sender meant: which of its old tokens stay, go, or come back elsewhere.
+//! The diff from the caller's old text to its new text: which tokens are kept, removed or moved.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -10,7 +10,7 @@ use crate::diagnose::normalize::token::{Kind, Token};
 
 pub(super) struct Intended {
     pub(crate) hunks: Vec<Hunk>,
-    /// For each new token of a line that was moved or repeated, the old token that it is.
+    /// For each new token of a moved or repeated line, the old token that it came from.
     pub(super) origins: HashMap<usize, usize>,
 }
 
@@ -21,7 +21,7 @@ struct Line {
 }
 
 impl Intended {
-    /// Compares by lines and then by tokens, so that a line stays whole also where its indent changes.
+    /// Diffs by lines and then by tokens, so that a line still counts as kept when its indent changes.
     pub(crate) fn new(alignment: &Alignment<'_>, new: &[Token<'_>], compared: Hunk) -> Self {
         let (old, is_respelled) = (&alignment.sent[..], alignment.respelled());
         let (old_lines, new_lines) = (lines(old, compared.old.clone()), lines(new, compared.new.clone()));
@@ -90,7 +90,7 @@ impl Intended {
         self.near(&(token..token)).iter().any(|hunk| hunk.old.contains(&token))
     }
 
-    /// The tokens of `new` that come to stand in a line of the old text, or split it.
+    /// The tokens of `new` that are inserted into a line of the old text, or that split it.
     pub(super) fn added_to<'a, 'b>(
         &'a self,
         line: &Range<usize>,
@@ -109,7 +109,7 @@ impl Intended {
         self.near(line).iter().flat_map(own).filter(|token| !token.text.is_empty())
     }
 
-    /// The hunks that change, or stand next to, these old tokens.
+    /// The hunks that overlap or touch these old tokens.
     pub(crate) fn near(&self, span: &Range<usize>) -> &[Hunk] {
         let later = &self.hunks[self.hunks.partition_point(|hunk| hunk.old.end < span.start)..];
         &later[..later.partition_point(|hunk| hunk.old.start <= span.end)]
@@ -128,8 +128,8 @@ fn lines(tokens: &[Token<'_>], within: Range<usize>) -> Vec<Line> {
     tokens[within].split_inclusive(|token| token.kind == Kind::Break).map(line).collect()
 }
 
-/// A mark that both texts have between changed words need not be the same mark, as the apostrophe of
-/// `it's` is not the quote of `f('x')`. Where the document spells it otherwise, it counts as changed.
+/// Punctuation that both texts have between changed words may match by chance: the apostrophe of `it's` is not the
+/// quote of `f('x')`. If the document writes it differently, it counts as changed.
 fn without_chance_matches(
     parts: Vec<Hunk>,
     whole: &Hunk,

@@ -1,4 +1,4 @@
-//! A three-way merge: makes the caller's change in the text as it really is.
+//! A three-way merge: applies the caller's edit (old text to new text) to the text that is really there.
 
 pub(super) mod align;
 mod conflicts;
@@ -29,7 +29,7 @@ use style::{Piece, Style};
 /// Bytes on each side of the place from which the document's style is read.
 const STYLE_REACH: usize = 1500;
 
-/// The text that should replace the fit's span.
+/// The text that should replace the located span.
 pub(super) fn merge(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, Doubt> {
     let source = document.source;
     let alignment = Alignment::new(&fit.reading.old, &source[fit.span.clone()]);
@@ -42,7 +42,7 @@ pub(super) fn merge(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, 
     }
     let compared = without_absent_edges(&alignment, &new);
     let change = Intended::new(&alignment, &new, compared.clone());
-    // A hunk too long to compare may hold text that the caller kept and the document spells otherwise.
+    // A hunk too long to diff may contain text that the caller kept and the document writes differently.
     let is_rough = |hunk: &Hunk| {
         hunk.old.len() + hunk.new.len() > MOST_COMPARED
             && hunk.old.len().min(hunk.new.len()) > MOST_COMPARED / 100
@@ -67,7 +67,7 @@ pub(super) fn merge(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, 
     let nearby = floor_boundary(source, fit.span.start.saturating_sub(STYLE_REACH))
         ..ceil_boundary(source, fit.span.end + STYLE_REACH);
     let indents = Indents::new(&alignment, &new, &change, &source[nearby.clone()], starts_line);
-    // A sender whose indents are even shows what it means, even if that is a body with no opener.
+    // If the caller's indents are consistent, they are intended, even where that leaves a body with no opener.
     let is_even = indents.is_even && steps_alike(&fit.reading.old, &source[fit.span.clone()]);
     let may_strand = is_reindented && !(is_even && strands_body(&fit.reading.old, &fit.reading.new));
     let style = Style::new(&alignment, indents, &source[nearby]);
@@ -83,7 +83,7 @@ pub(super) fn merge(document: &Folded<'_>, fit: &LocatedEdit) -> Result<String, 
         .ok_or(Doubt::TwoReadings)
 }
 
-/// `None` if the change drops a mark that the document spells otherwise, and adds its like.
+/// The merged text in pieces. `None` if the edit drops and re-adds punctuation that the document writes differently.
 fn pieces<'a>(
     alignment: &'a Alignment<'a>,
     new: &'a [Token<'a>],
@@ -126,8 +126,8 @@ fn pieces<'a>(
     Some(pieces)
 }
 
-/// The tokens that the document has lookalikes for, if the change drops them or the lookalike is the sender's.
-/// A word that comes back is the same word, and gets the document's spelling; of a mark that cannot be told.
+/// The tokens that the document writes with a lookalike, if the edit drops them or the lookalike is the caller's. A
+/// re-added word gets the document's form. Punctuation maps to `None`, since it may not be the same mark.
 fn dropped_spellings<'a>(alignment: &Alignment<'a>, change: &Intended) -> HashMap<&'a str, Option<&'a str>> {
     let respelled = alignment.pairs().filter(|&(at, sent, found)| {
         sent.kind == Kind::Visible

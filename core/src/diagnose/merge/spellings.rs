@@ -1,4 +1,4 @@
-//! How the document spells the old tokens that a change keeps.
+//! The document's own text for each old token that the edit keeps.
 
 use std::ops::Range;
 
@@ -9,14 +9,14 @@ use crate::diagnose::normalize::equivalence::is_wordy;
 use crate::diagnose::normalize::token::{Kind, Token, spell};
 
 pub(super) struct Spellings {
-    /// For each old token; `None` where the document has no spelling for it alone.
+    /// For each old token; `None` where the document has no text for that token alone.
     pub(crate) kept: Vec<Option<String>>,
-    /// What the document has before each, and at the end, that the old text lacks.
+    /// Text that the document has and the old text lacks, before each token and at the end.
     pub(super) extra: Vec<String>,
 }
 
 impl Spellings {
-    /// As they are before any change.
+    /// The document's text for every token, before the edit.
     pub(super) fn of_document(alignment: &Alignment<'_>) -> Self {
         let count = alignment.sent.len();
         let (mut kept, mut extra) = (vec![Some(String::new()); count], vec![String::new(); count + 1]);
@@ -31,7 +31,7 @@ impl Spellings {
         Self { kept, extra }
     }
 
-    /// Those that still hold after `change`, which was worked out for the old tokens `compared`.
+    /// What remains valid after `change`, which was computed for the old tokens in `compared`.
     pub(crate) fn new(
         alignment: &Alignment<'_>,
         new: &[Token<'_>],
@@ -45,7 +45,7 @@ impl Spellings {
                 let absent = link.new.is_empty() && compared.contains(&link.old.start);
                 hunk.old.start < link.old.end && link.old.start < hunk.old.end || beyond_edge && absent
             };
-            // A blank line that only the sender has is meant to set off the lines that it adds there.
+            // A blank line that only the caller has is meant to separate the lines that it adds there.
             let is_break = |token: &Token<'_>| token.kind == Kind::Break;
             let around = link.old.start.saturating_sub(1)..old.len().min(link.old.end + 1);
             let sets_off = link.new.is_empty()
@@ -59,10 +59,10 @@ impl Spellings {
         for hunk in &change.hunks {
             spellings.drop_doubled_spaces(hunk, &new[hunk.new.clone()], old);
         }
-        // A comment or a bracket that is added among the document's own line breaks could end up anywhere.
+        // Where the document wraps lines differently, an added comment or bracket could end up anywhere.
         let is_word = |token: &Token<'_>| token.kind == Kind::Space || token.key.starts_with(is_wordy);
         for (line, is_senders_wrap) in rewrapped_lines(alignment) {
-            // After lines that only the sender has apart, another may be meant to join their block.
+            // After lines that only the caller wraps, an added line may be meant to join their block.
             let next = line.end..line.end + 1;
             if line.clone().any(|at| change.drops(at) && !is_word(&old[at]))
                 || !change.added_to(&line, new).all(is_word)
@@ -77,7 +77,7 @@ impl Spellings {
         spellings
     }
 
-    /// The document's own space goes where the change adds one, or takes away what it set off.
+    /// Drops the document's extra space where the edit adds its own, or removes the text that the space separated.
     fn drop_doubled_spaces(&mut self, hunk: &Hunk, added: &[Token<'_>], old: &[Token<'_>]) {
         let is_blank = |token: &Token<'_>| token.kind != Kind::Visible;
         let starts_line = old[..hunk.old.start].last().is_none_or(is_blank);
@@ -93,8 +93,8 @@ impl Spellings {
     }
 }
 
-/// The old tokens between two line breaks that both texts have, where only one has another break among them;
-/// and whether that is the old text.
+/// Ranges of old tokens between two shared line breaks in which only one text has a further break, each with whether
+/// that text is the old one.
 fn rewrapped_lines(alignment: &Alignment<'_>) -> Vec<(Range<usize>, bool)> {
     let has_break = |tokens: &[Token<'_>]| tokens.iter().any(|token| token.kind == Kind::Break);
     let is_inner_gap = |tokens: &[Token<'_>], gap: &Range<usize>| {

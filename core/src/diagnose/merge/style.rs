@@ -1,4 +1,4 @@
-//! Writes added text the way the document would, where the kept text proves what that way is.
+//! Writes added text in the document's style (endings, indents, escapes), as far as the kept text proves that style.
 
 use std::collections::{HashMap, HashSet};
 
@@ -9,11 +9,11 @@ use crate::diagnose::normalize::token::{Kind, Token};
 
 /// A part of the merged text.
 pub(super) enum Piece<'a> {
-    /// As the document spells it.
+    /// Text as the document has it.
     Kept(String),
-    /// An old token, by its index, whose spelling is written or dropped here.
+    /// Marks the position of the old token with this index, whether it is kept or dropped.
     Passed(usize),
-    /// A token that the document has no spelling for.
+    /// A token that is not in the document.
     Added(&'a Token<'a>),
 }
 
@@ -21,9 +21,9 @@ pub(super) struct Style<'a> {
     /// The document's line ending near the place, if it has any.
     ending: Option<&'a str>,
     indents: Indents<'a>,
-    /// Tokens that the document escapes and the edit did not; `None` where it does so only at times.
+    /// Tokens that the document escapes and the edit did not; `None` where the document is inconsistent.
     escaped: HashMap<&'a str, Option<&'a str>>,
-    /// The old tokens that show so.
+    /// The indices of the old tokens that show such escaping.
     evidence: HashSet<usize>,
     /// Whether some line break of the edit is `\n` in the document.
     escapes_breaks: bool,
@@ -54,8 +54,8 @@ impl<'a> Style<'a> {
 
     /// `None` where writing an added token would be a guess.
     ///
-    /// What is escaped in one string or text node says nothing of the next, so an escape is written
-    /// only in a stretch that has one.
+    /// What is escaped in one string or text node says nothing about the next, so an escape is written only in a
+    /// segment that already has one.
     pub(crate) fn write(&self, pieces: &[Piece<'_>]) -> Option<String> {
         let mut text = String::new();
         for stretch in pieces.split_inclusive(|piece| self.ends_stretch(piece)) {
@@ -91,7 +91,7 @@ impl<'a> Style<'a> {
             (Kind::Break, _) if self.escapes_breaks => is_proven.then(|| ended("\\n")),
             (Kind::Break, _) => Some(self.ending.map_or(token.text.to_owned(), ended)),
             (Kind::Indent, _) => self.indents.translate(token.text),
-            // Whether this opens a tag or only shows one cannot be told.
+            // This may open a tag or be a literal `<`, and there is no way to tell.
             (_, Some(_)) if token.text == "<" && !next.is_some_and(starts_with_space) => None,
             (_, Some(spelling)) => spelling.filter(|_| is_proven).map(str::to_owned),
             _ if token.text.contains('\\') && self.doubles_backslashes() => None,

@@ -21,7 +21,7 @@ pub(super) struct GuardedDiagnoser<'a> {
     pub(crate) text: &'a str,
     pub(crate) unit: Unit,
     pub(crate) folded: OnceCell<Folded<'a>>,
-    /// Whether the batch was surely not applied before.
+    /// Whether the batch has certainly not been applied before.
     pub(super) is_fresh: bool,
 }
 
@@ -73,7 +73,7 @@ impl GuardedDiagnoser<'_> {
         }
     }
 
-    /// Where the replacement stands, if it is where this edit would have put it.
+    /// The span of the replacement, if it is already where this edit would have put it.
     fn applied_at(&self, edit: &SpanIntent<'_>, expected: &str, shift: isize) -> Option<Range<usize>> {
         let text = self.text;
         let offsets = [edit.locator.offsets.start.shifted(shift), Some(edit.locator.offsets.start)];
@@ -84,7 +84,7 @@ impl GuardedDiagnoser<'_> {
         let mut spans = starts
             .filter(|&start| text[start..].starts_with(edit.replacement))
             .map(|at| at..at + edit.replacement.len());
-        // An edit that only trims its old text starts with its replacement before it is applied, too.
+        // If the edit only trims its old text, the replacement is there even before the edit is applied.
         let is_pending = |span: &Range<usize>| {
             let there = &text[span.start..floor_boundary(text, span.start + 2 * expected.len())];
             let runs_on =
@@ -97,7 +97,7 @@ impl GuardedDiagnoser<'_> {
         })
     }
 
-    /// Why the text that stands elsewhere may be a copy of the one that was meant.
+    /// Why the match found elsewhere may be a duplicate of the intended text, if it may.
     fn doubt_about_move(
         &self,
         edit: &SpanIntent<'_>,

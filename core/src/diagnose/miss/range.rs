@@ -15,7 +15,7 @@ use crate::text::offsets::{Offset, ceil_boundary, floor_boundary, size};
 use crate::text::search::occurrences;
 use crate::{Cause, Unit};
 
-/// SHA-256 blocks that the search for a moved span may hash: a floor, and one per this many bytes.
+/// The budget for finding a moved span, in SHA-256 blocks: a base amount, plus one per this many bytes of text.
 const LEAST_BLOCKS: usize = 4_000;
 const BYTES_PER_BLOCK: usize = 8;
 
@@ -23,7 +23,7 @@ const BYTES_PER_BLOCK: usize = 8;
 pub(crate) struct TracedSpan {
     /// The latest version in which the hash matched at the edit's offsets.
     pub(crate) version: u64,
-    /// The span's positions now, with whatever has replaced parts of it.
+    /// The span's current positions, widened to cover whatever replaced parts of it.
     pub(crate) span: Range<usize>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct RangeDiagnoser<'a> {
     pub(crate) history: History<'a>,
     /// How many edits split the search's budget.
     pub(super) share: usize,
-    /// Whether the batch was surely not applied before.
+    /// Whether the batch has certainly not been applied before.
     pub(super) is_fresh: bool,
 }
 
@@ -50,7 +50,7 @@ impl RangeDiagnoser<'_> {
         let starts = [sent.offsets.start.shifted(shift), Some(sent.offsets.start)].into_iter().flatten();
         let mut starts = starts.filter_map(|offset| Text::Utf8(text).position(offset, self.unit).ok());
         if let Some(start) = starts.find(|&start| !new.is_empty() && text[start..].starts_with(new)) {
-            // A shorter text may be all that the edit would have kept.
+            // A replacement shorter than the span may be just the part that the edit keeps, which proves nothing.
             let span = start..start + new.len();
             let is_telling = size(new, self.unit) >= sent.length() && !splits_word(text, span.end);
             return if is_telling {
@@ -85,7 +85,7 @@ impl RangeDiagnoser<'_> {
         }
     }
 
-    /// Looks for the hash at the same offsets in another unit, and then at others.
+    /// Looks for the hash at the same offsets in another unit, and then at other offsets.
     fn elsewhere(&self, edit: &SpanIntent<'_>, here: Option<&Range<usize>>) -> Option<Verdict> {
         let (text, sent, new) = (self.text, &edit.locator, edit.replacement);
         let matches = |span: &Range<usize>| sent.holds(Text::Utf8(&text[span.clone()]));

@@ -1,4 +1,4 @@
-//! Explains the misses of intents that name spans, with suggestions that fit together.
+//! Explains the misses of intents that name spans, with suggestions that do not conflict with each other.
 
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -16,7 +16,7 @@ use crate::text::lines::line_and_column;
 use crate::text::offsets::{Offset, size};
 use crate::{AnyEdit, Cause, Reason, TextEdit, Unit};
 
-/// The first findings about `edits`, which are in the order of their indices.
+/// The findings for the first few `misses`. `edits` must be sorted by index.
 pub(crate) fn spans(
     text: &str,
     edits: &[SpanIntent<'_>],
@@ -62,7 +62,7 @@ struct Entry {
 type Suggested = [(usize, Option<Range<Offset>>)];
 
 impl<'a> Batch<'a> {
-    /// Whether the batch was surely not applied before: some guard holds, or some new text is nowhere.
+    /// Whether the batch has certainly not been applied before: some guard holds, or some new text is absent.
     fn is_fresh(&self) -> bool {
         let guards = self.edits.iter().filter(|edit| edit.locator.length() > 0);
         let mut failing = self.misses.iter().take(MAX_PROBLEMS).map(|&(index, _)| self.edit(index));
@@ -114,7 +114,7 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Withholds each suggestion and choice that would overlap another edit in the retry.
+    /// Withholds each suggestion and candidate that would overlap another edit in the retry.
     fn keep_apart(&self, entries: &mut [Entry]) {
         let mut suggested: Vec<_> =
             entries.iter().map(|entry| (entry.index, self.suggested(&entry.verdict))).collect();
@@ -150,7 +150,7 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// Another edit that would overlap these offsets once every suggestion is in.
+    /// Another edit that would overlap these offsets once every suggestion is applied.
     fn clash(&self, index: usize, offsets: &Range<Offset>, suggested: &Suggested) -> Option<usize> {
         let meets = |other: &Range<Offset>| {
             other.start == offsets.start || other.start < offsets.end && offsets.start < other.end
@@ -213,7 +213,7 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// The edit that puts `new` at `span`, guarded as `sent` is.
+    /// The edit that puts `new` at `span`, with the same kind of guard as `sent`.
     fn in_form_of(&self, sent: &SpanIntent<'_>, span: Range<usize>, new: &str) -> AnyEdit {
         if let Guard::Hash(_) = sent.locator.guard {
             return range_edit(self.text, span, new, self.unit);

@@ -20,12 +20,12 @@ use crate::{AnyEdit, Cause, LineEndings, Reason, StringEdit, Unit};
 /// The most context, on each side, that is added to make a match unique.
 const WIDEST_CONTEXT: usize = 2048;
 
-/// What is known beyond the text. It is asked only about a miss that the text does not explain.
+/// Sources beyond the text itself. They are consulted only for a miss that the text does not explain.
 #[derive(Clone, Copy)]
 pub(crate) struct MissContext<'a> {
-    /// What the text used to be, newest first.
+    /// The text's past versions, newest first.
     pub(crate) earlier: &'a dyn Fn() -> Vec<PastVersion>,
-    /// Another file that has a text, and where.
+    /// Finds another file that contains a text, and where.
     pub(crate) elsewhere: &'a dyn Fn(&str) -> Option<(String, Place)>,
 }
 
@@ -33,10 +33,10 @@ impl MissContext<'_> {
     pub(crate) const NONE: Self = Self { earlier: &Vec::new, elsewhere: &|_| None };
 }
 
-/// What carries over from one miss of a call to the next.
+/// Diagnoses the failed searches of one call, keeping state from one miss to the next.
 pub(crate) struct Searches<'a> {
     unit: Unit,
-    /// The last text that was folded, of which only what has changed is folded again.
+    /// The last normalized text, so that only what has changed is normalized again.
     kept: Kept,
     /// The index and new text of each earlier edit that failed with no suggestion.
     left_out: Vec<(usize, &'a str)>,
@@ -69,8 +69,8 @@ impl<'a> Searches<'a> {
         self.left_out.push((index, new));
     }
 
-    /// Explains a miss in `text`, the text so far. For a call's first search, `spans` is the original
-    /// and the change that made `text` of it: a RANGE edit can stand in only for that one.
+    /// Explains a miss in `text`, the text as edited so far. For a call's first search, `spans` has the original and
+    /// the change set that turned it into `text`: only that search can be replaced by a RANGE edit.
     pub(crate) fn explain(
         &mut self,
         text: &str,
@@ -125,7 +125,7 @@ impl<'a> Searches<'a> {
         finding
     }
 
-    /// With line breaks as searches see them.
+    /// The past versions, with line endings as the searches see them.
     fn past(&self) -> &[PastVersion] {
         self.earlier.get_or_init(|| {
             let original = PastVersion { text: self.original.to_owned(), writer: Writer::ThisCall };
@@ -137,7 +137,7 @@ impl<'a> Searches<'a> {
         })
     }
 
-    /// Adds what the text's past and other files say of an old text that it lacks.
+    /// Adds what past versions and other files reveal about an old text that is missing.
     fn looking_further(
         &self,
         text: &str,
@@ -164,7 +164,7 @@ impl<'a> Searches<'a> {
             return Verdict { cause, span: Some(span), facts, lines, ..Verdict::default() };
         }
         if is_distinctive && let Some((path, place)) = (self.surroundings.elsewhere)(edit.locator.old) {
-            // That file has all of the old text, and this one only something like it.
+            // That file has the exact old text, and this one at most something similar.
             verdict.corrected = None;
             verdict.facts.insert(0, Fact::InOtherFile(path, place));
         }
@@ -192,7 +192,7 @@ fn several(
     }
 }
 
-/// Where a span stands after `change`, if no splice touches it.
+/// Maps a span through `change`, if no splice touches it.
 fn untouched(span: Range<usize>, change: &ChangeSet) -> Option<Range<usize>> {
     let is_clear = change.splices().all(|splice| splice.old.end < span.start || span.end < splice.old.start);
     is_clear.then(|| change.map_position(span.start)..change.map_position(span.end))

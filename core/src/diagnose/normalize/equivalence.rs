@@ -1,12 +1,12 @@
-//! Reads text as what it stands for, however it is spelled.
+//! Defines which ways of writing a character are equivalent: lookalikes, escapes, entities and Unicode forms.
 //!
-//! This is the only place that knows which spellings are alike; search and merging build on it.
+//! This is the only place that knows; search and merging build on it.
 
 use unicode_normalization::char::{decompose_canonical, is_combining_mark};
 
 use crate::text::quote::is_invisible;
 
-/// What one character, escape or entity stands for.
+/// What one character, escape or entity represents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Atom {
     Break,
@@ -29,7 +29,7 @@ pub(super) fn read(text: &str) -> (Atom, usize) {
     }
 }
 
-/// Each atom with its spelling.
+/// Each atom with its source text.
 pub(crate) fn atoms(mut text: &str) -> impl Iterator<Item = (Atom, &str)> {
     std::iter::from_fn(move || {
         let (atom, length) = (!text.is_empty()).then(|| read(text))?;
@@ -50,7 +50,7 @@ fn classify(character: char) -> Atom {
         '‐'..='―' | '−' => Atom::Visible('-'),
         '。' => Atom::Visible('.'),
         '、' => Atom::Visible(','),
-        // The full-width forms stand in ASCII's order.
+        // The full-width forms are in ASCII order.
         '！'..='～' => Atom::Visible(char::from((u32::from(character) - 0xFEE0) as u8)),
         _ if character.is_whitespace() => Atom::Space,
         _ if is_invisible(character) => Atom::Nothing,
@@ -103,7 +103,7 @@ pub(crate) fn entity(text: &str) -> Option<(char, usize)> {
     named().or((skipped > 1).then_some(('&', skipped)))
 }
 
-/// Writes a visible character in the form in which it is compared.
+/// Appends a visible character's normalized form.
 #[inline]
 pub(super) fn push_key(character: char, key: &mut String) {
     match character {

@@ -1,8 +1,7 @@
-//! Undoes the escapes that a sender added, as far as its old text proves which those are.
+//! Undoes the escapes that a caller added, as far as its old text proves which those are.
 //!
-//! An escape in added text can be the sender's way to write a character, or be meant as it stands.
-//! It is read as the first only if the sender never sends that character bare, and as the second
-//! only if it does.
+//! An escape in added text may be the caller's way to write a character, or be meant literally. It is decoded only if
+//! the caller never sends that character bare, and kept literally only if it does.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +14,7 @@ pub(crate) enum Escapes {
     Entities,
 }
 
-/// An edit's texts without the sender's escapes.
+/// An edit's texts without the caller's escapes.
 pub(super) struct Unescaped {
     pub(crate) old: String,
     pub(crate) new: String,
@@ -30,7 +29,7 @@ struct Count {
     escaped: usize,
 }
 
-/// Stands for all of non-ASCII, since whoever writes one of those as `\u` writes them all so.
+/// Represents all non-ASCII characters, since whoever escapes one of them as `\u` escapes them all.
 const WIDE: char = '\u{80}';
 
 impl Escapes {
@@ -81,7 +80,7 @@ impl Escapes {
         if self == Self::Backslashes { '\\' } else { '&' }
     }
 
-    /// What the usual encoder also escapes, if it escapes these.
+    /// The characters that a typical encoder escapes, given that it escapes those in `shown`.
     fn family(self, shown: &[char]) -> &'static [char] {
         let has = |kinds: &str| shown.iter().any(|&kind| kinds.contains(kind));
         match self {
@@ -91,7 +90,7 @@ impl Escapes {
         }
     }
 
-    /// A sender that doubles its backslashes would have doubled this one, had it meant it as it stands.
+    /// A caller that doubles its backslashes would have doubled this one too, had it meant it literally.
     fn is_doubled(self, shown: &[char], kind: char) -> bool {
         self == Self::Backslashes && kind != '\\' && shown.contains(&'\\')
     }
@@ -123,7 +122,7 @@ impl Escapes {
         plain
     }
 
-    /// Each character with its spelling, reading one level of escapes.
+    /// Each character with its source text, decoding one level of escapes.
     fn characters(self, mut rest: &str) -> impl Iterator<Item = (char, &str)> {
         std::iter::from_fn(move || {
             let first = rest.chars().next()?;
@@ -143,7 +142,7 @@ impl Escapes {
     }
 }
 
-/// What follows a backslash stands for, and its length.
+/// Decodes the escape that follows a backslash: its character and its length.
 fn backslashed(text: &str) -> Option<(char, usize)> {
     match text.chars().next()? {
         'n' => Some(('\n', 1)),

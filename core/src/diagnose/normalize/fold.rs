@@ -1,4 +1,4 @@
-//! A text with every mechanical difference folded away, and the way back to its positions.
+//! A text normalized for matching, with a map back to its source positions.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,24 +6,24 @@ use std::sync::LazyLock;
 use super::equivalence::{self, Atom, is_wordy};
 use crate::text::search::common_ends;
 
-/// Bytes of source between checkpoints; mapping a position refolds at most about this much.
+/// Bytes of source between checkpoints. Mapping a position normalizes at most about this much again.
 const STRIDE: usize = 256;
 
-/// A visible atom's span in the source and in the folded text.
+/// A visible atom's span in the source and in the normalized text.
 #[derive(Clone, Debug)]
 pub(crate) struct Mark {
     pub(crate) source: Range<usize>,
     pub(crate) folded: Range<usize>,
 }
 
-/// Visible characters only, with one space wherever whitespace stood between two words.
+/// `text` has the visible characters only, with one space wherever whitespace separated two words.
 pub(crate) struct Folded<'a> {
     pub(crate) source: &'a str,
     pub(crate) text: String,
     checkpoints: Vec<(usize, usize)>,
 }
 
-/// A folded text that is kept while its source is edited.
+/// An owned [`Folded`], kept for reuse after its source is edited.
 #[derive(Default)]
 pub(crate) struct Kept {
     source: String,
@@ -32,7 +32,7 @@ pub(crate) struct Kept {
 }
 
 impl<'a> Folded<'a> {
-    /// Folds only the part of `source` that differs from the text that `kept` was made from.
+    /// Normalizes only the part of `source` that differs from the cached source.
     pub(crate) fn after(kept: &Kept, source: &'a str) -> Self {
         let (prefix, suffix) = common_ends(&kept.source, source);
         // One checkpoint is given up on each side, since an escape may reach across the difference.
@@ -69,7 +69,7 @@ impl<'a> Folded<'a> {
         Self { source, text, checkpoints }
     }
 
-    /// The first visible atom that ends after a position in the folded text.
+    /// The first visible atom that ends after a position in the normalized text.
     pub(crate) fn at_folded(&self, position: usize) -> Option<Mark> {
         let after = self.checkpoints.partition_point(|&(_, folded)| folded <= position);
         self.first_from(after, |mark| mark.folded.end > position)
@@ -81,12 +81,12 @@ impl<'a> Folded<'a> {
         self.first_from(after, |mark| mark.source.end > position)
     }
 
-    /// The source of a span of the folded text, which is not empty.
+    /// The source span for a non-empty span of the normalized text.
     pub(crate) fn source_span(&self, span: Range<usize>) -> Option<Range<usize>> {
         Some(self.at_folded(span.start)?.source.start..self.at_folded(span.end - 1)?.source.end)
     }
 
-    /// The whitespace before the visible atom at a position in the folded text, or at its end.
+    /// The source span of the whitespace before a position in the normalized text, which may be its end.
     pub(crate) fn gap_at(&self, position: usize) -> Range<usize> {
         let visible_before = self.text[..position].trim_end_matches(' ').len().checked_sub(1);
         let start = visible_before.and_then(|at| self.at_folded(at)).map_or(0, |mark| mark.source.end);
@@ -110,8 +110,8 @@ pub(crate) fn fold(source: &str) -> String {
     Folded::new(source).text
 }
 
-/// Folds `source` onto `folded` while `visit` asks for more. With `runs`, it sees a stretch of
-/// plain ASCII as one atom, which is several times faster.
+/// Appends the normalized `source` to `folded` for as long as `visit` returns true. With `runs`, a run of plain ASCII
+/// is visited as one atom, which is several times faster.
 #[inline]
 fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mark) -> bool) {
     let bytes = source.as_bytes();
@@ -143,7 +143,7 @@ fn walk(source: &str, folded: &mut String, runs: bool, mut visit: impl FnMut(Mar
     }
 }
 
-/// Folds the plain ASCII that `source` starts with, without a branch for each word. Returns its length.
+/// Normalizes the plain ASCII that `source` starts with, without a branch for each word. Returns its length.
 #[inline]
 fn fold_plain(source: &[u8], folded: &mut String, spaced: &mut bool) -> usize {
     const OTHER: u8 = 0;

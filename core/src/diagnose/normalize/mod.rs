@@ -1,4 +1,4 @@
-//! Removes the differences that are only spelling, such as quote style, whitespace and escapes.
+//! Removes differences that are only of form, such as quote style, whitespace and escapes.
 
 pub(super) mod equivalence;
 mod escapes;

@@ -1,4 +1,4 @@
-//! Cuts text into the pieces that a merge keeps, drops or adds.
+//! Splits text into the tokens that a merge keeps, drops or adds.
 
 use std::ops::Range;
 
@@ -22,7 +22,7 @@ pub(crate) enum Kind {
 pub(crate) struct Token<'a> {
     pub(crate) kind: Kind,
     pub(crate) text: &'a str,
-    /// What a visible token stands for, however it is spelled.
+    /// A visible token's normalized form.
     pub(crate) key: String,
 }
 
@@ -82,7 +82,7 @@ pub(crate) fn tokenize(text: &str) -> Vec<Token<'_>> {
     spans.into_iter().map(|(kind, span, key)| Token { kind, text: &text[span], key }).collect()
 }
 
-/// Whether `next` joins the token `last`. An accented letter stands alone in either Unicode form.
+/// Whether `next` extends the token `last`. An accented letter is its own token in either Unicode form.
 fn continues(last: &str, next: &str, accented: bool) -> bool {
     let plain = |character: char| character.is_ascii_alphanumeric() || character == '_';
     // Decomposed Hangul is a run of jamo; a vowel or a final one continues its syllable.

@@ -1,4 +1,4 @@
-//! Other ways to read an edit: without its line numbers, or with a level of escapes undone.
+//! Variants of an edit to try: without its line numbers, or with a level of escapes undone.
 
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
@@ -9,13 +9,13 @@ use super::escapes::Escapes;
 use crate::Cause;
 use crate::diagnose::merge::indent::indent_of;
 
-/// An edit's old and new text, and what was taken out of both to read them so.
+/// An edit's old and new text, and the kinds of difference that were undone in both.
 #[derive(Clone, Debug)]
 pub(crate) struct EditVariant {
     pub(crate) old: String,
     pub(crate) new: String,
     pub(crate) undone: Vec<Cause>,
-    /// False if the added text can be read in another way too.
+    /// False if the added text has another possible interpretation.
     pub(crate) is_certain: bool,
 }
 
@@ -39,7 +39,7 @@ impl EditVariant {
         [sent].into_iter().chain(unnumbered).collect()
     }
 
-    /// This reading without the escapes that `found` does not have.
+    /// This variant without the escapes that `found` does not have.
     pub(crate) fn unescaped_like(&self, found: &str) -> Self {
         [Escapes::Backslashes, Escapes::Entities].into_iter().fold(self.clone(), |reading, escapes| {
             let Some(plain) = escapes.undo(&reading.old, &reading.new, found) else { return reading };
@@ -53,8 +53,8 @@ impl EditVariant {
         })
     }
 
-    /// Whether the new text may be indented for the document, where the old text's first line has
-    /// `indent`, and not like the old text.
+    /// Whether the new text may already be indented for the document, whose first matched line has `indent`, rather
+    /// than like the old text.
     pub(crate) fn may_be_indented_apart(&self, indent: &str) -> bool {
         let first = self.new.lines().next().unwrap_or_default();
         let own = indent_of(&self.old);
@@ -64,10 +64,10 @@ impl EditVariant {
             && !self.old.lines().any(|line| line == first)
     }
 
-    /// Whether the new text goes on further left than a first line that the document gives `indent`,
-    /// where no later line that both texts have shows if that is meant.
+    /// Whether later lines of the new text are indented less than the document's `indent` for the first line, with no
+    /// later shared line to show whether that is intended.
     pub(crate) fn may_lack_margin(&self, indent: &str, has_later_line: bool) -> bool {
-        // A line that the sender wrapped goes on further right than it starts.
+        // A line that the caller wrapped continues at a deeper indent than it starts.
         let least = indent.len() + usize::from(!indent.is_empty() && self.old.trim().contains('\n'));
         let lacks_it = |line: &str| {
             !line.trim().is_empty() && (!line.starts_with(indent) || indent_of(line).len() < least)
@@ -75,7 +75,7 @@ impl EditVariant {
         !has_later_line && self.new.lines().skip(1).any(lacks_it)
     }
 
-    /// This reading with `indent` put back on each line.
+    /// This variant with `indent` put back on each line.
     pub(crate) fn indented(&self, indent: &str) -> Self {
         let [old, new] = [&self.old, &self.new].map(|text| {
             text.split_inclusive('\n')
@@ -104,7 +104,7 @@ fn prefix(line: &str) -> Option<(u64, &str, usize)> {
     Some((found[1].parse().ok()?, found.get(2)?.as_str(), found.get(0)?.end()))
 }
 
-/// The first number and what follows it, if the lines are numbered one after another.
+/// The first line number and its separator, if the lines are numbered consecutively.
 fn numbering(old: &str) -> Option<(u64, &str)> {
     if !old
         .lines()
@@ -137,8 +137,8 @@ fn unnumber(text: &str, separator: &str, numbers: RangeInclusive<u64>) -> String
     text.split_inclusive('\n').map(|line| &line[strip(line)..]).collect()
 }
 
-/// Whether every number that was taken off the new text is a line number: each line had one, they
-/// never fall, and no added line lost a number of the kind that the text's own lines start with.
+/// Whether every number stripped from the new text was a line number: each line had one, they never decrease, and no
+/// added line lost a number of the kind that the text's own lines start with.
 fn is_numbered_throughout<'a>(
     new: &'a str,
     starts_mid_line: bool,
