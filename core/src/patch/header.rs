@@ -1,4 +1,4 @@
-//! What a unified diff says of a file before its hunks.
+//! Parses the header that precedes a file's hunks in a unified diff.
 
 use super::lines::Lines;
 use super::names::{first_name, is_copy_of, is_same_file, of_git_header, shared, side};
@@ -27,12 +27,12 @@ pub(super) struct Header {
     pub(super) blobs: Option<[String; 2]>,
     /// Whether git wrote it, as its `index` line shows.
     pub(super) is_exact: bool,
-    /// Whether git's lines say that the text differs.
+    /// Whether git's extended header says that the content differs.
     pub(super) has_text: bool,
 }
 
 impl Header {
-    /// Reads the header that starts at `at`, and leaves that after it.
+    /// Parses the header that starts at line `at`, and advances `at` past it.
     pub(super) fn parse(lines: &Lines<'_>, at: &mut usize) -> Result<Self> {
         let (mut header, gits) = (Self::default(), lines.all[*at].strip_prefix(GIT).map(str::trim_end));
         if let Some(rest) = gits {
@@ -59,7 +59,7 @@ impl Header {
         Ok(header)
     }
 
-    /// Takes one of git's extended header lines, if this is one.
+    /// Parses one of git's extended header lines. False if the line is not one.
     fn fact(&mut self, lines: &Lines<'_>, at: usize) -> Result<bool> {
         const FACTS: [&str; 11] = [
             "old mode ",
@@ -115,7 +115,7 @@ impl Header {
         Ok(true)
     }
 
-    /// Whether the `---` and `+++` lines name the files that git's own lines did.
+    /// Whether the `---` and `+++` lines name the same files as git's header lines.
     fn agrees_with(&self, gits: Option<&str>, [old, new]: [&(String, bool); 2]) -> bool {
         let is_own = |(name, exists): &(String, bool), path: &String| {
             !exists || is_same_file(name, path) || name.split_once('/').is_some_and(|(_, rest)| rest == path)
@@ -127,12 +127,12 @@ impl Header {
         }
     }
 
-    /// Takes the names of the `---` and `+++` lines, where git's own lines have not said it all.
+    /// Fills in from the `---` and `+++` names whatever git's header lines left open.
     fn name(&mut self, (old, existed): (String, bool), (new, exists): (String, bool), is_gits: bool) {
         let [plain_old, plain_new] =
             [(&old, "a/"), (&new, "b/")].map(|(name, prefix)| name.strip_prefix(prefix).unwrap_or(name));
         let (path, others) = match shared(&old, &new) {
-            // A first folder that is not one of git's letters may be real.
+            // A first folder that is not a one-letter prefix such as `a/` may be a real folder.
             Some(path) if existed && old != new && old.find('/') != Some(1) => {
                 (plain_old, vec![plain_new, path])
             }

@@ -49,25 +49,25 @@ pub struct PatchHunk {
     pub at_end: bool,
     #[serde(skip)]
     pub(crate) lines: Vec<Line>,
-    /// What follows the numbers in its header: the function that it is in, or for git the one above it.
+    /// The text after the numbers in its header: the enclosing function, or from git the nearest one above.
     #[serde(skip)]
     pub(crate) heading: Option<String>,
     /// Whether the old and the new side are marked as having no final newline.
     #[serde(skip)]
     pub(crate) is_unended: [bool; 2],
-    /// How many of its last lines were sent empty, and so may only set it off from what follows.
+    /// How many trailing lines were sent empty, and so may be mere separators rather than context.
     #[serde(skip)]
     pub(crate) loose_lines: usize,
-    /// The old lines that its header counts, if the patch ends before it has all that are counted.
+    /// The old line count in its header, if the patch ends before the hunk has all the lines counted.
     #[serde(skip)]
     pub(crate) promised: Option<usize>,
-    /// Its bytes in the patch.
+    /// Its byte range in the patch.
     #[serde(skip)]
     pub(crate) source: Range<usize>,
 }
 
 impl Sign {
-    /// A line's sign and the rest of it. Editors and models drop the space of an empty kept line.
+    /// Splits a line into its sign and text. Editors and models drop the space of an empty context line.
     pub(super) fn split(line: &str) -> Option<(Self, &str)> {
         match line.as_bytes().first() {
             None => Some((Self::Kept, line)),
@@ -81,14 +81,14 @@ impl Sign {
 }
 
 impl PatchHunk {
-    /// A hunk with no lines yet, placed as this `@@` line says.
+    /// An empty hunk with the line number, heading or anchor of this `@@` line.
     pub(super) fn under(header: &str) -> Self {
         let (line, rest) =
             (numbers(header).map(|(line, _)| line), header.strip_prefix("@@").unwrap_or_default().trim());
         let named = |name: &str| {
             Some(name.trim_end_matches("@@").trim().to_owned()).filter(|name| !["", "..."].contains(&&**name))
         };
-        // Models also write the numbers' shape with something else in their place, as `-X,Y +X,Y`.
+        // Models also write placeholders for the numbers, such as `-X,Y +X,Y`.
         let (place, after) = rest.split_once("@@").unwrap_or((rest, ""));
         let is_place = match place.split_whitespace().collect::<Vec<_>>()[..] {
             [] | ["..."] => true,
@@ -124,7 +124,7 @@ impl PatchHunk {
         self.lines.push(Line { sign, text: text.to_owned() });
     }
 
-    /// Adds a line as a patch has it, unless it has no sign.
+    /// Adds a patch line that starts with its sign. None if it has no sign.
     pub(super) fn push_signed(&mut self, line: &str) -> Option<Sign> {
         let (sign, text) = Sign::split(line)?;
         self.loose_lines = if line.is_empty() { self.loose_lines + 1 } else { 0 };
@@ -132,7 +132,7 @@ impl PatchHunk {
         Some(sign)
     }
 
-    /// Takes git's `\ No newline at end of file`, about the line before it.
+    /// Applies git's `\ No newline at end of file` to the last line.
     pub(super) fn end_without_newline(&mut self) {
         // An empty line is nothing but its newline.
         let Some(sign) = self.lines.last().filter(|line| !line.text.is_empty()).map(|line| line.sign) else {
@@ -148,7 +148,7 @@ impl PatchHunk {
         self.at_end = true;
     }
 
-    /// Whether it changes nothing, and so can only say where the next hunk is.
+    /// Whether it has only context lines, and so only serves to locate the next hunk.
     pub(crate) fn is_context(&self) -> bool {
         self.lines.iter().all(|line| line.sign == Sign::Kept)
     }
@@ -157,7 +157,7 @@ impl PatchHunk {
         self.lines.iter().filter(|line| line.sign != Sign::Added).map(|line| &*line.text)
     }
 
-    /// The same without the last `loose_lines`, which it still counts.
+    /// A copy without the trailing empty lines. `trailing_blanks` keeps its value.
     pub(crate) fn tightened(&self) -> Self {
         let mut tight = Self { old: String::new(), new: String::new(), lines: Vec::new(), ..self.clone() };
         self.lines[..self.lines.len() - self.loose_lines]
@@ -201,7 +201,7 @@ impl PatchHunk {
     }
 }
 
-/// The numbers of `@@ -line,old +line,new @@`, as the old line and both counts.
+/// Parses `@@ -line,old +line,new @@` into the old start line and both counts.
 pub(super) fn numbers(header: &str) -> Option<(usize, [usize; 2])> {
     let mut words = header.strip_prefix("@@")?.split_whitespace();
     let mut side = |sign: char| {

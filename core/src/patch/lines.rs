@@ -1,4 +1,4 @@
-//! A patch as lines, and what stands around it.
+//! A patch as lines, and checks on the prose, fences and heredocs around it.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -24,7 +24,7 @@ impl<'a> Lines<'a> {
         self.all.get(at).copied()
     }
 
-    /// The bytes of these lines.
+    /// The byte range of these lines.
     pub(super) fn span(&self, lines: Range<usize>) -> Range<usize> {
         let start = |at: usize| {
             self.get(at).map_or(self.text.len(), |line| line.as_ptr().addr() - self.text.as_ptr().addr())
@@ -32,19 +32,19 @@ impl<'a> Lines<'a> {
         start(lines.start)..start(lines.end)
     }
 
-    /// Whether this is what `git format-patch` or `git log` writes, whose messages may hold anything.
+    /// Whether this is output of `git format-patch` or `git log`, whose commit messages may contain anything.
     pub(super) fn is_mail(&self) -> bool {
         self.get(0).is_some_and(starts_commit)
     }
 
-    /// Refuses a part of a patch among lines that would be passed over as prose.
+    /// Fails if lines that are about to be skipped as prose look like part of a patch.
     pub(super) fn check_prose(&self, lines: Range<usize>) -> Result<(), Error> {
         let is_part =
             |&at: &usize| is_marker(self.all[at]) || self.looks_changed(at) || self.starts_whole_file(at);
         lines.into_iter().find(is_part).map_or(Ok(()), |at| Err(self.misplaced(at)))
     }
 
-    /// Whether a path stands alone above a fence that holds no patch, as Aider sends a whole file.
+    /// Whether a lone path precedes a fence with no patch in it, which is how Aider sends a whole file.
     fn starts_whole_file(&self, at: usize) -> bool {
         let is_path = |line: &str| {
             is_file(line)
@@ -65,7 +65,7 @@ impl<'a> Lines<'a> {
         self.flaw(at, advice)
     }
 
-    /// Whether a line reads as a removed or an added one, and not as a list's item, a rule or a command's option.
+    /// Whether a line looks removed or added, rather than like a list item, a horizontal rule or a command's option.
     pub(super) fn looks_changed(&self, at: usize) -> bool {
         let line = self.all[at].trim_end();
         let Some(rest) = line.trim_start().strip_prefix(['-', '+']) else { return false };
@@ -96,7 +96,7 @@ impl<'a> Lines<'a> {
         self.flaw(at, "must start with \" \" to keep it, \"-\" to remove it or \"+\" to add it.")
     }
 
-    /// `rest` goes on from the line, as a sentence about it.
+    /// A refusal that quotes the line at `at`. `rest` completes the sentence.
     pub(super) fn flaw(&self, at: usize, rest: impl Display) -> Error {
         invalid(format_args!(
             "Line {} of the patch, {}, {rest}",
@@ -121,7 +121,7 @@ pub(super) fn starts_commit(line: &str) -> bool {
     hash.is_some_and(crate::text::hash::is_hex)
 }
 
-/// Markers that are spelled a little otherwise count too, and so do quoted ones.
+/// Whether a line is a marker of any patch format, even a slightly malformed or quoted one.
 fn is_marker(line: &str) -> bool {
     const STARTS: [&str; 11] = [
         BEGIN,
@@ -152,13 +152,13 @@ pub(super) fn is_file(word: &str) -> bool {
     is_known || word.trim_end_matches('.').contains(['.', '/'])
 }
 
-/// One of V4A's `***` lines, without the stars that models also put at its end.
+/// Trims trailing whitespace, and the stars that models add at the end of V4A's `***` lines.
 pub(super) fn starred(line: &str) -> &str {
     let line = line.trim_end();
     if line.trim_start().starts_with("*** ") { line.trim_end_matches('*').trim_end() } else { line }
 }
 
-/// Markdown's fences, and the tags that Aider uses for a file that has those.
+/// Markdown's fences, and the tags that Aider uses instead for a file that contains such fences.
 pub(super) fn is_fence(line: &str) -> bool {
     let line = line.trim_start();
     let tag = line.strip_prefix('<').and_then(|rest| rest.trim_start_matches('/').split_once('>'));
@@ -173,7 +173,7 @@ pub(super) fn margin_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 
-/// Follows the fence, the heredoc or V4A's first and last line that a patch may stand in.
+/// Tracks what may enclose a patch: a code fence, a heredoc, or V4A's begin and end markers.
 #[derive(Default)]
 pub(super) struct Wrapper<'a> {
     is_fenced: bool,
@@ -184,7 +184,7 @@ pub(super) struct Wrapper<'a> {
 }
 
 impl<'a> Wrapper<'a> {
-    /// Takes a line that is no part of the patch, and refuses one that looks as if it were.
+    /// Consumes a line outside the patch. Fails if it looks like part of one.
     pub(super) fn pass(&mut self, lines: &Lines<'a>, at: usize) -> Result<(), Error> {
         let line = lines.all[at];
         let is_name = |word: &&str| {

@@ -1,6 +1,6 @@
 //! The formats in which models write patches. Each parser is pure, and all give the same operations.
 
-// Only a workspace applies what they give.
+// Only a workspace applies the operations.
 #![cfg_attr(not(feature = "workspace"), allow(dead_code))]
 
 mod header;

@@ -1,16 +1,16 @@
 //! The file names of a unified diff.
 
-/// One side's name, from a `---` or `+++` line, and whether there is such a file.
+/// The name in a `---` or `+++` line, and whether the file exists on that side.
 pub(super) fn side(rest: &str) -> (String, bool) {
     let (name, date) = first_name(rest);
-    // `diff -N` dates a file that is not there to the epoch, in any time zone.
+    // `diff -N` dates a missing file to the epoch, in the local time zone.
     let is_epoch = ["1970-01-01 ", "1969-12-31 "].iter().any(|day| date.trim_start().starts_with(day))
         && date.contains(":00.000000000");
     let exists = name != "/dev/null" && !is_epoch;
     (name, exists)
 }
 
-/// The name that `rest` starts with, which a quote or a tab ends, and what follows it.
+/// Splits off the leading name, which ends at a closing quote or a tab.
 pub(super) fn first_name(rest: &str) -> (String, &str) {
     unquoted(rest).unwrap_or_else(|| {
         let (name, after) = rest.split_once('\t').unwrap_or((rest.trim_end(), ""));
@@ -37,7 +37,7 @@ fn unquoted(rest: &str) -> Option<(String, &str)> {
     }
 }
 
-/// The one path that two sides name, if they are the same but for a first folder such as `a/` and `b/`.
+/// The path that both sides name, if they differ at most in a first folder such as `a/` and `b/`.
 pub(super) fn shared<'a>(old: &'a str, new: &'a str) -> Option<&'a str> {
     let [old_rest, new_rest] = [old, new].map(|name| name.split_once('/').map(|(_, rest)| rest));
     if old == new { Some(old) } else { old_rest.filter(|_| old_rest == new_rest) }
@@ -54,7 +54,7 @@ pub(super) fn of_git_header(rest: &str) -> Option<String> {
     shared(old, new).map(str::to_owned)
 }
 
-/// Whether a side's name is this path, but for `a/` or `b/`, or for the folders above a root.
+/// Whether a side's name is this path, ignoring `a/` or `b/`, and the leading folders of an absolute path.
 pub(super) fn is_same_file(name: &str, path: &str) -> bool {
     let plain = name.strip_prefix("a/").or(name.strip_prefix("b/")).unwrap_or(name);
     let path = path.trim_start_matches("./");
@@ -63,7 +63,7 @@ pub(super) fn is_same_file(name: &str, path: &str) -> bool {
         || path.starts_with('/') && path.ends_with(&format!("/{}", plain.trim_start_matches('/')))
 }
 
-/// Whether `copy` is what people call the other side of a `diff -u` with `name`, such as `main.c.orig`.
+/// Whether `copy` is a usual name for a copy of `name` made for `diff -u`, such as `main.c.orig`.
 pub(super) fn is_copy_of(copy: &str, name: &str) -> bool {
     const ENDINGS: [&str; 12] = [
         "", "orig", "original", "old", "bak", "backup", "new", "modified", "patched", "fixed", "updated",

@@ -35,13 +35,13 @@ pub struct PatchOperation {
     pub hunks: Vec<PatchHunk>,
     /// Whether it is to be executable, if the patch gives it a mode.
     pub executable: Option<bool>,
-    /// What a unified diff's names may mean besides `path`, where they differ and do not say why.
+    /// Other paths that a unified diff may mean, when its two names differ and it declares no rename.
     #[serde(skip)]
     pub(crate) other_paths: Vec<String>,
-    /// How the ids of the file's blobs start, before and after, if git's `index` line gives them.
+    /// The abbreviated blob ids before and after, if git's `index` line gives them.
     #[serde(skip)]
     pub(crate) blobs: Option<[String; 2]>,
-    /// Whether the patch ends in this file, with a sign of a cut that is not certain.
+    /// Whether the patch ends in this file and may have been truncated.
     #[serde(skip)]
     pub(crate) may_be_cut: bool,
 }

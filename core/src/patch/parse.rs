@@ -1,4 +1,4 @@
-//! Tells a patch's format, and hands it to that parser.
+//! Detects a patch's format, and hands the patch to that format's parser.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,7 +12,7 @@ use super::{search_replace, unified, v4a};
 use crate::text::Text;
 use crate::{Result, limits};
 
-/// Sections for one file that are applied one after another.
+/// The most sections for one file that are applied separately.
 const MOST_SECTIONS: usize = 100;
 
 /// Options of [`parse_patch`].
@@ -34,7 +34,7 @@ pub fn parse_patch(patch: &str, options: &PatchOptions) -> Result<Vec<PatchOpera
 }
 
 pub(crate) struct Patch<'a> {
-    /// As it was sent, less what only came with carrying it. A hunk's `source` is in this.
+    /// The patch without any BOM, indentation or CRs added in transit. A hunk's `source` indexes this.
     pub(crate) text: Cow<'a, str>,
     pub(crate) format: PatchFormat,
     pub(crate) operations: Vec<PatchOperation>,
@@ -75,7 +75,7 @@ impl<'a> Patch<'a> {
     }
 }
 
-/// Each section reads its file anew, so a file that has very many, and is only edited, gets one with all their hunks.
+/// Merges the sections of a file that has very many and is only edited, since each section rereads the file.
 fn joined(operations: Vec<PatchOperation>) -> Vec<PatchOperation> {
     let mut counts = HashMap::<String, Option<usize>>::new();
     for PatchOperation { op, path, to, executable, .. } in
@@ -104,7 +104,7 @@ fn joined(operations: Vec<PatchOperation>) -> Vec<PatchOperation> {
     kept
 }
 
-/// Models put V4A's first and last line around a unified diff too.
+/// Models also put V4A's begin and end markers around a unified diff.
 fn wraps_another_format(sent: &Lines<'_>, at: usize) -> bool {
     starred(sent.all[at]).trim_start() == BEGIN
         && (at + 1..sent.all.len())
@@ -112,13 +112,13 @@ fn wraps_another_format(sent: &Lines<'_>, at: usize) -> bool {
             .is_some_and(|next| unified::starts_indented(sent, next))
 }
 
-/// A CR or an indentation that the first marker has came with carrying the patch, and is no part of any file.
+/// Strips the indentation and CR that the first marker has from every line: they were added in transit.
 fn unpacked<'a>(sent: &Lines<'a>, first: usize, format: PatchFormat) -> Result<Cow<'a, str>> {
     let (margin, has_cr) = (margin_of(sent.all[first]), sent.all[first].ends_with('\r'));
     let lacks_margin = |&at: &usize| !sent.all[at].starts_with(margin) && !sent.all[at].trim().is_empty();
     let margin = match format {
         _ if margin.is_empty() => margin,
-        // Each block has its own.
+        // Each block has its own indentation, which its parser strips.
         PatchFormat::SearchReplace => "",
         PatchFormat::V4a => {
             let end = (first..sent.all.len()).rfind(|&at| starred(sent.all[at]).trim_start() == END);

@@ -13,7 +13,7 @@ use super::lines::{Lines, Wrapper, cut_off, is_fence, is_file, margin_of};
 use super::operation::{PatchAction, PatchOperation};
 use crate::Result;
 
-/// The marks that a marker may be made of, and its word.
+/// The characters that a marker may repeat, and the word that follows them.
 type Marker = (&'static [char], &'static str);
 
 const START: Marker = (&['<', '-'], "SEARCH");
@@ -39,7 +39,7 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         let (divider, end) = markers(lines, start)?;
         let hunk = block(lines, start, divider, end)?;
         let path = path_before(&lines.all[from..start], operations.last().map(|last| &*last.path));
-        // A file that is to be made cannot show that a word of prose is no path.
+        // For a new file, no failed lookup would reveal that the path is really a word of prose.
         let is_prose = |path: &str| {
             path.contains([' ', '=', ':', ';'])
                 || path.ends_with([']', ')'])
@@ -69,7 +69,7 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
     }
 }
 
-/// The hunk between a block's markers, less the indentation that those have.
+/// The hunk between a block's markers, with the markers' indentation removed.
 fn block(lines: &Lines<'_>, start: usize, divider: usize, end: usize) -> Result<PatchHunk> {
     let margin = margin_of(lines.all[start]);
     let unindented = |at: usize| match lines.all[at].strip_prefix(margin) {
@@ -90,8 +90,8 @@ fn block(lines: &Lines<'_>, start: usize, divider: usize, end: usize) -> Result<
     Ok(PatchHunk { line, source: lines.span(start..end + 1), ..PatchHunk::between(old, &new) })
 }
 
-/// A block's divider and end. Markers as long as its first count before others, so a text that has
-/// such lines can be sent between longer ones.
+/// Finds a block's divider and end. Markers of the same length as the opening one take priority, so text that contains
+/// marker lines can be sent between longer markers.
 fn markers(lines: &Lines<'_>, start: usize) -> Result<(usize, usize)> {
     let margin = margin_of(lines.all[start]);
     let marks = |at: usize, kind: Marker| marker(lines.all[at].strip_prefix(margin)?, kind);
@@ -158,7 +158,7 @@ fn path_in(line: &str) -> Option<&str> {
     (is_path && !is_sentence && !name.is_empty()).then_some(name)
 }
 
-/// The path that the text before a block gives it. With none it is the block before's, unless that text speaks of another.
+/// A block's path, from the text before it. Defaults to the previous block's, unless that text mentions another file.
 fn path_before<'a>(before: &[&'a str], previous: Option<&'a str>) -> Option<&'a str> {
     let filled = || before.iter().rev().copied().filter(|line| !line.trim().is_empty());
     let nearest = filled().position(|line| !is_fence(line)).unwrap_or(before.len());

@@ -5,7 +5,7 @@
 //! hunk = "@@" [numbers] "@@" ((" " | "-" | "+" | "\") text)+
 //! ```
 //!
-//! Git's counts are trusted. A model's only tell a removed line from a header, and hint at a cut.
+//! Git's line counts are trusted. A model's only help to tell a removed line from a header, and to detect truncation.
 
 use super::header::{GIT, Header, is_binary, names_at};
 use super::hunk::{PatchHunk, Sign, numbers};
@@ -17,7 +17,7 @@ pub(super) fn starts(lines: &Lines<'_>, at: usize) -> bool {
     lines.all[at].starts_with(GIT) || names_at(lines, at) || is_binary(lines.all[at])
 }
 
-/// The same at any indentation.
+/// Like [`starts`], at any indentation.
 pub(super) fn starts_indented(lines: &Lines<'_>, at: usize) -> bool {
     let (line, next) = (lines.all[at], lines.get(at + 1).unwrap_or_default());
     let next = next.strip_prefix(margin_of(line)).unwrap_or_default();
@@ -121,7 +121,7 @@ impl Parser<'_> {
         (from..self.lines.all.len()).find(|&at| !self.lines.all[at].is_empty())
     }
 
-    /// The hunk whose lines start at `body`. Models leave out the first one's `header`.
+    /// Parses the hunk whose lines start at `body`. `header` is passed in because models omit the first hunk's.
     fn hunk(&mut self, header: &str, body: usize, is_exact: bool) -> Result<PatchHunk> {
         let (start, counted) = (self.at, numbers(header));
         let by_counts = counted.and_then(|(_, counts)| self.counted_end(counts, is_exact));
@@ -138,13 +138,13 @@ impl Parser<'_> {
             && counted.is_some_and(|(_, [old, _])| old > 0)
             && hunk.old.len() == hunk.loose_lines
         {
-            // Its header counts old lines that it does not have, so its number says nothing certain.
+            // Its header counts old lines that it does not have, so its line number is unreliable.
             hunk.line = None;
         }
         if by_counts.is_some() {
             hunk.loose_lines = 0;
         }
-        // A suggestion takes the hunk's place, and must be set off from what follows as that is.
+        // Leave out the trailing blank lines, so that they still follow a suggestion that replaces the hunk.
         hunk.source = self.lines.span(start..end - hunk.loose_lines);
         if !self.lines.is_mail() {
             let is_short = counted.is_some_and(|(_, [_, new])| {
@@ -177,7 +177,7 @@ impl Parser<'_> {
             && (self.lines.get(at + 2).is_none_or(|line| line.starts_with("@@")) || is_deleted())
     }
 
-    /// Where the hunk ends by its counts, unless what stands there shows that they are wrong.
+    /// Where the hunk ends according to its line counts, unless the lines there show that the counts are wrong.
     fn counted_end(&self, mut left: [usize; 2], is_exact: bool) -> Option<usize> {
         let mut at = self.at + 1;
         while left != [0, 0] || self.lines.get(at).is_some_and(|line| line.starts_with("\\ ")) {
@@ -203,8 +203,8 @@ impl Parser<'_> {
         self.lines.all[at].starts_with(['-', '+']) && !self.lines.looks_changed(at)
     }
 
-    /// A line that has lost its sign would end the hunk, and pass for prose with all that follows it.
-    /// With `may_be_text`, prose could be the file's own.
+    /// Fails on a hunk line that has lost its sign, which would end the hunk and let the rest pass as prose. With
+    /// `may_be_text`, a line that reads as prose could be content of the file.
     fn check_no_stray_line(&self, is_counted: bool, is_short: bool, may_be_text: bool) -> Result<()> {
         let Some(stray) = self.next_filled(self.at) else { return Ok(()) };
         let is_next_part = |at: usize| starts(self.lines, at) || self.lines.all[at].starts_with("@@");
@@ -246,7 +246,7 @@ impl Parser<'_> {
         }
     }
 
-    /// A miscounted hunk that ends the patch. Models miscount, but a cut looks much the same.
+    /// Checks a final hunk whose counts are wrong. Models miscount, but a truncated patch looks much the same.
     fn last_hunk(&self, hunk: PatchHunk, counts: [usize; 2], is_exact: bool) -> Result<PatchHunk> {
         let has = [Sign::Added, Sign::Removed]
             .map(|other| hunk.lines.iter().filter(|line| line.sign != other).count());
@@ -277,7 +277,7 @@ fn starts_as_prose(line: &str) -> bool {
     (is_word || line.starts_with(['#', '*', '`', '>']) || !line.is_ascii()) && !line.contains(" = ")
 }
 
-/// Whether a line is surely no prose, which puts its code between backticks.
+/// Whether a line is certainly code. Prose would put code between backticks.
 fn is_code(line: &str) -> bool {
     let (text, word) = (line.trim_end(), line.split(' ').next().unwrap_or_default());
     let is_keyword =

@@ -40,7 +40,7 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
     let (mut operations, mut from) = (Vec::new(), 0);
     while let Some(start) = (from..lines.all.len()).find(|&at| starts(lines.all[at])) {
         lines.check_prose(from..start)?;
-        // A padded marker may be a kept line of a file that is about patches.
+        // An indented marker may be a context line of a file that is about patches.
         let is_end = |at: &usize| starred(lines.all[*at]) == END;
         let next = (start + 1..lines.all.len())
             .find(|&at| starred(lines.all[at]) == BEGIN)
@@ -51,13 +51,13 @@ pub(super) fn parse(lines: &Lines<'_>) -> Result<Vec<PatchOperation>> {
         operations.extend(files(lines, start + usize::from(marker(lines.all[start]) == BEGIN)..end)?);
         from = end + 1;
     }
-    // A last marker that is only sent twice drops nothing.
+    // A repeated end marker is harmless.
     let rest = (from..lines.all.len()).find(|&at| !["", END].contains(&marker(lines.all[at])));
     lines.check_prose(rest.unwrap_or(lines.all.len())..lines.all.len()).map(|()| operations)
 }
 
 fn files(lines: &Lines<'_>, body: Range<usize>) -> Result<Vec<PatchOperation>> {
-    // Codex names the machine to patch, of which a workspace is only one.
+    // Codex names the machine to patch. A workspace is on only one, so the line is ignored.
     let is_filler = |line: &str| line.is_empty() || line.starts_with("*** Environment ID:");
     let Some(mut at) = body.clone().find(|&at| !is_filler(lines.all[at].trim())) else {
         return Ok(Vec::new());
@@ -100,7 +100,7 @@ fn file(
     }
     operation.hunks = hunks(lines, body.clone())?;
     let rest = match &operation.hunks[..] {
-        // Codex takes no move without a hunk, so its models send one of context.
+        // Codex accepts no move without a hunk, so its models send a context-only one.
         hunks if operation.op != PatchAction::Edit || !hunks.iter().all(PatchHunk::is_context) => {
             return Ok(operation);
         }
@@ -110,7 +110,7 @@ fn file(
     Err(lines.flaw(header, rest))
 }
 
-/// Passes over a unified diff's header, if that names the section's own file again.
+/// Skips a unified diff header that only repeats the section's file name. Returns the next line.
 fn after_names(lines: &Lines<'_>, operation: &PatchOperation, body: Range<usize>) -> Result<usize> {
     let is_gits = |line: &str| {
         ["diff --git ", "index ", "new file mode 100644"].iter().any(|start| line.starts_with(start))
@@ -158,7 +158,7 @@ fn hunks(lines: &Lines<'_>, body: Range<usize>) -> Result<Vec<PatchHunk>> {
     for at in body.clone() {
         let line = lines.all[at];
         if line.starts_with("@@") {
-            // An empty line between two bare `@@` is all that lines which are only added have for a place.
+            // An empty line between two bare `@@` is the only context that the pure addition after it has.
             let keeps_empty = line.trim_end() == "@@"
                 && (hunk.lines.len(), hunk.anchors.len(), hunk.loose_lines) == (1, 0, 1)
                 && at >= body.start + 2

@@ -1,4 +1,4 @@
-//! The text so far, while searches run one after another.
+//! The working copy of the text, to which searches are applied one after another.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -12,9 +12,9 @@ use crate::{Result, Unit, limits};
 
 pub(super) struct Buffer<'a, T: CodeUnit> {
     text: Cow<'a, [T]>,
-    /// The most bytes that the draft may hold as UTF-8.
+    /// The most UTF-8 bytes that the buffer may hold.
     limit: usize,
-    /// No less than its bytes as UTF-8; made exact only when the limit comes near.
+    /// An upper bound on its UTF-8 size; made exact only near the limit.
     bytes_bound: usize,
 }
 
@@ -26,7 +26,7 @@ impl<'a, T: CodeUnit> Buffer<'a, T> {
         draft
     }
 
-    /// The same as [`Self::step`], where a line break that is sent stands for the draft's own.
+    /// Like [`Self::step`], but a line break in the edit matches whichever ending the buffer has.
     pub(super) fn step_over_breaks(
         &mut self,
         intent: &SearchIntent<'_>,
@@ -42,9 +42,9 @@ impl<'a, T: CodeUnit> Buffer<'a, T> {
             return self.step(intent, later);
         }
         let (breaks, sought) = (LfView::new(&self.text), with_lf(old));
-        // An edit that differs in nothing else is meant to change the endings.
+        // If old and new differ only in line endings, the edit is meant to change them.
         let is_exact = old != new && sought == with_lf(new);
-        // A sender whose old text has CRLFs where the draft does not writes every line break so.
+        // If the old text has CRLFs that the buffer lacks, the caller writes every line break as CRLF.
         let new = if !is_exact && sought != old && !has(&self.text, old) { with_lf(new) } else { new.into() };
         let intent = SearchIntent {
             index: intent.index,
@@ -60,8 +60,8 @@ impl<'a, T: CodeUnit> Buffer<'a, T> {
         Ok(Ok(change))
     }
 
-    /// The change that a search makes to the draft, or its miss. The matches are counted first, so
-    /// a result over the limit is refused before any of it is built.
+    /// The change set that a search makes to the buffer, or its miss. The matches are counted first, so a result over
+    /// the limit is refused before any of it is built.
     pub(super) fn step(
         &mut self,
         intent: &SearchIntent<'_>,
@@ -93,7 +93,7 @@ impl<'a, T: CodeUnit> Buffer<'a, T> {
         }))
     }
 
-    /// How many times the draft can grow by `growth` bytes, if that may be fewer than `most`.
+    /// How many times the buffer can grow by `growth` bytes; `usize::MAX` if `most` times certainly fit.
     fn room_for(&mut self, growth: usize, most: usize) -> usize {
         if growth == 0 || self.bytes_bound.saturating_add(growth.saturating_mul(most)) <= self.limit {
             return usize::MAX;
@@ -102,7 +102,7 @@ impl<'a, T: CodeUnit> Buffer<'a, T> {
         self.limit.saturating_sub(self.bytes_bound) / growth
     }
 
-    /// A splice for each span or, if they are more than a call may have edits, for each few.
+    /// One splice for each span. If that would exceed the limit on edits, neighbouring spans share a splice.
     fn replacing(
         &self,
         spans: impl Iterator<Item = Range<usize>>,
@@ -153,8 +153,8 @@ fn replace_in_place<T: CodeUnit>(text: &mut Vec<T>, old: Range<usize>, new: &[T]
     text.truncate(resized);
 }
 
-/// Whether the searches after `intent`, which matches `count` times, surely multiply its new text
-/// past `limit`. Known this way, none of the ever larger texts on the way there is built.
+/// Whether the `later` searches are certain to multiply the new text of `intent`, which matches `count` times, past
+/// `limit`. Predicting this avoids building the ever larger texts on the way there.
 fn multiplies_past(
     limit: usize,
     mut count: usize,

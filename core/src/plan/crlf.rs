@@ -1,4 +1,4 @@
-//! A text with its CRLFs read as LFs, for searches whose line breaks stand for either.
+//! A view of a text with its CRLFs as LFs, for searches in which a line break matches either.
 
 use std::ops::Range;
 
@@ -33,7 +33,7 @@ impl<'a, T: CodeUnit> LfView<'a, T> {
         Self { original, with_lf, ends }
     }
 
-    /// A change to `with_lf` as the change to the original, with the original's endings unless it `is_exact`.
+    /// Maps a change set on `with_lf` back to the original. New text gets the original's endings unless `is_exact`.
     pub(super) fn restore(&self, change: &ChangeSet, is_exact: bool) -> ChangeSet {
         let mut restored = ChangeSet::with_capacity(change.splices().len(), change.inserted().len());
         for splice in change.splices() {
@@ -57,7 +57,7 @@ impl<'a, T: CodeUnit> LfView<'a, T> {
         self.ends[..lines].last().map_or(0, |&(_, left_out)| left_out as usize)
     }
 
-    /// A CRLF is inside the span whole, or not at all.
+    /// Maps a span back to the original. It never splits a CRLF.
     fn span(&self, span: &Range<usize>) -> Range<usize> {
         let [start, end] = [span.start, span.end].map(|at| at + self.left_out(self.lines_before(at)));
         start..end

@@ -1,4 +1,4 @@
-//! The executor. It turns intents into a change, or halts at a miss; it explains nothing.
+//! The executor. It turns intents into a change set, or stops at a miss, which `explain` then diagnoses.
 
 use super::buffer::Buffer;
 use super::spans;
@@ -18,17 +18,17 @@ pub(crate) struct ExecuteOptions {
 }
 
 impl ExecuteOptions {
-    /// Those for a text that is only held to the general limit.
+    /// The options for a plain text: the general size limit, and exact line endings.
     pub(crate) fn of_text(unit: Unit) -> Self {
         Self { unit, limit: limits::TEXT_BYTES, line_endings: LineEndings::Exact }
     }
 }
 
-/// Why the executor stopped, with the change that it had made so far.
+/// Why the executor stopped, with the change set that it had built so far.
 pub(crate) enum ExecuteError {
     /// Each span that missed, by its index in the input. No search has run.
     Spans(ChangeSet, Vec<(usize, Miss)>),
-    /// The first search that missed, by its place among the searches.
+    /// The first search that missed, by its index among the searches.
     Search(ChangeSet, usize, Miss),
     TooLarge(Error),
 }
@@ -58,7 +58,7 @@ pub(crate) fn execute(
     resume(text, change, &intents.searches, rules)
 }
 
-/// Runs `searches` on the text as `change` leaves it.
+/// Runs `searches` on the result of applying `change` to `text`.
 pub(super) fn resume(
     text: Text<'_>,
     change: ChangeSet,
@@ -107,7 +107,7 @@ fn search<T: CodeUnit>(
     Ok(change)
 }
 
-/// The same change in half as many splices, so that millions of matches take no memory each.
+/// An equivalent change set with half as many splices, which bounds the memory for millions of matches.
 fn joined_in_pairs<T: CodeUnit>(change: &ChangeSet, original: &[T]) -> ChangeSet {
     let (mut joined, mut from) = (ChangeSet::default(), 0);
     for (number, splice) in change.splices().enumerate() {

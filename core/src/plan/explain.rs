@@ -1,4 +1,4 @@
-//! Turns a halt into a refusal that lists every failing edit.
+//! Turns an [`ExecuteError`] into a refusal that lists every failing edit.
 //!
 //! After each miss the executor resumes with the suggested edit in its place, so that the
 //! suggestions work together.
@@ -15,12 +15,12 @@ use crate::messages::{self, MessageTerms};
 use crate::text::Text;
 use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
 
-/// What a refusal needs to know of the caller, and of where the text came from.
+/// What a refusal needs to know about the caller and the text's history.
 pub(crate) struct RefusalContext<'a> {
     pub(crate) terms: MessageTerms,
     pub(crate) history: History<'a>,
     pub(crate) surroundings: MissContext<'a>,
-    /// How a new text fails to parse, if the old one did not.
+    /// Given an old and a new text, describes any syntax error that the new one introduces.
     pub(crate) broken: &'a dyn Fn(&str, &str) -> Option<String>,
 }
 
@@ -72,7 +72,7 @@ pub(crate) fn refuse(
     {
         tally.findings.iter_mut().for_each(|finding| finding.withhold(Doubt::StopsParsing(how.clone())));
     }
-    // Bad ranges and overlaps stay in front; failed hashes and matches go by their index.
+    // Bad ranges and overlaps stay in front; failed hashes and matches are sorted by index.
     if !intents.spans.iter().any(|span| matches!(span.locator.guard, Guard::Text(_))) {
         tally.findings.sort_by_key(|finding| {
             (finding.reason.kind() != ErrorKind::InvalidInput).then_some(finding.index)
@@ -82,12 +82,12 @@ pub(crate) fn refuse(
     Error::of_edits(problems.collect(), tally.failed)
 }
 
-/// Whether the text lacks what the edit was to put there, even once the suggestions are taken.
+/// Whether the edit's new text would still be missing after all suggestions are applied.
 fn is_unsettled(finding: &Finding) -> bool {
     finding.suggestion.is_none() && finding.cause != Some(Cause::AlreadyApplied)
 }
 
-/// The change that the spans make once each suggestion is in its edit's place.
+/// The spans' change set, with each failing edit replaced by its suggestion.
 fn corrected(change: &ChangeSet, findings: &[Finding]) -> ChangeSet {
     let corrections =
         findings.iter().filter_map(|finding| Some((finding.correction.as_ref()?, finding.index)));
@@ -115,8 +115,8 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    /// Explains the search at which `outcome` halted, resumes after it, and so on to the last.
-    /// It ends with a text, and the change to it that gives the result of all suggestions.
+    /// Explains the search at which `outcome` stopped, resumes after it, and repeats until the last search. Returns a
+    /// text, and the change set on it that gives the result with all suggestions applied.
     fn add_searches(
         &mut self,
         original: &'a str,
@@ -149,7 +149,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    /// Where a line break stands for either ending, a difference in endings is none.
+    /// Explains one miss. With [`LineEndings::Document`], differences in line endings are ignored.
     fn explain(
         &mut self,
         draft: &str,

@@ -60,8 +60,8 @@ pub fn edit_text<'a>(text: &'a str, edits: &[Edit], options: &EditOptions) -> Re
     Ok(EditResult::new(text, plan_edits(Text::Utf8(text), edits, options)?, options.unit))
 }
 
-/// Small guarded edits that turn `old` into `new`. Each takes in enough of the text around it to
-/// be refused at any other place nearby.
+/// Small guarded edits that turn `old` into `new`. Each includes enough context to be refused at any other place
+/// nearby.
 ///
 /// # Errors
 /// A text over the limit.
@@ -108,13 +108,13 @@ pub(crate) fn check_sha256(sent: Option<&str>) -> Result<()> {
     })
 }
 
-/// Refuses edits that are too many or malformed, whatever the text says.
+/// Refuses edits that are too many or malformed, without looking at the text.
 pub(crate) fn check_edits(edits: &[Edit]) -> Result<()> {
     limits::check_count("edits", edits.len(), limits::EDITS)?;
     check_each(edits.iter())
 }
 
-/// The same for a list that is all guarded edits, or all RANGE and STRING edits.
+/// Like [`check_edits`], for a list that must be all guarded edits, or all RANGE and STRING edits.
 pub(crate) fn check_any_edits(edits: &[AnyEdit]) -> Result<()> {
     limits::check_count("edits", edits.len(), limits::EDITS)?;
     if let Some(index) = edits.iter().position(|edit| discriminant(edit) != discriminant(&edits[0])) {

@@ -104,7 +104,7 @@ pub fn guard_edits(text: &str, splices: &[TextSplice], options: &SpliceOptions) 
     Ok(GuardedSplices { edits: guarded_edits(text, &change, unit), skipped })
 }
 
-/// All of the spans, or the refusal that lists what is wrong with the first few that are bad.
+/// Collects the spans, or fails with a refusal that lists the first few bad ones.
 pub(super) fn valid_spans(
     spans: impl Iterator<Item = Result<Range<usize>, String>>,
 ) -> Result<Vec<Range<usize>>> {
@@ -114,7 +114,7 @@ pub(super) fn valid_spans(
             Ok(span) => valid.push(span),
             Err(message) => problems.push(Problem::new(index, Reason::InvalidRange, message)),
         }
-        // Explaining each of very many would cost their count times the text.
+        // Each explanation costs a pass over the text, so stop early.
         if problems.len() == MAX_PROBLEMS {
             break;
         }
@@ -123,9 +123,9 @@ pub(super) fn valid_spans(
     if count == 0 { Ok(valid) } else { Err(Error::of_edits(problems, count)) }
 }
 
-/// Spans in the order of the text, less each that overlaps an earlier one of the input.
+/// Spans sorted by position, without those that overlap one earlier in the input.
 pub(super) struct Arranged {
-    /// Each span's start and end, and the places in the input of the splices that have it.
+    /// For each start and end, the input indices of the splices with that span.
     kept: BTreeMap<(usize, usize), Vec<usize>>,
     /// Each splice that is left out, and one that it overlaps.
     overlapping: Vec<(usize, usize)>,

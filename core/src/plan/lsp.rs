@@ -109,7 +109,7 @@ pub(crate) fn plan_lsp(text: &str, edits: &[LspTextEdit], unit: Unit) -> Result<
     arranged.change(text, |index| &edits[index].new_text)
 }
 
-/// Where each end of the edits stands, unless that is inside a character. Each line is read once.
+/// The byte position of each edit's start and end, or none if it is inside a character. Each line is read once.
 fn positions(
     text: &str,
     starts: &[usize],

@@ -1,4 +1,4 @@
-//! The one route of an edit: its intent becomes a splice, or a miss that is explained and worded.
+//! The path that every edit takes: its intent becomes a splice, or a miss that is diagnosed and reported.
 
 mod buffer;
 mod crlf;

@@ -15,8 +15,8 @@ use crate::text::Text;
 use crate::text::offsets::Offset;
 use crate::{AnyEdit, DiffOptions, Edit, Error, Reason, Result, Unit, limits};
 
-/// The change to `now` that `whole`, which `intents` make to `then`, comes to; or why there is none.
-/// `over_writes` takes changes over the writes between. The spans of `intents` are left at their bytes in `now`.
+/// Rebases `whole`, the change set that `intents` make to `then`, onto `now`; or says why it cannot. `over_writes`
+/// rebases change sets over the writes between. The spans in `intents` are updated to byte offsets in `now`.
 pub(crate) fn rebase(
     [then, now]: [&str; 2],
     whole: ChangeSet,
@@ -24,7 +24,7 @@ pub(crate) fn rebase(
     rules: ExecuteOptions,
     over_writes: impl FnOnce(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>,
 ) -> Result<Result<ChangeSet, String>> {
-    // The spans go along by themselves too, since a search may have widened their splices.
+    // The spans are also rebased separately, since a search may have widened their splices in `whole`.
     let (spans, _) = spans::place(Text::Utf8(then), &intents.spans, rules.unit);
     let rebased = match over_writes(vec![whole, spans])? {
         Ok(rebased) => rebased,
@@ -41,7 +41,7 @@ pub(crate) fn rebase(
     }
 }
 
-/// Takes changes over one whole-text save, which a message would call `what`.
+/// Rebases change sets over one whole-text save. `what` names that save in the error.
 pub(crate) fn over_one_save(
     [then, now]: [&str; 2],
     changes: Vec<ChangeSet>,

@@ -10,7 +10,7 @@ use crate::error::MAX_PROBLEMS;
 use crate::text::Text;
 use crate::text::offsets::{BadOffset, Offset};
 
-/// The change that the sound intents make, and each other's index and miss, as they are reported.
+/// The change set of the valid intents, and the index and miss of each other one, in reporting order.
 pub(super) fn place(
     text: Text<'_>,
     intents: &[SpanIntent<'_>],

@@ -1,11 +1,11 @@
-//! The blocks that a text's lines open, told by indentation and brackets, or by headings. No parser is
-//! needed, so it serves any language, and a text that does not parse.
+//! Finds a text's nested blocks from its indentation, brackets and headings. It needs no parser, so it works for any
+//! language, and for a text that does not parse.
 
 use std::ops::Range;
 
 /// The depth of an unindented line. Headings are shallower.
 const BODY: usize = 8;
-/// Decorators and comments that are followed to the definition below them.
+/// The most decorator and comment lines that are skipped to reach the definition below them.
 const MOST_ATTRIBUTES: usize = 100;
 
 /// Lines in which a heredoc's end is looked for.
@@ -22,7 +22,7 @@ pub(crate) enum Layout {
 }
 
 impl Layout {
-    /// A file of another name may show by its text that it has sections.
+    /// Guesses from the extension. [`Self::with_text`] may still detect sections in a file of another name.
     pub(crate) fn of_path(path: &str) -> Self {
         match &*path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase() {
             "md" | "mdx" | "markdown" | "rst" => Self::Prose,
@@ -43,7 +43,7 @@ impl Layout {
         if self == Self::Code && lines.iter().enumerate().any(has_section) { Self::Sections } else { self }
     }
 
-    /// None for a line that says nothing of the structure.
+    /// A line's nesting depth. None for a blank line or a comment.
     fn depth(self, line: &str) -> Option<usize> {
         let (text, marks) = (line.trim(), line.len() - line.trim_start_matches('#').len());
         match self {
@@ -52,7 +52,7 @@ impl Layout {
             Self::Prose => Some(indented(line)),
             Self::Sections if is_section(line) => Some(1),
             _ if is_comment(text) => None,
-            // YAML lets a list stand at its key's indentation.
+            // YAML lets a list have the same indentation as its key.
             _ => Some(indented(line) + usize::from(text.starts_with("- "))),
         }
     }
@@ -68,7 +68,7 @@ fn underlined(line: &str) -> Option<usize> {
     Some(['=', '-', '~', '^'].into_iter().position(|mark| line.chars().all(|own| own == mark))? + 1)
 }
 
-/// Even, so that a label has a depth between its block's and its statements'.
+/// A line's depth by indentation. It is even, so that a label's depth fits between a block's and its statements'.
 fn indented(line: &str) -> usize {
     let columns =
         line.bytes().map_while(|byte| [(b' ', 1), (b'\t', 8)].into_iter().find(|(own, _)| *own == byte));
@@ -87,7 +87,7 @@ fn is_closer(text: &str) -> bool {
         || ["end", "END", "fi", "done", "esac"].contains(&text.trim_end_matches([')', ',', ';']))
 }
 
-/// Whether a line ends a definition's head and starts its body, as `) {` does. `} else {` starts another block.
+/// Whether a line ends a definition's signature and starts its body, as `) {` does. `} else {` starts a new block.
 fn goes_on(text: &str, previous: &str) -> bool {
     let rest = text.strip_prefix('}').map_or(text, |rest| rest.strip_prefix(':').map_or(rest, |_| ")"));
     let has_body = text.ends_with(['{', ':', '(', '[', '>']) && !text.starts_with("/>");
@@ -122,13 +122,13 @@ fn quoted_to(lines: &[&str], at: usize, layout: Layout) -> Option<usize> {
     heredoc.or_else(|| {
         let mark = open_quote(text)?;
         let end = later.find(|&next| lines[next].contains(mark))?;
-        // A backtick in a pattern opens nothing, and the next one then starts a string.
+        // A backtick in a regex opens no string. What looks like its closing backtick then opens a real one.
         let after = lines[end].split_once(mark)?.1.trim();
         (mark != "`" || !after.starts_with(char::is_alphanumeric)).then_some(end)
     })
 }
 
-/// The mark of a string of several lines that is open at this line's end.
+/// The delimiter of a multi-line string that is still open at the end of this line.
 fn open_quote(mut text: &str) -> Option<&'static str> {
     loop {
         text = &text[text.find(['"', '\'', '`', '#', '/'])?..];
@@ -152,18 +152,18 @@ fn open_quote(mut text: &str) -> Option<&'static str> {
     }
 }
 
-/// Where a hunk can be, given the lines that it comes after.
+/// Where a hunk can be, given its anchor.
 pub(super) struct Scope {
-    /// It starts before this line.
+    /// The hunk must start before this line.
     pub(super) end: usize,
-    /// Whether those lines open a block, and so name a part of the text and not only a point in it.
+    /// Whether the anchor opens a block, and so names a region rather than just a point.
     pub(super) is_named: bool,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
     depth: usize,
-    /// The line after its block and any blank ones that follow, if it opens one.
+    /// If the line opens a block: the line after that block and any trailing blank lines.
     end: Option<usize>,
     /// The line that opens the block around it.
     parent: Option<usize>,
@@ -175,7 +175,7 @@ pub(super) struct Blocks<'a> {
     entries: Vec<Entry>,
 }
 
-/// A line whose block may still go on.
+/// The opening line of a block that has not ended yet.
 struct Open {
     line: usize,
     depth: usize,
@@ -245,12 +245,12 @@ impl<'a> Blocks<'a> {
         self.entries[line].end
     }
 
-    /// The first of these lines that shows how deep they are.
+    /// The first of these lines that has a depth.
     pub(super) fn telling<'l>(&self, mut lines: impl Iterator<Item = &'l str>) -> Option<&'l str> {
         lines.find(|line| self.layout.depth(line).is_some())
     }
 
-    /// Whether a line of this depth can be in the block at all.
+    /// Whether `line` is deep enough to be in the block that `opener` starts.
     pub(super) fn could_hold(&self, opener: usize, line: Option<&str>) -> bool {
         let Some((depth, text)) = line.and_then(|line| Some((self.layout.depth(line)?, line.trim()))) else {
             return true;
@@ -269,7 +269,7 @@ impl<'a> Blocks<'a> {
         };
         let mut openers = [last].into_iter().chain(self.around(last)).filter(is_open).peekable();
         let is_named = openers.peek().is_some_and(|&innermost| innermost >= anchor.start);
-        // Of several blocks that the anchor opens, a closing line tells which is meant.
+        // If the anchor opens several blocks, a closing line in the hunk shows which is meant.
         let has_other_closer = |opener: usize, line: &str| {
             let last = self.lines[..self.end_of(opener).unwrap_or(0)]
                 .iter()
@@ -285,7 +285,7 @@ impl<'a> Blocks<'a> {
         Scope { end: end.unwrap_or(self.lines.len()), is_named }
     }
 
-    /// The definition that a decorator, an attribute, or a doc or unindented comment stands for.
+    /// The definition that a decorator, attribute, doc comment or unindented comment belongs to.
     fn defined_below(&self, line: usize) -> Option<usize> {
         let is_attribute = |at: usize| {
             let text = self.lines[at].trim();

@@ -1,4 +1,4 @@
-//! The lines at which each hunk may start, by what it says of its own place. Its order comes later.
+//! Finds each hunk's candidate start lines from its content, line number, anchors and heading. `order` picks one.
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
@@ -10,27 +10,27 @@ use super::document::{Document, Starts, is_like};
 use super::rules::{HunkRules, Numbers};
 use crate::patch::{PatchFormat, PatchHunk, Sign};
 
-/// Headings for each of which all lines may be searched.
+/// With more distinct headings than this, none gets a scan of all lines.
 const MOST_SOUGHT: usize = 64;
 
-/// Why a hunk has no one place.
+/// Why a hunk could not be placed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum HunkMiss {
     NoMatch,
     NoAnchor(String),
-    /// Its lines stand only here, which is not where it says.
+    /// It matches only at these lines, which break the constraint.
     Misplaced(Starts, Rule),
-    /// It fits these of the starts.
+    /// It matches in several places: this range of the starts.
     Several(Starts, Range<usize>),
-    /// It adds lines, and has nothing that says where.
+    /// It only adds lines, and has no context, anchor or usable line number.
     NoContext,
-    /// It adds lines, and an empty one after them may or may not say where.
+    /// It only adds lines, and the empty line after them may be either context or a separator.
     EmptyLine,
-    /// The file has the lines that its header counts, and it does not.
+    /// The patch was truncated: the file has the lines that the header counts, and the hunk does not.
     CutOff,
 }
 
-/// The hunks that have no place, by their index.
+/// The hunks that could not be placed, by index.
 pub(super) type Misses = Vec<(usize, HunkMiss)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,19 +40,19 @@ pub(super) enum Rule {
     End,
     Order,
     Overlap,
-    /// Lines much like its own are at this one, where it says that it is.
+    /// The hunk points to this line, where there is an edited version of its lines.
     ChangedCopy(usize),
 }
 
 #[derive(Clone)]
 pub(super) struct Choice {
     pub(super) starts: Starts,
-    /// Whether its number, or a line that it names and that stands once, says so.
+    /// Whether its line number, or a unique anchor or heading, confirms these starts.
     pub(super) is_pinned: bool,
     pub(super) anchor: Option<Anchor>,
 }
 
-/// The lines that a hunk comes after: where they may start, and how many they are.
+/// The lines that a hunk must come after: their candidate starts, and their count.
 #[derive(Clone)]
 pub(super) struct Anchor {
     pub(super) starts: Starts,
@@ -63,9 +63,9 @@ pub(super) struct Anchor {
 struct Sought<'a> {
     starts: &'a Starts,
     length: usize,
-    /// Its line that shows how deep it is.
+    /// Its first line that has a depth.
     line: Option<&'a str>,
-    /// Models send an `@@` anchor again among a hunk's lines.
+    /// Models repeat an `@@` anchor among the hunk's own lines.
     may_repeat_anchor: bool,
 }
 
@@ -79,7 +79,7 @@ pub(super) struct Chooser<'a> {
     matches: OnceCell<Vec<Starts>>,
     named: OnceCell<HashMap<&'a str, Starts>>,
     blocks: OnceCell<Blocks<'a>>,
-    /// What each pair of lists gave, by their addresses. They are kept here, so no address is used twice.
+    /// Results of [`Self::memoized`], keyed by both lists' addresses. It holds the lists, so no address is reused.
     known: RefCell<HashMap<[usize; 2], [Starts; 3]>>,
 }
 
@@ -95,7 +95,7 @@ impl<'a> Chooser<'a> {
         let (matches, named, blocks, known) = Default::default();
         let mut chooser =
             Self { document, hunks, format, numbers, is_as_seen, layout, matches, named, blocks, known };
-        // One hunk that is not at its number shows that the others may be at theirs by chance.
+        // If one hunk is not at its line number, the others may be at theirs only by chance.
         let has_moved = |(index, hunk): (usize, &PatchHunk)| {
             hunk.line.is_some() && chooser.at_number(hunk).is_none() && !chooser.matches(index).is_empty()
         };
@@ -118,7 +118,7 @@ impl<'a> Chooser<'a> {
         self.blocks().around(line).map(|opener| self.document.lines[opener].trim())
     }
 
-    /// Whether a hunk fits once in a block whose first line stands once.
+    /// Whether the hunk matches only once in some block around `start` whose opening line is unique.
     pub(super) fn is_alone_in_block(&self, index: usize, start: usize) -> bool {
         self.blocks().around(start).any(|opener| self.is_named_by(opener, index))
     }
@@ -129,7 +129,7 @@ impl<'a> Chooser<'a> {
         to == from + 1 && self.document.equal_to(self.document.lines[opener].trim()).len() == 1
     }
 
-    /// The lines that one of the hunks' anchors or headings names. Whole lines are found without sorting the text.
+    /// The lines that an anchor or heading refers to. Whole-line matches are found without sorting the text.
     fn named(&self, name: &str) -> &Starts {
         let find = || {
             let anchors = self.hunks.iter().flat_map(|hunk| hunk.anchors.iter().chain(&hunk.heading));
@@ -138,7 +138,7 @@ impl<'a> Chooser<'a> {
             let complete = |(name, mut lines): (&'a str, Vec<usize>)| {
                 if lines.is_empty() {
                     lines = self.document.anchored(name);
-                    // A definition that is now all on one line has no block for a hunk to be in.
+                    // A definition that has been collapsed to one line has no block for a hunk to be in.
                     let is_head = name.ends_with('{') || name.ends_with("):");
                     lines.retain(|&line| !is_head || self.blocks().end_of(line).is_some());
                 }
@@ -160,7 +160,7 @@ impl<'a> Chooser<'a> {
         hunk.line?.checked_sub(1).filter(is_there)
     }
 
-    /// A hunk of context only is the anchor of the one after it.
+    /// The candidates of every hunk. A context-only hunk acts as the anchor of the next one.
     pub(super) fn all(&self) -> Vec<Result<Choice, HunkMiss>> {
         let mut choices: Vec<Result<Choice, HunkMiss>> = Vec::with_capacity(self.hunks.len());
         for index in 0..self.hunks.len() {
@@ -264,7 +264,7 @@ impl<'a> Chooser<'a> {
         hunk.promised.is_some_and(is_missing) && hunk.lines.last().is_some_and(|line| line.sign != Sign::Kept)
     }
 
-    /// Where lines that are only added go.
+    /// The candidate starts of a hunk that only adds lines.
     fn addition(&self, index: usize, anchor: Option<Anchor>) -> Result<Starts, HunkMiss> {
         let (hunk, lines) = (&self.hunks[index], &self.document.lines);
         let is_before_context =
@@ -279,7 +279,7 @@ impl<'a> Chooser<'a> {
             }
             None => return Err(HunkMiss::NoContext),
         };
-        // Codex takes that line as kept, and adds the others before the next empty one.
+        // Codex treats a trailing empty line as context, and inserts before the file's next empty line.
         let from = if starts[0] == lines.len() && hunk.anchors.is_empty() { 0 } else { starts[0] };
         let is_elsewhere = || {
             let empty = self.document.equal_to("");
@@ -291,7 +291,8 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// Models also close any hunk with `*** End of File`, so one that stands only once need not be at the end.
+    /// Applies `*** End of File`. Models append it to any hunk, so a hunk that matches only once need not be at the
+    /// end.
     fn at_end(
         &self,
         hunk: &PatchHunk,
@@ -320,8 +321,8 @@ impl<'a> Chooser<'a> {
         }
     }
 
-    /// Whether a hunk that starts here could have one of these lines as its heading. A model names the
-    /// function that it is in, and git the last line above it that starts with a letter.
+    /// Whether a hunk at `start` could have one of these lines as its heading. A model names the enclosing function;
+    /// git names the last line above that starts with a letter.
     fn is_headed(&self, headings: &[usize], hunk: &PatchHunk, start: usize) -> bool {
         let (blocks, lines) = (self.blocks(), &self.document.lines);
         let above = headings.partition_point(|&line| line < start);
@@ -339,7 +340,7 @@ impl<'a> Chooser<'a> {
             || blocks.around(start).any(|opener| headings.binary_search(&opener).is_ok())
     }
 
-    /// The lines outside which [`Self::is_headed`] cannot hold.
+    /// The range of lines outside which [`Self::is_headed`] is false.
     fn below_headings(&self, headings: &[usize], hunk: &PatchHunk) -> [usize; 2] {
         let (blocks, lines, last) = (self.blocks(), &self.document.lines, headings[headings.len() - 1]);
         let outermost = blocks
@@ -357,7 +358,7 @@ impl<'a> Chooser<'a> {
         ]
     }
 
-    /// Works out what two lists give only once, however many hunks ask.
+    /// Caches `find` for this pair of lists, since many hunks may share them.
     fn once(&self, lists: [&Starts; 2], find: impl FnOnce() -> Starts) -> Starts {
         let key = lists.map(|list| list.as_ptr().addr());
         if let Some([.., known]) = self.known.borrow().get(&key) {
@@ -368,7 +369,7 @@ impl<'a> Chooser<'a> {
         found
     }
 
-    /// An anchor that opens a block allows every place in that block. Any other allows the first after it.
+    /// The starts that an anchor allows: all those in its block if it opens one, or else only the first after it.
     fn under(&self, anchor: &Anchor, sought: &Sought<'_>) -> Starts {
         let between = |lines: Range<usize>| {
             let [from, to] =
@@ -387,7 +388,7 @@ impl<'a> Chooser<'a> {
                 after => &after[..1],
             }
         };
-        // Of many anchors, only those above a place can allow it.
+        // With many anchors, it is faster to start from each match and look only at the anchors above it.
         let above = |&start: &usize| {
             let before = anchor.starts.partition_point(|&line| line < start + sought.length);
             let around = self.blocks().around(start).flat_map(|opener| {
@@ -417,7 +418,7 @@ fn is_gits(line: &str) -> bool {
     line.starts_with(|first: char| first.is_ascii_alphabetic() || "_$".contains(first))
 }
 
-/// Whether a heading is a model's words about its hunk, and no line of a file.
+/// Whether a heading is a model's comment on its hunk, rather than a line of the file.
 fn is_remark(heading: &str) -> bool {
     let is_defined = ["def ", "class ", "module ", "func ", "function ", "fn "]
         .iter()

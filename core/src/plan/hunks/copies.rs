@@ -1,4 +1,4 @@
-//! Notices that a hunk matches only a copy of its place, because someone has changed the lines that it was written for.
+//! Detects a hunk that matches only a duplicate of its target, because the lines it was written for have changed.
 
 use std::ops::Range;
 
@@ -8,21 +8,21 @@ use crate::patch::{Line, PatchFormat, PatchHunk, Sign};
 
 /// Lines that are searched on one side of a point.
 const REACH: usize = 1000;
-/// Other lines of one anchor under which a copy is looked for, and places that are compared in one region.
+/// The most occurrences of an anchor that are searched under, and the most candidates compared in one region.
 const MOST_TRIED: usize = 16;
 /// Lines that a changed copy may have gained or lost.
 const SLACK: usize = 2;
 
-/// Hunks that each have a place.
+/// Hunks that have all been placed.
 struct Placed<'a, 'c> {
     chooser: &'a Chooser<'c>,
     choices: &'a [Choice],
     starts: &'a [usize],
-    /// Whether a hunk has each line. Such a line is in no other hunk's place.
+    /// For each line, whether a hunk covers it. Such a line cannot be another hunk's target.
     taken: Vec<bool>,
 }
 
-/// The hunks that say something of their place which points to lines much like their own, and not to their match.
+/// The hunks whose line number, anchor or order points to similar lines elsewhere rather than to their match.
 pub(super) fn misplaced(chooser: &Chooser<'_>, choices: &[Choice], starts: &[usize]) -> Misses {
     let mut placed = Placed { chooser, choices, starts, taken: vec![false; chooser.document.lines.len()] };
     for index in 0..starts.len() {
@@ -45,7 +45,7 @@ impl Placed<'_, '_> {
         self.starts[index]..self.starts[index] + self.chooser.hunks[index].old_lines().count()
     }
 
-    /// The lines of the anchor that a hunk came to lie under.
+    /// The occurrence of its anchor that a hunk was placed under.
     fn own_anchor(&self, index: usize) -> Option<Range<usize>> {
         let Anchor { starts, length } = self.choices[index].anchor.as_ref()?;
         let start = *starts[..starts.partition_point(|&line| line <= self.starts[index])].last()?;
@@ -91,7 +91,7 @@ impl Placed<'_, '_> {
                 }
             }
         } else if let Some(previous) = previous.filter(|_| hunk.line.is_none() && !choice.is_pinned) {
-            // It names no block, so it may go on in one that the hunk before it names.
+            // It has no anchor, so it may belong in the block that the previous hunk named.
             let (span, others) = (self.span(previous), &self.choices[previous].starts);
             let others = others
                 [others.partition_point(|&other| other < span.start).saturating_sub(MOST_TRIED / 2)..]
@@ -112,7 +112,7 @@ impl Placed<'_, '_> {
         regions
     }
 
-    /// Where in `region` the hunk's kept lines are, with something like the first that it removes.
+    /// Where in `region` the hunk's context lines occur, with a line similar to the first that it removes.
     fn changed_copy(&self, index: usize, region: Range<usize>) -> Option<usize> {
         let (lines, hunk) = (&self.chooser.document.lines, &self.chooser.hunks[index]);
         let has_siblings = self.has_siblings(index);
@@ -143,8 +143,8 @@ impl Placed<'_, '_> {
         found.take(MOST_TRIED).map(|(at, _)| at - within).find(is_copy)
     }
 
-    /// Whether a hunk beside it keeps the same lines and removes others. Their author then tells such places apart by
-    /// the removed line, and a third with another one is no news.
+    /// Whether a neighbouring hunk has the same context but removes other lines. The author then tells such places
+    /// apart by the removed line, so a third place with yet another line is not suspicious.
     fn has_siblings(&self, index: usize) -> bool {
         fn kept(hunk: &PatchHunk) -> impl Iterator<Item = &Line> {
             hunk.lines.iter().filter(|line| line.sign == Sign::Kept)
@@ -154,8 +154,8 @@ impl Placed<'_, '_> {
         beside.any(|other| other.old != own.old && kept(other).eq(kept(own)))
     }
 
-    /// An anchor that opens no block may start a record, as `name = "a"` and `FROM a` do, which the next line that
-    /// starts alike ends. This is that record's line like the hunk's, if the hunk matches in a later record.
+    /// An anchor that opens no block may start a record, as `name = "a"` or `FROM a` does, which ends at the next line
+    /// with the same first word. If the hunk matched in a later record, finds its counterpart in the anchor's own.
     fn in_own_record(&self, index: usize) -> Option<usize> {
         let (lines, hunk) = (&self.chooser.document.lines, &self.chooser.hunks[index]);
         let (anchor, start) = (self.own_anchor(index)?, self.starts[index]);
@@ -174,7 +174,7 @@ impl Placed<'_, '_> {
     }
 }
 
-/// With its indentation.
+/// A line's first word, with the indentation before it.
 fn first_word(line: &str) -> &str {
     let (line, margin) = (line.trim_end(), line.len() - line.trim_start().len());
     line.get(margin..)

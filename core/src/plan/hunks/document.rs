@@ -11,10 +11,10 @@ use crate::change::token_diff::lines;
 use crate::patch::PatchHunk;
 use crate::text::quote::cut;
 
-/// Git cuts a heading at 80 bytes, and then at a character and a space.
+/// Git truncates a heading to 80 bytes, then to a whole character, and trims it. One this long may be truncated.
 const CUT_HEADING: usize = 76;
 
-/// Rising line numbers, which hunks of the same lines share.
+/// Ascending line numbers, shared between hunks with the same old lines.
 pub(super) type Starts = Rc<[usize]>;
 
 pub(super) struct Document<'a> {
@@ -22,7 +22,7 @@ pub(super) struct Document<'a> {
     /// Each with its ending.
     pub(super) lines: Vec<&'a str>,
     pub(super) is_exact: bool,
-    /// The lines, sorted by their text without its indentation.
+    /// Line numbers, sorted by the lines' trimmed text.
     sorted: OnceCell<Vec<usize>>,
 }
 
@@ -36,7 +36,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// A line as it is compared.
+    /// A line in the form in which it is compared: without its ending.
     pub(super) fn key<'l>(&self, line: &'l str) -> &'l str {
         let line = line.strip_suffix('\n').unwrap_or(line);
         line.strip_suffix('\r').filter(|_| !self.is_exact).unwrap_or(line)
@@ -53,8 +53,8 @@ impl<'a> Document<'a> {
         })
     }
 
-    /// Every line at which each hunk's old lines start. It compares rolling hashes, so the time does not grow
-    /// with how alike the lines are. Check the place that is taken with [`Self::holds`].
+    /// For each hunk, every line at which its old lines match. It compares rolling hashes, so repetitive text is no
+    /// slower. Hashes can collide, so confirm the chosen start with [`Self::holds`].
     pub(super) fn matches(&self, hunks: &[PatchHunk]) -> Vec<Starts> {
         const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
         let state = foldhash::fast::RandomState::default();
@@ -88,7 +88,7 @@ impl<'a> Document<'a> {
         keys.iter().map(|key| found[key].clone()).collect()
     }
 
-    /// The lines that are each of these, but for their indentation.
+    /// For each wanted text, the lines that equal it once trimmed.
     pub(super) fn whole_lines<'w>(
         &self,
         wanted: impl Iterator<Item = &'w str>,
@@ -100,7 +100,7 @@ impl<'a> Document<'a> {
         found
     }
 
-    /// The lines that start with this text after their indentation, those that have no more first.
+    /// The lines that start with this text once trimmed, exact matches first.
     pub(super) fn starting(&self, start: &str) -> &[usize] {
         let sorted = self.sorted.get_or_init(|| {
             let mut trimmed: Vec<_> = self.lines.iter().map(|line| line.trim()).zip(0..).collect();
@@ -111,13 +111,13 @@ impl<'a> Document<'a> {
         &from[..from.partition_point(|&at| self.lines[at].trim().starts_with(start))]
     }
 
-    /// The lines that are this text, but for their indentation. They rise.
+    /// The lines that equal this text once trimmed, in ascending order.
     pub(super) fn equal_to(&self, text: &str) -> &[usize] {
         let all = self.starting(text);
         &all[..all.partition_point(|&at| self.lines[at].trim() == text)]
     }
 
-    /// The lines that an anchor names: those that are it, or else those that start with its words.
+    /// The lines that an anchor refers to: those equal to it, or else those that start with its words.
     pub(super) fn anchored(&self, anchor: &str) -> Vec<usize> {
         let mut lines = Some(self.equal_to(anchor))
             .filter(|whole| !whole.is_empty())
@@ -128,8 +128,8 @@ impl<'a> Document<'a> {
         lines
     }
 
-    /// The lines that a heading may mean, if it is none: a model writes one from memory.
-    /// With `may_scan`, its name counts anywhere in a line that opens a block.
+    /// The lines that a heading may mean when no line equals it, as when a model writes it from memory. With
+    /// `may_scan`, its name may occur anywhere in a line that opens a block.
     pub(super) fn headed(&self, heading: &str, may_scan: bool) -> Vec<usize> {
         let name = heading.split('(').next().unwrap_or_default().trim_end_matches([':', '{', ' ']);
         let mut lines = if name.contains(' ') { self.anchored(name) } else { Vec::new() };

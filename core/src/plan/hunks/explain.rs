@@ -1,4 +1,4 @@
-//! Says why hunks have no place, and suggests those that would have one.
+//! Explains why hunks could not be placed, and suggests corrected hunks.
 
 use std::borrow::Cow;
 
@@ -13,10 +13,10 @@ use crate::patch::{PatchFormat, PatchHunk};
 use crate::text::quote::quote;
 use crate::{AnyEdit, Edit, Error, LineEndings, Problem, Reason, Unit};
 
-/// How many of a hunk's places a message names.
+/// How many of a hunk's matches a message lists.
 const MOST_NAMED: usize = 4;
 
-/// No hunk is suggested if the text would be `broken` once all are in.
+/// Builds the refusal. If the suggestions together cause the syntax error `broken`, all of them are withheld.
 pub(super) fn refusal(
     mut problems: Vec<Problem>,
     count: usize,
@@ -32,7 +32,7 @@ pub(super) fn refusal(
     Error::of_edits(problems, count)
 }
 
-/// The problems, and the hunks with each suggestion in its place.
+/// The problems, and the hunks with each failing one replaced by its suggestion.
 pub(super) fn explain(
     chooser: &Chooser<'_>,
     lost: &Misses,
@@ -54,7 +54,7 @@ pub(super) fn explain(
             }
             _ => all.clone(),
         };
-        // What stands above is blanked, so that lines keep their numbers.
+        // The lines above are blanked, so that line numbers stay the same.
         let text = "\n".repeat(lines.start)
             + &document.text[document.offset(lines.start)..document.offset(lines.end)];
         let text =
@@ -71,7 +71,7 @@ pub(super) fn explain(
                 }
                 problem
             }
-            // Its lines have changed where it says that it is, and what they are now helps more than their copy.
+            // The lines that it points to have changed. Showing them as they are helps more than showing the duplicate.
             HunkMiss::Misplaced(starts, Rule::Anchor | Rule::ChangedCopy(_))
                 if !has_lines(&text, &with_lf(&hunk.old)) =>
             {
@@ -99,7 +99,7 @@ pub(super) fn explain(
             ..problem
         });
     }
-    // A suggestion stands only if it would land where it was found, among the others.
+    // Keep a suggestion only if, placed together with the other hunks, it lands where it was found.
     let placed = rules.chooser(document, &hunks).place();
     let stands = |index: usize| match &placed {
         Ok(starts) => meant.contains(&(index, starts[index])),
@@ -115,7 +115,7 @@ fn has_lines(text: &str, lines: &str) -> bool {
     ended(text).match_indices(lines).any(|(at, _)| at == 0 || text[..at].ends_with('\n'))
 }
 
-/// What the diagnosis of a STRING edit makes of the hunk.
+/// Diagnoses the hunk as if it were a STRING edit.
 fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> Problem {
     let spelled =
         |side| if rules.line_endings == LineEndings::Exact { Cow::from(side) } else { with_lf(side) };
@@ -132,7 +132,7 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
         let message = "its old text is only part of a line there. Send whole lines, with their indentation.";
         let edit =
             Some(crate::StringEdit::new(&*old, &*new).into()).filter(|_| text.matches(&*old).count() == 1);
-        // What stands before it in the line would be missing from any line that it adds.
+        // The text before the match on its line would be missing from any line that the hunk adds.
         let before = text.find(&*old).and_then(|at| text[..at].rsplit('\n').next()).unwrap_or_default();
         let keeps_lines =
             old.lines().count() == new.lines().count() && before.trim().is_empty() && !old.trim().is_empty();
@@ -148,7 +148,7 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
     let mut finding = searches.explain(&text, &intent, Miss::NoMatch, None);
     let is_elsewhere = matches!(rule, Fact::NotAtItsPlace(_));
     finding.facts[0] = rule;
-    // Lines that are only alike may be a sibling's, and the match elsewhere be the one that was meant.
+    // Lines that are merely similar may belong to a sibling block, and the exact match elsewhere may be the target.
     if is_elsewhere && finding.cause.is_none_or(|cause| cause == crate::Cause::Similar) {
         finding.withhold(Doubt::StandsElsewhere);
     }
@@ -165,7 +165,7 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
     messages::problem(finding, &MessageTerms { old: "its old text", all: None, ..rules.source.terms })
 }
 
-/// The edit that a block means if its old text is some words of a line, and stands once.
+/// The edit that a block means if its old text is whole words inside a line, and occurs once.
 fn part_of_line(text: &str, old: &str, new: &str) -> Option<AnyEdit> {
     let (old, new) = (old.strip_suffix('\n')?, new.strip_suffix('\n')?);
     let [at] = crate::text::search::occurrences(text, Some(old).filter(|old| !old.trim().is_empty())?, 2)[..]
@@ -188,7 +188,7 @@ fn ended(text: &str) -> Cow<'_, str> {
     if text.ends_with('\n') { text.into() } else { format!("{text}\n").into() }
 }
 
-/// A STRING edit as a hunk of whole lines, with its first line.
+/// Widens a STRING edit to a hunk of whole lines. Also returns the index of its first line.
 fn as_hunk(text: &str, edit: &AnyEdit, sent: &PatchHunk) -> Option<(usize, PatchHunk)> {
     let AnyEdit::Edit(Edit::String(edit)) = edit else { return None };
     let text = ended(text);
@@ -275,7 +275,7 @@ fn several(chooser: &Chooser<'_>, index: usize, starts: &[usize], rules: HunkRul
     )
 }
 
-/// The first line of a block around a place that would, as its anchor, leave the hunk no other.
+/// A line that would place the hunk uniquely as its anchor: an enclosing block's opening line, or one just above.
 fn anchor_of<'a>(chooser: &Chooser<'a>, index: usize, start: usize) -> Option<&'a str> {
     let (document, blocks, all) = (chooser.document, chooser.blocks(), chooser.matches(index));
     let previous = all[..all.partition_point(|&other| other < start)].last().map_or(0, |other| other + 1);

@@ -1,4 +1,4 @@
-//! One file's hunks become a change, or a refusal whose suggestions are hunks in the same format.
+//! Turns one file's hunks into a change set, or into a refusal that suggests hunks in the same format.
 
 mod blocks;
 mod choices;
@@ -26,7 +26,7 @@ use choices::{Chooser, HunkMiss};
 use document::Document;
 use explain::{explain, refusal};
 
-/// None if the hunks mean other lines in the `earlier` text.
+/// The change set for these hunks. None if they refer to different lines in the `earlier` text.
 pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<ChangeSet>> {
     let has_cr = |hunk: &PatchHunk| hunk.old.contains('\r') || hunk.new.contains('\r');
     if rules.line_endings == LineEndings::Document && has_cr_endings(text) && !hunks.iter().any(has_cr) {
@@ -35,7 +35,7 @@ pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) 
             plan_hunks(&text.replace('\r', "\n"), hunks, HunkRules { earlier: earlier.as_deref(), ..rules })?;
         return Ok(change.map(|change| change.with_new(|new| new.replace('\n', "\r"))));
     }
-    // An empty line after a hunk may only set it off, so it must not choose among places.
+    // An empty line after a hunk may be just a separator, so it must not decide between matches.
     let is_loose = |hunk: &PatchHunk| hunk.loose_lines > 0 && !hunk.at_end;
     let mut hunks = Cow::from(hunks);
     if hunks.iter().any(is_loose) {
@@ -72,8 +72,8 @@ pub(crate) fn plan_hunks(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) 
     }
 }
 
-/// Whether the lines that the hunks name in an earlier text are those at `starts` now. Hunks that it lacks were
-/// written for a later one.
+/// Whether the lines that the hunks match in an earlier text are the ones now at `starts`. Also true if a hunk does not
+/// match there, since the patch was then written for a later text.
 fn means_the_same(now: &Chooser<'_>, starts: &[usize], earlier: &str, rules: HunkRules<'_>) -> bool {
     let texts = [earlier, now.document.text].map(with_lf);
     let [old, new] = texts.each_ref().map(|text| Document::new(text, LineEndings::Document));
@@ -118,14 +118,14 @@ fn may_build_on_each_other(hunks: &[PatchHunk]) -> bool {
         .any(|(index, later)| hunks[..index].iter().any(|earlier| adds_part_of(earlier, later)))
 }
 
-/// Aider applies each block to the result so far, where it must stand once.
+/// Applies each block to the result so far, as Aider does. It must match there exactly once.
 fn one_by_one(text: &str, hunks: &[PatchHunk], rules: HunkRules<'_>) -> Result<Option<ChangeSet>> {
     let mut earlier = rules.earlier.map(str::to_owned);
     let (mut draft, mut change, mut problems, mut count) =
         (Cow::from(text), ChangeSet::default(), Vec::new(), 0);
     for (index, hunk) in hunks.iter().enumerate() {
         let (document, sent) = (Document::new(&draft, rules.line_endings), std::slice::from_ref(hunk));
-        // A block's number counts the lines before all blocks.
+        // A block's line number refers to the text before any block was applied.
         let numbers = if change.splices().len() == 0 { rules.numbers } else { Numbers::Stale };
         let (rules, mut alone) = (HunkRules { numbers, ..rules }, sent.to_vec());
         let chooser = rules.chooser(&document, sent);

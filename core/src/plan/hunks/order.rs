@@ -1,4 +1,4 @@
-//! Gives each hunk one of the places that it may have, by the order of all.
+//! Picks one start for each hunk from its candidates, using the order of the hunks.
 
 use std::ops::Range;
 
@@ -10,13 +10,13 @@ use crate::patch::{Line, PatchFormat, PatchHunk, Sign};
 type Found = (usize, Choice);
 
 impl Chooser<'_> {
-    /// Each hunk's first line, or why some have none.
+    /// Each hunk's start line, or why some could not be placed.
     pub(super) fn place(&self) -> Result<Vec<usize>, Misses> {
         let (mut found, mut lost, mut starts) = (Vec::new(), Vec::new(), vec![0; self.hunks.len()]);
         let choices = self.all();
         for (index, choice) in choices.iter().cloned().enumerate() {
             match choice {
-                // Lines that go to the end hold up no later hunk.
+                // Lines appended to the file put no constraint on later hunks.
                 Ok(choice) if *choice.starts == [self.document.lines.len()] => {
                     starts[index] = choice.starts[0]
                 }
@@ -45,9 +45,9 @@ impl Chooser<'_> {
         if lost.is_empty() { Ok(starts) } else { Err(lost) }
     }
 
-    /// Which of its starts each hunk can have if all keep their order: from the one that it has when all are as
-    /// early as they can be, to the one when all are as late. With `shares_context`, a hunk may start among the
-    /// kept lines that end the one before.
+    /// For each hunk, the range of its candidates that keeps all hunks in order: from its start when all are as early
+    /// as possible, to its start when all are as late. With `shares_context`, a hunk may start within the trailing
+    /// context of the one before.
     fn in_order(&self, found: &[Found], shares_context: bool) -> Option<Vec<Range<usize>>> {
         let reach = |at: usize| {
             let next = found.get(at + 1).filter(|_| shares_context).map(|(index, _)| &self.hunks[*index]);
@@ -68,13 +68,13 @@ impl Chooser<'_> {
         Some(fitting)
     }
 
-    /// Hunks that are out of order each need a place of their own.
+    /// The fallback for hunks that are out of order: each must match once, and overlap no other.
     fn in_any_order(&self, found: &[Found], lost: &mut Misses) -> Vec<Range<usize>> {
         let is_placed =
             |(index, choice): &&Found| choice.starts.len() == 1 && !self.hunks[*index].is_context();
         let mut placed: Vec<_> = found.iter().filter(is_placed).collect();
         let start = |(_, choice): &Found| choice.starts[0];
-        // A hunk of context only says that all later ones come after it.
+        // A context-only hunk requires all later hunks to come after it.
         let mut floor = 0;
         for own @ (index, choice) in found.iter().filter(|_| self.format != PatchFormat::SearchReplace) {
             if self.hunks[*index].is_context() {
@@ -98,7 +98,7 @@ impl Chooser<'_> {
     }
 }
 
-/// A hunk's old lines, less the kept ones that `next` may have too.
+/// The number of a hunk's old lines, less the trailing context that `next` may share.
 fn reach(hunk: &PatchHunk, next: Option<&PatchHunk>) -> usize {
     let is_kept = |line: &&Line| line.sign == Sign::Kept;
     let leading = next.map_or(0, |next| next.lines.iter().take_while(is_kept).count());

@@ -1,4 +1,4 @@
-//! What is known of a file's hunks beyond their own lines.
+//! The options and background for placing one file's hunks.
 
 use super::blocks::Layout;
 use crate::LineEndings;
@@ -10,9 +10,9 @@ use crate::plan::explain::RefusalContext;
 pub(crate) enum Numbers {
     /// Git wrote it for this very text.
     Certain,
-    /// Until something in the patch speaks against it.
+    /// Trusted unless something in the patch contradicts it.
     Likely,
-    /// It counts another text, so it chooses nothing.
+    /// It refers to another version of the text, so it is ignored.
     Stale,
 }
 
@@ -24,7 +24,7 @@ pub(crate) struct HunkRules<'a> {
     pub(crate) numbers: Numbers,
     /// Whether this is the very text that the hunks were written for.
     pub(crate) is_as_seen: bool,
-    /// Another text that the hunks may have been written for. They must then mean the same lines in both.
+    /// Another text that the hunks may have been written for. They must then refer to the same lines in both.
     pub(crate) earlier: Option<&'a str>,
     pub(crate) source: &'a RefusalContext<'a>,
 }

@@ -1,4 +1,4 @@
-//! The change that hunks make, once each has its place.
+//! Builds the change set from hunks that have been placed.
 
 use std::ops::Range;
 
@@ -19,9 +19,9 @@ impl Document<'_> {
         }
     }
 
-    /// The change that the hunks make at these lines: one splice for each run of changed lines.
+    /// The change set for hunks at these start lines: one splice for each run of changed lines.
     pub(super) fn change(&self, hunks: &[PatchHunk], starts: &[usize]) -> Result<ChangeSet> {
-        // A patch with CRs of its own, and with the file's in its old lines, means each ending as it is sent.
+        // If the patch has CRs and its old lines have exactly the file's endings, its endings are taken literally.
         let is_spelled = |(hunk, &start): (&PatchHunk, &usize)| {
             hunk.old_lines().zip(&self.lines[start..]).all(|(line, own)| own.trim_end_matches('\n') == line)
         };
@@ -55,7 +55,7 @@ impl Document<'_> {
             .change(self.text, |index| &runs[index].1)
     }
 
-    /// The text ends without a newline if the patch says so, or says nothing and it did before.
+    /// Fixes the final newline: the text has none if the patch says so, or if the patch is silent and it had none.
     fn settle_end(
         &self,
         runs: &mut Vec<(Range<usize>, String)>,
