@@ -7,11 +7,11 @@ use crate::{Error, Reason, Result};
 
 /// A signal that any thread may set. Clones are one signal.
 #[derive(Clone, Debug, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub(crate) struct Cancel(Arc<AtomicBool>);
 
 impl Cancel {
-    /// Sets the signal.
-    pub fn cancel(&self) {
+    #[cfg(any(feature = "cli", feature = "host"))]
+    pub(crate) fn cancel(&self) {
         self.0.store(true, Ordering::SeqCst);
     }
 

@@ -11,7 +11,7 @@ use crate::input::Mode::Lenient;
 use crate::input::{self, Edits, Value};
 use crate::json::to_json;
 use crate::text::hash::sha256;
-use crate::tools::{Access, Reply};
+use crate::tools::context::Envelope;
 use crate::workspace::{Syntax, Workspace, WorkspaceOptions, WriteFile, WriteOptions};
 use crate::{
     DiffOptions, Edit, EditOptions, EditResult, Error, LineEndings, Reason, Result, TextEdit,
@@ -46,7 +46,7 @@ fn apply(arguments: &Apply) -> Outcome {
             &result.diff(&DiffOptions { path: diff_path(&arguments.file), ..DiffOptions::default() }),
         )?;
     } else if arguments.json {
-        terminal::print(&(to_json(&Reply::new(&result, Access::Text)) + "\n"))?;
+        terminal::print(&(to_json(&Envelope::of_text(&result)) + "\n"))?;
     } else {
         terminal::print(result.text())?;
     }

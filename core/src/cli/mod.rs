@@ -18,7 +18,8 @@ use self::outcome::{Outcome, Stop};
 use crate::serve::{self, Access, Http};
 use crate::store::backend::{IfAbsent, Location, may_hold_password};
 use crate::store::{AppStore, PruneHistory, PurgeApp, StoreOptions};
-use crate::tools::{self, Toolbox, ToolboxExtras, ToolboxOptions};
+use crate::tools::tool::{Needs, Offered};
+use crate::tools::{Toolbox, ToolboxOptions, catalog};
 use crate::workspace::WorkspaceOptions;
 use crate::{Error, Reason, fs};
 
@@ -91,21 +92,21 @@ fn on_interrupt(handler: impl FnMut() + Send + 'static) {
     let _ = ctrlc::set_handler(handler);
 }
 
-fn family_of(tool: &str) -> Option<tools::Toolset> {
-    Some(tools::find(tool)?.tool.as_ref()?.toolset)
+fn needs_store(tool: &str) -> bool {
+    catalog::find(tool).is_some_and(|tool| matches!(tool.needs, Needs::Store | Needs::Viewer))
 }
 
-fn extras(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxExtras> {
+fn toolbox_options(root: &Root, options: WorkspaceOptions) -> crate::Result<ToolboxOptions> {
     let workspace = root.root.as_ref().map(|_| root.open_with(options)).transpose()?;
-    Ok(ToolboxExtras { workspace, allow_secrets: root.allow_secret.clone(), ..ToolboxExtras::default() })
+    Ok(ToolboxOptions { workspace, allow_secrets: root.allow_secret.clone(), ..ToolboxOptions::default() })
 }
 
 /// Only `save_app` can do anything with a new store, and other tools than the store's need none.
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
         "save_app" => (location, IfAbsent::Create),
-        _ if family_of(tool).is_some_and(tools::Toolset::needs_store) => {
-            (location, if tools::writes(tool) { IfAbsent::RefuseWriter } else { IfAbsent::Refuse })
+        _ if needs_store(tool) => {
+            (location, if catalog::writes(tool) { IfAbsent::RefuseWriter } else { IfAbsent::Refuse })
         }
         _ => (Location::Memory, IfAbsent::Create),
     };
@@ -121,25 +122,26 @@ fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome
         };
         let store = store.location()?.map(|location| store_for(tool, location)).transpose()?;
         // Any tool can be called by its name. For a name that is none, the refusal lists the usual ones.
-        let tools = family_of(tool).map(|_| vec![tool.to_owned()]);
-        let extras = extras(root, WorkspaceOptions::default())?;
-        Ok(Toolbox::with(store, ToolboxOptions { tools, ..ToolboxOptions::default() }, extras)?
-            .call(tool, &arguments))
+        let tools = catalog::find(tool).map(|_| vec![tool.to_owned()]);
+        let options = ToolboxOptions { tools, ..toolbox_options(root, WorkspaceOptions::default())? };
+        Ok(Toolbox::new(store, options)?.call(tool, &arguments))
     };
     let answer = answer().unwrap_or_else(|error: Error| error.into());
     terminal::print(&(answer.json + "\n"))?;
     let Some(reason) = answer.refusal else { return Ok(()) };
     // A tool's refusal knows nothing of the command's flags, or that each call starts afresh.
-    match family_of(tool) {
-        Some(toolset) if toolset.needs_store() && store.location.is_none() => {
+    match catalog::find(tool).map(|tool| (tool.needs, tool.offered)) {
+        _ if needs_store(tool) && store.location.is_none() => {
             terminal::complain("Name the store with --store LOCATION, or set GUARDED_EDITS_STORE.");
         }
-        Some(tools::Toolset::Files | tools::Toolset::Provider) if root.root.is_none() => {
+        Some((Needs::Workspace, _)) if root.root.is_none() => {
             terminal::complain("Name the files' folder with --root DIR.");
         }
-        Some(tools::Toolset::Files) if reason == Reason::ExpectedSha256Required => terminal::complain(
-            "No call remembers an earlier one: send the `sha256` that `read_file` gives as `expected_sha256`.",
-        ),
+        Some((Needs::Workspace, Offered::Always)) if reason == Reason::ExpectedSha256Required => {
+            terminal::complain(
+                "No call remembers an earlier one: send the `sha256` that `read_file` gives as `expected_sha256`.",
+            )
+        }
         _ => {}
     }
     Err(Stop::Reported)
@@ -173,13 +175,9 @@ fn serve(arguments: Serve) -> Outcome {
     if apps && store.is_none() {
         return Err(Stop::Usage("--apps needs a store: name it with --store LOCATION".to_owned()));
     }
-    let extras = extras(&root, WorkspaceOptions { sync, read_only, ..WorkspaceOptions::default() })?;
-    let extras = ToolboxExtras { unit, shows_apps: apps, ..extras };
-    let toolbox = Toolbox::with(
-        store.clone(),
-        ToolboxOptions { tools, read_only, ..ToolboxOptions::default() },
-        extras,
-    )?;
+    let options =
+        toolbox_options(&root, WorkspaceOptions { sync, read_only, ..WorkspaceOptions::default() })?;
+    let toolbox = Toolbox::build(store.clone(), ToolboxOptions { tools, read_only, unit, ..options }, apps)?;
     let stop = CancellationToken::new();
     let interrupted = stop.clone();
     on_interrupt(move || interrupted.cancel());

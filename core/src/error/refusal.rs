@@ -90,7 +90,7 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "store")]
+    #[cfg(any(feature = "store", feature = "host"))]
     pub(crate) fn brief(&self) -> &str {
         self.0.brief.as_deref().unwrap_or(self.message())
     }

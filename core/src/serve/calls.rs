@@ -8,7 +8,9 @@ use lru::LruCache;
 use tokio::sync::Semaphore;
 
 use crate::cancel::Cancel;
-use crate::tools::{self, Outcome, Toolbox};
+use crate::tools::conversation::InFlight;
+use crate::tools::reply::ToolOutcome;
+use crate::tools::{Toolbox, catalog};
 use crate::{Error, Reason};
 
 /// Tool calls that run at once; the rest wait their turn.
@@ -53,15 +55,6 @@ impl Drop for Awaited {
     }
 }
 
-/// Keeps the calls that a client makes meanwhile to the same line numbers, however fast each is.
-pub(super) struct Overlap(Toolbox);
-
-impl Drop for Overlap {
-    fn drop(&mut self) {
-        self.0.set_batch_under_way(false);
-    }
-}
-
 impl Calls {
     pub(super) fn new(toolbox: Toolbox) -> Self {
         Self {
@@ -82,11 +75,9 @@ impl Calls {
             .clone()
     }
 
-    /// To be dropped before the reply is sent: a call that follows a reply counts the lines anew.
-    pub(super) fn overlap(&self, origin: &Origin) -> Overlap {
-        let toolbox = self.toolbox_of(origin);
-        toolbox.set_batch_under_way(true);
-        Overlap(toolbox)
+    /// Drop it before the reply is sent: a call that follows a reply uses the new line numbers.
+    pub(super) fn in_flight(&self, origin: &Origin) -> InFlight {
+        self.toolbox_of(origin).in_flight()
     }
 
     pub(super) async fn run(
@@ -95,16 +86,17 @@ impl Calls {
         arguments: String,
         origin: Origin,
         call: Awaited,
-    ) -> Outcome {
+    ) -> ToolOutcome {
         let (toolbox, cancel) = (self.toolbox_of(&origin), call.0.clone());
-        let overlap = (!toolbox.is_shared()).then(|| self.overlap(&origin));
-        let permit = if tools::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
+        let in_flight = (!toolbox.is_shared()).then(|| toolbox.in_flight());
+        let permit =
+            if catalog::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
         let answered = tokio::task::spawn_blocking(move || {
-            let _until_answered = (permit, overlap);
+            let _until_answered = (permit, in_flight);
             toolbox.run_json(&name, &arguments, origin.call_id.as_deref(), Some(&cancel))
         });
         answered.await.unwrap_or_else(|_| {
-            Outcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))
+            ToolOutcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))
         })
     }
 }

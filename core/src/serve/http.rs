@@ -112,8 +112,8 @@ async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response 
 }
 
 async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) -> Response {
-    let (mut replies, _overlap) =
-        (Vec::new(), routes.calls.overlap(&Origin::of_session(head.headers.get(SESSION))));
+    let (mut replies, _in_flight) =
+        (Vec::new(), routes.calls.in_flight(&Origin::of_session(head.headers.get(SESSION))));
     let (mut ids, mut firsts) = (Vec::new(), Vec::new());
     for message in messages {
         match batch::request_id(message) {

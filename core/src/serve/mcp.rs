@@ -20,7 +20,8 @@ use crate::cancel::Cancel;
 use crate::store::sandbox::sandboxed;
 use crate::store::{App, AppStore};
 use crate::text::hash::span_hash;
-use crate::tools::{self, Format, Outcome};
+use crate::tools::reply::ToolOutcome;
+use crate::tools::{Format, ToolReply};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
     has changed nothing, and its answer says what to send next.";
@@ -53,7 +54,7 @@ impl Server {
         name: String,
         arguments: String,
         context: &RequestContext<RoleServer>,
-    ) -> Outcome {
+    ) -> ToolOutcome {
         let over_http = context.extensions.get::<axum::http::request::Parts>();
         let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
         let mut call = std::pin::pin!(self.0.run(name, arguments, origin(context), Awaited(cancel.clone())));
@@ -148,14 +149,13 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        if let Err(unknown) = self.0.toolbox.offer(&request.name) {
-            return Err(ErrorData::invalid_params(unknown.to_string(), serde_json::to_value(&unknown).ok()));
-        }
+        let tool = self.0.toolbox.tool(&request.name).map_err(|unknown| {
+            ErrorData::invalid_params(unknown.to_string(), serde_json::to_value(&unknown).ok())
+        })?;
         let arguments = match request.arguments.and_then(|mut wrapped| wrapped.remove(WRAPPER)) {
             Some(Value::String(json)) => json,
             _ => String::new(),
         };
-        let speaks_text = tools::speaks_text(&request.name);
         let outcome = match context.extensions.get() {
             Some(OnThisThread(cancel)) => {
                 let origin = origin(&context);
@@ -168,12 +168,11 @@ impl ServerHandler for Server {
             }
             None => self.run_apart(request.name.into_owned(), arguments, &context).await,
         };
-        let is_error = outcome.0.is_err();
         let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
         let meta =
             app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;
-        let text = if speaks_text { outcome.reply().text } else { outcome.answer().json };
-        let structured = serde_json::from_str(&text).ok().filter(|_| !speaks_text);
+        let ToolReply { text, is_error } = outcome.shown(tool.replies_in_text);
+        let structured = serde_json::from_str(&text).ok().filter(|_| !tool.replies_in_text);
         let content = vec![ContentBlock::text(text)];
         let mut result =
             if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };

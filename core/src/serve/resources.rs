@@ -5,7 +5,7 @@ use rmcp::model::{ListResourcesResult, ReadResourceResult, Resource, ResourceCon
 
 use crate::store::{AppStore, ListApps, LoadApp};
 use crate::text::quote::{cut, quote};
-use crate::tools::LOADER;
+use crate::tools::schema::definition::LOADER;
 use crate::{Error, ErrorKind};
 
 pub(super) const EXTENSION: &str = "io.modelcontextprotocol/ui";

@@ -11,10 +11,11 @@ use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::batch;
-use super::calls::{Calls, Overlap};
+use super::calls::Calls;
 use super::direct::{Admitted, Lane};
 use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::limits;
+use crate::tools::conversation::InFlight;
 
 type Incoming = RxJsonRpcMessage<RoleServer>;
 
@@ -127,7 +128,7 @@ struct Reader {
     output: Output,
     has_batches: bool,
     /// Held while lines wait that came in together with an earlier one.
-    read_ahead: Option<Arc<Overlap>>,
+    read_ahead: Option<Arc<InFlight>>,
 }
 
 impl Reader {
@@ -138,8 +139,8 @@ impl Reader {
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
                 return Ok(None);
             }
-            let (overlap, mut tail) = (Arc::new(self.calls.overlap(&Default::default())), Vec::new());
-            self.read_ahead = (!input.buffer().is_empty()).then(|| overlap.clone());
+            let (in_flight, mut tail) = (Arc::new(self.calls.in_flight(&Default::default())), Vec::new());
+            self.read_ahead = (!input.buffer().is_empty()).then(|| in_flight.clone());
             let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
                 while !tail.ends_with(b"\n") {
                     tail.drain(..tail.len().saturating_sub(ID_REACH));
@@ -153,7 +154,7 @@ impl Reader {
             } else if line.trim_ascii().is_empty() {
                 continue;
             } else {
-                self.take(&line, &overlap)
+                self.take(&line, &in_flight)
             };
             let refuse = |error| self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)));
             if let Some(call) = taken.unwrap_or_else(|error| refuse(error).map(|()| None))? {
@@ -166,13 +167,13 @@ impl Reader {
     fn take(
         &mut self,
         line: &[u8],
-        overlap: &Arc<Overlap>,
+        in_flight: &Arc<InFlight>,
     ) -> Result<io::Result<Option<Admitted>>, ErrorData> {
         let text = std::str::from_utf8(line)
             .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
             .trim_start_matches('\u{FEFF}');
         let Some(texts) = batch::split(text, self.has_batches) else {
-            let message = match parse(text, overlap)? {
+            let message = match parse(text, in_flight)? {
                 JsonRpcMessage::Request(request) => match self.lane.admit(request) {
                     Ok(call) => return Ok(Ok(Some(call))),
                     Err(request) => JsonRpcMessage::Request(request),
@@ -183,7 +184,7 @@ impl Reader {
         };
         let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts? {
-            match parse(text, overlap) {
+            match parse(text, in_flight) {
                 Ok(JsonRpcMessage::Request(request)) if requests.contains(&request.id) => {
                     let repeated = batch::repeated_id();
                     replies.push(error_reply(Some(request.id), repeated));
@@ -227,8 +228,8 @@ impl Reader {
     }
 }
 
-/// A request holds `overlap` until its handler returns.
-fn parse(text: &str, overlap: &Arc<Overlap>) -> Result<Incoming, ErrorData> {
+/// A request holds `in_flight` until its handler returns.
+fn parse(text: &str, in_flight: &Arc<InFlight>) -> Result<Incoming, ErrorData> {
     let mut message = serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
         true => ErrorData::invalid_request(
             "The message is not a JSON-RPC request of the Model Context Protocol.",
@@ -237,7 +238,7 @@ fn parse(text: &str, overlap: &Arc<Overlap>) -> Result<Incoming, ErrorData> {
         false => ErrorData::parse_error(format!("The message is not JSON: {cause}."), None),
     })?;
     if let Incoming::Request(sent) = &mut message {
-        sent.request.extensions_mut().insert(overlap.clone());
+        sent.request.extensions_mut().insert(in_flight.clone());
     }
     Ok(message)
 }

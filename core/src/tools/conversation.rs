@@ -1,32 +1,33 @@
-//! What a toolbox remembers for its model, so that the model need not.
+//! What a toolbox remembers of its model's reads and writes, so that the model never has to copy a hash.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::file_view::FileView;
 use super::files::request::WriteCall;
 use crate::Cause;
 use crate::idempotency::{Fingerprint, fingerprint};
-use crate::store::{EditApp, OnConflict};
 use crate::workspace::{Base, Committed, Made};
 
 /// How many refusals' suggestions can still be accepted.
-const MOST_OFFERS: usize = 32;
+const MOST_SUGGESTIONS: usize = 32;
 
 /// A refused call with its suggestions in place.
 #[derive(Clone)]
 pub(crate) enum PendingSuggestion {
     Files(WriteCall, Vec<Guard>),
-    App(EditApp),
+    #[cfg(feature = "store")]
+    App(crate::store::EditApp),
 }
 
 /// A file that a suggestion was made for.
 #[derive(Clone, serde::Serialize)]
 pub(crate) struct Guard {
     pub(super) path: String,
-    /// Its SHA-256 then, and the one that it must have: that, or what other suggestions have made of it since.
+    /// Its SHA-256 when the suggestion was made.
     pub(super) base: String,
+    /// The SHA-256 that it must have now: `base`, or the result of other suggestions accepted since.
     pub(super) sha256: String,
 }
 
@@ -37,19 +38,18 @@ pub(super) struct ConversationState {
     pub(super) changes: BTreeMap<u64, String>,
     /// Its last write, and the request that made it.
     pub(super) last: Option<(Fingerprint, Made)>,
-    /// Its last write that was no undo.
+    /// Its last write that was not an undo.
     pub(super) last_edit: Option<u64>,
-    /// The change that it was last told a call of its may be a resend of.
+    /// The change named by the last warning that a call may be a resend.
     pub(super) warned_of: Option<u64>,
-    /// How many calls are under way, and each file as it was before they wrote to it. Calls that
-    /// overlap were made from the same lines.
-    under_way: usize,
-    before_them: HashMap<String, FileView>,
-    offers: VecDeque<(String, PendingSuggestion)>,
+    in_flight: usize,
+    /// Each file as it was before the calls in flight wrote to it. Overlapping calls all use those line numbers.
+    before_in_flight: HashMap<String, FileView>,
+    suggestions: VecDeque<(String, PendingSuggestion)>,
     is_shared: bool,
 }
 
-/// One model's books, and what its toolbox has decided for it.
+/// What one model has seen and done, and its toolbox's settings.
 pub(crate) struct Conversation {
     state: Mutex<ConversationState>,
     pub(super) config: ToolboxConfig,
@@ -62,7 +62,7 @@ pub(super) struct ToolboxConfig {
     pub(super) offers_accept: bool,
     pub(super) offers_read: bool,
     pub(super) max_characters: usize,
-    /// Whether callers that cannot be told apart use it, so that nothing is known of any.
+    /// Whether anonymous callers share it, in which case it remembers no reads.
     pub(super) is_shared: bool,
 }
 
@@ -87,6 +87,27 @@ impl Conversation {
     }
 }
 
+/// Counts a call as in flight until it is dropped.
+#[derive(Debug)]
+pub(crate) struct InFlight(Arc<Conversation>);
+
+impl InFlight {
+    pub(super) fn new(conversation: &Arc<Conversation>) -> Self {
+        conversation.state().in_flight += 1;
+        Self(conversation.clone())
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        let mut state = self.0.state();
+        state.in_flight -= 1;
+        if state.in_flight == 0 {
+            state.before_in_flight.clear();
+        }
+    }
+}
+
 impl std::fmt::Debug for Conversation {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.config.fmt(formatter)
@@ -94,15 +115,15 @@ impl std::fmt::Debug for Conversation {
 }
 
 impl ConversationState {
-    /// Notes that these of a file's `size` bytes were shown.
+    /// Records that the `shown` range of a file of `size` bytes was shown.
     pub(super) fn showed(&mut self, path: &str, sha256: &str, shown: &Range<usize>, size: usize) {
         self.record_search(path, sha256.to_owned()).show(shown, size);
     }
 
-    /// Notes that some lines were shown with their numbers, as by a search.
+    /// Records that some lines were shown with their numbers, as by a search.
     pub(super) fn record_search(&mut self, path: &str, sha256: String) -> &mut FileView {
         if self.is_shared {
-            self.before_them.remove(path);
+            self.before_in_flight.remove(path);
         }
         let seen =
             self.files.entry(path.to_owned()).or_insert_with(|| FileView::unread(sha256.clone(), None));
@@ -112,33 +133,22 @@ impl ConversationState {
         seen
     }
 
-    /// The text that each file's line numbers are of.
+    /// For each file, the version that the model's line numbers refer to.
     pub(super) fn bases(&self) -> impl Iterator<Item = (String, Base)> {
         let base = |seen: &FileView| Base {
             sha256: seen.sha256.clone(),
             was_read: seen.was_read,
             is_in_doubt: seen.has_missed_changes,
         };
-        self.files.iter().chain(&self.before_them).map(move |(path, seen)| (path.clone(), base(seen)))
+        self.files.iter().chain(&self.before_in_flight).map(move |(path, seen)| (path.clone(), base(seen)))
     }
 
-    /// The text that a call's line numbers and offsets are of.
+    /// The version of a file that a call's line numbers and offsets refer to.
     pub(super) fn numbered(&self, path: &str) -> Option<FileView> {
-        self.before_them.get(path).or(self.files.get(path)).cloned()
+        self.before_in_flight.get(path).or(self.files.get(path)).cloned()
     }
 
-    pub(super) fn enter(&mut self) {
-        self.under_way += 1;
-    }
-
-    pub(super) fn leave(&mut self) {
-        self.under_way = self.under_way.saturating_sub(1);
-        if self.under_way == 0 {
-            self.before_them.clear();
-        }
-    }
-
-    /// Notes a change, and gives those of its files that others had changed since the model saw them.
+    /// Records a change. Returns those of its files that someone else had changed since the model saw them.
     pub(super) fn wrote(&mut self, committed: &Committed<'_>, is_whole: bool) -> Vec<String> {
         self.changes.extend([committed.made()]);
         let files = committed.files();
@@ -150,8 +160,8 @@ impl ConversationState {
             let counted = seen
                 .clone()
                 .or(old.filter(|_| self.is_shared).map(|old| FileView::unread(old.to_owned(), None)));
-            if let Some(seen) = counted.filter(|_| self.under_way > 0) {
-                self.before_them.entry(path.to_owned()).or_insert(seen);
+            if let Some(seen) = counted.filter(|_| self.in_flight > 0) {
+                self.before_in_flight.entry(path.to_owned()).or_insert(seen);
             }
             let now = match seen {
                 _ if is_whole || old.is_none() => FileView::whole(new.to_owned()),
@@ -171,13 +181,14 @@ impl ConversationState {
         surprising
     }
 
-    /// Keeps the other suggestions for a change's files open, once the one with this id has made that change.
+    /// After the suggestion `id` made this change, updates the guards of the others so that they can still be accepted.
     pub(super) fn accepted(&mut self, id: &str, committed: &Committed<'_>) {
-        let others = self.offers.iter_mut().filter(|(own, _)| own != id);
-        let guards = others.filter_map(|(_, offer)| {
-            if let PendingSuggestion::Files(_, guards) = offer { Some(guards) } else { None }
+        let guards = self.other_suggestions(id).flat_map(|suggestion| match suggestion {
+            PendingSuggestion::Files(_, guards) => &mut guards[..],
+            #[cfg(feature = "store")]
+            PendingSuggestion::App(_) => &mut [],
         });
-        for guard in guards.flatten() {
+        for guard in guards {
             let own = committed.files().iter().find(|file| file.paths() == [Some(&*guard.path); 2]);
             if let Some([Some(_), Some(after)]) =
                 own.map(|file| file.hashes()).filter(|[before, _]| *before == Some(&guard.sha256))
@@ -187,32 +198,26 @@ impl ConversationState {
         }
     }
 
-    /// The same for an app, whose other suggestions are then merged.
-    pub(super) fn accepted_for_app(&mut self, id: &str, accepted: &EditApp) {
-        for (_, offer) in self.offers.iter_mut().filter(|(own, _)| own != id) {
-            if let PendingSuggestion::App(request) = offer
-                && (&request.app, request.expected_version) == (&accepted.app, accepted.expected_version)
-            {
-                request.on_conflict = OnConflict::Rebase;
-            }
-        }
+    pub(super) fn other_suggestions(&mut self, id: &str) -> impl Iterator<Item = &mut PendingSuggestion> {
+        self.suggestions.iter_mut().filter(move |(own, _)| own != id).map(|(_, suggestion)| suggestion)
     }
 
-    /// Keeps an offer, and gives its id. That is not a count, so that one from before a restart names no other.
-    pub(super) fn offer(&mut self, offer: PendingSuggestion) -> String {
-        let digest = match &offer {
+    /// Keeps a suggestion, and returns its id. The id is a hash, so that one from before a restart names no other.
+    pub(super) fn add_suggestion(&mut self, suggestion: PendingSuggestion) -> String {
+        let digest = match &suggestion {
             PendingSuggestion::Files(call, guards) => fingerprint(&(&call.request, guards)),
+            #[cfg(feature = "store")]
             PendingSuggestion::App(request) => {
                 fingerprint(&(&request.app, &request.edits, request.expected_version, &request.command_id))
             }
         };
         let id = format!("s{:02x}{:02x}{:02x}", digest[0], digest[1], digest[2]);
-        self.offers.truncate(MOST_OFFERS - 1);
-        self.offers.push_front((id.clone(), offer));
+        self.suggestions.truncate(MOST_SUGGESTIONS - 1);
+        self.suggestions.push_front((id.clone(), suggestion));
         id
     }
 
-    pub(super) fn offered(&self, id: &str) -> Option<PendingSuggestion> {
-        self.offers.iter().find(|(own, _)| own == id).map(|(_, offer)| offer.clone())
+    pub(super) fn suggestion(&self, id: &str) -> Option<PendingSuggestion> {
+        self.suggestions.iter().find(|(own, _)| own == id).map(|(_, suggestion)| suggestion.clone())
     }
 }

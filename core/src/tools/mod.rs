@@ -10,34 +10,24 @@
 //! # Ok::<(), guarded_edits::Error>(())
 //! ```
 
+mod accept;
+#[cfg(feature = "store")]
 mod apps;
 mod artifacts;
-mod catalog;
-mod conversation;
+pub(crate) mod catalog;
+pub(crate) mod context;
+pub(crate) mod conversation;
+mod custom;
 mod file_view;
 mod files;
-mod handler;
-mod reply;
-mod schema;
+pub(crate) mod reply;
+pub(crate) mod schema;
+mod suggestions;
 mod text;
+pub(crate) mod tool;
 mod toolbox;
 
-#[cfg(feature = "host")]
-pub(crate) use catalog::OPERATIONS;
-#[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use catalog::{find, speaks_text, writes};
-#[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use handler::Toolset;
-#[cfg(feature = "cli")]
-pub(crate) use handler::{Access, Reply};
-#[cfg(feature = "host")]
-pub(crate) use handler::{Caller, Context, Handler};
-#[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) use reply::Outcome;
+pub use custom::{edit_schema, parse_edits};
 pub use reply::{Answer, ToolReply};
 pub use schema::Format;
-#[cfg(feature = "cli")]
-pub(crate) use schema::definition::LOADER;
-#[cfg(feature = "host")]
-pub(crate) use text::UnitOptions;
-pub use toolbox::{Toolbox, ToolboxExtras, ToolboxOptions, edit_schema, parse_edits};
+pub use toolbox::{Toolbox, ToolboxOptions};

@@ -1,14 +1,10 @@
-//! The operations on a text, which keep nothing. A tool has the text in its arguments; for a host's
-//! function, whose handler ends in `_in`, it is in the context.
+//! The tools that work on a text in their arguments, and keep nothing.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::handler::Context;
-use crate::{
-    AnyEdit, AppliedEdit, FindOptions, FindResult, GuardOptions, GuardedSplices, LspOptions, LspTextEdit,
-    Result, SpliceOptions, TextEdit, TextSplice, TextWindow, Unit, WindowOptions,
-};
+use super::context::Context;
+use crate::{AppliedEdit, FindOptions, FindResult, GuardOptions, Result, TextEdit, Unit};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ApplyEdits {
@@ -90,88 +86,4 @@ pub(super) struct Offsets {
 pub(super) fn convert_offsets(_: &Context<'_>, request: ConvertOffsets) -> Result<Offsets> {
     let ConvertOffsets { text, offsets, source, target } = request;
     Ok(Offsets { offsets: crate::convert_offsets(&text, &offsets, source, target)? })
-}
-
-pub(super) fn read_window_in(context: &Context<'_>, options: WindowOptions) -> Result<TextWindow> {
-    crate::read_window(context.text, &options)
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Find {
-    query: String,
-    options: Option<FindOptions>,
-}
-
-pub(super) fn find_text_in(context: &Context<'_>, Find { query, options }: Find) -> Result<FindResult> {
-    crate::find_text(context.text, &query, &options.unwrap_or_default())
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Convert {
-    offsets: Vec<usize>,
-    source: Unit,
-    target: Unit,
-}
-
-pub(super) fn convert_offsets_in(context: &Context<'_>, request: Convert) -> Result<Vec<usize>> {
-    crate::convert_offsets(context.text, &request.offsets, request.source, request.target)
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Guard {
-    splices: Vec<TextSplice>,
-    options: Option<SpliceOptions>,
-}
-
-pub(super) fn guard_edits_in(
-    context: &Context<'_>,
-    Guard { splices, options }: Guard,
-) -> Result<GuardedSplices> {
-    crate::guard_edits(context.text, &splices, &options.unwrap_or_default())
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct FromLsp {
-    text_edits: Vec<LspTextEdit>,
-    options: Option<LspOptions>,
-}
-
-pub(super) fn edits_from_lsp_in(context: &Context<'_>, request: FromLsp) -> Result<Vec<TextEdit>> {
-    crate::edits_from_lsp(context.text, &request.text_edits, &request.options.unwrap_or_default())
-}
-
-/// The options of a function whose only one is the unit.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct UnitOptions {
-    /// What offsets count, in and out.
-    pub(crate) unit: Unit,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Rebase {
-    base: String,
-    current: String,
-    #[schemars(with = "Vec<crate::edit::forms::AnyEditFields>")]
-    edits: Vec<AnyEdit>,
-    options: Option<UnitOptions>,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(transparent)]
-#[schemars(inline)]
-pub(super) struct Rebased(#[schemars(with = "Vec<serde_json::Value>")] Vec<AnyEdit>);
-
-pub(super) fn rebase_edits_in(
-    _: &Context<'_>,
-    Rebase { base, current, edits, options }: Rebase,
-) -> Result<Rebased> {
-    crate::rebase_edits(&base, &current, &edits, options.unwrap_or_default().unit).map(Rebased)
-}
-
-pub(super) fn parse_patch_in(
-    context: &Context<'_>,
-    options: crate::PatchOptions,
-) -> Result<Vec<crate::PatchOperation>> {
-    crate::parse_patch(context.text, &options)
 }

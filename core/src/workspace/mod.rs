@@ -46,7 +46,6 @@ pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, Remo
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 #[cfg(feature = "tools")]
 pub(crate) use paths::model_policy::ModelPolicyOptions;
-#[cfg(feature = "store")]
 pub use query::requests::*;
 #[cfg(feature = "tools")]
 pub(crate) use query::search::Listing;

@@ -8,7 +8,7 @@ use super::request::{ToolStyle, WriteRequest};
 use crate::fs::tree::FileKind;
 use crate::input::{self, Mode, Value};
 use crate::text::quote::quote_path;
-use crate::tools::handler::{Context, Output};
+use crate::tools::context::{Context, Output};
 use crate::tools::reply::read::lines_of;
 use crate::workspace::{EditFile, Operation, ReadFile, WriteFile, WriteOptions};
 use crate::{AnyEdit, Error, Reason, Result, StringEdit};
@@ -174,10 +174,12 @@ fn run(context: &Context<'_>, call: Call, style: ToolStyle) -> Result<Output> {
             WriteRequest::Insert { path, after: required(call.insert_line, "insert_line")?, lines }
         }
         Command::UndoEdit => WriteRequest::Undo { change: None, path: Some(path) },
-        Command::Delete => WriteRequest::Shift { path, to: None },
-        Command::Rename => WriteRequest::Shift { path, to: Some(required(call.new_path, "new_path")?) },
+        Command::Delete => WriteRequest::MoveOrDelete { path, to: None },
+        Command::Rename => {
+            WriteRequest::MoveOrDelete { path, to: Some(required(call.new_path, "new_path")?) }
+        }
     };
-    context.act(request, style, WriteOptions::default())
+    context.execute_write(request, style, WriteOptions::default())
 }
 
 fn view(context: &Context<'_>, sent: String, range: &[i64], style: ToolStyle) -> Result<Output> {

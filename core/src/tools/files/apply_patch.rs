@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::request::{ToolStyle, WriteRequest};
 use crate::input::With;
-use crate::tools::handler::{Context, Output};
+use crate::tools::context::{Context, Output};
 use crate::workspace::{ApplyPatch, WriteOptions};
 use crate::{Error, PatchFormat, PatchOptions, Reason, Result, parse_patch};
 
@@ -52,7 +52,7 @@ pub(crate) fn apply_patch(
         (None, Some(operation)) => operation.as_patch()?,
         _ => return Err(Error::invalid("Send the whole patch as `patch`.")),
     };
-    context.act(WriteRequest::Patch(request), ToolStyle::Patch, options)
+    context.execute_write(WriteRequest::Patch(request), ToolStyle::Patch, options)
 }
 
 /// A patch that came with a path: it names that file itself, or else it is that file's blocks or hunks.

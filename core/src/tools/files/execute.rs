@@ -1,4 +1,4 @@
-//! Carries out a model's write to files: with the books that it does not keep, and the suggestions that it may take.
+//! Runs a model's file write, with expected hashes from the conversation, and offers suggestions if it is refused.
 
 use std::cell::RefCell;
 
@@ -8,22 +8,21 @@ use super::guards::check_draft;
 use super::prepare;
 use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::idempotency::fingerprint;
-use crate::json::name_of;
 use crate::text::quote::quote_path;
+use crate::tools::context::{Context, Output};
 use crate::tools::conversation::{Guard, PendingSuggestion};
-use crate::tools::handler::{Context, Output};
 use crate::tools::reply::write;
 use crate::workspace::{Committed, Operation, Resend, Transaction, WriteOptions};
 use crate::{Error, Reason, Result};
 
-/// A suggestion that is being taken.
-pub(super) struct Accepted<'a> {
+/// A suggestion that is being accepted.
+pub(crate) struct Accepted<'a> {
     pub(crate) id: &'a str,
     pub(crate) guards: &'a [Guard],
 }
 
 impl Context<'_> {
-    pub(crate) fn act(
+    pub(crate) fn execute_write(
         &self,
         request: WriteRequest,
         style: ToolStyle,
@@ -38,63 +37,40 @@ impl Context<'_> {
             Err(refusal) => refusal,
             done => return done,
         };
-        if call.style == ToolStyle::Patch && !self.conversation()?.config.offers_read {
-            // It reads by other tools, which we never hear of. It has now been told.
+        if call.style == ToolStyle::Patch && !self.conversation.config.offers_read {
+            // This model reads through tools that are not ours, so its view can never be refreshed. It has been warned once.
             let changed = refusal.problems().iter().filter(|problem| problem.reason == Reason::FileChanged);
             for (path, _) in
                 changed.filter_map(|problem| self.workspace().ok()?.locate(problem.path.as_ref()?).ok())
             {
-                self.conversation()?.state().files.remove(&path);
+                self.conversation.state().files.remove(&path);
             }
         }
-        let Some(corrected) =
-            call.request.corrected(&refusal).map(|request| WriteCall { request, ..call.clone() })
-        else {
-            return Err(refusal);
-        };
-        if let Some(adjusted) = self.adjustment(&refusal) {
-            return self.attempt(&corrected, &call.request, None, Some(adjusted)).or(Err(refusal));
-        }
+        let corrected = call.request.corrected(&refusal).map(|request| WriteCall { request, ..call.clone() });
         let guard = |sent: &String| {
             let (path, sha256) = (self.workspace().ok()?.locate(sent).ok()?.0, self.sha256_of(sent)?);
             Some(Guard { path, base: sha256.clone(), sha256 })
         };
-        let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?)).collect();
-        Err(self.offering(refusal, PendingSuggestion::Files(corrected, guards)))
+        self.retry_or_offer(
+            refusal,
+            corrected,
+            |corrected, note| self.attempt(corrected, &call.request, None, Some(note)),
+            |corrected, refusal| {
+                let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?));
+                PendingSuggestion::Files(corrected, guards.collect())
+            },
+        )
     }
 
-    /// What to tell the model, if the caller wants all of these suggestions applied at once.
-    pub(crate) fn adjustment(&self, refusal: &Error) -> Option<String> {
-        let applied = &self.conversation?.config.applied;
-        let causes =
-            refusal.problems().iter().map(|problem| problem.cause.filter(|cause| applied.contains(cause)));
-        let mut causes: Vec<_> = causes.collect::<Option<_>>()?;
-        causes.sort_unstable();
-        causes.dedup();
-        let names: Vec<_> = causes.into_iter().map(name_of).collect();
-        Some(format!(
-            "Your old text differed from the file ({}), and the edit was adjusted to match.",
-            names.join(", ")
-        ))
-    }
-
-    pub(crate) fn offering(&self, mut refusal: Error, offer: PendingSuggestion) -> Error {
-        refusal.0.suggestion_id = self
-            .conversation
-            .filter(|conversation| conversation.config.offers_accept)
-            .map(|conversation| conversation.state().offer(offer));
-        refusal
-    }
-
-    /// `identity` is what makes a resend the same.
-    pub(super) fn attempt(
+    /// Makes the write once. A later call with the same `identity` is a resend of it.
+    pub(crate) fn attempt(
         &self,
         call: &WriteCall,
         identity: &impl Serialize,
         accepted: Option<&Accepted<'_>>,
         note: Option<String>,
     ) -> Result<Output> {
-        let (workspace, conversation) = (self.workspace()?, self.conversation()?);
+        let (workspace, conversation) = (self.workspace()?, self.conversation);
         let plan = |draft: &mut Transaction<'_>| {
             self.check_cancelled()?;
             draft.terms = call.style.terms(conversation.config.offers_read);

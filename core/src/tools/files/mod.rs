@@ -2,24 +2,19 @@
 
 pub(super) mod anthropic;
 pub(super) mod apply_patch;
-mod execute;
+pub(super) mod execute;
 pub(super) mod guards;
-pub(super) mod methods;
 mod prepare;
 pub(super) mod request;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::apps;
-use super::conversation::PendingSuggestion;
-use super::handler::{Context, Output};
+use super::context::{Context, Output};
 use super::reply::read::lines_of;
 use crate::input::{self, Mode, Value, With, field_for};
-use crate::text::quote::quote;
 use crate::workspace::{self, Cell, OnConflict, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error, Result, StringEdit, Unit};
-use execute::Accepted;
 use request::{ToolStyle, WriteRequest};
 
 /// A model that must fill in every field sends "" or 0 for one that it does not use.
@@ -239,7 +234,7 @@ pub(super) fn edit_file(
         on_conflict,
         unit: Unit::Codepoint,
     };
-    context.act(WriteRequest::Operation(Operation::Edit(edit)), ToolStyle::Native, options)
+    context.execute_write(WriteRequest::Operation(Operation::Edit(edit)), ToolStyle::Native, options)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -258,7 +253,7 @@ pub(super) fn write_file(
 ) -> Result<Output> {
     let WriteFile { path, text, expected_sha256, version } = request;
     let expected_sha256 = set(expected_sha256).or(version);
-    context.act(
+    context.execute_write(
         WriteRequest::Operation(Operation::Write(workspace::WriteFile {
             path,
             text,
@@ -282,7 +277,7 @@ pub(super) fn move_file(
     With(request, options): With<MoveFile, WriteOptions>,
 ) -> Result<Output> {
     let MoveFile { path, to, expected_sha256 } = request;
-    context.act(
+    context.execute_write(
         WriteRequest::Operation(Operation::Move(workspace::MoveFile {
             path,
             to,
@@ -309,7 +304,9 @@ pub(super) fn delete_file(
     With(request, options): With<DeleteFile, WriteOptions>,
 ) -> Result<Output> {
     let request = match request {
-        DeleteFile { path, recursive: true, expected_sha256: None } => WriteRequest::Shift { path, to: None },
+        DeleteFile { path, recursive: true, expected_sha256: None } => {
+            WriteRequest::MoveOrDelete { path, to: None }
+        }
         DeleteFile { path, expected_sha256, .. } => {
             WriteRequest::Operation(Operation::Delete(workspace::DeleteFile {
                 path,
@@ -317,7 +314,7 @@ pub(super) fn delete_file(
             }))
         }
     };
-    context.act(request, ToolStyle::Native, options)
+    context.execute_write(request, ToolStyle::Native, options)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -330,34 +327,9 @@ pub(super) fn undo_change(
     context: &Context<'_>,
     With(request, options): With<UndoChange, WriteOptions>,
 ) -> Result<Output> {
-    context.act(WriteRequest::Undo { change: set(request.change), path: None }, ToolStyle::Native, options)
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct AcceptSuggestion {
-    id: String,
-}
-
-pub(super) fn accept_suggestion(
-    context: &Context<'_>,
-    AcceptSuggestion { id }: AcceptSuggestion,
-) -> Result<Output> {
-    let offered = context.conversation()?.state().offered(id.trim());
-    match offered {
-        None => Err(Error::invalid(format!(
-            "No recent refusal gave the id {}. Send your edit again.",
-            quote(&id)
-        ))),
-        Some(PendingSuggestion::App(request)) => {
-            let receipt = apps::edit_as_sent(context, &request)?;
-            if context.on_conflict != Some(OnConflict::Fail) {
-                context.conversation()?.state().accepted_for_app(id.trim(), &request);
-            }
-            Ok(Output::of_write(receipt))
-        }
-        Some(PendingSuggestion::Files(mut call, guards)) => {
-            call.options.command_id = None;
-            context.attempt(&call, &id, Some(&Accepted { id: id.trim(), guards: &guards }), None)
-        }
-    }
+    context.execute_write(
+        WriteRequest::Undo { change: set(request.change), path: None },
+        ToolStyle::Native,
+        options,
+    )
 }

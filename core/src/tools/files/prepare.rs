@@ -3,9 +3,9 @@
 use super::guards::{expect_version, may_replace};
 use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::text::quote::quote_path;
+use crate::tools::context::Context;
 use crate::tools::conversation::Guard;
 use crate::tools::file_view::FileView;
-use crate::tools::handler::Context;
 use crate::workspace::{Base, Cell, EditFile, OnConflict, Operation, Transaction, WriteFile, is_notebook};
 use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
 
@@ -18,7 +18,7 @@ pub(super) fn draft(
     call: &WriteCall,
     guards: &[Guard],
 ) -> Result<()> {
-    let conversation = context.conversation()?;
+    let conversation = context.conversation;
     let numbered =
         |sent: &str| conversation.state().numbered(&context.workspace().ok()?.locate(sent).ok()?.0);
     let mut outdated = guards.iter().filter(|guard| guard.base != guard.sha256);
@@ -66,7 +66,7 @@ pub(super) fn draft(
                 draft.insert_lines(path, *after, lines, seen.as_ref().map(|seen| &*seen.sha256), is_certain);
             inserted.map_err(|refusal| refusal.in_file(path))
         }
-        WriteRequest::Shift { path, to } => draft.shift(path, to.as_deref()),
+        WriteRequest::MoveOrDelete { path, to } => draft.shift(path, to.as_deref()),
         WriteRequest::Undo { change: Some(change), .. } => {
             let token = conversation.state().changes.get(change).cloned();
             token.map_or(Ok(()), |token| draft.expect_change(*change, &token))?;

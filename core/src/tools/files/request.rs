@@ -1,4 +1,4 @@
-//! What a model's write to files comes to, whichever tool it called.
+//! A model's file write in one form, whichever tool it called.
 
 use serde::Serialize;
 
@@ -6,7 +6,7 @@ use crate::messages::MessageTerms;
 use crate::workspace::{ApplyPatch, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error};
 
-/// Its JSON tells a resend from a new call.
+/// Its JSON is hashed into the stored command ids that identify a resend, so its serialised names must not change.
 #[derive(Clone, Serialize)]
 pub(crate) enum WriteRequest {
     Operation(Operation),
@@ -16,8 +16,9 @@ pub(crate) enum WriteRequest {
         after: usize,
         lines: String,
     },
-    /// Of a file or a whole folder; with no `to`, it is deleted.
-    Shift {
+    /// Moves a file or a whole folder, or deletes it if there is no `to`.
+    #[serde(rename = "Shift")]
+    MoveOrDelete {
         path: String,
         to: Option<String>,
     },
@@ -27,7 +28,7 @@ pub(crate) enum WriteRequest {
     },
 }
 
-/// Whose words a call was made in.
+/// The family of the tool that was called, which decides the wording of its reply.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ToolStyle {
     Native,
@@ -63,7 +64,7 @@ impl WriteRequest {
         matches!(self, Self::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all))
     }
 
-    /// The same with each suggestion in its place, if every problem has one.
+    /// This request with each suggestion in its edit's place, if every problem has one.
     pub(crate) fn corrected(&self, refusal: &Error) -> Option<Self> {
         match self {
             Self::Patch(request) => {

@@ -8,7 +8,7 @@ pub(super) mod write;
 
 use serde::Serialize;
 
-use super::handler::Output;
+use super::context::Output;
 use crate::json::to_json;
 use crate::{Error, Reason, Result};
 
@@ -38,11 +38,21 @@ impl From<Error> for Answer {
     }
 }
 
-pub(crate) struct Outcome(pub(crate) Result<Output>);
+pub(crate) struct ToolOutcome(pub(crate) Result<Output>);
 
-impl Outcome {
+impl ToolOutcome {
     pub(crate) fn answer(self) -> Answer {
         self.0.map_or_else(Answer::from, |output| Answer { json: output.json, refusal: None })
+    }
+
+    /// What adapters and MCP show a model: the reply of a tool that words its own, and otherwise the data as JSON.
+    #[cfg(any(feature = "cli", feature = "host"))]
+    pub(crate) fn shown(self, replies_in_text: bool) -> ToolReply {
+        if replies_in_text {
+            return self.reply();
+        }
+        let Answer { json, refusal } = self.answer();
+        ToolReply { text: json, is_error: refusal.is_some() }
     }
 
     pub(crate) fn reply(self) -> ToolReply {

@@ -6,9 +6,9 @@ use serde::Serialize;
 use super::listing::{Entry, Room, fitted};
 use super::numbered;
 use crate::text::quote::quote_path;
+use crate::tools::context::{Context, Output};
 use crate::tools::files::guards::version;
 use crate::tools::files::request::ToolStyle;
-use crate::tools::handler::{Context, Output};
 use crate::workspace::{FileMatches, FileWindow, ListFiles, Listing, ReadFile, SearchFiles, View};
 use crate::{Error, Reason, Result, WindowOptions, read_window};
 
@@ -31,7 +31,7 @@ impl Context<'_> {
     pub(crate) fn show(&self, request: ReadFile, style: ToolStyle) -> Result<Output> {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request;
         let (conversation, View { whole, size, start }) =
-            (self.conversation()?, self.workspace()?.view(&sent, cell.as_ref())?);
+            (self.conversation, self.workspace()?.view(&sent, cell.as_ref())?);
         let (text, width) = (&whole.window.text, if style == ToolStyle::Native { 0 } else { 6 });
         let total_lines = numbered::lines(text).count();
         if let Some(start) = start_line.filter(|&start| start > total_lines.max(1)) {
@@ -112,7 +112,7 @@ impl Context<'_> {
     }
 
     fn room(&self, lines: usize) -> Result<Room> {
-        Ok(Room { lines, characters: self.conversation()?.config.max_characters })
+        Ok(Room { lines, characters: self.conversation.config.max_characters })
     }
 
     pub(crate) fn list(&self, request: ListFiles) -> Result<Output> {
@@ -124,7 +124,7 @@ impl Context<'_> {
         let folders: Vec<_> = listing.folders.iter().map(|folder| format!("{folder}/")).collect();
         let mut paths = sorted(&listing, &folders);
         paths.drain(..paths.partition_point(|path| after.as_deref().is_some_and(|after| *path <= after)));
-        let mut room = self.conversation()?.config.max_characters;
+        let mut room = self.conversation.config.max_characters;
         let fits = |path: &&&str| room.checked_sub(path.len() + 1).map(|left| room = left).is_some();
         let page = &paths[..paths.iter().take(limit).take_while(fits).count().max(1).min(paths.len())];
         let line = |path: &str| match listing.links.binary_search_by(|link| link.as_str().cmp(path)) {
@@ -225,7 +225,7 @@ impl Context<'_> {
         };
         let limit = Some(request.limit.unwrap_or(MOST_MATCHES).min(MOST_MATCHES));
         let mut found: FileMatches = self.workspace()?.search_as_shown(&SearchFiles { limit, ..request })?;
-        let mut room = self.conversation()?.config.max_characters;
+        let mut room = self.conversation.config.max_characters;
         let fits = |size: usize| room.checked_sub(size).map(|left| room = left).is_some();
         let sizes = found
             .matches
@@ -240,7 +240,7 @@ impl Context<'_> {
         }
         for path in found.matches.chunk_by(|a, b| a.path == b.path).map(|same| &same[0].path) {
             if let Some(sha256) = self.sha256_of(path) {
-                self.conversation()?.state().record_search(path, sha256);
+                self.conversation.state().record_search(path, sha256);
             }
         }
         let lines = found.matches.chunk_by(|a, b| (&a.path, a.found.line) == (&b.path, b.found.line));

@@ -5,10 +5,9 @@ use serde::Serialize;
 
 use super::numbered;
 use crate::change::abridge::abridge;
-use crate::json::to_json;
+use crate::tools::context::Output;
 use crate::tools::files::guards::version;
 use crate::tools::files::request::{ToolStyle, WriteCall, WriteRequest};
-use crate::tools::handler::Output;
 use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
 
 const DIFF_BYTES: usize = 30_000;
@@ -77,7 +76,7 @@ pub(crate) fn written(
     receipt.diff = abridge(&receipt.diff, DIFF_BYTES);
     receipt.files.truncate(MOST_FILES);
     receipt.warnings.truncate(MOST_FILES);
-    Output { app: None, json: to_json(&Changed { receipt, replaced: spans, truncated }), text: Some(text) }
+    Output::new(Changed { receipt, replaced: spans, truncated }, Some(text))
 }
 
 pub(crate) fn replaced(places: usize) -> String {
@@ -112,8 +111,10 @@ fn headline(call: &WriteCall, receipt: &ChangeReceipt) -> String {
         (_, WriteRequest::Operation(Operation::Write(request))) => {
             format!("File created successfully at: {}\n", shown(&request.path))
         }
-        (_, WriteRequest::Shift { path, to: None }) => format!("Successfully deleted {}\n", shown(path)),
-        (_, WriteRequest::Shift { path, to: Some(to) }) => {
+        (_, WriteRequest::MoveOrDelete { path, to: None }) => {
+            format!("Successfully deleted {}\n", shown(path))
+        }
+        (_, WriteRequest::MoveOrDelete { path, to: Some(to) }) => {
             format!("Successfully renamed {} to {}\n", shown(path), shown(to))
         }
         (_, WriteRequest::Undo { path, .. }) => format!(

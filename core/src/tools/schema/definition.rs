@@ -4,23 +4,27 @@ use serde_json::{Value, json};
 
 use super::{Format, input, of_request, of_result, output};
 use crate::Unit;
-use crate::tools::handler::{Access, Operation, Tool, Toolset};
+use crate::tools::tool::{Needs, Tool};
 
 /// The MCP resource that shows what `open_app` gives.
 pub(crate) const LOADER: &str = "ui://guarded-edits/app";
 
-pub(crate) fn definition(operation: &Operation, tool: &Tool, format: Format, unit: Unit) -> Value {
-    let (Operation { name, access, .. }, description) = (operation, tool.description);
-    let mut input = input(of_request(tool.handler.request), tool.also_required, format);
+pub(crate) fn definition(tool: &Tool, format: Format, unit: Unit) -> Value {
+    let Tool { name, access, description, .. } = tool;
+    let mut request = of_request(tool.handler.request);
+    if let Some(fields) = request.get_mut("properties").and_then(Value::as_object_mut) {
+        fields.retain(|field, _| !tool.unlisted.contains(&field.as_str()));
+    }
+    let mut input = input(request, tool.also_required, format);
     if let Some(length) = input.pointer_mut("/properties/length/description").filter(|_| *name == "get_app") {
         *length = format!("How many {}.", unit.plural()).into();
     }
     let mut defined = match format {
         // Its answer is plain text. Only a hint that is not the default is worth its tokens.
-        Format::Mcp if tool.toolset.speaks_text() => {
-            let hints = match access {
-                Access::Write => json!({ "openWorldHint": false }),
-                _ => json!({ "readOnlyHint": true, "openWorldHint": false }),
+        Format::Mcp if tool.replies_in_text => {
+            let hints = match access.writes() {
+                true => json!({ "openWorldHint": false }),
+                false => json!({ "readOnlyHint": true, "openWorldHint": false }),
             };
             json!({ "name": name, "description": description, "inputSchema": input, "annotations": hints })
         }
@@ -46,7 +50,7 @@ pub(crate) fn definition(operation: &Operation, tool: &Tool, format: Format, uni
         }
         Format::Gemini => json!({ "name": name, "description": description, "parameters": input }),
     };
-    if tool.toolset == Toolset::Shown {
+    if tool.needs == Needs::Viewer {
         // The flat key is the older one, which some hosts still read.
         defined["_meta"] = json!({ "ui": { "resourceUri": LOADER }, "ui/resourceUri": LOADER });
     }

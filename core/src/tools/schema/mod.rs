@@ -1,6 +1,6 @@
 //! Schemas, generated from the request and result types and cut down to what each provider takes.
 
-pub(super) mod definition;
+pub(crate) mod definition;
 
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator};

@@ -1,15 +1,12 @@
-//! The store's operations that are more than a call of its method. A tool takes the toolbox's
-//! overrides going in, and a bound on the size coming out.
-
-pub(super) mod methods;
+//! The tools for a store's apps. Each applies the toolbox's overrides to its request, and bounds the size of its answer.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::artifacts::{self, Artifact};
+use super::context::{Context, Envelope, Output};
 use super::conversation::PendingSuggestion;
 use super::files::request::with_suggestions;
-use super::handler::{Context, Output};
 use crate::change::abridge::abridge;
 use crate::json::name_of;
 use crate::store::*;
@@ -21,7 +18,20 @@ const MOST_TEXT: usize = 30_000;
 const MOST_ROWS: usize = 100;
 const DESCRIPTION_BYTES: usize = 300;
 
-/// An answer that says so if it was cut.
+impl Context<'_> {
+    fn store(&self) -> Result<&AppStore> {
+        self.store.ok_or_else(|| Error::invalid("This tool needs a store."))
+    }
+
+    /// Whether this command id was derived from the call's id, and not sent by the model.
+    fn is_of_call(&self, command_id: &str) -> bool {
+        self.call_id
+            .and_then(|id| command_id.strip_prefix(&*cut(id, 200)))
+            .is_some_and(|rest| rest.starts_with('#'))
+    }
+}
+
+/// An answer that says whether it was truncated.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Bounded{T}")]
 pub(super) struct Bounded<T> {
@@ -147,8 +157,8 @@ pub(super) fn save_app(context: &Context<'_>, request: SaveApp) -> Result<Receip
     })
 }
 
-/// Makes a write under its `command_id`. One that comes of a provider's call id may come again for a new call, so its
-/// first receipt answers only while that version is still in place.
+/// Makes a write under its `command_id`. A provider may reuse a call id for a new call, so an id derived from one
+/// replays its first receipt only while that version is still in effect.
 fn once(
     context: &Context<'_>,
     command_id: Option<String>,
@@ -169,7 +179,7 @@ fn once(
     Ok(receipt)
 }
 
-/// A receipt that says so if its diff was cut.
+/// A receipt that says whether its diff was truncated.
 #[derive(Serialize, JsonSchema)]
 #[schemars(with = "Receipt")]
 pub(super) struct EditReceipt {
@@ -194,19 +204,37 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
         done => return done,
     };
     let as_edit = |edit| if let AnyEdit::Edit(edit) = edit { Some(edit) } else { None };
-    let Some(edits) = with_suggestions(request.edits.clone(), &refusal, as_edit) else { return Err(refusal) };
-    // The model may yet send its own correction under the first id.
-    let command_id = request.command_id.as_ref().map(|id| format!("{}#corrected", cut(id, 900)));
-    let corrected = EditApp { edits, command_id, ..request };
-    let Some(adjusted) = context.adjustment(&refusal) else {
-        return Err(context.offering(refusal, PendingSuggestion::App(corrected)));
+    let corrected = with_suggestions(request.edits.clone(), &refusal, as_edit).map(|edits| {
+        // The model may yet send its own correction under the first id.
+        let command_id = request.command_id.as_ref().map(|id| format!("{}#corrected", cut(id, 900)));
+        EditApp { edits, command_id, ..request }
+    });
+    let retry = |corrected: &EditApp, adjusted: String| {
+        let mut done = edit_as_sent(context, corrected)?;
+        done.receipt.note =
+            Some(done.receipt.note.map_or(adjusted.clone(), |note| format!("{note} {adjusted}")));
+        Ok(done)
     };
-    let mut done = edit_as_sent(context, &corrected).or(Err(refusal))?;
-    done.receipt.note = Some(done.receipt.note.map_or(adjusted.clone(), |note| format!("{note} {adjusted}")));
-    Ok(done)
+    context.retry_or_offer(refusal, corrected, retry, |corrected, _| PendingSuggestion::App(corrected))
 }
 
-pub(super) fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
+/// Applies the suggestion with this id.
+pub(super) fn accept(context: &Context<'_>, id: &str, request: &EditApp) -> Result<Output> {
+    let receipt = edit_as_sent(context, request)?;
+    if context.on_conflict != Some(OnConflict::Fail) {
+        // The other suggestions for that version are now one version behind, so they will be rebased.
+        for other in context.conversation.state().other_suggestions(id) {
+            if let PendingSuggestion::App(other) = other
+                && (&other.app, other.expected_version) == (&request.app, request.expected_version)
+            {
+                other.on_conflict = OnConflict::Rebase;
+            }
+        }
+    }
+    Ok(Output::new(Envelope::of_write(receipt), None))
+}
+
+fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
     let may_rebase = context.on_conflict.is_none();
     let mut places = None;
@@ -267,6 +295,6 @@ pub(super) struct OpenedApp<'a> {
 
 pub(super) fn open_app(context: &Context<'_>, request: LoadApp) -> Result<Output> {
     let app = context.store()?.load_app(&request)?;
-    let told = Output::of_read(OpenedApp { name: &app.name, version: app.version }, String::new());
-    Ok(Output { text: None, app: Some(Box::new(app)), ..told })
+    let output = Output::new(Envelope::of_read(OpenedApp { name: &app.name, version: app.version }), None);
+    Ok(Output { app: Some(Box::new(app)), ..output })
 }

@@ -1,0 +1,45 @@
+//! What follows a refusal whose problems all have a suggestion, for files and for apps.
+
+use super::context::Context;
+use super::conversation::PendingSuggestion;
+use crate::json::name_of;
+use crate::{Error, Result};
+
+impl Context<'_> {
+    /// Takes a refusal, and its request with the suggestions in place if every problem has one.
+    ///
+    /// If the toolbox applies all of those causes at once, `retry` makes the corrected request, with a note for the
+    /// model. Otherwise the refusal is returned, and what `keep` gives waits for `accept_suggestion`.
+    pub(super) fn retry_or_offer<Request, T>(
+        &self,
+        mut refusal: Error,
+        corrected: Option<Request>,
+        retry: impl FnOnce(&Request, String) -> Result<T>,
+        keep: impl FnOnce(Request, &Error) -> PendingSuggestion,
+    ) -> Result<T> {
+        let Some(corrected) = corrected else { return Err(refusal) };
+        if let Some(note) = self.adjustment_note(&refusal) {
+            return retry(&corrected, note).or(Err(refusal));
+        }
+        if self.conversation.config.offers_accept {
+            let pending = keep(corrected, &refusal);
+            refusal.0.suggestion_id = Some(self.conversation.state().add_suggestion(pending));
+        }
+        Err(refusal)
+    }
+
+    /// None unless the option `apply_suggestions` has the cause of every problem.
+    fn adjustment_note(&self, refusal: &Error) -> Option<String> {
+        let applied = &self.conversation.config.applied;
+        let causes =
+            refusal.problems().iter().map(|problem| problem.cause.filter(|cause| applied.contains(cause)));
+        let mut causes: Vec<_> = causes.collect::<Option<_>>()?;
+        causes.sort_unstable();
+        causes.dedup();
+        let names: Vec<_> = causes.into_iter().map(name_of).collect();
+        Some(format!(
+            "Your old text differed from the file ({}), and the edit was adjusted to match.",
+            names.join(", ")
+        ))
+    }
+}
