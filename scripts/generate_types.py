@@ -25,7 +25,7 @@ REQUESTS: dict[str, Schema] = CORE["requests"]
 RESULTS: dict[str, Schema] = CORE["results"]
 # Each host wraps what these give in a list of its own edits.
 OF_EDITS = ["guard_edits", "edits_from_lsp", "rebase_edits"]
-METHODS = [op for op in CORE["operations"] if op["method"] and op["name"] not in OF_EDITS]
+METHODS = [method for method in CORE["methods"] if method["name"] not in OF_EDITS]
 # Its schema has no description, which would cost a model tokens in every definition.
 RESULTS["TextEdit"]["description"] = (
     "Replaces `start..end` of the original text, if that span is exactly `expected`."
@@ -65,7 +65,7 @@ RECORDS = records(
         {"$ref": "Problem"},
         {"$ref": "ToolReply"},
         {"$ref": "PatchOperation"},
-        *(op["method"]["result"] for op in METHODS),
+        *(method["result"] for method in METHODS),
     ]
 )
 
@@ -113,7 +113,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
     lists = {
         field: referred(schema["items"]) or None for field, schema in fields.items() if "items" in schema
     }
-    base = BASES.get(name, f"_methods.{name}" if name in mixins else "Record")
+    base = BASES.get(name, f"methods.{name}" if name in mixins else "Record")
     rows = [row for row in lists.values() if row]
     if (
         (len(lists) == 1 or name == "FileList")
@@ -148,7 +148,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
 def python_edits() -> Iterator[str]:
     yield f'"""The edit forms and the choices. {NOTICE}"""'
     yield from ["from dataclasses import dataclass", "from typing import Literal, TypeAlias", ""]
-    yield "from ._record import Record\n"
+    yield "from .._record import Record\n"
     yield from (
         f"{name}: TypeAlias = {python_type(REQUESTS[name])}"
         for name in ["Unit", "Slot", "OnConflict", "LineEndings", "PatchFormat"]
@@ -158,10 +158,10 @@ def python_edits() -> Iterator[str]:
 
 
 def python_results() -> Iterator[str]:
-    mixins = re.findall(r"(?m)^class (\w+)", (PACKAGE / "_methods.py").read_text("utf-8"))
+    mixins = re.findall(r"(?m)^class (\w+)", (PACKAGE / "_types" / "methods.py").read_text("utf-8"))
     yield f'"""What the functions, the store and the workspace return. {NOTICE}"""'
     yield from ["from dataclasses import dataclass", "from typing import Any, Literal", ""]
-    yield from ["from . import _methods", "from ._record import NO_ROWS, Page, Record, Rows"]
+    yield from ["from .._record import NO_ROWS, Page, Record, Rows", "from . import methods"]
     for name in RECORDS:
         yield from python_class(name, mixins)
 
@@ -170,7 +170,7 @@ def python_package() -> Iterator[str]:
     """The package's own file, with every result among its exports."""
     source = (PACKAGE / "__init__.py").read_text("utf-8")
     imported = "".join(f"{name}, " for name in sorted(RECORDS, key=str.lower))
-    source = re.sub(r"(?<=from \._results import \()[^)]*", imported, source)
+    source = re.sub(r"(?<=from \._types\.results import \()[^)]*", imported, source)
     listed = re.findall(r'"(\w+)"', source.partition("__all__ = [")[2].partition("]")[0])
     yield re.sub(
         r"(?<=__all__ = \[)[^\]]*", "".join(f'"{name}", ' for name in sorted({*listed, *RECORDS})), source
@@ -180,8 +180,8 @@ def python_package() -> Iterator[str]:
 # TypeScript
 
 OPTIONS = [
+    "UnitOptions",
     "EditOptions",
-    "EditTextOptions",
     "GuardOptions",
     "DiffOptions",
     "WindowOptions",
@@ -293,19 +293,17 @@ def typescript() -> Iterator[str]:
     yield "}\n"
     for name in [*OPTIONS, *UNGUARDED]:
         yield interface(name, REQUESTS[name], REQUESTS[name].get("required", []), is_request=True)
-    for name, operation in {referred(op["method"]["request"]): op for op in METHODS}.items():
+    for name, method in {referred(method["request"]): method for method in METHODS}.items():
         if name not in UNNAMED:
             # A program may leave `command_id` out, but not what no call succeeds without.
-            also = [field for field in operation["also_required"] or [] if field != "command_id"]
+            also = [field for field in method["also_required"] if field != "command_id"]
             required = [*REQUESTS[name].get("required", []), *also]
             yield interface(f"{name.removesuffix('With')}Request", REQUESTS[name], required, is_request=True)
     for name in [*EDITS, *RECORDS]:
         schema = {**RESULTS[name], "properties": own_fields(name)}
         yield interface(name, schema, schema["required"], is_request=False)
     yield "/** What each tool answers, besides `ok`. */\nexport interface ToolResults {"
-    yield from (
-        f"{op['name']}: {tool_result(op['tool']['result'])};" for op in CORE["operations"] if op["tool"]
-    )
+    yield from (f"{name}: {tool_result(result)};" for name, result in CORE["tools"].items())
     yield "}"
 
 
@@ -317,8 +315,8 @@ def formatted(path: Path, lines: Iterable[str]) -> str:
 
 def main() -> int:
     files = {
-        PACKAGE / "_edits.py": python_edits(),
-        PACKAGE / "_results.py": python_results(),
+        PACKAGE / "_types" / "edits.py": python_edits(),
+        PACKAGE / "_types" / "results.py": python_results(),
         PACKAGE / "__init__.py": python_package(),
         ROOT / "node" / "lib" / "generated.ts": typescript(),
     }

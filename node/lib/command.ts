@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { native } from "./native.js";
+import { native } from "./host/native.js";
 
 process.exit(native.runCommand(process.argv.slice(2)));

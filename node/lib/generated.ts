@@ -109,14 +109,14 @@ export interface ReasonsOf {
   GuardedEditsError: "internal_error";
 }
 
-/** Options of `edit_text` and `edits_between`. */
-export interface EditOptions {
+/** The options of a function whose only one is the unit. */
+export interface UnitOptions {
   /** What offsets count, in and out. */
   unit?: Unit | null;
 }
 
-/** Options of `edit_text_with`. */
-export interface EditTextOptions {
+/** Options of `edit_text`. */
+export interface EditOptions {
   /** What offsets count, in and out. */
   unit?: Unit | null;
   /** With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact. */
@@ -619,7 +619,7 @@ export interface ApplyLspRequest {
 
 /** Takes a change back, as a new one. */
 export interface UndoRequest {
-  /** Default: the latest that still stands and is no undo. */
+  /** Default: the latest that is neither undone nor an undo. */
   change?: number | null;
   /** A new unique id for each write; the same only to resend it. */
   command_id?: string | null;
@@ -797,28 +797,6 @@ export interface FindResult {
   matches: TextMatch[];
 }
 
-/** One app in a list. */
-export interface AppSummary {
-  /** The app. */
-  name: string;
-  /** Its latest version. */
-  version: number;
-  /** What it is for. */
-  description: string;
-  /** The size of `ui` in code points. */
-  size: number;
-  /** When it was written, as ISO 8601 in UTC. */
-  updated_at: string;
-}
-
-/** A page of apps. */
-export interface AppList {
-  /** How many apps there are in all. */
-  total: number;
-  /** The page, by name. */
-  apps: AppSummary[];
-}
-
 /** A part of a text. */
 export interface TextWindow {
   /** The part itself. */
@@ -839,6 +817,28 @@ export interface TextWindow {
   end_line: number;
   /** The edit that replaces this text. */
   replaceWith(text: string): RangeEdit;
+}
+
+/** One app in a list. */
+export interface AppSummary {
+  /** The app. */
+  name: string;
+  /** Its latest version. */
+  version: number;
+  /** What it is for. */
+  description: string;
+  /** The size of `ui` in code points. */
+  size: number;
+  /** When it was written, as ISO 8601 in UTC. */
+  updated_at: string;
+}
+
+/** A page of apps. */
+export interface AppList {
+  /** How many apps there are in all. */
+  total: number;
+  /** The page, by name. */
+  apps: AppSummary[];
 }
 
 /** A window of a text slot. */

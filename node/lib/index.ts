@@ -1,4 +1,3 @@
-export { applyGuardedTextEdits, editText } from "./edit.js";
 export {
   ConflictError,
   GuardedEditsError,
@@ -9,9 +8,10 @@ export {
   StoreError,
 } from "./errors.js";
 export type * from "./generated.js";
-export { editsFromLsp, type GuardedSplices, guardEdits, parsePatch, rebaseEdits } from "./guard.js";
-export { convertOffsets, editsBetween, findText, readWindow } from "./read.js";
 export { AppStore } from "./store.js";
+export { applyGuardedTextEdits, editText } from "./text/edit.js";
+export { editsFromLsp, type GuardedSplices, guardEdits, parsePatch, rebaseEdits } from "./text/guard.js";
+export { convertOffsets, editsBetween, findText, readWindow } from "./text/read.js";
 export type {
   Format,
   ObjectSchema,

@@ -1,6 +1,3 @@
-import { Calls } from "./calls.js";
-import { encode } from "./encode.js";
-import { translate } from "./errors.js";
 import type {
   App,
   AppDiff,
@@ -28,36 +25,25 @@ import type {
   UndoAppRequest,
   Verification,
 } from "./generated.js";
+import { Calls, call, start } from "./host/calls.js";
+import { encode } from "./host/encode.js";
+import type { Handle } from "./host/native.js";
 import { parseWithManifest } from "./manifest.js";
-import { type NativeStore, native } from "./native.js";
-import { replaceable } from "./read.js";
+import { replaceable } from "./text/read.js";
 import type { StoreOptions } from "./types.js";
-
-const handles = new WeakMap<object, NativeStore>();
-
-/** @internal */
-export function handleOf(store: object): NativeStore {
-  return handles.get(store) ?? native.refuseStore();
-}
 
 /** Versioned apps on SQLite or PostgreSQL. Every method runs off the event loop. */
 export class AppStore {
-  readonly #calls: Calls<NativeStore>;
+  readonly #calls: Calls;
 
-  private constructor(handle: NativeStore) {
-    if (typeof handle?.call !== "function")
-      throw new TypeError("Open a store with `await AppStore.open(location)`.");
-    this.#calls = new Calls(handle);
-    handles.set(this, handle);
+  private constructor(calls: unknown) {
+    if (!(calls instanceof Calls)) throw new TypeError("Open a store with `await AppStore.open(location)`.");
+    this.#calls = calls.of(this);
   }
 
   /** Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if need be. */
   static async open(location: string, options?: StoreOptions | null): Promise<AppStore> {
-    try {
-      return new AppStore(await native.openStore(encode({ location, options })));
-    } catch (thrown) {
-      throw translate(thrown);
-    }
+    return new AppStore(new Calls(await start<Handle>("open_store", [encode({ location, options })])));
   }
 
   /** Creates an app, which needs `ui`, or overwrites one, which needs `expected_version`. */
@@ -156,7 +142,7 @@ export class AppStore {
 
   /** Waits for the calls made so far, and closes the store. Later calls reject with `StoreError`. */
   close(): Promise<void> {
-    return this.#calls.close();
+    return this.#calls.close("close_store");
   }
 
   /** Closes the store at the end of an `await using` block. */
@@ -166,6 +152,6 @@ export class AppStore {
 
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
-    return `AppStore(${JSON.stringify(this.#calls.handle.location())})`;
+    return `AppStore(${JSON.stringify(call("location", this.#calls.handle))})`;
   }
 }

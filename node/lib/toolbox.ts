@@ -1,11 +1,11 @@
-import { encode } from "./encode.js";
-import { refusing, translate } from "./errors.js";
-import type { Cause, Edit, OnConflict, ToolReply, ToolResults, Unit } from "./generated.js";
+import type { Cause, Edit, OnConflict, Reason, ToolReply, ToolResults, Unit } from "./generated.js";
+import { call, handleOf, make, start, traits } from "./host/calls.js";
+import { encode } from "./host/encode.js";
+import type { Handle } from "./host/native.js";
 import { parseWithManifest } from "./manifest.js";
-import { type NativeTools, native } from "./native.js";
-import { type AppStore, handleOf } from "./store.js";
+import type { AppStore } from "./store.js";
 import type { ByReason, Refusal } from "./types.js";
-import { filesOf, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** A JSON Schema. */
 export type Schema = { type: string; [keyword: string]: unknown };
@@ -88,7 +88,7 @@ export interface ToolboxOptions {
  * it has shown of each file, so give each conversation its own.
  */
 export class Toolbox {
-  readonly #tools: NativeTools;
+  readonly #handle: Handle;
   /** @internal */
   declare readonly workspace: Workspace | undefined;
   /** @internal */
@@ -98,16 +98,13 @@ export class Toolbox {
   constructor(store?: AppStore | null, options?: ToolboxOptions | null) {
     const workspace = options?.workspace ?? undefined;
     const rest = options?.workspace === undefined ? options : { ...options, workspace: undefined };
-    this.#tools = refusing(() => {
-      const apps = store === undefined || store === null ? undefined : handleOf(store);
-      return new native.Tools(apps, workspace === undefined ? undefined : filesOf(workspace), encode(rest));
-    });
+    this.#handle = make("new_toolbox", handleOf(store), handleOf(workspace), encode(rest));
     Object.defineProperties(this, { workspace: { value: workspace }, options: { value: { ...options } } });
   }
 
   /** The tools as that provider's API takes them. Default: `"mcp"`. */
   definitions<F extends Format = "mcp">(format?: F | { format?: F }): ToolDefinitions[F][] {
-    return JSON.parse(refusing(() => this.#tools.definitions(formatArgument(format))));
+    return call("definitions", this.#handle, formatArgument(format));
   }
 
   /**
@@ -130,39 +127,44 @@ export class Toolbox {
    * gave the call, a resend is applied once.
    */
   async reply(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolReply> {
-    const reply: ToolReply = JSON.parse(await this.#run(name, args, true, options));
-    if (reply.is_error && reply.text.startsWith("Nothing was changed")) options?.signal?.throwIfAborted();
+    const [reply, reason]: [ToolReply, Reason | null] = JSON.parse(
+      await this.#run("reply_tool", name, args, options),
+    );
+    if (reason) throwIfAborted(reason, options);
     return reply;
   }
 
   /** @internal `call`, with a call's id. */
   async answer(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolAnswer> {
-    const answer = parseWithManifest<ToolAnswer>(await this.#run(name, args, false, options), "eot");
-    if (!answer.ok && answer.reason !== "outcome_unknown") options?.signal?.throwIfAborted();
+    const answer = parseWithManifest<ToolAnswer>(await this.#run("call_tool", name, args, options), "eot");
+    if (!answer.ok) throwIfAborted(answer.reason, options);
     return answer;
   }
 
-  async #run(name: string, args: unknown, asText: boolean, options?: ReplyOptions): Promise<string> {
+  async #run(method: string, name: string, args: unknown, options?: ReplyOptions): Promise<string> {
     const signal = options?.signal;
     signal?.throwIfAborted();
-    const cancel = signal ? new native.Cancel() : undefined;
-    const onAbort = () => cancel?.cancel();
-    signal?.addEventListener("abort", onAbort);
-    this.#tools.setUnderWay(true);
+    const toolCall = make("begin_call", this.#handle);
+    const onAbort = () => call("cancel_call", toolCall);
     try {
-      return await this.#tools.call(encode(name), encode(args), encode(options?.call_id), asText, cancel);
-    } catch (thrown) {
-      throw translate(thrown);
+      signal?.addEventListener("abort", onAbort);
+      const sent = [this.#handle, encode(name), encode(args), encode(options?.call_id), toolCall];
+      return await start(method, sent, traits(name).writes);
     } finally {
-      this.#tools.setUnderWay(false);
+      call("end_call", toolCall);
       signal?.removeEventListener("abort", onAbort);
     }
   }
 }
 
+/** An aborted call rejects only if it is known to have written nothing. Otherwise its caller needs the refusal. */
+function throwIfAborted(reason: string, options?: ReplyOptions): void {
+  if (reason !== "outcome_unknown" && reason !== "internal_error") options?.signal?.throwIfAborted();
+}
+
 /** The JSON Schema of a list of RANGE and STRING edits, for a tool of your own. */
 export function editSchema(format?: Format | { format?: Format }): Schema {
-  return JSON.parse(refusing(() => native.editSchema(formatArgument(format))));
+  return call("edit_schema", formatArgument(format));
 }
 
 /**
@@ -170,7 +172,7 @@ export function editSchema(format?: Format | { format?: Format }): Schema {
  * any of these as JSON text.
  */
 export function parseEdits(raw: unknown): Edit[] {
-  return JSON.parse(refusing(() => native.parseEdits(encode(raw))));
+  return call("parse_edits", encode(raw));
 }
 
 function formatArgument(format: unknown): string {

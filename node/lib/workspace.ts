@@ -1,6 +1,4 @@
-import { Calls } from "./calls.js";
-import { encode } from "./encode.js";
-import { InvalidInputError, refusing, translate } from "./errors.js";
+import { InvalidInputError } from "./errors.js";
 import type {
   AddCellRequest,
   ApplyLspRequest,
@@ -26,16 +24,11 @@ import type {
   UndoRequest,
   WriteFileRequest,
 } from "./generated.js";
-import { type Asker, type NativeFiles, native } from "./native.js";
-import { replaceable } from "./read.js";
+import { Calls, call, callback, make, start } from "./host/calls.js";
+import { encode } from "./host/encode.js";
+import type { Argument, Handle } from "./host/native.js";
+import { replaceable } from "./text/read.js";
 import type { Check, WorkspaceOptions } from "./types.js";
-
-const handles = new WeakMap<object, NativeFiles>();
-
-/** @internal */
-export function filesOf(workspace: object): NativeFiles {
-  return handles.get(workspace) ?? native.refuseWorkspace();
-}
 
 async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<string | undefined> {
   try {
@@ -48,12 +41,13 @@ async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<stri
   }
 }
 
-/** The arguments as JSON, and any check apart from them. */
-function opening(place: object, options?: WorkspaceOptions | null): [string, Asker | undefined] {
+/** The arguments of a call that opens a workspace: the JSON, and then any check. */
+function opening(place: object, options?: WorkspaceOptions | null): Argument[] {
   const check = options?.check;
-  if (typeof check !== "function") return [encode({ ...place, options }), undefined];
-  const ask: Asker = async (verdict, path, old, next) =>
-    verdict.give(await verdictOf(check, path, old, next));
+  if (typeof check !== "function") return [encode({ ...place, options })];
+  const ask = callback(async (...file: Parameters<Check>) =>
+    (await verdictOf(check, ...file))?.toWellFormed(),
+  );
   return [encode({ ...place, options: { ...options, check: undefined } }), ask];
 }
 
@@ -62,37 +56,38 @@ function opening(place: object, options?: WorkspaceOptions | null): [string, Ask
  * relative to the root, or absolute inside it. Every method runs off the event loop, except in WebAssembly.
  */
 export class Workspace {
-  readonly #calls: Calls<NativeFiles>;
+  readonly #calls: Calls;
 
-  private constructor(handle: NativeFiles) {
-    if (typeof handle?.call !== "function")
-      throw new TypeError("Open a workspace with `await Workspace.open(root)`.");
-    this.#calls = new Calls(handle);
-    handles.set(this, handle);
+  private constructor(calls: unknown) {
+    if (!(calls instanceof Calls)) throw new TypeError("Open a workspace with `await Workspace.open(root)`.");
+    this.#calls = calls.of(this);
   }
 
-  /** Opens the folder at `root`, and settles any change there that a kill has cut off. */
+  /** Opens the folder at `root`, and recovers any change there that a crash interrupted. */
   static async open(root: string, options?: WorkspaceOptions | null): Promise<Workspace> {
-    try {
-      return new Workspace(await native.openWorkspace(...opening({ root }, options)));
-    } catch (thrown) {
-      throw translate(thrown);
-    }
+    return new Workspace(new Calls(await start<Handle>("open_workspace", opening({ root }, options))));
   }
 
   /** A workspace with no disk, which starts with these paths and texts and follows the same rules. */
   static inMemory(files?: Readonly<Record<string, string>>, options?: WorkspaceOptions | null): Workspace {
-    return new Workspace(refusing(() => native.workspaceInMemory(...opening({ files }, options))));
+    return new Workspace(new Calls(make("workspace_in_memory", ...opening({ files }, options))));
+  }
+
+  /** @internal The same files as a toolbox with these options shows them. */
+  static forModel(workspace: Workspace, options: object): Workspace {
+    const { handle, pending } = workspace.#calls;
+    return new Workspace(new Calls(make("for_model", handle, encode(options)), pending));
   }
 
   /** The root, absolute and with links followed; null in memory. */
   get root(): string | null {
-    return this.#calls.handle.root();
+    const bytes = call<number[] | null>("root", this.#calls.handle);
+    return bytes && new TextDecoder().decode(Uint8Array.from(bytes));
   }
 
   /** Every text of a workspace in memory, by its path. */
   files(): Record<string, string> {
-    return JSON.parse(refusing(() => this.#calls.handle.files()));
+    return call("files", this.#calls.handle);
   }
 
   /** Reads a window of a file or of a notebook's cell, chosen as in `readWindow`, with the file's `sha256`. */
@@ -179,7 +174,7 @@ export class Workspace {
 
   /** Waits for the calls made so far, and closes the workspace. Later calls reject with `StoreError`. */
   close(): Promise<void> {
-    return this.#calls.close();
+    return this.#calls.close("close_workspace");
   }
 
   /** Closes the workspace at the end of an `await using` block. */

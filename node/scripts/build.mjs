@@ -45,7 +45,7 @@ function buildScripts() {
   rmSync(join(home, "dist"), { recursive: true, force: true });
   for (const project of ["tsconfig.json", "tsconfig.web.json"]) run(process.execPath, [tsc, "-p", project]);
   chmodSync(join(home, "dist", "command.js"), 0o755);
-  rmSync(join(home, "dist", "web", "load.js"));
+  rmSync(join(home, "dist", "web", "host", "load.js"));
   cpSync(join(home, "web"), join(home, "dist", "web"), { recursive: true });
 }
 
@@ -54,7 +54,9 @@ function buildNative() {
   const platform = `${process.platform}-${process.arch}${process.platform === "linux" ? libc : ""}`;
   // musl links statically by default, and a shared library cannot be.
   const env = platform.endsWith("musl") ? { RUSTFLAGS: "-C target-feature=-crt-static" } : {};
-  const config = process.argv.includes("--config") ? process.argv.slice(process.argv.indexOf("--config")) : [];
+  const config = process.argv.includes("--config")
+    ? process.argv.slice(process.argv.indexOf("--config"))
+    : [];
   const built = library(["--release", "-p", "guarded-edits-node", ...config], env);
   rmSync(join(home, "native"), { recursive: true, force: true });
   mkdirSync(join(home, "native"));

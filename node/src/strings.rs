@@ -2,7 +2,7 @@
 //!
 //! napi's `String` would convert it to UTF-8, and turn a lone surrogate into U+FFFD on the way.
 
-use guarded_edits::host::{self, Text, Value};
+use guarded_edits::host::{self, Text};
 use napi::bindgen_prelude::{FromNapiValue, Latin1String, Utf16String};
 use napi::{JsString, JsValue};
 
@@ -22,12 +22,11 @@ impl Copied {
         }
     }
 
-    pub(crate) fn check(&self, argument: &str) -> guarded_edits::Result<Text<'_>> {
+    /// `None` if it has a lone surrogate.
+    pub(crate) fn check(&self) -> Option<Text<'_>> {
         match self {
-            Self::Wide(units) => {
-                host::utf16(units).ok_or_else(|| host::not_text(argument, &Value::BrokenText))
-            }
-            Self::Narrow(_) => Ok(self.checked()),
+            Self::Wide(units) => host::utf16(units),
+            Self::Narrow(_) => Some(self.checked()),
         }
     }
 

@@ -1,4 +1,4 @@
-import { start } from "./instance.js";
+import { start } from "./host/instance.js";
 
 const response = await fetch(new URL("./engine.wasm", import.meta.url));
 // A server for single pages answers any unknown path with its page.

@@ -1,5 +1,5 @@
 import module from "./engine.wasm";
-import { start } from "./instance.js";
+import { start } from "./host/instance.js";
 
 start(module);
 

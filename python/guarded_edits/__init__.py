@@ -80,7 +80,19 @@ __all__ = [
 # The rest loads on first use: `dataclasses` and `typing` alone take longer than Python's own start.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ._edits import RangeEdit, StringEdit, TextEdit
+    from ._api.store import AppStore
+    from ._api.text import (
+        convert_offsets,
+        edits_between,
+        edits_from_lsp,
+        find_text,
+        guard_edits,
+        parse_patch,
+        read_window,
+        rebase_edits,
+    )
+    from ._api.toolbox import Toolbox, edit_schema, parse_edits
+    from ._api.workspace import Workspace
     from ._errors import (
         ConflictError,
         GuardedEditsError,
@@ -90,8 +102,9 @@ if TYPE_CHECKING:
         NotFoundError,
         StoreError,
     )
-    from ._methods import AppPreview, GuardedSplices
-    from ._results import (
+    from ._types.edits import RangeEdit, StringEdit, TextEdit
+    from ._types.methods import AppPreview, GuardedSplices
+    from ._types.results import (
         App,
         AppDiff,
         AppliedEdit,
@@ -126,25 +139,20 @@ if TYPE_CHECKING:
         ToolReply,
         Verification,
     )
-    from ._store import AppStore
-    from ._text import (
-        convert_offsets,
-        edits_between,
-        edits_from_lsp,
-        find_text,
-        guard_edits,
-        parse_patch,
-        read_window,
-        rebase_edits,
-    )
-    from ._toolbox import Toolbox, edit_schema, parse_edits
-    from ._workspace import Workspace
 else:
     del TYPE_CHECKING
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("_edits", "_results", "_errors", "_text", "_store", "_toolbox", "_workspace"):
+            for module in (
+                "_types.edits",
+                "_types.results",
+                "_errors",
+                "_api.text",
+                "_api.store",
+                "_api.toolbox",
+                "_api.workspace",
+            ):
                 members = vars(__import__(f"{__name__}.{module}", fromlist=[name]))
                 if name in members:
                     return globals().setdefault(name, members[name])

@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ._loading import load_problem
 from ._record import Rows, plain
-from ._results import Problem
+from ._types.loading import load_problem
+from ._types.results import Problem
 
 
 class GuardedEditsError(Exception):
@@ -43,15 +43,15 @@ class GuardedEditsError(Exception):
         return dict(plain(self._details))
 
     def _repr_html_(self) -> str:
-        from . import _notebook
+        from ._display import notebook
 
-        return _notebook.refusal(self._details, self._brief)
+        return notebook.refusal(self._details, self._brief)
 
     def _render_traceback_(self) -> list[str]:
         """IPython calls this for an exception that nobody caught."""
-        from . import _uncaught
+        from ._display import uncaught
 
-        return _uncaught.render(self)
+        return uncaught.render(self)
 
 
 class InvalidInputError(GuardedEditsError, ValueError):

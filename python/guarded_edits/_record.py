@@ -76,9 +76,9 @@ class Rows(tuple[Row, ...]):
         return repr(list(self))
 
     def _repr_html_(self) -> str:
-        from . import _notebook
+        from ._display import notebook
 
-        return _notebook.table([_cells(row) for row in self[: _notebook.MOST_ROWS]], len(self))
+        return notebook.table([_cells(row) for row in self[: notebook.MOST_ROWS]], len(self))
 
 
 NO_ROWS: Rows[Any] = Rows()
@@ -109,11 +109,11 @@ class Page(Record, Generic[Row]):
         return item in vars(self) if isinstance(item, str) else item in self._rows()
 
     def _repr_html_(self) -> str:
-        from . import _notebook
+        from ._display import notebook
 
         rows = self._rows()
-        return _notebook.table(
-            [_cells(row) for row in rows[: _notebook.MOST_ROWS]], vars(self).get("total", len(rows))
+        return notebook.table(
+            [_cells(row) for row in rows[: notebook.MOST_ROWS]], vars(self).get("total", len(rows))
         )
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool, BetaBuiltinFunctionTool, ToolError
 
-from ._adapting import Files, toolbox_of
-from ._results import ToolReply
-from ._toolbox import Toolbox
+from ._api.adapting import Files, toolbox_of
+from ._api.toolbox import Toolbox
+from ._types.results import ToolReply
 
 __all__ = ["async_memory", "async_text_editor", "async_tools", "memory", "text_editor", "tools"]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from claude_agent_sdk import SdkMcpTool, ToolAnnotations, tool
 
-from ._toolbox import Toolbox
+from ._api.toolbox import Toolbox
 
 __all__ = ["tools"]
 

@@ -12,11 +12,11 @@ from deepagents.backends import protocol
 from deepagents.backends.utils import compile_grep_include_glob
 from langgraph.config import get_config
 
-from ._adapting import Files, toolbox_of
+from ._api.adapting import Files, toolbox_of
+from ._api.toolbox import Toolbox
+from ._api.workspace import Workspace
 from ._errors import GuardedEditsError
-from ._results import FileSummary
-from ._toolbox import Toolbox
-from ._workspace import Workspace
+from ._types.results import FileSummary
 
 __all__ = ["WorkspaceBackend"]
 

@@ -6,7 +6,7 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai.types import FunctionDeclaration
 
-from ._toolbox import Toolbox
+from ._api.toolbox import Toolbox
 
 __all__ = ["tools"]
 

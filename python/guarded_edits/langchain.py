@@ -4,9 +4,9 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, ToolException
 
-from ._adapting import ashown, shown
-from ._results import ToolReply
-from ._toolbox import Toolbox
+from ._api.adapting import ashown, shown
+from ._api.toolbox import Toolbox
+from ._types.results import ToolReply
 
 __all__ = ["tools"]
 

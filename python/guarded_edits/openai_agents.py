@@ -5,8 +5,8 @@ from typing import Any
 from agents import ApplyPatchOperation, ApplyPatchResult, ApplyPatchTool, FunctionTool, Tool
 from agents.tool_context import ToolContext
 
-from ._adapting import Files, ashown, toolbox_of
-from ._toolbox import Toolbox
+from ._api.adapting import Files, ashown, toolbox_of
+from ._api.toolbox import Toolbox
 
 __all__ = ["apply_patch_tool", "tools"]
 

@@ -5,8 +5,8 @@ from typing import Any
 from pydantic_ai import RunContext, Tool
 from pydantic_ai.exceptions import ToolFailed
 
-from ._adapting import ashown
-from ._toolbox import Toolbox
+from ._api.adapting import ashown
+from ._api.toolbox import Toolbox
 
 __all__ = ["tools"]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from smolagents import Tool  # type: ignore[import-untyped]
 
-from ._toolbox import Toolbox
+from ._api.toolbox import Toolbox
 
 __all__ = ["tools"]
 

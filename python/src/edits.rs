@@ -59,7 +59,7 @@ pub(crate) fn apply_guarded_text_edits(
 ///
 /// RANGE edits apply first, to the original text. STRING edits then apply in order,
 /// each to the result so far. `unit` is what offsets count, in and out. With
-/// `line_endings="document"`, a STRING edit's line breaks stand for the text's LF or CRLF.
+/// `line_endings="document"`, a STRING edit's line breaks match the text's LF or CRLF.
 ///
 /// Raises `MatchError`, `GuardMismatchError` or `InvalidInputError`. Its `problems`
 /// say, for each failing edit, what is there and what to send instead.

@@ -85,7 +85,7 @@ impl EditResult {
         let unit = self.unit;
         self.applied.get_or_try_init(py, || {
             let json = self.derive(py, |original, change| Ok(host::applied(original, change, unit)))?;
-            Ok(helper(py, "_loading", "applied_from_json", json)?.unbind())
+            Ok(helper(py, "_types.loading", "applied_from_json", json)?.unbind())
         })
     }
 
@@ -118,13 +118,13 @@ impl EditResult {
         let unit = self.unit;
         helper(
             py,
-            "_loading",
+            "_types.loading",
             "edits_from_json",
             self.derive(py, |original, change| Ok(host::inverse(original, change, unit)))?,
         )
     }
 
-    /// Return where an offset of the original, such as a cursor's, stands in `text`.
+    /// Return where an offset of the original, such as a cursor's, ends up in `text`.
     fn map_offset(&self, py: Python<'_>, offset: &Bound<'_, PyAny>) -> PyResult<usize> {
         let fields =
             [("offset", values::convert(offset, &[])?), ("unit", Value::Text(host::name_of(self.unit)))];
@@ -159,7 +159,7 @@ impl EditResult {
     }
 
     fn _repr_html_<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        helper(py, "_notebook", "diff", self.diff(py, None, None)?)
+        helper(py, "_display.notebook", "diff", self.diff(py, None, None)?)
     }
 
     fn __reduce__<'py>(

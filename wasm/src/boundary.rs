@@ -8,8 +8,8 @@ use std::cell::RefCell;
 
 use guarded_edits::host;
 
-use crate::arguments::Arguments;
-use crate::{checks, functions};
+use crate::call::{HANDLES, Sent, run};
+use crate::callback::replayed;
 
 #[link(wasm_import_module = "host")]
 unsafe extern "C" {
@@ -17,37 +17,45 @@ unsafe extern "C" {
 }
 
 thread_local! {
-    static ARGUMENTS: RefCell<Vec<Vec<u16>>> = const { RefCell::new(Vec::new()) };
+    static ARGUMENTS: RefCell<Vec<Sent>> = const { RefCell::new(Vec::new()) };
     static ANSWER: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// Makes room for the next argument.
+/// Makes room for the next argument, which is a user's text or else JSON.
 #[unsafe(no_mangle)]
-extern "C" fn argument(units: usize) -> *mut u16 {
+extern "C" fn push_string(units: usize, is_text: bool) -> *mut u16 {
     let mut room = vec![0; units];
     let address = room.as_mut_ptr();
-    ARGUMENTS.with_borrow_mut(|arguments| arguments.push(room));
+    ARGUMENTS.with_borrow_mut(|arguments| {
+        arguments.push(if is_text { Sent::Text(room) } else { Sent::Json(room) })
+    });
     address
 }
 
-/// Runs the function that the first argument names. The answer is `=` and a result, `!` and a
-/// refusal, or `?` and the questions that a check must answer first.
 #[unsafe(no_mangle)]
-extern "C" fn call() -> *const u8 {
+extern "C" fn push_handle(id: f64) {
+    ARGUMENTS.with_borrow_mut(|arguments| arguments.push(Sent::Handle(id as u64)));
+}
+
+/// Makes a call of the arguments that were pushed. If it returns a handle, that is kept under `id`.
+#[unsafe(no_mangle)]
+extern "C" fn call(id: f64) -> *const u8 {
     host::lend_clock(|| now());
-    let outcome = functions::call(&Arguments(ARGUMENTS.take()));
-    ANSWER.set(match (checks::take_questions(), outcome) {
-        (Some(questions), _) => format!("?{questions}"),
-        (None, Ok(result)) => format!("={result}"),
-        (None, Err(error)) => {
-            let (class, json, _) = host::describe(&error);
-            format!("!refused:{class}:{json}")
-        }
-    });
+    ANSWER.set(run(ARGUMENTS.take(), id as u64));
     ANSWER.with_borrow(|answer| answer.as_ptr())
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn answer_length() -> usize {
     ANSWER.with_borrow(String::len)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn new_callback(id: f64) {
+    HANDLES.with_borrow_mut(|handles| handles.insert(id as u64, host::Handle::Callback(replayed())));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn release(id: f64) {
+    HANDLES.with_borrow_mut(|handles| handles.remove(&(id as u64)));
 }

@@ -1,9 +1,7 @@
 //! The private WebAssembly module under the npm package. It converts values and errors, as the
-//! native one does, and node/lib/engine.ts gives both one face.
+//! native one does, and node/lib/host/engine.ts gives both the same interface.
 #![cfg(target_family = "wasm")]
 
-mod arguments;
 mod boundary;
-mod checks;
-mod functions;
-mod handles;
+mod call;
+mod callback;

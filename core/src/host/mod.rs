@@ -1,19 +1,26 @@
-//! What the bindings build on: host values in, JSON or a [`ChangeSet`] out.
+//! What the bindings build on: one [`call`] that runs any method by its name, and one [`Callback`] type for calling back.
 //!
 //! This is not a stable interface. It changes with the bindings, which ship together with it.
 
-mod calls;
-mod open;
+mod arguments;
+mod edits;
+mod errors;
+mod handle;
+mod methods;
 pub mod packed;
 mod strings;
+#[cfg(not(target_family = "wasm"))]
 mod types;
 
-pub use calls::*;
-pub use open::*;
+pub use arguments::{Argument, Options};
+pub use edits::{applied, diff, guarded_edits, inverse, map_offset, mixed_edits};
+pub use errors::{describe, not_text};
+pub use handle::{Callback, Handle, Returned};
+pub use methods::{call, is_quick};
 pub use strings::{ucs2, utf16, utf32};
+#[cfg(not(target_family = "wasm"))]
 pub use types::types;
 
-pub use crate::cancel::Cancel;
 pub use crate::change::{ChangeSet, Splice};
 #[cfg(target_family = "wasm")]
 pub use crate::clock::lend_clock;
@@ -21,6 +28,5 @@ pub use crate::error::catching;
 pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};
-pub use crate::store::sandbox::sandboxed;
 pub use crate::text::Text;
 pub use crate::text::hash::pair::compress_pair;

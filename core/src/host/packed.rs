@@ -1,14 +1,18 @@
-//! A change as JavaScript keeps it: its spans, and its new text run together.
+//! A change as JavaScript keeps it: its spans, and all of its new text joined.
 //!
-//! A number is four bytes, the low one first. A span is four numbers: start, end, the new
-//! text's length, and the edit's index. node/lib/packed.ts reads them.
+//! A span is four numbers: start, end, the new text's length in UTF-16, and the edit's index. The native module's fast
+//! paths take them as bytes, four to a number and the low one first, as node/lib/text/packed.ts writes them.
 
 use crate::Unit;
 use crate::change::ChangeSet;
 use crate::text::Text;
 use crate::text::offsets::Offset;
 
-fn read(spans: &[u8]) -> impl ExactSizeIterator<Item = [usize; 4]> {
+/// One span.
+pub type Span = [usize; 4];
+
+/// The spans in these bytes.
+pub fn read(spans: &[u8]) -> impl ExactSizeIterator<Item = Span> {
     let spans = spans.as_chunks::<4>().0.as_chunks::<4>().0;
     spans.iter().map(|span| span.map(|bytes| u32::from_le_bytes(bytes) as usize))
 }
@@ -48,17 +52,14 @@ impl<'a> Positions<'a> {
 }
 
 /// The spans of a change.
-pub fn spans(change: &ChangeSet) -> Vec<u8> {
-    let numbers =
-        change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]);
-    numbers.map(|number| (number as u32).to_le_bytes()).collect::<Vec<_>>().into_flattened()
+pub(super) fn spans(change: &ChangeSet) -> Vec<usize> {
+    change.splices().flat_map(|s| [s.old.start, s.old.end, s.new.encode_utf16().count(), s.edit]).collect()
 }
 
 /// The change of these spans and this new text.
-pub fn change(spans: &[u8], mut inserted: &str) -> ChangeSet {
-    let (mut change, is_ascii) =
-        (ChangeSet::with_capacity(read(spans).len(), inserted.len()), inserted.is_ascii());
-    for [start, end, length, edit] in read(spans) {
+pub fn change(spans: impl ExactSizeIterator<Item = Span>, mut inserted: &str) -> ChangeSet {
+    let (mut change, is_ascii) = (ChangeSet::with_capacity(spans.len(), inserted.len()), inserted.is_ascii());
+    for [start, end, length, edit] in spans {
         let mut units = 0;
         let is_past = |character: char| {
             units += character.len_utf16();

@@ -4,7 +4,7 @@
 const POLICY: &str = "default-src data: blob: 'unsafe-inline' 'unsafe-eval'; form-action 'none'";
 
 /// The `srcdoc` for a frame with `sandbox="allow-scripts allow-forms"`.
-pub fn sandboxed(ui: &str) -> String {
+pub(crate) fn sandboxed(ui: &str) -> String {
     let (script, ui) = (include_str!("sandbox.js"), ui.trim_start_matches('\u{FEFF}'));
     format!(
         r#"<!doctype html><meta http-equiv="Content-Security-Policy" content="{POLICY}"><base href="about:srcdoc"><script>{script}</script>{ui}"#

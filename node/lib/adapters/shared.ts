@@ -1,0 +1,52 @@
+// What the adapters for frameworks share. None of it loads a framework.
+import { Toolbox } from "../toolbox.js";
+import { Workspace } from "../workspace.js";
+
+/** A root folder, a workspace, or a toolbox that has the tool. */
+export type Files = string | Workspace | Toolbox;
+
+/** One operation of OpenAI's `apply_patch`, and how it went. */
+export type PatchStep = { type: string; path: string; diff?: string; moveTo?: string };
+export type PatchOutcome = { status: "completed" | "failed"; output: string };
+
+type Call = { call_id?: string; signal?: AbortSignal | null };
+
+/** @internal Gives one toolbox with these tools. A root is opened at the first call. */
+export function toolboxOf(files: Files, ...tools: string[]): () => Promise<Toolbox> {
+  const of = (workspace: Workspace) => new Toolbox(null, { workspace, tools });
+  let made: Promise<Toolbox> | undefined;
+  if (typeof files !== "string") {
+    const toolbox = files instanceof Toolbox ? files : of(files);
+    const missing = tools.filter((tool) => !toolbox.definitions("gemini").some(({ name }) => name === tool));
+    if (missing.length > 0)
+      throw new TypeError(`This toolbox lacks ${missing.join(", ")}. Name that in its \`tools\`.`);
+    made = Promise.resolve(toolbox);
+  }
+  return () => {
+    made ??= Workspace.open(files as string).then(of, (refusal) => {
+      made = undefined;
+      throw refusal;
+    });
+    return made;
+  };
+}
+
+/** @internal A reply's text. A refusal is thrown, which is how these frameworks mark an error. */
+export async function textOf(toolbox: Toolbox, name: string, input: unknown, call: Call): Promise<string> {
+  const { text, is_error } = await toolbox.reply(name, input, call);
+  if (is_error) throw new Error(text);
+  return text;
+}
+
+/** @internal */
+export function patcher(files: Files): (step: PatchStep, call?: Call) => Promise<PatchOutcome> {
+  const toolbox = toolboxOf(files, "apply_patch");
+  return async ({ type, path, diff, moveTo }, call) => {
+    const reply = await (await toolbox()).reply(
+      "apply_patch",
+      { operation: { type, path, diff, move_to: moveTo } },
+      call,
+    );
+    return { status: reply.is_error ? "failed" : "completed", output: reply.text };
+  };
+}

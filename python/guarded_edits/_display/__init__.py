@@ -1,0 +1,1 @@
+"""How results and refusals look in Jupyter and IPython."""

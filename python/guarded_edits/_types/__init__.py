@@ -1,0 +1,1 @@
+"""The edits and results, which are plain data."""
