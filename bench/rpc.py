@@ -3,14 +3,11 @@
 import itertools
 import json
 import subprocess
-import sys
 import threading
 from pathlib import Path
 from typing import Any
 
-from corpus import ROOT
-
-OURS = [sys.executable, "-m", "guarded_edits"]
+ROOT = Path(__file__).resolve().parent.parent
 FILESYSTEM_SERVER = ROOT / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 
 

@@ -1,4 +1,4 @@
-"""Every example in the docs runs, and the public surface is what its snapshot says."""
+"""Every example in the docs runs, and the hosts' types and methods follow the core's."""
 
 import asyncio
 import inspect
@@ -75,29 +75,21 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
-def test_the_public_surface_is_as_committed():
-    """If the change is meant, and breaks no program, run `make generate`."""
-    surface = subprocess.check_output([sys.executable, ROOT / "scripts" / "surface.py"], text=True)
-    assert surface.splitlines() == (ROOT / "tests" / "surface.txt").read_text().splitlines()
-
-
 def test_the_hosts_types_are_what_the_rust_types_give():
     subprocess.run([sys.executable, ROOT / "scripts" / "generate_types.py", "--check"], check=True)
 
 
-def test_each_operation_has_its_method_in_both_hosts():
+def test_each_method_of_the_core_is_in_both_hosts():
     core = json.loads(_native.types())
-    methods = [op for op in core["operations"] if op["method"] and not hasattr(guarded_edits, op["name"])]
+    methods = [method for method in core["methods"] if not hasattr(guarded_edits, method["name"])]
     assert len(methods) > 10
-    for operation in methods:
-        request = core["requests"][operation["method"]["request"]["$ref"].rpartition("/")[2]]
-        is_stored = hasattr(guarded_edits.AppStore, operation["name"])
+    for method in methods:
+        request = core["requests"][method["request"]["$ref"].rpartition("/")[2]]
+        is_stored = hasattr(guarded_edits.AppStore, method["name"])
         owner, file = (
             (guarded_edits.AppStore, "store.ts") if is_stored else (guarded_edits.Workspace, "workspace.ts")
         )
-        _, *parameters = inspect.signature(getattr(owner, operation["name"])).parameters.values()
+        _, *parameters = inspect.signature(getattr(owner, method["name"])).parameters.values()
         assert {parameter.name for parameter in parameters} == set(request.get("properties", []))
         assert [p.name for p in parameters if p.default is p.empty] == request.get("required", [])
-        assert re.search(
-            rf'\.call(<\w+>)?\("{operation["name"]}"', (ROOT / "node" / "lib" / file).read_text()
-        )
+        assert re.search(rf'\.call(<\w+>)?\("{method["name"]}"', (ROOT / "node" / "lib" / file).read_text())

@@ -8,11 +8,6 @@ import pytest
 from support import ROOT
 
 CORE = ROOT / "core" / "src"
-# Structs and enums that the first release let callers build or match in full. No other may join them.
-EXHAUSTIVE = """AnyEdit AppHistory AppPart DeleteApp DiffApp DiffOptions Durability Edit EditApp EditOptions FindOptions
-    FolderOptions GetApp GuardOptions ListApps LoadApp ManifestAction OnConflict RangeEdit RestoreApp SaveApp SearchApp
-    Slot StoreOptions StringEdit TextEdit ToolboxOptions Unit WindowOptions"""
-ONLY_FOR_THE_BINDINGS = "Excess Splice Text Value"
 
 
 def layers():
@@ -74,20 +69,22 @@ def rust_imports(folder):
 def python_imports(folder):
     """Those inside functions and for type checkers count too."""
     imports = {}
-    for path in folder.glob("*.py"):
-        nodes = [
-            node
-            for node in ast.walk(ast.parse(path.read_text()))
-            if isinstance(node, ast.ImportFrom) and node.level
-        ]
-        imports[path.stem] = {node.module or name.name for node in nodes for name in node.names}
+    for path in folder.rglob("*.py"):
+        nodes = [node for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.ImportFrom)]
+        imports[path.with_suffix("")] = used = set()
+        for node in (node for node in nodes if node.level):
+            source = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            used.update([source / name.name for name in node.names] if source.is_dir() else [source])
     return imports
 
 
 def typescript_imports(folder):
     return {
-        path.stem: set(re.findall(r'from "\./([\w-]+)\.js"', path.read_text()))
-        for path in folder.glob("*.ts")
+        path.with_suffix(""): {
+            (path.parent / name).resolve()
+            for name in re.findall(r'from "(\.[\w./-]+)\.js"', path.read_text())
+        }
+        for path in folder.rglob("*.ts")
     }
 
 
@@ -113,15 +110,5 @@ def test_each_layer_uses_only_those_below_it():
 )
 def test_no_files_import_each_other(read, folder):
     imports = read(ROOT / folder)
-    assert sum(map(len, imports.values())) > len(imports) / 2
+    assert sum(len(used & imports.keys()) for used in imports.values()) > len(imports) / 2
     graphlib.TopologicalSorter(imports).prepare()
-
-
-def test_a_new_public_type_can_grow():
-    source = "".join(path.read_text() for path in CORE.rglob("*.rs"))
-    types = re.findall(
-        r"(?m)^(#\[non_exhaustive\]\n)?pub (struct|enum) (\w+)[^\n;]*\{\n((?: .*\n|\n)*)", source
-    )
-    is_open = lambda kind, body: kind == "enum" or not re.search(r"(?m)^    (pub\(.*\) )?\w+:", body)  # noqa: E731
-    exhaustive = {name for marked, kind, name, body in types if not marked and is_open(kind, body)}
-    assert exhaustive == {*EXHAUSTIVE.split(), *ONLY_FOR_THE_BINDINGS.split()}

@@ -11,7 +11,7 @@ ROUNDS = 40
 
 PYTHON_WRITER = f"""
 import sys
-sys.path.insert(0, {str(ROOT / "tests" / "python")!r})
+sys.path[:0] = {[str(ROOT / "tests" / "python" / folder) for folder in ("store", "helpers")]!r}
 import test_sharing
 print("ready", flush=True)
 sys.stdin.readline()

@@ -1,11 +1,10 @@
 //! What refusals promise: their edits apply, they never point at a copy, and they read well.
 
-mod support;
-
 use fastrand::Rng;
 use guarded_edits::*;
 use serde_json::{Value, json};
-use support::*;
+
+use crate::support::*;
 
 const PIECES: [&str; 26] = [
     "alpha", "beta", "gamma", "x", "1", " ", " ", "\n", "\n", "\r\n", "\t", "    ", "'", "’", "\"", "\\",

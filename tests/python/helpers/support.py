@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from guarded_edits import GuardedEditsError
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 POSTGRES = os.environ.get("GUARDED_EDITS_TEST_POSTGRES")
 POOLER = os.environ.get("GUARDED_EDITS_TEST_POOLER")
 COMMAND = [sys.executable, "-m", "guarded_edits"]

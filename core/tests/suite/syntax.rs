@@ -1,15 +1,13 @@
 //! Each parser, on the large stack that it is given. Python's tests go deeper, but run on one platform only.
 #![cfg(feature = "syntax")]
 
-use guarded_edits::host::{self, Value};
-use serde_json::json;
+use guarded_edits::StringEdit;
+use guarded_edits::workspace::{EditFile, Workspace};
 
 fn warnings(path: &str, old: &str, new: &str) -> String {
-    let opening = json!({"files": {path: old}}).to_string();
-    let workspace = host::workspace_in_memory(&Value::from_json(&opening, "It").unwrap(), None).unwrap();
-    let edit = json!({"path": path, "edits": [{"old_string": old, "new_string": new}]}).to_string();
-    let receipt = host::call_workspace(&workspace, "edit_file", &Value::from_json(&edit, "It").unwrap());
-    serde_json::from_str::<serde_json::Value>(&receipt.unwrap()).unwrap()["warnings"].to_string()
+    let workspace = Workspace::in_memory([(path, old)], &Default::default()).unwrap();
+    let edit = EditFile::new(path, [StringEdit::new(old, new)]);
+    workspace.edit_file(edit, &Default::default()).unwrap().warnings.concat()
 }
 
 #[test]

@@ -19,7 +19,7 @@ from typing import Any
 from guarded_edits import GuardedEditsError, Problem, edit_text
 
 HERE = Path(__file__).resolve().parent
-MISSES = HERE.parent.parent / "shared" / "suites" / "real-misses.jsonl.xz"
+MISSES = HERE.parents[2] / "shared" / "suites" / "real-misses.jsonl.xz"
 PARTS = ["held out", "tuned on"]
 ROWS = [
     "misses",

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use guarded_edits::host::{self, Options, Text};
+use guarded_edits::host::{self, Argument, Options, Returned, Text};
 use guarded_edits::{Result, apply_guarded_text_edits, edit_text};
 use serde_json::value::RawValue;
 use serde_json::{Value, from_str, json, to_value};
@@ -15,31 +15,36 @@ fn field(case: &Case, name: &str) -> Value {
 
 fn run(case: &Case, edits: &str) -> Result<Value> {
     let (text, options) = (field(case, "text"), field(case, "options").to_string());
-    let (text, edits, options) = (text.as_str().unwrap(), sent(edits), sent(&options));
-    let mut arguments = field(case, "arguments");
-    let json = match field(case, "call").as_str().unwrap() {
-        "apply_guarded_text_edits" => {
-            return Ok(json!(apply_guarded_text_edits(
-                text,
-                &host::guarded_edits(edits)?,
-                &Options::read(&options)?
-            )?));
-        }
+    let (text, mut arguments) = (text.as_str().unwrap(), field(case, "arguments"));
+    let name = field(case, "call");
+    let call = |rest: Vec<Argument<'_>>| {
+        let arguments: Vec<_> = [Argument::Text(Text::Utf8(text))].into_iter().chain(rest).collect();
+        let Returned::Json(json) = host::call(name.as_str().unwrap(), &arguments)? else {
+            panic!("a handle")
+        };
+        Ok(from_str(&json).unwrap())
+    };
+    match name.as_str().unwrap() {
+        "apply_guarded_text_edits" => Ok(json!(apply_guarded_text_edits(
+            text,
+            &host::guarded_edits(sent(edits))?,
+            &Options::read(&sent(&options))?
+        )?)),
         "edit_text" => {
-            return Ok(json!(edit_text(text, &host::mixed_edits(edits)?, &Options::read(&options)?)?));
+            Ok(json!(edit_text(text, &host::mixed_edits(sent(edits))?, &Options::read(&sent(&options))?)?))
         }
-        "edits_between" => {
-            host::edits_between(Text::Utf8(text), Text::Utf8(arguments["new"].as_str().unwrap()), &options)?
-        }
-        "read_window" => host::read_text("read_window", Text::Utf8(text), &options)?,
+        "edits_between" => call(vec![
+            Argument::Text(Text::Utf8(arguments["new"].as_str().unwrap())),
+            Argument::Json(&options),
+        ]),
+        "read_window" => call(vec![Argument::Json(&options)]),
         name => {
             if name == "find_text" {
                 arguments["options"] = field(case, "options");
             }
-            host::read_text(name, Text::Utf8(text), &sent(&arguments.to_string()))?
+            call(vec![Argument::Json(&arguments.to_string())])
         }
-    };
-    Ok(from_str(&json).unwrap())
+    }
 }
 
 fn sent(json: &str) -> host::Value<'_> {

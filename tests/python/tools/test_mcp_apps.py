@@ -54,7 +54,14 @@ def use(app):
 
 @pytest.fixture(scope="module")
 def bundle():
-    command = ["npx", "esbuild", "tests/python/host.mjs", "--bundle", "--format=esm", "--log-level=error"]
+    command = [
+        "npx",
+        "esbuild",
+        "tests/python/helpers/host.mjs",
+        "--bundle",
+        "--format=esm",
+        "--log-level=error",
+    ]
     return subprocess.check_output(command, cwd=ROOT, text=True)
 
 

@@ -1,5 +1,4 @@
 //! Seeded texts, and the same text in every encoding that can hold it.
-#![allow(dead_code, reason = "each test file uses a part")]
 
 use fastrand::Rng;
 use guarded_edits::Unit;

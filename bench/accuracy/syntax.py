@@ -86,7 +86,7 @@ class OwnParsers:
             "node",
             "--no-warnings",
             "--experimental-vm-modules",
-            corpus.ROOT / "bench" / "parsers.mjs",
+            corpus.ROOT / "bench" / "accuracy" / "parsers.mjs",
         ]
         self.node = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 

@@ -1,14 +1,13 @@
 //! The edit functions against simple references, in every encoding and unit.
 
-mod support;
-
 use std::process::Command;
 
 use fastrand::Rng;
 use guarded_edits::host::{self, plan_edits, plan_guarded};
 use guarded_edits::*;
 use serde_json::json;
-use support::*;
+
+use crate::support::*;
 
 /// Sound edits in a shuffled order, with the text and the `applied` that they should give.
 fn sound_edits(rng: &mut Rng, original: &str, unit: Unit) -> (Vec<TextEdit>, String, serde_json::Value) {

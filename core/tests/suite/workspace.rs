@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use guarded_edits::host::{self, Value};
+use guarded_edits::host::{self, Argument, Handle, Returned};
 use guarded_edits::workspace::Workspace;
 use serde::Deserialize;
 use serde_json::json;
@@ -32,14 +32,18 @@ impl Case {
 
     /// Makes the call, and gives the files that it should leave.
     fn run(&self, workspace: &Workspace) -> &BTreeMap<String, String> {
-        let outcome = host::call_workspace(workspace, &self.call, &sent(&self.arguments.to_string()));
+        let (workspace, request) = (Handle::Workspace(workspace.clone()), self.arguments.to_string());
+        let outcome = host::call(&self.call, &[Argument::Handle(&workspace), Argument::Json(&request)]);
         assert_eq!(outcome.err().map(|error| host::name_of(error.reason())), self.refusal, "{}", self.name);
         self.after.as_ref().unwrap_or(&self.files)
     }
 }
 
-fn sent(json: &str) -> Value<'_> {
-    Value::from_json(json, "The case").unwrap()
+fn open(method: &str, arguments: &str) -> Workspace {
+    match host::call(method, &[Argument::Json(arguments)]).unwrap() {
+        Returned::Handle(Handle::Workspace(workspace)) => workspace,
+        _ => panic!("no workspace"),
+    }
 }
 
 fn cases() -> Vec<Case> {
@@ -70,7 +74,7 @@ fn every_case_has_its_outcome_on_disk() {
             std::fs::write(root.path().join(path), bytes).unwrap();
         }
         let arguments = json!({"root": root.path(), "options": case.options}).to_string();
-        let after = case.run(&host::open_workspace(&sent(&arguments), None).unwrap());
+        let after = case.run(&open("open_workspace", &arguments));
         assert_eq!(files_under(root.path(), ""), case.saved(after), "{}", case.name);
     }
 }
@@ -80,7 +84,7 @@ fn every_case_has_its_outcome_in_memory() {
     // A file starts as text here, so only `encodings` can give it other bytes than UTF-8.
     for case in cases().iter().filter(|case| case.encoding.is_some() == case.options.is_some()) {
         let arguments = json!({"files": case.files, "options": case.options}).to_string();
-        let workspace = host::workspace_in_memory(&sent(&arguments), None).unwrap();
+        let workspace = open("workspace_in_memory", &arguments);
         assert_eq!(case.run(&workspace), &workspace.files().unwrap(), "{}", case.name);
     }
 }
