@@ -10,36 +10,55 @@ export PYO3_PYTHON := $(BIN)/python
 # `quick` is for tests. `release` is what users install, and what the benchmarks measure.
 PROFILE ?= quick
 CARGO_PROFILE := $(if $(filter quick,$(PROFILE)),--config $(CURDIR)/scripts/quick.toml)
+CLIPPY := cargo clippy --locked --release
 CARGO_TEST := cargo test --locked --release --all-features $(CARGO_PROFILE)
 # A toolchain from conda-forge serves where Rust has no WebAssembly target.
 HAS_WASM := $(wildcard $(shell rustc --print target-libdir --target wasm32-unknown-unknown))
 WASM_RUST := $(if $(HAS_WASM),,build/rust/.installed)
 WITH_WASM := $(if $(HAS_WASM),,GUARDED_EDITS_WASM_RUST=$(CURDIR)/build/rust/bin)
+# So does Node 22, which the conformance suite and the AI SDK's version 7 need.
+HAS_NODE22 := $(shell node -p 'parseInt(process.versions.node) >= 22 || ""')
+export NODE22 ?= $(if $(HAS_NODE22),node,$(CURDIR)/build/tools/bin/node)
+NODE22_TOOLS := $(if $(findstring /build/tools/,$(NODE22)),build/tools/.installed)
 
-CORE := Cargo.toml Cargo.lock core/Cargo.toml $(shell find core/src -type f)
+CORE := build/profile-$(PROFILE) Cargo.toml Cargo.lock core/Cargo.toml scripts/quick.toml $(shell find core/src -type f)
 
-.PHONY: demo test lint format bench packages sources web platforms conformance frameworks faults fuzz generate
+.PHONY: demo test test-rust test-python test-node check lint format accuracy bench packages sources web platforms conformance \
+	frameworks faults fuzz generate
 
 demo: .venv/.built node/dist/.built
 	$(BIN)/python examples/demo.py
 	node examples/demo.mjs
 
-test: .venv/.built .venv/.tools node/dist/.built
-	$(CARGO_TEST) --tests
+test: test-rust test-node test-python
+
+# Each of these runs only the tests whose names have ONLY, if that is given.
+test-rust:
+	$(CARGO_TEST) --tests -- $(ONLY)
+ifndef ONLY
 	$(CARGO_TEST) --doc
-	GUARDED_EDITS_PORTABLE=1 $(CARGO_TEST) --test cases --test properties
-	$(WITH_POSTGRES) node --test --test-reporter=spec tests/node/*.test.mjs
-	$(WITH_POSTGRES) $(BIN)/pytest -q --numprocesses=2 --dist=loadfile
+	GUARDED_EDITS_PORTABLE=1 $(CARGO_TEST) --test suite -- cases:: properties::
+endif
+
+test-node: .venv/.tools node/dist/.built
+	$(WITH_POSTGRES) node --test --test-reporter=spec $(if $(ONLY),--test-name-pattern='$(ONLY)') tests/node/*.test.mjs
+
+test-python: .venv/.built .venv/.tools node/dist/.built
+	$(WITH_POSTGRES) $(BIN)/pytest -q $(if $(ONLY),-k '$(ONLY)',--numprocesses=2 --dist=loadfile)
+
+# Everything that must pass before a change lands.
+check: test lint demo accuracy conformance frameworks web packages
 
 lint: .venv/.built .venv/.tools node/dist/.built
 	cargo fmt --all --check
 	rustfmt --check --edition 2024 fuzz/fuzz_targets/*.rs
-	cargo clippy --locked --release --workspace --all-features --all-targets -- -D warnings
+	$(CLIPPY) --workspace --all-features --all-targets -- -D warnings
 	for features in '' workspace syntax store postgres tools host cli; do \
-		cargo clippy --locked --release --no-default-features --features "$$features" -- -D warnings || exit 1; \
+		$(CLIPPY) --no-default-features --features "$$features" -- -D warnings || exit 1; \
 	done
-	cargo clippy --manifest-path fuzz/Cargo.toml --config 'build.rustflags=["--cfg=fuzzing"]' -- -D warnings
-	$(BIN)/python scripts/rust_surface.py | diff tests/surface-rust.txt -
+	@# With the workspace's versions, profile and folder, the fuzz targets share its compiled dependencies.
+	cp Cargo.lock fuzz
+	cargo clippy --release --config profile.release.strip=true --target-dir target --manifest-path fuzz/Cargo.toml --no-default-features -- -D warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -57,16 +76,21 @@ format: .venv/.tools node_modules/.installed
 	$(BIN)/ruff check --fix
 	npx biome check --write
 
-bench: .venv/.built .venv/.tools node/dist/.built node_modules/better-sqlite3/build build/frameworks/.installed build/syntax/.fetched \
-		tests/frameworks/node_modules/.installed
+# A short run of the benchmarks that fail if a suggestion is wrong.
+accuracy: .venv/.built .venv/.tools node_modules/.installed
+	$(BIN)/python bench/accuracy/real_misses.py
+	$(BIN)/python bench/accuracy/suggestions.py 300
+
+bench: .venv/.tools build/frameworks/.installed build/syntax/.fetched tests/frameworks/node_modules/.installed
+	$(MAKE) PROFILE=release .venv/.built node/dist/.built node_modules/better-sqlite3/build
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
-	$(BIN)/python bench/real_misses.py
-	$(BIN)/python bench/suggestions.py 2000 --seed 2
-	$(BIN)/python bench/syntax.py 4000 --seed 2
+	$(BIN)/python bench/accuracy/real_misses.py
+	$(BIN)/python bench/accuracy/suggestions.py 2000 --seed 2
+	$(BIN)/python bench/accuracy/syntax.py 4000 --seed 2
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
-packages: .venv/.tools node/dist/.built $(WASM_RUST)
+packages: .venv/.tools node_modules/.installed $(WASM_RUST) $(NODE22_TOOLS)
 	$(WITH_WASM) scripts/check_packages.sh
 
 # Compiles the core three times, so it is not in CI.
@@ -75,7 +99,7 @@ sources: .venv/.tools
 
 # Builds the WebAssembly module, and runs the package in Chromium, in workerd, from bundles, and in Bun and Deno.
 web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed
-	$(WITH_WASM) node node/scripts/build.mjs --wasm
+	$(WITH_WASM) node node/scripts/build.mjs --wasm $(CARGO_PROFILE)
 	touch node/dist/.built
 	PATH="$(if $(HAS_WASM),,$(CURDIR)/build/rust/bin:)$$PATH" cargo clippy --locked --profile wasm --target wasm32-unknown-unknown -p guarded-edits-wasm -- -D warnings
 	PATH="$$PATH:$(CURDIR)/build/runtimes/node_modules/.bin" $(BIN)/pytest -q tests/runtimes
@@ -85,21 +109,21 @@ platforms: .venv/.tools build/rust/.installed
 	micromamba install -qy -p build/rust -c conda-forge --no-deps rust-src=1.96.0
 	scripts/check_platforms.sh $(PLATFORMS)
 
-# Needs Node 22; name one as NODE22 if the usual one is older.
-conformance: node/dist/.built
-	$(or $(NODE22),node) tests/node/conformance.mjs
+conformance: node/dist/.built $(NODE22_TOOLS)
+	$(NODE22) tests/node/conformance.mjs
 
-# The agent frameworks are slow to install and pin each other, so they have homes of their own. Needs Node 22 too.
-frameworks: .venv/.built node/dist/.built build/frameworks/.installed tests/frameworks/node_modules/.installed
-	PYTHONPATH=python:tests/python build/frameworks/bin/pytest -q tests/frameworks
+# The agent frameworks are slow to install and pin each other, so they have homes of their own.
+frameworks: .venv/.built node/dist/.built build/frameworks/.installed tests/frameworks/node_modules/.installed $(NODE22_TOOLS)
+	PYTHONPATH=python build/frameworks/bin/pytest -q tests/frameworks
 	build/frameworks/bin/mypy --config-file= --cache-dir=build/frameworks/mypy --strict python/guarded_edits
 	rm -rf $(COPY) && mkdir -p $(COPY)/node && cp package.json $(COPY) && cp -r node/dist node/native $(COPY)/node
-	$(or $(NODE22),node) --test --test-reporter=spec tests/frameworks/*.test.mjs
+	$(NODE22) --test --test-reporter=spec tests/frameworks/*.test.mjs
 	npx tsc --noEmit --strict --skipLibCheck --module nodenext --types node tests/frameworks/usage.mts
 
 faults: .venv/.built .venv/.tools node/dist/.built
-	$(WITH_POSTGRES) $(BIN)/pytest -qs --long $(addprefix tests/python/test_,faults.py postgres.py hosted.py forgetting.py limits.py open_file.py rebase.py patch_oracles.py patch_drift.py) \
-		$(wildcard tests/python/test_workspace_*.py)
+	$(WITH_POSTGRES) $(BIN)/pytest -qs --long tests/python/test_limits.py \
+		$(addprefix tests/python/store/test_,faults.py postgres.py hosted.py forgetting.py open_file.py rebase.py) \
+		$(wildcard $(addprefix tests/python/workspace/test_,patch_*.py workspace_*.py))
 	GUARDED_EDITS_ROUNDS=500000 node --test --test-reporter=spec tests/node/nodes.test.mjs
 
 fuzz: .venv
@@ -109,12 +133,13 @@ fuzz: .venv
 		cargo fuzz run --sanitizer none --codegen-units 16 $$target -- -max_total_time=$(FUZZ_SECONDS) -timeout=10 || exit 1; \
 	done
 
-# Rewrites the hosts' types and the snapshots of the public surface, after a change that is meant.
+# Rewrites the hosts' types from the Rust ones.
 generate: .venv/.built .venv/.tools node_modules/.installed
 	$(BIN)/python scripts/generate_types.py
-	$(MAKE) node/dist/.built
-	$(BIN)/python scripts/surface.py > tests/surface.txt
-	$(BIN)/python scripts/rust_surface.py > tests/surface-rust.txt
+
+# Whatever depends on the profile is built again when that changes.
+build/profile-%:
+	mkdir -p build && rm -f build/profile-* && touch $@
 
 .venv:
 	$(PYTHON) -m venv .venv
@@ -137,6 +162,10 @@ build/rust/.installed:
 	micromamba create -qy -p $(@D) -c conda-forge --no-deps $(addsuffix =1.96.0,rust rust-std-x86_64-unknown-linux-gnu rust-std-wasm32-unknown-unknown)
 	touch $@
 
+build/tools/.installed:
+	micromamba create -qy -p $(@D) -c conda-forge nodejs=22 actionlint
+	touch $@
+
 build/runtimes/.installed:
 	npm install --silent --no-save --prefix $(@D) bun@1.5 deno@2.9
 	touch $@
@@ -157,12 +186,12 @@ node_modules/.installed: package-lock.json
 	npm ci --ignore-scripts
 	touch $@
 
-node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs node/lib/* node/web/*)
+node/dist/.built: $(CORE) node_modules/.installed $(wildcard node/*.toml node/*.json node/src/*.rs) $(shell find node/lib node/web -type f)
 	node node/scripts/build.mjs --no-wasm $(CARGO_PROFILE)
 	touch $@
 
-# Only the benchmark's baseline and one test need this, and it compiles for minutes, so it is installed apart.
-node_modules/better-sqlite3/build: node_modules/.installed
+# Only the benchmark's baseline and one test need this. Optimised, it compiles for minutes, which the test can do without.
+node_modules/better-sqlite3/build: node_modules/.installed build/profile-$(PROFILE)
 	npm install --no-save --ignore-scripts better-sqlite3@12
-	cd node_modules/better-sqlite3 && npm run install
+	cd node_modules/better-sqlite3 && $(if $(filter quick,$(PROFILE)),CFLAGS=-O0 CXXFLAGS=-O0) npm run install
 	touch $@

@@ -19,7 +19,11 @@ echo "== One version"
 version="$("$bin/python" scripts/version.py)"
 
 echo "== The crate"
-cargo package --quiet --locked --allow-dirty -p guarded-edits
+cargo package --quiet --locked --allow-dirty --no-verify -p guarded-edits
+# As the linter compiles it, so that no dependency is compiled again.
+tar -xzf "target/package/guarded-edits-$version.crate" -C "$out"
+cargo check --quiet --locked --release --config profile.release.strip=true --target-dir target \
+  --manifest-path "$out/guarded-edits-$version/Cargo.toml"
 cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
   holds_only '^(src/.*\.(rs|js)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
 
@@ -28,7 +32,7 @@ echo "== The wheel and the sdist"
 "$bin/maturin" sdist --out "$out"
 "$bin/twine" check --strict "$out"/*.whl "$out"/*.tar.gz
 "$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
-  holds_only '^guarded_edits/(\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
+  holds_only '^guarded_edits/((_\w+/)?\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
 tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
   holds_only '^(core|python)/.*\.(rs|js|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
 "$bin/python" -m venv "$out/venv"
@@ -37,13 +41,13 @@ tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
 "$out/venv/bin/pip" install --quiet pytest
 (cd "$out" && venv/bin/python "$root/examples/demo.py" > /dev/null)
 (cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/test_cases.py")
-(cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/test_syntax.py" -k a_break_is)
+(cd "$out" && venv/bin/pytest -q -p no:cacheprovider "$root/tests/python/workspace/test_syntax.py" -k a_break_is)
 
 echo "== The npm tarball"
 npm pack --silent --pack-destination "$out"
 tarball="$out/guarded-edits-$version.tgz"
 tar -tzf "$tarball" |
-  holds_only '^package/(node/dist/(web/)?[a-z-]+\.(m?js|d\.m?ts)|node/dist/web/(engine\.wasm|package\.json)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
+  holds_only '^package/(node/dist/([a-z]+/)*[a-z-]+\.(m?js|d\.m?ts)|node/dist/web/(engine\.wasm|package\.json)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
 tar -tzf "$tarball" package/node/dist/web/engine.wasm
 npx publint run --strict "$tarball"
 npx attw --quiet "$tarball"

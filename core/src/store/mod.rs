@@ -111,7 +111,8 @@ impl fmt::Debug for AppStore {
 }
 
 /// Decodes arbitrary bytes as a record, a delta and a snapshot, bypassing the checksums.
-#[cfg(fuzzing)]
+#[cfg(feature = "host")]
+#[doc(hidden)]
 pub fn fuzz_stored_forms(text: &str, bytes: &[u8]) {
     use history::{entry, state};
     let before = state::State([Some(state::Content::new(text.to_owned())), None, None, None]);
