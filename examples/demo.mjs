@@ -37,6 +37,6 @@ const operations = matches.map((match) => ({
 console.log((await workspace.apply({ operations })).diff);
 await workspace.undo();
 console.log(
-  `After the undo, "Umber" stands ${(await workspace.searchFiles({ query: "Umber" })).total} times again.`,
+  `After the undo, "Umber" occurs ${(await workspace.searchFiles({ query: "Umber" })).total} times again.`,
 );
 console.log(`The files are in ${root}`);

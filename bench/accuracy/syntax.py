@@ -1,4 +1,4 @@
-"""The syntax check beside each language's own parser, on seeded slips in real files; and what it costs.
+"""The syntax check beside each language's own parser, on seeded mistakes in real files; and what it costs.
 
 Usage: syntax.py [SLIPS] [--seed N] [--show LANGUAGE]
 """

@@ -77,22 +77,22 @@ pub(crate) fn sentence(fact: &Fact, terms: &MessageTerms) -> String {
             all.map(|all| format!(", or set {all} to change them all")).unwrap_or_default()
         ),
         Fact::AlreadyApplied(place) => format!(
-            "The new text already stands at {place}, so this edit looks already applied. If you sent it before, leave \
+            "The new text is already at {place}, so this edit looks already applied. If you sent it before, leave \
              it out; if not, read the place again."
         ),
         Fact::CountedIn { sent, wanted } => {
             format!("Its offsets count {}, but this call counts {}.", sent.plural(), wanted.plural())
         }
         Fact::OnlyEndIsOff => format!("{expected} starts there, but {end} is not its end."),
-        Fact::TextStandsAt(place, None) => format!("{expected} stands at {place}."),
-        Fact::TextStandsAt(place, Some(doubt)) => format!(
-            "{expected} stands at {place}, but no edit is suggested, because {}. Send the edit for the place that you mean.",
+        Fact::TextIsAt(place, None) => format!("{expected} is at {place}."),
+        Fact::TextIsAt(place, Some(doubt)) => format!(
+            "{expected} is at {place}, but no edit is suggested, because {}. Send the edit for the place that you mean.",
             because(doubt)
         ),
-        Fact::HashStandsAt(place, None) => format!("The text with that hash stands at {place}."),
-        Fact::HashStandsAt(place, Some(doubt)) => {
+        Fact::HashIsAt(place, None) => format!("The text with that hash is at {place}."),
+        Fact::HashIsAt(place, Some(doubt)) => {
             format!(
-                "The text with that hash stands at {place}, but no edit is suggested, because {}.",
+                "The text with that hash is at {place}, but no edit is suggested, because {}.",
                 because(doubt)
             )
         }
@@ -113,7 +113,7 @@ pub(crate) fn sentence(fact: &Fact, terms: &MessageTerms) -> String {
         Fact::BuildsOn(earlier) => format!("It builds on edit {earlier}, which failed too; fix that one."),
         Fact::Nearest(place, causes) => {
             match causes.iter().rev().filter_map(|&cause| way(cause)).collect::<Vec<_>>() {
-                ways if ways.is_empty() => format!("It stands at {place}."),
+                ways if ways.is_empty() => format!("It is at {place}."),
                 ways => format!("The text at {place} differs {}.", ways.join(" and ")),
             }
         }
@@ -121,14 +121,14 @@ pub(crate) fn sentence(fact: &Fact, terms: &MessageTerms) -> String {
             format!("At {place} it has {found} where you sent {sent}.")
         }
         Fact::NoSuggestion(doubt) => format!("No edit is suggested, because {}.", because(doubt)),
-        Fact::PartStands(place) => format!("Only part of it stands there, at {place}."),
-        Fact::PartOfNewStands(place) => format!("Part of the new text stands at {place}, so the place may have been edited."),
-        Fact::PartResembles(place) => format!("Only one of its lines has a like, at {place}."),
-        Fact::WordsStand(place) => format!("Nothing like it is there, but some of its words stand at {place}."),
-        Fact::ReplacedBy(writer) => format!("It stood there until {} replaced it.", named(*writer)),
-        Fact::MadeBy(writer, place) => format!("This very edit was made by {}, at {place}. Leave it out.", named(*writer)),
+        Fact::PartIsAt(place) => format!("Only part of it is there, at {place}."),
+        Fact::PartOfNewIsAt(place) => format!("Part of the new text is at {place}, so the place may have been edited."),
+        Fact::PartResembles(place) => format!("Only one of its lines has a near match, at {place}."),
+        Fact::WordsAreAt(place) => format!("Nothing like it is there, but some of its words are at {place}."),
+        Fact::ReplacedBy(writer) => format!("It was there until {} replaced it.", named(*writer)),
+        Fact::MadeBy(writer, place) => format!("This same edit was made by {}, at {place}. Leave it out.", named(*writer)),
         Fact::InOtherFile(path, place) => {
-            format!("It stands in {}, at {place}; if you meant that file, send the edit for it.", quote_path(path))
+            format!("It is in {}, at {place}; if you meant that file, send the edit for it.", quote_path(path))
         }
         Fact::SameTexts => "The old and the new text are the same, so the edit would change nothing. Leave it out, or send the text as it should become.".to_owned(),
         Fact::TextThere(place, text) => {
@@ -157,7 +157,7 @@ fn named(writer: Writer) -> String {
     match writer {
         Writer::Version(version) => format!("version {version}"),
         Writer::Change(change) => format!("change {change}"),
-        Writer::Outsider => "a save from outside".to_owned(),
+        Writer::Outsider => "a save by another program".to_owned(),
         Writer::ThisCall => "an earlier edit of this call".to_owned(),
     }
 }
@@ -165,9 +165,9 @@ fn named(writer: Writer) -> String {
 fn because(doubt: &Doubt) -> String {
     const EDITED: &str = "so this may be a copy of a place that you have edited";
     match doubt {
-        Doubt::StandsOften => "it stands in several places".to_owned(),
+        Doubt::OccursOften => "it occurs in several places".to_owned(),
         #[cfg(feature = "workspace")]
-        Doubt::StandsElsewhere => "either place may be meant".to_owned(),
+        Doubt::OccursElsewhere => "either place may be meant".to_owned(),
         Doubt::SeveralFit(places) => {
             format!(
                 "several places fit ({})",
@@ -177,15 +177,15 @@ fn because(doubt: &Doubt) -> String {
         Doubt::MayBeDeleted => {
             "a deletion leaves no trace, and this may be a copy of what you have deleted already".to_owned()
         }
-        Doubt::MayBeEdited(None) => format!("the replacement stands in the text too, {EDITED}"),
-        Doubt::MayBeEdited(Some(place)) => format!("the new text already stands at {place}, {EDITED}"),
+        Doubt::MayBeEdited(None) => format!("the replacement occurs in the text too, {EDITED}"),
+        Doubt::MayBeEdited(Some(place)) => format!("the new text is already at {place}, {EDITED}"),
         Doubt::AlikeAtOffsets => {
-            "the text at your offsets is much like it, and may be the place that you mean".to_owned()
+            "the text at your offsets is very similar to it, and may be the place that you mean".to_owned()
         }
         Doubt::TooUnlike => "too much differs to be sure that this is the place".to_owned(),
         Doubt::ChangeTouchesDifference => "your change touches the part that differs".to_owned(),
         Doubt::MayBeApplied(place) => {
-            format!("the new text stands at {place}, which may or may not be this edit's doing")
+            format!("the new text is at {place}, which may or may not come from this edit")
         }
         Doubt::FramedAlike => {
             "your offsets have the same text around them, and may be the place, since changed".to_owned()
@@ -195,7 +195,7 @@ fn because(doubt: &Doubt) -> String {
             "it would change nothing: the place is already as your new text has it".to_owned()
         }
         Doubt::PartOfLine => "that is only part of a line".to_owned(),
-        Doubt::RepeatsLine => "a line that you add stands there already".to_owned(),
+        Doubt::RepeatsLine => "a line that you add is there already".to_owned(),
         Doubt::StopsParsing(how) => format!("with your change the text would not parse {how}"),
     }
 }

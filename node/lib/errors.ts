@@ -81,7 +81,7 @@ export class NotFoundError extends GuardedEditsError {
   declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["NotFoundError"]>;
 }
 
-/** The store is locked, out of reach, damaged or too new, or a commit's reply was lost. */
+/** The store is locked, unreachable, damaged or too new, or a commit's reply was lost. */
 export class StoreError extends GuardedEditsError {
   declare static [Symbol.hasInstance]: Narrowing<ReasonsOf["StoreError"]>;
 }

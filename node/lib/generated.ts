@@ -109,7 +109,7 @@ export interface ReasonsOf {
   GuardedEditsError: "internal_error";
 }
 
-/** The options of a function whose only one is the unit. */
+/** Options that choose only the unit. */
 export interface UnitOptions {
   /** What offsets count, in and out. */
   unit?: Unit | null;
@@ -119,7 +119,7 @@ export interface UnitOptions {
 export interface EditOptions {
   /** What offsets count, in and out. */
   unit?: Unit | null;
-  /** With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact. */
+  /** With "document", a line break in a STRING edit matches the text's LF or CRLF. Default: exact. */
   line_endings?: LineEndings | null;
 }
 
@@ -307,7 +307,7 @@ export interface EditAppRequest {
   on_conflict?: OnConflict | null;
   /** Return the diff and write nothing. */
   dry_run?: boolean | null;
-  /** With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact. */
+  /** With "document", a line break in a STRING edit matches the text's LF or CRLF. Default: exact. */
   line_endings?: LineEndings | null;
 }
 
@@ -685,7 +685,7 @@ export interface StringEdit {
   replace_all?: boolean | null;
 }
 
-/** Where an edit's new text stands in the result. */
+/** Where an edit's new text is in the result. */
 export interface AppliedEdit {
   /** The edit's place in the input. */
   index: number;
@@ -731,7 +731,7 @@ export interface Problem<E = Suggestion> {
 
 /** What a model should read of a call. */
 export interface ToolReply {
-  /** Lean plain text, in the words of the tool that was called. */
+  /** Short plain text, worded as that tool's replies usually are. */
   text: string;
   /** Whether the call was refused. */
   is_error: boolean;

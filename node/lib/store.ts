@@ -41,7 +41,7 @@ export class AppStore {
     this.#calls = calls.of(this);
   }
 
-  /** Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if need be. */
+  /** Opens the store at a SQLite path, `":memory:"` or a `postgresql://` URL, creating it if needed. */
   static async open(location: string, options?: StoreOptions | null): Promise<AppStore> {
     return new AppStore(new Calls(await start<Handle>("open_store", [encode({ location, options })])));
   }

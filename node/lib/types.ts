@@ -32,7 +32,7 @@ export interface EditResult {
   diff(options?: DiffOptions): string;
   /** Guarded edits, in the call's unit, that turn `text` back into the original. */
   inverse(): TextEdit[];
-  /** Where an offset of the original, such as a cursor's, stands in `text`. */
+  /** Where an offset of the original, such as a cursor's, ends up in `text`. */
   mapOffset(offset: number): number;
 }
 
@@ -70,7 +70,7 @@ export interface WorkspaceOptions {
   allow_outside_links?: boolean | null;
   /** For each glob, the encoding of its files, where that is not UTF-8. */
   encodings?: Readonly<Record<string, string>> | null;
-  /** With `"document"`, the default, a line break that is sent stands for the file's own. */
+  /** With `"document"`, the default, a line break that is sent matches the file's own. */
   line_endings?: LineEndings | null;
   /** What to do about a change after which a file that parsed no longer does. Default: `"warn"`. */
   syntax?: "warn" | "refuse" | "off" | null;

@@ -85,7 +85,7 @@ class NotFoundError(GuardedEditsError, LookupError):
 
 
 class StoreError(GuardedEditsError):
-    """The store is locked, out of reach, damaged or too new; a commit's reply was lost; or the disk failed."""
+    """The store is locked, unreachable, damaged or too new; a commit's reply was lost; or the disk failed."""
 
     __module__ = "guarded_edits"
 

@@ -11,7 +11,7 @@ Made = TypeVar("Made", bound="Record")
 
 
 class Record:
-    """A frozen dataclass that also reads like the JSON object it stands for."""
+    """A frozen dataclass that also reads like the JSON object that it represents."""
 
     _optional: ClassVar[tuple[str, ...]] = ()
     # Each field that is a list, and the record that its rows are.

@@ -88,7 +88,7 @@ def test_one_long_line_is_enough_to_show_the_place():
         + "# nor was this, at all\n"
     )
     problem = miss(edit_text, CODE, swap(invented, "pass"))
-    assert "Only part of it stands there, at line 8" in problem.message
+    assert "Only part of it is there, at line 8" in problem.message
     assert numbered(problem.message)[8] + "\n" == OLD
 
 
@@ -170,7 +170,7 @@ def test_a_save_from_outside_is_named(tmp_path):
     with guarded_edits.Workspace(tmp_path) as workspace:
         workspace.edit_file("a.txt", swap("one\n", CODE))
         (tmp_path / "a.txt").write_text(CODE.replace(OLD, NEW))
-        assert "a save from outside replaced it" in miss(workspace.edit_file, "a.txt", swap(OLD, "")).message
+        assert "a save by another program replaced it" in miss(workspace.edit_file, "a.txt", swap(OLD, "")).message
 
 
 def test_an_earlier_edit_of_the_call_is_named():
@@ -199,7 +199,7 @@ def test_the_file_that_has_the_old_text_is_named(holding):
     problem = miss(
         workspace.edit_file, "src/a.py", swap("def step_3(order):\n" + OLD, "def third(order):\n" + OLD)
     )
-    assert 'It stands in "lib/b.py", at line 7' in problem.message
+    assert 'It is in "lib/b.py", at line 7' in problem.message
     assert not problem.suggestion
     workspace.delete_file("lib/b.py")
     assert "secret" not in miss(workspace.edit_file, "src/a.py", swap(OLD, NEW)).message

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::token_diff::{gaps, hunks};
 
-/// How the line breaks of a STRING edit are read: as they are sent, or as standing for the
+/// How the line breaks of a STRING edit are read: as they are sent, or as matching the
 /// document's own LF or CRLF.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema), schemars(description = ""))]

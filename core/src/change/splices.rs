@@ -37,7 +37,7 @@ pub struct ChangeSet {
     inserted: String,
 }
 
-/// Where an edit's new text stands in the result.
+/// Where an edit's new text is in the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[non_exhaustive]

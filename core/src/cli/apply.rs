@@ -55,7 +55,7 @@ fn apply(arguments: &Apply) -> Outcome {
 
 /// Reads, edits and replaces the file under one lock, so that no other writer's edit is lost.
 fn write(path: &Path, json: &str, tries: usize) -> Result<()> {
-    // This settles a write in place that was cut off.
+    // This recovers an in-place write that was interrupted.
     std::fs::canonicalize(path).ok().map(|target| folder_of(&target)).transpose()?;
     let file = LockedFile::open(path).map_err(|error| match error.kind() {
         ErrorKind::FileTooLarge => limits::too_large(&named(path), limits::FILE_BYTES),

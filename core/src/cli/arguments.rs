@@ -44,7 +44,7 @@ pub(super) enum Command {
     },
     /// Take back a change to the files under a root, and keep later work
     Undo {
-        /// Its number, from `log` [default: the latest that still stands]
+        /// Its number, from `log` [default: the latest that is not undone]
         change: Option<u64>,
         #[command(flatten)]
         root: Root,
@@ -113,7 +113,7 @@ pub(super) enum Command {
     Copy {
         /// The store to read: a SQLite file or a postgresql:// URL
         from: String,
-        /// The store to write, created if need be
+        /// The store to write, created if needed
         to: String,
     },
     /// Write the store to a new SQLite file, while it is in use
@@ -228,7 +228,7 @@ pub(super) struct Root {
     /// The folder whose files are worked on [default for patch and undo: the current one]
     #[arg(long, value_name = "DIR")]
     pub(super) root: Option<PathBuf>,
-    /// A glob of paths to keep out of reach; repeat for more
+    /// A glob of paths that may be neither read nor written; repeat for more
     #[arg(long, value_name = "GLOB")]
     pub(super) deny: Vec<String>,
     /// A glob of files that a model's tools may show though they may hold secrets; repeat for more

@@ -121,7 +121,7 @@ fn call(tool: &str, json: Option<String>, store: &Store, root: &Root) -> Outcome
             Some(json) => json.to_owned(),
         };
         let store = store.location()?.map(|location| store_for(tool, location)).transpose()?;
-        // Any tool can be called by its name. For a name that is none, the refusal lists the usual ones.
+        // Any tool can be called by its name. For an unknown name, the refusal lists the usual ones.
         let tools = catalog::find(tool).map(|_| vec![tool.to_owned()]);
         let options = ToolboxOptions { tools, ..toolbox_options(root, WorkspaceOptions::default())? };
         Ok(Toolbox::new(store, options)?.call(tool, &arguments))

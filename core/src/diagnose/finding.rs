@@ -88,8 +88,8 @@ pub(crate) enum Fact {
         wanted: Unit,
     },
     OnlyEndIsOff,
-    TextStandsAt(Place, Option<Doubt>),
-    HashStandsAt(Place, Option<Doubt>),
+    TextIsAt(Place, Option<Doubt>),
+    HashIsAt(Place, Option<Doubt>),
     MovedSince {
         version: u64,
         place: Place,
@@ -109,11 +109,11 @@ pub(crate) enum Fact {
     Differs(Difference),
     NoSuggestion(Doubt),
     /// Where some lines of the old text occur; where some of the new text's do; or a line similar to an old one.
-    PartStands(Place),
-    PartOfNewStands(Place),
+    PartIsAt(Place),
+    PartOfNewIsAt(Place),
     PartResembles(Place),
     /// Where most of its words occur, though no line is similar.
-    WordsStand(Place),
+    WordsAreAt(Place),
     /// The old text was there until this write replaced it.
     ReplacedBy(Writer),
     MadeBy(Writer, Place),
@@ -141,9 +141,9 @@ pub(crate) struct Difference {
 
 /// Why no edit is suggested although a place was found.
 pub(crate) enum Doubt {
-    StandsOften,
+    OccursOften,
     #[cfg(feature = "workspace")]
-    StandsElsewhere,
+    OccursElsewhere,
     SeveralFit(Vec<Place>),
     MayBeDeleted,
     MayBeEdited(Option<Place>),

@@ -52,11 +52,11 @@ impl Verdict {
         Self { span: Some(span), facts: vec![Fact::NoSuggestion(doubt)], lines, ..Self::default() }
     }
 
-    fn of_remnant(text: &str, remnant: PartialMatch, fact: Fact) -> Self {
-        let around = remnant.missing.map(|lines| lines.clamp(CONTEXT, 4 * CONTEXT));
-        let lines = excerpt(text, remnant.span.clone(), around, remnant.span.start);
+    fn of_partial_match(text: &str, partial: PartialMatch, fact: Fact) -> Self {
+        let around = partial.missing.map(|lines| lines.clamp(CONTEXT, 4 * CONTEXT));
+        let lines = excerpt(text, partial.span.clone(), around, partial.span.start);
         Self {
-            span: Some(line_around(text, remnant.span, LINE_BYTES)),
+            span: Some(line_around(text, partial.span, LINE_BYTES)),
             facts: vec![fact],
             lines,
             ..Self::default()
@@ -221,33 +221,33 @@ fn described(text: &str, fit: &LocatedEdit, old: &str, outcome: Result<String, O
 /// The verdict when no match is good enough: the place that has the most of the old text, or else of the new.
 fn unlike(document: &Folded<'_>, poor: Option<&LocatedEdit>, old: &str, new: &str) -> Verdict {
     let text = document.source;
-    let place = |remnant: &PartialMatch| line_and_column(text, remnant.span.start);
-    let beats = |remnant: &PartialMatch| {
+    let place = |partial: &PartialMatch| line_and_column(text, partial.span.start);
+    let beats = |partial: &PartialMatch| {
         poor.is_none_or(|fit| {
-            remnant.weight > fit.weight()
-                && !(fit.span.start < remnant.span.end && remnant.span.start < fit.span.end)
+            partial.weight > fit.weight()
+                && !(fit.span.start < partial.span.end && partial.span.start < fit.span.end)
         })
     };
     let of_new = PartialMatch::exact(document, new);
     let others = [
         poor.map(|fit| changed_part(text, fit)),
-        of_new.as_ref().map(|remnant| remnant.span.clone()),
+        of_new.as_ref().map(|partial| partial.span.clone()),
         PartialMatch::of_words(text, [old, new]),
     ];
-    let mut verdict = if let Some(remnant) = PartialMatch::exact(document, old).filter(beats) {
-        let fact = Fact::PartStands(place(&remnant));
-        Verdict::of_remnant(text, remnant, fact)
+    let mut verdict = if let Some(partial) = PartialMatch::exact(document, old).filter(beats) {
+        let fact = Fact::PartIsAt(place(&partial));
+        Verdict::of_partial_match(text, partial, fact)
     } else if let Some(fit) = poor {
         described(text, fit, old, Err(Some(Doubt::TooUnlike)))
-    } else if let Some(remnant) = of_new {
-        let fact = Fact::PartOfNewStands(place(&remnant));
-        Verdict::of_remnant(text, remnant, fact)
-    } else if let Some(remnant) = PartialMatch::alike(document, old) {
-        let fact = Fact::PartResembles(place(&remnant));
-        Verdict::of_remnant(text, remnant, fact)
+    } else if let Some(partial) = of_new {
+        let fact = Fact::PartOfNewIsAt(place(&partial));
+        Verdict::of_partial_match(text, partial, fact)
+    } else if let Some(partial) = PartialMatch::alike(document, old) {
+        let fact = Fact::PartResembles(place(&partial));
+        Verdict::of_partial_match(text, partial, fact)
     } else {
         let facts =
-            others[2].iter().map(|span| Fact::WordsStand(line_and_column(text, span.start))).collect();
+            others[2].iter().map(|span| Fact::WordsAreAt(line_and_column(text, span.start))).collect();
         Verdict { facts, ..Verdict::default() }
     };
     verdict.show_too(text, others.into_iter().flatten());

@@ -122,11 +122,11 @@ impl Reason {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
-    /// The new text already stands in that place.
+    /// The new text is already in that place.
     AlreadyApplied,
     /// The offsets were counted in another unit.
     OffsetUnit,
-    /// The guarded text stands at other offsets.
+    /// The guarded text is at other offsets.
     Moved,
     /// LF against CRLF.
     LineEndings,

@@ -1,9 +1,9 @@
-//! Admits a host's wide strings, which unlike Rust's may hold lone surrogates.
+//! Checks a host's wide strings, which unlike Rust's may hold lone surrogates.
 
 use crate::text::Text;
 use crate::text::cpu::vectorized;
 
-/// Reads on past a hit, since a loop without an exit runs as vector code.
+/// Does not stop at the first one, since a loop without an early exit is vectorised.
 #[inline(always)]
 fn has_surrogate<T: Copy + Ord>(units: &[T], distance: impl Fn(T) -> T, range: T) -> bool {
     vectorized(

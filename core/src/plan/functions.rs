@@ -33,7 +33,7 @@ pub struct GuardOptions {
 pub struct EditOptions {
     /// What offsets count, in and out.
     pub unit: Unit,
-    /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
+    /// With "document", a line break in a STRING edit matches the text's LF or CRLF. Default: exact.
     pub line_endings: LineEndings,
 }
 

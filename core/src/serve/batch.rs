@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 pub(super) const REVISION: &str = "2025-03-26";
 const MOST_MESSAGES: usize = 1000;
 
-/// The messages of a batch; none if the text is no JSON array.
+/// The messages of a batch; none if the text is not a JSON array.
 pub(super) fn split(text: &str, is_allowed: bool) -> Option<Result<Vec<&str>, ErrorData>> {
     let messages: Vec<&RawValue> =
         text.trim_start().starts_with('[').then(|| serde_json::from_str(text).ok())??;
@@ -55,7 +55,7 @@ pub(super) fn join(replies: &[String]) -> Option<String> {
 pub(super) struct Open(Vec<(Vec<RequestId>, Vec<String>)>);
 
 impl Open {
-    /// Notes a batch's requests, and the replies that it has already. Gives the line to write, if it is whole.
+    /// Records a batch's requests, and the replies that it has already. Returns the line to write, if the batch is complete.
     pub(super) fn add(&mut self, requests: Vec<RequestId>, replies: Vec<String>) -> Option<String> {
         if requests.is_empty() {
             return join(&replies);
@@ -64,8 +64,8 @@ impl Open {
         None
     }
 
-    /// Takes a request's reply, or none if it was cancelled, and gives the line to write now.
-    pub(super) fn settle(&mut self, id: &RequestId, reply: Option<String>) -> Option<String> {
+    /// Takes a request's reply, or none if it was cancelled, and returns the line to write now.
+    pub(super) fn answer(&mut self, id: &RequestId, reply: Option<String>) -> Option<String> {
         let Some(at) = self.0.iter().position(|(requests, _)| requests.contains(id)) else { return reply };
         let (mut requests, mut replies) = self.0.swap_remove(at);
         requests.retain(|other| other != id);

@@ -25,13 +25,13 @@ const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 type Caller = (Option<HeaderValue>, Option<String>);
 
 pub(super) struct Calls {
-    /// For callers who give no sign of who they are.
+    /// For anonymous callers.
     pub(super) toolbox: Toolbox,
     sessions: Mutex<LruCache<Caller, Toolbox>>,
     writes: Arc<Semaphore>,
 }
 
-/// What a client tells of a call.
+/// The ids that a client sent with a call.
 #[derive(Clone, Default)]
 pub(super) struct Origin {
     pub(super) session: Option<HeaderValue>,

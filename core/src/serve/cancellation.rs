@@ -38,10 +38,10 @@ impl Message<'_> {
 type CallId = (Option<HeaderValue>, Option<Value>);
 
 #[derive(Default)]
-pub(super) struct UnderWay(Mutex<Vec<(CallId, Cancel)>>);
+pub(super) struct RunningCalls(Mutex<Vec<(CallId, Cancel)>>);
 
-impl UnderWay {
-    /// Notes a call, and leaves its signal in `head` for the handler; or cancels the call that is named.
+impl RunningCalls {
+    /// Registers a call, and puts its cancel signal in `head` for the handler. For a cancellation, cancels the call that it names.
     pub(super) fn note(&self, message: &Message<'_>, head: &mut request::Parts) -> Awaited {
         let (session, call) = (head.headers.remove(SESSION), Awaited::default());
         let mut calls = self.0.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,6 +1,6 @@
 //! Answers a tool call on the thread that has read it, since waking others takes longer than most edits.
 //!
-//! The SDK still checks the request and shapes the result. Only its loop is passed by, for one call at a time.
+//! The SDK still checks the request and shapes the result. Only its loop is bypassed, for one call at a time.
 
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -86,7 +86,7 @@ impl Lane {
         self.latest().iter().filter(|(own, _)| own == id).for_each(|(_, cancel)| cancel.cancel());
     }
 
-    /// Waits for the call that is under way, and admits no more.
+    /// Waits for the running call, and admits no more.
     pub(super) async fn close(&self) {
         for grace in GRACE {
             if let Ok(Ok(lane)) = tokio::time::timeout(grace, self.free.acquire()).await {

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::access::{Access, Address};
 use super::batch;
 use super::calls::{Awaited, Calls, Origin};
-use super::cancellation::{Message, SESSION, UnderWay};
+use super::cancellation::{Message, RunningCalls, SESSION};
 use super::connections::{self, GRACE};
 use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::tools::Answer;
@@ -34,7 +34,7 @@ struct Routes {
     calls: Arc<Calls>,
     http: Http,
     mcp: StreamableHttpService<Server, NeverSessionManager>,
-    under_way: UnderWay,
+    running: RunningCalls,
 }
 
 pub(super) async fn serve(calls: Arc<Calls>, http: Http, stop: CancellationToken) -> io::Result<()> {
@@ -48,7 +48,7 @@ pub(super) async fn serve(calls: Arc<Calls>, http: Http, stop: CancellationToken
     let server = Server(calls.clone());
     let mcp = StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config);
     let (address, timeout) = (http.address.0, http.timeout);
-    let routes = Arc::new(Routes { calls, http, mcp, under_way: UnderWay::default() });
+    let routes = Arc::new(Routes { calls, http, mcp, running: RunningCalls::default() });
     connections::accept(address, timeout, stop, move |request| route(routes.clone(), request)).await
 }
 
@@ -80,7 +80,7 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
         }
     };
     let Some(tool) = tool else {
-        // A client of the revision that has batches names none.
+        // A client of the revision that has batches sends no version header.
         let has_batches =
             head.headers.get("mcp-protocol-version").is_none_or(|named| named == batch::REVISION);
         return match batch::split(&body, has_batches) {
@@ -103,7 +103,7 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
 
 async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response {
     let message: Message<'_> = serde_json::from_str(body).unwrap_or_default();
-    let _call = routes.under_way.note(&message, &mut head);
+    let _call = routes.running.note(&message, &mut head);
     head.headers.remove(header::CONTENT_LENGTH);
     let request = Request::from_parts(head, Body::from(wrap_arguments(body).into_owned()));
     let mut response = routes.mcp.handle(request).await.into_response();

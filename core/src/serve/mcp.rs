@@ -29,7 +29,7 @@ const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exac
 #[derive(Clone)]
 pub(super) struct Server(pub(super) Arc<Calls>);
 
-/// Marks a call whose thread may wait, and holds its signal.
+/// Marks a call that runs on the thread that read it, and holds its cancel signal.
 #[derive(Clone)]
 pub(super) struct OnThisThread(pub(super) Cancel);
 

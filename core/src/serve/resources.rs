@@ -13,7 +13,7 @@ pub(super) const LOADER_TYPE: &str = "text/html;profile=mcp-app";
 const APPS: &str = "guarded-edits://apps/";
 const PAGE: usize = 100;
 
-/// Its policy keeps the app from leading its own frame to any address. The app inherits the policy, so it says no more.
+/// Its content security policy stops the app from navigating its own frame. The app inherits the policy, so it restricts nothing else.
 const LOADER_PAGE: &str = concat!(
     r#"<!doctype html><html lang="en" data-version=""#,
     env!("CARGO_PKG_VERSION"),

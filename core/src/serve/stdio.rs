@@ -45,7 +45,7 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
         })?;
     }
     let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), output, stop: stop.clone() };
-    // The SDK gives up on a client whose first message is out of turn, so it is started again.
+    // The SDK gives up on a client whose first message is out of order, so it is started again.
     while !stop.is_cancelled() {
         if let Ok(running) = Server(calls.clone()).serve(lines.clone()).await {
             lane.open(running.peer());
@@ -61,10 +61,10 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
 
 /// At the end of the input the reader is dropped, which closes its channel.
 fn next_call(reader: &std::sync::Mutex<Option<Reader>>) -> Option<Admitted> {
-    let mut turn = reader.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut reader = turn.take()?;
+    let mut slot = reader.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut reader = slot.take()?;
     let call = reader.until_call().ok()??;
-    *turn = Some(reader);
+    *slot = Some(reader);
     Some(call)
 }
 
@@ -111,7 +111,7 @@ impl Output {
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        self.write(|open| if let Some(id) = id { open.settle(id, line) } else { line })
+        self.write(|open| if let Some(id) = id { open.answer(id, line) } else { line })
     }
 
     fn write(&self, line: impl FnOnce(&mut batch::Open) -> Option<String>) -> io::Result<()> {
@@ -127,7 +127,7 @@ struct Reader {
     lane: Arc<Lane>,
     output: Output,
     has_batches: bool,
-    /// Held while lines wait that came in together with an earlier one.
+    /// Held while more lines are buffered, so that calls that arrive together count as overlapping.
     read_ahead: Option<Arc<InFlight>>,
 }
 
@@ -219,7 +219,7 @@ impl Reader {
                     && let Some(id) = &cancelled.params.request_id
                 {
                     self.lane.cancel(id);
-                    self.output.write(|open| open.settle(id, None))?;
+                    self.output.write(|open| open.answer(id, None))?;
                 }
             }
             _ => {}

@@ -72,7 +72,7 @@ pub struct EditApp {
     /// Return the diff and write nothing.
     #[serde(default)]
     pub dry_run: bool,
-    /// With "document", a line break in a STRING edit stands for the text's LF or CRLF. Default: exact.
+    /// With "document", a line break in a STRING edit matches the text's LF or CRLF. Default: exact.
     #[serde(default)]
     pub line_endings: LineEndings,
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 #[derive(Clone)]
 pub(super) struct FileView {
     pub(super) sha256: String,
-    /// The bytes of that text, as it is shown, that the model has not been shown. They rise.
+    /// The byte ranges of the displayed text that the model has not been shown, in order.
     pub(super) unread: Vec<Range<usize>>,
     /// Whether it has been shown any of it, and has not only edited it.
     pub(super) was_read: bool,
@@ -27,7 +27,7 @@ impl FileView {
         Self { sha256, unread: Vec::new(), was_read: true, has_missed_changes: false }
     }
 
-    /// Notes that these of the text's `size` bytes were shown.
+    /// Records that the `shown` range of a text of `size` bytes was shown.
     pub(super) fn show(&mut self, shown: &Range<usize>, size: usize) {
         let sides = |span: &Range<usize>| {
             [span.start..span.end.min(shown.start), span.start.max(shown.end)..span.end.min(size)]
@@ -37,7 +37,7 @@ impl FileView {
         self.has_missed_changes &= !self.unread.is_empty();
     }
 
-    /// Whether a number that the model gives for these bytes counts this text, and not an earlier one.
+    /// Whether a number that the model gives for these bytes must refer to this version, and not an earlier one.
     pub(super) fn is_certain(&self, span: &Range<usize>) -> bool {
         !self.has_missed_changes || !self.unread.iter().any(|unread| unread.contains(&span.start))
     }

@@ -29,7 +29,7 @@ Opened = TypeVar("Opened", bound="AppStore")
 class AppStore:
     """Versioned apps in a SQLite file, in ":memory:", or at a postgresql:// URL.
 
-    The store is created if need be. It is safe across threads and processes, and every
+    The store is created if needed. It is safe across threads and processes, and every
     call releases the GIL. `sync="normal"` gives up the last commits on power loss, for
     speed. `timeout` is how many seconds to wait for a lock.
 

@@ -306,7 +306,7 @@ class Workspace:
     ) -> ChangeReceipt:
         """Take a change back as a new one, and keep later work.
 
-        By default it is the latest that still stands and is no undo. Undoing an undo is redo.
+        By default it is the latest that is neither undone nor an undo. Undoing an undo is redo.
         """
         return load(ChangeReceipt, self._call("undo", locals()))
 

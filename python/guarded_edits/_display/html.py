@@ -90,7 +90,7 @@ def panel(title: str, body: str, colour: str = NEUTRAL) -> str:
         f"border:1px solid rgba({colour},.5);border-radius:4px;margin:4px 0;overflow:hidden;line-height:1.5"
     )
     heading = f'<div style="padding:4px 8px;background:rgba({colour},.14)">{title}</div>'
-    # Without these classes, MathJax would typeset whatever stands between two dollar signs.
+    # Without these classes, MathJax would typeset whatever is between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{frame}">{heading}{body}</div>'
 
 

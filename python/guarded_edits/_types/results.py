@@ -9,7 +9,7 @@ from . import methods
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AppliedEdit(Record):
-    """Where an edit's new text stands in the result.
+    """Where an edit's new text is in the result.
 
     Attributes:
         index: The edit's place in the input.
@@ -76,7 +76,7 @@ class ToolReply(Record):
     """What a model should read of a call.
 
     Attributes:
-        text: Lean plain text, in the words of the tool that was called.
+        text: Short plain text, worded as that tool's replies usually are.
         is_error: Whether the call was refused.
     """
 

@@ -94,7 +94,7 @@ def test_a_patch_applies(holding, text, patch, after):
     [
         (v4a(f"@@\n{CHANGE}"), "multi_match", '"@@ class B:" for line 7'),
         (v4a(f"@@ def run(self):\n{CHANGE}"), "multi_match", "lines 3, 7"),
-        (v4a("@@ class C:\n-class A:\n+class Z:\n"), "no_match", "own lines stand at line 1"),
+        (v4a("@@ class C:\n-class A:\n+class Z:\n"), "no_match", "own lines are at line 1"),
         (v4a("@@ class B:\n-class A:\n+class Z:\n"), "no_match", "not where the hunk says"),
         (v4a("@@\n-class A:\n+class Z:\n\\ No newline at end of file\n"), "no_match", "not at the end"),
         (v4a("@@\n-class A\n+class Z\n"), "no_match", "Hunk 1"),

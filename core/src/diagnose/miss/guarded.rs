@@ -62,12 +62,12 @@ impl GuardedDiagnoser<'_> {
         };
         let place = line_and_column(text, first);
         let Some(doubt) = self.doubt_about_move(edit, expected, &starts, anchor) else {
-            return moved(span_at(first), Fact::TextStandsAt(place, None));
+            return moved(span_at(first), Fact::TextIsAt(place, None));
         };
         Verdict {
             cause: Some(Cause::Moved),
             span: Some(span_at(first)),
-            facts: vec![Fact::TextStandsAt(place, Some(doubt))],
+            facts: vec![Fact::TextIsAt(place, Some(doubt))],
             choices: starts,
             ..Verdict::default()
         }
@@ -105,7 +105,7 @@ impl GuardedDiagnoser<'_> {
         starts: &[usize],
         anchor: Option<usize>,
     ) -> Option<Doubt> {
-        let &[start] = starts else { return Some(Doubt::StandsOften) };
+        let &[start] = starts else { return Some(Doubt::OccursOften) };
         let length = expected.len();
         if anchor.is_some_and(|anchor| start < anchor && anchor < start + length) {
             return None;

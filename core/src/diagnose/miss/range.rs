@@ -102,15 +102,15 @@ impl RangeDiagnoser<'_> {
         let straddles = here.is_some_and(|here| span.start < here.start && here.start < span.end);
         let choices = occurrences(text, &text[span.clone()], MOST_MATCHES);
         let doubt = if choices.len() > 1 {
-            Doubt::StandsOften
+            Doubt::OccursOften
         } else if new.is_empty() && !self.is_fresh && !straddles {
             Doubt::MayBeDeleted
         } else if here.is_some_and(|here| is_framed_alike(text, here.start, &span)) {
             Doubt::FramedAlike
         } else {
-            return Some(Verdict::relocated(text, span, new, Fact::HashStandsAt(place, None)));
+            return Some(Verdict::relocated(text, span, new, Fact::HashIsAt(place, None)));
         };
-        let facts = vec![Fact::HashStandsAt(place, Some(doubt)), self.now(&span)];
+        let facts = vec![Fact::HashIsAt(place, Some(doubt)), self.now(&span)];
         Some(Verdict { cause: Some(Cause::Moved), span: Some(span), facts, choices, ..Verdict::default() })
     }
 

@@ -83,10 +83,10 @@ impl<'a> Batch<'a> {
         let is_sound =
             |index: usize| self.misses.iter().take(MAX_PROBLEMS).all(|&(missed, _)| missed != index);
         let guards = self.edits.iter().filter(|edit| edit.locator.length() > 0 && is_sound(edit.index));
-        let settled = guards.map(|edit| edit.locator.offsets.end).max().unwrap_or_default();
+        let last_end = guards.map(|edit| edit.locator.offsets.end).max().unwrap_or_default();
         let insertions = self.edits.iter().filter(|edit| {
             let Range { start, end } = edit.locator.offsets;
-            start == end && start >= settled
+            start == end && start >= last_end
         });
         for edit in insertions.take(MAX_PROBLEMS) {
             let offset = edit.locator.offsets.start;

@@ -76,7 +76,7 @@ fn edits_from_lsp(text: &str, FromLsp { text_edits, options }: FromLsp) -> Resul
     crate::edits_from_lsp(text, &text_edits, &options.unwrap_or_default())
 }
 
-/// The options of a function whose only one is the unit.
+/// Options that choose only the unit.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub(crate) struct UnitOptions {

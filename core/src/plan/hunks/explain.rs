@@ -101,13 +101,13 @@ pub(super) fn explain(
     }
     // Keep a suggestion only if, placed together with the other hunks, it lands where it was found.
     let placed = rules.chooser(document, &hunks).place();
-    let stands = |index: usize| match &placed {
+    let is_kept = |index: usize| match &placed {
         Ok(starts) => meant.contains(&(index, starts[index])),
-        Err(still) => {
-            still.iter().all(|(other, _)| *other != index && lost.iter().any(|(before, _)| before == other))
+        Err(missed) => {
+            missed.iter().all(|(other, _)| *other != index && lost.iter().any(|(before, _)| before == other))
         }
     };
-    problems.iter_mut().for_each(|problem| _ = problem.hunk.take_if(|_| !stands(problem.index)));
+    problems.iter_mut().for_each(|problem| _ = problem.hunk.take_if(|_| !is_kept(problem.index)));
     (problems, hunks)
 }
 
@@ -150,7 +150,7 @@ fn near_miss(text: &str, hunk: &PatchHunk, rule: Fact, rules: HunkRules<'_>) -> 
     finding.facts[0] = rule;
     // Lines that are merely similar may belong to a sibling block, and the exact match elsewhere may be the target.
     if is_elsewhere && finding.cause.is_none_or(|cause| cause == crate::Cause::Similar) {
-        finding.withhold(Doubt::StandsElsewhere);
+        finding.withhold(Doubt::OccursElsewhere);
     }
     let starts_line = |(at, _): (usize, &str)| {
         text[..at].trim_end_matches([' ', '\t']).chars().next_back().is_none_or(|last| last == '\n')
@@ -230,18 +230,18 @@ fn sentence(chooser: &Chooser<'_>, index: usize, lost: &HunkMiss, rules: HunkRul
         HunkMiss::NoAnchor(anchor) => {
             let rest = match &chooser.matches(index)[..] {
                 [] => String::new(),
-                starts => format!(" The hunk's own lines stand at {}.", listed(starts)),
+                starts => format!(" The hunk's own lines are at {}.", listed(starts)),
             };
             let is_first = chooser.hunks[index].anchors.len() < 2 && !chooser.hunks[..index].last().is_some_and(PatchHunk::is_context);
             let place = if is_first || chooser.document.anchored(anchor).is_empty() { "in the file" } else { "under the anchor before it" };
             format!("its anchor {} is no line {place}.{rest} Copy a line from above the place, or send none.", quote(anchor))
         }
-        HunkMiss::Misplaced(starts, Rule::Anchor) => format!("its lines stand at {}, and nowhere after its anchor in that one's block. Read the place again, or anchor it by the block that it is in.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::Anchor) => format!("its lines are at {}, and nowhere after its anchor in that one's block. Read the place again, or anchor it by the block that it is in.", listed(starts)),
         HunkMiss::Misplaced(starts, Rule::Heading) => format!("it fits at {}, which is not under {heading} as its header says. Read the place again, and correct the header or the lines.", listed(starts)),
-        HunkMiss::Misplaced(starts, Rule::End) => format!("its lines stand at {}, and not at the end of the file, where it says that they are. Read the end again, or leave that mark out.", listed(starts)),
-        HunkMiss::Misplaced(starts, Rule::Order) => format!("its lines stand at {}, above a hunk of context only that was sent before it. Send the hunks in the file's order.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::End) => format!("its lines are at {}, and not at the end of the file, where it says that they are. Read the end again, or leave that mark out.", listed(starts)),
+        HunkMiss::Misplaced(starts, Rule::Order) => format!("its lines are at {}, above a hunk of context only that was sent before it. Send the hunks in the file's order.", listed(starts)),
         HunkMiss::Misplaced(starts, Rule::Overlap) => format!("its lines, at {}, overlap those of another hunk. Join the two into one.", listed(starts)),
-        HunkMiss::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines stand at {}, but its number, its anchor or its order points to like ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
+        HunkMiss::Misplaced(starts, Rule::ChangedCopy(copy)) => format!("its lines are at {}, but its number, its anchor or its order points to similar ones at line {}. Read the place again, and add unchanged lines around it.", listed(starts), copy + 1),
         HunkMiss::EmptyLine => "it only adds lines, and the empty line after them may be a kept one. Add unchanged lines around the place, or leave the empty line out.".to_owned(),
         HunkMiss::NoContext if chooser.numbers == Numbers::Stale => "it only adds lines, and the patch's line numbers are not those of the file as it is. Add the unchanged lines around the place.".to_owned(),
         HunkMiss::NoContext | HunkMiss::NoMatch => "it only adds lines, and has nothing that says where. Add the unchanged lines around the place.".to_owned(),

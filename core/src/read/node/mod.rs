@@ -47,7 +47,7 @@ pub(super) fn locate(html: &str, name: &str) -> Result<Range<usize>> {
 fn not_found(html: &str, name: &str, search: &Search<'_>) -> Error {
     let advice = match (search.named_tag, nearest(name, search.other_names.iter().map(|name| &**name))) {
         (Some(start), _) => format!(
-            "A browser ignores the tag with that name at {}, where it cannot stand. {READ_OTHERWISE}",
+            "A browser ignores the tag with that name at {}, where it is not allowed. {READ_OTHERWISE}",
             line_and_column(html, start)
         ),
         (None, Some(near)) => format!("The nearest name is {}.", quote(near)),

@@ -104,7 +104,7 @@ fn copy_app(
     };
     let first = match &copy.head {
         Some(last) if last.version < oldest => {
-            return refuse("The source has forgotten where the target stands in the history");
+            return refuse("The source has pruned the versions that would place the target in the history");
         }
         Some(last) if !is_shared(last, original)? => return refuse("The target has its own history"),
         Some(last) => last.version + 1,

@@ -1,4 +1,4 @@
-//! Notices what a model writes into a text by mistake: a placeholder for lines that it drops, the numbers and notices
+//! Detects what a model writes into a text by mistake: a placeholder for lines that it drops, the numbers and notices
 //! of a read, the tags of its own tool call, and escapes for its line breaks.
 
 mod placeholder;
@@ -51,7 +51,7 @@ fn pattern(source: &str) -> Regex {
 /// Each is the end of a sentence about the text.
 pub(super) enum Artifact {
     Certain(String),
-    /// The text may be meant so.
+    /// The text may be intended.
     Possible(String),
 }
 
@@ -66,7 +66,7 @@ struct Part<'a> {
 /// `path` tells the kind of text. `old` is empty for a new one.
 pub(super) fn find(path: &str, old: &str, new: &str) -> Option<Artifact> {
     let extension = path.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
-    // What stands in a page's code fences is an example, and may show any of these.
+    // What is in a page's code fences is an example, and may show any of these.
     let examples = if ["md", "mdx", "markdown"].contains(&&*extension) { fenced(new) } else { Vec::new() };
     let is_own = |line: &str| {
         let at = place(new, line).start;
@@ -125,7 +125,7 @@ pub(super) fn find(path: &str, old: &str, new: &str) -> Option<Artifact> {
         .or_else(idle)
 }
 
-/// Changes with only blank lines and brackets between them are one.
+/// Changes with only blank lines and brackets between them are merged.
 fn parts<'a>(old: &'a str, new: &'a str) -> Vec<Part<'a>> {
     let mut hunks = line_hunks(old, new);
     hunks.dedup_by(|next, last| {
@@ -164,8 +164,8 @@ fn fenced(text: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// The first of some added lines that count up as a read's do. Numbers may be data, so there must be more: they are the lines'
-/// own, or all that the text has, or what follows them is what the change removes.
+/// The first of some added lines that start with rising numbers, as in a read's output. Numbers may be data, so more evidence is
+/// needed: they are the lines' own numbers, or every line has one, or the text after them is what the change removes.
 fn numbered<'a>(part: &Part<'a>, old: &str, extension: &str) -> Option<&'a str> {
     let split = |line: &'a str| {
         let found = NUMBERED.captures(

@@ -1,14 +1,14 @@
-//! Notices a comment that stands in for the lines that an edit deletes.
+//! Detects a placeholder: a comment such as `// ... rest of the code`, written in place of the lines that an edit deletes.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// What a placeholder calls the lines that it stands for.
+/// What a placeholder calls the lines that it replaces.
 const CODE: &str = "(?:code|logic|contents?|implementations?|methods?|functions?|class(?:es)?|imports|lines|body|file|page|styles|\
     css|html|markup|script|tests|routes|handlers|components?|fields|sections?|config(?:uration)?|text|stuff)";
 
-/// A line that is one wherever it takes the place of others.
+/// A line that is a placeholder wherever it replaces other lines.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix) ^ (?: (?://+ | \#+ | \{?/\*+ | <!-- | -- | ;+ | % | \[ | \() \s* (?:
             (?:\.\.\.|…) \s* (?: \*/\}? | --> )? $
@@ -28,7 +28,7 @@ static REMARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?x){pattern}")).expect("the pattern is valid")
 });
 
-/// What such a remark says if it stands for lines. Honest comments say much the same, so these count only where the
+/// What such a remark says if it is a placeholder. Honest comments say much the same, so these count only where the
 /// text shrinks.
 static OMISSION: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?ix) \b for\s(?:brevity|space) \b | 保持不变 | 省略 | 其余代码 | \b keep\s(?:everything\selse|the\srest) \b
@@ -70,7 +70,7 @@ fn may_stand_in(line: &str) -> bool {
     })
 }
 
-/// The placeholder among what some changes add, and how many lines it stands for, which may be none. Each change is the lines that it
+/// The placeholder among what some changes add, and how many lines it replaces, which may be none. Each change is the lines that it
 /// removes and those that it adds; `is_own` says whether an added line counts.
 pub(super) fn stands_in<'a>(
     changes: impl Iterator<Item = [&'a str; 2]> + Clone,
@@ -89,7 +89,7 @@ pub(super) fn stands_in<'a>(
         Some((short(new).filter(|line| is_own(line)).find(is_one)?, if deleted > 0 { deleted } else { lost }))
     };
     let found = changes.clone().find_map(find)?;
-    // A text that had one may have it moved or reworded.
+    // If the old text had a placeholder, this may be that one, moved or reworded.
     let had = changes
         .flat_map(|[old, _]| short(old))
         .any(|line| PLACEHOLDER.is_match(line) && (line.contains(char::is_alphabetic) || line == found.0));

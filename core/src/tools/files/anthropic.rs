@@ -47,7 +47,7 @@ pub(crate) struct Call {
     view_range: Option<Vec<i64>>,
     /// create: the whole text.
     file_text: Option<String>,
-    /// str_replace: exact text that stands once.
+    /// str_replace: exact text that occurs once.
     old_str: Option<String>,
     /// str_replace: what replaces it.
     new_str: Option<String>,

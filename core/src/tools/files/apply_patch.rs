@@ -84,7 +84,7 @@ impl FileOperation {
         if move_to.is_some() && *kind != Kind::Update {
             return Err(Error::invalid("Only \"update_file\" takes `move_to`."));
         }
-        // Models wrap a diff in the headers that the operation stands for.
+        // Models wrap a diff in the headers that the operation replaces.
         let body = diff
             .split_terminator('\n')
             .filter(|line| !["*** Begin Patch", "*** End Patch", &header].contains(&line.trim_end()));

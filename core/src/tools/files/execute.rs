@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use serde::Serialize;
 
-use super::guards::check_draft;
-use super::prepare;
+use super::guards::check_transaction;
+use super::prepare::prepare;
 use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::idempotency::fingerprint;
 use crate::text::quote::quote_path;
@@ -71,16 +71,16 @@ impl Context<'_> {
         note: Option<String>,
     ) -> Result<Output> {
         let (workspace, conversation) = (self.workspace()?, self.conversation);
-        let plan = |draft: &mut Transaction<'_>| {
+        let plan = |transaction: &mut Transaction<'_>| {
             self.check_cancelled()?;
-            draft.terms = call.style.terms(conversation.config.offers_read);
+            transaction.terms = call.style.terms(conversation.config.offers_read);
             // The memory tool knows nothing of the files outside its folder.
             if call.style == ToolStyle::Memory {
-                draft.search_budget.set([0; 2]);
+                transaction.search_budget.set([0; 2]);
             }
             let guards = accepted.map_or(&[][..], |accepted| accepted.guards);
             for Guard { path, sha256, .. } in guards {
-                if draft.peek(path)?.is_none_or(|(_, now)| now != *sha256) {
+                if transaction.peek(path)?.is_none_or(|(_, now)| now != *sha256) {
                     let message = format!(
                         "{} has changed since that suggestion was made. Send your edit again.",
                         quote_path(path)
@@ -88,8 +88,8 @@ impl Context<'_> {
                     return Err(Error::of_file(Reason::FileChanged, path, message));
                 }
             }
-            prepare::draft(self, draft, call, guards)?;
-            check_draft(draft, call, conversation)
+            prepare(self, transaction, call, guards)?;
+            check_transaction(transaction, call, conversation)
         };
         let (is_whole, surprising) =
             (matches!(call.request, WriteRequest::Operation(Operation::Write(_))), RefCell::new(Vec::new()));
@@ -101,7 +101,7 @@ impl Context<'_> {
             state.last = Some((request, committed.made()));
             state.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(state.last_edit);
         };
-        // To undo twice is to undo two changes, and an undo after a new write is of that one.
+        // An undo without a number is never a resend across a new write: it then undoes that write.
         let is_open_undo = matches!(call.request, WriteRequest::Undo { change: None, .. });
         let command_id = match conversation.state().last_edit.filter(|_| is_open_undo) {
             Some(change) => self.command_id(call.options.command_id.clone(), &(identity, change)),

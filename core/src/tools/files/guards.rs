@@ -1,4 +1,4 @@
-//! What a model's write to files is refused for, though a program's would not be.
+//! The checks that a model's file write must pass, beyond those of a program's.
 
 use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::text::quote::quote_path;
@@ -16,9 +16,9 @@ fn reader(style: ToolStyle, conversation: &Conversation) -> &'static str {
     style.terms(conversation.config.offers_read).reader
 }
 
-/// Looks over a draft, and adds any warnings to it.
-pub(super) fn check_draft(
-    draft: &mut Transaction<'_>,
+/// Checks a transaction, and adds any warnings to it.
+pub(super) fn check_transaction(
+    transaction: &mut Transaction<'_>,
     call: &WriteCall,
     conversation: &Conversation,
 ) -> Result<()> {
@@ -49,17 +49,17 @@ pub(super) fn check_draft(
             format_args!("{state}. Read it with {} before you delete it.", reader(call.style, conversation)),
         ))
     };
-    let mut refusals: Vec<_> = draft.dropped().filter_map(unseen).collect();
+    let mut refusals: Vec<_> = transaction.dropped().filter_map(unseen).collect();
     let mut warnings = Vec::new();
-    for (path, old, new) in draft.texts() {
+    for (path, old, new) in transaction.texts() {
         match artifacts::find(path, &sources(path, old), &sources(path, new)) {
             Some(Artifact::Certain(rest)) => refusals.push(about(Reason::InvalidInput, path, rest)),
             Some(Artifact::Possible(rest)) => warnings.push(format!("{} {rest}", quote_path(path))),
             None => {}
         }
     }
-    draft.warnings.extend(warnings);
-    Error::if_any(refusals).and_then(|()| draft.expect_whole_notebooks())
+    transaction.warnings.extend(warnings);
+    Error::if_any(refusals).and_then(|()| transaction.expect_whole_notebooks())
 }
 
 pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, style: ToolStyle) -> Result<()> {
@@ -82,7 +82,7 @@ pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, sty
     ))
 }
 
-/// The start of a file's SHA-256, by which a caller of whom nothing is known shows that it has read that text.
+/// The start of a file's SHA-256, by which an anonymous caller shows that it has read that text.
 pub(crate) fn version(sha256: &str) -> &str {
     &sha256[..12]
 }

@@ -1,4 +1,4 @@
-//! Our own tools for files. Each takes more than its schema shows, which would cost every call tokens.
+//! Our own tools for files. Each takes more fields than its schema lists, since each listed field costs tokens in every call.
 
 pub(super) mod anthropic;
 pub(super) mod apply_patch;

@@ -1,4 +1,4 @@
-//! Drafts a model's write, with the hashes that it never sends filled in from what it has seen.
+//! Adds a model's write to a transaction, filling in the expected hashes from what the model has seen.
 
 use super::guards::{expect_version, may_replace};
 use super::request::{ToolStyle, WriteCall, WriteRequest};
@@ -11,10 +11,10 @@ use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
 
 const SHA256_DIGITS: usize = 64;
 
-/// `guards` are the files of a suggestion that is being taken.
-pub(super) fn draft(
+/// `guards` are the files of a suggestion that is being accepted.
+pub(super) fn prepare(
     context: &Context<'_>,
-    draft: &mut Transaction<'_>,
+    transaction: &mut Transaction<'_>,
     call: &WriteCall,
     guards: &[Guard],
 ) -> Result<()> {
@@ -29,16 +29,17 @@ pub(super) fn draft(
                 (request.expected_sha256, request.on_conflict) =
                     (Some(guard.base.clone()), OnConflict::Rebase);
             } else if let Some(seen) = numbered(&request.path).filter(|_| request.expected_sha256.is_none()) {
-                count_as_seen(draft, &mut request, seen)?;
+                count_as_seen(transaction, &mut request, seen)?;
             }
             request.on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
-            edit(draft, request, call.style)
+            edit(transaction, request, call.style)
         }
         WriteRequest::Operation(Operation::Write(request))
             if request.expected_sha256.as_ref().is_none_or(|sent| sent.len() < SHA256_DIGITS) =>
         {
-            let there = draft.peek(&request.path)?;
-            if let Some((path, sha256)) = there.as_ref().filter(|_| draft.is_empty(&request.path) != Ok(true))
+            let there = transaction.peek(&request.path)?;
+            if let Some((path, sha256)) =
+                there.as_ref().filter(|_| transaction.is_empty(&request.path) != Ok(true))
             {
                 match &request.expected_sha256 {
                     None if !conversation.config.is_shared => {
@@ -48,29 +49,34 @@ pub(super) fn draft(
                 }
             }
             let expected_sha256 = there.map(|(_, sha256)| sha256);
-            draft.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
+            transaction.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
         }
-        WriteRequest::Operation(operation) => draft.perform_all(std::slice::from_ref(operation)),
+        WriteRequest::Operation(operation) => transaction.perform_all(std::slice::from_ref(operation)),
         WriteRequest::Patch(request) => {
-            draft.bases.extend(conversation.state().bases());
+            transaction.bases.extend(conversation.state().bases());
             // A suggestion's numbers are those of the text that it was made for.
-            draft.bases.extend(guards.iter().map(|guard| {
+            transaction.bases.extend(guards.iter().map(|guard| {
                 (guard.path.clone(), Base { sha256: guard.base.clone(), was_read: false, is_in_doubt: false })
             }));
-            draft.perform_patch(request)
+            transaction.perform_patch(request)
         }
         WriteRequest::Insert { path, after, lines } => {
             let seen = numbered(path);
             let is_certain = |line| seen.as_ref().is_none_or(|seen| seen.is_certain(&line));
-            let inserted =
-                draft.insert_lines(path, *after, lines, seen.as_ref().map(|seen| &*seen.sha256), is_certain);
+            let inserted = transaction.insert_lines(
+                path,
+                *after,
+                lines,
+                seen.as_ref().map(|seen| &*seen.sha256),
+                is_certain,
+            );
             inserted.map_err(|refusal| refusal.in_file(path))
         }
-        WriteRequest::MoveOrDelete { path, to } => draft.shift(path, to.as_deref()),
+        WriteRequest::MoveOrDelete { path, to } => transaction.shift(path, to.as_deref()),
         WriteRequest::Undo { change: Some(change), .. } => {
             let token = conversation.state().changes.get(change).cloned();
-            token.map_or(Ok(()), |token| draft.expect_change(*change, &token))?;
-            draft.undo(Some(*change))
+            token.map_or(Ok(()), |token| transaction.expect_change(*change, &token))?;
+            transaction.undo(Some(*change))
         }
         WriteRequest::Undo { .. } if conversation.config.is_shared => Err(Error::invalid(
             "This server cannot tell whose changes are whose. Send `undo_change` the number of yours as `change`.",
@@ -82,14 +88,14 @@ pub(super) fn draft(
                 .map(|path| context.workspace()?.locate(path))
                 .transpose()?
                 .map(|(path, _)| path);
-            let change = draft.latest_not_undone(&own, path.as_deref())?;
+            let change = transaction.latest_not_undone(&own, path.as_deref())?;
             let none = || {
                 Error::unchanged(
                     Reason::ChangeNotFound,
                     "No change of yours is left to undo there. `undo_change` takes back another only by its number.",
                 )
             };
-            draft.undo(Some(change.ok_or_else(none)?))
+            transaction.undo(Some(change.ok_or_else(none)?))
         }
     }
 }
@@ -98,13 +104,15 @@ fn as_string(edit: &AnyEdit) -> Option<&StringEdit> {
     if let AnyEdit::Edit(Edit::String(edit)) = edit { Some(edit) } else { None }
 }
 
-/// Has offsets and a cell's index count the text that the model saw.
-fn count_as_seen(draft: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
+/// Makes offsets and a cell's index refer to the version that the model saw.
+fn count_as_seen(transaction: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
     let index =
         request.cell.as_ref().filter(|cell| !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err()));
     let is_in_doubt = |cell: &&Cell| {
         seen.has_missed_changes
-            && draft.shown_span(&request.path, cell, &seen.sha256).is_none_or(|span| !seen.is_certain(&span))
+            && transaction
+                .shown_span(&request.path, cell, &seen.sha256)
+                .is_none_or(|span| !seen.is_certain(&span))
     };
     if index.filter(is_in_doubt).is_some() {
         let message = format!(
@@ -118,7 +126,7 @@ fn count_as_seen(draft: &mut Transaction<'_>, request: &mut EditFile, seen: File
     Ok(())
 }
 
-fn edit(draft: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Result<()> {
+fn edit(transaction: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Result<()> {
     let strings: Option<Vec<_>> = request.edits.iter().map(as_string).collect();
     let is_whole_file = request.cell.is_none();
     match strings.as_deref().unwrap_or_default() {
@@ -129,10 +137,12 @@ fn edit(draft: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Res
             ));
         }
         // An empty file has only one place.
-        [only] if only.old_string.is_empty() && is_whole_file && draft.is_empty(&request.path)? => {
-            let expected_sha256 =
-                request.expected_sha256.clone().or(draft.peek(&request.path)?.map(|(_, sha256)| sha256));
-            return draft.perform_all(&[Operation::Write(WriteFile {
+        [only] if only.old_string.is_empty() && is_whole_file && transaction.is_empty(&request.path)? => {
+            let expected_sha256 = request
+                .expected_sha256
+                .clone()
+                .or(transaction.peek(&request.path)?.map(|(_, sha256)| sha256));
+            return transaction.perform_all(&[Operation::Write(WriteFile {
                 expected_sha256,
                 ..WriteFile::new(&request.path, &only.new_string)
             })]);
@@ -146,21 +156,22 @@ fn edit(draft: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Res
         {
             let mut edits = all.iter().enumerate();
             return edits.try_for_each(|(index, edit)| {
-                in_its_cells(draft, &request, edit).map_err(|refusal| refusal.of_edit(index))
+                in_its_cells(transaction, &request, edit).map_err(|refusal| refusal.of_edit(index))
             });
         }
         _ => {}
     }
-    draft.perform_all(&[Operation::Edit(request)])
+    transaction.perform_all(&[Operation::Edit(request)])
 }
 
-/// A model is shown a notebook's cells, so it may name text in one and no cell. Text in none is the JSON's.
-fn in_its_cells(draft: &mut Transaction<'_>, request: &EditFile, edit: &StringEdit) -> Result<()> {
-    let cells = draft.cells_with(&request.path, &edit.old_string)?;
+/// A model is shown a notebook's cells, so it may send a cell's text without naming the cell. Text that is in no cell is
+/// looked for in the notebook's JSON.
+fn in_its_cells(transaction: &mut Transaction<'_>, request: &EditFile, edit: &StringEdit) -> Result<()> {
+    let cells = transaction.cells_with(&request.path, &edit.old_string)?;
     if cells.len() > 1 && !edit.replace_all {
         let named: Vec<_> = cells.iter().take(10).map(ToString::to_string).collect();
         let message = format!(
-            "The old text stands in cells {} of {}. Add the lines around the one that you mean.",
+            "The old text occurs in cells {} of {}. Add the lines around the one that you mean.",
             named.join(", "),
             quote_path(&request.path)
         );
@@ -170,5 +181,5 @@ fn in_its_cells(draft: &mut Transaction<'_>, request: &EditFile, edit: &StringEd
         Operation::Edit(EditFile { cell, edits: vec![edit.clone().into()], ..request.clone() })
     };
     let operations: Vec<_> = cells.iter().map(|&index| own(Some(Cell::Index(index)))).collect();
-    draft.perform_all(&if operations.is_empty() { vec![own(None)] } else { operations })
+    transaction.perform_all(&if operations.is_empty() { vec![own(None)] } else { operations })
 }

@@ -26,7 +26,7 @@ pub struct Answer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct ToolReply {
-    /// Lean plain text, in the words of the tool that was called.
+    /// Short plain text, worded as that tool's replies usually are.
     pub text: String,
     /// Whether the call was refused.
     pub is_error: bool,

@@ -1,4 +1,4 @@
-//! A refusal, or the data of a tool that has no words of its own, as lean plain text.
+//! A refusal, or the data of a tool that does not word its own reply, as short plain text.
 
 use serde_json::Value;
 
@@ -8,9 +8,9 @@ use crate::{AnyEdit, Edit, Error, Problem, Reason};
 
 /// Characters that a refusal may have beyond the old text that was sent.
 const SPARE: usize = 400;
-/// The least that is said of a problem, or else nothing is.
+/// A problem with less room than this is left out.
 const LEAST: usize = 110;
-/// What is said of a problem before any of its lines are shown.
+/// The room for a problem's message before any of its lines are shown.
 const TOLD: usize = 250;
 const OPENING: &str = "Nothing was changed.";
 /// Fields that say nothing to a reader.

@@ -1,4 +1,4 @@
-//! The reply to a write to files, in the words of the tool that was called.
+//! The reply to a file write, worded as that tool's replies usually are.
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -44,7 +44,7 @@ pub(crate) fn written(
     let is_new = |path: &String| {
         receipt.files.iter().any(|file| file.path == *path && file.action == FileAction::Created)
     };
-    // A new file is all as it was sent.
+    // A new file is exactly what was sent, so it is not shown.
     for (path, new, spans) in texts.iter().filter(|(path, ..)| !is_new(path) && !receipt.replayed) {
         if text.len() < SHOWN_BYTES && !new.is_empty() {
             text += &match call.style {
@@ -68,7 +68,7 @@ pub(crate) fn written(
     text.extend(receipt.warnings.iter().take(MOST_WARNINGS).map(|warning| format!("Note: {warning}\n")));
     if receipt.replayed {
         text += &format!(
-            "Note: this very call was made before, as change {}, and was not made again.\n",
+            "Note: this same call was made before, as change {}, and was not made again.\n",
             receipt.change
         );
     }
