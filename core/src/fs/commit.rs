@@ -15,7 +15,7 @@ use super::journal::{Journal, phase, way};
 use super::parallel;
 use super::root::Root;
 use super::staging::{EntryPath, Staging, TempKind};
-use super::steps::{At, Failure, FileStep, Outcome, Steps};
+use super::steps::{Applied, At, Failure, FileStep, Outcome, Steps};
 
 /// Files that are worth starting a thread for.
 const SHARE: usize = 16;
@@ -51,12 +51,19 @@ impl<'a> Commit<'a> {
         }
     }
 
-    /// Makes the change or takes it back. `journal_folders` are flushed before any file is touched.
-    /// A change that stands still needs [`Self::finish`].
-    pub(crate) fn run(&mut self, journal_folders: Vec<File>) -> Outcome<()> {
+    /// Makes the change or rolls it back, and cleans up.
+    pub(crate) fn apply(mut self) -> Applied {
+        let outcome = self.run();
+        let is_clean = match &outcome {
+            Ok(()) => self.finish().is_ok(),
+            Err(failure) => !failure.is_unsettled && self.backward().is_ok(),
+        };
+        Applied { outcome, is_clean }
+    }
+
+    fn run(&mut self) -> Outcome<()> {
         let _under_way = UNDER_WAY.read();
-        let outcome =
-            self.prepare(journal_folders).inspect_err(|_| drop(self.journal.set_phase(phase::IDLE)));
+        let outcome = self.prepare().inspect_err(|_| drop(self.journal.set_phase(phase::IDLE)));
         outcome.and_then(|()| self.forward()).map_err(|failure| {
             // The first failure is the one to report. The phase tells whether this one matters.
             let _ = self.backward();
@@ -77,7 +84,7 @@ impl<'a> Commit<'a> {
     }
 
     /// Marks the change as made, and lets go of the files that it deletes or has copied.
-    pub(crate) fn finish(&mut self) -> Outcome<()> {
+    fn finish(&mut self) -> Outcome<()> {
         self.journal.set_phase(phase::DONE)?;
         for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.leaves().is_some()) {
             let aside = self.sites.find_aside(index).at(step.path())?;
@@ -86,7 +93,7 @@ impl<'a> Commit<'a> {
         Ok(())
     }
 
-    fn prepare(&mut self, journal_folders: Vec<File>) -> Outcome<()> {
+    fn prepare(&mut self) -> Outcome<()> {
         for batch in Vec::from_iter(0..self.files.len()).chunks(flush::MOST_OPEN) {
             // Else the last batch's files would stay open beside these.
             self.unflushed.flush()?;
@@ -101,7 +108,7 @@ impl<'a> Commit<'a> {
                 }
             }
         }
-        journal_folders.into_iter().try_for_each(|folder| self.unflushed.add(folder, ""))?;
+        self.journal.folders.drain(..).try_for_each(|folder| self.unflushed.add(folder, ""))?;
         self.journal.set_phase(phase::REPLACING)?;
         self.flush_journal()
     }
@@ -310,7 +317,7 @@ impl<'a> Commit<'a> {
     }
 
     /// Takes back whatever was done, but for files that someone has written to since.
-    pub(crate) fn backward(&mut self) -> Outcome<()> {
+    fn backward(&mut self) -> Outcome<()> {
         self.has_set_aside = self.is_recovery || self.journal.phase() == phase::PLACING;
         if matches!(self.journal.phase(), phase::PLACING | phase::UNPLACING) {
             self.enter(phase::UNPLACING)?;

@@ -38,23 +38,22 @@ pub(super) mod way {
 }
 
 pub(crate) struct Journal {
-    /// None for a lone rewrite, which needs no recovery.
-    pub(super) file: Option<File>,
-    marks: Vec<u8>,
+    /// None if nothing will recover the commit.
+    pub(crate) file: Option<File>,
+    /// The folders to flush with it, so that it is found after a power loss.
+    pub(crate) folders: Vec<File>,
+    /// The bytes that `file` starts with.
+    pub(crate) marks: Vec<u8>,
 }
 
 impl Journal {
-    /// The marks of a commit of this many files that has not begun.
-    pub(crate) fn first_marks(files: usize) -> Vec<u8> {
-        std::iter::once(phase::IDLE).chain(std::iter::repeat_n(way::RENAME, files)).collect()
+    /// For a commit of this many files that has not begun.
+    pub(crate) fn new(files: usize) -> Self {
+        let marks = std::iter::once(phase::IDLE).chain(std::iter::repeat_n(way::RENAME, files)).collect();
+        Self { file: None, folders: Vec::new(), marks }
     }
 
-    /// `marks` are those that `file` starts with.
-    pub(crate) fn new(file: Option<File>, marks: Vec<u8>) -> Self {
-        Self { file, marks }
-    }
-
-    pub(super) fn phase(&self) -> u8 {
+    pub(crate) fn phase(&self) -> u8 {
         self.marks[0]
     }
 
@@ -62,7 +61,7 @@ impl Journal {
         self.marks[1 + file]
     }
 
-    pub(super) fn set_phase(&mut self, phase: u8) -> Outcome<()> {
+    pub(crate) fn set_phase(&mut self, phase: u8) -> Outcome<()> {
         self.set(0, phase).at("")
     }
 

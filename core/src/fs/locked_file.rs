@@ -9,7 +9,7 @@ use super::journal::Journal;
 use super::lock::Lock;
 use super::root::Root;
 use super::steps::{FileStep, Steps};
-use super::tree::{FileData, FileKind};
+use super::tree::{FileData, FileKind, if_present};
 
 /// A command has no `timeout`, and `xargs -P` may start many at once.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -25,18 +25,19 @@ pub(crate) struct LockedFile {
 
 impl LockedFile {
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
-        let target = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target =
+            if_present(std::fs::canonicalize(path))?.map_or_else(|| std::path::absolute(path), Ok)?;
         let root = Root::open(target.parent().unwrap_or(&target))?;
         let name = target.file_name().and_then(|name| name.to_str());
         let name =
             name.ok_or_else(|| io::Error::other("its name is not a file's, or not Unicode"))?.to_owned();
         let mut lock = Lock::take(&root, TIMEOUT)?;
-        let mut read = match root.node(&name)? {
+        let mut read = match root.stat(&name)?.kind {
             FileKind::Absent => None,
             FileKind::File => Some(root.read(&name)?),
             _ => return Err(io::Error::other("it is not a regular file")),
         };
-        if let Some(FileData { other_names: 1.., identity: Some(identity), .. }) = read {
+        if let Some(identity) = read.as_ref().and_then(FileData::shared_id) {
             lock.add_file(&root, &name, identity)?;
             read = Some(root.read(&name)?);
         }
@@ -54,9 +55,7 @@ impl LockedFile {
             ..FileStep::default()
         };
         let steps = Steps { token: Steps::new_token(), files: vec![step], ..Steps::default() };
-        let outcome = Commit::new(&self.root, &steps, Journal::new(None, Journal::first_marks(1)), true)
-            .run(Vec::new());
-        outcome.map_err(|failure| {
+        Commit::new(&self.root, &steps, Journal::new(1), true).apply().outcome.map_err(|failure| {
             failure
                 .error
                 .unwrap_or_else(|| io::Error::other("another program changed it meanwhile. Run this again"))

@@ -7,21 +7,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::platform;
-use super::tree::{FileData, FileKind, is_absent, split};
+use super::tree::{FileData, FileKind, Stat, if_present, split};
 use crate::limits;
 
+#[derive(Clone)]
 pub(crate) struct Root {
     /// Absolute, without links.
     pub(crate) path: PathBuf,
     folder: Arc<Dir>,
-}
-
-/// The value, or none if the error says that nothing is there.
-pub(crate) fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
-    outcome.map(Some).or_else(|error| if is_absent(&error) { Ok(None) } else { Err(error) })
 }
 
 impl Root {
@@ -31,11 +27,10 @@ impl Root {
     }
 
     /// Whether its path still leads to the folder that was opened.
-    pub(crate) fn is_current(&self) -> bool {
-        let identity =
-            |folder: &Dir| folder.dir_metadata().map(|metadata| (metadata.dev(), metadata.ino())).ok();
-        Dir::open_ambient_dir(&self.path, cap_std::ambient_authority())
-            .is_ok_and(|now| identity(&now) == identity(&self.folder))
+    pub(crate) fn is_current(&self) -> io::Result<bool> {
+        let id = |folder: &Dir| folder.dir_metadata().map(|metadata| (metadata.dev(), metadata.ino()));
+        let now = if_present(Dir::open_ambient_dir(&self.path, cap_std::ambient_authority()))?;
+        now.map_or(Ok(false), |now| Ok(id(&now)? == id(&self.folder)?))
     }
 
     pub(crate) fn folder(&self, path: &str) -> io::Result<Arc<Dir>> {
@@ -43,13 +38,13 @@ impl Root {
         names.try_fold(self.folder.clone(), |folder, name| Ok(folder.open_dir_nofollow(name)?.into()))
     }
 
-    pub(crate) fn node(&self, path: &str) -> io::Result<FileKind> {
+    pub(crate) fn stat(&self, path: &str) -> io::Result<Stat> {
         let (folder, name) = split(path);
-        if_present(self.folder(folder))?.map_or(Ok(FileKind::Absent), |folder| node(&folder, name))
+        if_present(self.folder(folder).and_then(|folder| stat(&folder, name))).map(Option::unwrap_or_default)
     }
 
     /// The folder itself. A path that is opened through it stays under it, but may pass a link.
-    pub(crate) fn beneath(&self) -> &Dir {
+    pub(crate) fn dir(&self) -> &Dir {
         &self.folder
     }
 
@@ -59,14 +54,19 @@ impl Root {
     }
 }
 
-pub(super) fn node(folder: &Dir, name: &str) -> io::Result<FileKind> {
-    Ok(match if_present(folder.symlink_metadata(name))?.map(|metadata| metadata.file_type()) {
-        None => FileKind::Absent,
-        Some(kind) if kind.is_symlink() => FileKind::Link(folder.read_link_contents(name)?),
-        Some(kind) if kind.is_dir() => FileKind::Folder,
-        Some(kind) if kind.is_file() => FileKind::File,
-        Some(_) => FileKind::Special,
-    })
+pub(super) fn stat(folder: &Dir, name: &str) -> io::Result<Stat> {
+    let kind = match folder.symlink_metadata(name)? {
+        metadata if metadata.is_file() => return Ok(file_stat(&metadata)),
+        metadata if metadata.is_symlink() => FileKind::Link(folder.read_link_contents(name)?),
+        metadata if metadata.is_dir() => FileKind::Folder,
+        _ => FileKind::Special,
+    };
+    Ok(Stat { kind, ..Stat::default() })
+}
+
+pub(crate) fn file_stat(metadata: &Metadata) -> Stat {
+    let shared_id = (metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino()));
+    Stat { kind: FileKind::File, size: metadata.len(), shared_id }
 }
 
 /// Opens without following a link, and without waiting for the other end of a pipe.
@@ -85,7 +85,7 @@ pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<FileData> {
         }
         file => file?,
     };
-    let metadata = cap_std::fs::Metadata::from_file(&file)?;
+    let metadata = Metadata::from_file(&file)?;
     if !metadata.is_file() {
         return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a regular file"));
     }

@@ -3,16 +3,16 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions};
 
 use super::flush::Unflushed;
 use super::platform;
-use super::root::{self, Root, if_present};
+use super::root::{self, Root};
 use super::steps::{At, FileStep, OWN_PREFIX, Outcome, Steps};
-use super::tree::{Bytes, FileKind, split};
+use super::tree::{Bytes, if_present, locked, split};
 
 /// Folders that are kept open. While one is, renaming it strands no temporary file.
 const MOST_OPEN: usize = 32;
@@ -111,8 +111,7 @@ impl<'a> Staging<'a> {
     }
 
     pub(super) fn exists(&self, site: &EntryPath<'a>) -> io::Result<bool> {
-        let node = self.folder(site.folder).and_then(|folder| root::node(&folder, &site.name));
-        Ok(if_present(node)?.is_some_and(|node| node != FileKind::Absent))
+        Ok(if_present(self.folder(site.folder).and_then(|folder| root::stat(&folder, &site.name)))?.is_some())
     }
 
     /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
@@ -291,10 +290,6 @@ impl<'a> Staging<'a> {
         }
         Ok(())
     }
-}
-
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// How the system says that we may not give a file this owner or attribute.

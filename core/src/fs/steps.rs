@@ -67,7 +67,7 @@ impl FileStep {
         self.from.as_deref().or(self.to.as_deref()).unwrap_or_default()
     }
 
-    pub(super) fn before(&self) -> &[u8] {
+    pub(crate) fn before(&self) -> &[u8] {
         self.contents.as_ref().map_or(&[], |[before, _]| before)
     }
 
@@ -91,6 +91,12 @@ impl FileStep {
 
 pub(crate) type Outcome<T> = Result<T, Failure>;
 
+pub(crate) struct Applied {
+    pub(crate) outcome: Outcome<()>,
+    /// False if recovery still has work to do, such as removing a temporary file.
+    pub(crate) is_clean: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Failure {
     /// Empty for the journal.
@@ -106,7 +112,7 @@ impl Failure {
         Self { error: Some(error), ..Self::changed(path) }
     }
 
-    pub(super) fn changed(path: &str) -> Self {
+    pub(crate) fn changed(path: &str) -> Self {
         Self { path: path.to_owned(), error: None, is_unsettled: false }
     }
 }

@@ -2,21 +2,30 @@
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) type Bytes = Arc<Vec<u8>>;
 /// A device and an inode.
 pub(crate) type FileId = (u64, u64);
 
 /// What stands at a path.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum FileKind {
+    #[default]
     Absent,
     File,
     Folder,
     Link(PathBuf),
     /// A pipe, a socket or a device.
     Special,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stat {
+    pub(crate) kind: FileKind,
+    pub(crate) size: u64,
+    /// Set for a file with several hard links.
+    pub(crate) shared_id: Option<FileId>,
 }
 
 /// A file or a symlink as it was read. A link's bytes are its target.
@@ -36,6 +45,11 @@ pub(crate) struct FileData {
 impl FileData {
     pub(crate) fn has_other_names(&self) -> bool {
         self.other_names > 0
+    }
+
+    /// Its id, if it has several hard links.
+    pub(crate) fn shared_id(&self) -> Option<FileId> {
+        self.identity.filter(|_| self.has_other_names())
     }
 }
 
@@ -64,4 +78,13 @@ pub(crate) fn is_absent(error: &io::Error) -> bool {
         return true;
     }
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// None if the error says that nothing is at the path.
+pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    result.map(Some).or_else(|error| if is_absent(&error) { Ok(None) } else { Err(error) })
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,6 +1,7 @@
 //! What Linux and macOS do in their own way.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsString;
 use std::fs::{File, Permissions};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -31,17 +32,29 @@ pub(super) fn needs_write_handle(error: &io::Error) -> bool {
     error.raw_os_error() == Some(rustix::io::Errno::BADF.raw_os_error())
 }
 
-pub(crate) fn attributes(folder: &Dir, name: &str) -> Option<Attributes> {
-    let file = super::root::open(folder, name, OpenOptions::new().read(true)).ok()?;
-    let (metadata, names) = (file.metadata().ok()?, file.list_xattr().into_iter().flatten());
-    let extended =
-        names.filter_map(|name| Some((name.to_str()?.to_owned(), file.get_xattr(&name).ok()??))).collect();
-    Some(Attributes {
+fn xattr_names(file: &File) -> io::Result<HashSet<OsString>> {
+    match file.list_xattr() {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(HashSet::new()),
+        names => names.map(HashSet::from_iter),
+    }
+}
+
+pub(crate) fn attributes(folder: &Dir, name: &str) -> io::Result<Option<Attributes>> {
+    let file = super::root::open(folder, name, OpenOptions::new().read(true))?;
+    let (metadata, mut extended) = (file.metadata()?, BTreeMap::new());
+    for name in xattr_names(&file)? {
+        match file.get_xattr(&name) {
+            // The system reserves it, so we could not restore it either.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {}
+            value => extended.extend(name.into_string().ok().zip(value?)),
+        }
+    }
+    Ok(Some(Attributes {
         owner: metadata.uid(),
         group: metadata.gid(),
         mode: metadata.mode() & 0o7777,
         extended,
-    })
+    }))
 }
 
 /// Gives a new file or folder as much of these as we may. The group's rights go if they would be another group's, or were
@@ -51,15 +64,11 @@ pub(super) fn set_attributes(file: &File, wanted: &Attributes) -> io::Result<()>
         .or_else(|_| fchown(file, None, Some(wanted.group)));
     let metadata = file.metadata()?;
     let mut has_group = metadata.gid() == wanted.group;
-    let is_inherited = |name: &std::ffi::OsString| {
+    let is_inherited = |name: &OsString| {
         name.to_str()
             .is_some_and(|name| name.starts_with("system.posix_acl") && !wanted.extended.contains_key(name))
     };
-    file.list_xattr()
-        .into_iter()
-        .flatten()
-        .filter(is_inherited)
-        .try_for_each(|name| file.remove_xattr(name))?;
+    xattr_names(file)?.into_iter().filter(is_inherited).try_for_each(|name| file.remove_xattr(name))?;
     for (name, value) in wanted.extended.iter().filter(|(name, _)| *name != "security.capability") {
         has_group &= file.set_xattr(name, value).is_ok() || name != ACL;
     }
@@ -94,11 +103,7 @@ pub(super) fn copy_metadata(original: &File, draft: &File) -> io::Result<()> {
     if (wanted.uid(), wanted.gid()) != (given.uid(), given.gid()) {
         fchown(draft, Some(wanted.uid()), Some(wanted.gid()))?;
     }
-    let names = |file: &File| match file.list_xattr() {
-        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(HashSet::new()),
-        names => names.map(HashSet::from_iter),
-    };
-    let (kept, inherited) = (names(original)?, names(draft)?);
+    let (kept, inherited) = (xattr_names(original)?, xattr_names(draft)?);
     inherited.difference(&kept).try_for_each(|name| draft.remove_xattr(name))?;
     for name in kept {
         let value = original.get_xattr(&name)?.unwrap_or_default();

@@ -21,8 +21,8 @@ pub(super) fn needs_write_handle(_: &io::Error) -> bool {
     false
 }
 
-pub(crate) fn attributes(_: &Dir, _: &str) -> Option<Attributes> {
-    None
+pub(crate) fn attributes(_: &Dir, _: &str) -> io::Result<Option<Attributes>> {
+    Ok(None)
 }
 
 pub(super) fn set_attributes(_: &File, _: &Attributes) -> io::Result<()> {

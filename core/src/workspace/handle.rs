@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::backend::memory::Memory;
+use super::backend::memory_history::MemoryHistory;
 use super::encoding::BOM;
 use super::history::index::Bounds;
 use super::inner::WorkspaceInner;
@@ -21,7 +22,7 @@ use super::refusals::about;
 use super::results::{
     ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow, PurgedHistory,
 };
-use crate::fs::tree::FileKind;
+use crate::fs::tree::{FileKind, locked};
 use crate::{Error, Reason, Result};
 
 /// The files under a root, or in memory. Clones share it, and all methods are safe across threads
@@ -51,14 +52,12 @@ impl Workspace {
         if options.state_dir.is_some() {
             return Err(Error::invalid("A workspace in memory has no `state_dir`. Leave it out."));
         }
-        let memory = Arc::new(Memory::new(options.timeout, bounds(options)));
-        let open = WorkspaceInner::new(memory.clone(), None, options)?;
+        let memory = Arc::new(Memory::default());
+        let history = MemoryHistory::new(memory.clone(), options.timeout, bounds(options));
+        let open = WorkspaceInner::new(memory.clone(), Arc::new(history), None, options)?;
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
-            let at =
-                open.resolve_among(sent, PathAccess::Read, (FollowLink::Target, Form::Exact), &|path| {
-                    open.backend.node(path)
-                })?;
+            let at = open.resolve_with(sent, PathAccess::Read, (FollowLink::Target, Form::Exact))?;
             if at.node != FileKind::Absent {
                 return Err(about(
                     Reason::AlreadyExists,
@@ -75,7 +74,7 @@ impl Workspace {
 
     pub(super) fn of(rules: WorkspaceInner, memory: Option<Arc<Memory>>) -> Self {
         Self {
-            root: rules.backend.root().map(Path::to_owned),
+            root: rules.files.root().map(Path::to_owned),
             rules: Arc::new(Mutex::new(Some(rules.into()))),
             memory,
             reach: None,
@@ -83,7 +82,7 @@ impl Workspace {
     }
 
     pub(super) fn rules(&self) -> Result<Arc<WorkspaceInner>> {
-        let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let rules = locked(&self.rules).clone();
         let narrowed = |rules: Arc<WorkspaceInner>| match &self.reach {
             Some(reach) => Arc::new(WorkspaceInner { reach: Some(reach.clone()), ..(*rules).clone() }),
             None => rules,
@@ -106,7 +105,7 @@ impl Workspace {
 
     /// Closes the workspace. Calls under way finish, and later ones are refused.
     pub fn close(&self) {
-        let rules = self.rules.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let rules = locked(&self.rules).take();
         drop(rules);
     }
 
@@ -133,7 +132,7 @@ impl Workspace {
     /// Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed.
     pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
         let rules = self.rules()?;
-        rules.listing(request).map(|listing| rules.page(&listing, request))
+        rules.page(&rules.listing(request)?, request)
     }
 
     /// Searches the files that [`Self::list_files`] shows, as [`find_text`](crate::find_text) does.

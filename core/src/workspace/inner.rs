@@ -1,17 +1,18 @@
 //! What an open workspace is: a back end, and the choices that it was opened with.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use super::backend::{Backend, HistoryReader};
+use super::backend::FileSystem;
+use super::backend::history::{History, HistoryReader};
 use super::encoding::Encodings;
 use super::history::record::Header;
 use super::options::{Check, Syntax, WorkspaceOptions};
 use super::paths::model_policy::ModelPolicy;
 use super::paths::policy::Policy;
-use super::refusals;
+
 use crate::cache::Cache;
-use crate::fs::tree::Bytes;
+use crate::fs::tree::{Bytes, locked};
 use crate::{Error, LineEndings, Result};
 
 const CACHED_READS: usize = 4096;
@@ -20,7 +21,8 @@ const MOST_TOKENS: usize = 4096;
 
 #[derive(Clone)]
 pub(super) struct WorkspaceInner {
-    pub(super) backend: Arc<dyn Backend>,
+    pub(super) files: Arc<dyn FileSystem>,
+    pub(super) history: Arc<dyn History>,
     pub(super) policy: Arc<Policy>,
     /// Set for a model's tools.
     pub(super) reach: Option<Arc<ModelPolicy>>,
@@ -40,7 +42,8 @@ pub(super) struct WorkspaceInner {
 impl WorkspaceInner {
     /// They deny nothing yet. `state` is where a `state_dir` lies under the root, if it does.
     pub(super) fn new(
-        backend: Arc<dyn Backend>,
+        files: Arc<dyn FileSystem>,
+        history: Arc<dyn History>,
         state: Option<&str>,
         options: &WorkspaceOptions,
     ) -> Result<Self> {
@@ -63,17 +66,14 @@ impl WorkspaceInner {
             is_read_only: options.read_only,
             reads: Cache::new(CACHED_READS, CACHED_BYTES).into(),
             tokens: Arc::default(),
-            backend,
+            files,
+            history,
         })
-    }
-
-    fn tokens(&self) -> MutexGuard<'_, BTreeMap<u64, String>> {
-        self.tokens.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Notes which change a number meant when the caller was told it.
     pub(super) fn gave_out(&self, header: &Header) {
-        let mut tokens = self.tokens();
+        let mut tokens = locked(&self.tokens);
         tokens.insert(header.change, header.token.clone());
         if tokens.len() > MOST_TOKENS {
             tokens.pop_first();
@@ -83,15 +83,12 @@ impl WorkspaceInner {
     /// A history that starts anew goes on after the numbers that were given out.
     pub(super) fn next_number(&self, log: &dyn HistoryReader) -> u64 {
         let last = Some(log.index().last()).filter(|&last| last > 0);
-        last.or_else(|| self.tokens().keys().next_back().copied()).unwrap_or(0) + 1
+        last.or_else(|| locked(&self.tokens).keys().next_back().copied()).unwrap_or(0) + 1
     }
 
     /// Refuses a number that meant another change when it was given out.
     pub(super) fn expect_same_history(&self, log: &dyn HistoryReader, change: u64) -> Result<()> {
-        let token = self.tokens().get(&change).cloned();
-        match token.is_some_and(|token| log.header(change).is_ok_and(|header| header.token != token)) {
-            true => Err(refusals::other_history(change)),
-            false => Ok(()),
-        }
+        let token = locked(&self.tokens).get(&change).cloned();
+        token.map_or(Ok(()), |token| log.expect_token(change, &token))
     }
 }

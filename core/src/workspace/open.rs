@@ -1,10 +1,11 @@
 //! Opens a workspace on a folder.
 
 use std::io::ErrorKind;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::backend::disk::Disk;
+use super::backend::disk_history::DiskHistory;
 use super::backend::state_dir::Location;
 use super::handle::{Workspace, bounds};
 use super::inner::WorkspaceInner;
@@ -37,20 +38,19 @@ impl Workspace {
         if named.is_some() {
             location.open(&root).map_err(unusable)?;
         }
-        let state = location
-            .path
-            .strip_prefix(&root.path)
-            .ok()
-            .map(|state| state.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
-        let disk = Disk {
+        let (state, flushes) = (location.under(&root), options.sync == Durability::Full);
+        let files = Arc::new(Disk { root: root.clone(), flushes });
+        let history = DiskHistory {
+            files: files.clone(),
             root,
             location,
             is_read_only: options.read_only,
-            flushes: options.sync == Durability::Full,
+            flushes,
             timeout: options.timeout,
             bounds: bounds(options),
         };
-        let rules = WorkspaceInner::new(Arc::new(disk), state.as_deref(), options)?.deny(&options.deny)?;
+        let rules =
+            WorkspaceInner::new(files, Arc::new(history), state.as_deref(), options)?.deny(&options.deny)?;
         rules.catch_up()?;
         Ok(Self::of(rules, None))
     }

@@ -4,8 +4,10 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use crate::fs::steps::Failure;
+use crate::idempotency::outcome_unknown;
 use crate::text::quote::quote_path;
-use crate::{Error, Reason, limits};
+use crate::{Error, Reason, Result, limits};
 
 pub(super) const READ_AGAIN: &str = "Read it again, and make the change against what is there now.";
 
@@ -22,8 +24,41 @@ pub(super) fn changed(path: &str, rest: impl Display) -> Error {
     about(Reason::FileChanged, path, rest)
 }
 
-pub(super) fn changed_meanwhile(path: &str) -> Error {
-    changed(path, format_args!("was changed by another program during this call. {READ_AGAIN}"))
+/// Why a commit failed. `of_journal` words a failure of its journal.
+pub(super) fn not_applied(
+    failure: Failure,
+    command_id: &str,
+    of_journal: impl Fn(io::Error) -> Error,
+) -> Error {
+    let Failure { path, error, is_unsettled } = failure;
+    let refusal = match error {
+        Some(error) if path.is_empty() => of_journal(error),
+        Some(error) => io("write", &path, &error),
+        None => changed(&path, format_args!("was changed by another program during this call. {READ_AGAIN}")),
+    };
+    if !is_unsettled {
+        return refusal;
+    }
+    let cause =
+        refusal.problems().first().map_or("The history cannot be written.", |problem| &problem.message);
+    outcome_unknown(&format!("{cause} Taking the change back failed too"), command_id)
+}
+
+/// Turns a refusal into none, for a caller that only asks whether something works. An I/O error answers nothing.
+pub(super) fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
+    let is_io = |error: &Error| {
+        error.reason() == Reason::IoError
+            || error.problems().iter().any(|problem| problem.reason == Reason::IoError)
+    };
+    result.map(Some).or_else(|error| if is_io(&error) { Err(error) } else { Ok(None) })
+}
+
+/// None for a path that no call can use: it is closed to this user, or its name is invalid.
+pub(super) fn if_accessible<T>(path: &str, result: io::Result<T>) -> Result<Option<T>> {
+    result.map(Some).or_else(|error| match error.kind() {
+        ErrorKind::PermissionDenied | ErrorKind::InvalidData | ErrorKind::InvalidFilename => Ok(None),
+        _ => Err(io("read", path, &error)),
+    })
 }
 
 pub(super) fn is_a_folder(path: &str) -> Error {

@@ -17,7 +17,7 @@ use super::paths::policy::PathAccess;
 use super::paths::resolve::FollowLink;
 use super::query::requests::{Cell, ListFiles, ReadFile, SearchFiles};
 use super::query::search::Listing;
-use super::refusals::{READ_AGAIN, about, changed, other_history};
+use super::refusals::{READ_AGAIN, about, changed, unless_refused};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::transaction::Transaction;
 use super::transaction::replay::{Made, Resend};
@@ -115,7 +115,8 @@ impl Workspace {
     /// A page of a list, and all of it.
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<(FileList, Listing)> {
         let rules = self.rules()?;
-        rules.listing(request).map(|listing| (rules.page(&listing, request), listing))
+        let listing = rules.listing(request)?;
+        Ok((rules.page(&listing, request)?, listing))
     }
 
     pub(crate) fn search_as_shown(&self, request: &SearchFiles) -> Result<FileMatches> {
@@ -245,7 +246,7 @@ impl Transaction<'_> {
         path: Option<&str>,
     ) -> Result<Option<u64>> {
         for change in self.log.index().not_undone().filter(|change| own.contains_key(change)) {
-            if self.expect_change(change, &own[&change]).is_ok()
+            if unless_refused(self.expect_change(change, &own[&change]))?.is_some()
                 && path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some())
             {
                 return Ok(Some(change));
@@ -256,11 +257,7 @@ impl Transaction<'_> {
 
     /// Refuses a number that is no longer that of the change with this token.
     pub(crate) fn expect_change(&self, change: u64, token: &str) -> Result<()> {
-        if self.log.header(change).is_ok_and(|header| header.token != token) {
-            Err(other_history(change))
-        } else {
-            Ok(())
-        }
+        self.log.expect_token(change, token)
     }
 
     /// Inserts whole lines after the line that had this number in the text with the hash `base`.

@@ -1,94 +1,122 @@
-//! All that the rules ask of where the files live: on disk, or in memory.
+//! Where a workspace keeps its files. The history is kept apart, in [`history`].
 
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk;
+#[cfg(not(target_family = "wasm"))]
+pub(super) mod disk_history;
+pub(super) mod history;
 pub(super) mod memory;
+pub(super) mod memory_history;
 #[cfg(not(target_family = "wasm"))]
 mod recovery;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod state_dir;
 
-use std::io::{self, BufRead, Seek};
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
-use super::history::index::Index;
-use super::history::record::Record;
+use super::refusals;
 use crate::Result;
-use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind};
+use crate::fs::journal::{Journal, phase};
+use crate::fs::steps::{Applied, Outcome, Steps};
+use crate::fs::tree::{Attributes, FileData, FileKind, Stat, locked};
 
-/// What a walk does after an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WalkControl {
-    Go,
-    /// Not into this folder.
+    Continue,
+    /// Do not enter this folder.
     Skip,
     Stop,
 }
 
-/// What a walk meets.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum EntryKind {
     File,
     Folder,
-    /// It is not followed.
     Link,
-    /// A pipe or a device.
-    Other,
-    /// A folder that cannot be read, or a name that is not Unicode.
-    Unreadable,
+    /// A pipe, a socket or a device.
+    Special,
 }
 
-/// Paths are as [`Root`](crate::fs::root::Root) takes them.
-pub(super) trait Backend: Send + Sync {
-    fn root(&self) -> Option<&Path>;
-    /// The rest of an absolute path after the root, by whichever spelling it reaches that.
-    fn inside(&self, path: &Path) -> Option<PathBuf>;
-    fn node(&self, path: &str) -> io::Result<FileKind>;
-    fn read(&self, path: &str) -> io::Result<FileData>;
-    /// Of a file or a folder; none where the system has none, or they cannot be read.
-    fn attributes(&self, _path: &str) -> Option<Attributes> {
+/// Gets an error for a folder that cannot be listed, and `InvalidData` for a name that is not Unicode.
+pub(super) type Visitor<'a> = &'a (dyn Fn(&str, io::Result<EntryKind>) -> WalkControl + Sync);
+
+/// What a file system reports and preserves besides bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Capabilities {
+    pub(super) symlinks: bool,
+    pub(super) hard_links: bool,
+    /// Modes, owners and extended attributes.
+    pub(super) attributes: bool,
+}
+
+/// A tree of files. Paths are relative, with `/` between plain names, and no method follows a symlink.
+///
+/// A batch has one result for each path, in order. Absence is a value, so no error ever means "no such file".
+pub(super) trait FileSystem: Send + Sync {
+    fn capabilities(&self) -> Capabilities;
+    /// The root's absolute path, if it is on this machine.
+    fn root(&self) -> Option<&Path> {
         None
     }
-    /// A file's size, and its identity if it has other names.
-    fn stat(&self, path: &str) -> io::Result<(u64, Option<FileId>)>;
-    /// A quick read of a file that a walk met, which stops early if `is_wanted` says so of its start.
-    /// It gives the same identity.
-    fn scan(
+    fn stat(&self, paths: &[&str]) -> Vec<io::Result<Stat>>;
+    /// None where there is neither a file nor a symlink. A file over the size limit is `FileTooLarge`.
+    fn read(&self, paths: &[&str]) -> Vec<io::Result<Option<FileData>>>;
+    /// A read for searching, which may reuse `buffer`, and may stop early if `is_wanted` rejects the first bytes.
+    fn scan(&self, path: &str, buffer: &mut Vec<u8>, _is_wanted: &dyn Fn(&[u8]) -> bool) -> io::Result<Stat> {
+        let Some(file) = self.read(&[path]).remove(0)?.filter(|file| !file.is_link) else {
+            return Ok(Stat::default());
+        };
+        buffer.clone_from(&file.bytes);
+        Ok(Stat { kind: FileKind::File, size: buffer.len() as u64, shared_id: file.shared_id() })
+    }
+    /// Of a file or a folder, if there is one.
+    fn attributes(&self, _path: &str) -> io::Result<Option<Attributes>> {
+        Ok(None)
+    }
+    /// Visits everything under a folder, from any thread, each folder before its entries. A missing folder is
+    /// empty. Fails if entries were missed and `visit` was not told where.
+    fn walk(&self, folder: &str, visit: Visitor<'_>) -> io::Result<()>;
+    /// Applies all steps or none, and records its progress in `journal`. Each file must still have its old
+    /// bytes, and each new path must be free.
+    fn apply(&self, steps: &Steps, journal: Journal) -> Applied;
+    /// Finishes or rolls back an interrupted `apply`, and says whether it took effect. The default suits an atomic one.
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a history on disk survives a crash"))]
+    fn recover(&self, _steps: &Steps, journal: Journal) -> Outcome<bool> {
+        Ok(journal.phase() == phase::DONE)
+    }
+}
+
+impl dyn FileSystem + '_ {
+    pub(super) fn kind(&self, path: &str) -> io::Result<FileKind> {
+        Ok(self.stat(&[path]).remove(0)?.kind)
+    }
+
+    /// Reads a file to compare it with a known one, which a file over the size limit cannot be.
+    pub(super) fn read_to_compare(&self, path: &str) -> Result<Option<FileData>> {
+        match self.read(&[path]).remove(0) {
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => Ok(None),
+            read => read.map_err(|error| refusals::io("read", path, &error)),
+        }
+    }
+
+    /// Walks a folder and collects what `visit` returns, in any order. Its first error ends the walk.
+    pub(super) fn collect<T: Send>(
         &self,
-        path: &str,
-        bytes: &mut Vec<u8>,
-        is_wanted: &dyn Fn(&[u8]) -> bool,
-    ) -> io::Result<Option<FileId>>;
-    /// Calls `visit` for what is under a folder, in any order and from any thread.
-    fn walk(&self, folder: &str, visit: &(dyn Fn(&str, EntryKind) -> WalkControl + Sync));
-    /// False if none is kept yet, or it is another user's.
-    fn has_history(&self) -> bool {
-        true
+        folder: &str,
+        visit: impl Fn(&str, io::Result<EntryKind>) -> Result<(WalkControl, Option<T>)> + Sync,
+    ) -> Result<Vec<T>> {
+        let items = Mutex::new(Vec::new());
+        let walked = self.walk(folder, &|path, entry| {
+            let (control, item) = visit(path, entry).map_or_else(
+                |error| (WalkControl::Stop, Some(Err(error))),
+                |(next, item)| (next, item.map(Ok)),
+            );
+            item.into_iter().for_each(|item| locked(&items).push(item));
+            control
+        });
+        walked.map_err(|error| refusals::io("list", if folder.is_empty() { "." } else { folder }, &error))?;
+        items.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect()
     }
-    /// The history as it is, once any commit that was cut off is settled.
-    fn look(&self) -> Result<Box<dyn HistoryReader + '_>>;
-    /// The same, with every other writer kept out while it lives.
-    fn lock(&self) -> Result<Box<dyn WriteLock + '_>>;
-}
-
-pub(super) trait Stored: BufRead + Seek {}
-
-impl<T: BufRead + Seek> Stored for T {}
-
-pub(super) trait HistoryReader {
-    fn index(&self) -> &Index;
-    fn open(&self, change: u64) -> io::Result<Box<dyn Stored>>;
-    /// The bytes that stand at a path now.
-    fn file_now(&self, path: &str) -> Option<Bytes>;
-    /// In a turn, also keeps out those who write to this file under another name.
-    fn hold(&self, _path: &str, _identity: FileId) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-pub(super) trait WriteLock: HistoryReader {
-    /// Makes the change, whole or not at all, and adds it to the history.
-    fn commit(&mut self, record: &Record) -> Result<()>;
-    /// Gives a settled change other bytes, whole or not at all.
-    fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()>;
 }

@@ -2,12 +2,12 @@
 
 use std::io::{self, ErrorKind};
 
-use super::HistoryReader;
+use super::history::HistoryReader;
 use super::state_dir::State;
-use crate::fs::commit::Commit;
+
 use crate::fs::journal::{Journal, phase};
-use crate::fs::root::{Root, if_present};
 use crate::fs::steps::{Failure, Steps, is_token};
+use crate::fs::tree::if_present;
 use crate::workspace::history::armor::damaged;
 use crate::workspace::history::format::{FORMAT, rewritten};
 use crate::workspace::history::index::Index;
@@ -74,7 +74,6 @@ pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Resu
 
 /// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
 pub(super) fn settle(
-    root: &Root,
     aside_in: Option<String>,
     state: &State,
     log: &dyn HistoryReader,
@@ -110,9 +109,8 @@ pub(super) fn settle(
     };
     let (record, file) = (Record { header, contents }, source.into_inner());
     let size = file.metadata().map_err(of_journal)?.len();
-    match Commit::new(root, &Steps { aside_in, ..record.steps() }, Journal::new(Some(file), marks), true)
-        .recover()?
-    {
+    let journal = Journal { file: Some(file), folders: Vec::new(), marks };
+    match log.files().recover(&Steps { aside_in, ..record.steps() }, journal)? {
         true => Ok(Some((record.header, size))),
         false => state.remove(change).map(|()| None).map_err(of_journal),
     }

@@ -2,14 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, OpenOptions};
 
 use crate::fs::platform;
-use crate::fs::root::{self, Root, if_present};
+use crate::fs::root::{self, Root};
 use crate::fs::steps::OWN_PREFIX;
+use crate::fs::tree::if_present;
 use crate::workspace::history::index::{Bounds, Index};
 
 const INDEX: &str = "index";
@@ -48,6 +49,11 @@ impl Location {
         Ok(Self { is_named: path != usual, path })
     }
 
+    /// Its path from the root, if it is under the root.
+    pub(crate) fn under(&self, root: &Root) -> Option<String> {
+        Some(self.path.strip_prefix(&root.path).ok()?.to_str()?.replace(MAIN_SEPARATOR, "/"))
+    }
+
     pub(super) fn of_change(&self, change: u64) -> PathBuf {
         self.path.join(name(change))
     }
@@ -55,7 +61,7 @@ impl Location {
     /// None if nothing is kept yet.
     pub(crate) fn open(&self, root: &Root) -> io::Result<Option<State>> {
         if !self.is_named {
-            return Ok(if_present(root.beneath().open_dir_nofollow(OWN_PREFIX))?.map(State));
+            return Ok(if_present(root.dir().open_dir_nofollow(OWN_PREFIX))?.map(State));
         }
         let Some(folder) = if_present(Dir::open_ambient_dir(&self.path, cap_std::ambient_authority()))?
         else {
@@ -83,7 +89,7 @@ impl Location {
             std::fs::create_dir_all(above)?;
             Dir::open_ambient_dir(above, cap_std::ambient_authority())?
         } else {
-            root.beneath().try_clone()?
+            root.dir().try_clone()?
         };
         match platform::create_private_folder(&above, Path::new(own)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),

@@ -12,7 +12,7 @@ use super::record::{Base, Contents, FileHeader, Header, Record};
 use crate::fs::journal::Journal;
 use crate::fs::tree::Bytes;
 use crate::text::hash::sha256;
-use crate::workspace::backend::HistoryReader;
+use crate::workspace::backend::history::HistoryReader;
 
 /// How many changes a chain may span, and fewer for a file so large that rebuilding it would copy more bytes than this.
 const MOST_SPANNED: (usize, usize) = (256, 1 << 30);
@@ -38,6 +38,7 @@ impl dyn HistoryReader + '_ {
             let earlier =
                 wanted.iter().flat_map(|side| self.index().with_result(&side.sha256)).take(MOST_TRIED);
             let base = earlier.into_iter().find_map(|change| {
+                // Without a base the file is stored whole, so an unreadable record costs only space.
                 let outline =
                     outlines.entry(change).or_insert_with(|| self.outline(change).ok().flatten()).as_ref()?;
                 let own = &outline.header.files[outline.leading_to(file)?];
@@ -56,7 +57,7 @@ impl dyn HistoryReader + '_ {
                 packed(&splices),
             ]);
         }
-        Ok((header.clone(), header.write(&Journal::first_marks(body.len()), &body)?))
+        Ok((header.clone(), header.write(&Journal::new(body.len()).marks, &body)?))
     }
 
     /// A file's bytes before and after, checked against their hashes; none if the change does not have them.
@@ -77,15 +78,19 @@ impl dyn HistoryReader + '_ {
                 0 => Some(bytes),
                 _ => delta.inverse(&old)?.apply(&bytes).map(Bytes::from),
             };
-        let before = match file.base {
-            None => old.clone().into(),
-            Some(_) => {
-                let mut present =
-                    file.paths().into_iter().rev().flatten().filter_map(|path| self.file_now(path));
-                let near = known.cloned().and_then(from_either).or_else(|| present.find_map(from_either));
-                near.map_or_else(|| self.along_chain(file).map(Bytes::from), Ok)?
-            }
+        let rebuilt = || {
+            let mut failure = None;
+            let current = file.paths().into_iter().rev().flatten().filter_map(|path| {
+                self.files().read_to_compare(path).map_err(|error| failure = Some(error)).ok()?
+            });
+            let found =
+                known.cloned().into_iter().chain(current.map(|file| file.bytes)).find_map(from_either);
+            // An unreadable file matters only if the chain cannot replace it.
+            found.map_or_else(|| self.along_chain(file).map(Bytes::from), Ok).map_err(|error| {
+                failure.map_or(error, |failure| io::Error::other(failure.cause_alone().trim_end_matches('.')))
+            })
         };
+        let before = if file.base.is_some() { rebuilt()? } else { old.clone().into() };
         let bytes = [before.clone(), delta.apply(&before).ok_or_else(damaged)?.into()];
         let is_whole = |(bytes, hash): (&Bytes, Option<&str>)| {
             hash.map_or(bytes.is_empty(), |hash| sha256(bytes) == hash)

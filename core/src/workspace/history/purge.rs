@@ -8,10 +8,11 @@ use super::record::{FileHeader, Header};
 use crate::Result;
 use crate::fs::journal::phase;
 use crate::text::hash::sha256;
+use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::paths::policy::PathAccess;
 use crate::workspace::paths::resolve::{FollowLink, Form};
-use crate::workspace::refusals::{self, refused};
+use crate::workspace::refusals::{self, refused, unless_refused};
 use crate::workspace::results::PurgedHistory;
 
 impl WorkspaceInner {
@@ -21,12 +22,10 @@ impl WorkspaceInner {
         }
         // A path that is denied by now may well be the one to purge.
         let open = Self { policy: self.policy.without_denials().into(), ..self.clone() };
-        let place = |last| {
-            open.resolve_among(sent, PathAccess::Read, (last, Form::Any), &|path| self.backend.node(path))
-        };
-        let mut places = BTreeSet::from([place(FollowLink::Itself)?.path]);
-        places.extend(place(FollowLink::Target).map(|at| at.path));
-        let mut turn = self.backend.lock()?;
+        let place = |last| open.resolve_with(sent, PathAccess::Read, (last, Form::Any)).map(|at| at.path);
+        let mut places = BTreeSet::from([place(FollowLink::Itself)?]);
+        places.extend(unless_refused(place(FollowLink::Target))?);
+        let mut turn = self.history.lock()?;
         let changes: Vec<_> = turn.index().with_files().collect();
         let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
             let is_in_place = |path: &str| {
@@ -35,14 +34,16 @@ impl WorkspaceInner {
             };
             file.paths().into_iter().flatten().any(is_in_place)
         };
-        let log: &dyn crate::workspace::backend::HistoryReader = &*turn;
+        let log: &dyn HistoryReader = &*turn;
         let mut files = Vec::new();
         for &change in &changes {
             files.extend(log.outline(change)?.into_iter().flat_map(|outline| outline.header.files));
         }
         // A file's text is the same under its other names, and in a copy.
-        let mut hashes: HashSet<_> =
-            places.iter().filter_map(|path| log.file_now(path)).map(|bytes| sha256(&bytes)).collect();
+        let mut hashes = HashSet::new();
+        for path in &places {
+            hashes.extend(self.files.read_to_compare(path)?.map(|file| sha256(&file.bytes)));
+        }
         loop {
             hashes.remove(&sha256(b""));
             let is_copy = |file: &FileHeader| {

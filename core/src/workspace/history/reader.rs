@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind, Seek, SeekFrom};
 
 use super::record::{Contents, Header, Record};
 use crate::fs::tree::Bytes;
-use crate::workspace::backend::HistoryReader;
-use crate::workspace::refusals::no_change;
+use crate::workspace::backend::history::HistoryReader;
+use crate::workspace::refusals::{no_change, other_history, unless_refused};
 use crate::{Error, Reason, Result};
 
 /// A change without its contents, in which any file is found at once.
@@ -46,6 +46,12 @@ impl dyn HistoryReader + '_ {
     pub(crate) fn header(&self, change: u64) -> Result<Header> {
         let read = self.open(change).and_then(|mut source| Header::read(&mut source));
         read.map(|(_, header)| header).map_err(|error| self.unreadable(change, &error))
+    }
+
+    /// Refuses a number that now belongs to another change than the one with this token.
+    pub(crate) fn expect_token(&self, change: u64, token: &str) -> Result<()> {
+        let is_other = unless_refused(self.header(change))?.is_some_and(|header| header.token != token);
+        if is_other { Err(other_history(change)) } else { Ok(()) }
     }
 
     pub(crate) fn record(&self, change: u64) -> Result<Record> {

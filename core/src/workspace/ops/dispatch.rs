@@ -11,7 +11,7 @@ use crate::workspace::encoding::BOM;
 use crate::workspace::notebook::Notebook;
 use crate::workspace::paths::resolve::{FollowLink, Form, Resolved};
 use crate::workspace::query::requests::Cell;
-use crate::workspace::refusals::about;
+use crate::workspace::refusals::{about, unless_refused};
 use crate::workspace::transaction::Transaction;
 use crate::{Error, LineEndings, Reason, Result, limits};
 
@@ -27,6 +27,7 @@ impl Transaction<'_> {
         limits::check_count("operations", items.len(), limits::CHANGE_FILES)?;
         let (mut refusals, mut failed) = (Vec::new(), HashSet::new());
         for (number, item) in items.iter().enumerate() {
+            // Only used once the call is refused anyway, so a path that does not resolve is taken as sent.
             let places = |draft: &Self| -> Vec<String> {
                 let place = |sent: &str| {
                     draft.resolve(sent, FollowLink::Target).map_or_else(|_| sent.to_owned(), |at| at.path)
@@ -158,15 +159,13 @@ impl Transaction<'_> {
         let mut at = self.resolve(to, FollowLink::Itself)?;
         if at.path == self.entries[entry].path() {
             // The move may be from one Unicode form of the name to another.
-            at = self
-                .resolve_in(to, FollowLink::Itself, Form::Exact)
-                .ok()
+            at = unless_refused(self.resolve_in(to, FollowLink::Itself, Form::Exact))?
                 .filter(|exact| split(&exact.path).0 == split(&at.path).0)
                 .unwrap_or(at);
         }
         let rest = match at.node {
             FileKind::Absent => None,
-            FileKind::File if self.respells(entry, &at) => None,
+            FileKind::File if self.respells(entry, &at)? => None,
             FileKind::Folder => Some("is a folder. Send the file's new path, with its name.".to_owned()),
             _ if at.path == self.entries[entry].path() => Some("is where the file is already.".to_owned()),
             _ => Some(format!(

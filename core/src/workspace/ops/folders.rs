@@ -1,12 +1,11 @@
 //! Moves and deletes whole folders, file by file.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
 
 use crate::fs::tree::{FileKind, join};
 use crate::workspace::backend::{EntryKind, WalkControl};
 use crate::workspace::paths::resolve::{FollowLink, Resolved};
-use crate::workspace::refusals::about;
+use crate::workspace::refusals::{self, about};
 use crate::workspace::transaction::Transaction;
 use crate::{Reason, Result};
 
@@ -40,46 +39,46 @@ impl Transaction<'_> {
                 }
                 None => None,
             };
-        let (files, folders) = self.under(&at.path);
+        let (files, folders) = self.under(&at.path)?;
         for path in files {
             self.shift(
                 &path,
                 target.as_ref().map(|target| format!("{target}{}", &path[at.path.len()..])).as_deref(),
             )?;
         }
-        if let Some(target) = target {
-            let moved = |folder: &String| {
-                (format!("{target}{}", &folder[at.path.len()..]), self.rules.backend.attributes(folder))
-            };
-            self.made_folders.extend(folders.iter().chain([&at.path]).map(moved));
+        for folder in folders {
+            if let Some(target) = &target {
+                self.made_folders
+                    .insert(format!("{target}{}", &folder[at.path.len()..]), self.attributes(&folder)?);
+            }
+            self.removed_folders.insert(folder);
         }
-        self.removed_folders.extend(folders.into_iter().chain([at.path]));
         Ok(())
     }
 
-    /// Has a folder go if no file is left under it, so that a file can take its place.
-    pub(super) fn let_folder_go(&mut self, at: &Resolved) {
-        if let Some((_, folders)) =
-            (at.node == FileKind::Folder).then(|| self.under(&at.path)).filter(|(files, _)| files.is_empty())
-        {
-            self.removed_folders.extend(folders.into_iter().chain([at.path.clone()]));
+    /// Removes a folder that has no files left, so that a file can take its path.
+    pub(super) fn remove_if_empty(&mut self, at: &Resolved) -> Result<()> {
+        if at.node == FileKind::Folder {
+            let (files, folders) = self.under(&at.path)?;
+            self.removed_folders.extend(folders.into_iter().filter(|_| files.is_empty()));
         }
+        Ok(())
     }
 
-    /// All that the draft has under a folder, whatever ignore files say: the folders second.
-    fn under(&self, folder: &str) -> (BTreeSet<String>, Vec<String>) {
-        let found = Mutex::new((BTreeSet::new(), Vec::new()));
-        self.rules.backend.walk(folder, &|path, met| {
-            let (files, folders) = &mut *found.lock().unwrap_or_else(PoisonError::into_inner);
-            match met {
-                EntryKind::Folder => folders.push(path.to_owned()),
-                _ => _ = files.insert(path.to_owned()),
+    /// The files now under a folder, ignored or not, and its folders with itself.
+    fn under(&self, folder: &str) -> Result<(BTreeSet<String>, Vec<String>)> {
+        let entries = self.rules.files.collect(folder, |path, entry| {
+            let kind = entry.map_err(|error| refusals::io("list", path, &error))?;
+            Ok((WalkControl::Continue, Some((path.to_owned(), kind))))
+        })?;
+        let (mut files, mut folders) =
+            (BTreeSet::from_iter(self.files_under(folder).cloned()), vec![folder.to_owned()]);
+        for (path, kind) in entries {
+            match kind {
+                EntryKind::Folder => folders.push(path),
+                _ => files.extend((!self.has_read(&path)).then_some(path)),
             }
-            WalkControl::Go
-        });
-        let (mut files, folders) = found.into_inner().unwrap_or_else(PoisonError::into_inner);
-        files.retain(|path| path != folder && !self.has_read(path));
-        files.extend(self.files_under(folder).cloned());
-        (files, folders)
+        }
+        Ok((files, folders))
     }
 }

@@ -216,7 +216,7 @@ impl Transaction<'_> {
                     (self.open(path, &at, FollowLink::Itself)?, self.resolve(to, FollowLink::Itself)?);
                 let is_taken = target.node != FileKind::Absent
                     && target.path != at.path
-                    && !self.respells(entry, &target);
+                    && !self.respells(entry, &target)?;
                 if is_taken && stays {
                     return Ok(());
                 } else if is_taken && options.overwrite {

@@ -10,7 +10,7 @@ use crate::text::quote::quote_path;
 use crate::workspace::encoding::BOM;
 use crate::workspace::notebook::is_notebook;
 use crate::workspace::paths::resolve::FollowLink;
-use crate::workspace::refusals::{READ_AGAIN, about, changed};
+use crate::workspace::refusals::{READ_AGAIN, about, changed, unless_refused};
 use crate::workspace::transaction::Transaction;
 use crate::{Error, Reason, Result};
 
@@ -72,7 +72,7 @@ impl Transaction<'_> {
             let to = operation.to.as_ref().unwrap_or(&operation.path);
             let outcome = self
                 .resolve(to, FollowLink::Itself)
-                .map(|at| self.let_folder_go(&at))
+                .and_then(|at| self.remove_if_empty(&at))
                 .and_then(|()| self.arrive(operation, arrival));
             outcome.err().map(|refusal| refusal.in_file(to).in_operation(number))
         };
@@ -129,11 +129,12 @@ impl Transaction<'_> {
 
     /// The one file that a diff's two names mean.
     fn named_file<'o>(&self, operation: &'o PatchOperation) -> Result<&'o str> {
-        let exists = |path: &&String| {
-            self.resolve(path, FollowLink::Target).is_ok_and(|at| at.node != FileKind::Absent)
+        let exists = |path: &str| {
+            unless_refused(self.resolve(path, FollowLink::Target))
+                .map(|at| at.is_some_and(|at| at.node != FileKind::Absent))
         };
         let Some(new) = operation.other_paths.first() else { return Ok(&operation.path) };
-        if exists(&&operation.path) {
+        if exists(&operation.path)? {
             let rest = format!(
                 "is the diff's old name, and {} its new one. To edit one file, name it on both sides. To rename it, start \
                 with \"diff --git a/old b/new\".",
@@ -141,7 +142,12 @@ impl Transaction<'_> {
             );
             return Err(about(Reason::InvalidPatch, &operation.path, rest));
         }
-        Ok(operation.other_paths.iter().find(exists).unwrap_or(&operation.path))
+        for path in &operation.other_paths {
+            if exists(path)? {
+                return Ok(path);
+            }
+        }
+        Ok(&operation.path)
     }
 
     /// Models also make a file by a diff that adds lines at its top, with no `/dev/null`. But so looks a mistyped path.
@@ -160,7 +166,7 @@ impl Transaction<'_> {
         let (sent, at) = (&operation.path, self.resolve(&operation.path, FollowLink::Target)?);
         if at.node != FileKind::Absent {
             return Ok(None);
-        } else if !self.rules.nearest(&at.path).is_empty() || !operation.other_paths.is_empty() {
+        } else if !self.rules.nearest(&at.path)?.is_empty() || !operation.other_paths.is_empty() {
             return Err(self
                 .rules
                 .not_found(sent, &at, true)

@@ -6,7 +6,7 @@ use crate::text::quote::quote_path;
 use crate::workspace::history::file_history::{FileHistory, FileRevision};
 use crate::workspace::history::record::{Contents, FileHeader, Record};
 use crate::workspace::paths::resolve::{FollowLink, Resolved};
-use crate::workspace::refusals::changed;
+use crate::workspace::refusals::{changed, unless_refused};
 use crate::workspace::transaction::{PendingFile, Transaction};
 use crate::{Error, Reason, Result};
 
@@ -51,16 +51,17 @@ impl Transaction<'_> {
                 Err(refusal) => refusals.push(refusal.in_file(&trail.path)),
             }
         }
-        let is_plain =
-            |folder: &&String| self.resolve(folder, FollowLink::Itself).is_ok_and(|at| at.path == **folder);
-        self.removed_folders = record.header.made_folders.iter().filter(is_plain).cloned().collect();
-        let is_gone = |folder: &&String| {
-            self.resolve(folder, FollowLink::Itself)
-                .is_ok_and(|at| at.path == **folder && at.node == FileKind::Absent && at.obstacle.is_none())
+        // A folder that is now denied, or behind a symlink, is left alone.
+        let plain = |tx: &Self, folder: &str| {
+            unless_refused(tx.resolve(folder, FollowLink::Itself)).map(|at| at.filter(|at| at.path == folder))
         };
-        let folders = record.header.removed_folders.iter().filter(is_gone);
-        self.made_folders =
-            folders.map(|folder| (folder.clone(), record.header.folders.get(folder).cloned())).collect();
+        let made = record.header.made_folders.iter().filter_map(|folder| plain(self, folder).transpose());
+        self.removed_folders = made.map(|at| Ok(at?.path)).collect::<Result<_>>()?;
+        for folder in &record.header.removed_folders {
+            if plain(self, folder)?.is_some_and(|at| at.node == FileKind::Absent && at.obstacle.is_none()) {
+                self.made_folders.insert(folder.clone(), record.header.folders.get(folder).cloned());
+            }
+        }
         for (file, what) in returns {
             let path = file.paths()[0].unwrap_or_default();
             refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
@@ -252,7 +253,9 @@ impl Transaction<'_> {
         };
         match (what, &at.node) {
             _ if at.obstacle.is_some() => Err(taken(at.obstacle.as_deref().unwrap_or_default())),
-            (Return::PendingFile(entry), node) if *node == FileKind::Absent || self.respells(entry, &at) => {
+            (Return::PendingFile(entry), node)
+                if *node == FileKind::Absent || self.respells(entry, &at)? =>
+            {
                 self.place(entry, Some(&at.path));
                 Ok(())
             }

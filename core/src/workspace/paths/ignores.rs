@@ -7,8 +7,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::fs::tree::{FileKind, join, split};
-use crate::workspace::backend::{Backend, EntryKind, WalkControl};
+use crate::Result;
+use crate::fs::tree::{FileKind, if_present, join, split};
+use crate::workspace::backend::{EntryKind, FileSystem, WalkControl};
+use crate::workspace::inner::WorkspaceInner;
+use crate::workspace::refusals::{self, if_accessible};
 
 /// The strongest first. After these come a repository's own excludes, and the user's.
 const FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
@@ -55,84 +58,112 @@ impl IgnoreFile {
 }
 
 pub(crate) struct Ignores<'a> {
-    backend: &'a dyn Backend,
+    files: &'a dyn FileSystem,
     /// The files that count in each folder, the strongest first.
     folders: RwLock<HashMap<String, Arc<[IgnoreFile]>>>,
 }
 
 impl<'a> Ignores<'a> {
-    pub(crate) fn new(backend: &'a dyn Backend) -> Self {
-        Self { backend, folders: RwLock::default() }
+    pub(crate) fn new(files: &'a dyn FileSystem) -> Self {
+        Self { files, folders: RwLock::default() }
     }
 
-    /// Whether a rule names this very path. One in an ignored folder is met only by a walk that was sent there.
-    pub(crate) fn hide(&self, path: &str, met: EntryKind) -> bool {
-        let files = self.of_folder(split(path).0);
-        files.iter().find_map(|file| file.ignores(path, met == EntryKind::Folder)).unwrap_or(false)
+    /// Whether a rule matches this path itself. Its folders are not checked, since a walk may start in an ignored one.
+    pub(crate) fn hide(&self, path: &str, is_folder: bool) -> Result<bool> {
+        Ok(self
+            .of_folder(split(path).0)?
+            .iter()
+            .find_map(|file| file.ignores(path, is_folder))
+            .unwrap_or(false))
     }
 
-    /// Walks what is not ignored.
-    pub(crate) fn walk(&self, folder: &str, visit: &(dyn Fn(&str, EntryKind) -> WalkControl + Sync)) {
-        self.backend.walk(folder, &|path, met| {
-            if self.hide(path, met) { WalkControl::Skip } else { visit(path, met) }
-        });
-    }
-
-    fn of_folder(&self, folder: &str) -> Arc<[IgnoreFile]> {
+    fn of_folder(&self, folder: &str) -> Result<Arc<[IgnoreFile]>> {
         if let Some(known) = self.folders.read().unwrap_or_else(PoisonError::into_inner).get(folder) {
-            return known.clone();
+            return Ok(known.clone());
         }
         let mut files =
-            if folder.is_empty() { self.above_root() } else { self.of_folder(split(folder).0).to_vec() };
-        if self.backend.node(&join(folder, ".git")).is_ok_and(|node| node != FileKind::Absent) {
+            if folder.is_empty() { self.above_root()? } else { self.of_folder(split(folder).0)?.to_vec() };
+        let git = join(folder, ".git");
+        if self.files.kind(&git).map_err(|error| refusals::io("reach", &git, &error))? != FileKind::Absent {
             files.retain(|file| file.rank < GITS);
-            files.extend(
-                self.backend.root().into_iter().flat_map(|root| excludes(&root.join(folder), folder, "")),
-            );
+            if let Some(root) = self.files.root() {
+                files.extend(excludes(&root.join(folder), folder, "")?);
+            }
         }
-        let read = |(rank, name)| {
-            let file = self.backend.read(&join(folder, name)).ok().filter(|file| !file.is_link)?;
-            IgnoreFile::new(rank, &file.bytes, folder, "")
-        };
-        files.splice(..0, FILES.into_iter().enumerate().filter_map(read));
+        let paths = FILES.map(|name| join(folder, name));
+        for (rank, read) in self.files.read(&paths.each_ref().map(String::as_str)).into_iter().enumerate() {
+            let file = read
+                .map_err(|error| refusals::io("read", &paths[rank], &error))?
+                .filter(|file| !file.is_link);
+            files.splice(..0, file.and_then(|file| IgnoreFile::new(rank, &file.bytes, folder, "")));
+        }
         files.sort_by_key(|file| file.rank);
         let mut folders = self.folders.write().unwrap_or_else(PoisonError::into_inner);
-        folders.entry(folder.to_owned()).or_insert(files.into()).clone()
+        Ok(folders.entry(folder.to_owned()).or_insert(files.into()).clone())
     }
 
-    /// The nearest first. Git's count only as far up as a repository that holds the root.
-    fn above_root(&self) -> Vec<IgnoreFile> {
-        let Some(root) = self.backend.root() else { return Vec::new() };
-        let (mut files, top) =
-            (Vec::new(), root.ancestors().skip(1).find(|folder| folder.join(".git").exists()));
+    /// Nearest first. Git's files count only up to the top of a repository that contains the root.
+    fn above_root(&self) -> Result<Vec<IgnoreFile>> {
+        let Some(root) = self.files.root() else { return Ok(Vec::new()) };
+        let (mut files, mut has_top) = (Vec::new(), false);
         for folder in root.ancestors().skip(1) {
             let names = root.strip_prefix(folder).into_iter().flatten();
             let above: String = names.map(|name| format!("{}/", name.to_string_lossy())).collect();
-            let kinds = if top.is_some_and(|top| folder.starts_with(top)) { FILES.len() } else { GITS };
-            let read = |(rank, name)| IgnoreFile::new(rank, &read_plain(&folder.join(name))?, "", &above);
-            files.extend(FILES.into_iter().enumerate().take(kinds).filter_map(read));
-            files.extend((Some(folder) == top).then(|| excludes(folder, "", &above)).into_iter().flatten());
+            for (rank, name) in FILES.into_iter().enumerate().take(if has_top { GITS } else { FILES.len() }) {
+                files.extend(
+                    read_local(&folder.join(name))?
+                        .and_then(|bytes| IgnoreFile::new(rank, &bytes, "", &above)),
+                );
+            }
+            if !has_top && local(&folder.join(".git"), |git| git.metadata())?.is_some() {
+                has_top = true;
+                files.extend(excludes(folder, "", &above)?);
+            }
         }
-        files
+        files.retain(|file| has_top || file.rank < GITS);
+        Ok(files)
     }
 }
 
-/// A pipe in a file's place would block the read.
-fn read_plain(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| std::fs::read(path).ok())?
+impl WorkspaceInner {
+    /// Collects from the accessible entries that neither ignore rules nor the policy hide.
+    pub(crate) fn collect_visible<T: Send>(
+        &self,
+        folder: &str,
+        visit: impl Fn(&str, EntryKind) -> (WalkControl, Option<T>) + Sync,
+    ) -> Result<Vec<T>> {
+        let ignores = Ignores::new(&*self.files);
+        self.files.collect(folder, |path, entry| {
+            let Some(kind) = if_accessible(path, entry)? else { return Ok((WalkControl::Skip, None)) };
+            let is_folder = kind == EntryKind::Folder;
+            let is_hidden = ignores.hide(path, is_folder)? || self.policy.hides(path, is_folder);
+            Ok(if is_hidden { (WalkControl::Skip, None) } else { visit(path, kind) })
+        })
+    }
+}
+
+/// Uses a path on this machine. As in git, one that is closed to this user, such as another's home, sets no rules.
+fn local<T>(path: &Path, call: impl Fn(&Path) -> std::io::Result<T>) -> Result<Option<T>> {
+    if_accessible(&path.to_string_lossy(), if_present(call(path))).map(Option::flatten)
+}
+
+/// Reads only a regular file, since a pipe would block.
+fn read_local(path: &Path) -> Result<Option<Vec<u8>>> {
+    local(path, |path| path.metadata()?.is_file().then(|| std::fs::read(path)).transpose())
+        .map(Option::flatten)
 }
 
 /// A repository's `info/exclude` and the user's global file, also for a linked worktree.
-fn excludes(top: &Path, folder: &str, above: &str) -> Vec<IgnoreFile> {
-    let follow = |from: PathBuf, file: &Path, label: &str| {
-        let text = read_plain(file).and_then(|bytes| String::from_utf8(bytes).ok());
-        text.and_then(|text| Some(from.join(text.strip_prefix(label)?.trim())))
+fn excludes(top: &Path, folder: &str, above: &str) -> Result<Vec<IgnoreFile>> {
+    let follow = |from: &Path, name: &str, label: &str| -> Result<Option<PathBuf>> {
+        let text = read_local(&from.join(name))?.and_then(|bytes| String::from_utf8(bytes).ok());
+        Ok(text.and_then(|text| Some(from.join(text.strip_prefix(label)?.trim()))))
     };
-    let own = follow(top.to_owned(), &top.join(".git"), "gitdir:").unwrap_or_else(|| top.join(".git"));
-    let common = follow(own.clone(), &own.join("commondir"), "").unwrap_or(own);
-    let paths = [Some(common.join("info/exclude")), ignore::gitignore::gitconfig_excludes_path()];
-    (FILES.len()..)
-        .zip(paths)
-        .filter_map(|(rank, path)| IgnoreFile::new(rank, &read_plain(&path?)?, folder, above))
-        .collect()
+    let own = follow(top, ".git", "gitdir:")?.unwrap_or_else(|| top.join(".git"));
+    let common = follow(&own, "commondir", "")?.unwrap_or(own);
+    let paths = [common.join("info/exclude")].into_iter().chain(ignore::gitignore::gitconfig_excludes_path());
+    let read = |(rank, path): (usize, PathBuf)| {
+        Ok(read_local(&path)?.and_then(|bytes| IgnoreFile::new(rank, &bytes, folder, above)))
+    };
+    (FILES.len()..).zip(paths).map(read).filter_map(Result::transpose).collect()
 }

@@ -1,23 +1,22 @@
 //! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
 //! here, one name at a time, so that every name on the way is checked.
 
-use std::io;
-use std::path::{Component, Path};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use unicode_normalization::UnicodeNormalization;
 
 use super::globs;
 use super::hard_links::DeniedFiles;
-use super::ignores::Ignores;
+
 use super::policy::{PathAccess, unlikely_name};
 use crate::fs::names::windows_flaw;
-use crate::fs::tree::{FileData, FileKind, join, split};
+use crate::fs::tree::{FileData, FileKind, if_present, join, split};
 use crate::text::quote::{cut, quote, quote_path};
 use crate::workspace::backend::{EntryKind, WalkControl};
 use crate::workspace::inner::WorkspaceInner;
-use crate::workspace::refusals::{self, about, refused};
+use crate::workspace::refusals::{self, about, if_accessible, refused, unless_refused};
 use crate::{Error, Reason, Result};
 
 const MOST_LINKS: usize = 40;
@@ -40,6 +39,9 @@ pub(crate) enum Form {
     Exact,
 }
 
+/// Says what is at a path.
+type Lookup<'a> = &'a dyn Fn(&str) -> io::Result<FileKind>;
+
 pub(crate) struct Resolved {
     /// From the root, through no link.
     pub(crate) path: String,
@@ -52,7 +54,16 @@ pub(crate) struct Resolved {
 
 impl WorkspaceInner {
     pub(crate) fn resolve(&self, sent: &str, usage: PathAccess) -> Result<Resolved> {
-        self.resolve_among(sent, usage, (FollowLink::Target, Form::Any), &|path| self.backend.node(path))
+        self.resolve_with(sent, usage, (FollowLink::Target, Form::Any))
+    }
+
+    pub(crate) fn resolve_with(
+        &self,
+        sent: &str,
+        usage: PathAccess,
+        how: (FollowLink, Form),
+    ) -> Result<Resolved> {
+        self.resolve_among(sent, usage, how, &|path| self.files.kind(path))
     }
 
     /// The same among the nodes that `look` tells of.
@@ -61,7 +72,7 @@ impl WorkspaceInner {
         sent: &str,
         usage: PathAccess,
         (last, form): (FollowLink, Form),
-        look: &dyn Fn(&str) -> io::Result<FileKind>,
+        look: Lookup<'_>,
     ) -> Result<Resolved> {
         check_spelling(sent)?;
         let mut at =
@@ -69,7 +80,7 @@ impl WorkspaceInner {
         let (mut ahead, mut links) = (Vec::new(), 0);
         self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
         while let Some(name) = ahead.pop() {
-            let target = match (&*name, self.backend.root()) {
+            let target = match (&*name, self.files.root()) {
                 ("..", _) if at.node != FileKind::Folder => return Err(self.not_found(sent, &at, false)),
                 ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
                 // It may lead back in.
@@ -84,7 +95,7 @@ impl WorkspaceInner {
                     continue;
                 }
                 _ => {
-                    let name = if form == Form::Any { in_form_there(&at, name, look) } else { name };
+                    let name = if form == Form::Any { in_form_there(&at, name, look)? } else { name };
                     self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
                     let FileKind::Link(target) = at.node.clone() else { continue };
                     if ahead.is_empty() && last == FollowLink::Itself {
@@ -124,7 +135,7 @@ impl WorkspaceInner {
     fn turn_to(&self, sent: &str, target: &Path, at: &mut Resolved, ahead: &mut Vec<String>) -> Result<()> {
         let inside;
         let rest = if matches!(target.components().next(), Some(Component::RootDir | Component::Prefix(_))) {
-            inside = self.backend.inside(target).ok_or_else(|| self.outside(sent))?;
+            inside = self.inside(target)?.ok_or_else(|| self.outside(sent))?;
             at.path.clear();
             &inside
         } else {
@@ -146,7 +157,7 @@ impl WorkspaceInner {
         at: &mut Resolved,
         name: &str,
         (usage, is_last): (PathAccess, bool),
-        look: &dyn Fn(&str) -> io::Result<FileKind>,
+        look: Lookup<'_>,
     ) -> Result<()> {
         if let Some(flaw) = windows_flaw(name).filter(|_| cfg!(windows)) {
             return Err(refused(
@@ -166,7 +177,7 @@ impl WorkspaceInner {
             }
         };
         match at.node {
-            FileKind::Folder if usage == PathAccess::Write && is_git_folder(&path, look) => {
+            FileKind::Folder if usage == PathAccess::Write && is_git_folder(&path, look)? => {
                 return Err(refused(sent, "is inside a git directory, which only git may write to."));
             }
             FileKind::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
@@ -177,45 +188,53 @@ impl WorkspaceInner {
         Ok(())
     }
 
-    /// A glob that starts with the root's own path, by any spelling, as one from the root.
-    pub(crate) fn glob_from_root(&self, glob: &str) -> String {
-        let rest = Some(Path::new(glob))
-            .filter(|path| path.is_absolute())
-            .and_then(|path| self.backend.inside(path));
-        rest.map_or(glob.to_owned(), |rest| {
-            format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
-        })
+    /// The rest of an absolute path after the root, which it may name through symlinks.
+    fn inside(&self, path: &Path) -> Result<Option<PathBuf>> {
+        let Some(root) = self.files.root() else { return Ok(None) };
+        let mut prefix = root;
+        for above in path.ancestors().filter(|_| !path.starts_with(root)) {
+            let real = if_accessible(&above.to_string_lossy(), if_present(above.canonicalize()))?;
+            prefix = if real.flatten().is_some_and(|real| real == root) { above } else { prefix };
+        }
+        Ok(path.strip_prefix(prefix).ok().map(Path::to_owned))
+    }
+
+    /// Rewrites a glob that starts with the root's absolute path as one anchored at the root.
+    pub(crate) fn glob_from_root(&self, glob: &str) -> Result<String> {
+        let anchored =
+            |rest: PathBuf| format!("/{}", rest.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let is_path = Path::new(glob).is_absolute() && !glob.contains('\0');
+        Ok(if is_path { self.inside(Path::new(glob))? } else { None }.map_or(glob.to_owned(), anchored))
     }
 
     /// Denies these globs, and what their plain first names lead to through any link that is there now.
     pub(crate) fn deny(mut self, globs: &[String]) -> Result<Self> {
-        let (mut sent, mut targets) = (Vec::new(), Vec::new());
-        for glob in globs.iter().map(|glob| self.glob_from_root(glob)) {
+        let sent = globs.iter().map(|glob| self.glob_from_root(glob)).collect::<Result<Vec<_>>>()?;
+        // No call can follow a link in a folder that is closed to this user.
+        let look = |path: &str| match self.files.kind(path) {
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(FileKind::Absent),
+            kind => kind,
+        };
+        let mut targets = Vec::new();
+        for glob in sent.iter().filter(|_| self.files.capabilities().symlinks) {
             let spelled = glob.trim_start_matches("./").trim_start_matches('/');
             let plain = spelled
                 .find(['*', '?', '[', '{', '!'])
                 .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
-            let target = self
-                .resolve(plain, PathAccess::Read)
-                .ok()
-                .filter(|at| at.path != plain && !at.path.is_empty());
+            let target = self.resolve_among(plain, PathAccess::Read, (FollowLink::Target, Form::Any), &look);
+            let target = unless_refused(target)?.filter(|at| at.path != plain && !at.path.is_empty());
             targets
                 .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
-            sent.push(glob);
         }
         self.policy = self.policy.denying(sent.iter().chain(&targets))?.into();
         Ok(self)
     }
 
     fn outside(&self, sent: &str) -> Error {
-        let root = self
-            .backend
-            .root()
-            .map(|root| format!(" {}", quote_path(&root.to_string_lossy())))
-            .unwrap_or_default();
+        let root = self.files.root().map(|root| format!(" {}", quote_path(&root.to_string_lossy())));
         let hint =
             self.by_last_names(sent).map(|path| format!(" The nearest path is {}.", quote_path(&path)));
-        let hint = hint.unwrap_or_default();
+        let (root, hint) = (root.unwrap_or_default(), hint.unwrap_or_default());
         refused(
             sent,
             format_args!(
@@ -228,6 +247,7 @@ impl WorkspaceInner {
     fn by_last_names(&self, sent: &str) -> Option<String> {
         let rests =
             sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
+        // This only adds a hint to a refusal, so a path that fails is skipped.
         let places = rests
             .filter(|rest| !rest.starts_with(['/', '.']))
             .take(32)
@@ -241,7 +261,7 @@ impl WorkspaceInner {
     /// What is left of a new path that starts with the root's own last names, and how many those are.
     pub(crate) fn past_root<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
         let (root, ends) =
-            (self.backend.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
+            (self.files.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
         ends.filter(|((end, _), _)| root.ends_with(&at.path[..*end]))
             .last()
             .map(|((end, _), count)| (&at.path[end + 1..], count))
@@ -257,7 +277,8 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn not_found(&self, sent: &str, at: &Resolved, has_hint: bool) -> Error {
-        let nearest = if has_hint { self.nearest(&at.path) } else { Vec::new() };
+        // The file is known to be missing, so a failed walk costs only the hint.
+        let nearest = if has_hint { self.nearest(&at.path).unwrap_or_default() } else { Vec::new() };
         let hint = match (&at.obstacle, &nearest[..]) {
             (Some(file), _) => format!("{} is a file, not a folder.", quote_path(file)),
             (None, []) => "No path is like it: list what there is, or create it.".to_owned(),
@@ -268,54 +289,53 @@ impl WorkspaceInner {
     }
 
     /// Up to three paths whose names, and then whose folders, are most like those of `path`.
-    pub(crate) fn nearest(&self, path: &str) -> Vec<String> {
+    pub(crate) fn nearest(&self, path: &str) -> Result<Vec<String>> {
         let (sent, path) = (path, &path.replace('\\', "/"));
         let parts = |path: &str| [split(path).0, split(path).1].map(|part| cut(part, 200).to_lowercase());
-        let ([folder, name], found) = (parts(path), Mutex::new(Vec::new()));
-        let compare_under = |start: &str| {
-            let compared = AtomicUsize::new(0);
-            Ignores::new(&*self.backend).walk(start, &|other, met| {
-                if self.policy.hides(other, met == EntryKind::Folder) {
-                    return WalkControl::Skip;
-                }
-                let [other_folder, other_name] = parts(other);
-                let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
-                if matches!(met, EntryKind::File | EntryKind::Folder | EntryKind::Link)
-                    && likeness >= 0.65
-                    && other != sent
-                {
-                    let score = 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
-                    found.lock().unwrap_or_else(PoisonError::into_inner).push((score, quote_path(other)));
-                }
-                if compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED {
-                    WalkControl::Go
-                } else {
-                    WalkControl::Stop
-                }
-            });
-            compared.into_inner() <= MOST_COMPARED
+        let ([folder, name], compared) = (parts(path), AtomicUsize::new(0));
+        let compare = |other: &str, kind| {
+            let [other_folder, other_name] = parts(other);
+            let likeness = strsim::normalized_damerau_levenshtein(&name, &other_name);
+            let score = || 3.0 * likeness + strsim::normalized_levenshtein(&folder, &other_folder);
+            let is_near = kind != EntryKind::Special && likeness >= 0.65 && other != sent;
+            let goes_on = compared.fetch_add(1, Ordering::Relaxed) < MOST_COMPARED;
+            (
+                if goes_on { WalkControl::Continue } else { WalkControl::Stop },
+                is_near.then(|| (score(), quote_path(other))),
+            )
         };
-        let own = split(path).0;
-        if !compare_under("")
+        let (mut found, own) = (self.collect_visible("", compare)?, split(path).0);
+        if compared.swap(0, Ordering::Relaxed) > MOST_COMPARED
             && !own.is_empty()
-            && self.backend.node(own).is_ok_and(|node| node == FileKind::Folder)
+            && probe(own, &|path| self.files.kind(path))? == FileKind::Folder
         {
-            compare_under(own);
+            found.extend(self.collect_visible(own, compare)?);
         }
-        let mut found = found.into_inner().unwrap_or_else(PoisonError::into_inner);
         found.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         found.dedup();
-        found.into_iter().take(3).map(|(_, path)| path).collect()
+        Ok(found.into_iter().take(3).map(|(_, path)| path).collect())
     }
 
     /// Reads a file that `resolve` has let through.
     pub(crate) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<FileData> {
-        let read = self.backend.read(&at.path).map_err(|error| refusals::io("read", sent, &error))?;
+        let read = self.files.read(&[&at.path]).remove(0);
+        let read = read.and_then(|read| read.ok_or_else(|| io::Error::other("it is no longer a file")));
+        self.admit(sent, at, read.map_err(|error| refusals::io("read", sent, &error))?, denied)
+    }
+
+    /// Refuses a file that, now that it has been read, turns out to be off limits.
+    pub(crate) fn admit(
+        &self,
+        sent: &str,
+        at: &Resolved,
+        read: FileData,
+        denied: &DeniedFiles,
+    ) -> Result<FileData> {
         if read.is_link != matches!(at.node, FileKind::Link(_)) {
             return Err(refused(sent, "was swapped with a link during this call. Send it again."));
         } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {
             return Err(super::model_policy::hidden(sent));
-        } else if denied.include(self, read.identity.filter(|_| read.has_other_names())) {
+        } else if denied.include(self, read.shared_id())? {
             return Err(refused(
                 sent,
                 "is a hard link to a file that is denied in this workspace, or may hold secrets. Leave it alone.",
@@ -345,19 +365,30 @@ impl Resolved {
     }
 }
 
-/// Whether a folder of any name is one in which git keeps a repository.
-fn is_git_folder(folder: &str, look: &dyn Fn(&str) -> io::Result<FileKind>) -> bool {
-    let own = [("HEAD", FileKind::File), ("objects", FileKind::Folder), ("refs", FileKind::Folder)];
-    own.iter().all(|(name, kind)| look(&join(folder, name)).is_ok_and(|node| node == *kind))
+/// What is at a path that we derived, and that may therefore be too long to exist.
+pub(crate) fn probe(path: &str, look: Lookup<'_>) -> Result<FileKind> {
+    match look(path) {
+        Err(error) if error.kind() == ErrorKind::InvalidFilename => Ok(FileKind::Absent),
+        kind => kind.map_err(|error| refusals::io("reach", path, &error)),
+    }
+}
+
+/// Whether a folder of any name is a git directory.
+fn is_git_folder(folder: &str, look: Lookup<'_>) -> Result<bool> {
+    let has = |name, kind| probe(&join(folder, name), look).map(|found| found == kind);
+    Ok(has("HEAD", FileKind::File)? && has("objects", FileKind::Folder)? && has("refs", FileKind::Folder)?)
 }
 
 /// The name, or else its composed or decomposed form if that is in the folder.
-fn in_form_there(folder: &Resolved, name: String, look: &dyn Fn(&str) -> io::Result<FileKind>) -> String {
-    let is_there = |name: &String| look(&join(&folder.path, name)).is_ok_and(|node| node != FileKind::Absent);
-    if name.is_ascii() || folder.node != FileKind::Folder || is_there(&name) {
-        return name;
+fn in_form_there(folder: &Resolved, name: String, look: Lookup<'_>) -> Result<String> {
+    if !name.is_ascii() && folder.node == FileKind::Folder {
+        for form in [name.clone(), name.nfc().collect(), name.nfd().collect()] {
+            if probe(&join(&folder.path, &form), look)? != FileKind::Absent {
+                return Ok(form);
+            }
+        }
     }
-    [name.nfc().collect(), name.nfd().collect()].into_iter().find(is_there).unwrap_or(name)
+    Ok(name)
 }
 
 fn check_spelling(sent: &str) -> Result<()> {

@@ -15,7 +15,7 @@ impl WorkspaceInner {
     /// Waits out or settles a commit that is not done, and gives the latest change. Files can be
     /// read by one who may not read the history.
     pub(crate) fn catch_up(&self) -> Result<u64> {
-        if self.backend.has_history() { Ok(self.backend.look()?.index().last()) } else { Ok(0) }
+        if self.history.is_available() { Ok(self.history.read_history()?.index().last()) } else { Ok(0) }
     }
 
     pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
@@ -36,7 +36,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
-        let log = self.backend.look()?;
+        let log = self.history.read_history()?;
         let place = request
             .path
             .as_deref()
@@ -74,7 +74,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
-        let log = self.backend.look()?;
+        let log = self.history.read_history()?;
         self.expect_same_history(&*log, change)?;
         Ok(ChangeDiff { change, diff: self.diff(&log.record(change)?) })
     }

@@ -3,13 +3,14 @@
 use std::cell::RefCell;
 
 use super::requests::{ListFiles, SearchFiles};
-use super::walk::{Found, Gathered, Walk};
-use crate::fs::tree::is_absent;
+use super::walk::{Gathered, Outcome, Walk};
+use crate::fs::tree::FileKind;
 use crate::read::find::Query;
 use crate::text::quote::quote_path;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::notebook::view::as_shown;
 use crate::workspace::paths::hard_links::DeniedFiles;
+use crate::workspace::refusals;
 use crate::workspace::results::{FileList, FileMatch, FileMatches, FileSummary};
 use crate::{FindOptions, LineEndings, Result};
 
@@ -34,29 +35,38 @@ impl WorkspaceInner {
             is_recursive: recursive.unwrap_or(true),
             takes_ignored: *ignored,
         };
-        let Gathered { start, found, links, folders, note } = self.gather(walk, |_| Found::Some(()))?;
+        let Gathered { start, found, links, folders, note } =
+            self.gather(walk, |_| Some(Outcome::Found(())))?;
         Ok(Listing { start, files: found.into_iter().map(|(path, ())| path).collect(), links, folders, note })
     }
 
     /// The files that `after` and `limit` choose, with the links and folders that sort among them.
-    pub(crate) fn page(&self, listing: &Listing, ListFiles { after, limit, .. }: &ListFiles) -> FileList {
+    pub(crate) fn page(
+        &self,
+        listing: &Listing,
+        ListFiles { after, limit, .. }: &ListFiles,
+    ) -> Result<FileList> {
         let is_later = |path: &&String| after.as_ref().is_none_or(|after| *path > after);
-        let summary =
-            |path: &String| Some(FileSummary { size: self.backend.stat(path).ok()?.0, path: path.clone() });
-        let files: Vec<_> = listing
-            .files
-            .iter()
-            .filter(is_later)
-            .filter_map(summary)
-            .take(limit.unwrap_or(usize::MAX))
-            .collect();
+        let (mut rest, mut files) = (listing.files.iter().filter(is_later).map(String::as_str), Vec::new());
+        // A file that was deleted since the walk leaves room for another.
+        while let batch @ [_, ..] =
+            &Vec::from_iter(rest.by_ref().take(limit.unwrap_or(usize::MAX) - files.len()))[..]
+        {
+            for (&path, stat) in batch.iter().zip(self.files.stat(batch)) {
+                let stat = stat.map_err(|error| refusals::io("read", path, &error))?;
+                files.extend(
+                    (stat.kind != FileKind::Absent)
+                        .then(|| FileSummary { path: path.to_owned(), size: stat.size }),
+                );
+            }
+        }
         let last = files.last().map(|file| &file.path).filter(|_| Some(files.len()) == *limit);
         let is_among = |path: &&String| {
             *limit != Some(0) && last.is_none_or(|last| *path < last || Some(last) == listing.files.last())
         };
         let [links, folders] = [&listing.links, &listing.folders]
             .map(|paths| paths.iter().filter(is_later).filter(is_among).cloned().collect());
-        FileList { total: listing.files.len(), files, links, folders, note: listing.note.clone() }
+        Ok(FileList { total: listing.files.len(), files, links, folders, note: listing.note.clone() })
     }
 
     /// Counts in all files side by side, and then reads the first few again for their matches. A model
@@ -80,16 +90,15 @@ impl WorkspaceInner {
         };
         let count = |path: &str, bytes: &mut Vec<u8>| {
             let is_wanted = |start: &[u8]| !self.encodings.codec(path, start).is_binary(start);
-            match self.backend.scan(path, bytes, &is_wanted) {
-                Err(error) if is_absent(&error) => Found::Nothing,
-                Err(_) => Found::Unreadable,
-                Ok(shared) if denied.include(self, shared) => Found::Nothing,
-                Ok(_) if !is_wanted(bytes) => Found::Nothing,
-                Ok(_) if self.is_secret(path, bytes) => Found::Unreadable,
+            let Ok(stat) = self.files.scan(path, bytes, &is_wanted) else { return Some(Outcome::Unreadable) };
+            match denied.include(self, stat.shared_id) {
+                Err(_) => Some(Outcome::Unreadable),
+                Ok(is_denied) if is_denied || stat.kind == FileKind::Absent || !is_wanted(bytes) => None,
+                Ok(_) if self.is_secret(path, bytes) => Some(Outcome::Unreadable),
                 Ok(_) => match find(path, bytes, &counting) {
-                    Err::<_, crate::Error>(_) => Found::Unreadable,
-                    Ok(Ok(found)) if found.total == 0 => Found::Nothing,
-                    Ok(found) => Found::Some(found.map(|found| found.total)),
+                    Err::<_, crate::Error>(_) => Some(Outcome::Unreadable),
+                    Ok(Ok(found)) if found.total == 0 => None,
+                    Ok(found) => Some(Outcome::Found(found.map(|found| found.total))),
                 },
             }
         };
@@ -119,17 +128,12 @@ impl WorkspaceInner {
                 total += counted;
                 continue;
             }
-            let Some(file) = self
-                .backend
-                .read(&path)
-                .ok()
-                .filter(|file| !file.is_link && !self.is_secret(&path, &file.bytes))
-            else {
-                continue;
-            };
-            let Ok(found) = find(&path, &file.bytes, &FindOptions { limit, ..counting.clone() }) else {
-                continue;
-            };
+            let file =
+                self.files.read(&[&path]).remove(0).map_err(|error| refusals::io("read", &path, &error))?;
+            // It may have been deleted or replaced since it was counted.
+            let file = file.filter(|file| !file.is_link && !self.is_secret(&path, &file.bytes));
+            let options = FindOptions { limit, ..counting.clone() };
+            let Some(Ok(found)) = file.map(|file| find(&path, &file.bytes, &options)) else { continue };
             let found = found?;
             total += found.total;
             matches.extend(found.matches.into_iter().map(|found| FileMatch { path: path.clone(), found }));

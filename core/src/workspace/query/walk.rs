@@ -1,7 +1,7 @@
 //! Walks the files that a list or a search is about, and says why if none gave anything.
 
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use crate::Result;
 use crate::fs::tree::FileKind;
@@ -11,18 +11,12 @@ use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::paths::globs::Filter;
 use crate::workspace::paths::ignores::Ignores;
 use crate::workspace::paths::policy::PathAccess;
+use crate::workspace::refusals;
 
 /// How far an empty answer looks into what is ignored: files, folders, and entries of one folder.
 const MOST_IGNORED_FILES: usize = 1000;
 const MOST_IGNORED_FOLDERS: usize = 16;
 const MOST_IGNORED_ENTRIES: usize = 1000;
-
-/// What a look at one file gave.
-pub(crate) enum Found<T> {
-    Nothing,
-    Some(T),
-    Unreadable,
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Walk<'a> {
@@ -44,7 +38,7 @@ pub(crate) struct Gathered<T> {
 }
 
 /// What became of an entry.
-enum Outcome<T> {
+pub(super) enum Outcome<T> {
     Found(T),
     Link,
     Folder,
@@ -53,54 +47,49 @@ enum Outcome<T> {
 }
 
 impl WorkspaceInner {
-    pub(crate) fn gather<T: Send>(
+    pub(super) fn gather<T: Send>(
         &self,
         walk: Walk<'_>,
-        look: impl Fn(&str) -> Found<T> + Sync,
+        look: impl Fn(&str) -> Option<Outcome<T>> + Sync,
     ) -> Result<Gathered<T>> {
         self.catch_up()?;
         let sent = walk.path.filter(|sent| !sent.is_empty()).unwrap_or(".");
         let start = self.resolve(sent, PathAccess::Read)?;
-        let glob = walk.glob.filter(|glob| !glob.is_empty()).map(|glob| self.glob_from_root(glob));
+        let glob =
+            walk.glob.filter(|glob| !glob.is_empty()).map(|glob| self.glob_from_root(glob)).transpose()?;
         let filter = glob.as_deref().map(Filter::new).transpose()?;
         let is_chosen = |path: &str| filter.as_ref().is_none_or(|filter| filter.takes(path, &start.path));
-        let (ignores, outcomes) = (Ignores::new(&*self.backend), Mutex::new(Vec::new()));
-        let [chosen, passed] = [0; 2].map(AtomicUsize::new);
-        let visit = |path: &str, met: EntryKind| {
-            // What is named outright is taken, whatever hides it.
-            let is_met = path != start.path;
-            let outcome = match met {
-                _ if is_met && self.policy.hides(path, met == EntryKind::Folder) => return WalkControl::Skip,
-                _ if is_met && !walk.takes_ignored && ignores.hide(path, met) => Some(Outcome::Ignored(met)),
-                EntryKind::Folder if walk.is_recursive => return WalkControl::Go,
-                EntryKind::Unreadable => Some(Outcome::Unreadable),
-                EntryKind::Other => None,
+        let (ignores, [chosen, passed]) = (Ignores::new(&*self.files), [0; 2].map(AtomicUsize::new));
+        let visit = |path: &str, entry: io::Result<EntryKind>| {
+            // A file that the request names is taken, whatever hides it.
+            let (may_hide, is_folder) = (path != start.path, matches!(entry, Ok(EntryKind::Folder)));
+            let outcome = match entry {
+                _ if may_hide && self.policy.hides(path, is_folder) => None,
+                _ if may_hide && !walk.takes_ignored && ignores.hide(path, is_folder)? => {
+                    entry.ok().map(Outcome::Ignored)
+                }
+                Err(_) => Some(Outcome::Unreadable),
+                Ok(EntryKind::Folder) if walk.is_recursive => return Ok((WalkControl::Continue, None)),
+                Ok(EntryKind::Special) => None,
                 _ if !is_chosen(path) => {
                     passed.fetch_add(1, Relaxed);
                     None
                 }
-                EntryKind::Folder => Some(Outcome::Folder),
-                EntryKind::Link => Some(Outcome::Link),
-                EntryKind::File => {
+                Ok(EntryKind::Folder) => Some(Outcome::Folder),
+                Ok(EntryKind::Link) => Some(Outcome::Link),
+                Ok(EntryKind::File) => {
                     chosen.fetch_add(1, Relaxed);
-                    match look(path) {
-                        Found::Nothing => None,
-                        Found::Some(value) => Some(Outcome::Found(value)),
-                        Found::Unreadable => Some(Outcome::Unreadable),
-                    }
+                    look(path)
                 }
             };
-            if let Some(outcome) = outcome {
-                outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((path.to_owned(), outcome));
-            }
-            if met == EntryKind::Folder { WalkControl::Skip } else { WalkControl::Go }
+            let control = if is_folder { WalkControl::Skip } else { WalkControl::Continue };
+            Ok((control, outcome.map(|outcome| (path.to_owned(), outcome))))
         };
-        match start.node {
+        let mut outcomes = match start.node {
             FileKind::Absent => return Err(self.not_found(sent, &start, true)),
-            FileKind::Folder => self.backend.walk(&start.path, &visit),
-            _ => _ = visit(&start.path, EntryKind::File),
-        }
-        let mut outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
+            FileKind::Folder => self.files.collect(&start.path, visit)?,
+            _ => Vec::from_iter(visit(&start.path, Ok(EntryKind::File))?.1),
+        };
         outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let (mut found, mut ignored) = (Vec::new(), Vec::new());
         let [mut links, mut folders, mut unread] = Default::default();
@@ -120,7 +109,7 @@ impl WorkspaceInner {
         if found.is_empty() && folders.is_empty() {
             // A folder that the glob names comes first.
             ignored.sort_by_key(|(path, _)| !glob.as_ref().is_some_and(|glob| glob.contains(path)));
-            let gives = |path: &str| is_chosen(path) && matches!(look(path), Found::Some(_));
+            let gives = |path: &str| is_chosen(path) && matches!(look(path), Some(Outcome::Found(_)));
             let hidden = self.among_ignored(&ignored, &gives);
             let passed = Some(passed.into_inner())
                 .filter(|&passed| passed > 0 && chosen.into_inner() + links.len() == 0);
@@ -146,31 +135,30 @@ impl WorkspaceInner {
     ) -> Option<String> {
         let of_kind =
             |kind: EntryKind| ignored.iter().filter(move |(_, met)| *met == kind).map(|(path, _)| path);
-        let hits = Mutex::new(Vec::from_iter(
+        let mut hits = Vec::from_iter(
             of_kind(EntryKind::File).take(MOST_IGNORED_FILES).filter(|path| gives(path)).cloned(),
-        ));
-        let is_unfinished = |&(number, folder): &(usize, &String)| {
-            let entries =
-                AtomicUsize::new(if number < MOST_IGNORED_FOLDERS { 0 } else { MOST_IGNORED_ENTRIES + 1 });
-            if number < MOST_IGNORED_FOLDERS {
-                self.backend.walk(folder, &|path, met| match met {
-                    _ if entries.fetch_add(1, Relaxed) >= MOST_IGNORED_ENTRIES => WalkControl::Stop,
-                    _ if self.policy.hides(path, met == EntryKind::Folder) => WalkControl::Skip,
-                    EntryKind::File if gives(path) => {
-                        hits.lock().unwrap_or_else(PoisonError::into_inner).push(path.to_owned());
-                        WalkControl::Go
-                    }
-                    _ => WalkControl::Go,
-                });
-            }
-            entries.into_inner() > MOST_IGNORED_ENTRIES
-        };
-        let unfinished: Vec<_> = of_kind(EntryKind::Folder)
-            .enumerate()
-            .filter(is_unfinished)
-            .map(|(_, folder)| folder.clone())
-            .collect();
-        let mut hits = hits.into_inner().unwrap_or_else(PoisonError::into_inner);
+        );
+        let mut unfinished = Vec::new();
+        for (number, folder) in of_kind(EntryKind::Folder).enumerate() {
+            let entries = AtomicUsize::new(0);
+            let visit = |path: &str, entry: io::Result<EntryKind>| {
+                Ok(match entry.map_err(|error| refusals::io("list", path, &error))? {
+                    _ if entries.fetch_add(1, Relaxed) >= MOST_IGNORED_ENTRIES => (WalkControl::Stop, None),
+                    kind if self.policy.hides(path, kind == EntryKind::Folder) => (WalkControl::Skip, None),
+                    kind => (
+                        WalkControl::Continue,
+                        (kind == EntryKind::File && gives(path)).then(|| path.to_owned()),
+                    ),
+                })
+            };
+            // A folder that cannot be read is named like one that is too large.
+            let found =
+                (number < MOST_IGNORED_FOLDERS).then(|| self.files.collect(folder, visit).ok()).flatten();
+            unfinished.extend(
+                (found.is_none() || entries.into_inner() > MOST_IGNORED_ENTRIES).then(|| folder.clone()),
+            );
+            hits.extend(found.into_iter().flatten());
+        }
         hits.sort_unstable();
         match (hits.is_empty(), unfinished.is_empty()) {
             (false, _) => Some(format!(

@@ -7,7 +7,7 @@ use super::replay::Resend;
 use crate::fs::steps::Steps;
 use crate::idempotency::{WriteOrigin, fingerprint};
 use crate::text::quote::quote_path;
-use crate::workspace::backend::HistoryReader;
+use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::history::record::{FileHeader, Header, Record};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::WriteOptions;
@@ -41,14 +41,14 @@ impl WorkspaceInner {
         let command = origin.command_id.map(|id| (id.to_owned(), fingerprint(request)));
         let header = Header { actor: origin.actor.map(str::to_owned), command, ..Header::default() };
         if options.dry_run || self.is_read_only {
-            let record = self.prepare(&*self.backend.look()?, header, plan)?;
+            let record = self.prepare(&*self.history.read_history()?, header, plan)?;
             if !options.dry_run {
                 let path = record.header.files.first().map_or(".", FileHeader::path);
                 return Err(refused(path, "cannot be changed: this workspace is read-only."));
             }
             return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
         }
-        let mut turn = self.backend.lock()?;
+        let mut turn = self.history.lock()?;
         if let Some(earlier) = self.made_already(&*turn, &header, resend)? {
             return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
         }

@@ -1,7 +1,6 @@
 //! What a workspace knows that helps with a miss: a file's earlier texts, the other files, and its language.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
 
 use super::{PendingFile, Transaction};
 use crate::change::endings::with_lf;
@@ -14,7 +13,7 @@ use crate::workspace::backend::{EntryKind, WalkControl};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::Syntax;
 use crate::workspace::paths::hard_links::DeniedFiles;
-use crate::workspace::paths::ignores::Ignores;
+
 use crate::{Result, syntax};
 
 /// Changes that are looked through for those of one file.
@@ -41,6 +40,7 @@ impl Transaction<'_> {
                     writer,
                 })
             };
+            // These only explain a refusal, so a failure to read them costs only that.
             self.earlier(entry).unwrap_or_default().into_iter().map_while(text).collect()
         };
         let elsewhere = |old: &str| {
@@ -88,48 +88,33 @@ impl WorkspaceInner {
         is_done: &(dyn Fn(&str) -> bool + Sync),
         draft: &Transaction<'_>,
     ) -> Option<(String, Place)> {
-        let (old, denied, found) = (with_lf(old), DeniedFiles::default(), Mutex::new(Vec::new()));
+        let (old, denied) = (with_lf(old), DeniedFiles::default());
         let [entries, bytes] = draft.search_budget.get().map(AtomicUsize::new);
         let spend = |budget: &AtomicUsize, cost: usize| {
             budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(cost)).is_ok()
         };
         let own: Vec<_> = draft.entries.iter().filter_map(|entry| entry.from.as_deref()).collect();
+        // This only adds a hint to a refusal, so whatever cannot be read is skipped.
         let look = |path: &str| {
-            let (size, shared) = self.backend.stat(path).ok()?;
-            if size > LARGEST_SEARCHED
-                || own.contains(&path)
-                || denied.include(self, shared)
-                || !spend(&bytes, size as usize)
-            {
+            let size = self.files.stat(&[path]).remove(0).ok()?.size;
+            if size > LARGEST_SEARCHED || own.contains(&path) || !spend(&bytes, size as usize) {
                 return None;
             }
-            let mut content = Vec::new();
-            let shared = self
-                .backend
-                .scan(path, &mut content, &|start| !self.encodings.codec(path, start).is_binary(start))
-                .ok()?;
-            let text = self
-                .encodings
-                .text(path, &content)
-                .ok()
-                .filter(|_| !denied.include(self, shared) && !self.is_secret(path, &content))?;
+            let (mut content, is_text) =
+                (Vec::new(), |start: &[u8]| !self.encodings.codec(path, start).is_binary(start));
+            let stat = self.files.scan(path, &mut content, &is_text).ok()?;
+            let is_shown = !denied.include(self, stat.shared_id).ok()? && !self.is_secret(path, &content);
+            let text = self.encodings.text(path, &content).ok().filter(|_| is_shown)?;
             let text = with_lf(&text);
             Some((path.to_owned(), line_and_column(&text, *occurrences(&text, &old, 1).first()?)))
         };
-        Ignores::new(&*self.backend).walk(start, &|path, met| match met {
-            _ if !spend(&entries, 1) => WalkControl::Stop,
-            _ if self.policy.hides(path, met == EntryKind::Folder) || path != start && is_done(path) => {
-                WalkControl::Skip
-            }
-            EntryKind::File => {
-                look(path)
-                    .into_iter()
-                    .for_each(|hit| found.lock().unwrap_or_else(PoisonError::into_inner).push(hit));
-                WalkControl::Go
-            }
-            _ => WalkControl::Go,
+        let found = self.collect_visible(start, |path, kind| match kind {
+            _ if !spend(&entries, 1) => (WalkControl::Stop, None),
+            _ if is_done(path) => (WalkControl::Skip, None),
+            EntryKind::File => (WalkControl::Continue, look(path)),
+            _ => (WalkControl::Continue, None),
         });
         draft.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
-        found.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().min_by(|a, b| a.0.cmp(&b.0))
+        found.ok()?.into_iter().min_by(|a, b| a.0.cmp(&b.0))
     }
 }

@@ -8,17 +8,18 @@ mod sqlite_guard;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
-use super::backend::{EntryKind, HistoryReader, WalkControl};
+use super::backend::history::HistoryReader;
+use super::backend::{EntryKind, WalkControl};
 use super::history::reader::RecordIndex;
 use super::history::record::{Contents, FileHeader, Header, Record, Side};
 use super::inner::WorkspaceInner;
 use super::paths::hard_links::DeniedFiles;
 use super::paths::policy::PathAccess;
-use super::paths::resolve::{FollowLink, Form, Resolved};
+use super::paths::resolve::{FollowLink, Form, Resolved, probe};
 use super::refusals::{self, about};
 use crate::change::ChangeSet;
 use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, join};
@@ -114,7 +115,7 @@ pub(crate) struct Transaction<'a> {
     /// Folders that are moved or come back, even if they are empty, with what they had.
     pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
     /// How many names each hard-linked file has under the root, once one is written to.
-    names_inside: OnceCell<HashMap<FileId, u64>>,
+    names_inside: OnceCell<Result<HashMap<FileId, u64>>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
@@ -155,13 +156,23 @@ impl<'a> Transaction<'a> {
             Some(_) => Ok(FileKind::File),
             None if self.has_files_under(path) => Ok(FileKind::Folder),
             None if self.origins.contains_key(path) => Ok(FileKind::Absent),
-            None => self.rules.backend.node(path).map(|node| match node {
-                FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path) => {
+            None => Ok(match self.rules.files.kind(path)? {
+                FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path)? => {
                     FileKind::Absent
                 }
-                node => node,
+                kind => kind,
             }),
         }
+    }
+
+    fn is_at(&self, path: &str, kind: FileKind) -> Result<bool> {
+        Ok(probe(path, &|path| self.node(path))? == kind)
+    }
+
+    pub(super) fn attributes(&self, path: &str) -> Result<Option<Attributes>> {
+        let files = &self.rules.files;
+        let read = if files.capabilities().attributes { files.attributes(path) } else { Ok(None) };
+        read.map_err(|error| refusals::io("read", path, &error))
     }
 
     fn has_files_under(&self, folder: &str) -> bool {
@@ -193,14 +204,21 @@ impl<'a> Transaction<'a> {
     }
 
     /// Whether all that the back end has under a folder is on its way out.
-    fn is_emptied(&self, folder: &str) -> bool {
-        let (origins, removed, stays) = (&self.origins, &self.removed_folders, AtomicBool::new(false));
-        self.rules.backend.walk(folder, &|path, met| {
-            let leaves =
-                if met == EntryKind::Folder { removed.contains(path) } else { origins.contains_key(path) };
-            if stays.fetch_or(!leaves, Ordering::Relaxed) { WalkControl::Stop } else { WalkControl::Go }
-        });
-        !stays.into_inner()
+    fn is_emptied(&self, folder: &str) -> io::Result<bool> {
+        let (origins, removed, answer) = (&self.origins, &self.removed_folders, OnceLock::new());
+        self.rules.files.walk(folder, &|path, entry| {
+            let is_emptied = match entry {
+                Ok(EntryKind::Folder) if removed.contains(path) => return WalkControl::Continue,
+                Ok(kind) if kind != EntryKind::Folder && origins.contains_key(path) => {
+                    return WalkControl::Continue;
+                }
+                Err(error) if error.kind() != ErrorKind::InvalidData => Err(error),
+                _ => Ok(false),
+            };
+            answer.get_or_init(|| is_emptied);
+            WalkControl::Stop
+        })?;
+        answer.into_inner().unwrap_or(Ok(true))
     }
 
     pub(super) fn resolve(&self, sent: &str, last: FollowLink) -> Result<Resolved> {
@@ -221,11 +239,10 @@ impl<'a> Transaction<'a> {
             .split_once('/')
             .filter(|(first, _)| self.is_for_model && ["a", "b", "c", "i", "o", "w"].contains(first));
         if let Some((first, rest)) = prefixed
-            && self.node(first).is_ok_and(|node| node == FileKind::Absent)
-            && rest
-                .rsplit_once('/')
-                .is_some_and(|(folder, _)| self.node(folder).is_ok_and(|node| node == FileKind::Folder))
             && sent.starts_with(first)
+            && let Some((folder, _)) = rest.rsplit_once('/')
+            && self.is_at(first, FileKind::Absent)?
+            && self.is_at(folder, FileKind::Folder)?
         {
             let advice = format!(
                 "starts with a diff's prefix. Send {}, or start with \"./\" if you mean a new folder.",
@@ -239,7 +256,7 @@ impl<'a> Transaction<'a> {
             return Ok(());
         };
         let first = rest.split('/').next().unwrap_or_default();
-        if names == 1 && self.node(first).is_ok_and(|node| node == FileKind::Absent) {
+        if names == 1 && self.is_at(first, FileKind::Absent)? {
             // A package often has its project's name.
             self.warnings.push(format!(
                 "Paths are from the root, so {} is in a new folder of the root's own name.",
@@ -282,7 +299,9 @@ impl<'a> Transaction<'a> {
                 }
             }
             Some((identity, None)) if found.has_other_names() => {
-                self.log.hold(&at.path, identity).map_err(|error| refusals::io("lock", sent, &error))?;
+                self.log
+                    .lock_hard_link(&at.path, identity)
+                    .map_err(|error| refusals::io("lock", sent, &error))?;
                 found = self.rules.read(sent, at, &self.denied)?;
             }
             _ => {}
@@ -306,15 +325,17 @@ impl<'a> Transaction<'a> {
     }
 
     /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
-    pub(super) fn respells(&self, entry: usize, at: &Resolved) -> bool {
+    pub(super) fn respells(&self, entry: usize, at: &Resolved) -> Result<bool> {
         let PendingFile { found, to, .. } = &self.entries[entry];
-        let is_same =
-            || self.rules.backend.read(&at.path).is_ok_and(|other| other.identity == found.identity);
-        found.identity.is_some()
+        Ok(found.identity.is_some()
             && !found.has_other_names()
             && to.as_ref() != Some(&at.path)
             && !self.at.contains_key(&at.path)
-            && is_same()
+            && self
+                .rules
+                .files
+                .read_to_compare(&at.path)?
+                .is_some_and(|other| other.identity == found.identity))
     }
 
     fn add(&mut self, entry: PendingFile, path: &str) -> Result<usize> {
@@ -376,15 +397,16 @@ impl<'a> Transaction<'a> {
     /// pnpm and uv link a package's files to a store that other projects share.
     fn expect_no_name_outside(&self, entry: usize) -> Result<()> {
         let entry = &self.entries[entry];
-        let Some(identity) = entry
-            .found
-            .identity
-            .filter(|_| entry.found.has_other_names() && !self.rules.allows_outside_links)
-        else {
+        let Some(identity) = entry.found.shared_id().filter(|_| !self.rules.allows_outside_links) else {
             return Ok(());
         };
-        let inside = self.names_inside.get_or_init(|| self.rules.hard_links(|_| true)).get(&identity);
-        match inside.is_some_and(|&names| names > entry.found.other_names) {
+        let inside = self.names_inside.get_or_init(|| self.rules.hard_links(|_| true));
+        match inside
+            .as_ref()
+            .map_err(Clone::clone)?
+            .get(&identity)
+            .is_some_and(|&names| names > entry.found.other_names)
+        {
             true => Ok(()),
             false => Err(refusals::refused(
                 entry.path(),
@@ -416,28 +438,25 @@ impl<'a> Transaction<'a> {
         {
             folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
         }
-        for folder in folders {
-            if self.rules.backend.node(folder).map_err(|error| refusals::io("reach", folder, &error))?
-                != FileKind::Folder
-            {
+        let folders = Vec::from_iter(folders);
+        for (&folder, stat) in folders.iter().zip(self.rules.files.stat(&folders)) {
+            if stat.map_err(|error| refusals::io("reach", folder, &error))?.kind != FileKind::Folder {
                 header.made_folders.push(folder.to_owned());
+                header.folders.extend(
+                    self.made_folders.get(folder).cloned().flatten().map(|own| (folder.to_owned(), own)),
+                );
             }
         }
-        header.removed_folders =
-            self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)).cloned().collect();
-        let made = header
-            .made_folders
-            .iter()
-            .map(|folder| (folder, self.made_folders.get(folder).cloned().flatten()));
-        let removed =
-            header.removed_folders.iter().map(|folder| (folder, self.rules.backend.attributes(folder)));
-        header.folders = made
-            .chain(removed)
-            .filter_map(|(folder, attributes)| Some((folder.clone(), attributes?)))
-            .collect();
-        for entry in self.entries.iter_mut().filter(|entry| entry.from.is_some() && entry.from != entry.to) {
-            entry.found.attributes =
-                entry.from.as_deref().and_then(|path| self.rules.backend.attributes(path));
+        for folder in self.removed_folders.iter().filter(|folder| !self.has_files_under(folder)) {
+            header.removed_folders.push(folder.clone());
+            header.folders.extend(self.attributes(folder)?.map(|own| (folder.clone(), own)));
+        }
+        for entry in 0..self.entries.len() {
+            if let PendingFile { from: from @ Some(path), to, .. } = &self.entries[entry]
+                && from != to
+            {
+                self.entries[entry].found.attributes = self.attributes(path)?;
+            }
         }
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
         let is_news = |entry: &PendingFile| {

@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 
 use super::{PendingFile, Transaction};
-use crate::fs::tree::FileKind;
+use crate::fs::tree::{FileData, FileKind};
 use crate::idempotency::{Fingerprint, command_reused};
 use crate::text::hash::sha256;
-use crate::workspace::backend::HistoryReader;
+use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::history::record::{FileHeader, Header, Record};
 use crate::workspace::inner::WorkspaceInner;
+use crate::workspace::paths::resolve::probe;
+use crate::workspace::refusals::unless_refused;
 use crate::{Error, Reason, Result};
 
 /// A change's number, and the token that tells it from one of that number in another history.
@@ -39,23 +41,22 @@ impl WorkspaceInner {
         resend: Resend<'_>,
     ) -> Result<Option<Record>> {
         let earlier = match (resend, &header.command) {
-            (Resend::Repeat(last), _) => {
-                last().and_then(|(change, token)| log.header(change).ok().filter(|own| own.token == token))
-            }
+            (Resend::Repeat(last), _) => match last() {
+                Some((change, token)) => unless_refused(log.header(change))?.filter(|own| own.token == token),
+                None => None,
+            },
             (_, Some((id, request))) => with_command(log, id, request)?,
             (_, None) => None,
         };
         let Some(earlier) = earlier else { return Ok(None) };
         let is_resend = match resend {
             Resend::Command => true,
-            _ if self.are_files_at(log, &earlier, 1) => true,
+            _ if self.are_files_at(&earlier, 1)? => true,
             Resend::Repeat(_) => false,
-            _ if self.are_files_at(log, &earlier, 0)
-                || log.index().undone().contains_key(&earlier.change) =>
-            {
+            _ if self.are_files_at(&earlier, 0)? || log.index().undone().contains_key(&earlier.change) => {
                 false
             }
-            Resend::Call { is_local: true, .. } if self.are_edits_in_place(log, &earlier) => true,
+            Resend::Call { is_local: true, .. } if self.are_edits_in_place(log, &earlier)? => true,
             Resend::Call { was_warned, .. } if was_warned(earlier.change) => false,
             Resend::Call { .. } => {
                 let message = format!(
@@ -69,47 +70,44 @@ impl WorkspaceInner {
     }
 
     /// Whether a change's files are as it found them, or on `side` 1 as it left them.
-    fn are_files_at(&self, log: &dyn HistoryReader, header: &Header, side: usize) -> bool {
+    fn are_files_at(&self, header: &Header, side: usize) -> Result<bool> {
         let own: HashSet<_> = header.files.iter().filter_map(|file| file.paths()[side]).collect();
-        let is_gone = |path: &str| {
-            own.contains(path) || self.backend.node(path).is_ok_and(|node| node == FileKind::Absent)
-        };
-        let has_mode = |file: &FileHeader| {
-            file.new_mode.is_none()
-                || self
-                    .backend
-                    .read(file.path())
-                    .is_ok_and(|now| now.mode == [file.mode, file.new_mode][side])
-        };
-        let is_at = |file: &FileHeader| {
-            is_at(log, file, side) && file.paths()[1 - side].is_none_or(is_gone) && has_mode(file)
-        };
-        !header.is_purged
-            && header.files.iter().all(is_at)
-            && (side == 0 || header.removed_folders.iter().all(|folder| is_gone(folder)))
+        for file in &header.files {
+            let Some(path) = file.paths()[side] else { continue };
+            let is_same = |now: FileData| {
+                file.hashes()[side] == Some(&sha256(&now.bytes))
+                    && (file.new_mode.is_none() || now.mode == [file.mode, file.new_mode][side])
+            };
+            if !self.files.read_to_compare(path)?.is_some_and(is_same) {
+                return Ok(false);
+            }
+        }
+        let folders = header.removed_folders.iter().map(String::as_str).filter(|_| side == 1);
+        for path in header.files.iter().filter_map(|file| file.paths()[1 - side]).chain(folders) {
+            if !own.contains(path) && probe(path, &|path| self.files.kind(path))? != FileKind::Absent {
+                return Ok(false);
+            }
+        }
+        Ok(!header.is_purged)
     }
 
     /// Whether a change only edited files, and each still has its edits among later work.
-    fn are_edits_in_place(&self, log: &dyn HistoryReader, header: &Header) -> bool {
+    fn are_edits_in_place(&self, log: &dyn HistoryReader, header: &Header) -> Result<bool> {
         let mut undone = Transaction::new(self, log);
         let is_edit = |file: &FileHeader| {
             file.is_exact && file.paths()[0] == file.paths()[1] && file.new_mode.is_none()
         };
-        let can_be_undone =
-            !header.is_purged && header.files.iter().all(is_edit) && undone.undo(Some(header.change)).is_ok();
+        let can_be_undone = !header.is_purged
+            && header.files.iter().all(is_edit)
+            && unless_refused(undone.undo(Some(header.change)))?.is_some();
         let changed: HashSet<_> = undone
             .entries
             .iter()
             .filter(|entry| entry.now().bytes != entry.original.bytes)
             .map(PendingFile::path)
             .collect();
-        can_be_undone && header.files.iter().all(|file| changed.contains(file.path()))
+        Ok(can_be_undone && header.files.iter().all(|file| changed.contains(file.path())))
     }
-}
-
-fn is_at(log: &dyn HistoryReader, file: &FileHeader, side: usize) -> bool {
-    file.paths()[side].and_then(|path| log.file_now(path)).map(|bytes| sha256(&bytes)).as_deref()
-        == file.hashes()[side]
 }
 
 /// The latest change that this command made, if the history still has it.

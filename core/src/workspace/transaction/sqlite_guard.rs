@@ -4,6 +4,7 @@ use super::Transaction;
 use crate::Result;
 use crate::fs::tree::FileKind;
 use crate::text::quote::quote_path;
+use crate::workspace::paths::resolve::probe;
 use crate::workspace::refusals::refused;
 
 const HEADER: &[u8] = b"SQLite format 3\0";
@@ -13,17 +14,24 @@ const ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 impl Transaction<'_> {
     /// Refuses to move or delete some of a database's files and not the others.
     pub(super) fn expect_whole_databases(&self) -> Result<()> {
-        let backend = &self.rules.backend;
-        let is_file = |path: &str| backend.node(path).is_ok_and(|node| node == FileKind::File);
+        let files = &self.rules.files;
+        let is_file = |path: &str| probe(path, &|path| files.kind(path)).map(|kind| kind == FileKind::File);
+        let beside = |database: &str| -> Result<Vec<_>> {
+            let existing = |(file, ending): (String, _)| Ok(is_file(&file)?.then_some((file, ending)));
+            ENDINGS
+                .map(|ending| existing((format!("{database}{ending}"), ending)))
+                .into_iter()
+                .filter_map(Result::transpose)
+                .collect()
+        };
         let destination = |path: &str| {
             let entry = self.entries.iter().find(|entry| entry.from.as_deref() == Some(path));
             entry.map_or_else(|| Some(path.to_owned()), |entry| entry.to.clone())
         };
         for entry in self.entries.iter().filter(|entry| entry.from != entry.to) {
             let arrival = entry.to.as_deref().filter(|_| entry.now().bytes.starts_with(HEADER));
-            let mut beside = arrival.into_iter().flat_map(|to| ENDINGS.map(|ending| format!("{to}{ending}")));
-            if let Some(stale) = beside.find(|file| is_file(file) && destination(file).as_ref() == Some(file))
-            {
+            let mut logs = arrival.map(beside).transpose()?.into_iter().flatten().map(|(file, _)| file);
+            if let Some(stale) = logs.find(|file| destination(file).as_ref() == Some(file)) {
                 let rest = format!(
                     "would stand beside {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
                     quote_path(&stale)
@@ -35,16 +43,14 @@ impl Transaction<'_> {
                 _ if entry.original.bytes.starts_with(HEADER) => path,
                 // One that is too large to read may well be a database.
                 Some(name)
-                    if is_file(name)
-                        && backend.read(name).ok().is_none_or(|file| file.bytes.starts_with(HEADER)) =>
+                    if is_file(name)?
+                        && files.read_to_compare(name)?.is_none_or(|file| file.bytes.starts_with(HEADER)) =>
                 {
                     name
                 }
                 _ => continue,
             };
-            let beside = ENDINGS.map(|ending| (format!("{database}{ending}"), ending));
-            let beside: Vec<_> = beside.into_iter().filter(|(file, _)| is_file(file)).collect();
-            let goal = destination(database);
+            let (beside, goal) = (beside(database)?, destination(database));
             if beside.iter().any(|(file, ending)| destination(file) != goal.clone().map(|goal| goal + ending))
             {
                 let names: Vec<_> = beside.iter().map(|(file, _)| quote_path(file)).collect();

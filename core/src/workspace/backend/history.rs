@@ -1,0 +1,42 @@
+//! Where a workspace keeps its history and its write lock. Either kind works with any [`FileSystem`].
+
+use std::io::{self, BufRead, Seek};
+
+use super::FileSystem;
+use crate::Result;
+use crate::fs::tree::FileId;
+use crate::workspace::history::index::Index;
+use crate::workspace::history::record::Record;
+
+pub(crate) trait History: Send + Sync {
+    /// False if there is none yet, or it belongs to another user.
+    fn is_available(&self) -> bool {
+        true
+    }
+    /// A snapshot, taken after recovering any interrupted commit.
+    fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>>;
+    /// The same, with other writers locked out until it is dropped.
+    fn lock(&self) -> Result<Box<dyn WriteLock + '_>>;
+}
+
+pub(crate) trait RecordSource: BufRead + Seek {}
+
+impl<T: BufRead + Seek> RecordSource for T {}
+
+pub(crate) trait HistoryReader {
+    fn index(&self) -> &Index;
+    fn open(&self, change: u64) -> io::Result<Box<dyn RecordSource>>;
+    /// The current files, from which a record's old bytes are often quickest to rebuild.
+    fn files(&self) -> &dyn FileSystem;
+    /// While the write lock is held, also locks this inode against writes through other hard links.
+    fn lock_hard_link(&self, _path: &str, _id: FileId) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) trait WriteLock: HistoryReader {
+    /// Applies the change to the files, whole or not at all, and adds it to the history.
+    fn commit(&mut self, record: &Record) -> Result<()>;
+    /// Atomically replaces the record of a committed change.
+    fn rewrite(&mut self, change: u64, stored: Vec<u8>) -> io::Result<()>;
+}
