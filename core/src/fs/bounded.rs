@@ -29,6 +29,7 @@ pub(crate) fn read_bounded(source: impl Read, name: &str, limit: usize) -> Resul
 
 pub(crate) fn read_bytes(path: &Path, limit: usize) -> Result<Vec<u8>> {
     let file = File::open(path).map_err(|error| io_error("read", path, &error))?;
+    // Only a shortcut: the read is bounded too.
     if file.metadata().is_ok_and(|metadata| metadata.len() > limit as u64) {
         return Err(limits::too_large(&named(path), limit));
     }

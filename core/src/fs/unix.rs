@@ -114,7 +114,8 @@ pub(super) fn copy_metadata(original: &File, draft: &File) -> io::Result<()> {
     draft.set_permissions(wanted.permissions())
 }
 
-/// Whether the file is mounted by itself, as a container's single-file volume is.
+/// Whether the file is mounted by itself, as a container's single-file volume is. If that cannot be told, the
+/// rename over it fails and is reported.
 pub(super) fn is_mounted(file: &File) -> bool {
     #[cfg(target_os = "linux")]
     {

@@ -39,7 +39,13 @@ pub(super) fn survey(state: &State) -> io::Result<Survey> {
     let (open, mut old) = (later.last().copied(), Vec::new());
     for change in later {
         if let Some(mut source) = if_present(state.open(change, false))? {
-            let header = Header::read(&mut source).map(|(_, header)| header).unwrap_or_default();
+            let header = match Header::read(&mut source) {
+                // It keeps its number, and whoever reads the record is told what is wrong.
+                Err(error) if matches!(error.kind(), ErrorKind::InvalidData | ErrorKind::Unsupported) => {
+                    Header::default()
+                }
+                read => read?.1,
+            };
             old.extend((1..FORMAT).contains(&header.format).then_some(change));
             if Some(change) != open {
                 index.push_found(&Header { change, ..header }, source.get_ref().metadata()?.len());

@@ -1,5 +1,6 @@
 //! The state folder: a file for each change, and an index that can be rebuilt from those.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
@@ -34,15 +35,20 @@ fn name(change: u64) -> String {
     format!("{change}{ENDING}")
 }
 
+fn names(folder: &Dir) -> io::Result<Vec<OsString>> {
+    folder.entries()?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
 impl Location {
     pub(crate) fn new(root: &Root, named: Option<&Path>) -> io::Result<Self> {
         let usual = root.path.join(OWN_PREFIX);
         let Some(named) = named.map(std::path::absolute).transpose()? else {
             return Ok(Self { path: usual, is_named: false });
         };
-        let real = |above: &Path| Some(above.canonicalize().ok()?.join(named.strip_prefix(above).ok()?));
+        let real = |above| Some(if_present(Path::canonicalize(above)).transpose()?.map(|real| (above, real)));
+        let (above, real) = named.ancestors().find_map(real).ok_or(ErrorKind::NotFound)??;
         let path: PathBuf =
-            named.ancestors().find_map(real).ok_or(ErrorKind::NotFound)?.components().collect();
+            real.components().chain(named.components().skip(above.components().count())).collect();
         if root.path.starts_with(&path) {
             return Err(io::Error::other("it holds the root"));
         }
@@ -74,9 +80,7 @@ impl Location {
                 "it is that of {}. If the root has moved, put its new path into the file `root` there",
                 String::from_utf8_lossy(&owner)
             ))),
-            None if folder.entries()?.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ROOT)) => {
-                Ok(None)
-            }
+            None if names(&folder)?.iter().all(|name| name == ROOT) => Ok(None),
             None => Err(io::Error::other("it holds other files")),
         }
     }
@@ -150,12 +154,11 @@ impl State {
 
     /// The changes that have a file, oldest first.
     pub(crate) fn changes(&self) -> io::Result<Vec<u64>> {
-        let names = self.0.entries()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
-        let number = |found: &std::ffi::OsString| {
+        let number = |found: &OsString| {
             let change = found.to_str()?.strip_suffix(ENDING)?.parse::<u32>().ok()?.into();
             (*found == *name(change)).then_some(change)
         };
-        let mut changes: Vec<_> = names.iter().filter_map(number).collect();
+        let mut changes: Vec<_> = names(&self.0)?.iter().filter_map(number).collect();
         changes.sort_unstable();
         Ok(changes)
     }
