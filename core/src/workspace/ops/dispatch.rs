@@ -25,6 +25,7 @@ impl Transaction<'_> {
         mut perform: impl FnMut(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
         limits::check_count("operations", items.len(), limits::CHANGE_FILES)?;
+        self.prefetch(items.iter().map(&paths));
         let (mut refusals, mut failed) = (Vec::new(), HashSet::new());
         for (number, item) in items.iter().enumerate() {
             // Only used once the call is refused anyway, so a path that does not resolve is taken as sent.

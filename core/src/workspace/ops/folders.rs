@@ -7,7 +7,7 @@ use crate::workspace::backend::{EntryKind, WalkControl};
 use crate::workspace::paths::resolve::{FollowLink, Resolved};
 use crate::workspace::refusals::{self, about};
 use crate::workspace::transaction::Transaction;
-use crate::{Reason, Result};
+use crate::{Reason, Result, limits};
 
 impl Transaction<'_> {
     /// Moves a file or a folder, or with no `to` deletes it.
@@ -40,16 +40,15 @@ impl Transaction<'_> {
                 None => None,
             };
         let (files, folders) = self.under(&at.path)?;
-        for path in files {
-            self.shift(
-                &path,
-                target.as_ref().map(|target| format!("{target}{}", &path[at.path.len()..])).as_deref(),
-            )?;
-        }
+        let moved = |path: &str| target.as_ref().map(|target| format!("{target}{}", &path[at.path.len()..]));
+        let moves = Vec::from_iter(files.iter().map(|path| (path, moved(path))));
+        self.prefetch(
+            moves.iter().take(limits::CHANGE_FILES).map(|(path, to)| [Some(path.as_str()), to.as_deref()]),
+        );
+        moves.iter().try_for_each(|(path, to)| self.shift(path, to.as_deref()))?;
         for folder in folders {
-            if let Some(target) = &target {
-                self.made_folders
-                    .insert(format!("{target}{}", &folder[at.path.len()..]), self.attributes(&folder)?);
+            if let Some(to) = moved(&folder) {
+                self.made_folders.insert(to, self.attributes(&folder)?);
             }
             self.removed_folders.insert(folder);
         }

@@ -45,7 +45,9 @@ impl Transaction<'_> {
         self.warnings.extend(record.header.is_purged.then(|| {
             format!("Some files of change {change} were purged from the history, and stay as they are.")
         }));
-        for mut trail in self.trails(&record)? {
+        let trails = self.trails(&record)?;
+        self.prefetch(trails.iter().map(|trail| [Some(&*trail.path), trail.file.paths()[0]]));
+        for mut trail in trails {
             match self.take_back(change, &mut trail) {
                 Ok(what) => returns.push((trail.file, what)),
                 Err(refusal) => refusals.push(refusal.in_file(&trail.path)),

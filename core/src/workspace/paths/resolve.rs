@@ -316,21 +316,18 @@ impl WorkspaceInner {
         Ok(found.into_iter().take(3).map(|(_, path)| path).collect())
     }
 
-    /// Reads a file that `resolve` has let through.
-    pub(crate) fn read(&self, sent: &str, at: &Resolved, denied: &DeniedFiles) -> Result<FileData> {
-        let read = self.files.read(&[&at.path]).remove(0);
-        let read = read.and_then(|read| read.ok_or_else(|| io::Error::other("it is no longer a file")));
-        self.admit(sent, at, read.map_err(|error| refusals::io("read", sent, &error))?, denied)
-    }
-
-    /// Refuses a file that, now that it has been read, turns out to be off limits.
-    pub(crate) fn admit(
+    /// Reads a resolved file, unless it was `prefetched`, and refuses it if its contents or links put it off limits.
+    pub(crate) fn read(
         &self,
         sent: &str,
         at: &Resolved,
-        read: FileData,
+        prefetched: Option<FileData>,
         denied: &DeniedFiles,
     ) -> Result<FileData> {
+        let read = || {
+            self.files.read(&[&at.path]).remove(0)?.ok_or_else(|| io::Error::other("it is no longer a file"))
+        };
+        let read = prefetched.map_or_else(read, Ok).map_err(|error| refusals::io("read", sent, &error))?;
         if read.is_link != matches!(at.node, FileKind::Link(_)) {
             return Err(refused(sent, "was swapped with a link during this call. Send it again."));
         } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {

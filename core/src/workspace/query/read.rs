@@ -23,7 +23,7 @@ impl WorkspaceInner {
         let latest = self.catch_up()?;
         let at = self.resolve(&sent, PathAccess::Read)?;
         self.expect_file(&sent, &at, true)?;
-        let bytes = self.read(&sent, &at, &DeniedFiles::default())?.bytes;
+        let bytes = self.read(&sent, &at, None, &DeniedFiles::default())?.bytes;
         let mut text = self.encodings.text(&at.path, &bytes)?;
         if let Some(cell) = cell {
             let notebook = Notebook::parse(&text)?;

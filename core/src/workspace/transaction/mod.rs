@@ -3,6 +3,7 @@
 mod checks;
 mod commit;
 pub(super) mod hints;
+mod prefetch;
 pub(super) mod replay;
 mod sqlite_guard;
 
@@ -22,7 +23,7 @@ use super::paths::policy::PathAccess;
 use super::paths::resolve::{FollowLink, Form, Resolved, probe};
 use super::refusals::{self, about};
 use crate::change::ChangeSet;
-use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, join};
+use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, Stat, join};
 use crate::messages::MessageTerms;
 use crate::text::Text;
 use crate::text::hash::sha256;
@@ -105,6 +106,9 @@ pub(crate) struct Transaction<'a> {
     at: BTreeMap<String, usize>,
     origins: HashMap<String, usize>,
     identities: HashMap<FileId, usize>,
+    /// What `prefetch` found, by path.
+    stats: HashMap<String, Stat>,
+    prefetched: HashMap<String, FileData>,
     denied: DeniedFiles,
     bytes: usize,
     /// How many more missing files get their nearest paths, for each of which the tree is walked.
@@ -135,6 +139,8 @@ impl<'a> Transaction<'a> {
             at: BTreeMap::new(),
             origins: HashMap::new(),
             identities: HashMap::new(),
+            stats: HashMap::new(),
+            prefetched: HashMap::new(),
             denied: DeniedFiles::default(),
             bytes: 0,
             hints: Cell::new(5),
@@ -156,12 +162,18 @@ impl<'a> Transaction<'a> {
             Some(_) => Ok(FileKind::File),
             None if self.has_files_under(path) => Ok(FileKind::Folder),
             None if self.origins.contains_key(path) => Ok(FileKind::Absent),
-            None => Ok(match self.rules.files.kind(path)? {
-                FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path)? => {
-                    FileKind::Absent
-                }
-                kind => kind,
-            }),
+            None => Ok(
+                match self
+                    .stats
+                    .get(path)
+                    .map_or_else(|| self.rules.files.kind(path), |stat| Ok(stat.kind.clone()))?
+                {
+                    FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path)? => {
+                        FileKind::Absent
+                    }
+                    kind => kind,
+                },
+            ),
         }
     }
 
@@ -287,7 +299,7 @@ impl<'a> Transaction<'a> {
         let has_hint =
             self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == FileKind::Absent))) > 0;
         self.rules.expect_file(sent, at, has_hint)?;
-        let mut found = self.rules.read(sent, at, &self.denied)?;
+        let mut found = self.rules.read(sent, at, self.prefetched.remove(&at.path), &self.denied)?;
         match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
             // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
             Some((_, Some(&twin))) => {
@@ -302,7 +314,7 @@ impl<'a> Transaction<'a> {
                 self.log
                     .lock_hard_link(&at.path, identity)
                     .map_err(|error| refusals::io("lock", sent, &error))?;
-                found = self.rules.read(sent, at, &self.denied)?;
+                found = self.rules.read(sent, at, None, &self.denied)?;
             }
             _ => {}
         }
