@@ -1,9 +1,13 @@
 //! Where a workspace keeps its files. The history is kept apart, in [`history`].
 
+#[cfg(test)]
+mod conformance;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk_history;
+#[cfg(test)]
+mod faults;
 pub(super) mod history;
 pub(super) mod memory;
 pub(super) mod memory_history;
@@ -82,7 +86,7 @@ pub(super) trait FileSystem: Send + Sync {
     /// bytes, and each new path must be free.
     fn apply(&self, steps: &Steps, journal: Journal) -> Applied;
     /// Finishes or rolls back an interrupted `apply`, and says whether it took effect. The default suits an atomic one.
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a history on disk survives a crash"))]
+
     fn recover(&self, _steps: &Steps, journal: Journal) -> Outcome<bool> {
         Ok(journal.phase() == phase::DONE)
     }
