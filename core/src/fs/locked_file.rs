@@ -10,6 +10,7 @@ use super::lock::Lock;
 use super::root::Root;
 use super::steps::{FileStep, Steps};
 use super::tree::{FileData, FileKind, if_present};
+use crate::change::BeforeAfter;
 
 /// A command has no `timeout`, and `xargs -P` may start many at once.
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -51,7 +52,7 @@ impl LockedFile {
         let step = FileStep {
             from: self.read.as_ref().map(|_| self.name.clone()),
             to: Some(self.name),
-            contents: Some([self.read.unwrap_or_default().bytes, bytes.into()]),
+            contents: Some(BeforeAfter { before: self.read.unwrap_or_default().bytes, after: bytes.into() }),
             ..FileStep::default()
         };
         let steps = Steps { token: Steps::new_token(), files: vec![step], ..Steps::default() };

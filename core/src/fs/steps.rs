@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::tree::{Attributes, Bytes};
+use crate::change::BeforeAfter;
 use crate::text::hash::is_hex;
 
 /// Where each name of our own starts, beside users' files.
@@ -52,7 +53,7 @@ pub(crate) struct FileStep {
     pub(crate) from: Option<String>,
     pub(crate) to: Option<String>,
     /// Its bytes before and after, empty where it is absent. A journal of format 1 has none for a plain move.
-    pub(crate) contents: Option<[Bytes; 2]>,
+    pub(crate) contents: Option<BeforeAfter<Bytes>>,
     pub(crate) is_link: bool,
     /// Its mode as it was found, or for one that is created if that is not the usual one.
     pub(crate) mode: Option<u32>,
@@ -68,11 +69,11 @@ impl FileStep {
     }
 
     pub(crate) fn before(&self) -> &[u8] {
-        self.contents.as_ref().map_or(&[], |[before, _]| before)
+        self.contents.as_ref().map_or(&[], |bytes| &bytes.before)
     }
 
     pub(crate) fn after(&self) -> &[u8] {
-        self.contents.as_ref().map_or(&[], |[_, after]| after)
+        self.contents.as_ref().map_or(&[], |bytes| &bytes.after)
     }
 
     /// The path whose bytes are replaced. That comes before any move.

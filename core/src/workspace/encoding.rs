@@ -6,6 +6,8 @@ use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_12
 
 use super::paths::globs::Globs;
 use super::refusals::{about, too_large};
+use crate::change::BeforeAfter;
+use crate::fs::tree::Bytes;
 use crate::text::lines::line_and_column;
 use crate::text::quote::quote;
 use crate::text::search::common_prefix;
@@ -51,6 +53,18 @@ impl Encodings {
         let (bom, form) =
             BOMS.into_iter().find(|(bom, _)| bytes.starts_with(bom)).unwrap_or_else(|| (&[], named()));
         Codec { path, bom, form }
+    }
+
+    /// Both texts of a file, if both decode.
+    pub(super) fn texts<'a>(
+        &self,
+        path: &str,
+        bytes: &'a BeforeAfter<Bytes>,
+    ) -> Option<BeforeAfter<Cow<'a, str>>> {
+        Some(BeforeAfter {
+            before: self.text(path, &bytes.before).ok()?,
+            after: self.text(path, &bytes.after).ok()?,
+        })
     }
 
     pub(super) fn text<'a>(&self, path: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {

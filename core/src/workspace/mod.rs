@@ -48,7 +48,7 @@ pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub(crate) use paths::model_policy::ModelPolicyOptions;
 pub use query::requests::*;
 #[cfg(feature = "tools")]
-pub(crate) use query::search::Listing;
+pub(crate) use query::walk::Listing;
 pub use results::*;
 #[cfg(feature = "tools")]
 pub(crate) use tool_support::{Committed, View, Written};

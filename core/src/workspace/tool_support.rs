@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::handle::Workspace;
-use super::history::record::{FileHeader, Record};
+use super::history::record::{FileHeader, Record, Side};
 use super::inner::WorkspaceInner;
 use super::notebook::view::{Cells, as_shown};
 use super::notebook::{Notebook, is_notebook};
@@ -16,7 +16,7 @@ use super::options::WriteOptions;
 use super::paths::policy::PathAccess;
 use super::paths::resolve::FollowLink;
 use super::query::requests::{Cell, ListFiles, ReadFile, SearchFiles};
-use super::query::search::Listing;
+use super::query::walk::Listing;
 use super::refusals::{READ_AGAIN, about, changed, unless_refused};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::transaction::Transaction;
@@ -67,18 +67,11 @@ impl Committed<'_> {
     /// Where spans of a file, as it was shown, are now.
     pub(crate) fn follow(&self, file: usize, spans: &[Range<usize>]) -> Option<Vec<Range<usize>>> {
         let (path, bytes) = (self.files()[file].path(), &self.record.contents[file].as_ref()?.bytes);
-        let [old, new] = bytes
-            .each_ref()
-            .map(|bytes| self.rules.encodings.text(path, bytes).ok().map(|text| as_shown(path, text)));
-        let (old, new) = (old?, new?);
+        let texts = self.rules.encodings.texts(path, bytes)?;
+        let [old, new] = [texts.before, texts.after].map(|text| as_shown(path, text));
         let step = Step::of_save(&old, &new);
-        Some(
-            spans
-                .iter()
-                .map(|span| step.follow(&(span.start..span.end.min(old.len()))))
-                .filter(|span| !span.is_empty())
-                .collect(),
-        )
+        let spans = spans.iter().map(|span| step.follow(&(span.start..span.end.min(old.len()))));
+        Some(spans.filter(|span| !span.is_empty()).collect())
     }
 }
 
@@ -140,35 +133,18 @@ impl Workspace {
         };
         let (receipt, record) = rules
             .write_and(options, request, resend, plan, |record| then(&Committed { rules: &rules, record }))?;
-        let spans = record
-            .contents
-            .iter()
-            .flatten()
-            .filter_map(|contents| contents.exact.as_ref())
-            .map(|exact| exact.splices().len());
-        Ok(Written {
-            receipt,
-            spans: if replaced > 0 { replaced } else { spans.sum() },
-            texts: rules.changed_texts(&record),
-        })
+        let exact = record.contents.iter().flatten().filter_map(|contents| contents.exact.as_ref());
+        let spans = if replaced > 0 { replaced } else { exact.map(|exact| exact.splices().len()).sum() };
+        Ok(Written { receipt, spans, texts: rules.changed_texts(&record) })
     }
 }
 
 impl WorkspaceInner {
     fn changed_texts(&self, record: &Record) -> Vec<(String, String, Vec<Range<usize>>)> {
-        let files = record
-            .header
-            .files
-            .iter()
-            .zip(&record.contents)
-            .filter(|(file, _)| file.after.is_some() && self.shows(file));
+        let files = record.files().filter(|(file, _)| file.after.is_some() && self.shows(file));
         let texts = files.filter_map(|(file, contents)| {
-            let [old, new] = self
-                .shown_contents(file, contents)?
-                .bytes
-                .each_ref()
-                .map(|bytes| self.encodings.text(file.path(), bytes).ok());
-            let [old, new] = [old?, new?].map(|text| as_shown(file.path(), text));
+            let texts = self.encodings.texts(file.path(), &self.shown_contents(file, contents)?.bytes)?;
+            let [old, new] = [texts.before, texts.after].map(|text| as_shown(file.path(), text));
             let spans = line_hunks(&old, &new).into_iter().map(|hunk| hunk.new).collect();
             Some((file.path().to_owned(), new.into_owned(), spans))
         });
@@ -217,12 +193,8 @@ impl Transaction<'_> {
             is_notebook(path) && Notebook::parse(old).is_ok() && Notebook::parse(new).is_err()
         };
         let rest = "is a notebook, and would no longer open. Replace text that stands in one cell's source, not in its JSON.";
-        Error::if_any(
-            self.texts()
-                .filter(is_broken)
-                .map(|(path, ..)| about(Reason::InvalidInput, path, rest))
-                .collect(),
-        )
+        let broken = self.texts().filter(is_broken);
+        Error::if_any(broken.map(|(path, ..)| about(Reason::InvalidInput, path, rest)).collect())
     }
 
     pub(crate) fn is_empty(&mut self, sent: &str) -> Result<bool> {
@@ -247,7 +219,10 @@ impl Transaction<'_> {
     ) -> Result<Option<u64>> {
         for change in self.log.index().not_undone().filter(|change| own.contains_key(change)) {
             if unless_refused(self.expect_change(change, &own[&change]))?.is_some()
-                && path.map(|path| self.link(change, path, 1)).transpose()?.is_none_or(|link| link.is_some())
+                && path
+                    .map(|path| self.link(change, path, Side::After))
+                    .transpose()?
+                    .is_none_or(|link| link.is_some())
             {
                 return Ok(Some(change));
             }

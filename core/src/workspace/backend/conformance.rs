@@ -13,6 +13,7 @@ use super::memory_history::MemoryHistory;
 use super::state_dir::Location;
 use super::{EntryKind, FileSystem, WalkControl};
 use crate::StringEdit;
+use crate::change::BeforeAfter;
 use crate::fs::journal::Journal;
 use crate::fs::root::Root;
 use crate::fs::steps::{FileStep, Outcome, Steps};
@@ -47,7 +48,7 @@ pub(super) fn workspace(files: &Files, history: Arc<dyn History>, deny: &[String
 fn step(from: &str, to: &str, before: &str, after: &str) -> FileStep {
     let [from, to] = [from, to].map(|path| Some(path.to_owned()).filter(|path| !path.is_empty()));
     let [before, after] = [before, after].map(|text| Arc::new(Vec::from(text)));
-    FileStep { from, to, contents: Some([before, after]), ..FileStep::default() }
+    FileStep { from, to, contents: Some(BeforeAfter { before, after }), ..FileStep::default() }
 }
 
 fn apply(files: &Files, steps: Vec<FileStep>, made: &[&str], removed: &[&str]) -> Outcome<()> {

@@ -95,7 +95,7 @@ fn apply(tree: &mut Tree, steps: &Steps, mut journal: Journal) -> Outcome<()> {
         steps
             .files
             .iter()
-            .filter_map(|step| Some((step.to.clone()?, step.contents.clone().map(|[_, after]| after)))),
+            .filter_map(|step| Some((step.to.clone()?, step.contents.clone().map(|bytes| bytes.after)))),
     );
     Ok(())
 }

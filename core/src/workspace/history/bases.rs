@@ -2,13 +2,15 @@
 //!
 //! Else the change names its base: the one whose result they are. A chain of those ends in a whole copy.
 
+use std::collections::HashMap;
 use std::io::{self, ErrorKind, Seek, SeekFrom};
 
 use super::armor::{damaged, packed, unpacked};
 use super::delta::Delta;
 use super::format::Parts;
 use super::reader::RecordIndex;
-use super::record::{Base, Contents, FileHeader, Header, Record};
+use super::record::{Base, Contents, FileHeader, Header, Record, Side};
+use crate::change::BeforeAfter;
 use crate::fs::journal::Journal;
 use crate::fs::tree::Bytes;
 use crate::text::hash::sha256;
@@ -24,14 +26,13 @@ const MOST_TRIED: usize = 8;
 impl dyn HistoryReader + '_ {
     /// A change as the journal of a commit that has not begun, and its header as that has it.
     pub(crate) fn journal(&self, record: &Record) -> io::Result<(Header, Vec<u8>)> {
-        let (mut header, mut body, mut outlines) =
-            (record.header.clone(), Vec::new(), std::collections::HashMap::new());
+        let (mut header, mut body, mut outlines) = (record.header.clone(), Vec::new(), HashMap::new());
         for (file, contents) in header.files.iter_mut().zip(&record.contents) {
             let Some(contents) = contents.as_ref().filter(|_| file.before != file.after) else {
                 body.push(Parts::default());
                 continue;
             };
-            let size = contents.bytes[0].len();
+            let size = contents.bytes.before.len();
             let span = (MOST_SPANNED.1 / size.max(1)).min(MOST_SPANNED.0) as u64;
             // A deleted file outlives the changes that led to it.
             let wanted = file.before.as_ref().filter(|_| file.after.is_some() && size >= SMALLEST);
@@ -48,12 +49,10 @@ impl dyn HistoryReader + '_ {
                 record.header.change.saturating_sub(base.first) <= span && self.index().has(base.first)
             });
             file.is_exact = contents.exact.is_some() && file.after.is_some();
-            let [splices, removed] = Delta::encode(&Contents {
-                exact: contents.exact.clone().filter(|_| file.is_exact),
-                bytes: contents.bytes.clone(),
-            });
+            let [splices, removed] =
+                Delta::encode(&contents.bytes, contents.exact.as_ref().filter(|_| file.is_exact));
             body.push([
-                packed(if file.base.is_some() { &removed } else { &contents.bytes[0] }),
+                packed(if file.base.is_some() { &removed } else { &contents.bytes.before }),
                 packed(&splices),
             ]);
         }
@@ -73,11 +72,10 @@ impl dyn HistoryReader + '_ {
         }
         let (old, splices) = (unpacked(&parts[0])?, unpacked(&parts[1])?);
         let delta = Delta::decode(&splices).ok_or_else(damaged)?;
-        let from_either =
-            |bytes: Bytes| match file.hashes().iter().position(|&hash| hash == Some(&sha256(&bytes)))? {
-                0 => Some(bytes),
-                _ => delta.inverse(&old)?.apply(&bytes).map(Bytes::from),
-            };
+        let from_either = |bytes: Bytes| match file.side_with(&sha256(&bytes))? {
+            Side::Before => Some(bytes),
+            Side::After => delta.inverse(&old)?.apply(&bytes).map(Bytes::from),
+        };
         let rebuilt = || {
             let mut failure = None;
             let current = file.paths().into_iter().rev().flatten().filter_map(|path| {
@@ -91,17 +89,11 @@ impl dyn HistoryReader + '_ {
             })
         };
         let before = if file.base.is_some() { rebuilt()? } else { old.clone().into() };
-        let bytes = [before.clone(), delta.apply(&before).ok_or_else(damaged)?.into()];
-        let is_whole = |(bytes, hash): (&Bytes, Option<&str>)| {
-            hash.map_or(bytes.is_empty(), |hash| sha256(bytes) == hash)
-        };
-        let exact = file.is_exact.then(|| delta.as_change(&before)).flatten();
-        bytes
-            .iter()
-            .zip(file.hashes())
-            .all(is_whole)
-            .then_some(Some(Contents { bytes, exact }))
-            .ok_or_else(damaged)
+        let bytes = BeforeAfter { after: Bytes::from(delta.apply(&before).ok_or_else(damaged)?), before };
+        let is_intact =
+            |side| file.hash_on(side).map_or(bytes[side].is_empty(), |hash| sha256(&bytes[side]) == hash);
+        let exact = file.is_exact.then(|| delta.as_change(&bytes.before)).flatten();
+        Side::BOTH.into_iter().all(is_intact).then_some(Some(Contents { bytes, exact })).ok_or_else(damaged)
     }
 
     fn along_chain(&self, file: &FileHeader) -> io::Result<Vec<u8>> {
@@ -110,7 +102,7 @@ impl dyn HistoryReader + '_ {
             let mut source = self
                 .open(change)
                 .map_err(|error| if error.kind() == ErrorKind::NotFound { damaged() } else { error })?;
-            let outline = RecordIndex::new(Header::read(&mut source)?.1, source.stream_position()?);
+            let outline = RecordIndex::read(&mut source)?;
             let at = outline.leading_to(&file).ok_or_else(damaged)?;
             (file, later) = (outline.header.files[at].clone(), change);
             source.seek(SeekFrom::Start(outline.starts[at]))?;
@@ -132,7 +124,7 @@ impl dyn HistoryReader + '_ {
 impl RecordIndex {
     /// The file whose stored result is what `later` starts from, under the same name.
     fn leading_to(&self, later: &FileHeader) -> Option<usize> {
-        let at = self.file_at(later.paths()[0]?, 1)?;
+        let at = self.file_at(later.path_on(Side::Before)?, Side::After)?;
         let own = &self.header.files[at];
         (own.after == later.before && (own.stored != [0; 2] || own.base.is_some())).then_some(at)
     }

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::record::Contents;
-use crate::change::ChangeSet;
 use crate::change::text_diff::by_lines;
+use crate::change::{BeforeAfter, ChangeSet};
+use crate::fs::tree::Bytes;
 
 /// Rising spans of some bytes, each with what takes its place.
 pub(super) struct Delta<'a>(Vec<(Range<usize>, &'a [u8])>);
@@ -12,7 +12,10 @@ pub(super) struct Delta<'a>(Vec<(Range<usize>, &'a [u8])>);
 impl<'a> Delta<'a> {
     /// The splices, each as its start, its end and its new length in four bytes and then its new bytes; and all the
     /// bytes that they remove.
-    pub(crate) fn encode(Contents { bytes: [before, after], exact }: &Contents) -> [Vec<u8>; 2] {
+    pub(crate) fn encode(
+        BeforeAfter { before, after }: &BeforeAfter<Bytes>,
+        exact: Option<&ChangeSet>,
+    ) -> [Vec<u8>; 2] {
         let (mut splices, mut removed) = (Vec::new(), Vec::new());
         let mut add = |old: Range<usize>, new: &[u8]| {
             let numbers = [old.start, old.end, new.len()].map(|number| (number as u32).to_le_bytes());
@@ -22,7 +25,7 @@ impl<'a> Delta<'a> {
         };
         let text = |bytes| simdutf8::basic::from_utf8(bytes).ok().filter(|text| !text.is_empty());
         let found = exact.is_none().then(|| Some(by_lines(text(before)?, text(after)?))).flatten();
-        match exact.as_ref().or(found.as_ref()) {
+        match exact.or(found.as_ref()) {
             Some(change) => change.splices().for_each(|splice| add(splice.old, splice.new.as_bytes())),
             None => {
                 let start = before.iter().zip(after.iter()).take_while(|(a, b)| a == b).count();

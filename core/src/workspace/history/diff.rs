@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use super::record::{Contents, FileHeader, Record};
+use super::record::{Contents, FileHeader, Record, Side};
 use crate::DiffOptions;
+use crate::change::BeforeAfter;
 use crate::change::text_diff::by_lines;
 use crate::change::unified::{between_files, file_name};
 use crate::workspace::inner::WorkspaceInner;
@@ -16,7 +17,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn diff(&self, record: &Record) -> String {
-        let files = record.header.files.iter().zip(&record.contents).filter(|(file, _)| self.shows(file));
+        let files = record.files().filter(|(file, _)| self.shows(file));
         files.map(|(file, contents)| self.diff_file(file, self.shown_contents(file, contents))).collect()
     }
 
@@ -26,18 +27,19 @@ impl WorkspaceInner {
         file: &FileHeader,
         contents: &'c Option<Contents>,
     ) -> Option<&'c Contents> {
-        let is_secret =
-            |contents: &Contents| contents.bytes.iter().any(|bytes| self.is_secret(file.path(), bytes));
+        let is_secret = |contents: &Contents| {
+            Side::BOTH.into_iter().any(|side| self.is_secret(file.path(), &contents.bytes[side]))
+        };
         contents.as_ref().filter(|contents| !file.keeps_bytes() && !is_secret(contents))
     }
 
     fn diff_file(&self, file: &FileHeader, contents: Option<&Contents>) -> String {
-        let paths = file.paths();
-        if paths[0] == paths[1] && contents.is_none() && file.new_mode.is_none() {
+        let paths @ [old_path, new_path] = file.paths();
+        if old_path == new_path && contents.is_none() && file.new_mode.is_none() {
             return String::new();
         }
         let name = |side: &str, path: &str| file_name(side, path).trim_end_matches('\t').to_owned();
-        let (from, to) = (paths[0].unwrap_or(file.path()), file.path());
+        let (from, to) = (old_path.unwrap_or(file.path()), file.path());
         let mut diff = format!("diff --git {} {}\n", name("a/", from), name("b/", to));
         let [mode, new_mode] = [file.mode, file.new_mode.or(file.mode)].map(|mode| match mode {
             _ if file.is_link => "120000",
@@ -51,7 +53,7 @@ impl WorkspaceInner {
             _ if from != to => writeln!(diff, "rename from {}\nrename to {}", name("", from), name("", to)),
             _ => Ok(()),
         };
-        let Some(Contents { bytes: [before, after], exact }) = contents else { return diff };
+        let Some(Contents { bytes: BeforeAfter { before, after }, exact }) = contents else { return diff };
         let context = DiffOptions::default().context;
         diff + &match (self.shown(from, before), exact) {
             (Some(old), Some(exact)) if matches!(old, Cow::Borrowed(text) if text.len() == before.len()) => {

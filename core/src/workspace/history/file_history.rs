@@ -4,7 +4,7 @@ use std::collections::{HashMap, hash_map};
 use std::rc::Rc;
 
 use super::reader::RecordIndex;
-use super::record::FileHeader;
+use super::record::{FileHeader, Side};
 use crate::change::ChangeSet;
 use crate::change::rebase::{Rebaser, Step};
 use crate::fs::tree::Bytes;
@@ -37,7 +37,7 @@ impl FileRevision {
 
 impl Transaction<'_> {
     /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
-    pub(crate) fn link(&self, change: u64, path: &str, side: usize) -> Result<Option<FileRevision>> {
+    pub(crate) fn link(&self, change: u64, path: &str, side: Side) -> Result<Option<FileRevision>> {
         let mut outlines = self.outlines.borrow_mut();
         let outline = match outlines.entry(change) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
@@ -57,13 +57,13 @@ impl Transaction<'_> {
         let (seen, mut links) = (self.rules.reads.get(wanted), Vec::new());
         let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
         for change in self.log.index().changes().rev().take_while(|&change| change > since) {
-            let Some(link) = self.link(change, &path, 1)? else { continue };
-            path = link.file().paths()[0].map_or(path, str::to_owned);
+            let Some(link) = self.link(change, &path, Side::After)? else { continue };
+            path = link.file().path_on(Side::Before).map_or(path, str::to_owned);
             if link.file().keeps_bytes() {
                 continue;
-            } else if let Some(side) = link.file().hashes().iter().position(|&hash| hash == Some(wanted)) {
+            } else if let Some(side) = link.file().side_with(wanted) {
                 let base = self.log.contents(&link.outline, link.file, None)?.bytes[side].clone();
-                links.extend((side == 0).then_some(link));
+                links.extend((side == Side::Before).then_some(link));
                 links.reverse();
                 return Ok(Some(FileHistory { base, links }));
             }
@@ -125,11 +125,11 @@ impl Transaction<'_> {
         let mut known = lineage.base.clone();
         for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
             let contents = self.log.contents(&link.outline, link.file, Some(&known))?;
-            known = contents.bytes[1].clone();
+            known = contents.bytes.after.clone();
             let who = format!("change {}", link.outline.header.change);
-            let before = link.file().hashes()[0].map(|_| (&contents.bytes[0], None, OUTSIDER));
+            let before = link.file().hash_on(Side::Before).map(|_| (&contents.bytes.before, None, OUTSIDER));
             for (next, exact, who) in
-                before.into_iter().chain([(&contents.bytes[1], contents.exact.as_ref(), &*who)])
+                before.into_iter().chain([(&contents.bytes.after, contents.exact.as_ref(), &*who)])
             {
                 if let Err(why) = step(next, exact, who)? {
                     return Ok(Err(why));
@@ -147,13 +147,12 @@ impl Transaction<'_> {
 /// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
 /// all that happened in between does not.
 fn without_loops<'a>(base: &str, links: &'a [FileRevision], end: &str) -> Vec<&'a FileRevision> {
-    let mut texts = vec![(Some(base), None)];
-    texts.extend(
-        links
-            .iter()
-            .flat_map(|link| [(link.file().hashes()[0], None), (link.file().hashes()[1], Some(link))]),
-    );
-    texts.push((Some(end), None));
+    let sides = |link: &'a FileRevision| {
+        let [before, after] = link.file().hashes();
+        [(before, None), (after, Some(link))]
+    };
+    let texts = [(Some(base), None)].into_iter().chain(links.iter().flat_map(sides));
+    let texts = Vec::from_iter(texts.chain([(Some(end), None)]));
     let latest: HashMap<_, _> =
         texts.iter().enumerate().filter_map(|(at, &(hash, _))| Some((hash?, at))).collect();
     let (mut kept, mut at) = (Vec::new(), 0);

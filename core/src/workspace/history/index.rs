@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::armor::{armored, unarmored};
-use super::record::{FileHeader, Header};
+use super::record::{FileHeader, Header, Side};
 use crate::change::undo::undone_by;
 
 const NUMBERS: usize = 7;
@@ -46,7 +46,6 @@ fn filter_of(sha256: &str) -> u64 {
 }
 
 impl Index {
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
     pub(crate) fn decode(stored: &[u8]) -> Option<Self> {
         let stored = unarmored(stored).ok()?;
         let (count, rest) = stored.split_first_chunk()?;
@@ -60,7 +59,6 @@ impl Index {
         is_whole.then(|| Self(rows.as_chunks().0.as_chunks().0.iter().map(row).collect()))
     }
 
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
     pub(crate) fn encode(&self) -> Vec<u8> {
         let numbers = |&Row { change, bytes, command, undoes, first, results, flags }: &Row| {
             [change, bytes, command, undoes, first, results, flags].map(u64::to_le_bytes)
@@ -139,22 +137,19 @@ impl Index {
             command: XxHash3_64::oneshot(header.command_id().as_bytes()),
             undoes: header.undoes.unwrap_or(0),
             first: files().filter_map(|file| file.base).map(|base| base.first).fold(change, u64::min),
-            results: files().filter_map(|file| file.hashes()[1]).fold(0, |bits, hash| bits | filter_of(hash)),
+            results: files()
+                .filter_map(|file| file.hash_on(Side::After))
+                .fold(0, |bits, hash| bits | filter_of(hash)),
             flags: if header.undoes.is_none() && files().any(is_only_copy) { HAS_ONLY_COPY } else { 0 },
         });
     }
 
     /// The same while the index is rebuilt. A change whose base is gone had been dropped.
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "only a disk has the file"))]
+
     pub(crate) fn push_found(&mut self, header: &Header, bytes: u64) {
         let has_bases = header.files.iter().filter_map(|file| file.base).all(|base| self.has(base.change));
         self.push(header, bytes);
-        self.0
-            .iter_mut()
-            .next_back()
-            .filter(|_| !has_bases)
-            .into_iter()
-            .for_each(|row| row.flags |= IS_DROPPED);
+        self.0.last_mut().into_iter().for_each(|row| row.flags |= if has_bases { 0 } else { IS_DROPPED });
     }
 
     /// Notes that a change's file was rewritten.

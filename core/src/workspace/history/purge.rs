@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
 
 use super::format::rewritten;
-use super::record::{FileHeader, Header};
+use super::record::{FileHeader, Header, Side};
 use crate::Result;
 use crate::fs::journal::phase;
 use crate::text::hash::sha256;
@@ -47,7 +47,7 @@ impl WorkspaceInner {
         loop {
             hashes.remove(&sha256(b""));
             let is_copy = |file: &FileHeader| {
-                file.before.is_none() && file.hashes()[1].is_some_and(|hash| hashes.contains(hash))
+                file.before.is_none() && file.hash_on(Side::After).is_some_and(|hash| hashes.contains(hash))
             };
             let own: Vec<_> =
                 files.extract_if(.., |file| is_purged(&places, file) || is_copy(file)).collect();

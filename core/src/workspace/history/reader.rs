@@ -1,9 +1,10 @@
 //! Reads the history's changes.
 
 use std::collections::HashMap;
-use std::io::{self, ErrorKind, Seek, SeekFrom};
+use std::io::{self, BufRead, ErrorKind, Seek, SeekFrom};
 
-use super::record::{Contents, Header, Record};
+use super::record::{Contents, Header, Record, Side};
+use crate::change::BeforeAfter;
 use crate::fs::tree::Bytes;
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::refusals::{no_change, other_history, unless_refused};
@@ -12,33 +13,34 @@ use crate::{Error, Reason, Result};
 /// A change without its contents, in which any file is found at once.
 pub(crate) struct RecordIndex {
     pub(crate) header: Header,
-    /// Its files by their paths before, and after.
-    by_path: [HashMap<String, usize>; 2],
+    by_path: BeforeAfter<HashMap<String, usize>>,
     /// Where each file's part of the body starts.
     pub(crate) starts: Vec<u64>,
 }
 
 impl RecordIndex {
-    pub(crate) fn new(header: Header, mut start: u64) -> Self {
-        let paths = |side: usize| {
-            header
-                .files
-                .iter()
-                .enumerate()
-                .filter_map(move |(at, file)| Some((file.paths()[side]?.to_owned(), at)))
+    /// Reads the header, and leaves `source` at the body.
+    pub(crate) fn read(source: &mut (impl BufRead + Seek)) -> io::Result<Self> {
+        let (header, mut start) = (Header::read(source)?.1, source.stream_position()?);
+        let by_path = |side| {
+            let paths = header.files.iter().map(|file| file.path_on(side));
+            paths.zip(0..).filter_map(|(path, at)| Some((path?.to_owned(), at))).collect()
         };
-        let by_path = [0, 1].map(|side| paths(side).collect());
+        let by_path = BeforeAfter { before: by_path(Side::Before), after: by_path(Side::After) };
         let next = |stored: [u64; 2]| {
             let end = stored.into_iter().fold(start, u64::saturating_add);
             std::mem::replace(&mut start, end)
         };
-        Self { by_path, starts: header.files.iter().map(|file| file.stored).map(next).collect(), header }
+        Ok(Self { by_path, starts: header.files.iter().map(|file| file.stored).map(next).collect(), header })
     }
 
     /// The file that stands at `path` on this `side`, or else one that is there only on the other.
-    pub(super) fn file_at(&self, path: &str, side: usize) -> Option<usize> {
-        let is_alone = |&&file: &&usize| self.header.files[file].paths()[side].is_none();
-        self.by_path[side].get(path).or_else(|| self.by_path[1 - side].get(path).filter(is_alone)).copied()
+    pub(super) fn file_at(&self, path: &str, side: Side) -> Option<usize> {
+        let is_alone = |&&file: &&usize| self.header.files[file].path_on(side).is_none();
+        self.by_path[side]
+            .get(path)
+            .or_else(|| self.by_path[side.other()].get(path).filter(is_alone))
+            .copied()
     }
 }
 
@@ -68,13 +70,10 @@ impl dyn HistoryReader + '_ {
 
     /// None if it is damaged or has just been dropped.
     pub(crate) fn outline(&self, change: u64) -> Result<Option<RecordIndex>> {
-        let read = self
-            .open(change)
-            .and_then(|mut source| Ok((Header::read(&mut source)?.1, source.stream_position()?)));
+        let read = self.open(change).and_then(|mut source| RecordIndex::read(&mut source));
         match read.map_err(|error| self.unreadable(change, &error)) {
-            Ok((header, body)) => Ok(Some(RecordIndex::new(header, body))),
             Err(error) if matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt) => Ok(None),
-            Err(error) => Err(error),
+            read => read.map(Some),
         }
     }
 

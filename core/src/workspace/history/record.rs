@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::change::ChangeSet;
+use crate::change::{BeforeAfter, ChangeSet};
 use crate::fs::steps::{FileStep, Steps};
 use crate::fs::tree::{Attributes, Bytes};
 use crate::idempotency::Fingerprint;
@@ -32,17 +32,39 @@ pub(crate) struct Header {
     pub(crate) is_purged: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Before,
+    After,
+}
+
+impl Side {
+    pub(crate) const BOTH: [Self; 2] = [Self::Before, Self::After];
+
+    pub(crate) fn other(self) -> Self {
+        if self == Self::Before { Self::After } else { Self::Before }
+    }
+}
+
+impl<T> std::ops::Index<Side> for BeforeAfter<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        if side == Side::Before { &self.before } else { &self.after }
+    }
+}
+
 /// A file at one end of a change.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Side {
+pub(crate) struct FileVersion {
     pub(crate) path: String,
     pub(crate) sha256: String,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct FileHeader {
-    pub(crate) before: Option<Side>,
-    pub(crate) after: Option<Side>,
+    pub(crate) before: Option<FileVersion>,
+    pub(crate) after: Option<FileVersion>,
     pub(crate) is_link: bool,
     pub(crate) mode: Option<u32>,
     pub(crate) new_mode: Option<u32>,
@@ -69,7 +91,7 @@ pub(crate) struct Base {
 /// A file's bytes before and after, empty where it is absent.
 #[derive(Clone, Default)]
 pub(crate) struct Contents {
-    pub(crate) bytes: [Bytes; 2],
+    pub(crate) bytes: BeforeAfter<Bytes>,
     /// The spans that edits named, in a UTF-8 file's bytes.
     pub(crate) exact: Option<ChangeSet>,
 }
@@ -81,20 +103,36 @@ pub(crate) struct Record {
 }
 
 impl FileHeader {
+    fn on(&self, side: Side) -> Option<&FileVersion> {
+        if side == Side::Before { &self.before } else { &self.after }.as_ref()
+    }
+
+    pub(crate) fn path_on(&self, side: Side) -> Option<&str> {
+        self.on(side).map(|version| &*version.path)
+    }
+
+    pub(crate) fn hash_on(&self, side: Side) -> Option<&str> {
+        self.on(side).map(|version| &*version.sha256)
+    }
+
+    pub(crate) fn side_with(&self, sha256: &str) -> Option<Side> {
+        Side::BOTH.into_iter().find(|&side| self.hash_on(side) == Some(sha256))
+    }
+
     pub(crate) fn paths(&self) -> [Option<&str>; 2] {
-        [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.path))
+        Side::BOTH.map(|side| self.path_on(side))
     }
 
     pub(crate) fn hashes(&self) -> [Option<&str>; 2] {
-        [&self.before, &self.after].map(|side| side.as_ref().map(|side| &*side.sha256))
+        Side::BOTH.map(|side| self.hash_on(side))
     }
 
     pub(crate) fn path(&self) -> &str {
-        self.paths()[1].or(self.paths()[0]).unwrap_or_default()
+        self.path_on(Side::After).or(self.path_on(Side::Before)).unwrap_or_default()
     }
 
     pub(crate) fn keeps_bytes(&self) -> bool {
-        self.hashes()[0] == self.hashes()[1]
+        self.hash_on(Side::Before) == self.hash_on(Side::After)
     }
 
     pub(crate) fn summary(&self) -> ChangedFile {
@@ -107,7 +145,7 @@ impl FileHeader {
         ChangedFile {
             path: self.path().to_owned(),
             action,
-            sha256: self.hashes()[1].map(str::to_owned),
+            sha256: self.hash_on(Side::After).map(str::to_owned),
             moved_from,
         }
     }
@@ -121,14 +159,17 @@ impl Header {
 }
 
 impl Record {
+    pub(crate) fn files(&self) -> impl Iterator<Item = (&FileHeader, &Option<Contents>)> {
+        self.header.files.iter().zip(&self.contents)
+    }
+
     pub(crate) fn steps(&self) -> Steps {
         let step = |(file, contents): (&FileHeader, &Option<Contents>)| {
             let [from, to] = file.paths().map(|path| path.map(str::to_owned));
-            let contents = contents.as_ref().map(|contents| contents.bytes.clone());
             FileStep {
                 from,
                 to,
-                contents,
+                contents: contents.as_ref().map(|contents| contents.bytes.clone()),
                 is_link: file.is_link,
                 mode: file.mode,
                 new_mode: file.new_mode,
@@ -137,7 +178,7 @@ impl Record {
         };
         Steps {
             token: self.header.token.clone(),
-            files: self.header.files.iter().zip(&self.contents).map(step).collect(),
+            files: self.files().map(step).collect(),
             made_folders: self.header.made_folders.clone(),
             removed_folders: self.header.removed_folders.clone(),
             folders: self.header.folders.clone(),

@@ -1,10 +1,11 @@
 //! Takes a change back, and keeps what was done since.
 
+use crate::change::BeforeAfter;
 use crate::change::undo::revert;
 use crate::fs::tree::{FileData, FileKind};
 use crate::text::quote::quote_path;
 use crate::workspace::history::file_history::{FileHistory, FileRevision};
-use crate::workspace::history::record::{Contents, FileHeader, Record};
+use crate::workspace::history::record::{Contents, FileHeader, Record, Side};
 use crate::workspace::paths::resolve::{FollowLink, Resolved};
 use crate::workspace::refusals::{changed, unless_refused};
 use crate::workspace::transaction::{PendingFile, Transaction};
@@ -46,7 +47,7 @@ impl Transaction<'_> {
             format!("Some files of change {change} were purged from the history, and stay as they are.")
         }));
         let trails = self.trails(&record)?;
-        self.prefetch(trails.iter().map(|trail| [Some(&*trail.path), trail.file.paths()[0]]));
+        self.prefetch(trails.iter().map(|trail| [Some(&*trail.path), trail.file.path_on(Side::Before)]));
         for mut trail in trails {
             match self.take_back(change, &mut trail) {
                 Ok(what) => returns.push((trail.file, what)),
@@ -65,7 +66,7 @@ impl Transaction<'_> {
             }
         }
         for (file, what) in returns {
-            let path = file.paths()[0].unwrap_or_default();
+            let path = file.path_on(Side::Before).unwrap_or_default();
             refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
         }
         Error::if_any(refusals)?;
@@ -113,13 +114,17 @@ impl Transaction<'_> {
             links: Vec::new(),
             ended_by: None,
         };
-        let mut trails: Vec<_> = record.header.files.iter().zip(&record.contents).map(start).collect();
+        let mut trails: Vec<_> = record.files().map(start).collect();
         for change in self.log.index().changes().filter(|&later| later > record.header.change) {
             for trail in trails.iter_mut().filter(|trail| trail.file.after.is_some()) {
-                let Some(link) = self.link(change, &trail.path, 0)? else { continue };
+                let Some(link) = self.link(change, &trail.path, Side::Before)? else { continue };
                 let [before, after] = link.file().hashes();
                 match &trail.ended_by {
-                    Some(end) if link.is_undo() && before.is_none() && after == end.file().hashes()[0] => {
+                    Some(end)
+                        if link.is_undo()
+                            && before.is_none()
+                            && after == end.file().hash_on(Side::Before) =>
+                    {
                         trail.ended_by = None
                     }
                     Some(_) => {}
@@ -139,15 +144,11 @@ impl Transaction<'_> {
         let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
         let (file, contents) = (trail.file, trail.contents);
         let as_it_was = || {
-            let (bytes, attributes) = (
-                contents.map(|contents| contents.bytes[0].clone()).unwrap_or_default(),
-                file.attributes.clone(),
-            );
             Return::Deleted(FileData {
-                bytes,
+                bytes: contents.map(|contents| contents.bytes.before.clone()).unwrap_or_default(),
                 is_link: file.is_link,
                 mode: file.mode,
-                attributes,
+                attributes: file.attributes.clone(),
                 ..FileData::default()
             })
         };
@@ -188,20 +189,20 @@ impl Transaction<'_> {
                 let refusal = self.with_changes(
                     collision("has changed, in what would be taken back,"),
                     &at.path,
-                    [&contents.bytes[1], &now.bytes],
+                    [&contents.bytes.after, &now.bytes],
                 );
-                let lineage =
-                    FileHistory { base: contents.bytes[1].clone(), links: std::mem::take(&mut trail.links) };
+                let lineage = FileHistory {
+                    base: contents.bytes.after.clone(),
+                    links: std::mem::take(&mut trail.links),
+                };
                 if from.is_none() || !self.merge_back(entry, contents, &lineage)? {
                     return Err(refusal);
                 }
             }
             Some(Contents { bytes, exact }) if from.is_some() && Some(now.sha256()) == after => {
-                let inverse = exact
-                    .as_ref()
-                    .zip(str::from_utf8(&bytes[0]).ok())
-                    .map(|(exact, text)| exact.invert(text));
-                self.replace(entry, bytes[0].clone(), inverse)?;
+                let inverse =
+                    exact.as_ref().and_then(|exact| Some(exact.invert(str::from_utf8(&bytes.before).ok()?)));
+                self.replace(entry, bytes.before.clone(), inverse)?;
             }
             _ => {}
         }
@@ -221,17 +222,12 @@ impl Transaction<'_> {
     /// Carries the inverse of a change over what was written since, and says whether that could be done.
     fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &FileHistory) -> Result<bool> {
         let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
-        let [Ok(before), Ok(after), Ok(now)] = [&contents.bytes[0], &contents.bytes[1], &file.now().bytes]
-            .map(|bytes| encodings.text(file.path(), bytes))
-        else {
+        let Some(BeforeAfter { before, after }) = encodings.texts(file.path(), &contents.bytes) else {
             return Ok(false);
         };
-        let bom = encodings.codec(file.path(), &contents.bytes[0]).bom.len();
-        let named = contents
-            .exact
-            .as_ref()
-            .and_then(|exact| exact.shifted_back(bom))
-            .map(|exact| exact.invert(&before));
+        let Ok(now) = encodings.text(file.path(), &file.now().bytes) else { return Ok(false) };
+        let bom = encodings.codec(file.path(), &contents.bytes.before).bom.len();
+        let named = contents.exact.as_ref().and_then(|exact| Some(exact.shifted_back(bom)?.invert(&before)));
         let reverted = revert((&before, &after, &now), named, |inverse| {
             Ok(self.rebase(lineage, file, vec![inverse.clone()])?.ok().and_then(|mut rebased| rebased.pop()))
         })?;

@@ -2,5 +2,5 @@
 
 mod read;
 pub(super) mod requests;
-pub(super) mod search;
-mod walk;
+mod search;
+pub(super) mod walk;

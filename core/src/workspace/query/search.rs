@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::requests::{ListFiles, SearchFiles};
-use super::walk::{Gathered, Outcome, Walk};
+use super::walk::{Listing, Outcome};
 use crate::fs::tree::FileKind;
 use crate::read::find::Query;
 use crate::text::quote::quote_path;
@@ -14,30 +14,9 @@ use crate::workspace::refusals;
 use crate::workspace::results::{FileList, FileMatch, FileMatches, FileSummary};
 use crate::{FindOptions, LineEndings, Result};
 
-/// All that a list has, on any page. Each part is sorted.
-#[derive(Default)]
-pub(crate) struct Listing {
-    /// The folder, from the root.
-    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools sum a list up"))]
-    pub(crate) start: String,
-    pub(crate) files: Vec<String>,
-    pub(crate) links: Vec<String>,
-    pub(crate) folders: Vec<String>,
-    pub(crate) note: Option<String>,
-}
-
 impl WorkspaceInner {
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<Listing> {
-        let ListFiles { path, glob, recursive, ignored, .. } = request;
-        let walk = Walk {
-            path: path.as_deref(),
-            glob: glob.as_deref(),
-            is_recursive: recursive.unwrap_or(true),
-            takes_ignored: *ignored,
-        };
-        let Gathered { start, found, links, folders, note } =
-            self.gather(walk, |_| Some(Outcome::Found(())))?;
-        Ok(Listing { start, files: found.into_iter().map(|(path, ())| path).collect(), links, folders, note })
+        Ok(self.gather(request, |_| Some(Outcome::Found(())))?.0)
     }
 
     /// The files that `after` and `limit` choose, with the links and folders that sort among them.
@@ -102,11 +81,10 @@ impl WorkspaceInner {
                 },
             }
         };
-        let walk =
-            Walk { path: path.as_deref(), glob: glob.as_deref(), is_recursive: true, takes_ignored: false };
-        let gathered = self.gather(walk, |path| BYTES.with_borrow_mut(|bytes| count(path, bytes)));
+        let files = ListFiles { path: path.clone(), glob: glob.clone(), ..ListFiles::default() };
+        let gathered = self.gather(&files, |path| BYTES.with_borrow_mut(|bytes| count(path, bytes)));
         BYTES.take();
-        let Gathered { found: counts, links, note, .. } = gathered?;
+        let (Listing { files, links, note, .. }, counts) = gathered?;
         let hint = match links.first() {
             _ if !counts.is_empty() => None,
             _ if request.query.contains('\r') => {
@@ -121,7 +99,7 @@ impl WorkspaceInner {
         };
         let note = note.into_iter().chain(hint).reduce(|note, hint| format!("{note} {hint}"));
         let (mut total, mut matches) = (0, Vec::new());
-        for (path, counted) in counts {
+        for (path, counted) in files.into_iter().zip(counts) {
             let limit = limit.unwrap_or(FindOptions::default().limit) - matches.len();
             let counted = counted.map_err(|refusal| refusal.in_file(&path))?;
             if limit == 0 {

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::requests::ListFiles;
 use crate::Result;
 use crate::fs::tree::FileKind;
 use crate::text::quote::quote_path;
@@ -18,21 +19,15 @@ const MOST_IGNORED_FILES: usize = 1000;
 const MOST_IGNORED_FOLDERS: usize = 16;
 const MOST_IGNORED_ENTRIES: usize = 1000;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Walk<'a> {
-    pub(crate) path: Option<&'a str>,
-    pub(crate) glob: Option<&'a str>,
-    pub(super) is_recursive: bool,
-    pub(super) takes_ignored: bool,
-}
-
-/// Each list is sorted by path.
-pub(crate) struct Gathered<T> {
-    /// Where the walk started, from the root.
+/// A whole list, on all pages. Each part is sorted.
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// The folder, from the root.
+    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools sum a list up"))]
     pub(crate) start: String,
-    pub(crate) found: Vec<(String, T)>,
+    pub(crate) files: Vec<String>,
     pub(crate) links: Vec<String>,
-    /// Those that the walk did not go into, since it is not recursive.
+    /// Empty if the list is recursive.
     pub(crate) folders: Vec<String>,
     pub(crate) note: Option<String>,
 }
@@ -47,16 +42,21 @@ pub(super) enum Outcome<T> {
 }
 
 impl WorkspaceInner {
+    /// Lists the files for which `look` finds something, and gives those values in the same order.
     pub(super) fn gather<T: Send>(
         &self,
-        walk: Walk<'_>,
+        request: &ListFiles,
         look: impl Fn(&str) -> Option<Outcome<T>> + Sync,
-    ) -> Result<Gathered<T>> {
+    ) -> Result<(Listing, Vec<T>)> {
         self.catch_up()?;
-        let sent = walk.path.filter(|sent| !sent.is_empty()).unwrap_or(".");
+        let sent = request.path.as_deref().filter(|sent| !sent.is_empty()).unwrap_or(".");
         let start = self.resolve(sent, PathAccess::Read)?;
-        let glob =
-            walk.glob.filter(|glob| !glob.is_empty()).map(|glob| self.glob_from_root(glob)).transpose()?;
+        let glob = request
+            .glob
+            .as_deref()
+            .filter(|glob| !glob.is_empty())
+            .map(|glob| self.glob_from_root(glob))
+            .transpose()?;
         let filter = glob.as_deref().map(Filter::new).transpose()?;
         let is_chosen = |path: &str| filter.as_ref().is_none_or(|filter| filter.takes(path, &start.path));
         let (ignores, [chosen, passed]) = (Ignores::new(&*self.files), [0; 2].map(AtomicUsize::new));
@@ -65,11 +65,13 @@ impl WorkspaceInner {
             let (may_hide, is_folder) = (path != start.path, matches!(entry, Ok(EntryKind::Folder)));
             let outcome = match entry {
                 _ if may_hide && self.policy.hides(path, is_folder) => None,
-                _ if may_hide && !walk.takes_ignored && ignores.hide(path, is_folder)? => {
+                _ if may_hide && !request.ignored && ignores.hide(path, is_folder)? => {
                     entry.ok().map(Outcome::Ignored)
                 }
                 Err(_) => Some(Outcome::Unreadable),
-                Ok(EntryKind::Folder) if walk.is_recursive => return Ok((WalkControl::Continue, None)),
+                Ok(EntryKind::Folder) if request.recursive != Some(false) => {
+                    return Ok((WalkControl::Continue, None));
+                }
                 Ok(EntryKind::Special) => None,
                 _ if !is_chosen(path) => {
                     passed.fetch_add(1, Relaxed);
@@ -92,11 +94,14 @@ impl WorkspaceInner {
         };
         outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let (mut found, mut ignored) = (Vec::new(), Vec::new());
-        let [mut links, mut folders, mut unread] = Default::default();
+        let [mut files, mut links, mut folders, mut unread]: [Vec<_>; 4] = Default::default();
         for (path, outcome) in outcomes {
             match outcome {
-                Outcome::Found(value) => found.push((path, value)),
-                Outcome::Link => Vec::push(&mut links, path),
+                Outcome::Found(value) => {
+                    files.push(path);
+                    found.push(value);
+                }
+                Outcome::Link => links.push(path),
                 Outcome::Folder => folders.push(path),
                 Outcome::Unreadable => unread.push(path),
                 Outcome::Ignored(met) => ignored.push((path, met)),
@@ -118,13 +123,8 @@ impl WorkspaceInner {
             }));
             notes.extend(hidden);
         }
-        Ok(Gathered {
-            start: start.path.clone(),
-            found,
-            links,
-            folders,
-            note: (!notes.is_empty()).then(|| notes.join(" ")),
-        })
+        let note = (!notes.is_empty()).then(|| notes.join(" "));
+        Ok((Listing { start: start.path.clone(), files, links, folders, note }, found))
     }
 
     /// The ignored files that would have given something, or else the ignored folders that are too large to tell.

@@ -1,8 +1,8 @@
 //! Looks at a change before it is written: its files' syntax, and the caller's own check.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use crate::change::BeforeAfter;
 use crate::text::quote::{cut, quote_path};
 use crate::workspace::history::record::{Contents, FileHeader, Record};
 use crate::workspace::inner::WorkspaceInner;
@@ -16,14 +16,13 @@ const CHECK_BYTES: usize = 3000;
 impl WorkspaceInner {
     /// The warnings about files that do not parse, or their refusal.
     pub(super) fn check_syntax(&self, record: &Record) -> Result<Vec<String>> {
-        let files = record.header.files.iter().zip(&record.contents).filter(|_| self.syntax != Syntax::Off);
+        let files = record.files().filter(|_| self.syntax != Syntax::Off);
         let broken = files.filter_map(|(file, contents)| {
             let [from, Some(path)] = file.paths() else { return None };
             let bytes = &contents.as_ref().filter(|_| syntax::is_known(path))?.bytes;
-            let [old, new] = bytes.each_ref().map(|bytes| self.encodings.text(path, bytes).ok());
-            let (old, is_back) = (old?, from.is_none() && record.header.undoes.is_some());
-            let how = syntax::broken(path, &old, &new.filter(|_| !is_back)?)?;
-            Some((path, old.is_empty(), how))
+            let is_restored = from.is_none() && record.header.undoes.is_some();
+            let BeforeAfter { before, after } = self.encodings.texts(path, bytes).filter(|_| !is_restored)?;
+            Some((path, before.is_empty(), syntax::broken(path, &before, &after)?))
         });
         // An undo brings back what was there, and must stay possible.
         if self.syntax == Syntax::Refuse && record.header.undoes.is_none() {
@@ -53,15 +52,10 @@ impl WorkspaceInner {
             ]
         };
         let is_asked = self.line_endings == LineEndings::Document && record.header.undoes.is_none();
-        let files = record
-            .header
-            .files
-            .iter()
-            .zip(&record.contents)
-            .filter(|(file, _)| is_asked && !file.keeps_bytes());
+        let files = record.files().filter(|(file, _)| is_asked && !file.keeps_bytes());
         let warning = |(file, contents): (&FileHeader, &Option<Contents>)| {
-            let [old, new] = &contents.as_ref()?.bytes;
-            let now = match [kinds(old), kinds(new)] {
+            let BeforeAfter { before, after } = &contents.as_ref()?.bytes;
+            let now = match [kinds(before), kinds(after)] {
                 [[true, false] | [false, true], [true, true]] => "both LF and CRLF",
                 [[true, false], [false, true]] => "CRLF",
                 [[false, true], [true, false]] => "LF",
@@ -75,25 +69,24 @@ impl WorkspaceInner {
     /// The check sees paths, not files: a move is one path that loses its text, and one that gains it.
     pub(super) fn run_check(&self, record: &Record) -> Result<()> {
         let Some(check) = &self.check else { return Ok(()) };
-        let mut paths: BTreeMap<&str, [Option<&[u8]>; 2]> = BTreeMap::new();
-        for (file, contents) in record.header.files.iter().zip(&record.contents) {
-            for (side, path) in file.paths().into_iter().enumerate() {
-                if let Some((path, contents)) = path.zip(contents.as_ref()) {
-                    paths.entry(path).or_default()[side] = Some(&contents.bytes[side]);
-                }
-            }
+        let mut paths: BTreeMap<&str, BeforeAfter<Option<&[u8]>>> = BTreeMap::new();
+        for (file, contents) in record.files() {
+            let ([from, to], Some(Contents { bytes, .. })) = (file.paths(), contents) else { continue };
+            from.into_iter().for_each(|path| paths.entry(path).or_default().before = Some(&bytes.before));
+            to.into_iter().for_each(|path| paths.entry(path).or_default().after = Some(&bytes.after));
         }
-        let objection = |(path, sides): (&str, [Option<&[u8]>; 2])| {
+        let objection = |(path, sides): (&str, BeforeAfter<Option<&[u8]>>)| {
             let text =
                 |bytes| self.encodings.text(path, bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
-            let [old, new]: [Option<Cow<'_, str>>; 2] = sides.map(|bytes| bytes.map(text));
-            let message = (check.0)(path, old.as_deref(), new.as_deref())?;
+            let message =
+                (check.0)(path, sides.before.map(text).as_deref(), sides.after.map(text).as_deref())?;
             Some(about(
                 Reason::CheckFailed,
                 path,
                 format_args!("failed the check: {}", cut(&message, CHECK_BYTES)),
             ))
         };
-        Error::if_any(paths.into_iter().filter(|(_, [old, new])| old != new).filter_map(objection).collect())
+        let changed = paths.into_iter().filter(|(_, sides)| sides.before != sides.after);
+        Error::if_any(changed.filter_map(objection).collect())
     }
 }

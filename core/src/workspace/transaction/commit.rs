@@ -91,16 +91,11 @@ impl WorkspaceInner {
     }
 
     fn receipt(&self, record: &Record) -> ChangeReceipt {
+        let files = record.header.files.iter().filter(|file| self.shows(file));
         ChangeReceipt {
             ok: true,
             change: record.header.change,
-            files: record
-                .header
-                .files
-                .iter()
-                .filter(|file| self.shows(file))
-                .map(FileHeader::summary)
-                .collect(),
+            files: files.map(FileHeader::summary).collect(),
             diff: self.diff(record),
             warnings: record.header.warnings.clone(),
             replayed: false,

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{PendingFile, Transaction};
+use crate::change::BeforeAfter;
 use crate::change::endings::with_lf;
 use crate::diagnose::{LOOK_BACK, MissContext, PastVersion, Writer};
 use crate::fs::tree::Bytes;
@@ -10,6 +11,7 @@ use crate::plan::RefusalContext;
 use crate::text::lines::{Place, line_and_column};
 use crate::text::search::occurrences;
 use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::history::record::Side;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::options::Syntax;
 use crate::workspace::paths::hard_links::DeniedFiles;
@@ -61,13 +63,14 @@ impl Transaction<'_> {
             Vec::from_iter(entry.is_edited().then(|| (entry.original.bytes.clone(), Writer::ThisCall)));
         let (mut next, mut bytes) = (entry.original.bytes.clone(), 0);
         for change in self.log.index().changes().rev().take(MOST_CHANGES) {
-            let Some(link) = self.link(change, &path, 1)? else { continue };
+            let Some(link) = self.link(change, &path, Side::After)? else { continue };
             let [Some(before), Some(_)] = link.file().paths() else { break };
             path = before.to_owned();
             if link.file().keeps_bytes() {
                 continue;
             }
-            let [before, after] = self.log.contents(&link.outline, link.file, Some(&next))?.bytes;
+            let BeforeAfter { before, after } =
+                self.log.contents(&link.outline, link.file, Some(&next))?.bytes;
             texts.extend((after != next).then_some((after, Writer::Outsider)));
             (next, bytes) = (before.clone(), bytes + before.len());
             texts.push((before, Writer::Change(change)));

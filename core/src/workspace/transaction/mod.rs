@@ -16,13 +16,13 @@ use std::sync::OnceLock;
 use super::backend::history::HistoryReader;
 use super::backend::{EntryKind, WalkControl};
 use super::history::reader::RecordIndex;
-use super::history::record::{Contents, FileHeader, Header, Record, Side};
+use super::history::record::{Contents, FileHeader, FileVersion, Header, Record};
 use super::inner::WorkspaceInner;
 use super::paths::hard_links::DeniedFiles;
 use super::paths::policy::PathAccess;
 use super::paths::resolve::{FollowLink, Form, Resolved, probe};
 use super::refusals::{self, about};
-use crate::change::ChangeSet;
+use crate::change::{BeforeAfter, ChangeSet};
 use crate::fs::tree::{Attributes, Bytes, FileData, FileId, FileKind, Stat, join};
 use crate::messages::MessageTerms;
 use crate::text::Text;
@@ -324,16 +324,8 @@ impl<'a> Transaction<'a> {
         }
         self.origins.insert(at.path.clone(), self.entries.len());
         let (original, from) = (Content::new(std::mem::take(&mut found.bytes)), Some(at.path.clone()));
-        self.add(
-            PendingFile {
-                from,
-                found,
-                original,
-                exact: Some(ChangeSet::default()),
-                ..PendingFile::default()
-            },
-            &at.path,
-        )
+        let exact = Some(ChangeSet::default());
+        self.add(PendingFile { from, found, original, exact, ..PendingFile::default() }, &at.path)
     }
 
     /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
@@ -497,15 +489,16 @@ impl PendingFile {
         });
         let after_bytes = self.to.as_ref().map(|_| edited.as_ref().unwrap_or(&self.original).bytes.clone());
         let header = FileHeader {
-            before: self.from.map(|path| Side { path, sha256: before }),
-            after: self.to.map(|path| Side { path, sha256: after }),
+            before: self.from.map(|path| FileVersion { path, sha256: before }),
+            after: self.to.map(|path| FileVersion { path, sha256: after }),
             is_link: self.found.is_link,
             mode: self.found.mode,
             new_mode: self.new_mode,
             attributes: self.found.attributes,
             ..FileHeader::default()
         };
-        (header, Some(Contents { bytes: [self.original.bytes, after_bytes.unwrap_or_default()], exact }))
+        let bytes = BeforeAfter { before: self.original.bytes, after: after_bytes.unwrap_or_default() };
+        (header, Some(Contents { bytes, exact }))
     }
 }
 

@@ -7,7 +7,7 @@ use crate::fs::tree::{FileData, FileKind};
 use crate::idempotency::{Fingerprint, command_reused};
 use crate::text::hash::sha256;
 use crate::workspace::backend::history::HistoryReader;
-use crate::workspace::history::record::{FileHeader, Header, Record};
+use crate::workspace::history::record::{FileHeader, Header, Record, Side};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::paths::resolve::probe;
 use crate::workspace::refusals::unless_refused;
@@ -51,9 +51,11 @@ impl WorkspaceInner {
         let Some(earlier) = earlier else { return Ok(None) };
         let is_resend = match resend {
             Resend::Command => true,
-            _ if self.are_files_at(&earlier, 1)? => true,
+            _ if self.are_files_at(&earlier, Side::After)? => true,
             Resend::Repeat(_) => false,
-            _ if self.are_files_at(&earlier, 0)? || log.index().undone().contains_key(&earlier.change) => {
+            _ if self.are_files_at(&earlier, Side::Before)?
+                || log.index().undone().contains_key(&earlier.change) =>
+            {
                 false
             }
             Resend::Call { is_local: true, .. } if self.are_edits_in_place(log, &earlier)? => true,
@@ -70,20 +72,21 @@ impl WorkspaceInner {
     }
 
     /// Whether a change's files are as it found them, or on `side` 1 as it left them.
-    fn are_files_at(&self, header: &Header, side: usize) -> Result<bool> {
-        let own: HashSet<_> = header.files.iter().filter_map(|file| file.paths()[side]).collect();
+    fn are_files_at(&self, header: &Header, side: Side) -> Result<bool> {
+        let own: HashSet<_> = header.files.iter().filter_map(|file| file.path_on(side)).collect();
         for file in &header.files {
-            let Some(path) = file.paths()[side] else { continue };
+            let Some(path) = file.path_on(side) else { continue };
             let is_same = |now: FileData| {
-                file.hashes()[side] == Some(&sha256(&now.bytes))
-                    && (file.new_mode.is_none() || now.mode == [file.mode, file.new_mode][side])
+                file.hash_on(side) == Some(&sha256(&now.bytes))
+                    && (file.new_mode.is_none()
+                        || now.mode == if side == Side::Before { file.mode } else { file.new_mode })
             };
             if !self.files.read_to_compare(path)?.is_some_and(is_same) {
                 return Ok(false);
             }
         }
-        let folders = header.removed_folders.iter().map(String::as_str).filter(|_| side == 1);
-        for path in header.files.iter().filter_map(|file| file.paths()[1 - side]).chain(folders) {
+        let folders = header.removed_folders.iter().map(String::as_str).filter(|_| side == Side::After);
+        for path in header.files.iter().filter_map(|file| file.path_on(side.other())).chain(folders) {
             if !own.contains(path) && probe(path, &|path| self.files.kind(path))? != FileKind::Absent {
                 return Ok(false);
             }
@@ -95,17 +98,15 @@ impl WorkspaceInner {
     fn are_edits_in_place(&self, log: &dyn HistoryReader, header: &Header) -> Result<bool> {
         let mut undone = Transaction::new(self, log);
         let is_edit = |file: &FileHeader| {
-            file.is_exact && file.paths()[0] == file.paths()[1] && file.new_mode.is_none()
+            file.is_exact
+                && file.path_on(Side::Before) == file.path_on(Side::After)
+                && file.new_mode.is_none()
         };
         let can_be_undone = !header.is_purged
             && header.files.iter().all(is_edit)
             && unless_refused(undone.undo(Some(header.change)))?.is_some();
-        let changed: HashSet<_> = undone
-            .entries
-            .iter()
-            .filter(|entry| entry.now().bytes != entry.original.bytes)
-            .map(PendingFile::path)
-            .collect();
+        let changed = undone.entries.iter().filter(|entry| entry.now().bytes != entry.original.bytes);
+        let changed: HashSet<_> = changed.map(PendingFile::path).collect();
         Ok(can_be_undone && header.files.iter().all(|file| changed.contains(file.path())))
     }
 }
