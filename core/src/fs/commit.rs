@@ -11,14 +11,14 @@ use std::io::{self, ErrorKind};
 use std::sync::RwLock;
 
 use super::flush::{self, Unflushed};
-use super::journal::{Journal, phase, way};
+use super::journal::{Journal, method, phase};
 use super::parallel;
 use super::root::Root;
 use super::staging::{EntryPath, Staging, TempKind};
 use super::steps::{Applied, At, Failure, FileStep, Outcome, Steps};
 
 /// Files that are worth starting a thread for.
-const SHARE: usize = 16;
+const FILES_PER_THREAD: usize = 16;
 
 /// Held for reading during a commit, so that an interrupt can wait for that to end.
 pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
@@ -26,7 +26,7 @@ pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
 pub(crate) struct Commit<'a> {
     files: &'a [FileStep],
     steps: &'a Steps,
-    sites: Staging<'a>,
+    staging: Staging<'a>,
     journal: Journal,
     unflushed: Unflushed<'a>,
     is_recovery: bool,
@@ -38,11 +38,11 @@ pub(crate) struct Commit<'a> {
 
 impl<'a> Commit<'a> {
     pub(crate) fn new(root: &'a Root, steps: &'a Steps, journal: Journal, flushes: bool) -> Self {
-        let (sites, unflushed) = (Staging::new(root, steps), Unflushed::new(flushes));
+        let (staging, unflushed) = (Staging::new(root, steps), Unflushed::new(flushes));
         Self {
             files: &steps.files,
             steps,
-            sites,
+            staging,
             journal,
             unflushed,
             is_recovery: false,
@@ -56,7 +56,7 @@ impl<'a> Commit<'a> {
         let outcome = self.run();
         let is_clean = match &outcome {
             Ok(()) => self.finish().is_ok(),
-            Err(failure) => !failure.is_unsettled && self.backward().is_ok(),
+            Err(failure) => !failure.rollback_failed && self.roll_back().is_ok(),
         };
         Applied { outcome, is_clean }
     }
@@ -64,10 +64,10 @@ impl<'a> Commit<'a> {
     fn run(&mut self) -> Outcome<()> {
         let _under_way = UNDER_WAY.read();
         let outcome = self.prepare().inspect_err(|_| drop(self.journal.set_phase(phase::IDLE)));
-        outcome.and_then(|()| self.forward()).map_err(|failure| {
+        outcome.and_then(|()| self.roll_forward()).map_err(|failure| {
             // The first failure is the one to report. The phase tells whether this one matters.
-            let _ = self.backward();
-            Failure { is_unsettled: self.journal.phase() != phase::IDLE, ..failure }
+            let _ = self.roll_back();
+            Failure { rollback_failed: self.journal.phase() != phase::IDLE, ..failure }
         })
     }
 
@@ -75,20 +75,20 @@ impl<'a> Commit<'a> {
     pub(crate) fn recover(&mut self) -> Outcome<bool> {
         let _under_way = UNDER_WAY.read();
         self.is_recovery = true;
-        let stands = match self.journal.phase() {
+        let is_applied = match self.journal.phase() {
             phase::DONE => true,
-            phase::REPLACING | phase::SETTING_ASIDE | phase::PLACING => self.forward().is_ok(),
+            phase::REPLACING | phase::SETTING_ASIDE | phase::PLACING => self.roll_forward().is_ok(),
             _ => false,
         };
-        if stands { self.finish() } else { self.backward() }.map(|()| stands)
+        if is_applied { self.finish() } else { self.roll_back() }.map(|()| is_applied)
     }
 
     /// Marks the change as made, and lets go of the files that it deletes or has copied.
     fn finish(&mut self) -> Outcome<()> {
         self.journal.set_phase(phase::DONE)?;
         for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.leaves().is_some()) {
-            let aside = self.sites.find_aside(index).at(step.path())?;
-            aside.map_or(Ok(()), |aside| self.sites.remove(&aside)).at(step.path())?;
+            let aside = self.staging.find_aside(index).at(step.path())?;
+            aside.map_or(Ok(()), |aside| self.staging.remove(&aside)).at(step.path())?;
         }
         Ok(())
     }
@@ -97,12 +97,12 @@ impl<'a> Commit<'a> {
         for batch in Vec::from_iter(0..self.files.len()).chunks(flush::MOST_OPEN) {
             // Else the last batch's files would stay open beside these.
             self.unflushed.flush()?;
-            let written = parallel::each(batch, SHARE, |&index| self.write_temporary(index))?;
+            let written = parallel::each(batch, FILES_PER_THREAD, |&index| self.write_temporary(index))?;
             for (&index, file) in batch.iter().zip(written) {
                 match (file, &self.files[index]) {
                     (Some(file), step) => self.unflushed.add(file, step.path())?,
                     (None, step) if step.rewritten().is_some() => {
-                        self.journal.set_way(index, way::UNWRITTEN)?
+                        self.journal.set_method(index, method::UNWRITTEN)?
                     }
                     _ => {}
                 }
@@ -115,27 +115,27 @@ impl<'a> Commit<'a> {
 
     /// None if the step needs no such file, or must write in place.
     fn write_temporary(&self, index: usize) -> Outcome<Option<File>> {
-        let (step, new) = (&self.files[index], self.sites.temporary(index, TempKind::New));
+        let (step, new) = (&self.files[index], self.staging.temporary(index, TempKind::New));
         match (&step.from, step.rewritten().map(EntryPath::of)) {
-            (None, _) => self.sites.create(&new, step, step.after()),
+            (None, _) => self.staging.create(&new, step, step.after()),
             (_, None) => Ok(None),
-            (_, Some(site)) => match self.sites.draft(&new, &site, step.after()) {
-                Ok(None) => self.sites.open_to_write(&site).map(|_| None),
-                draft => draft,
+            (_, Some(entry)) => match self.staging.write_replacement(&new, &entry, step.after()) {
+                Ok(None) => self.staging.open_to_write(&entry).map(|_| None),
+                replacement => replacement,
             },
         }
         .at(step.path())
     }
 
-    fn forward(&mut self) -> Outcome<()> {
+    fn roll_forward(&mut self) -> Outcome<()> {
         let has_departures = self.files.iter().any(|step| step.leaves().is_some());
         if self.journal.phase() == phase::REPLACING {
             let (renamed, in_place): (Vec<_>, Vec<_>) =
-                (0..self.files.len()).partition(|&index| self.journal.way(index) == way::RENAME);
+                (0..self.files.len()).partition(|&index| self.journal.method(index) == method::RENAME);
             if self.is_recovery {
-                self.draft_again(&renamed)?;
+                self.rewrite_missing_temporaries(&renamed)?;
             }
-            parallel::each(&renamed, SHARE, |&index| self.replace(index))?;
+            parallel::each(&renamed, FILES_PER_THREAD, |&index| self.replace(index))?;
             in_place.into_iter().try_for_each(|index| self.overwrite(index))?;
             match has_departures && self.files.iter().any(|step| step.rewritten().is_some()) {
                 true => self.enter(phase::SETTING_ASIDE)?,
@@ -151,7 +151,7 @@ impl<'a> Commit<'a> {
             // Once a file has left its temporary name, only the phase tells that it had one.
             self.enter(phase::PLACING)?;
         }
-        self.sites.swap_folders(&self.steps.removed_folders, &self.steps.made_folders, self.is_recovery)?;
+        self.staging.swap_folders(&self.steps.removed_folders, &self.steps.made_folders, self.is_recovery)?;
         (0..self.files.len()).try_for_each(|index| self.place(index))?;
         self.set_modes(|step| step.new_mode)?;
         self.flush_files()
@@ -165,7 +165,7 @@ impl<'a> Commit<'a> {
                 || self.source(index).at(path)?.is_none()
                 || self.is_copied(index).at(path)?
             {
-                let changed = self.sites.set_mode(&EntryPath::of(path), mode).at(path)?;
+                let changed = self.staging.set_mode(&EntryPath::of(path), mode).at(path)?;
                 changed.map_or(Ok(()), |file| self.unflushed.add(file, path))?;
             }
         }
@@ -174,12 +174,12 @@ impl<'a> Commit<'a> {
 
     /// Once a file may have been replaced, only the journal has its old bytes for sure. So the commit goes on even if
     /// the others' temporary files were cleaned away.
-    fn draft_again(&mut self, files: &[usize]) -> Outcome<()> {
+    fn rewrite_missing_temporaries(&mut self, files: &[usize]) -> Outcome<()> {
         let (mut missing, mut has_begun) = (Vec::new(), false);
         for (index, path) in files.iter().filter_map(|&index| Some((index, self.files[index].rewritten()?))) {
             let step = &self.files[index];
-            if !self.sites.exists(&self.sites.temporary(index, TempKind::New)).at(path)? {
-                let is_old = self.sites.holds(&EntryPath::of(path), step, step.before()).at(path)?;
+            if !self.staging.exists(&self.staging.temporary(index, TempKind::New)).at(path)? {
+                let is_old = self.staging.has_bytes(&EntryPath::of(path), step, step.before()).at(path)?;
                 if is_old { missing.push(index) } else { has_begun = true }
             }
         }
@@ -193,32 +193,32 @@ impl<'a> Commit<'a> {
     fn replace(&self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.rewritten() else { return Ok(()) };
-        let (site, new) = (EntryPath::of(path), self.sites.temporary(index, TempKind::New));
-        match (self.is_waiting(&new, step)?, self.sites.holds(&site, step, step.before()).at(path)?) {
+        let (entry, new) = (EntryPath::of(path), self.staging.temporary(index, TempKind::New));
+        match (self.is_staged(&new, step)?, self.staging.has_bytes(&entry, step, step.before()).at(path)?) {
             (false, false) => Ok(()),
-            (true, true) => self.sites.rename_over(&new, &site).at(path),
+            (true, true) => self.staging.rename_over(&new, &entry).at(path),
             _ => Err(Failure::changed(path)),
         }
     }
 
     fn overwrite(&mut self, index: usize) -> Outcome<()> {
-        let (step, mark) = (&self.files[index], self.journal.way(index));
-        let Some(path) = step.rewritten().filter(|_| mark != way::WRITTEN) else { return Ok(()) };
+        let (step, mark) = (&self.files[index], self.journal.method(index));
+        let Some(path) = step.rewritten().filter(|_| mark != method::WRITTEN) else { return Ok(()) };
         let is_old =
-            |now: &[u8]| if mark == way::WRITING { is_torn(now, step) } else { now == step.before() };
-        match self.sites.bytes(&EntryPath::of(path), step).at(path)? {
-            Some(now) if is_old(&now) => self.write_in_place(index, step.after(), way::WRITTEN),
+            |now: &[u8]| if mark == method::WRITING { is_torn(now, step) } else { now == step.before() };
+        match self.staging.bytes(&EntryPath::of(path), step).at(path)? {
+            Some(now) if is_old(&now) => self.write_in_place(index, step.after(), method::WRITTEN),
             _ => Err(Failure::changed(path)),
         }
     }
 
     /// Whether new bytes are still under their temporary name. After a power loss they may be damaged.
-    fn is_waiting(&self, new: &EntryPath<'a>, step: &FileStep) -> Outcome<bool> {
+    fn is_staged(&self, new: &EntryPath<'a>, step: &FileStep) -> Outcome<bool> {
         if !self.is_recovery {
             return Ok(true);
         }
-        let exists = self.sites.exists(new).at(step.path())?;
-        match exists && !self.sites.holds(new, step, step.after()).at(step.path())? {
+        let exists = self.staging.exists(new).at(step.path())?;
+        match exists && !self.staging.has_bytes(new, step, step.after()).at(step.path())? {
             true => Err(Failure::changed(step.path())),
             false => Ok(exists),
         }
@@ -226,24 +226,24 @@ impl<'a> Commit<'a> {
 
     fn write_in_place(&mut self, index: usize, bytes: &[u8], then: u8) -> Outcome<()> {
         let path = self.files[index].path();
-        self.journal.set_way(index, way::WRITING)?;
+        self.journal.set_method(index, method::WRITING)?;
         self.flush_journal()?;
-        let file = self.sites.write_in_place(&EntryPath::of(path), bytes).at(path)?;
+        let file = self.staging.write_in_place(&EntryPath::of(path), bytes).at(path)?;
         self.unflushed.add(file, path)?;
         self.unflushed.flush()?;
-        self.journal.set_way(index, then)
+        self.journal.set_method(index, then)
     }
 
     fn set_aside(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.leaves() else { return Ok(()) };
-        let site = EntryPath::of(path);
-        if self.is_recovery && self.sites.find_aside(index).at(path)?.is_some() {
+        let entry = EntryPath::of(path);
+        if self.is_recovery && self.staging.find_aside(index).at(path)?.is_some() {
             Ok(())
         } else if step.contents.is_none() && step.to.is_some()
-            || self.sites.holds(&site, step, departing(step)).at(path)?
+            || self.staging.has_bytes(&entry, step, bytes_when_set_aside(step)).at(path)?
         {
-            self.sites.set_aside(&site, index).at(path)
+            self.staging.set_aside(&entry, index).at(path)
         } else if self.is_recovery {
             // What stands there now is someone else's, and the journal has ours.
             Ok(())
@@ -255,22 +255,22 @@ impl<'a> Commit<'a> {
     fn place(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.arrives() else { return Ok(()) };
-        let (site, new) = (EntryPath::of(path), self.sites.temporary(index, TempKind::New));
+        let (entry, new) = (EntryPath::of(path), self.staging.temporary(index, TempKind::New));
         let source = match step.from {
-            Some(_) => self.sites.find_aside(index).at(path)?,
-            None => self.is_waiting(&new, step)?.then_some(new),
+            Some(_) => self.staging.find_aside(index).at(path)?,
+            None => self.is_staged(&new, step)?.then_some(new),
         };
         let outcome = match source {
             Some(_) if self.is_copied(index).at(path)? => Ok(()),
-            Some(source) => self.sites.rename(&source, &site),
-            None if step.contents.is_none() && self.sites.exists(&site).at(path)? => Ok(()),
-            None if step.from.is_none() && self.sites.exists(&site).at(path)? => Ok(()),
-            None if self.sites.holds(&site, step, step.after()).at(path)? => Ok(()),
+            Some(source) => self.staging.rename(&source, &entry),
+            None if step.contents.is_none() && self.staging.exists(&entry).at(path)? => Ok(()),
+            None if step.from.is_none() && self.staging.exists(&entry).at(path)? => Ok(()),
+            None if self.staging.has_bytes(&entry, step, step.after()).at(path)? => Ok(()),
             None => Err(ErrorKind::CrossesDevices.into()),
         };
         let outcome = match outcome {
             Err(error) if error.kind() == ErrorKind::CrossesDevices && step.contents.is_some() => self
-                .copy(index, TempKind::Copy, &site, step.after())?
+                .copy(index, TempKind::Copy, &entry, step.after())?
                 .inspect(|()| _ = self.copied.insert(index)),
             outcome => outcome,
         };
@@ -284,16 +284,19 @@ impl<'a> Commit<'a> {
     fn copy(
         &mut self,
         index: usize,
-        holds: TempKind,
-        site: &EntryPath<'a>,
+        kind: TempKind,
+        entry: &EntryPath<'a>,
         bytes: &[u8],
     ) -> Outcome<io::Result<()>> {
-        let (step, copy) = (&self.files[index], self.sites.temporary(index, holds));
-        let file =
-            self.sites.remove(&copy).and_then(|()| self.sites.create(&copy, step, bytes)).at(step.path())?;
+        let (step, copy) = (&self.files[index], self.staging.temporary(index, kind));
+        let file = self
+            .staging
+            .remove(&copy)
+            .and_then(|()| self.staging.create(&copy, step, bytes))
+            .at(step.path())?;
         file.map_or(Ok(()), |file| self.unflushed.add(file, step.path()))?;
         self.unflushed.flush()?;
-        Ok(self.sites.rename(&copy, site))
+        Ok(self.staging.rename(&copy, entry))
     }
 
     /// Whether a moved file stands at its new place as a copy, on another volume, while it is still set aside.
@@ -304,26 +307,26 @@ impl<'a> Commit<'a> {
             && step.contents.is_some();
         step.arrives()
             .filter(|_| may_be)
-            .map_or(Ok(false), |path| self.sites.holds(&EntryPath::of(path), step, step.after()))
+            .map_or(Ok(false), |path| self.staging.has_bytes(&EntryPath::of(path), step, step.after()))
     }
 
     /// Where a file still waits that is to arrive at a path.
     fn source(&self, index: usize) -> io::Result<Option<EntryPath<'a>>> {
-        let new = self.sites.temporary(index, TempKind::New);
+        let new = self.staging.temporary(index, TempKind::New);
         match self.files[index].from {
-            Some(_) => self.sites.find_aside(index),
-            None => Ok(self.sites.exists(&new)?.then_some(new)),
+            Some(_) => self.staging.find_aside(index),
+            None => Ok(self.staging.exists(&new)?.then_some(new)),
         }
     }
 
     /// Takes back whatever was done, but for files that someone has written to since.
-    fn backward(&mut self) -> Outcome<()> {
+    fn roll_back(&mut self) -> Outcome<()> {
         self.has_set_aside = self.is_recovery || self.journal.phase() == phase::PLACING;
         if matches!(self.journal.phase(), phase::PLACING | phase::UNPLACING) {
             self.enter(phase::UNPLACING)?;
             self.set_modes(|step| step.mode)?;
             (0..self.files.len()).try_for_each(|index| self.unplace(index).at(self.files[index].path()))?;
-            self.sites.swap_folders(
+            self.staging.swap_folders(
                 &self.steps.made_folders,
                 &self.steps.removed_folders,
                 self.is_recovery,
@@ -331,8 +334,8 @@ impl<'a> Commit<'a> {
         }
         if self.journal.phase() != phase::IDLE {
             self.enter(phase::RESTORING)?;
-            (0..self.files.len()).try_for_each(|index| self.bring_back(index))?;
-            (0..self.files.len()).try_for_each(|index| self.restore(index))?;
+            (0..self.files.len()).try_for_each(|index| self.restore_path(index))?;
+            (0..self.files.len()).try_for_each(|index| self.restore_bytes(index))?;
             self.enter(phase::IDLE)?;
         }
         self.remove_temporaries()
@@ -341,40 +344,40 @@ impl<'a> Commit<'a> {
     /// A new file that someone has written to since is theirs, and stays.
     fn unplace(&mut self, index: usize) -> io::Result<()> {
         let step = &self.files[index];
-        let Some(site) = step.arrives().map(EntryPath::of) else { return Ok(()) };
+        let Some(entry) = step.arrives().map(EntryPath::of) else { return Ok(()) };
         let is_ours = || match step.contents {
-            Some(_) => self.sites.holds(&site, step, step.after()),
-            None => self.sites.exists(&site),
+            Some(_) => self.staging.has_bytes(&entry, step, step.after()),
+            None => self.staging.exists(&entry),
         };
         match self.source(index)? {
-            Some(_) if self.is_copied(index)? => self.sites.remove(&site),
-            None if is_ours()? && step.from.is_some() => self.sites.set_aside(&site, index),
-            None if is_ours()? => self.sites.rename(&site, &self.sites.temporary(index, TempKind::New)),
+            Some(_) if self.is_copied(index)? => self.staging.remove(&entry),
+            None if is_ours()? && step.from.is_some() => self.staging.set_aside(&entry, index),
+            None if is_ours()? => self.staging.rename(&entry, &self.staging.temporary(index, TempKind::New)),
             _ => Ok(()),
         }
     }
 
-    fn bring_back(&mut self, index: usize) -> Outcome<()> {
+    fn restore_path(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.leaves() else { return Ok(()) };
-        let (site, aside) = (EntryPath::of(path), self.sites.find_aside(index).at(path)?);
+        let (entry, aside) = (EntryPath::of(path), self.staging.find_aside(index).at(path)?);
         if aside.is_none()
-            && (step.contents.is_none() || !self.has_set_aside || self.sites.exists(&site).at(path)?)
+            && (step.contents.is_none() || !self.has_set_aside || self.staging.exists(&entry).at(path)?)
         {
             return Ok(());
         }
         // If someone has put a file in its place, both are kept.
-        for site in [site.clone(), site.with_suffix(&format!(".recovered-{}", self.steps.token))] {
-            let outcome = match aside.as_ref().map(|aside| self.sites.rename(aside, &site)) {
+        for entry in [entry.clone(), entry.with_suffix(&format!(".recovered-{}", self.steps.token))] {
+            let outcome = match aside.as_ref().map(|aside| self.staging.rename(aside, &entry)) {
                 Some(Err(error)) if error.kind() != ErrorKind::CrossesDevices => Err(error),
                 Some(Ok(())) => return Ok(()),
-                _ => self.copy(index, TempKind::Restored, &site, departing(step))?,
+                _ => self.copy(index, TempKind::Restored, &entry, bytes_when_set_aside(step))?,
             };
             match outcome {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 outcome => {
                     return outcome
-                        .and_then(|()| aside.map_or(Ok(()), |aside| self.sites.remove(&aside)))
+                        .and_then(|()| aside.map_or(Ok(()), |aside| self.staging.remove(&aside)))
                         .at(path);
                 }
             }
@@ -382,23 +385,23 @@ impl<'a> Commit<'a> {
         Err(Failure::changed(path))
     }
 
-    fn restore(&mut self, index: usize) -> Outcome<()> {
+    fn restore_bytes(&mut self, index: usize) -> Outcome<()> {
         let step = &self.files[index];
         let Some(path) = step.rewritten() else { return Ok(()) };
-        let (site, mark) = (EntryPath::of(path), self.journal.way(index));
-        if mark == way::UNWRITTEN
-            || self.sites.exists(&self.sites.temporary(index, TempKind::New)).at(path)?
+        let (entry, mark) = (EntryPath::of(path), self.journal.method(index));
+        if mark == method::UNWRITTEN
+            || self.staging.exists(&self.staging.temporary(index, TempKind::New)).at(path)?
         {
             return Ok(());
         }
         let is_ours =
-            |now: &[u8]| if mark == way::WRITING { is_torn(now, step) } else { now == step.after() };
-        match self.sites.bytes(&site, step).at(path)? {
+            |now: &[u8]| if mark == method::WRITING { is_torn(now, step) } else { now == step.after() };
+        match self.staging.bytes(&entry, step).at(path)? {
             Some(now) if is_ours(&now) => {}
             Some(now) if **now == *step.before() => return Ok(()),
             // The journal is about to go, and may have the only copy of the old bytes.
             _ if self.is_recovery => {
-                let beside = site.with_suffix(&format!(".before-{}", self.steps.token));
+                let beside = entry.with_suffix(&format!(".before-{}", self.steps.token));
                 return match self.copy(index, TempKind::Restored, &beside, step.before())? {
                     Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error).at(path),
                     _ => Ok(()),
@@ -406,20 +409,25 @@ impl<'a> Commit<'a> {
             }
             _ => return Ok(()),
         }
-        let back = self.sites.temporary(index, TempKind::Restored);
-        self.sites.remove(&back).at(path)?;
-        let draft =
-            if mark == way::RENAME { self.sites.draft(&back, &site, step.before()).at(path)? } else { None };
-        let Some(draft) = draft else { return self.write_in_place(index, step.before(), way::UNWRITTEN) };
-        self.unflushed.add(draft, path)?;
+        let back = self.staging.temporary(index, TempKind::Restored);
+        self.staging.remove(&back).at(path)?;
+        let replacement = if mark == method::RENAME {
+            self.staging.write_replacement(&back, &entry, step.before()).at(path)?
+        } else {
+            None
+        };
+        let Some(replacement) = replacement else {
+            return self.write_in_place(index, step.before(), method::UNWRITTEN);
+        };
+        self.unflushed.add(replacement, path)?;
         self.unflushed.flush()?;
-        self.sites.rename_over(&back, &site).at(path)
+        self.staging.rename_over(&back, &entry).at(path)
     }
 
     fn remove_temporaries(&mut self) -> Outcome<()> {
         for (index, step) in self.files.iter().enumerate() {
-            for holds in [TempKind::New, TempKind::Restored, TempKind::Copy] {
-                self.sites.remove(&self.sites.temporary(index, holds)).at(step.path())?;
+            for kind in [TempKind::New, TempKind::Restored, TempKind::Copy] {
+                self.staging.remove(&self.staging.temporary(index, kind)).at(step.path())?;
             }
         }
         Ok(())
@@ -434,7 +442,7 @@ impl<'a> Commit<'a> {
 
     fn flush_files(&mut self) -> Outcome<()> {
         if self.unflushed.is_wanted {
-            self.sites.add_changed_folders(&mut self.unflushed)?;
+            self.staging.add_changed_folders(&mut self.unflushed)?;
         }
         self.unflushed.flush()
     }
@@ -448,7 +456,7 @@ impl<'a> Commit<'a> {
 }
 
 /// The bytes that a file has when it is set aside.
-fn departing(step: &FileStep) -> &[u8] {
+fn bytes_when_set_aside(step: &FileStep) -> &[u8] {
     if step.to.is_some() { step.after() } else { step.before() }
 }
 

@@ -28,7 +28,7 @@ pub(crate) mod phase {
 }
 
 /// How a file gets its new bytes.
-pub(super) mod way {
+pub(super) mod method {
     pub(in crate::fs) const RENAME: u8 = super::stored_mark(b'.');
     /// In place, and not begun.
     pub(in crate::fs) const UNWRITTEN: u8 = super::stored_mark(b'o');
@@ -49,7 +49,7 @@ pub(crate) struct Journal {
 impl Journal {
     /// For a commit of this many files that has not begun.
     pub(crate) fn new(files: usize) -> Self {
-        let marks = std::iter::once(phase::IDLE).chain(std::iter::repeat_n(way::RENAME, files)).collect();
+        let marks = std::iter::once(phase::IDLE).chain(std::iter::repeat_n(method::RENAME, files)).collect();
         Self { file: None, folders: Vec::new(), marks }
     }
 
@@ -57,7 +57,7 @@ impl Journal {
         self.marks[0]
     }
 
-    pub(super) fn way(&self, file: usize) -> u8 {
+    pub(super) fn method(&self, file: usize) -> u8 {
         self.marks[1 + file]
     }
 
@@ -65,8 +65,8 @@ impl Journal {
         self.set(0, phase).at("")
     }
 
-    pub(super) fn set_way(&mut self, file: usize, way: u8) -> Outcome<()> {
-        self.set(1 + file, way).at("")
+    pub(super) fn set_method(&mut self, file: usize, method: u8) -> Outcome<()> {
+        self.set(1 + file, method).at("")
     }
 
     fn set(&mut self, at: usize, mark: u8) -> io::Result<()> {

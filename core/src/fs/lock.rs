@@ -41,13 +41,13 @@ pub(crate) fn inherited() -> Vec<i32> {
 impl Held {
     fn new(file: File) -> Self {
         #[cfg(unix)]
-        note(0, file.as_raw_fd());
+        swap_slot(0, file.as_raw_fd());
         Self(file)
     }
 }
 
 #[cfg(unix)]
-fn note(old: i32, new: i32) {
+fn swap_slot(old: i32, new: i32) {
     HELD.iter()
         .find(|slot| slot.load(SeqCst) == old && slot.compare_exchange(old, new, SeqCst, SeqCst).is_ok());
 }
@@ -57,7 +57,7 @@ impl Drop for Held {
         // Closing would not do: a forked child may have the same handle open.
         let _ = self.0.unlock();
         #[cfg(unix)]
-        note(self.0.as_raw_fd(), 0);
+        swap_slot(self.0.as_raw_fd(), 0);
     }
 }
 
@@ -77,11 +77,11 @@ impl Lock {
     }
 
     /// Also locks a file with several names, which other roots may hold too.
-    pub(crate) fn add_file(&mut self, root: &Root, path: &str, identity: FileId) -> io::Result<()> {
+    pub(crate) fn add_file(&mut self, root: &Root, path: &str, id: FileId) -> io::Result<()> {
         let (folder, name) = split(path);
         let (folder, mut options) = (root.folder(folder)?, OpenOptions::new());
         let mut lock = |options: &mut OpenOptions| {
-            self.add(platform::file_to_lock(open(&folder, name, options)?, identity)?, false)
+            self.add(platform::file_to_lock(open(&folder, name, options)?, id)?, false)
         };
         match lock(options.read(true)) {
             Err(error) if platform::needs_write_handle(&error) => lock(options.write(true)),

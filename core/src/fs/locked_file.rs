@@ -38,8 +38,8 @@ impl LockedFile {
             FileKind::File => Some(root.read(&name)?),
             _ => return Err(io::Error::other("it is not a regular file")),
         };
-        if let Some(identity) = read.as_ref().and_then(FileData::shared_id) {
-            lock.add_file(&root, &name, identity)?;
+        if let Some(id) = read.as_ref().and_then(FileData::shared_id) {
+            lock.add_file(&root, &name, id)?;
             read = Some(root.read(&name)?);
         }
         Ok(Self { root, name, read, _lock: lock })

@@ -77,7 +77,7 @@ pub(crate) fn open(folder: &Dir, name: &str, options: &mut OpenOptions) -> io::R
 /// Reads a file or a link. One over the limit is refused by its size, before any of it is read.
 pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<FileData> {
     let file = match open(folder, name, OpenOptions::new().read(true)) {
-        Err(error) if platform::met_link(&error) => {
+        Err(error) if platform::is_symlink_error(&error) => {
             let target = folder.read_link_contents(name)?.into_os_string().into_string();
             let bytes =
                 target.map_err(|_| io::Error::other("its link's target is not Unicode"))?.into_bytes();
@@ -101,9 +101,9 @@ pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<FileData> {
         bytes: bytes.into(),
         is_link: false,
         is_read_only: metadata.permissions().readonly(),
-        other_names: metadata.nlink().saturating_sub(1),
+        other_links: metadata.nlink().saturating_sub(1),
         attributes: None,
         mode: platform::mode(&metadata),
-        identity: Some((metadata.dev(), metadata.ino())),
+        id: Some((metadata.dev(), metadata.ino())),
     })
 }

@@ -53,7 +53,7 @@ pub(super) struct Staging<'a> {
     root: &'a Root,
     steps: &'a Steps,
     /// The folders that the commit makes or removes.
-    passing: HashSet<&'a str>,
+    transient: HashSet<&'a str>,
     open: Mutex<HashMap<&'a str, Arc<Dir>>>,
     /// The folders whose entries have changed since they were flushed.
     changed: Mutex<BTreeSet<&'a str>>,
@@ -61,37 +61,37 @@ pub(super) struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     pub(super) fn new(root: &'a Root, steps: &'a Steps) -> Self {
-        let passing = steps.made_folders.iter().chain(&steps.removed_folders).map(String::as_str).collect();
-        Self { root, steps, passing, open: Mutex::default(), changed: Mutex::default() }
+        let transient = steps.made_folders.iter().chain(&steps.removed_folders).map(String::as_str).collect();
+        Self { root, steps, transient, open: Mutex::default(), changed: Mutex::default() }
     }
 
     /// In the nearest folder above the file that stands all through the commit.
-    pub(super) fn temporary(&self, index: usize, holds: TempKind) -> EntryPath<'a> {
+    pub(super) fn temporary(&self, index: usize, kind: TempKind) -> EntryPath<'a> {
         let step = &self.steps.files[index];
         let mut folder =
-            split(step.to.as_deref().filter(|_| matches!(holds, TempKind::Copy)).unwrap_or(step.path())).0;
-        while self.passing.contains(folder) {
+            split(step.to.as_deref().filter(|_| matches!(kind, TempKind::Copy)).unwrap_or(step.path())).0;
+        while self.transient.contains(folder) {
             folder = split(folder).0;
         }
-        let ending = ["new", "old", "back", "copy"][holds as usize];
+        let ending = ["new", "old", "back", "copy"][kind as usize];
         EntryPath { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
     }
 
     /// Where a file may wait that moves or goes: in the folder for that, or else beside its old place.
     fn asides(&self, index: usize) -> impl Iterator<Item = EntryPath<'a>> + use<'a> {
         let beside = self.temporary(index, TempKind::SetAside);
-        let apart = self.steps.aside_in.as_deref().map(|folder| EntryPath { folder, ..beside.clone() });
+        let apart = self.steps.aside_folder.as_deref().map(|folder| EntryPath { folder, ..beside.clone() });
         apart.into_iter().chain([beside])
     }
 
     pub(super) fn find_aside(&self, index: usize) -> io::Result<Option<EntryPath<'a>>> {
         self.asides(index)
-            .find_map(|site| self.exists(&site).map(|exists| exists.then_some(site)).transpose())
+            .find_map(|entry| self.exists(&entry).map(|exists| exists.then_some(entry)).transpose())
             .transpose()
     }
 
-    pub(super) fn set_aside(&self, site: &EntryPath<'a>, index: usize) -> io::Result<()> {
-        let mut outcomes = self.asides(index).map(|aside| self.rename(site, &aside));
+    pub(super) fn set_aside(&self, entry: &EntryPath<'a>, index: usize) -> io::Result<()> {
+        let mut outcomes = self.asides(index).map(|aside| self.rename(entry, &aside));
         let is_final = |outcome: &io::Result<()>| {
             !outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::CrossesDevices)
         };
@@ -104,19 +104,20 @@ impl<'a> Staging<'a> {
             return Ok(folder.clone());
         }
         let folder = self.root.folder(path)?;
-        if open.len() < MOST_OPEN && !self.passing.contains(path) {
+        if open.len() < MOST_OPEN && !self.transient.contains(path) {
             open.insert(path, folder.clone());
         }
         Ok(folder)
     }
 
-    pub(super) fn exists(&self, site: &EntryPath<'a>) -> io::Result<bool> {
-        Ok(if_present(self.folder(site.folder).and_then(|folder| root::stat(&folder, &site.name)))?.is_some())
+    pub(super) fn exists(&self, entry: &EntryPath<'a>) -> io::Result<bool> {
+        Ok(if_present(self.folder(entry.folder).and_then(|folder| root::stat(&folder, &entry.name)))?
+            .is_some())
     }
 
     /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
-    pub(super) fn bytes(&self, site: &EntryPath<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
-        match if_present(self.folder(site.folder).and_then(|folder| root::read(&folder, &site.name))) {
+    pub(super) fn bytes(&self, entry: &EntryPath<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
+        match if_present(self.folder(entry.folder).and_then(|folder| root::read(&folder, &entry.name))) {
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::FileTooLarge) => {
                 Ok(None)
             }
@@ -124,29 +125,29 @@ impl<'a> Staging<'a> {
         }
     }
 
-    pub(super) fn holds(&self, site: &EntryPath<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
-        Ok(self.bytes(site, step)?.is_some_and(|found| **found == *bytes))
+    pub(super) fn has_bytes(&self, entry: &EntryPath<'a>, step: &FileStep, bytes: &[u8]) -> io::Result<bool> {
+        Ok(self.bytes(entry, step)?.is_some_and(|found| **found == *bytes))
     }
 
-    fn open(&self, site: &EntryPath<'a>, options: &mut OpenOptions) -> io::Result<File> {
-        root::open(&*self.folder(site.folder)?, &site.name, options)
+    fn open(&self, entry: &EntryPath<'a>, options: &mut OpenOptions) -> io::Result<File> {
+        root::open(&*self.folder(entry.folder)?, &entry.name, options)
     }
 
     /// Writes a new file or link. Without a mode, the umask decides as for any file.
     pub(super) fn create(
         &self,
-        site: &EntryPath<'a>,
+        entry: &EntryPath<'a>,
         step: &FileStep,
         bytes: &[u8],
     ) -> io::Result<Option<File>> {
         if step.is_link {
             let target = String::from_utf8_lossy(bytes);
-            return platform::create_link(&*self.folder(site.folder)?, &site.name, &target).map(|()| None);
+            return platform::create_link(&*self.folder(entry.folder)?, &entry.name, &target).map(|()| None);
         }
         let mut options = OpenOptions::new();
         options.write(true).create_new(true);
         let mut file = self.open(
-            site,
+            entry,
             if step.attributes.is_some() { platform::private(&mut options) } else { &mut options },
         )?;
         match (&step.attributes, step.mode) {
@@ -161,9 +162,9 @@ impl<'a> Staging<'a> {
 
     /// Writes a file that can take `original`'s place. None if a rename would part the original from
     /// its other names or its mount, or lose its owner or attributes.
-    pub(super) fn draft(
+    pub(super) fn write_replacement(
         &self,
-        site: &EntryPath<'a>,
+        entry: &EntryPath<'a>,
         original: &EntryPath<'a>,
         bytes: &[u8],
     ) -> io::Result<Option<File>> {
@@ -173,22 +174,22 @@ impl<'a> Staging<'a> {
         if kept.nlink() > 1 || platform::is_mounted(&original) {
             return Ok(None);
         }
-        let mut draft =
-            match self.open(site, platform::private(OpenOptions::new().write(true).create_new(true))) {
+        let mut replacement =
+            match self.open(entry, platform::private(OpenOptions::new().write(true).create_new(true))) {
                 Err(error) if error.kind() == ErrorKind::PermissionDenied => return Ok(None),
-                draft => draft?,
+                replacement => replacement?,
             };
-        draft.write_all(bytes)?;
-        match platform::copy_metadata(&original, &draft) {
-            Ok(()) => Ok(Some(draft)),
-            Err(error) if IN_PLACE.contains(&error.kind()) => self.remove(site).map(|()| None),
+        replacement.write_all(bytes)?;
+        match platform::copy_metadata(&original, &replacement) {
+            Ok(()) => Ok(Some(replacement)),
+            Err(error) if IN_PLACE.contains(&error.kind()) => self.remove(entry).map(|()| None),
             Err(error) => Err(error),
         }
     }
 
     /// What makes the file longer goes first, so that a full disk stops it before an old byte is lost.
-    pub(super) fn write_in_place(&self, site: &EntryPath<'a>, bytes: &[u8]) -> io::Result<File> {
-        let mut file = self.open_to_write(site)?;
+    pub(super) fn write_in_place(&self, entry: &EntryPath<'a>, bytes: &[u8]) -> io::Result<File> {
+        let mut file = self.open_to_write(entry)?;
         let (head, tail) = bytes.split_at(bytes.len().min(file.metadata()?.len() as usize));
         for (at, part) in [(head.len(), tail), (0, head)] {
             file.seek(SeekFrom::Start(at as u64))?;
@@ -199,16 +200,18 @@ impl<'a> Staging<'a> {
     }
 
     /// Gives the file, if it is there and had another mode.
-    pub(super) fn set_mode(&self, site: &EntryPath<'a>, mode: u32) -> io::Result<Option<File>> {
-        let Some(file) = if_present(self.open(site, OpenOptions::new().read(true)))? else { return Ok(None) };
+    pub(super) fn set_mode(&self, entry: &EntryPath<'a>, mode: u32) -> io::Result<Option<File>> {
+        let Some(file) = if_present(self.open(entry, OpenOptions::new().read(true)))? else {
+            return Ok(None);
+        };
         if platform::mode(&cap_std::fs::Metadata::from_file(&file)?) == Some(mode) {
             return Ok(None);
         }
         platform::set_mode(&file, mode).map(|()| Some(file))
     }
 
-    pub(super) fn open_to_write(&self, site: &EntryPath<'a>) -> io::Result<File> {
-        self.open(site, OpenOptions::new().write(true))
+    pub(super) fn open_to_write(&self, entry: &EntryPath<'a>) -> io::Result<File> {
+        self.open(entry, OpenOptions::new().write(true))
     }
 
     pub(super) fn rename_over(&self, from: &EntryPath<'a>, to: &EntryPath<'a>) -> io::Result<()> {
@@ -232,9 +235,9 @@ impl<'a> Staging<'a> {
         })
     }
 
-    pub(super) fn remove(&self, site: &EntryPath<'a>) -> io::Result<()> {
+    pub(super) fn remove(&self, entry: &EntryPath<'a>) -> io::Result<()> {
         // On a read-only disk, removing even what is not there would fail.
-        if self.exists(site)? { self.folder(site.folder)?.remove_file(&site.name) } else { Ok(()) }
+        if self.exists(entry)? { self.folder(entry.folder)?.remove_file(&entry.name) } else { Ok(()) }
     }
 
     /// Removes the folders of `gone` that are empty, and then makes those of `made` that are not there.

@@ -27,7 +27,7 @@ pub(crate) struct Steps {
     /// What those are to have when they are made, in either direction.
     pub(crate) folders: BTreeMap<String, Attributes>,
     /// The folder in which files that move or go wait, if they can be renamed into it.
-    pub(crate) aside_in: Option<String>,
+    pub(crate) aside_folder: Option<String>,
 }
 
 impl Steps {
@@ -105,7 +105,7 @@ pub(crate) struct Failure {
     /// None if someone else has changed the file.
     pub(crate) error: Option<io::Error>,
     /// Whether what was done could not all be taken back, so that the journal must stay.
-    pub(crate) is_unsettled: bool,
+    pub(crate) rollback_failed: bool,
 }
 
 impl Failure {
@@ -114,7 +114,7 @@ impl Failure {
     }
 
     pub(crate) fn changed(path: &str) -> Self {
-        Self { path: path.to_owned(), error: None, is_unsettled: false }
+        Self { path: path.to_owned(), error: None, rollback_failed: false }
     }
 }
 

@@ -35,21 +35,21 @@ pub(crate) struct FileData {
     pub(crate) is_link: bool,
     pub(crate) is_read_only: bool,
     /// How many hard links it has besides this one.
-    pub(crate) other_names: u64,
+    pub(crate) other_links: u64,
     pub(crate) mode: Option<u32>,
-    pub(crate) identity: Option<FileId>,
+    pub(crate) id: Option<FileId>,
     /// For one that is to be created as it once was.
     pub(crate) attributes: Option<Attributes>,
 }
 
 impl FileData {
     pub(crate) fn has_other_names(&self) -> bool {
-        self.other_names > 0
+        self.other_links > 0
     }
 
     /// Its id, if it has several hard links.
     pub(crate) fn shared_id(&self) -> Option<FileId> {
-        self.identity.filter(|_| self.has_other_names())
+        self.id.filter(|_| self.has_other_names())
     }
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
 /// Whether the error says that nothing can be reached at a path.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
     #[cfg(not(target_family = "wasm"))]
-    if super::platform::met_link(error) {
+    if super::platform::is_symlink_error(error) {
         return true;
     }
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)

@@ -98,20 +98,20 @@ pub(super) fn create_link(folder: &Dir, name: &str, target: &str) -> io::Result<
 }
 
 /// Gives `draft` the owner, mode and extended attributes of `original`. On Linux those include its ACL.
-pub(super) fn copy_metadata(original: &File, draft: &File) -> io::Result<()> {
-    let (wanted, given) = (original.metadata()?, draft.metadata()?);
+pub(super) fn copy_metadata(original: &File, replacement: &File) -> io::Result<()> {
+    let (wanted, given) = (original.metadata()?, replacement.metadata()?);
     if (wanted.uid(), wanted.gid()) != (given.uid(), given.gid()) {
-        fchown(draft, Some(wanted.uid()), Some(wanted.gid()))?;
+        fchown(replacement, Some(wanted.uid()), Some(wanted.gid()))?;
     }
-    let (kept, inherited) = (xattr_names(original)?, xattr_names(draft)?);
-    inherited.difference(&kept).try_for_each(|name| draft.remove_xattr(name))?;
+    let (kept, inherited) = (xattr_names(original)?, xattr_names(replacement)?);
+    inherited.difference(&kept).try_for_each(|name| replacement.remove_xattr(name))?;
     for name in kept {
         let value = original.get_xattr(&name)?.unwrap_or_default();
-        if !inherited.contains(&name) || draft.get_xattr(&name)?.as_ref() != Some(&value) {
-            draft.set_xattr(name, &value)?;
+        if !inherited.contains(&name) || replacement.get_xattr(&name)?.as_ref() != Some(&value) {
+            replacement.set_xattr(name, &value)?;
         }
     }
-    draft.set_permissions(wanted.permissions())
+    replacement.set_permissions(wanted.permissions())
 }
 
 /// Whether the file is mounted by itself, as a container's single-file volume is. If that cannot be told, the
@@ -160,7 +160,7 @@ pub(super) fn file_to_lock(file: File, _identity: (u64, u64)) -> io::Result<File
 }
 
 /// Whether the error says that a symlink stands where none is followed.
-pub(super) fn met_link(error: &io::Error) -> bool {
+pub(super) fn is_symlink_error(error: &io::Error) -> bool {
     error.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error())
 }
 

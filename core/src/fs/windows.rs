@@ -50,8 +50,8 @@ pub(super) fn create_link(folder: &Dir, name: &str, target: &str) -> io::Result<
 }
 
 /// The draft has the ACL that its folder hands down.
-pub(super) fn copy_metadata(original: &File, draft: &File) -> io::Result<()> {
-    draft.set_permissions(original.metadata()?.permissions())
+pub(super) fn copy_metadata(original: &File, replacement: &File) -> io::Result<()> {
+    replacement.set_permissions(original.metadata()?.permissions())
 }
 
 pub(super) fn is_mounted(_: &File) -> bool {
@@ -82,7 +82,7 @@ fn lock_file(name: &str) -> io::Result<File> {
     File::options().create(true).truncate(false).write(true).open(folder.join(name))
 }
 
-pub(super) fn met_link(error: &io::Error) -> bool {
+pub(super) fn is_symlink_error(error: &io::Error) -> bool {
     error.raw_os_error() == Some(STOPPED_ON_SYMLINK)
 }
 

@@ -34,9 +34,9 @@ use crate::{Error, Reason, Result};
 pub struct Workspace {
     root: Option<PathBuf>,
     /// None once it is closed.
-    rules: Arc<Mutex<Option<Arc<WorkspaceInner>>>>,
+    inner: Arc<Mutex<Option<Arc<WorkspaceInner>>>>,
     memory: Option<Arc<Memory>>,
-    reach: Option<Arc<ModelPolicy>>,
+    model_policy: Option<Arc<ModelPolicy>>,
 }
 
 pub(super) fn bounds(options: &WorkspaceOptions) -> Bounds {
@@ -58,36 +58,38 @@ impl Workspace {
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
             let at = open.resolve_with(sent, PathAccess::Read, (FollowLink::Target, Form::Exact))?;
-            if at.node != FileKind::Absent {
+            if at.kind != FileKind::Absent {
                 return Err(about(
                     Reason::AlreadyExists,
                     sent,
                     "is given twice, or as both a file and a folder.",
                 ));
             }
-            at.expect_room(sent)?;
+            at.expect_creatable(sent)?;
             let codec = open.encodings.codec(&at.path, text.as_bytes());
             memory.put(&at.path, if codec.is_utf8() { text.into_bytes() } else { codec.encode(text)? });
         }
         Ok(Self::of(open.deny(&options.deny)?, Some(memory)))
     }
 
-    pub(super) fn of(rules: WorkspaceInner, memory: Option<Arc<Memory>>) -> Self {
+    pub(super) fn of(inner: WorkspaceInner, memory: Option<Arc<Memory>>) -> Self {
         Self {
-            root: rules.files.root().map(Path::to_owned),
-            rules: Arc::new(Mutex::new(Some(rules.into()))),
+            root: inner.files.root().map(Path::to_owned),
+            inner: Arc::new(Mutex::new(Some(inner.into()))),
             memory,
-            reach: None,
+            model_policy: None,
         }
     }
 
-    pub(super) fn rules(&self) -> Result<Arc<WorkspaceInner>> {
-        let rules = locked(&self.rules).clone();
-        let narrowed = |rules: Arc<WorkspaceInner>| match &self.reach {
-            Some(reach) => Arc::new(WorkspaceInner { reach: Some(reach.clone()), ..(*rules).clone() }),
-            None => rules,
+    pub(super) fn inner(&self) -> Result<Arc<WorkspaceInner>> {
+        let inner = locked(&self.inner).clone();
+        let narrowed = |inner: Arc<WorkspaceInner>| match &self.model_policy {
+            Some(model_policy) => {
+                Arc::new(WorkspaceInner { model_policy: Some(model_policy.clone()), ..(*inner).clone() })
+            }
+            None => inner,
         };
-        rules.map(narrowed).ok_or_else(|| {
+        inner.map(narrowed).ok_or_else(|| {
             Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.")
         })
     }
@@ -95,7 +97,7 @@ impl Workspace {
     /// The same workspace as a model's tools may use it.
     #[cfg(feature = "tools")]
     pub(crate) fn for_model(&self, options: &super::ModelPolicyOptions) -> Result<Self> {
-        Ok(Self { reach: Some(ModelPolicy::new(options)?.into()), ..self.clone() })
+        Ok(Self { model_policy: Some(ModelPolicy::new(options)?.into()), ..self.clone() })
     }
 
     /// The root, absolute and with links followed; none in memory.
@@ -105,17 +107,17 @@ impl Workspace {
 
     /// Closes the workspace. Calls under way finish, and later ones are refused.
     pub fn close(&self) {
-        let rules = locked(&self.rules).take();
-        drop(rules);
+        let inner = locked(&self.inner).take();
+        drop(inner);
     }
 
     /// Every file of a workspace in memory, by its path. A text starts with its BOM, if it has one.
     pub fn files(&self) -> Result<BTreeMap<String, String>> {
         let on_disk =
             || Error::invalid("`files` is for a workspace in memory. Use `list_files` and `read_file`.");
-        let (memory, rules) = (self.memory.as_ref().ok_or_else(on_disk)?, self.rules()?);
+        let (memory, inner) = (self.memory.as_ref().ok_or_else(on_disk)?, self.inner()?);
         let text = |path: &str, bytes: &[u8]| {
-            let codec = rules.encodings.codec(path, bytes);
+            let codec = inner.encodings.codec(path, bytes);
             let bom = if codec.bom.is_empty() { "" } else { BOM };
             codec
                 .decode(bytes)
@@ -126,23 +128,24 @@ impl Workspace {
 
     /// Reads a window of a file or of a notebook's cell, chosen as in [`read_window`](crate::read_window).
     pub fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
-        self.rules()?.read_file(request).map_err(|refusal| refusal.in_file(&request.path))
+        self.inner()?.read_file(request).map_err(|refusal| refusal.in_file(&request.path))
     }
 
     /// Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed.
     pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
-        let rules = self.rules()?;
-        rules.page(&rules.listing(request)?, request)
+        let inner = self.inner()?;
+        inner.page(&inner.listing(request)?, request)
     }
 
     /// Searches the files that [`Self::list_files`] shows, as [`find_text`](crate::find_text) does.
     pub fn search_files(&self, request: &SearchFiles) -> Result<FileMatches> {
-        self.rules()?.search_files(request, false)
+        self.inner()?.search_files(request, false)
     }
 
     /// Makes the operations as one change. Each sees the files as those before it leave them.
     pub fn apply(&self, operations: &[Operation], options: &WriteOptions) -> Result<ChangeReceipt> {
-        self.rules()?.write(options, &("apply", operations), |draft| draft.perform_all(operations))
+        self.inner()?
+            .write(options, &("apply", operations), |transaction| transaction.perform_all(operations))
     }
 
     /// Changes part of a file, by all of the edits or none.
@@ -177,34 +180,34 @@ impl Workspace {
 
     /// Applies a V4A patch, a unified diff or SEARCH/REPLACE blocks as one change.
     pub fn apply_patch(&self, request: &ApplyPatch, options: &WriteOptions) -> Result<ChangeReceipt> {
-        self.rules()?.write(options, &("patch", request), |draft| draft.perform_patch(request))
+        self.inner()?.write(options, &("patch", request), |transaction| transaction.perform_patch(request))
     }
 
     /// Makes a language server's `WorkspaceEdit` as one change.
     pub fn apply_lsp(&self, request: &ApplyLsp, options: &WriteOptions) -> Result<ChangeReceipt> {
-        self.rules()?.write(options, &("lsp", request), |draft| draft.perform_lsp(request))
+        self.inner()?.write(options, &("lsp", request), |transaction| transaction.perform_lsp(request))
     }
 
     /// Takes a change back as a new one, and keeps later work. By default it is the latest change
     /// that still stands and is no undo. Undoing an undo is redo.
     pub fn undo(&self, change: Option<u64>, options: &WriteOptions) -> Result<ChangeReceipt> {
-        self.rules()?.write(options, &("undo", change), |draft| draft.undo(change))
+        self.inner()?.write(options, &("undo", change), |transaction| transaction.undo(change))
     }
 
     /// Lists the changes that the history still has, newest first.
     pub fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
-        self.rules()?.history(request)
+        self.inner()?.history(request)
     }
 
     /// Shows what one change did.
     pub fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
-        self.rules()?.diff_change(change)
+        self.inner()?.diff_change(change)
     }
 
     /// Takes every text of a file, or of all under a folder, out of the history for good, under its earlier and later
     /// names too. The files themselves stay as they are.
     pub fn purge_history(&self, path: &str) -> Result<PurgedHistory> {
-        self.rules()?.purge_history(path)
+        self.inner()?.purge_history(path)
     }
 }
 

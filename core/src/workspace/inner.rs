@@ -25,7 +25,7 @@ pub(super) struct WorkspaceInner {
     pub(super) history: Arc<dyn History>,
     pub(super) policy: Arc<Policy>,
     /// Set for a model's tools.
-    pub(super) reach: Option<Arc<ModelPolicy>>,
+    pub(super) model_policy: Option<Arc<ModelPolicy>>,
     pub(super) encodings: Arc<Encodings>,
     pub(super) line_endings: LineEndings,
     pub(super) syntax: Syntax,
@@ -57,7 +57,7 @@ impl WorkspaceInner {
         }
         Ok(Self {
             policy: Policy::new(state).into(),
-            reach: None,
+            model_policy: None,
             allows_outside_links: options.allow_outside_links,
             encodings: Encodings::new(&options.encodings)?.into(),
             line_endings: options.line_endings,
@@ -72,7 +72,7 @@ impl WorkspaceInner {
     }
 
     /// Notes which change a number meant when the caller was told it.
-    pub(super) fn gave_out(&self, header: &Header) {
+    pub(super) fn remember_token(&self, header: &Header) {
         let mut tokens = locked(&self.tokens);
         tokens.insert(header.change, header.token.clone());
         if tokens.len() > MOST_TOKENS {
@@ -81,14 +81,14 @@ impl WorkspaceInner {
     }
 
     /// A history that starts anew goes on after the numbers that were given out.
-    pub(super) fn next_number(&self, log: &dyn HistoryReader) -> u64 {
-        let last = Some(log.index().last()).filter(|&last| last > 0);
+    pub(super) fn next_number(&self, history: &dyn HistoryReader) -> u64 {
+        let last = Some(history.index().last()).filter(|&last| last > 0);
         last.or_else(|| locked(&self.tokens).keys().next_back().copied()).unwrap_or(0) + 1
     }
 
     /// Refuses a number that meant another change when it was given out.
-    pub(super) fn expect_same_history(&self, log: &dyn HistoryReader, change: u64) -> Result<()> {
+    pub(super) fn expect_same_history(&self, history: &dyn HistoryReader, change: u64) -> Result<()> {
         let token = locked(&self.tokens).get(&change).cloned();
-        token.map_or(Ok(()), |token| log.expect_token(change, &token))
+        token.map_or(Ok(()), |token| history.expect_token(change, &token))
     }
 }

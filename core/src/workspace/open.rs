@@ -49,9 +49,9 @@ impl Workspace {
             timeout: options.timeout,
             bounds: bounds(options),
         };
-        let rules =
+        let inner =
             WorkspaceInner::new(files, Arc::new(history), state.as_deref(), options)?.deny(&options.deny)?;
-        rules.catch_up()?;
-        Ok(Self::of(rules, None))
+        inner.latest_change()?;
+        Ok(Self::of(inner, None))
     }
 }

@@ -30,13 +30,13 @@ pub(super) fn not_applied(
     command_id: &str,
     of_journal: impl Fn(io::Error) -> Error,
 ) -> Error {
-    let Failure { path, error, is_unsettled } = failure;
+    let Failure { path, error, rollback_failed } = failure;
     let refusal = match error {
         Some(error) if path.is_empty() => of_journal(error),
         Some(error) => io("write", &path, &error),
         None => changed(&path, format_args!("was changed by another program during this call. {READ_AGAIN}")),
     };
-    if !is_unsettled {
+    if !rollback_failed {
         return refusal;
     }
     let cause =

@@ -51,7 +51,7 @@ pub(crate) struct View {
 
 /// A change that has just been made.
 pub(crate) struct Committed<'a> {
-    rules: &'a WorkspaceInner,
+    inner: &'a WorkspaceInner,
     record: &'a Record,
 }
 
@@ -67,7 +67,7 @@ impl Committed<'_> {
     /// Where spans of a file, as it was shown, are now.
     pub(crate) fn follow(&self, file: usize, spans: &[Range<usize>]) -> Option<Vec<Range<usize>>> {
         let (path, bytes) = (self.files()[file].path(), &self.record.contents[file].as_ref()?.bytes);
-        let texts = self.rules.encodings.texts(path, bytes)?;
+        let texts = self.inner.encodings.texts(path, bytes)?;
         let [old, new] = [texts.before, texts.after].map(|text| as_shown(path, text));
         let step = Step::of_save(&old, &new);
         let spans = spans.iter().map(|span| step.follow(&(span.start..span.end.min(old.len()))));
@@ -77,12 +77,12 @@ impl Committed<'_> {
 
 impl Workspace {
     pub(crate) fn is_read_only(&self) -> bool {
-        self.rules().is_ok_and(|rules| rules.is_read_only)
+        self.inner().is_ok_and(|inner| inner.is_read_only)
     }
 
     /// The one path from the root that `sent` names, and what is there.
     pub(crate) fn locate(&self, sent: &str) -> Result<(String, FileKind)> {
-        self.rules()?.resolve(sent, PathAccess::Read).map(|at| (at.path, at.node))
+        self.inner()?.resolve(sent, PathAccess::Read).map(|at| (at.path, at.kind))
     }
 
     pub(crate) fn view(&self, sent: &str, cell: Option<&Cell>) -> Result<View> {
@@ -107,13 +107,13 @@ impl Workspace {
 
     /// A page of a list, and all of it.
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<(FileList, Listing)> {
-        let rules = self.rules()?;
-        let listing = rules.listing(request)?;
-        Ok((rules.page(&listing, request)?, listing))
+        let inner = self.inner()?;
+        let listing = inner.listing(request)?;
+        Ok((inner.page(&listing, request)?, listing))
     }
 
     pub(crate) fn search_as_shown(&self, request: &SearchFiles) -> Result<FileMatches> {
-        self.rules()?.search_files(request, true)
+        self.inner()?.search_files(request, true)
     }
 
     /// Makes the change that `plan` drafts. `then` hears of its files before the next writer has its turn.
@@ -125,17 +125,18 @@ impl Workspace {
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
         then: impl FnOnce(&Committed<'_>),
     ) -> Result<Written> {
-        let rules = self.rules()?;
+        let inner = self.inner()?;
         let mut replaced = 0;
-        let plan = |draft: &mut Transaction<'_>| {
-            draft.is_for_model = true;
-            plan(draft).map(|()| replaced = draft.replaced.get())
+        let plan = |transaction: &mut Transaction<'_>| {
+            transaction.is_for_model = true;
+            plan(transaction).map(|()| replaced = transaction.replaced.get())
         };
-        let (receipt, record) = rules
-            .write_and(options, request, resend, plan, |record| then(&Committed { rules: &rules, record }))?;
+        let (receipt, record) = inner.write_then(options, request, resend, plan, |record| {
+            then(&Committed { inner: &inner, record })
+        })?;
         let exact = record.contents.iter().flatten().filter_map(|contents| contents.exact.as_ref());
         let spans = if replaced > 0 { replaced } else { exact.map(|exact| exact.splices().len()).sum() };
-        Ok(Written { receipt, spans, texts: rules.changed_texts(&record) })
+        Ok(Written { receipt, spans, texts: inner.changed_texts(&record) })
     }
 }
 
@@ -157,7 +158,7 @@ impl Transaction<'_> {
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, Cow<'_, str>, Cow<'_, str>)> {
         self.entries.iter().filter(|entry| entry.to.is_some() && entry.is_edited()).filter_map(|entry| {
             let [old, new] = [&entry.original, entry.now()]
-                .map(|content| self.rules.encodings.text(entry.path(), &content.bytes).ok());
+                .map(|content| self.inner.encodings.text(entry.path(), &content.bytes).ok());
             Some((entry.path(), old?, new?))
         })
     }
@@ -175,15 +176,15 @@ impl Transaction<'_> {
     /// The cells whose source has this text; none for a file that is no notebook.
     pub(crate) fn cells_with(&mut self, sent: &str, text: &str) -> Result<Vec<usize>> {
         let entry = self.file(sent, FollowLink::Target, None)?;
-        let json = self.rules.encodings.text(sent, &self.entries[entry].now().bytes)?;
+        let json = self.inner.encodings.text(sent, &self.entries[entry].now().bytes)?;
         Ok(Notebook::parse(&json).map(|notebook| notebook.cells_with(text).collect()).unwrap_or_default())
     }
 
     /// Where a cell's source is in the notebook with the hash `base`, as that is shown.
     pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
         let entry = self.file(sent, FollowLink::Target, None).ok()?;
-        let bytes = self.lineage(&self.entries[entry], base).ok()??.base;
-        let json = self.rules.encodings.text(sent, &bytes).ok()?;
+        let bytes = self.file_history(&self.entries[entry], base).ok()??.base;
+        let json = self.inner.encodings.text(sent, &bytes).ok()?;
         Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
     }
 
@@ -204,7 +205,7 @@ impl Transaction<'_> {
     /// A file's path and its SHA-256, if there is a file.
     pub(crate) fn peek(&mut self, sent: &str) -> Result<Option<(String, String)>> {
         let at = self.resolve(sent, FollowLink::Target)?;
-        if at.node == FileKind::Absent {
+        if at.kind == FileKind::Absent {
             return Ok(None);
         }
         let entry = self.open(sent, &at, FollowLink::Target)?;
@@ -217,12 +218,12 @@ impl Transaction<'_> {
         own: &BTreeMap<u64, String>,
         path: Option<&str>,
     ) -> Result<Option<u64>> {
-        for change in self.log.index().not_undone().filter(|change| own.contains_key(change)) {
+        for change in self.history.index().not_undone().filter(|change| own.contains_key(change)) {
             if unless_refused(self.expect_change(change, &own[&change]))?.is_some()
                 && path
-                    .map(|path| self.link(change, path, Side::After))
+                    .map(|path| self.revision(change, path, Side::After))
                     .transpose()?
-                    .is_none_or(|link| link.is_some())
+                    .is_none_or(|revision| revision.is_some())
             {
                 return Ok(Some(change));
             }
@@ -232,7 +233,7 @@ impl Transaction<'_> {
 
     /// Refuses a number that is no longer that of the change with this token.
     pub(crate) fn expect_change(&self, change: u64, token: &str) -> Result<()> {
-        self.log.expect_token(change, token)
+        self.history.expect_token(change, token)
     }
 
     /// Inserts whole lines after the line that had this number in the text with the hash `base`.
@@ -247,13 +248,15 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let entry = self.file(sent, FollowLink::Target, None)?;
         let file = &self.entries[entry];
-        let bytes = match base.map(|base| self.lineage(file, base)).transpose()? {
+        let bytes = match base.map(|base| self.file_history(file, base)).transpose()? {
             Some(None) => {
                 return Err(changed(sent, format_args!("has changed since you read it. {READ_AGAIN}")));
             }
-            known => known.flatten().map_or_else(|| file.now().bytes.clone(), |lineage| lineage.base),
+            known => {
+                known.flatten().map_or_else(|| file.now().bytes.clone(), |file_history| file_history.base)
+            }
         };
-        let text = self.rules.encodings.text(file.path(), &bytes)?;
+        let text = self.inner.encodings.text(file.path(), &bytes)?;
         if Cells::of(file.path(), &text).is_some() {
             return Err(about(
                 Reason::InvalidInput,
@@ -283,7 +286,7 @@ impl Transaction<'_> {
             |end: usize| ["\r\n", "\n", "\r"].into_iter().find(|ending| text[..end].ends_with(ending));
         let ending = ending_at(beside.end).or(ending_at(beside.start));
         let mut lines = if lines.ends_with('\n') { lines.to_owned() } else { format!("{lines}\n") };
-        if let Some(ending) = ending.filter(|_| self.rules.line_endings == LineEndings::Document) {
+        if let Some(ending) = ending.filter(|_| self.inner.line_endings == LineEndings::Document) {
             lines = if ending == "\r" {
                 with_cr(&lines)
             } else {

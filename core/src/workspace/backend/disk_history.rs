@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::FileSystem;
 use super::history::{History, HistoryReader, RecordSource, WriteLock};
-use super::recovery::{self, Survey};
+use super::recovery::{self, StateScan};
 use super::state_dir::{Location, State};
 use crate::fs::journal::Journal;
 use crate::fs::lock::Lock;
@@ -58,33 +58,33 @@ impl DiskHistory {
         }
         let failed = |error| self.state_failed(error);
         let state = self.location.open(&self.root).map_err(failed)?;
-        let Survey { index, open, old } =
-            state.as_ref().map(recovery::survey).transpose().map_err(failed)?.unwrap_or_default();
-        Ok((View { history: self, state, index, old, lock: lock.map(RefCell::new) }, open))
+        let StateScan { index, pending, old } =
+            state.as_ref().map(recovery::scan).transpose().map_err(failed)?.unwrap_or_default();
+        Ok((View { history: self, state, index, old, lock: lock.map(RefCell::new) }, pending))
     }
 
-    fn settled(&self) -> Result<View<'_>> {
+    fn lock_and_recover(&self) -> Result<View<'_>> {
         let lock = Lock::take(&self.root, self.timeout)
             .map_err(|error| refusals::io("lock", &self.root.path.to_string_lossy(), &error))?;
-        let (mut view, open) = self.view(Some(lock))?;
-        let (Some(state), Some(change)) = (&view.state, open) else { return Ok(view) };
+        let (mut view, pending) = self.view(Some(lock))?;
+        let (Some(state), Some(change)) = (&view.state, pending) else { return Ok(view) };
         let outcome = if self.is_read_only {
-            let unsettled = || io::Error::other("a workspace with `read_only` cannot settle it");
-            let is_whole = recovery::observe(state, &mut view.index, change);
-            is_whole
-                .and_then(|is_whole| is_whole.then_some(()).ok_or_else(unsettled))
+            let refused = || io::Error::other("a workspace with `read_only` cannot settle it");
+            let is_consistent = recovery::inspect(state, &mut view.index, change);
+            is_consistent
+                .and_then(|is_consistent| is_consistent.then_some(()).ok_or_else(refused))
                 .map_err(|error| Failure::io("", error))
         } else {
             recovery::migrate(state, &mut view.index, &view.old).map_err(|error| self.state_failed(error))?;
-            recovery::settle(self.location.under(&self.root), state, &view, change).map(|made| {
-                made.into_iter().for_each(|(header, size)| view.index.push(&header, size));
+            recovery::recover(self.location.under(&self.root), state, &view, change).map(|committed| {
+                committed.into_iter().for_each(|(header, size)| view.index.push(&header, size));
                 state.save_index(&mut view.index, self.bounds)
             })
         };
-        outcome.map_err(|failure| self.unsettled(change, failure)).map(|()| view)
+        outcome.map_err(|failure| self.recovery_failed(change, failure)).map(|()| view)
     }
 
-    fn unsettled(&self, change: u64, Failure { path, error, .. }: Failure) -> Error {
+    fn recovery_failed(&self, change: u64, Failure { path, error, .. }: Failure) -> Error {
         let journal = quote_path(&self.location.of_change(change).to_string_lossy());
         let (reason, advice) = match error.as_ref().map(io::Error::kind).filter(|_| path.is_empty()) {
             Some(ErrorKind::InvalidData) => {
@@ -109,19 +109,19 @@ impl History for DiskHistory {
     }
 
     fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>> {
-        let (view, open) = self.view(None)?;
-        if open.is_none() {
+        let (view, pending) = self.view(None)?;
+        if pending.is_none() {
             return Ok(Box::new(view));
         }
-        match self.settled() {
+        match self.lock_and_recover() {
             // A live writer has the lock, so its journal is not one that was cut off.
             Err(error) if error.reason() == Reason::StoreBusy => Ok(Box::new(view)),
-            settled => Ok(Box::new(View { lock: None, ..settled? })),
+            lock_and_recover => Ok(Box::new(View { lock: None, ..lock_and_recover? })),
         }
     }
 
     fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
-        Ok(Box::new(self.settled()?))
+        Ok(Box::new(self.lock_and_recover()?))
     }
 }
 
@@ -138,10 +138,8 @@ impl HistoryReader for View<'_> {
         &*self.history.files
     }
 
-    fn lock_hard_link(&self, path: &str, identity: FileId) -> io::Result<()> {
-        self.lock
-            .as_ref()
-            .map_or(Ok(()), |lock| lock.borrow_mut().add_file(&self.history.root, path, identity))
+    fn lock_hard_link(&self, path: &str, id: FileId) -> io::Result<()> {
+        self.lock.as_ref().map_or(Ok(()), |lock| lock.borrow_mut().add_file(&self.history.root, path, id))
     }
 }
 
@@ -184,7 +182,7 @@ impl View<'_> {
         (header, stored): (Header, Vec<u8>),
     ) -> Result<()> {
         let (history, change) = (self.history, header.change);
-        let steps = Steps { aside_in: history.location.under(&history.root), ..record.steps() };
+        let steps = Steps { aside_folder: history.location.under(&history.root), ..record.steps() };
         let folders = [state.folder()].into_iter().chain(above).filter(|_| history.flushes);
         let folders = folders.filter_map(|folder| platform::folder_to_flush(folder).transpose());
         let failed = |error| history.state_failed(error);

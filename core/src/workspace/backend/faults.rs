@@ -167,7 +167,7 @@ fn send(workspace: &Workspace, method: &str, request: &Value) -> Result<Value> {
             let resend = Resend::Call { was_warned: &|_| true, is_local: true };
             let plan =
                 |transaction: &mut Transaction<'_>| transaction.perform_all(&parsed::<Vec<_>>(request));
-            json!(workspace.rules()?.write_and(&options, request, resend, plan, |_| {})?.0)
+            json!(workspace.inner()?.write_then(&options, request, resend, plan, |_| {})?.0)
         }
     })
 }

@@ -16,16 +16,16 @@ use crate::workspace::paths::policy::is_plain;
 
 /// The history of a state folder.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct StateScan {
     pub(crate) index: Index,
     /// The change after those, whose commit may be under way, cut off or done.
-    pub(crate) open: Option<u64>,
+    pub(crate) pending: Option<u64>,
     /// The changes that are still in format 1.
     pub(crate) old: Vec<u64>,
 }
 
 /// A commit begins only once the one before is settled, so all changes but the last are known to stand.
-pub(super) fn survey(state: &State) -> io::Result<Survey> {
+pub(super) fn scan(state: &State) -> io::Result<StateScan> {
     let (mut index, mut later) = (Index::default(), Vec::new());
     match state.read_index()? {
         None => later = state.changes()?,
@@ -36,7 +36,7 @@ pub(super) fn survey(state: &State) -> io::Result<Survey> {
             }
         }
     }
-    let (open, mut old) = (later.last().copied(), Vec::new());
+    let (pending, mut old) = (later.last().copied(), Vec::new());
     for change in later {
         if let Some(mut source) = if_present(state.open(change, false))? {
             let header = match Header::read(&mut source) {
@@ -47,12 +47,12 @@ pub(super) fn survey(state: &State) -> io::Result<Survey> {
                 read => read?.1,
             };
             old.extend((1..FORMAT).contains(&header.format).then_some(change));
-            if Some(change) != open {
-                index.push_found(&Header { change, ..header }, source.get_ref().metadata()?.len());
+            if Some(change) != pending {
+                index.push_scanned(&Header { change, ..header }, source.get_ref().metadata()?.len());
             }
         }
     }
-    Ok(Survey { index, open, old })
+    Ok(StateScan { index, pending, old })
 }
 
 /// Puts changes into today's format, one at a time, so that it can be cut off anywhere. The caller holds the lock.
@@ -69,7 +69,7 @@ pub(super) fn migrate(state: &State, index: &mut Index, changes: &[u64]) -> io::
 }
 
 /// Adds the open change to the index if its commit is done, and says whether the files are whole.
-pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Result<bool> {
+pub(super) fn inspect(state: &State, index: &mut Index, change: u64) -> io::Result<bool> {
     let Some(mut source) = if_present(state.open(change, false))? else { return Ok(true) };
     let Some((marks, header)) = unless_damaged(Header::read(&mut source))? else { return Ok(true) };
     if marks[0] == phase::DONE {
@@ -79,10 +79,10 @@ pub(super) fn observe(state: &State, index: &mut Index, change: u64) -> io::Resu
 }
 
 /// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
-pub(super) fn settle(
-    aside_in: Option<String>,
+pub(super) fn recover(
+    aside_folder: Option<String>,
     state: &State,
-    log: &dyn HistoryReader,
+    history: &dyn HistoryReader,
     change: u64,
 ) -> Result<Option<(Header, u64)>, Failure> {
     let of_journal = |error| Failure::io("", error);
@@ -99,9 +99,9 @@ pub(super) fn settle(
     }
     let mut is_torn = false;
     let contents = |file| {
-        let (parts, is_whole) = header.read_parts(file, &mut source)?;
-        is_torn |= !is_whole || file.base.is_none();
-        let contents = log.rebuild(file, &parts, None)?;
+        let (parts, is_consistent) = header.read_parts(file, &mut source)?;
+        is_torn |= !is_consistent || file.base.is_none();
+        let contents = history.rebuild(file, &parts, None)?;
         is_torn = false;
         Ok(contents)
     };
@@ -116,7 +116,7 @@ pub(super) fn settle(
     let (record, file) = (Record { header, contents }, source.into_inner());
     let size = file.metadata().map_err(of_journal)?.len();
     let journal = Journal { file: Some(file), folders: Vec::new(), marks };
-    match log.files().recover(&Steps { aside_in, ..record.steps() }, journal)? {
+    match history.files().recover(&Steps { aside_folder, ..record.steps() }, journal)? {
         true => Ok(Some((record.header, size))),
         false => state.remove(change).map(|()| None).map_err(of_journal),
     }

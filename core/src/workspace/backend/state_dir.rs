@@ -19,7 +19,7 @@ const GITIGNORE: &str = ".gitignore";
 /// In a `state_dir`, the path of the root that it is for.
 const ROOT: &str = "root";
 /// A change that is being rewritten.
-const DRAFT: &str = "draft";
+const REWRITTEN: &str = "draft";
 const ENDING: &str = ".change";
 
 /// Where the state is, or will be.
@@ -182,12 +182,12 @@ impl State {
 
     /// Gives a change other bytes, whole or not at all.
     pub(crate) fn rewrite(&self, change: u64, stored: &[u8]) -> io::Result<()> {
-        let mut file = self.file_to_write(DRAFT)?;
+        let mut file = self.file_to_write(REWRITTEN)?;
         file.set_len(0)?;
         file.write_all(stored)?;
         platform::flush(&file)?;
         drop(file);
-        self.0.rename(DRAFT, &self.0, name(change))?;
+        self.0.rename(REWRITTEN, &self.0, name(change))?;
         platform::folder_to_flush(&self.0)?.map_or(Ok(()), |folder| platform::flush(&folder))
     }
 

@@ -26,7 +26,7 @@ const MOST_TRIED: usize = 8;
 impl dyn HistoryReader + '_ {
     /// A change as the journal of a commit that has not begun, and its header as that has it.
     pub(crate) fn journal(&self, record: &Record) -> io::Result<(Header, Vec<u8>)> {
-        let (mut header, mut body, mut outlines) = (record.header.clone(), Vec::new(), HashMap::new());
+        let (mut header, mut body, mut record_indexes) = (record.header.clone(), Vec::new(), HashMap::new());
         for (file, contents) in header.files.iter_mut().zip(&record.contents) {
             let Some(contents) = contents.as_ref().filter(|_| file.before != file.after) else {
                 body.push(Parts::default());
@@ -40,9 +40,11 @@ impl dyn HistoryReader + '_ {
                 wanted.iter().flat_map(|side| self.index().with_result(&side.sha256)).take(MOST_TRIED);
             let base = earlier.into_iter().find_map(|change| {
                 // Without a base the file is stored whole, so an unreadable record costs only space.
-                let outline =
-                    outlines.entry(change).or_insert_with(|| self.outline(change).ok().flatten()).as_ref()?;
-                let own = &outline.header.files[outline.leading_to(file)?];
+                let record_index = record_indexes
+                    .entry(change)
+                    .or_insert_with(|| self.record_index(change).ok().flatten())
+                    .as_ref()?;
+                let own = &record_index.header.files[record_index.base_of(file)?];
                 Some(Base { change, first: own.base.map_or(change, |base| base.first) })
             });
             file.base = base.filter(|base| {
@@ -102,11 +104,11 @@ impl dyn HistoryReader + '_ {
             let mut source = self
                 .open(change)
                 .map_err(|error| if error.kind() == ErrorKind::NotFound { damaged() } else { error })?;
-            let outline = RecordIndex::read(&mut source)?;
-            let at = outline.leading_to(&file).ok_or_else(damaged)?;
-            (file, later) = (outline.header.files[at].clone(), change);
-            source.seek(SeekFrom::Start(outline.starts[at]))?;
-            let ([old, splices], _) = outline.header.read_parts(&file, &mut source)?;
+            let record_index = RecordIndex::read(&mut source)?;
+            let at = record_index.base_of(&file).ok_or_else(damaged)?;
+            (file, later) = (record_index.header.files[at].clone(), change);
+            source.seek(SeekFrom::Start(record_index.starts[at]))?;
+            let ([old, splices], _) = record_index.header.read_parts(&file, &mut source)?;
             deltas.push(splices);
             if file.base.is_none() {
                 let apply = |bytes: Vec<u8>, splices: &Vec<u8>| {
@@ -123,7 +125,7 @@ impl dyn HistoryReader + '_ {
 
 impl RecordIndex {
     /// The file whose stored result is what `later` starts from, under the same name.
-    fn leading_to(&self, later: &FileHeader) -> Option<usize> {
+    fn base_of(&self, later: &FileHeader) -> Option<usize> {
         let at = self.file_at(later.path_on(Side::Before)?, Side::After)?;
         let own = &self.header.files[at];
         (own.after == later.before && (own.stored != [0; 2] || own.base.is_some())).then_some(at)

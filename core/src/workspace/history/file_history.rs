@@ -15,94 +15,95 @@ use crate::{Reason, Result};
 
 /// One change to a file's bytes, as the history has it.
 pub(crate) struct FileRevision {
-    pub(crate) outline: Rc<RecordIndex>,
+    pub(crate) record_index: Rc<RecordIndex>,
     pub(crate) file: usize,
 }
 
 /// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
 pub(crate) struct FileHistory {
     pub(crate) base: Bytes,
-    pub(crate) links: Vec<FileRevision>,
+    pub(crate) revisions: Vec<FileRevision>,
 }
 
 impl FileRevision {
     pub(crate) fn file(&self) -> &FileHeader {
-        &self.outline.header.files[self.file]
+        &self.record_index.header.files[self.file]
     }
 
     pub(crate) fn is_undo(&self) -> bool {
-        self.outline.header.undoes.is_some()
+        self.record_index.header.undoes.is_some()
     }
 }
 
 impl Transaction<'_> {
     /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
-    pub(crate) fn link(&self, change: u64, path: &str, side: Side) -> Result<Option<FileRevision>> {
-        let mut outlines = self.outlines.borrow_mut();
-        let outline = match outlines.entry(change) {
+    pub(crate) fn revision(&self, change: u64, path: &str, side: Side) -> Result<Option<FileRevision>> {
+        let mut record_indexes = self.record_indexes.borrow_mut();
+        let record_index = match record_indexes.entry(change) {
             hash_map::Entry::Occupied(known) => known.into_mut(),
-            hash_map::Entry::Vacant(new) => new.insert(self.log.outline(change)?.map(Rc::new)),
+            hash_map::Entry::Vacant(new) => new.insert(self.history.record_index(change)?.map(Rc::new)),
         };
-        Ok(outline.as_ref().and_then(|outline| {
-            Some(FileRevision { file: outline.file_at(path, side)?, outline: outline.clone() })
+        Ok(record_index.as_ref().and_then(|record_index| {
+            Some(FileRevision { file: record_index.file_at(path, side)?, record_index: record_index.clone() })
         }))
     }
 
     /// None unless the text with this hash is in the history, or was read lately.
-    pub(crate) fn lineage(&self, entry: &PendingFile, wanted: &str) -> Result<Option<FileHistory>> {
+    pub(crate) fn file_history(&self, entry: &PendingFile, wanted: &str) -> Result<Option<FileHistory>> {
         let Some(mut path) = entry.from.clone() else { return Ok(None) };
         if entry.original.sha256() == wanted {
-            return Ok(Some(FileHistory { base: entry.original.bytes.clone(), links: Vec::new() }));
+            return Ok(Some(FileHistory { base: entry.original.bytes.clone(), revisions: Vec::new() }));
         }
-        let (seen, mut links) = (self.rules.reads.get(wanted), Vec::new());
+        let (seen, mut revisions) = (self.inner.reads.get(wanted), Vec::new());
         let since = seen.as_ref().map_or(0, |&(_, latest)| latest);
-        for change in self.log.index().changes().rev().take_while(|&change| change > since) {
-            let Some(link) = self.link(change, &path, Side::After)? else { continue };
-            path = link.file().path_on(Side::Before).map_or(path, str::to_owned);
-            if link.file().keeps_bytes() {
+        for change in self.history.index().changes().rev().take_while(|&change| change > since) {
+            let Some(revision) = self.revision(change, &path, Side::After)? else { continue };
+            path = revision.file().path_on(Side::Before).map_or(path, str::to_owned);
+            if revision.file().keeps_bytes() {
                 continue;
-            } else if let Some(side) = link.file().side_with(wanted) {
-                let base = self.log.contents(&link.outline, link.file, None)?.bytes[side].clone();
-                links.extend((side == Side::Before).then_some(link));
-                links.reverse();
-                return Ok(Some(FileHistory { base, links }));
+            } else if let Some(side) = revision.file().side_with(wanted) {
+                let base =
+                    self.history.contents(&revision.record_index, revision.file, None)?.bytes[side].clone();
+                revisions.extend((side == Side::Before).then_some(revision));
+                revisions.reverse();
+                return Ok(Some(FileHistory { base, revisions }));
             }
-            links.push(link);
+            revisions.push(revision);
         }
-        links.reverse();
-        Ok(seen.map(|(base, _)| FileHistory { base, links }))
+        revisions.reverse();
+        Ok(seen.map(|(base, _)| FileHistory { base, revisions }))
     }
 
     /// Takes changes to the base's text on to the entry's text now, or says what stands in their way.
     pub(crate) fn rebase(
         &self,
-        lineage: &FileHistory,
+        file_history: &FileHistory,
         entry: &PendingFile,
         changes: Vec<ChangeSet>,
     ) -> Result<Result<Vec<ChangeSet>, String>> {
-        let outcome = match self.rebase_in_steps(lineage, entry, changes.clone()) {
+        let outcome = match self.rebase_in_steps(file_history, entry, changes.clone()) {
             Err(error) if error.reason() == Reason::NotText => {
                 Err("it has not been text all the time since".to_owned())
             }
             outcome => outcome?,
         };
         // An edit that was in the way may have been taken back.
-        if outcome.is_ok() || !lineage.links.iter().any(FileRevision::is_undo) {
+        if outcome.is_ok() || !file_history.revisions.iter().any(FileRevision::is_undo) {
             return Ok(outcome);
         }
-        let [then, now] =
-            [&lineage.base, &entry.now().bytes].map(|bytes| self.rules.encodings.text(entry.path(), bytes));
+        let [then, now] = [&file_history.base, &entry.now().bytes]
+            .map(|bytes| self.inner.encodings.text(entry.path(), bytes));
         Ok(over_one_save([&then?, &now?], changes, "").or(outcome))
     }
 
     fn rebase_in_steps(
         &self,
-        lineage: &FileHistory,
+        file_history: &FileHistory,
         entry: &PendingFile,
         changes: Vec<ChangeSet>,
     ) -> Result<Result<Vec<ChangeSet>, String>> {
-        let (encodings, path) = (&self.rules.encodings, entry.path());
-        let (mut rebased, mut bytes) = (Rebaser::new(changes), lineage.base.clone());
+        let (encodings, path) = (&self.inner.encodings, entry.path());
+        let (mut rebased, mut bytes) = (Rebaser::new(changes), file_history.base.clone());
         let mut step = |next: &Bytes, exact: Option<&ChangeSet>, who: &str| -> Result<Result<(), String>> {
             let last = std::mem::replace(&mut bytes, next.clone());
             let outcome = match exact {
@@ -122,12 +123,15 @@ impl Transaction<'_> {
             Ok(outcome.map_err(|obstacle| format!("{who} {obstacle}")))
         };
         const OUTSIDER: &str = "a save from outside";
-        let mut known = lineage.base.clone();
-        for link in without_loops(&sha256(&lineage.base), &lineage.links, entry.original.sha256()) {
-            let contents = self.log.contents(&link.outline, link.file, Some(&known))?;
+        let mut known = file_history.base.clone();
+        for revision in
+            without_loops(&sha256(&file_history.base), &file_history.revisions, entry.original.sha256())
+        {
+            let contents = self.history.contents(&revision.record_index, revision.file, Some(&known))?;
             known = contents.bytes.after.clone();
-            let who = format!("change {}", link.outline.header.change);
-            let before = link.file().hash_on(Side::Before).map(|_| (&contents.bytes.before, None, OUTSIDER));
+            let who = format!("change {}", revision.record_index.header.change);
+            let before =
+                revision.file().hash_on(Side::Before).map(|_| (&contents.bytes.before, None, OUTSIDER));
             for (next, exact, who) in
                 before.into_iter().chain([(&contents.bytes.after, contents.exact.as_ref(), &*who)])
             {
@@ -146,18 +150,18 @@ impl Transaction<'_> {
 
 /// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
 /// all that happened in between does not.
-fn without_loops<'a>(base: &str, links: &'a [FileRevision], end: &str) -> Vec<&'a FileRevision> {
-    let sides = |link: &'a FileRevision| {
-        let [before, after] = link.file().hashes();
-        [(before, None), (after, Some(link))]
+fn without_loops<'a>(base: &str, revisions: &'a [FileRevision], end: &str) -> Vec<&'a FileRevision> {
+    let sides = |revision: &'a FileRevision| {
+        let [before, after] = revision.file().hashes();
+        [(before, None), (after, Some(revision))]
     };
-    let texts = [(Some(base), None)].into_iter().chain(links.iter().flat_map(sides));
+    let texts = [(Some(base), None)].into_iter().chain(revisions.iter().flat_map(sides));
     let texts = Vec::from_iter(texts.chain([(Some(end), None)]));
     let latest: HashMap<_, _> =
         texts.iter().enumerate().filter_map(|(at, &(hash, _))| Some((hash?, at))).collect();
     let (mut kept, mut at) = (Vec::new(), 0);
-    while let Some(&(hash, link)) = texts.get(at) {
-        kept.extend(link);
+    while let Some(&(hash, revision)) = texts.get(at) {
+        kept.extend(revision);
         at = hash.map_or(at, |hash| latest[hash]) + 1;
     }
     kept

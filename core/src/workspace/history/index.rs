@@ -146,7 +146,7 @@ impl Index {
 
     /// The same while the index is rebuilt. A change whose base is gone had been dropped.
 
-    pub(crate) fn push_found(&mut self, header: &Header, bytes: u64) {
+    pub(crate) fn push_scanned(&mut self, header: &Header, bytes: u64) {
         let has_bases = header.files.iter().filter_map(|file| file.base).all(|base| self.has(base.change));
         self.push(header, bytes);
         self.0.last_mut().into_iter().for_each(|row| row.flags |= if has_bases { 0 } else { IS_DROPPED });

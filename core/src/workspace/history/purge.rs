@@ -25,8 +25,8 @@ impl WorkspaceInner {
         let place = |last| open.resolve_with(sent, PathAccess::Read, (last, Form::Any)).map(|at| at.path);
         let mut places = BTreeSet::from([place(FollowLink::Itself)?]);
         places.extend(unless_refused(place(FollowLink::Target))?);
-        let mut turn = self.history.lock()?;
-        let changes: Vec<_> = turn.index().with_files().collect();
+        let mut lock = self.history.lock()?;
+        let changes: Vec<_> = lock.index().with_files().collect();
         let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
             let is_in_place = |path: &str| {
                 let ends = path.match_indices('/').map(|(end, _)| end).chain([0, path.len()]);
@@ -34,10 +34,12 @@ impl WorkspaceInner {
             };
             file.paths().into_iter().flatten().any(is_in_place)
         };
-        let log: &dyn HistoryReader = &*turn;
+        let history: &dyn HistoryReader = &*lock;
         let mut files = Vec::new();
         for &change in &changes {
-            files.extend(log.outline(change)?.into_iter().flat_map(|outline| outline.header.files));
+            files.extend(
+                history.record_index(change)?.into_iter().flat_map(|record_index| record_index.header.files),
+            );
         }
         // A file's text is the same under its other names, and in a copy.
         let mut hashes = HashSet::new();
@@ -60,7 +62,7 @@ impl WorkspaceInner {
         let (mut paths, mut count) = (BTreeSet::new(), 0);
         for change in changes {
             let mut purge = || -> io::Result<()> {
-                let mut source = turn.open(change)?;
+                let mut source = lock.open(change)?;
                 let stored = match Header::read(&mut source) {
                     // What it holds cannot be told, and it can no longer be used.
                     Err(error) if error.kind() == ErrorKind::InvalidData => {
@@ -84,7 +86,7 @@ impl WorkspaceInner {
                 };
                 drop(source);
                 count += 1;
-                turn.rewrite(change, stored)
+                lock.rewrite(change, stored)
             };
             match purge() {
                 Err(error) if error.kind() != ErrorKind::NotFound => {

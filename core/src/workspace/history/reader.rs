@@ -69,7 +69,7 @@ impl dyn HistoryReader + '_ {
     }
 
     /// None if it is damaged or has just been dropped.
-    pub(crate) fn outline(&self, change: u64) -> Result<Option<RecordIndex>> {
+    pub(crate) fn record_index(&self, change: u64) -> Result<Option<RecordIndex>> {
         let read = self.open(change).and_then(|mut source| RecordIndex::read(&mut source));
         match read.map_err(|error| self.unreadable(change, &error)) {
             Err(error) if matches!(error.reason(), Reason::ChangeNotFound | Reason::StoreCorrupt) => Ok(None),
@@ -80,17 +80,17 @@ impl dyn HistoryReader + '_ {
     /// The contents of one file of a change, which changed its bytes. `known` may be one of them.
     pub(crate) fn contents(
         &self,
-        outline: &RecordIndex,
+        record_index: &RecordIndex,
         file: usize,
         known: Option<&Bytes>,
     ) -> Result<Contents> {
-        let read = self.open(outline.header.change).and_then(|mut source| {
-            source.seek(SeekFrom::Start(outline.starts[file]))?;
-            let file = &outline.header.files[file];
-            self.rebuild(file, &outline.header.read_parts(file, &mut source)?.0, known)?
+        let read = self.open(record_index.header.change).and_then(|mut source| {
+            source.seek(SeekFrom::Start(record_index.starts[file]))?;
+            let file = &record_index.header.files[file];
+            self.rebuild(file, &record_index.header.read_parts(file, &mut source)?.0, known)?
                 .ok_or(ErrorKind::InvalidData.into())
         });
-        read.map_err(|error| self.unreadable(outline.header.change, &error))
+        read.map_err(|error| self.unreadable(record_index.header.change, &error))
     }
 
     fn unreadable(&self, change: u64, error: &io::Error) -> Error {

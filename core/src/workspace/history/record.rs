@@ -182,7 +182,7 @@ impl Record {
             made_folders: self.header.made_folders.clone(),
             removed_folders: self.header.removed_folders.clone(),
             folders: self.header.folders.clone(),
-            aside_in: None,
+            aside_folder: None,
         }
     }
 }

@@ -29,9 +29,11 @@ impl Transaction<'_> {
         let (mut refusals, mut failed) = (Vec::new(), HashSet::new());
         for (number, item) in items.iter().enumerate() {
             // Only used once the call is refused anyway, so a path that does not resolve is taken as sent.
-            let places = |draft: &Self| -> Vec<String> {
+            let places = |transaction: &Self| -> Vec<String> {
                 let place = |sent: &str| {
-                    draft.resolve(sent, FollowLink::Target).map_or_else(|_| sent.to_owned(), |at| at.path)
+                    transaction
+                        .resolve(sent, FollowLink::Target)
+                        .map_or_else(|_| sent.to_owned(), |at| at.path)
                 };
                 paths(item).into_iter().flatten().map(place).collect()
             };
@@ -119,9 +121,9 @@ impl Transaction<'_> {
 
     fn write(&mut self, sent: &str, text: &str, expected: Option<&str>) -> Result<()> {
         let at = self.resolve(sent, FollowLink::Target)?;
-        if at.node == FileKind::Absent && expected.is_none() {
+        if at.kind == FileKind::Absent && expected.is_none() {
             return self.write_new(sent, &at, text);
-        } else if at.node == FileKind::Absent {
+        } else if at.kind == FileKind::Absent {
             let rest =
                 "does not exist, so it cannot have that `expected_sha256`. To create it, leave that out.";
             return Err(about(Reason::FileNotFound, sent, rest));
@@ -136,18 +138,18 @@ impl Transaction<'_> {
     }
 
     pub(super) fn write_new(&mut self, sent: &str, at: &Resolved, text: &str) -> Result<()> {
-        self.expect_room(sent, at)?;
-        let bytes = self.rules.encodings.codec(&at.path, b"").encode(text.to_owned())?;
+        self.expect_creatable(sent, at)?;
+        let bytes = self.inner.encodings.codec(&at.path, b"").encode(text.to_owned())?;
         self.create(&at.path, FileData { bytes: bytes.into(), ..FileData::default() }).map(drop)
     }
 
     /// Replaces a file's text, and keeps its encoding, its BOM and its line endings.
     pub(super) fn overwrite(&mut self, entry: usize, text: &str) -> Result<()> {
         let file = &self.entries[entry];
-        let codec = self.rules.encodings.codec(file.path(), &file.now().bytes);
+        let codec = self.inner.encodings.codec(file.path(), &file.now().bytes);
         let old = codec.decode(&file.now().bytes)?;
         let text = text.strip_prefix(BOM).filter(|_| !codec.bom.is_empty()).unwrap_or(text);
-        let text = match self.rules.line_endings {
+        let text = match self.inner.line_endings {
             LineEndings::Exact => text.into(),
             _ if has_cr_endings(&old) => with_cr(text).into(),
             _ => with_endings_of(&old, None, text),
@@ -164,9 +166,9 @@ impl Transaction<'_> {
                 .filter(|exact| split(&exact.path).0 == split(&at.path).0)
                 .unwrap_or(at);
         }
-        let rest = match at.node {
+        let rest = match at.kind {
             FileKind::Absent => None,
-            FileKind::File if self.respells(entry, &at)? => None,
+            FileKind::File if self.is_same_file(entry, &at)? => None,
             FileKind::Folder => Some("is a folder. Send the file's new path, with its name.".to_owned()),
             _ if at.path == self.entries[entry].path() => Some("is where the file is already.".to_owned()),
             _ => Some(format!(
@@ -174,7 +176,10 @@ impl Transaction<'_> {
                 quote_path(self.entries[entry].path())
             )),
         };
-        rest.map_or_else(|| self.expect_room(to, &at), |rest| Err(about(Reason::AlreadyExists, to, rest)))?;
+        rest.map_or_else(
+            || self.expect_creatable(to, &at),
+            |rest| Err(about(Reason::AlreadyExists, to, rest)),
+        )?;
         let link = &self.entries[entry];
         if link.found.is_link
             && !link.now().bytes.starts_with(b"/")
@@ -183,11 +188,11 @@ impl Transaction<'_> {
             self.warnings
                 .push(format!("{} is a relative link, which now leads elsewhere.", quote_path(&at.path)));
         }
-        self.place(entry, Some(&at.path));
+        self.set_path(entry, Some(&at.path));
         Ok(())
     }
 
     pub(crate) fn delete(&mut self, entry: usize) -> Result<()> {
-        self.expect_writable(entry).map(|()| self.place(entry, None))
+        self.expect_writable(entry).map(|()| self.set_path(entry, None))
     }
 }

@@ -16,7 +16,7 @@ use crate::workspace::transaction::Transaction;
 use crate::workspace::transaction::hints::Part;
 use crate::{Error, Result, limits};
 
-const OWN_DOING: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
+const CHANGED_BY_THIS_CALL: &str = "no longer has that `expected_sha256`, since an earlier operation of this call changed it. Join the \
     two, name cells by their ids, or leave the hash out of the later one.";
 
 impl Transaction<'_> {
@@ -37,7 +37,7 @@ impl Transaction<'_> {
         plan: impl FnOnce(&Self, &str) -> Result<ChangeSet>,
     ) -> Result<()> {
         let (path, bytes) = (self.entries[entry].path().to_owned(), self.entries[entry].now().bytes.clone());
-        let mut codec = self.rules.encodings.codec(&path, &bytes);
+        let mut codec = self.inner.encodings.codec(&path, &bytes);
         if sees_bom && codec.is_utf8() {
             codec.bom = &[];
         }
@@ -45,7 +45,7 @@ impl Transaction<'_> {
         let change = plan(self, &text)?;
         let edited = codec.encode(change.apply(&text))?;
         let is_exact =
-            codec.is_utf8() && !sees_bom && self.rules.encodings.codec(&path, &edited).bom == codec.bom;
+            codec.is_utf8() && !sees_bom && self.inner.encodings.codec(&path, &edited).bom == codec.bom;
         self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
     }
 
@@ -65,10 +65,10 @@ impl Transaction<'_> {
     ) -> Result<()> {
         match expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) {
             Some(hash) if self.has_hash(entry, hash, true) => {
-                Err(changed(self.entries[entry].path(), OWN_DOING))
+                Err(changed(self.entries[entry].path(), CHANGED_BY_THIS_CALL))
             }
             Some(hash) => {
-                Err(self.stale(entry, self.lineage(&self.entries[entry], hash)?.as_ref(), READ_AGAIN))
+                Err(self.stale(entry, self.file_history(&self.entries[entry], hash)?.as_ref(), READ_AGAIN))
             }
             None => Ok(()),
         }
@@ -77,20 +77,20 @@ impl Transaction<'_> {
     pub(crate) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
         let file = &self.entries[entry];
         let (mut intents, terms) = (Intents::of(&request.edits), self.terms);
-        let rules = plan::ExecuteOptions {
+        let options = plan::ExecuteOptions {
             unit: request.unit,
             limit: limits::TEXT_BYTES,
-            line_endings: self.rules.line_endings,
+            line_endings: self.inner.line_endings,
         };
         let takes_original = intents.spans.is_empty() && !matches!(request.cell, Some(Cell::Index(_)));
         let Some(hash) = expected.filter(|hash| !self.has_hash(entry, hash, takes_original)) else {
-            return self.splice(entry, |draft, text| match &request.cell {
+            return self.splice(entry, |transaction, text| match &request.cell {
                 None if is_notebook(&request.path) => {
-                    draft.resolve_edits(entry, None, text, &intents, rules).map_err(|refusal| {
+                    transaction.resolve_edits(entry, None, text, &intents, options).map_err(|refusal| {
                         refusal.advising("This is the notebook's JSON. To edit a cell's source, send `cell`.")
                     })
                 }
-                None => draft.resolve_edits(entry, None, text, &intents, rules),
+                None => transaction.resolve_edits(entry, None, text, &intents, options),
                 Some(cell) => {
                     let notebook = Notebook::parse(text)?;
                     let index = notebook.find(cell)?;
@@ -99,7 +99,7 @@ impl Transaction<'_> {
                         then.source(then.follow(&notebook, index)?).ok()
                     };
                     in_cell(&notebook, index, |source| {
-                        draft.resolve_edits(entry, Some(&earlier), source, &intents, rules)
+                        transaction.resolve_edits(entry, Some(&earlier), source, &intents, options)
                     })
                     .map_err(|refusal| {
                         let sent = refusal.problems().first().and_then(|problem| problem.sent.as_deref());
@@ -115,10 +115,10 @@ impl Transaction<'_> {
                 }
             });
         };
-        let lineage = match (self.lineage(file, hash)?, request.on_conflict) {
-            (Some(lineage), OnConflict::Rebase) => lineage,
-            (Some(lineage), OnConflict::Fail) => {
-                return Err(self.stale(entry, Some(&lineage), &[READ_AGAIN, terms.or_rebase].concat()));
+        let file_history = match (self.file_history(file, hash)?, request.on_conflict) {
+            (Some(file_history), OnConflict::Rebase) => file_history,
+            (Some(file_history), OnConflict::Fail) => {
+                return Err(self.stale(entry, Some(&file_history), &[READ_AGAIN, terms.or_rebase].concat()));
             }
             (None, _) => {
                 return Err(self.stale(
@@ -128,34 +128,34 @@ impl Transaction<'_> {
                 ));
             }
         };
-        self.splice(entry, |draft, now| {
-            let file = &draft.entries[entry];
+        self.splice(entry, |transaction, now| {
+            let file = &transaction.entries[entry];
             let conflict = |why: String| {
-                draft.stale(
+                transaction.stale(
                     entry,
-                    Some(&lineage),
+                    Some(&file_history),
                     &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
                 )
             };
-            let then = draft.rules.encodings.text(file.path(), &lineage.base)?;
+            let then = transaction.inner.encodings.text(file.path(), &file_history.base)?;
             let mut rebase =
                 |texts: [&str; 2],
                  rebase: &dyn Fn(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>| {
                     // The file's past is of no help against one of its earlier texts.
-                    let whole = draft.with_source(entry, None, |source| {
+                    let whole = transaction.with_refusal_context(entry, None, |source| {
                         let broken =
                             if request.cell.is_some() { RefusalContext::PLAIN.broken } else { source.broken };
-                        draft.resolve_counted(
+                        transaction.resolve_counted(
                             texts[0],
                             &intents,
-                            rules,
+                            options,
                             &RefusalContext { terms, broken, ..RefusalContext::PLAIN },
                         )
                     })?;
-                    plan::rebase(texts, whole, &mut intents, rules, rebase)?.map_err(conflict)
+                    plan::rebase(texts, whole, &mut intents, options, rebase)?.map_err(conflict)
                 };
             match &request.cell {
-                None => rebase([&then, now], &|changes| draft.rebase(&lineage, file, changes)),
+                None => rebase([&then, now], &|changes| transaction.rebase(&file_history, file, changes)),
                 Some(cell) => {
                     let (notebook, index, source) = follow_cell([&then, now], cell)?;
                     let index = index.ok_or_else(|| {
@@ -177,20 +177,20 @@ impl Transaction<'_> {
         part: Part<'_>,
         text: &str,
         intents: &Intents<'_>,
-        rules: plan::ExecuteOptions,
+        options: plan::ExecuteOptions,
     ) -> Result<ChangeSet> {
-        self.with_source(entry, part, |source| self.resolve_counted(text, intents, rules, source))
+        self.with_refusal_context(entry, part, |source| self.resolve_counted(text, intents, options, source))
     }
 
     fn resolve_counted(
         &self,
         text: &str,
         intents: &Intents<'_>,
-        rules: plan::ExecuteOptions,
+        options: plan::ExecuteOptions,
         source: &RefusalContext<'_>,
     ) -> Result<ChangeSet> {
-        let change = execute(Text::Utf8(text), intents, rules)
-            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, rules, source))?;
+        let change = execute(Text::Utf8(text), intents, options)
+            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, options, source))?;
         if self.is_for_model {
             expect_no_join(text, &change)?;
         }
@@ -199,16 +199,16 @@ impl Transaction<'_> {
     }
 
     /// The refusal of a file that is not the one that was read, with what has changed if that is known.
-    fn stale(&self, entry: usize, lineage: Option<&FileHistory>, advice: &str) -> Error {
+    fn stale(&self, entry: usize, file_history: Option<&FileHistory>, advice: &str) -> Error {
         let entry = &self.entries[entry];
         let refusal = changed(entry.path(), format_args!("has changed since {}. {advice}", self.terms.since));
-        lineage.into_iter().fold(refusal, |refusal, lineage| {
-            self.with_changes(refusal, entry.path(), [&lineage.base, &entry.now().bytes])
+        file_history.into_iter().fold(refusal, |refusal, file_history| {
+            self.with_changes(refusal, entry.path(), [&file_history.base, &entry.now().bytes])
         })
     }
 
     pub(super) fn with_changes(&self, refusal: Error, path: &str, bytes: [&[u8]; 2]) -> Error {
-        match bytes.map(|bytes| self.rules.encodings.text(path, bytes)) {
+        match bytes.map(|bytes| self.inner.encodings.text(path, bytes)) {
             [Ok(then), Ok(now)] => refusal.with_diff(short_diff(&then, &now, path)),
             _ => refusal,
         }
@@ -223,7 +223,7 @@ fn in_cell(
 ) -> Result<ChangeSet> {
     let source = notebook.source(index)?;
     let edited = plan(&source)?.apply(&source);
-    if edited == source { Ok(ChangeSet::default()) } else { notebook.with_source(index, &edited) }
+    if edited == source { Ok(ChangeSet::default()) } else { notebook.with_refusal_context(index, &edited) }
 }
 
 /// The notebook now, where a cell of the earlier one stands in it, and that cell's source then.

@@ -13,7 +13,7 @@ impl Transaction<'_> {
     /// Moves a file or a folder, or with no `to` deletes it.
     pub(crate) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
         let at = self.resolve(sent, FollowLink::Itself)?;
-        if at.node != FileKind::Folder || at.path.is_empty() {
+        if at.kind != FileKind::Folder || at.path.is_empty() {
             let entry = self.open(sent, &at, FollowLink::Itself)?;
             return match to {
                 Some(to) => self.relocate(entry, to),
@@ -26,7 +26,7 @@ impl Transaction<'_> {
         let target =
             match to.map(|to| self.resolve(to, FollowLink::Itself).map(|target| (to, target))).transpose()? {
                 Some((to, target))
-                    if target.node != FileKind::Absent || target.path.starts_with(&join(&at.path, "")) =>
+                    if target.kind != FileKind::Absent || target.path.starts_with(&join(&at.path, "")) =>
                 {
                     return Err(about(
                         Reason::AlreadyExists,
@@ -35,7 +35,7 @@ impl Transaction<'_> {
                     ));
                 }
                 Some((to, target)) => {
-                    Some(self.expect_room(to.trim_end_matches('/'), &target).map(|()| target.path)?)
+                    Some(self.expect_creatable(to.trim_end_matches('/'), &target).map(|()| target.path)?)
                 }
                 None => None,
             };
@@ -57,7 +57,7 @@ impl Transaction<'_> {
 
     /// Removes a folder that has no files left, so that a file can take its path.
     pub(super) fn remove_if_empty(&mut self, at: &Resolved) -> Result<()> {
-        if at.node == FileKind::Folder {
+        if at.kind == FileKind::Folder {
             let (files, folders) = self.under(&at.path)?;
             self.removed_folders.extend(folders.into_iter().filter(|_| files.is_empty()));
         }
@@ -66,7 +66,7 @@ impl Transaction<'_> {
 
     /// The files now under a folder, ignored or not, and its folders with itself.
     fn under(&self, folder: &str) -> Result<(BTreeSet<String>, Vec<String>)> {
-        let entries = self.rules.files.collect(folder, |path, entry| {
+        let entries = self.inner.files.collect(folder, |path, entry| {
             let kind = entry.map_err(|error| refusals::io("list", path, &error))?;
             Ok((WalkControl::Continue, Some((path.to_owned(), kind))))
         })?;

@@ -163,11 +163,11 @@ impl Transaction<'_> {
         self.each(
             &steps,
             |step| [Some(&step.path), step.to.as_deref()],
-            |draft, step| match step.kind {
-                None => draft.lsp_edit(step, request.unit, &mut edited),
+            |transaction, step| match step.kind {
+                None => transaction.lsp_edit(step, request.unit, &mut edited),
                 Some(kind) => {
                     edited.clear();
-                    draft.lsp_file_step(kind, step)
+                    transaction.lsp_file_step(kind, step)
                 }
             },
         )
@@ -202,7 +202,7 @@ impl Transaction<'_> {
         let at = self.resolve(path, FollowLink::Itself)?;
         let stays = options.ignore_if_exists && !options.overwrite;
         match (kind, to) {
-            (Kind::Create, _) if at.node == FileKind::Absent => self.write_new(path, &at, ""),
+            (Kind::Create, _) if at.kind == FileKind::Absent => self.write_new(path, &at, ""),
             (Kind::Create, _) if stays => Ok(()),
             (Kind::Create, _) if options.overwrite => {
                 let entry = self.file(path, FollowLink::Target, None)?;
@@ -211,12 +211,12 @@ impl Transaction<'_> {
             (Kind::Create, _) => {
                 Err(about(Reason::AlreadyExists, path, "exists, and the edit does not say `overwrite`."))
             }
-            (_, Some(to)) if at.node != FileKind::Folder => {
+            (_, Some(to)) if at.kind != FileKind::Folder => {
                 let (entry, target) =
                     (self.open(path, &at, FollowLink::Itself)?, self.resolve(to, FollowLink::Itself)?);
-                let is_taken = target.node != FileKind::Absent
+                let is_taken = target.kind != FileKind::Absent
                     && target.path != at.path
-                    && !self.respells(entry, &target)?;
+                    && !self.is_same_file(entry, &target)?;
                 if is_taken && stays {
                     return Ok(());
                 } else if is_taken && options.overwrite {
@@ -225,8 +225,8 @@ impl Transaction<'_> {
                 }
                 self.relocate(entry, to)
             }
-            (_, None) if at.node == FileKind::Absent && options.ignore_if_not_exists => Ok(()),
-            (_, None) if at.node == FileKind::Folder && !options.recursive => {
+            (_, None) if at.kind == FileKind::Absent && options.ignore_if_not_exists => Ok(()),
+            (_, None) if at.kind == FileKind::Folder && !options.recursive => {
                 Err(refused(path, "is a folder, and the edit does not say `recursive`."))
             }
             (_, to) => self.shift(path, to.as_deref()),

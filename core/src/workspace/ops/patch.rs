@@ -47,24 +47,25 @@ impl Transaction<'_> {
         fn paths(operation: &PatchOperation) -> [Option<&str>; 2] {
             [Some(&operation.path), operation.to.as_deref()]
         }
-        let outcome = self.each(&patch.operations, paths, |draft, operation| {
+        let outcome = self.each(&patch.operations, paths, |transaction, operation| {
             number += 1;
             if operation.may_be_cut {
                 let path = quote_path(&operation.path);
-                draft.warnings.push(format!(
+                transaction.warnings.push(format!(
                     "The last hunk of {path} looks short. If the patch was cut off, send the rest."
                 ));
             }
-            let Some(arrival) = draft.patch_file(operation, patch.format)? else { return Ok(()) };
-            let at = draft.resolve(operation.to.as_ref().unwrap_or(&operation.path), FollowLink::Itself)?;
-            if may_wait && (at.node != FileKind::Absent || at.obstacle.is_some()) {
+            let Some(arrival) = transaction.patch_file(operation, patch.format)? else { return Ok(()) };
+            let at =
+                transaction.resolve(operation.to.as_ref().unwrap_or(&operation.path), FollowLink::Itself)?;
+            if may_wait && (at.kind != FileKind::Absent || at.obstacle.is_some()) {
                 if let Arrival::Moved(entry) = arrival {
-                    draft.place(entry, None);
+                    transaction.set_path(entry, None);
                 }
                 waiting.push((number - 1, arrival));
                 return Ok(());
             }
-            draft.arrive(operation, arrival)
+            transaction.arrive(operation, arrival)
         });
         outcome.map_err(|refusal| refusal.with_patch(&patch.text))?;
         let arrive = |(number, arrival): (usize, _)| {
@@ -85,7 +86,7 @@ impl Transaction<'_> {
         let sent = self.named_file(operation)?;
         if let Some(text) = text.as_ref().or(self.text_of_unmarked_file(operation, format)?) {
             let at = self.resolve(sent, FollowLink::Itself)?;
-            let bytes: Bytes = self.rules.encodings.codec(&at.path, b"").encode(text.clone())?.into();
+            let bytes: Bytes = self.inner.encodings.codec(&at.path, b"").encode(text.clone())?.into();
             self.compare_result(operation, &at.path, &bytes);
             return Ok(Some(Arrival::Made(FileData {
                 bytes,
@@ -131,7 +132,7 @@ impl Transaction<'_> {
     fn named_file<'o>(&self, operation: &'o PatchOperation) -> Result<&'o str> {
         let exists = |path: &str| {
             unless_refused(self.resolve(path, FollowLink::Target))
-                .map(|at| at.is_some_and(|at| at.node != FileKind::Absent))
+                .map(|at| at.is_some_and(|at| at.kind != FileKind::Absent))
         };
         let Some(new) = operation.other_paths.first() else { return Ok(&operation.path) };
         if exists(&operation.path)? {
@@ -164,11 +165,11 @@ impl Transaction<'_> {
             return Ok(None);
         }
         let (sent, at) = (&operation.path, self.resolve(&operation.path, FollowLink::Target)?);
-        if at.node != FileKind::Absent {
+        if at.kind != FileKind::Absent {
             return Ok(None);
-        } else if !self.rules.nearest(&at.path)?.is_empty() || !operation.other_paths.is_empty() {
+        } else if !self.inner.nearest(&at.path)?.is_empty() || !operation.other_paths.is_empty() {
             return Err(self
-                .rules
+                .inner
                 .not_found(sent, &at, true)
                 .advising("To create it, send \"--- /dev/null\" as its old name."));
         }
@@ -192,7 +193,7 @@ impl Transaction<'_> {
 
     fn text_is_left(&self, entry: usize) -> bool {
         let entry = &self.entries[entry];
-        entry.now().bytes.len() > self.rules.encodings.codec(entry.path(), &entry.now().bytes).bom.len()
+        entry.now().bytes.len() > self.inner.encodings.codec(entry.path(), &entry.now().bytes).bom.len()
     }
 
     fn patch_text(&mut self, entry: usize, operation: &PatchOperation, format: PatchFormat) -> Result<()> {
@@ -214,7 +215,7 @@ impl Transaction<'_> {
         let base = file.from.as_ref().and_then(|path| self.bases.get(path));
         let earlier = match base.filter(|base| base.sha256 != file.original.sha256()) {
             _ if is_original == Some(true) => None,
-            Some(base) => Some(self.lineage(file, &base.sha256)?.map(|lineage| lineage.base)),
+            Some(base) => Some(self.file_history(file, &base.sha256)?.map(|file_history| file_history.base)),
             // A second section may count the lines as they were before the first.
             None => (file.is_edited() && file.from.is_some()).then(|| Some(file.original.bytes.clone())),
         };
@@ -228,10 +229,10 @@ impl Transaction<'_> {
             .unwrap_or(earlier.is_none() && base.is_some_and(|base| base.was_read && !base.is_in_doubt));
         let earlier = earlier
             .flatten()
-            .and_then(|bytes| Some(self.rules.encodings.text(&path, &bytes).ok()?.into_owned()));
-        let (line_endings, layout) = (self.rules.line_endings, Layout::of_path(&path));
-        self.splice_with(entry, hunks.first().is_some_and(has_bom), |draft, text| {
-            let change = draft.with_source(entry, None, |source| {
+            .and_then(|bytes| Some(self.inner.encodings.text(&path, &bytes).ok()?.into_owned()));
+        let (line_endings, layout) = (self.inner.line_endings, Layout::of_path(&path));
+        self.splice_with(entry, hunks.first().is_some_and(has_bom), |transaction, text| {
+            let change = transaction.with_refusal_context(entry, None, |source| {
                 let earlier = earlier.as_deref().filter(|_| !is_again || hunks.iter().any(|hunk| hunk.line.is_some()));
                 plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, is_as_seen, earlier, source })
             });
@@ -265,13 +266,13 @@ impl Transaction<'_> {
                 let entry = self.open(to, &at, FollowLink::Itself)?;
                 self.replace(entry, file.bytes, None)
             }
-            Arrival::Made(_) if at.node != FileKind::Absent => Err(about(
+            Arrival::Made(_) if at.kind != FileKind::Absent => Err(about(
                 Reason::AlreadyExists,
                 to,
                 "exists, so it cannot be added. Send hunks for it, or delete it first in the same patch.",
             )),
             Arrival::Made(file) => {
-                self.expect_room(to, &at)?;
+                self.expect_creatable(to, &at)?;
                 let entry = self.create(&at.path, file)?;
                 if operation.op == PatchAction::Copy {
                     self.patch_text(entry, operation, PatchFormat::Unified)

@@ -19,23 +19,23 @@ struct UndoTarget<'a> {
     contents: Option<&'a Contents>,
     /// Where those left it.
     path: String,
-    links: Vec<FileRevision>,
+    revisions: Vec<FileRevision>,
     /// The change that deleted it, or found another file in its place, unless that was undone.
     ended_by: Option<FileRevision>,
 }
 
 /// What is left to do for a file once all have made room.
-enum Return {
+enum Restore {
     None,
-    PendingFile(usize),
+    Moved(usize),
     Deleted(FileData),
 }
 
 impl Transaction<'_> {
     pub(crate) fn undo(&mut self, change: Option<u64>) -> Result<()> {
-        change.map_or(Ok(()), |change| self.rules.expect_same_history(self.log, change))?;
-        let record = self.log.record(self.to_undo(change)?)?;
-        let (change, mut refusals, mut returns) = (record.header.change, Vec::new(), Vec::new());
+        change.map_or(Ok(()), |change| self.inner.expect_same_history(self.history, change))?;
+        let record = self.history.record(self.to_undo(change)?)?;
+        let (change, mut refusals, mut restores) = (record.header.change, Vec::new(), Vec::new());
         self.undoes = Some(change);
         if record.header.is_purged && record.header.files.is_empty() {
             let message = format!(
@@ -46,42 +46,46 @@ impl Transaction<'_> {
         self.warnings.extend(record.header.is_purged.then(|| {
             format!("Some files of change {change} were purged from the history, and stay as they are.")
         }));
-        let trails = self.trails(&record)?;
-        self.prefetch(trails.iter().map(|trail| [Some(&*trail.path), trail.file.path_on(Side::Before)]));
-        for mut trail in trails {
-            match self.take_back(change, &mut trail) {
-                Ok(what) => returns.push((trail.file, what)),
-                Err(refusal) => refusals.push(refusal.in_file(&trail.path)),
+        let undo_targets = self.undo_targets(&record)?;
+        self.prefetch(
+            undo_targets.iter().map(|target| [Some(&*target.path), target.file.path_on(Side::Before)]),
+        );
+        for mut target in undo_targets {
+            match self.revert_file(change, &mut target) {
+                Ok(restore) => restores.push((target.file, restore)),
+                Err(refusal) => refusals.push(refusal.in_file(&target.path)),
             }
         }
         // A folder that is now denied, or behind a symlink, is left alone.
-        let plain = |tx: &Self, folder: &str| {
-            unless_refused(tx.resolve(folder, FollowLink::Itself)).map(|at| at.filter(|at| at.path == folder))
+        let plain = |transaction: &Self, folder: &str| {
+            unless_refused(transaction.resolve(folder, FollowLink::Itself))
+                .map(|at| at.filter(|at| at.path == folder))
         };
         let made = record.header.made_folders.iter().filter_map(|folder| plain(self, folder).transpose());
         self.removed_folders = made.map(|at| Ok(at?.path)).collect::<Result<_>>()?;
         for folder in &record.header.removed_folders {
-            if plain(self, folder)?.is_some_and(|at| at.node == FileKind::Absent && at.obstacle.is_none()) {
+            if plain(self, folder)?.is_some_and(|at| at.kind == FileKind::Absent && at.obstacle.is_none()) {
                 self.made_folders.insert(folder.clone(), record.header.folders.get(folder).cloned());
             }
         }
-        for (file, what) in returns {
+        for (file, restore) in restores {
             let path = file.path_on(Side::Before).unwrap_or_default();
-            refusals.extend(self.put_back(change, path, what).err().map(|refusal| refusal.in_file(path)));
+            refusals
+                .extend(self.restore_path(change, path, restore).err().map(|refusal| refusal.in_file(path)));
         }
         Error::if_any(refusals)?;
-        let is_news = |entry: &PendingFile| {
+        let is_changed = |entry: &PendingFile| {
             entry.from != entry.to || entry.new_mode.is_some() || entry.now().bytes != entry.original.bytes
         };
         let has_folders = !self.made_folders.is_empty() || record.header.files.is_empty();
         if has_folders
-            || self.entries.iter().any(is_news)
+            || self.entries.iter().any(is_changed)
             || record.header.files.iter().all(|file| file.before == file.after && file.new_mode.is_none())
         {
             return Ok(());
         }
         // It may only be stashed, and must then still be there to undo.
-        let earlier = self.log.index().not_undone().find(|&earlier| earlier < change);
+        let earlier = self.history.index().not_undone().find(|&earlier| earlier < change);
         let advice = earlier
             .map(|earlier| format!(" To take back the one before it, send {earlier}."))
             .unwrap_or_default();
@@ -92,7 +96,7 @@ impl Transaction<'_> {
     }
 
     fn to_undo(&self, change: Option<u64>) -> Result<u64> {
-        let index = self.log.index();
+        let index = self.history.index();
         let nothing = || {
             let message = "The history has no change left to undo. To redo one, send the number of its undo from `history`.";
             Error::unchanged(Reason::ChangeNotFound, message)
@@ -106,45 +110,45 @@ impl Transaction<'_> {
         })
     }
 
-    fn trails<'a>(&self, record: &'a Record) -> Result<Vec<UndoTarget<'a>>> {
+    fn undo_targets<'a>(&self, record: &'a Record) -> Result<Vec<UndoTarget<'a>>> {
         let start = |(file, contents): (&'a FileHeader, &'a Option<Contents>)| UndoTarget {
             file,
             contents: contents.as_ref(),
             path: file.path().to_owned(),
-            links: Vec::new(),
+            revisions: Vec::new(),
             ended_by: None,
         };
-        let mut trails: Vec<_> = record.files().map(start).collect();
-        for change in self.log.index().changes().filter(|&later| later > record.header.change) {
-            for trail in trails.iter_mut().filter(|trail| trail.file.after.is_some()) {
-                let Some(link) = self.link(change, &trail.path, Side::Before)? else { continue };
-                let [before, after] = link.file().hashes();
-                match &trail.ended_by {
+        let mut undo_targets: Vec<_> = record.files().map(start).collect();
+        for change in self.history.index().changes().filter(|&later| later > record.header.change) {
+            for target in undo_targets.iter_mut().filter(|target| target.file.after.is_some()) {
+                let Some(revision) = self.revision(change, &target.path, Side::Before)? else { continue };
+                let [before, after] = revision.file().hashes();
+                match &target.ended_by {
                     Some(end)
-                        if link.is_undo()
+                        if revision.is_undo()
                             && before.is_none()
                             && after == end.file().hash_on(Side::Before) =>
                     {
-                        trail.ended_by = None
+                        target.ended_by = None
                     }
                     Some(_) => {}
-                    None if before.and(after).is_none() => trail.ended_by = Some(link),
+                    None if before.and(after).is_none() => target.ended_by = Some(revision),
                     None => {
-                        trail.path = link.file().path().to_owned();
-                        trail.links.extend((before != after).then_some(link));
+                        target.path = revision.file().path().to_owned();
+                        target.revisions.extend((before != after).then_some(revision));
                     }
                 }
             }
         }
-        Ok(trails)
+        Ok(undo_targets)
     }
 
     /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
-    fn take_back(&mut self, change: u64, trail: &mut UndoTarget<'_>) -> Result<Return> {
-        let ([from, to], [before, after]) = (trail.file.paths(), trail.file.hashes());
-        let (file, contents) = (trail.file, trail.contents);
+    fn revert_file(&mut self, change: u64, target: &mut UndoTarget<'_>) -> Result<Restore> {
+        let ([from, to], [before, after]) = (target.file.paths(), target.file.hashes());
+        let (file, contents) = (target.file, target.contents);
         let as_it_was = || {
-            Return::Deleted(FileData {
+            Restore::Deleted(FileData {
                 bytes: contents.map(|contents| contents.bytes.before.clone()).unwrap_or_default(),
                 is_link: file.is_link,
                 mode: file.mode,
@@ -154,48 +158,48 @@ impl Transaction<'_> {
         };
         if to.is_none() {
             return Ok(as_it_was());
-        } else if from == to && before == after && trail.file.new_mode.is_none() {
-            return Ok(Return::None);
+        } else if from == to && before == after && target.file.new_mode.is_none() {
+            return Ok(Restore::None);
         }
         let collision =
-            |what: &str| changed(&trail.path, format_args!("{what} since change {change}. {BY_HAND}"));
-        if trail.ended_by.is_some() {
-            return if from.is_none() { Ok(Return::None) } else { Err(collision("has been deleted")) };
+            |what: &str| changed(&target.path, format_args!("{what} since change {change}. {BY_HAND}"));
+        if target.ended_by.is_some() {
+            return if from.is_none() { Ok(Restore::None) } else { Err(collision("has been deleted")) };
         }
         let last = if from == to { FollowLink::Target } else { FollowLink::Itself };
-        let mut at = self.resolve(&trail.path, last)?;
-        if let (FileKind::Absent, Some(from)) = (&at.node, from.filter(|_| from != to)) {
+        let mut at = self.resolve(&target.path, last)?;
+        if let (FileKind::Absent, Some(from)) = (&at.kind, from.filter(|_| from != to)) {
             // Someone may have moved it back.
             at = self.resolve(from, last)?;
         }
-        let entry = match (&at.node, from) {
-            (FileKind::Absent, None) => return Ok(Return::None),
+        let entry = match (&at.kind, from) {
+            (FileKind::Absent, None) => return Ok(Restore::None),
             // Its new name was unknown to git, which may have cleaned it away.
             (FileKind::Absent, _) if from != to && contents.is_some() => {
                 return Ok(as_it_was());
             }
             (FileKind::Absent | FileKind::Folder, _) => return Err(collision("has been deleted")),
-            _ => self.open(&trail.path, &at, last)?,
+            _ => self.open(&target.path, &at, last)?,
         };
         let now = self.entries[entry].now().clone();
         let is_moved_back = from != to && Some(&*at.path) == from;
-        if from != to && !is_moved_back && Some(&*trail.path) != to && from.is_some() {
+        if from != to && !is_moved_back && Some(&*target.path) != to && from.is_some() {
             return Err(collision("has been moved"));
         } else if is_moved_back && ![before, after].contains(&Some(now.sha256())) {
             return contents.map(|_| as_it_was()).ok_or_else(|| collision("has been deleted"));
         }
-        match trail.contents.filter(|_| before != after) {
+        match target.contents.filter(|_| before != after) {
             Some(contents) if Some(now.sha256()) != after && Some(now.sha256()) != before => {
                 let refusal = self.with_changes(
                     collision("has changed, in what would be taken back,"),
                     &at.path,
                     [&contents.bytes.after, &now.bytes],
                 );
-                let lineage = FileHistory {
+                let file_history = FileHistory {
                     base: contents.bytes.after.clone(),
-                    links: std::mem::take(&mut trail.links),
+                    revisions: std::mem::take(&mut target.revisions),
                 };
-                if from.is_none() || !self.merge_back(entry, contents, &lineage)? {
+                if from.is_none() || !self.revert_by_merge(entry, contents, &file_history)? {
                     return Err(refusal);
                 }
             }
@@ -206,22 +210,27 @@ impl Transaction<'_> {
             }
             _ => {}
         }
-        if trail.file.new_mode.is_some() && self.entries[entry].found.mode == trail.file.new_mode {
-            self.entries[entry].new_mode = trail.file.mode;
+        if target.file.new_mode.is_some() && self.entries[entry].found.mode == target.file.new_mode {
+            self.entries[entry].new_mode = target.file.mode;
         }
         if from == to || is_moved_back {
-            return Ok(Return::None);
+            return Ok(Restore::None);
         }
         if from.is_none() {
-            return self.delete(entry).map(|()| Return::None);
+            return self.delete(entry).map(|()| Restore::None);
         }
-        self.place(entry, None);
-        Ok(Return::PendingFile(entry))
+        self.set_path(entry, None);
+        Ok(Restore::Moved(entry))
     }
 
     /// Carries the inverse of a change over what was written since, and says whether that could be done.
-    fn merge_back(&mut self, entry: usize, contents: &Contents, lineage: &FileHistory) -> Result<bool> {
-        let (encodings, file) = (&self.rules.encodings, &self.entries[entry]);
+    fn revert_by_merge(
+        &mut self,
+        entry: usize,
+        contents: &Contents,
+        file_history: &FileHistory,
+    ) -> Result<bool> {
+        let (encodings, file) = (&self.inner.encodings, &self.entries[entry]);
         let Some(BeforeAfter { before, after }) = encodings.texts(file.path(), &contents.bytes) else {
             return Ok(false);
         };
@@ -229,15 +238,18 @@ impl Transaction<'_> {
         let bom = encodings.codec(file.path(), &contents.bytes.before).bom.len();
         let named = contents.exact.as_ref().and_then(|exact| Some(exact.shifted_back(bom)?.invert(&before)));
         let reverted = revert((&before, &after, &now), named, |inverse| {
-            Ok(self.rebase(lineage, file, vec![inverse.clone()])?.ok().and_then(|mut rebased| rebased.pop()))
+            Ok(self
+                .rebase(file_history, file, vec![inverse.clone()])?
+                .ok()
+                .and_then(|mut rebased| rebased.pop()))
         })?;
         drop((before, after, now));
         reverted.map_or(Ok(false), |reverted| self.splice(entry, |_, _| Ok(reverted.change)).map(|()| true))
     }
 
-    fn put_back(&mut self, change: u64, path: &str, what: Return) -> Result<()> {
-        let at: Resolved = match what {
-            Return::None => return Ok(()),
+    fn restore_path(&mut self, change: u64, path: &str, restore: Restore) -> Result<()> {
+        let at: Resolved = match restore {
+            Restore::None => return Ok(()),
             _ => self.resolve(path, FollowLink::Itself)?,
         };
         let taken = |by: &str| {
@@ -249,16 +261,16 @@ impl Transaction<'_> {
                 ),
             )
         };
-        match (what, &at.node) {
+        match (restore, &at.kind) {
             _ if at.obstacle.is_some() => Err(taken(at.obstacle.as_deref().unwrap_or_default())),
-            (Return::PendingFile(entry), node)
-                if *node == FileKind::Absent || self.respells(entry, &at)? =>
+            (Restore::Moved(entry), kind)
+                if *kind == FileKind::Absent || self.is_same_file(entry, &at)? =>
             {
-                self.place(entry, Some(&at.path));
+                self.set_path(entry, Some(&at.path));
                 Ok(())
             }
-            (Return::Deleted(file), FileKind::Absent) => self.create(&at.path, file).map(drop),
-            (Return::Deleted(file), FileKind::File | FileKind::Link(_)) => {
+            (Restore::Deleted(file), FileKind::Absent) => self.create(&at.path, file).map(drop),
+            (Restore::Deleted(file), FileKind::File | FileKind::Link(_)) => {
                 let there = self.open(path, &at, FollowLink::Itself)?;
                 if self.entries[there].now().bytes == file.bytes { Ok(()) } else { Err(taken(path)) }
             }

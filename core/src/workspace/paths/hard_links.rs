@@ -14,11 +14,11 @@ use crate::workspace::refusals::{self, if_accessible};
 pub(crate) struct DeniedFiles(OnceLock<Result<HashMap<FileId, u64>>>);
 
 impl DeniedFiles {
-    pub(crate) fn include(&self, rules: &WorkspaceInner, shared_id: Option<FileId>) -> Result<bool> {
-        let Some(id) = shared_id.filter(|_| rules.policy.denies_any() || rules.reach.is_some()) else {
+    pub(crate) fn include(&self, inner: &WorkspaceInner, shared_id: Option<FileId>) -> Result<bool> {
+        let Some(id) = shared_id.filter(|_| inner.policy.denies_any() || inner.model_policy.is_some()) else {
             return Ok(false);
         };
-        let find = || rules.hard_links(|path| rules.policy.denies(path, false) || rules.is_secret(path, b""));
+        let find = || inner.hard_links(|path| inner.policy.denies(path, false) || inner.is_secret(path, b""));
         Ok(self.0.get_or_init(find).as_ref().map_err(Clone::clone)?.contains_key(&id))
     }
 }

@@ -45,7 +45,7 @@ type Lookup<'a> = &'a dyn Fn(&str) -> io::Result<FileKind>;
 pub(crate) struct Resolved {
     /// From the root, through no link.
     pub(crate) path: String,
-    pub(crate) node: FileKind,
+    pub(crate) kind: FileKind,
     /// A file that stands where this path needs a folder.
     pub(crate) obstacle: Option<String>,
     /// Where the names that do not exist yet start in `path`.
@@ -63,66 +63,66 @@ impl WorkspaceInner {
         usage: PathAccess,
         how: (FollowLink, Form),
     ) -> Result<Resolved> {
-        self.resolve_among(sent, usage, how, &|path| self.files.kind(path))
+        self.resolve_in_tree(sent, usage, how, &|path| self.files.kind(path))
     }
 
     /// The same among the nodes that `look` tells of.
-    pub(crate) fn resolve_among(
+    pub(crate) fn resolve_in_tree(
         &self,
         sent: &str,
         usage: PathAccess,
         (last, form): (FollowLink, Form),
-        look: Lookup<'_>,
+        lookup: Lookup<'_>,
     ) -> Result<Resolved> {
         check_spelling(sent)?;
         let mut at =
-            Resolved { path: String::new(), node: FileKind::Folder, obstacle: None, new_from: usize::MAX };
-        let (mut ahead, mut links) = (Vec::new(), 0);
-        self.turn_to(sent, Path::new(sent), &mut at, &mut ahead)?;
-        while let Some(name) = ahead.pop() {
+            Resolved { path: String::new(), kind: FileKind::Folder, obstacle: None, new_from: usize::MAX };
+        let (mut pending, mut hops) = (Vec::new(), 0);
+        self.push_names(sent, Path::new(sent), &mut at, &mut pending)?;
+        while let Some(name) = pending.pop() {
             let target = match (&*name, self.files.root()) {
-                ("..", _) if at.node != FileKind::Folder => return Err(self.not_found(sent, &at, false)),
+                ("..", _) if at.kind != FileKind::Folder => return Err(self.not_found(sent, &at, false)),
                 ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
                 // It may lead back in.
                 ("..", Some(root)) if at.path.is_empty() => root
                     .parent()
                     .unwrap_or(root)
                     .iter()
-                    .chain(std::mem::take(&mut ahead).iter().rev().map(AsRef::as_ref))
+                    .chain(std::mem::take(&mut pending).iter().rev().map(AsRef::as_ref))
                     .collect(),
                 ("..", _) => {
                     at.path = split(&at.path).0.to_owned();
                     continue;
                 }
                 _ => {
-                    let name = if form == Form::Any { in_form_there(&at, name, look)? } else { name };
-                    self.enter(sent, &mut at, &name, (usage, ahead.is_empty()), look)?;
-                    let FileKind::Link(target) = at.node.clone() else { continue };
-                    if ahead.is_empty() && last == FollowLink::Itself {
+                    let name = if form == Form::Any { existing_form(&at, name, lookup)? } else { name };
+                    self.enter(sent, &mut at, &name, (usage, pending.is_empty()), lookup)?;
+                    let FileKind::Link(target) = at.kind.clone() else { continue };
+                    if pending.is_empty() && last == FollowLink::Itself {
                         break;
                     }
-                    if self.reach.as_ref().is_some_and(|reach| !reach.follows_links) {
+                    if self.model_policy.as_ref().is_some_and(|model_policy| !model_policy.follows_links) {
                         return Err(refused(
                             sent,
                             "leads through a symlink, which these tools do not follow. Send the file's own path.",
                         ));
                     }
-                    let spelled = ahead.iter().rev().fold(at.path.clone(), |path, name| join(&path, name));
+                    let spelled = pending.iter().rev().fold(at.path.clone(), |path, name| join(&path, name));
                     self.policy.check(sent, &spelled, false, usage)?;
                     if self.is_secret(&spelled, b"") {
                         return Err(super::model_policy::hidden(sent));
                     }
-                    (at.path, at.node) = (split(&at.path).0.to_owned(), FileKind::Folder);
+                    (at.path, at.kind) = (split(&at.path).0.to_owned(), FileKind::Folder);
                     target
                 }
             };
-            links += 1;
-            if links > MOST_LINKS {
+            hops += 1;
+            if hops > MOST_LINKS {
                 return Err(refused(sent, "leads through links that form a loop."));
             }
-            self.turn_to(sent, &target, &mut at, &mut ahead)?;
+            self.push_names(sent, &target, &mut at, &mut pending)?;
         }
-        match at.node {
+        match at.kind {
             FileKind::Special => Err(refused(sent, "is a pipe, a socket or a device, not a file.")),
             FileKind::File | FileKind::Link(_) if sent.ends_with(std::path::is_separator) => {
                 Err(refused(sent, "ends in a slash, but is no folder. Leave the slash out."))
@@ -132,7 +132,13 @@ impl WorkspaceInner {
     }
 
     /// Puts the names of `target` in front of those that lie `ahead`, which are kept last first.
-    fn turn_to(&self, sent: &str, target: &Path, at: &mut Resolved, ahead: &mut Vec<String>) -> Result<()> {
+    fn push_names(
+        &self,
+        sent: &str,
+        target: &Path,
+        at: &mut Resolved,
+        pending: &mut Vec<String>,
+    ) -> Result<()> {
         let inside;
         let rest = if matches!(target.components().next(), Some(Component::RootDir | Component::Prefix(_))) {
             inside = self.inside(target)?.ok_or_else(|| self.outside(sent))?;
@@ -146,7 +152,7 @@ impl WorkspaceInner {
                 .as_os_str()
                 .to_str()
                 .ok_or_else(|| refused(sent, "leads to a name that is not Unicode."))?;
-            ahead.push(name.to_owned());
+            pending.push(name.to_owned());
         }
         Ok(())
     }
@@ -157,7 +163,7 @@ impl WorkspaceInner {
         at: &mut Resolved,
         name: &str,
         (usage, is_last): (PathAccess, bool),
-        look: Lookup<'_>,
+        lookup: Lookup<'_>,
     ) -> Result<()> {
         if let Some(flaw) = windows_flaw(name).filter(|_| cfg!(windows)) {
             return Err(refused(
@@ -168,16 +174,16 @@ impl WorkspaceInner {
         let path = join(&at.path, name);
         // Before the look, so that a refusal does not tell whether a denied file exists.
         self.policy.check(sent, &path, !is_last, usage)?;
-        at.node = match at.node {
-            FileKind::Folder => look(&path).map_err(|error| refusals::io("reach", sent, &error))?,
+        at.kind = match at.kind {
+            FileKind::Folder => lookup(&path).map_err(|error| refusals::io("reach", sent, &error))?,
             FileKind::Absent => FileKind::Absent,
             _ => {
                 at.obstacle = Some(at.path.clone());
                 FileKind::Absent
             }
         };
-        match at.node {
-            FileKind::Folder if usage == PathAccess::Write && is_git_folder(&path, look)? => {
+        match at.kind {
+            FileKind::Folder if usage == PathAccess::Write && is_git_folder(&path, lookup)? => {
                 return Err(refused(sent, "is inside a git directory, which only git may write to."));
             }
             FileKind::Folder if is_last => self.policy.check(sent, &path, true, usage)?,
@@ -211,7 +217,7 @@ impl WorkspaceInner {
     pub(crate) fn deny(mut self, globs: &[String]) -> Result<Self> {
         let sent = globs.iter().map(|glob| self.glob_from_root(glob)).collect::<Result<Vec<_>>>()?;
         // No call can follow a link in a folder that is closed to this user.
-        let look = |path: &str| match self.files.kind(path) {
+        let lookup = |path: &str| match self.files.kind(path) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(FileKind::Absent),
             kind => kind,
         };
@@ -221,7 +227,8 @@ impl WorkspaceInner {
             let plain = spelled
                 .find(['*', '?', '[', '{', '!'])
                 .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
-            let target = self.resolve_among(plain, PathAccess::Read, (FollowLink::Target, Form::Any), &look);
+            let target =
+                self.resolve_in_tree(plain, PathAccess::Read, (FollowLink::Target, Form::Any), &lookup);
             let target = unless_refused(target)?.filter(|at| at.path != plain && !at.path.is_empty());
             targets
                 .extend(target.map(|at| format!("/{}{}", globs::literal(&at.path), &spelled[plain.len()..])));
@@ -233,7 +240,7 @@ impl WorkspaceInner {
     fn outside(&self, sent: &str) -> Error {
         let root = self.files.root().map(|root| format!(" {}", quote_path(&root.to_string_lossy())));
         let hint =
-            self.by_last_names(sent).map(|path| format!(" The nearest path is {}.", quote_path(&path)));
+            self.match_by_suffix(sent).map(|path| format!(" The nearest path is {}.", quote_path(&path)));
         let (root, hint) = (root.unwrap_or_default(), hint.unwrap_or_default());
         refused(
             sent,
@@ -244,7 +251,7 @@ impl WorkspaceInner {
     }
 
     /// The path under the root that the last names of one outside it spell, as when a model takes the root for `/workspace`.
-    fn by_last_names(&self, sent: &str) -> Option<String> {
+    fn match_by_suffix(&self, sent: &str) -> Option<String> {
         let rests =
             sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
         // This only adds a hint to a refusal, so a path that fails is skipped.
@@ -253,13 +260,13 @@ impl WorkspaceInner {
             .take(32)
             .filter_map(|rest| self.resolve(rest, PathAccess::Read).ok());
         let is_near = |at: &Resolved| {
-            at.node != FileKind::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
+            at.kind != FileKind::Absent || at.new_from > 0 && !at.path[at.new_from..].contains('/')
         };
-        places.filter(is_near).min_by_key(|at| at.node == FileKind::Absent).map(|at| at.path)
+        places.filter(is_near).min_by_key(|at| at.kind == FileKind::Absent).map(|at| at.path)
     }
 
     /// What is left of a new path that starts with the root's own last names, and how many those are.
-    pub(crate) fn past_root<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
+    pub(crate) fn strip_root_name<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
         let (root, ends) =
             (self.files.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
         ends.filter(|((end, _), _)| root.ends_with(&at.path[..*end]))
@@ -269,7 +276,7 @@ impl WorkspaceInner {
 
     /// Refuses unless a file stands at `at`, or a link that is taken as itself.
     pub(crate) fn expect_file(&self, sent: &str, at: &Resolved, has_hint: bool) -> Result<()> {
-        match at.node {
+        match at.kind {
             FileKind::Folder => Err(refusals::is_a_folder(sent)),
             FileKind::Absent => Err(self.not_found(sent, at, has_hint)),
             _ => Ok(()),
@@ -328,7 +335,7 @@ impl WorkspaceInner {
             self.files.read(&[&at.path]).remove(0)?.ok_or_else(|| io::Error::other("it is no longer a file"))
         };
         let read = prefetched.map_or_else(read, Ok).map_err(|error| refusals::io("read", sent, &error))?;
-        if read.is_link != matches!(at.node, FileKind::Link(_)) {
+        if read.is_link != matches!(at.kind, FileKind::Link(_)) {
             return Err(refused(sent, "was swapped with a link during this call. Send it again."));
         } else if !read.is_link && self.is_secret(&at.path, &read.bytes) {
             return Err(super::model_policy::hidden(sent));
@@ -343,13 +350,13 @@ impl WorkspaceInner {
 
     /// Whether a model's tools may not show a file.
     pub(crate) fn is_secret(&self, path: &str, bytes: &[u8]) -> bool {
-        self.reach.as_ref().is_some_and(|reach| reach.hides(path, bytes))
+        self.model_policy.as_ref().is_some_and(|model_policy| model_policy.hides(path, bytes))
     }
 }
 
 impl Resolved {
     /// Refuses unless a file can be created here. What stands here already is the caller's to judge.
-    pub(crate) fn expect_room(&self, sent: &str) -> Result<()> {
+    pub(crate) fn expect_creatable(&self, sent: &str) -> Result<()> {
         if let Some(file) = &self.obstacle {
             let rest =
                 format!("needs {} as a folder, but that is a file. Choose another path.", quote_path(file));
@@ -363,24 +370,24 @@ impl Resolved {
 }
 
 /// What is at a path that we derived, and that may therefore be too long to exist.
-pub(crate) fn probe(path: &str, look: Lookup<'_>) -> Result<FileKind> {
-    match look(path) {
+pub(crate) fn probe(path: &str, lookup: Lookup<'_>) -> Result<FileKind> {
+    match lookup(path) {
         Err(error) if error.kind() == ErrorKind::InvalidFilename => Ok(FileKind::Absent),
         kind => kind.map_err(|error| refusals::io("reach", path, &error)),
     }
 }
 
 /// Whether a folder of any name is a git directory.
-fn is_git_folder(folder: &str, look: Lookup<'_>) -> Result<bool> {
-    let has = |name, kind| probe(&join(folder, name), look).map(|found| found == kind);
+fn is_git_folder(folder: &str, lookup: Lookup<'_>) -> Result<bool> {
+    let has = |name, kind| probe(&join(folder, name), lookup).map(|found| found == kind);
     Ok(has("HEAD", FileKind::File)? && has("objects", FileKind::Folder)? && has("refs", FileKind::Folder)?)
 }
 
 /// The name, or else its composed or decomposed form if that is in the folder.
-fn in_form_there(folder: &Resolved, name: String, look: Lookup<'_>) -> Result<String> {
-    if !name.is_ascii() && folder.node == FileKind::Folder {
+fn existing_form(folder: &Resolved, name: String, lookup: Lookup<'_>) -> Result<String> {
+    if !name.is_ascii() && folder.kind == FileKind::Folder {
         for form in [name.clone(), name.nfc().collect(), name.nfd().collect()] {
-            if probe(&join(&folder.path, &form), look)? != FileKind::Absent {
+            if probe(&join(&folder.path, &form), lookup)? != FileKind::Absent {
                 return Ok(form);
             }
         }

@@ -14,13 +14,13 @@ use crate::{Result, WindowOptions, read_window};
 impl WorkspaceInner {
     /// Waits out or settles a commit that is not done, and gives the latest change. Files can be
     /// read by one who may not read the history.
-    pub(crate) fn catch_up(&self) -> Result<u64> {
+    pub(crate) fn latest_change(&self) -> Result<u64> {
         if self.history.is_available() { Ok(self.history.read_history()?.index().last()) } else { Ok(0) }
     }
 
     pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request.clone();
-        let latest = self.catch_up()?;
+        let latest = self.latest_change()?;
         let at = self.resolve(&sent, PathAccess::Read)?;
         self.expect_file(&sent, &at, true)?;
         let bytes = self.read(&sent, &at, None, &DeniedFiles::default())?.bytes;
@@ -36,7 +36,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
-        let log = self.history.read_history()?;
+        let history = self.history.read_history()?;
         let place = request
             .path
             .as_deref()
@@ -44,13 +44,15 @@ impl WorkspaceInner {
             .transpose()?
             .map(|at| at.path);
         let mut places: Vec<_> = place.into_iter().filter(|place| !place.is_empty()).collect();
-        let mut history = Vec::new();
-        for outline in log.index().changes().rev().filter_map(|change| log.outline(change).transpose()) {
-            if Some(history.len()) == request.limit {
+        let mut entries = Vec::new();
+        for record_index in
+            history.index().changes().rev().filter_map(|change| history.record_index(change).transpose())
+        {
+            if Some(entries.len()) == request.limit {
                 break;
             }
-            let header = outline?.header;
-            self.gave_out(&header);
+            let header = record_index?.header;
+            self.remember_token(&header);
             let Header { change, actor, written_at, files, undoes, .. } = header;
             let files: Vec<_> = files.into_iter().filter(|file| self.shows(file)).collect();
             let is_wanted = places.is_empty()
@@ -67,16 +69,16 @@ impl WorkspaceInner {
             }
             if is_wanted && request.before.is_none_or(|before| change < before) {
                 let files = files.iter().map(FileHeader::summary).collect();
-                history.push(ChangeEntry { change, actor, updated_at: timestamp(written_at), files, undoes });
+                entries.push(ChangeEntry { change, actor, updated_at: timestamp(written_at), files, undoes });
             }
         }
-        Ok(ChangeHistory { history })
+        Ok(ChangeHistory { history: entries })
     }
 
     pub(crate) fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
-        let log = self.history.read_history()?;
-        self.expect_same_history(&*log, change)?;
-        Ok(ChangeDiff { change, diff: self.diff(&log.record(change)?) })
+        let history = self.history.read_history()?;
+        self.expect_same_history(&*history, change)?;
+        Ok(ChangeDiff { change, diff: self.diff(&history.record(change)?) })
     }
 }
 

@@ -46,9 +46,9 @@ impl WorkspaceInner {
     pub(super) fn gather<T: Send>(
         &self,
         request: &ListFiles,
-        look: impl Fn(&str) -> Option<Outcome<T>> + Sync,
+        inspect: impl Fn(&str) -> Option<Outcome<T>> + Sync,
     ) -> Result<(Listing, Vec<T>)> {
-        self.catch_up()?;
+        self.latest_change()?;
         let sent = request.path.as_deref().filter(|sent| !sent.is_empty()).unwrap_or(".");
         let start = self.resolve(sent, PathAccess::Read)?;
         let glob = request
@@ -59,7 +59,7 @@ impl WorkspaceInner {
             .transpose()?;
         let filter = glob.as_deref().map(Filter::new).transpose()?;
         let is_chosen = |path: &str| filter.as_ref().is_none_or(|filter| filter.takes(path, &start.path));
-        let (ignores, [chosen, passed]) = (Ignores::new(&*self.files), [0; 2].map(AtomicUsize::new));
+        let (ignores, [chosen, unmatched]) = (Ignores::new(&*self.files), [0; 2].map(AtomicUsize::new));
         let visit = |path: &str, entry: io::Result<EntryKind>| {
             // A file that the request names is taken, whatever hides it.
             let (may_hide, is_folder) = (path != start.path, matches!(entry, Ok(EntryKind::Folder)));
@@ -74,20 +74,20 @@ impl WorkspaceInner {
                 }
                 Ok(EntryKind::Special) => None,
                 _ if !is_chosen(path) => {
-                    passed.fetch_add(1, Relaxed);
+                    unmatched.fetch_add(1, Relaxed);
                     None
                 }
                 Ok(EntryKind::Folder) => Some(Outcome::Folder),
                 Ok(EntryKind::Link) => Some(Outcome::Link),
                 Ok(EntryKind::File) => {
                     chosen.fetch_add(1, Relaxed);
-                    look(path)
+                    inspect(path)
                 }
             };
             let control = if is_folder { WalkControl::Skip } else { WalkControl::Continue };
             Ok((control, outcome.map(|outcome| (path.to_owned(), outcome))))
         };
-        let mut outcomes = match start.node {
+        let mut outcomes = match start.kind {
             FileKind::Absent => return Err(self.not_found(sent, &start, true)),
             FileKind::Folder => self.files.collect(&start.path, visit)?,
             _ => Vec::from_iter(visit(&start.path, Ok(EntryKind::File))?.1),
@@ -104,7 +104,7 @@ impl WorkspaceInner {
                 Outcome::Link => links.push(path),
                 Outcome::Folder => folders.push(path),
                 Outcome::Unreadable => unread.push(path),
-                Outcome::Ignored(met) => ignored.push((path, met)),
+                Outcome::Ignored(kind) => ignored.push((path, kind)),
             }
         }
         let mut notes = Vec::new();
@@ -114,12 +114,13 @@ impl WorkspaceInner {
         if found.is_empty() && folders.is_empty() {
             // A folder that the glob names comes first.
             ignored.sort_by_key(|(path, _)| !glob.as_ref().is_some_and(|glob| glob.contains(path)));
-            let gives = |path: &str| is_chosen(path) && matches!(look(path), Some(Outcome::Found(_)));
-            let hidden = self.among_ignored(&ignored, &gives);
-            let passed = Some(passed.into_inner())
-                .filter(|&passed| passed > 0 && chosen.into_inner() + links.len() == 0);
-            notes.extend(passed.filter(|_| hidden.is_none()).map(|passed| {
-                format!("The glob matches none of the {passed} files there. Write it like \"*.py\" or \"src/**/*.{{ts,tsx}}\".")
+            let would_match =
+                |path: &str| is_chosen(path) && matches!(inspect(path), Some(Outcome::Found(_)));
+            let hidden = self.among_ignored(&ignored, &would_match);
+            let unmatched = Some(unmatched.into_inner())
+                .filter(|&unmatched| unmatched > 0 && chosen.into_inner() + links.len() == 0);
+            notes.extend(unmatched.filter(|_| hidden.is_none()).map(|unmatched| {
+                format!("The glob matches none of the {unmatched} files there. Write it like \"*.py\" or \"src/**/*.{{ts,tsx}}\".")
             }));
             notes.extend(hidden);
         }
@@ -131,12 +132,12 @@ impl WorkspaceInner {
     fn among_ignored(
         &self,
         ignored: &[(String, EntryKind)],
-        gives: &(dyn Fn(&str) -> bool + Sync),
+        would_match: &(dyn Fn(&str) -> bool + Sync),
     ) -> Option<String> {
         let of_kind =
-            |kind: EntryKind| ignored.iter().filter(move |(_, met)| *met == kind).map(|(path, _)| path);
+            |wanted: EntryKind| ignored.iter().filter(move |(_, kind)| *kind == wanted).map(|(path, _)| path);
         let mut hits = Vec::from_iter(
-            of_kind(EntryKind::File).take(MOST_IGNORED_FILES).filter(|path| gives(path)).cloned(),
+            of_kind(EntryKind::File).take(MOST_IGNORED_FILES).filter(|path| would_match(path)).cloned(),
         );
         let mut unfinished = Vec::new();
         for (number, folder) in of_kind(EntryKind::Folder).enumerate() {
@@ -147,7 +148,7 @@ impl WorkspaceInner {
                     kind if self.policy.hides(path, kind == EntryKind::Folder) => (WalkControl::Skip, None),
                     kind => (
                         WalkControl::Continue,
-                        (kind == EntryKind::File && gives(path)).then(|| path.to_owned()),
+                        (kind == EntryKind::File && would_match(path)).then(|| path.to_owned()),
                     ),
                 })
             };

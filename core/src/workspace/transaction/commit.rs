@@ -25,11 +25,11 @@ impl WorkspaceInner {
         request: &impl Serialize,
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<ChangeReceipt> {
-        self.write_and(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
+        self.write_then(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
     }
 
     /// The same, with the record. `then` gets that once it is committed, still under the lock.
-    pub(crate) fn write_and(
+    pub(crate) fn write_then(
         &self,
         options: &WriteOptions,
         request: &impl Serialize,
@@ -48,29 +48,30 @@ impl WorkspaceInner {
             }
             return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
         }
-        let mut turn = self.history.lock()?;
-        if let Some(earlier) = self.made_already(&*turn, &header, resend)? {
+        let mut lock = self.history.lock()?;
+        if let Some(earlier) = self.find_replayed(&*lock, &header, resend)? {
             return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
         }
-        let record = self.prepare(&*turn, header, plan)?;
-        turn.commit(&record)?;
-        self.gave_out(&record.header);
+        let record = self.prepare(&*lock, header, plan)?;
+        lock.commit(&record)?;
+        self.remember_token(&record.header);
         then(&record);
-        drop(turn);
+        drop(lock);
         Ok((self.receipt(&record), record))
     }
 
     fn prepare(
         &self,
-        log: &dyn HistoryReader,
+        history: &dyn HistoryReader,
         header: Header,
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<Record> {
-        let mut draft = Transaction::new(self, log);
-        plan(&mut draft)?;
-        draft.expect_whole_databases()?;
-        let (change, written_at) = (self.next_number(log), crate::clock::now());
-        let mut record = draft.seal(Header { change, token: Steps::new_token(), written_at, ..header })?;
+        let mut transaction = Transaction::new(self, history);
+        plan(&mut transaction)?;
+        transaction.expect_whole_databases()?;
+        let (change, written_at) = (self.next_number(history), crate::clock::now());
+        let mut record =
+            transaction.into_record(Header { change, token: Steps::new_token(), written_at, ..header })?;
         let broken = self.check_syntax(&record)?;
         let endings = self.changed_endings(&record);
         let Header { files, warnings, .. } = &mut record.header;

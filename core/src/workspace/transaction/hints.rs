@@ -27,50 +27,50 @@ pub(crate) type Part<'a> = Option<&'a dyn Fn(&str) -> Option<String>>;
 
 impl Transaction<'_> {
     /// Gives `work` what a refusal needs to know of the entry.
-    pub(crate) fn with_source<T>(
+    pub(crate) fn with_refusal_context<T>(
         &self,
         entry: usize,
         part: Part<'_>,
         work: impl FnOnce(&RefusalContext<'_>) -> T,
     ) -> T {
-        let (entry, rules) = (&self.entries[entry], self.rules);
-        let earlier = || {
+        let (entry, inner) = (&self.entries[entry], self.inner);
+        let past_versions = || {
             let text = |(bytes, writer): (Bytes, Writer)| {
-                let whole = rules.encodings.text(entry.path(), &bytes).ok()?;
+                let whole = inner.encodings.text(entry.path(), &bytes).ok()?;
                 Some(PastVersion {
                     text: part.map_or_else(|| Some(whole.to_string()), |part| part(&whole))?,
                     writer,
                 })
             };
             // These only explain a refusal, so a failure to read them costs only that.
-            self.earlier(entry).unwrap_or_default().into_iter().map_while(text).collect()
+            self.past_versions(entry).unwrap_or_default().into_iter().map_while(text).collect()
         };
         let elsewhere = |old: &str| {
             let folder = entry.path().rsplit_once('/').map(|(folder, _)| folder);
             let mut folders = folder.into_iter().chain([""]);
-            folders.find_map(|start| rules.file_with(old, start, &|path| Some(path) == folder, self))
+            folders.find_map(|start| inner.file_with(old, start, &|path| Some(path) == folder, self))
         };
-        let is_checked = part.is_none() && rules.syntax != Syntax::Off;
+        let is_checked = part.is_none() && inner.syntax != Syntax::Off;
         let broken = |old: &str, new: &str| is_checked.then(|| syntax::broken(entry.path(), old, new))?;
-        let surroundings = MissContext { earlier: &earlier, elsewhere: &elsewhere };
+        let surroundings = MissContext { earlier: &past_versions, elsewhere: &elsewhere };
         work(&RefusalContext { terms: self.terms, surroundings, broken: &broken, ..RefusalContext::PLAIN })
     }
 
     /// Newest first.
-    fn earlier(&self, entry: &PendingFile) -> Result<Vec<(Bytes, Writer)>> {
+    fn past_versions(&self, entry: &PendingFile) -> Result<Vec<(Bytes, Writer)>> {
         let Some(mut path) = entry.from.clone() else { return Ok(Vec::new()) };
         let mut texts =
             Vec::from_iter(entry.is_edited().then(|| (entry.original.bytes.clone(), Writer::ThisCall)));
         let (mut next, mut bytes) = (entry.original.bytes.clone(), 0);
-        for change in self.log.index().changes().rev().take(MOST_CHANGES) {
-            let Some(link) = self.link(change, &path, Side::After)? else { continue };
-            let [Some(before), Some(_)] = link.file().paths() else { break };
+        for change in self.history.index().changes().rev().take(MOST_CHANGES) {
+            let Some(revision) = self.revision(change, &path, Side::After)? else { continue };
+            let [Some(before), Some(_)] = revision.file().paths() else { break };
             path = before.to_owned();
-            if link.file().keeps_bytes() {
+            if revision.file().keeps_bytes() {
                 continue;
             }
             let BeforeAfter { before, after } =
-                self.log.contents(&link.outline, link.file, Some(&next))?.bytes;
+                self.history.contents(&revision.record_index, revision.file, Some(&next))?.bytes;
             texts.extend((after != next).then_some((after, Writer::Outsider)));
             (next, bytes) = (before.clone(), bytes + before.len());
             texts.push((before, Writer::Change(change)));
@@ -89,16 +89,16 @@ impl WorkspaceInner {
         old: &str,
         start: &str,
         is_done: &(dyn Fn(&str) -> bool + Sync),
-        draft: &Transaction<'_>,
+        transaction: &Transaction<'_>,
     ) -> Option<(String, Place)> {
         let (old, denied) = (with_lf(old), DeniedFiles::default());
-        let [entries, bytes] = draft.search_budget.get().map(AtomicUsize::new);
+        let [entries, bytes] = transaction.search_budget.get().map(AtomicUsize::new);
         let spend = |budget: &AtomicUsize, cost: usize| {
             budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(cost)).is_ok()
         };
-        let own: Vec<_> = draft.entries.iter().filter_map(|entry| entry.from.as_deref()).collect();
+        let own: Vec<_> = transaction.entries.iter().filter_map(|entry| entry.from.as_deref()).collect();
         // This only adds a hint to a refusal, so whatever cannot be read is skipped.
-        let look = |path: &str| {
+        let search = |path: &str| {
             let size = self.files.stat(&[path]).remove(0).ok()?.size;
             if size > LARGEST_SEARCHED || own.contains(&path) || !spend(&bytes, size as usize) {
                 return None;
@@ -114,10 +114,10 @@ impl WorkspaceInner {
         let found = self.collect_visible(start, |path, kind| match kind {
             _ if !spend(&entries, 1) => (WalkControl::Stop, None),
             _ if is_done(path) => (WalkControl::Skip, None),
-            EntryKind::File => (WalkControl::Continue, look(path)),
+            EntryKind::File => (WalkControl::Continue, search(path)),
             _ => (WalkControl::Continue, None),
         });
-        draft.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
+        transaction.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
         found.ok()?.into_iter().min_by(|a, b| a.0.cmp(&b.0))
     }
 }

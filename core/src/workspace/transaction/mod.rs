@@ -92,8 +92,8 @@ pub(crate) struct Base {
 }
 
 pub(crate) struct Transaction<'a> {
-    pub(super) rules: &'a WorkspaceInner,
-    pub(super) log: &'a dyn HistoryReader,
+    pub(super) inner: &'a WorkspaceInner,
+    pub(super) history: &'a dyn HistoryReader,
     pub(crate) terms: MessageTerms,
     /// By path.
     pub(crate) bases: HashMap<String, Base>,
@@ -105,7 +105,7 @@ pub(crate) struct Transaction<'a> {
     /// Entries by where they now are, by where they were, and by their file.
     at: BTreeMap<String, usize>,
     origins: HashMap<String, usize>,
-    identities: HashMap<FileId, usize>,
+    ids: HashMap<FileId, usize>,
     /// What `prefetch` found, by path.
     stats: HashMap<String, Stat>,
     prefetched: HashMap<String, FileData>,
@@ -115,11 +115,11 @@ pub(crate) struct Transaction<'a> {
     hints: Cell<usize>,
     /// What is left for looking for an old text in other files.
     pub(crate) search_budget: Cell<[usize; 2]>,
-    pub(super) outlines: RefCell<HashMap<u64, Option<Rc<RecordIndex>>>>,
+    pub(super) record_indexes: RefCell<HashMap<u64, Option<Rc<RecordIndex>>>>,
     /// Folders that are moved or come back, even if they are empty, with what they had.
     pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
     /// How many names each hard-linked file has under the root, once one is written to.
-    names_inside: OnceCell<Result<HashMap<FileId, u64>>>,
+    links_inside: OnceCell<Result<HashMap<FileId, u64>>>,
     /// Folders that go, if they are empty by then.
     pub(super) removed_folders: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
@@ -127,10 +127,10 @@ pub(crate) struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn new(rules: &'a WorkspaceInner, log: &'a dyn HistoryReader) -> Self {
+    pub(super) fn new(inner: &'a WorkspaceInner, history: &'a dyn HistoryReader) -> Self {
         Self {
-            rules,
-            log,
+            inner,
+            history,
             terms: MessageTerms { reader: "`read_file` or `search_files`", ..MessageTerms::OWN },
             bases: HashMap::new(),
             is_for_model: false,
@@ -138,23 +138,23 @@ impl<'a> Transaction<'a> {
             entries: Vec::new(),
             at: BTreeMap::new(),
             origins: HashMap::new(),
-            identities: HashMap::new(),
+            ids: HashMap::new(),
             stats: HashMap::new(),
             prefetched: HashMap::new(),
             denied: DeniedFiles::default(),
             bytes: 0,
             hints: Cell::new(5),
             search_budget: Cell::new(SEARCH_BUDGET),
-            outlines: RefCell::default(),
+            record_indexes: RefCell::default(),
             made_folders: BTreeMap::new(),
-            names_inside: OnceCell::new(),
+            links_inside: OnceCell::new(),
             removed_folders: BTreeSet::new(),
             warnings: Vec::new(),
             undoes: None,
         }
     }
 
-    fn node(&self, path: &str) -> io::Result<FileKind> {
+    fn kind(&self, path: &str) -> io::Result<FileKind> {
         match self.at.get(path).map(|&entry| &self.entries[entry]) {
             Some(entry) if entry.found.is_link => {
                 Ok(FileKind::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
@@ -166,7 +166,7 @@ impl<'a> Transaction<'a> {
                 match self
                     .stats
                     .get(path)
-                    .map_or_else(|| self.rules.files.kind(path), |stat| Ok(stat.kind.clone()))?
+                    .map_or_else(|| self.inner.files.kind(path), |stat| Ok(stat.kind.clone()))?
                 {
                     FileKind::Folder if self.removed_folders.contains(path) && self.is_emptied(path)? => {
                         FileKind::Absent
@@ -177,12 +177,12 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    fn is_at(&self, path: &str, kind: FileKind) -> Result<bool> {
-        Ok(probe(path, &|path| self.node(path))? == kind)
+    fn is_kind(&self, path: &str, kind: FileKind) -> Result<bool> {
+        Ok(probe(path, &|path| self.kind(path))? == kind)
     }
 
     pub(super) fn attributes(&self, path: &str) -> Result<Option<Attributes>> {
-        let files = &self.rules.files;
+        let files = &self.inner.files;
         let read = if files.capabilities().attributes { files.attributes(path) } else { Ok(None) };
         read.map_err(|error| refusals::io("read", path, &error))
     }
@@ -218,7 +218,7 @@ impl<'a> Transaction<'a> {
     /// Whether all that the back end has under a folder is on its way out.
     fn is_emptied(&self, folder: &str) -> io::Result<bool> {
         let (origins, removed, answer) = (&self.origins, &self.removed_folders, OnceLock::new());
-        self.rules.files.walk(folder, &|path, entry| {
+        self.inner.files.walk(folder, &|path, entry| {
             let is_emptied = match entry {
                 Ok(EntryKind::Folder) if removed.contains(path) => return WalkControl::Continue,
                 Ok(kind) if kind != EntryKind::Folder && origins.contains_key(path) => {
@@ -239,13 +239,13 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn resolve_in(&self, sent: &str, last: FollowLink, form: Form) -> Result<Resolved> {
-        self.rules.resolve_among(sent, PathAccess::Write, (last, form), &|path| self.node(path))
+        self.inner.resolve_in_tree(sent, PathAccess::Write, (last, form), &|path| self.kind(path))
     }
 
     /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own path,
     /// which would make a twin of the root inside it.
-    pub(super) fn expect_room(&mut self, sent: &str, at: &Resolved) -> Result<()> {
-        at.expect_room(sent)?;
+    pub(super) fn expect_creatable(&mut self, sent: &str, at: &Resolved) -> Result<()> {
+        at.expect_creatable(sent)?;
         let prefixed = at
             .path
             .split_once('/')
@@ -253,8 +253,8 @@ impl<'a> Transaction<'a> {
         if let Some((first, rest)) = prefixed
             && sent.starts_with(first)
             && let Some((folder, _)) = rest.rsplit_once('/')
-            && self.is_at(first, FileKind::Absent)?
-            && self.is_at(folder, FileKind::Folder)?
+            && self.is_kind(first, FileKind::Absent)?
+            && self.is_kind(folder, FileKind::Folder)?
         {
             let advice = format!(
                 "starts with a diff's prefix. Send {}, or start with \"./\" if you mean a new folder.",
@@ -263,12 +263,12 @@ impl<'a> Transaction<'a> {
             return Err(refusals::refused(sent, advice));
         }
         let is_relative = !std::path::Path::new(sent).is_absolute();
-        let Some((rest, names)) = self.rules.past_root(at).filter(|_| self.is_for_model && is_relative)
+        let Some((rest, names)) = self.inner.strip_root_name(at).filter(|_| self.is_for_model && is_relative)
         else {
             return Ok(());
         };
         let first = rest.split('/').next().unwrap_or_default();
-        if names == 1 && self.is_at(first, FileKind::Absent)? {
+        if names == 1 && self.is_kind(first, FileKind::Absent)? {
             // A package often has its project's name.
             self.warnings.push(format!(
                 "Paths are from the root, so {} is in a new folder of the root's own name.",
@@ -285,7 +285,7 @@ impl<'a> Transaction<'a> {
 
     /// Whether there is a file with no bytes, which nothing is lost by filling.
     pub(super) fn is_empty_file(&mut self, sent: &str, at: &Resolved) -> Result<bool> {
-        Ok(at.node == FileKind::File
+        Ok(at.kind == FileKind::File
             && self
                 .open(sent, at, FollowLink::Itself)
                 .map(|entry| self.entries[entry].now().bytes.is_empty())?)
@@ -297,10 +297,10 @@ impl<'a> Transaction<'a> {
             return Ok(entry);
         }
         let has_hint =
-            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.node == FileKind::Absent))) > 0;
-        self.rules.expect_file(sent, at, has_hint)?;
-        let mut found = self.rules.read(sent, at, self.prefetched.remove(&at.path), &self.denied)?;
-        match found.identity.map(|identity| (identity, self.identities.get(&identity))) {
+            self.hints.replace(self.hints.get().saturating_sub(usize::from(at.kind == FileKind::Absent))) > 0;
+        self.inner.expect_file(sent, at, has_hint)?;
+        let mut found = self.inner.read(sent, at, self.prefetched.remove(&at.path), &self.denied)?;
+        match found.id.map(|id| (id, self.ids.get(&id))) {
             // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
             Some((_, Some(&twin))) => {
                 let PendingFile { from, to, edited, .. } = &self.entries[twin];
@@ -310,17 +310,17 @@ impl<'a> Transaction<'a> {
                     _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
                 }
             }
-            Some((identity, None)) if found.has_other_names() => {
-                self.log
-                    .lock_hard_link(&at.path, identity)
+            Some((id, None)) if found.has_other_names() => {
+                self.history
+                    .lock_hard_link(&at.path, id)
                     .map_err(|error| refusals::io("lock", sent, &error))?;
-                found = self.rules.read(sent, at, None, &self.denied)?;
+                found = self.inner.read(sent, at, None, &self.denied)?;
             }
             _ => {}
         }
         self.count(found.bytes.len())?;
-        if let Some(identity) = found.identity {
-            self.identities.entry(identity).or_insert(self.entries.len());
+        if let Some(id) = found.id {
+            self.ids.entry(id).or_insert(self.entries.len());
         }
         self.origins.insert(at.path.clone(), self.entries.len());
         let (original, from) = (Content::new(std::mem::take(&mut found.bytes)), Some(at.path.clone()));
@@ -329,23 +329,19 @@ impl<'a> Transaction<'a> {
     }
 
     /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
-    pub(super) fn respells(&self, entry: usize, at: &Resolved) -> Result<bool> {
+    pub(super) fn is_same_file(&self, entry: usize, at: &Resolved) -> Result<bool> {
         let PendingFile { found, to, .. } = &self.entries[entry];
-        Ok(found.identity.is_some()
+        Ok(found.id.is_some()
             && !found.has_other_names()
             && to.as_ref() != Some(&at.path)
             && !self.at.contains_key(&at.path)
-            && self
-                .rules
-                .files
-                .read_to_compare(&at.path)?
-                .is_some_and(|other| other.identity == found.identity))
+            && self.inner.files.read_to_compare(&at.path)?.is_some_and(|other| other.id == found.id))
     }
 
     fn add(&mut self, entry: PendingFile, path: &str) -> Result<usize> {
         limits::check_count("files", self.entries.len() + 1, limits::CHANGE_FILES)?;
         self.entries.push(entry);
-        self.place(self.entries.len() - 1, Some(path));
+        self.set_path(self.entries.len() - 1, Some(path));
         Ok(self.entries.len() - 1)
     }
 
@@ -371,12 +367,12 @@ impl<'a> Transaction<'a> {
             Some(entry) => entry,
             None => self.add(PendingFile { found: file, ..PendingFile::default() }, path)?,
         };
-        self.place(entry, Some(path));
+        self.set_path(entry, Some(path));
         self.replace(entry, bytes, None).map(|()| entry)
     }
 
     /// Moves a file, or with no path deletes it.
-    pub(super) fn place(&mut self, entry: usize, path: Option<&str>) {
+    pub(super) fn set_path(&mut self, entry: usize, path: Option<&str>) {
         if let Some(left) = std::mem::replace(&mut self.entries[entry].to, path.map(str::to_owned)) {
             self.at.remove(&left);
         }
@@ -386,7 +382,7 @@ impl<'a> Transaction<'a> {
     /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
     pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<ChangeSet>) -> Result<()> {
         self.expect_writable(entry)?;
-        self.expect_no_name_outside(entry)?;
+        self.expect_no_outside_link(entry)?;
         self.bytes -= self.entries[entry].edited.as_ref().map_or(0, |edited| edited.bytes.len());
         self.count(bytes.len())?;
         let entry = &mut self.entries[entry];
@@ -399,17 +395,17 @@ impl<'a> Transaction<'a> {
     }
 
     /// pnpm and uv link a package's files to a store that other projects share.
-    fn expect_no_name_outside(&self, entry: usize) -> Result<()> {
+    fn expect_no_outside_link(&self, entry: usize) -> Result<()> {
         let entry = &self.entries[entry];
-        let Some(identity) = entry.found.shared_id().filter(|_| !self.rules.allows_outside_links) else {
+        let Some(id) = entry.found.shared_id().filter(|_| !self.inner.allows_outside_links) else {
             return Ok(());
         };
-        let inside = self.names_inside.get_or_init(|| self.rules.hard_links(|_| true));
+        let inside = self.links_inside.get_or_init(|| self.inner.hard_links(|_| true));
         match inside
             .as_ref()
             .map_err(Clone::clone)?
-            .get(&identity)
-            .is_some_and(|&names| names > entry.found.other_names)
+            .get(&id)
+            .is_some_and(|&names| names > entry.found.other_links)
         {
             true => Ok(()),
             false => Err(refusals::refused(
@@ -432,10 +428,10 @@ impl<'a> Transaction<'a> {
     }
 
     /// The change as it will be kept. `header` says who made it and when.
-    pub(super) fn seal(mut self, mut header: Header) -> Result<Record> {
+    pub(super) fn into_record(mut self, mut header: Header) -> Result<Record> {
         (0..self.entries.len())
             .filter(|&entry| self.entries[entry].new_mode.is_some())
-            .try_for_each(|entry| self.expect_no_name_outside(entry))?;
+            .try_for_each(|entry| self.expect_no_outside_link(entry))?;
         let mut folders: BTreeSet<_> = self.made_folders.keys().map(String::as_str).collect();
         for path in
             self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(self.made_folders.keys())
@@ -443,7 +439,7 @@ impl<'a> Transaction<'a> {
             folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
         }
         let folders = Vec::from_iter(folders);
-        for (&folder, stat) in folders.iter().zip(self.rules.files.stat(&folders)) {
+        for (&folder, stat) in folders.iter().zip(self.inner.files.stat(&folders)) {
             if stat.map_err(|error| refusals::io("reach", folder, &error))?.kind != FileKind::Folder {
                 header.made_folders.push(folder.to_owned());
                 header.folders.extend(
@@ -463,16 +459,17 @@ impl<'a> Transaction<'a> {
             }
         }
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
-        let is_news = |entry: &PendingFile| {
+        let is_changed = |entry: &PendingFile| {
             entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())
         };
-        let (files, contents) = self.entries.into_iter().filter(is_news).map(PendingFile::seal).unzip();
+        let (files, contents) =
+            self.entries.into_iter().filter(is_changed).map(PendingFile::into_record).unzip();
         Ok(Record { header: Header { files, ..header }, contents })
     }
 }
 
 impl PendingFile {
-    fn seal(mut self) -> (FileHeader, Option<Contents>) {
+    fn into_record(mut self) -> (FileHeader, Option<Contents>) {
         let edited = self.edited.take().filter(|_| self.to.is_some());
         let exact = self.exact.filter(|_| edited.is_some());
         let text = || simdutf8::basic::from_utf8(&self.original.bytes).ok();

@@ -15,7 +15,7 @@ impl Transaction<'_> {
     /// Stats what resolving each source and destination will ask for, and reads the sources. Whatever is left out
     /// or fails here is fetched again when it is used, and reported then.
     pub(crate) fn prefetch<'p>(&mut self, paths: impl Iterator<Item = [Option<&'p str>; 2]>) {
-        let (files, policy) = (&*self.rules.files, &self.rules.policy);
+        let (files, policy) = (&*self.inner.files, &self.inner.policy);
         let plain = |sent: &'p str| {
             let path = files
                 .root()

@@ -34,31 +34,33 @@ pub(crate) enum Resend<'a> {
 
 impl WorkspaceInner {
     /// The change that answers for a write.
-    pub(super) fn made_already(
+    pub(super) fn find_replayed(
         &self,
-        log: &dyn HistoryReader,
+        history: &dyn HistoryReader,
         header: &Header,
         resend: Resend<'_>,
     ) -> Result<Option<Record>> {
         let earlier = match (resend, &header.command) {
             (Resend::Repeat(last), _) => match last() {
-                Some((change, token)) => unless_refused(log.header(change))?.filter(|own| own.token == token),
+                Some((change, token)) => {
+                    unless_refused(history.header(change))?.filter(|own| own.token == token)
+                }
                 None => None,
             },
-            (_, Some((id, request))) => with_command(log, id, request)?,
+            (_, Some((id, request))) => with_command(history, id, request)?,
             (_, None) => None,
         };
         let Some(earlier) = earlier else { return Ok(None) };
         let is_resend = match resend {
             Resend::Command => true,
-            _ if self.are_files_at(&earlier, Side::After)? => true,
+            _ if self.files_match(&earlier, Side::After)? => true,
             Resend::Repeat(_) => false,
-            _ if self.are_files_at(&earlier, Side::Before)?
-                || log.index().undone().contains_key(&earlier.change) =>
+            _ if self.files_match(&earlier, Side::Before)?
+                || history.index().undone().contains_key(&earlier.change) =>
             {
                 false
             }
-            Resend::Call { is_local: true, .. } if self.are_edits_in_place(log, &earlier)? => true,
+            Resend::Call { is_local: true, .. } if self.are_edits_in_place(history, &earlier)? => true,
             Resend::Call { was_warned, .. } if was_warned(earlier.change) => false,
             Resend::Call { .. } => {
                 let message = format!(
@@ -68,11 +70,11 @@ impl WorkspaceInner {
                 return Err(Error::unchanged(Reason::FileChanged, message));
             }
         };
-        is_resend.then(|| log.record(earlier.change)).transpose()
+        is_resend.then(|| history.record(earlier.change)).transpose()
     }
 
     /// Whether a change's files are as it found them, or on `side` 1 as it left them.
-    fn are_files_at(&self, header: &Header, side: Side) -> Result<bool> {
+    fn files_match(&self, header: &Header, side: Side) -> Result<bool> {
         let own: HashSet<_> = header.files.iter().filter_map(|file| file.path_on(side)).collect();
         for file in &header.files {
             let Some(path) = file.path_on(side) else { continue };
@@ -95,8 +97,8 @@ impl WorkspaceInner {
     }
 
     /// Whether a change only edited files, and each still has its edits among later work.
-    fn are_edits_in_place(&self, log: &dyn HistoryReader, header: &Header) -> Result<bool> {
-        let mut undone = Transaction::new(self, log);
+    fn are_edits_in_place(&self, history: &dyn HistoryReader, header: &Header) -> Result<bool> {
+        let mut undone = Transaction::new(self, history);
         let is_edit = |file: &FileHeader| {
             file.is_exact
                 && file.path_on(Side::Before) == file.path_on(Side::After)
@@ -112,9 +114,9 @@ impl WorkspaceInner {
 }
 
 /// The latest change that this command made, if the history still has it.
-fn with_command(log: &dyn HistoryReader, id: &str, request: &Fingerprint) -> Result<Option<Header>> {
-    for change in log.index().with_command(id) {
-        match log.header(change)? {
+fn with_command(history: &dyn HistoryReader, id: &str, request: &Fingerprint) -> Result<Option<Header>> {
+    for change in history.index().with_command(id) {
+        match history.header(change)? {
             header if header.command_id() != id => {}
             Header { command: Some((_, first)), .. } if first != *request => {
                 return Err(command_reused(id, format_args!("change {change}")));

@@ -14,9 +14,9 @@ const ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 impl Transaction<'_> {
     /// Refuses to move or delete some of a database's files and not the others.
     pub(super) fn expect_whole_databases(&self) -> Result<()> {
-        let files = &self.rules.files;
+        let files = &self.inner.files;
         let is_file = |path: &str| probe(path, &|path| files.kind(path)).map(|kind| kind == FileKind::File);
-        let beside = |database: &str| -> Result<Vec<_>> {
+        let sidecars = |database: &str| -> Result<Vec<_>> {
             let existing = |(file, ending): (String, _)| Ok(is_file(&file)?.then_some((file, ending)));
             ENDINGS
                 .map(|ending| existing((format!("{database}{ending}"), ending)))
@@ -30,7 +30,7 @@ impl Transaction<'_> {
         };
         for entry in self.entries.iter().filter(|entry| entry.from != entry.to) {
             let arrival = entry.to.as_deref().filter(|_| entry.now().bytes.starts_with(HEADER));
-            let mut logs = arrival.map(beside).transpose()?.into_iter().flatten().map(|(file, _)| file);
+            let mut logs = arrival.map(sidecars).transpose()?.into_iter().flatten().map(|(file, _)| file);
             if let Some(stale) = logs.find(|file| destination(file).as_ref() == Some(file)) {
                 let rest = format!(
                     "would stand beside {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
@@ -50,10 +50,12 @@ impl Transaction<'_> {
                 }
                 _ => continue,
             };
-            let (beside, goal) = (beside(database)?, destination(database));
-            if beside.iter().any(|(file, ending)| destination(file) != goal.clone().map(|goal| goal + ending))
+            let (sidecars, goal) = (sidecars(database)?, destination(database));
+            if sidecars
+                .iter()
+                .any(|(file, ending)| destination(file) != goal.clone().map(|goal| goal + ending))
             {
-                let names: Vec<_> = beside.iter().map(|(file, _)| quote_path(file)).collect();
+                let names: Vec<_> = sidecars.iter().map(|(file, _)| quote_path(file)).collect();
                 return Err(refused(
                     path,
                     format_args!(
