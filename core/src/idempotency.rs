@@ -1,4 +1,4 @@
-//! What the writes of a store and of a workspace share: their choices, and how a resend is known.
+//! What store and workspace writes share: their options, and how a retry is recognised.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -36,7 +36,7 @@ pub enum OnConflict {
     Rebase,
 }
 
-/// Who sends a write, and how to know it again.
+/// Who sends a write, and the id that identifies its retries.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct WriteOrigin<'a> {
     pub(crate) command_id: Option<&'a str>,

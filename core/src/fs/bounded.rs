@@ -1,4 +1,4 @@
-//! Reads a file that the user names, as far as a limit.
+//! Reads a file that the user names, up to a size limit.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,7 +16,7 @@ pub(crate) fn io_error(verb: &str, path: &Path, error: &io::Error) -> Error {
     Error::invalid(format!("Cannot {verb} {}: {error}.", named(path)))
 }
 
-/// Reads at most `limit` bytes, and refuses more without taking the memory for it.
+/// Refuses more than `limit` bytes without allocating for them.
 pub(crate) fn read_bounded(source: impl Read, name: &str, limit: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source

@@ -1,9 +1,8 @@
-//! Makes a change of several files whole or absent, through any failure and any kill.
+//! Applies a change to several files atomically, even across failures and crashes.
 //!
-//! First all new bytes are written to temporary files and flushed. From there the commit only goes
-//! forward, by renames, or else back. Each step looks at what stands on disk before it acts, so
-//! recovery is the same code, started again at the journal's phase. A file that has gone missing
-//! meanwhile, as by `git clean`, is made again from the journal.
+//! All new bytes are first written to temporary files and flushed. The commit then rolls forward, by renames, or
+//! back. Each step checks the disk before it acts, so recovery is the same code, restarted at the journal's phase.
+//! A file that has gone missing meanwhile, as after `git clean`, is recreated from the journal.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -17,10 +16,10 @@ use super::root::Root;
 use super::staging::{EntryPath, Staging, TempKind};
 use super::steps::{Applied, At, Failure, FileStep, Outcome, Steps};
 
-/// Files that are worth starting a thread for.
+/// Fewer are not worth starting a thread for.
 const FILES_PER_THREAD: usize = 16;
 
-/// Held for reading during a commit, so that an interrupt can wait for that to end.
+/// Read-locked during a commit, so that an interrupt handler can wait for it to end.
 pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
 
 pub(crate) struct Commit<'a> {
@@ -30,7 +29,7 @@ pub(crate) struct Commit<'a> {
     journal: Journal,
     unflushed: Unflushed<'a>,
     is_recovery: bool,
-    /// Whether a file that is not at its old place may be missing by our doing.
+    /// Whether a file that is missing from its old path may have been moved by this commit.
     has_set_aside: bool,
     /// The moved files that this run has copied.
     copied: HashSet<usize>,
@@ -65,13 +64,13 @@ impl<'a> Commit<'a> {
         let _under_way = UNDER_WAY.read();
         let outcome = self.prepare().inspect_err(|_| drop(self.journal.set_phase(phase::IDLE)));
         outcome.and_then(|()| self.roll_forward()).map_err(|failure| {
-            // The first failure is the one to report. The phase tells whether this one matters.
+            // Report the first failure. The phase shows whether the rollback worked.
             let _ = self.roll_back();
             Failure { rollback_failed: self.journal.phase() != phase::IDLE, ..failure }
         })
     }
 
-    /// Settles a commit that was cut off, and says whether its change stands.
+    /// Finishes or rolls back an interrupted commit, and says whether it took effect.
     pub(crate) fn recover(&mut self) -> Outcome<bool> {
         let _under_way = UNDER_WAY.read();
         self.is_recovery = true;
@@ -83,7 +82,7 @@ impl<'a> Commit<'a> {
         if is_applied { self.finish() } else { self.roll_back() }.map(|()| is_applied)
     }
 
-    /// Marks the change as made, and lets go of the files that it deletes or has copied.
+    /// Marks the commit done, and removes the files that were set aside.
     fn finish(&mut self) -> Outcome<()> {
         self.journal.set_phase(phase::DONE)?;
         for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.leaves().is_some()) {
@@ -95,7 +94,7 @@ impl<'a> Commit<'a> {
 
     fn prepare(&mut self) -> Outcome<()> {
         for batch in Vec::from_iter(0..self.files.len()).chunks(flush::MOST_OPEN) {
-            // Else the last batch's files would stay open beside these.
+            // Closes the previous batch's files before more are opened.
             self.unflushed.flush()?;
             let written = parallel::each(batch, FILES_PER_THREAD, |&index| self.write_temporary(index))?;
             for (&index, file) in batch.iter().zip(written) {
@@ -113,7 +112,7 @@ impl<'a> Commit<'a> {
         self.flush_journal()
     }
 
-    /// None if the step needs no such file, or must write in place.
+    /// None if the step needs no temporary file, or must write in place.
     fn write_temporary(&self, index: usize) -> Outcome<Option<File>> {
         let (step, new) = (&self.files[index], self.staging.temporary(index, TempKind::New));
         match (&step.from, step.rewritten().map(EntryPath::of)) {
@@ -148,7 +147,7 @@ impl<'a> Commit<'a> {
         }
         if self.journal.phase() == phase::SETTING_ASIDE {
             (0..self.files.len()).try_for_each(|index| self.set_aside(index))?;
-            // Once a file has left its temporary name, only the phase tells that it had one.
+            // Once a file has left its temporary name, only the phase shows that it was set aside.
             self.enter(phase::PLACING)?;
         }
         self.staging.swap_folders(&self.steps.removed_folders, &self.steps.made_folders, self.is_recovery)?;
@@ -157,7 +156,7 @@ impl<'a> Commit<'a> {
         self.flush_files()
     }
 
-    /// Gives each file whose mode changes the one that `mode` says, where it has arrived.
+    /// Applies `mode` to each file whose mode changes, if it is at its new path.
     fn set_modes(&mut self, mode: fn(&FileStep) -> Option<u32>) -> Outcome<()> {
         for (index, step) in self.files.iter().enumerate().filter(|(_, step)| step.new_mode.is_some()) {
             let (Some(path), Some(mode)) = (step.to.as_deref(), mode(step)) else { continue };
@@ -172,8 +171,8 @@ impl<'a> Commit<'a> {
         Ok(())
     }
 
-    /// Once a file may have been replaced, only the journal has its old bytes for sure. So the commit goes on even if
-    /// the others' temporary files were cleaned away.
+    /// Once any file may have been replaced, only the journal is sure to have its old bytes. So the commit must roll
+    /// forward, even if the other temporary files were deleted.
     fn rewrite_missing_temporaries(&mut self, files: &[usize]) -> Outcome<()> {
         let (mut missing, mut has_begun) = (Vec::new(), false);
         for (index, path) in files.iter().filter_map(|&index| Some((index, self.files[index].rewritten()?))) {
@@ -245,7 +244,7 @@ impl<'a> Commit<'a> {
         {
             self.staging.set_aside(&entry, index).at(path)
         } else if self.is_recovery {
-            // What stands there now is someone else's, and the journal has ours.
+            // The file there now is someone else's, and the journal has ours.
             Ok(())
         } else {
             Err(Failure::changed(path))
@@ -280,7 +279,7 @@ impl<'a> Commit<'a> {
         }
     }
 
-    /// Makes a file from the journal's bytes, where it cannot come by a rename. The inner error is the last step's.
+    /// Recreates a file from the journal where a rename cannot provide it. The inner error is the final rename's.
     fn copy(
         &mut self,
         index: usize,
@@ -299,7 +298,7 @@ impl<'a> Commit<'a> {
         Ok(self.staging.rename(&copy, entry))
     }
 
-    /// Whether a moved file stands at its new place as a copy, on another volume, while it is still set aside.
+    /// Whether a file that moves to another volume has been copied there, while the original is still set aside.
     fn is_copied(&self, index: usize) -> io::Result<bool> {
         let step = &self.files[index];
         let may_be = (self.is_recovery || self.copied.contains(&index))
@@ -310,7 +309,7 @@ impl<'a> Commit<'a> {
             .map_or(Ok(false), |path| self.staging.has_bytes(&EntryPath::of(path), step, step.after()))
     }
 
-    /// Where a file still waits that is to arrive at a path.
+    /// The temporary path of a file that has not yet reached its new path.
     fn source(&self, index: usize) -> io::Result<Option<EntryPath<'a>>> {
         let new = self.staging.temporary(index, TempKind::New);
         match self.files[index].from {
@@ -319,7 +318,7 @@ impl<'a> Commit<'a> {
         }
     }
 
-    /// Takes back whatever was done, but for files that someone has written to since.
+    /// Undoes the steps so far, except in files that someone else has written since.
     fn roll_back(&mut self) -> Outcome<()> {
         self.has_set_aside = self.is_recovery || self.journal.phase() == phase::PLACING;
         if matches!(self.journal.phase(), phase::PLACING | phase::UNPLACING) {
@@ -366,7 +365,7 @@ impl<'a> Commit<'a> {
         {
             return Ok(());
         }
-        // If someone has put a file in its place, both are kept.
+        // If someone has put another file at its path, both are kept.
         for entry in [entry.clone(), entry.with_suffix(&format!(".recovered-{}", self.steps.token))] {
             let outcome = match aside.as_ref().map(|aside| self.staging.rename(aside, &entry)) {
                 Some(Err(error)) if error.kind() != ErrorKind::CrossesDevices => Err(error),
@@ -399,7 +398,7 @@ impl<'a> Commit<'a> {
         match self.staging.bytes(&entry, step).at(path)? {
             Some(now) if is_ours(&now) => {}
             Some(now) if **now == *step.before() => return Ok(()),
-            // The journal is about to go, and may have the only copy of the old bytes.
+            // The journal is about to be removed, and may have the only copy of the old bytes.
             _ if self.is_recovery => {
                 let beside = entry.with_suffix(&format!(".before-{}", self.steps.token));
                 return match self.copy(index, TempKind::Restored, &beside, step.before())? {
@@ -433,7 +432,7 @@ impl<'a> Commit<'a> {
         Ok(())
     }
 
-    /// Starts a phase once all that came before it is on disk.
+    /// Starts a phase once everything before it is on disk.
     fn enter(&mut self, phase: u8) -> Outcome<()> {
         self.flush_files()?;
         self.journal.set_phase(phase)?;
@@ -455,12 +454,11 @@ impl<'a> Commit<'a> {
     }
 }
 
-/// The bytes that a file has when it is set aside.
 fn bytes_when_set_aside(step: &FileStep) -> &[u8] {
     if step.to.is_some() { step.after() } else { step.before() }
 }
 
-/// Whether a write in place, in either direction, could have stopped at these bytes.
+/// Whether an interrupted write in place, forward or back, could have left these bytes.
 fn is_torn(now: &[u8], step: &FileStep) -> bool {
     let (before, after) = (step.before(), step.after());
     let shorter = before.len().min(after.len());

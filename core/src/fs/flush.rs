@@ -5,10 +5,10 @@ use std::fs::File;
 use super::steps::{At, Outcome};
 use super::{parallel, platform};
 
-/// Files that are kept open at once: macOS allows a process 256.
+/// macOS allows a process only 256 open files.
 pub(super) const MOST_OPEN: usize = 64;
 
-/// Files that are written and not yet flushed, each with the path to blame.
+/// Files that are written and not yet flushed, each with the path to name in an error.
 pub(super) struct Unflushed<'a> {
     files: Vec<(File, &'a str)>,
     pub(super) is_wanted: bool,

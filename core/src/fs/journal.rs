@@ -1,29 +1,29 @@
-//! How far a commit has come: one byte for the whole and one for each file, at the start of its journal.
+//! A commit's progress, stored as marks at the start of its journal: one byte for the phase, and one for each file.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 
 use super::steps::{At, Outcome};
 
-/// A mark's letter as a byte that no search for text finds.
+/// Encodes a mark's letter as a byte that no text search matches.
 pub(crate) const fn stored_mark(letter: u8) -> u8 {
     letter & 0x3F | 0x80
 }
 
 /// The commit's phases. These bytes are a stored format.
 pub(crate) mod phase {
-    /// No user's file is changed, though there may be temporary ones.
+    /// No user file has changed, though temporary files may exist.
     pub(crate) const IDLE: u8 = super::stored_mark(b'i');
     /// Files get their new bytes.
     pub(crate) const REPLACING: u8 = super::stored_mark(b'r');
-    /// Files that move or go are set aside.
+    /// Files to be moved or deleted are renamed to temporary names.
     pub(crate) const SETTING_ASIDE: u8 = super::stored_mark(b's');
-    /// Folders are made, and files that move or are new take their places.
+    /// Folders are created, and moved and new files are renamed to their paths.
     pub(crate) const PLACING: u8 = super::stored_mark(b'p');
     pub(crate) const DONE: u8 = super::stored_mark(b'd');
-    /// `PLACING` is being taken back.
+    /// `PLACING` is being rolled back.
     pub(crate) const UNPLACING: u8 = super::stored_mark(b'u');
-    /// All before it is being taken back.
+    /// The phases before `PLACING` are being rolled back.
     pub(crate) const RESTORING: u8 = super::stored_mark(b'b');
 }
 

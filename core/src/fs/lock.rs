@@ -1,8 +1,8 @@
-//! Keeps writers apart, across threads and processes, whatever their roots.
+//! The write lock, which works across threads, processes and nested roots.
 //!
-//! A writer holds its root alone and shares each folder above it. So two whose roots are the same,
-//! or lie one inside the other, take turns, and all others go side by side. The locks are taken from
-//! the top down, so they cannot wait for each other in a circle. The system frees those of a dead process.
+//! A writer takes an exclusive lock on its root and a shared lock on each ancestor. So writers exclude each other
+//! only if one root contains the other. Locks are taken from the top down, which rules out deadlock, and the system
+//! releases those of a dead process.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
@@ -19,7 +19,7 @@ use super::platform;
 use super::root::{Root, open};
 use super::tree::{FileId, split};
 
-/// Locks that are held until this is dropped. Waiting too long for one is an error of kind `TimedOut`.
+/// Held until dropped. Waiting too long is an error of kind `TimedOut`.
 pub(crate) struct Lock {
     held: Vec<Held>,
     deadline: Instant,
@@ -28,11 +28,11 @@ pub(crate) struct Lock {
 /// A file that is locked, or is about to be.
 struct Held(File);
 
-/// The descriptors of those, or 0. No mutex guards them, since a child may be forked while a thread has one.
+/// The descriptors of all `Held` files; 0 is a free slot. A mutex could be left locked in a forked child.
 #[cfg(unix)]
 static HELD: [AtomicI32; 1024] = [const { AtomicI32::new(0) }; 1024];
 
-/// In a child that has just been forked, the descriptors through which it would keep its parent's locks after that has died.
+/// The descriptors that a forked child must close, or it would keep its parent's locks after the parent dies.
 #[cfg(all(unix, feature = "host"))]
 pub(crate) fn inherited() -> Vec<i32> {
     HELD.iter().map(|slot| slot.swap(0, SeqCst)).filter(|&descriptor| descriptor != 0).collect()
@@ -54,7 +54,7 @@ fn swap_slot(old: i32, new: i32) {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        // Closing would not do: a forked child may have the same handle open.
+        // Closing is not enough: a forked child may share the descriptor.
         let _ = self.0.unlock();
         #[cfg(unix)]
         swap_slot(self.0.as_raw_fd(), 0);
@@ -66,7 +66,7 @@ impl Lock {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
         let mut lock = Self { held: Vec::new(), deadline: Instant::now() + timeout.min(YEAR) };
         for above in root.path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
-            // A folder that cannot be read or locked is no root of ours.
+            // No writer can hold a folder that cannot be opened or locked, so it is skipped.
             match platform::folder_to_lock(above).and_then(|folder| lock.add(folder, true)) {
                 Err(error) if error.kind() == ErrorKind::TimedOut => return Err(error),
                 _ => {}
@@ -76,7 +76,7 @@ impl Lock {
         Ok(lock)
     }
 
-    /// Also locks a file with several names, which other roots may hold too.
+    /// Also locks a hard-linked file, which may be under other roots too.
     pub(crate) fn add_file(&mut self, root: &Root, path: &str, id: FileId) -> io::Result<()> {
         let (folder, name) = split(path);
         let (folder, mut options) = (root.folder(folder)?, OpenOptions::new());
@@ -100,8 +100,8 @@ impl Lock {
         Ok(())
     }
 
-    /// Polling would lose to a writer that comes straight back, and the system's wait has no timeout.
-    /// So a thread waits, and lets go at once if it gets the lock too late.
+    /// Polling would starve behind a writer that relocks at once, and a blocking lock has no timeout.
+    /// So a thread blocks, and releases the lock if it comes too late.
     fn wait(&self, file: Held, is_shared: bool) -> io::Result<Held> {
         let left = self.deadline.saturating_duration_since(Instant::now());
         if left.is_zero() {

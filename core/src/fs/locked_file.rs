@@ -1,4 +1,4 @@
-//! One file, changed under the workspace's lock and by its commit, but with no state folder.
+//! Rewrites one file with the workspace's lock and commit, but with no state folder.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -15,7 +15,7 @@ use crate::change::BeforeAfter;
 /// A command has no `timeout`, and `xargs -P` may start many at once.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A file that no other writer of ours can change while this lives.
+/// A file that this library's other writers cannot change until this is dropped.
 pub(crate) struct LockedFile {
     root: Root,
     name: String,

@@ -1,4 +1,4 @@
-//! Users' files: confined paths, locks, and changes that are whole or absent.
+//! Access to users' files: confined paths, locks and atomic commits.
 
 #[cfg(feature = "store")]
 mod bounded;

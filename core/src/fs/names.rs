@@ -1,4 +1,4 @@
-//! Names that are plain elsewhere, and not on Windows.
+//! File names that are unsafe only on Windows.
 
 /// Why Windows would take this name for another file, or for a device.
 pub(crate) fn windows_flaw(name: &str) -> Option<&'static str> {

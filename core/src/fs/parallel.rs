@@ -1,4 +1,4 @@
-//! Does one step for many files side by side, since a disk takes many requests in little more than the time of one.
+//! Runs one step for many files in parallel, since a disk serves many requests almost as fast as one.
 
 use std::thread;
 
@@ -6,8 +6,8 @@ use super::steps::Outcome;
 
 const MOST_THREADS: usize = 16;
 
-/// The outcomes in order, or the first failure once all threads have stopped. Each thread takes at
-/// least `share` neighbouring items, which often have a folder, and so its lock, to themselves.
+/// The results in order, or the first failure once all threads have stopped. Each thread takes at least `share`
+/// adjacent items, so that threads rarely contend for the same folder.
 pub(super) fn each<I: Sync, T: Send>(
     items: &[I],
     share: usize,

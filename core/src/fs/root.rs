@@ -1,5 +1,5 @@
-//! A folder, and the files under it. A path here is relative, has `/` between plain names, and is
-//! opened one name at a time without following any link, so no swap can lead it elsewhere.
+//! A folder and the files under it. Paths are relative, with `/` between plain names. They are opened one name at a
+//! time without following symlinks, so swapping one in cannot lead outside.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -43,7 +43,7 @@ impl Root {
         if_present(self.folder(folder).and_then(|folder| stat(&folder, name))).map(Option::unwrap_or_default)
     }
 
-    /// The folder itself. A path that is opened through it stays under it, but may pass a link.
+    /// A path opened through this stays under the root, but may follow symlinks.
     pub(crate) fn dir(&self) -> &Dir {
         &self.folder
     }
@@ -69,12 +69,12 @@ pub(crate) fn file_stat(metadata: &Metadata) -> Stat {
     Stat { kind: FileKind::File, size: metadata.len(), shared_id }
 }
 
-/// Opens without following a link, and without waiting for the other end of a pipe.
+/// Opens without following a symlink, and without blocking on a pipe.
 pub(crate) fn open(folder: &Dir, name: &str, options: &mut OpenOptions) -> io::Result<File> {
     Ok(folder.open_with(name, options.follow(FollowSymlinks::No).nonblock(true))?.into_std())
 }
 
-/// Reads a file or a link. One over the limit is refused by its size, before any of it is read.
+/// Reads a file or a symlink. A file over the size limit is refused before it is read.
 pub(crate) fn read(folder: &Dir, name: &str) -> io::Result<FileData> {
     let file = match open(folder, name, OpenOptions::new().read(true)) {
         Err(error) if platform::is_symlink_error(&error) => {

@@ -1,4 +1,4 @@
-//! The places that a commit touches, and the single steps that it takes there.
+//! A commit's temporary paths, and its individual file operations.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
@@ -14,9 +14,9 @@ use super::root::{self, Root};
 use super::steps::{At, FileStep, OWN_PREFIX, Outcome, Steps};
 use super::tree::{Bytes, if_present, locked, split};
 
-/// Folders that are kept open. While one is, renaming it strands no temporary file.
+/// How many folder handles are cached. Renaming a folder that is held open cannot strand a temporary file.
 const MOST_OPEN: usize = 32;
-/// How long, and how often, to wait for another program to let go of a file.
+/// The delay and the number of retries while another program has a file open.
 const HELD_OPEN: (Duration, usize) = (Duration::from_millis(20), 50);
 
 /// A name in a folder.
@@ -30,11 +30,11 @@ pub(super) struct EntryPath<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum TempKind {
     New,
-    /// The file itself, on its way to another name or to none.
+    /// The original file, while it is being moved or deleted.
     SetAside,
-    /// The old bytes, on their way back.
+    /// The old bytes, during a rollback.
     Restored,
-    /// A copy of a moved file, beside its new place.
+    /// A copy of a moved file, beside its new path.
     Copy,
 }
 
@@ -65,7 +65,7 @@ impl<'a> Staging<'a> {
         Self { root, steps, transient, open: Mutex::default(), changed: Mutex::default() }
     }
 
-    /// In the nearest folder above the file that stands all through the commit.
+    /// In the file's nearest ancestor that exists throughout the commit.
     pub(super) fn temporary(&self, index: usize, kind: TempKind) -> EntryPath<'a> {
         let step = &self.steps.files[index];
         let mut folder =
@@ -77,7 +77,7 @@ impl<'a> Staging<'a> {
         EntryPath { folder, name: format!("{OWN_PREFIX}-{}-{index}.{ending}", self.steps.token) }
     }
 
-    /// Where a file may wait that moves or goes: in the folder for that, or else beside its old place.
+    /// Where a file may be set aside: in `aside_folder`, or else beside its old path.
     fn asides(&self, index: usize) -> impl Iterator<Item = EntryPath<'a>> + use<'a> {
         let beside = self.temporary(index, TempKind::SetAside);
         let apart = self.steps.aside_folder.as_deref().map(|folder| EntryPath { folder, ..beside.clone() });
@@ -115,7 +115,7 @@ impl<'a> Staging<'a> {
             .is_some())
     }
 
-    /// The bytes there, if they are those of a link, or of a file, as `step`'s are.
+    /// The entry's bytes, if it is of the same kind as `step`: a file, or a symlink.
     pub(super) fn bytes(&self, entry: &EntryPath<'a>, step: &FileStep) -> io::Result<Option<Bytes>> {
         match if_present(self.folder(entry.folder).and_then(|folder| root::read(&folder, &entry.name))) {
             Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::FileTooLarge) => {
@@ -152,7 +152,7 @@ impl<'a> Staging<'a> {
         )?;
         match (&step.attributes, step.mode) {
             (Some(attributes), _) => platform::set_attributes(&file, attributes)?,
-            // It is ours now, so it must not run with our rights for whoever owned it.
+            // We own the new file, so setuid and setgid would lend our rights to the old owner.
             (None, Some(mode)) => platform::set_mode(&file, mode & !0o6000)?,
             (None, None) => {}
         }
@@ -160,8 +160,8 @@ impl<'a> Staging<'a> {
         Ok(Some(file))
     }
 
-    /// Writes a file that can take `original`'s place. None if a rename would part the original from
-    /// its other names or its mount, or lose its owner or attributes.
+    /// Writes a file to rename over `original`. None if that would break its hard links or its mount, or lose its
+    /// owner or attributes.
     pub(super) fn write_replacement(
         &self,
         entry: &EntryPath<'a>,
@@ -187,7 +187,7 @@ impl<'a> Staging<'a> {
         }
     }
 
-    /// What makes the file longer goes first, so that a full disk stops it before an old byte is lost.
+    /// Appends first, so that a full disk fails before any old byte is overwritten.
     pub(super) fn write_in_place(&self, entry: &EntryPath<'a>, bytes: &[u8]) -> io::Result<File> {
         let mut file = self.open_to_write(entry)?;
         let (head, tail) = bytes.split_at(bytes.len().min(file.metadata()?.len() as usize));
@@ -199,7 +199,7 @@ impl<'a> Staging<'a> {
         Ok(file)
     }
 
-    /// Gives the file, if it is there and had another mode.
+    /// Returns the file to flush, if its mode changed.
     pub(super) fn set_mode(&self, entry: &EntryPath<'a>, mode: u32) -> io::Result<Option<File>> {
         let Some(file) = if_present(self.open(entry, OpenOptions::new().read(true)))? else {
             return Ok(None);
@@ -236,11 +236,11 @@ impl<'a> Staging<'a> {
     }
 
     pub(super) fn remove(&self, entry: &EntryPath<'a>) -> io::Result<()> {
-        // On a read-only disk, removing even what is not there would fail.
+        // On a read-only disk, removing even a missing file would fail.
         if self.exists(entry)? { self.folder(entry.folder)?.remove_file(&entry.name) } else { Ok(()) }
     }
 
-    /// Removes the folders of `gone` that are empty, and then makes those of `made` that are not there.
+    /// Removes the folders of `gone` that are empty, then creates those of `made` that are missing.
     pub(super) fn swap_folders(
         &self,
         gone: &'a [String],
@@ -272,7 +272,7 @@ impl<'a> Staging<'a> {
             };
             match made {
                 Ok(()) => attributes.map_or(Ok(()), set).at(path)?,
-                // A kill may have come between the two steps. One that is someone else's refuses the second.
+                // A crash may have come before its attributes were set. That fails if the folder is someone else's.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                     drop(attributes.filter(|_| is_recovery).map(set))
                 }
@@ -295,6 +295,6 @@ impl<'a> Staging<'a> {
     }
 }
 
-/// How the system says that we may not give a file this owner or attribute.
+/// The errors that mean we may not give a file this owner or attribute.
 const IN_PLACE: [ErrorKind; 3] =
     [ErrorKind::PermissionDenied, ErrorKind::InvalidInput, ErrorKind::Unsupported];

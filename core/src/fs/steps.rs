@@ -1,4 +1,4 @@
-//! What a commit is to do, and why it may fail.
+//! The input and the result of a commit.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,32 +7,32 @@ use super::tree::{Attributes, Bytes};
 use crate::change::BeforeAfter;
 use crate::text::hash::is_hex;
 
-/// Where each name of our own starts, beside users' files.
+/// The prefix of the state folder and of temporary files.
 pub(crate) const OWN_PREFIX: &str = ".guarded-edits";
 
 pub(crate) fn is_token(text: &str) -> bool {
     text.len() == 32 && is_hex(text)
 }
 
-/// The whole of a change, in paths as `Root` takes them.
+/// A whole change, with paths from the root.
 #[derive(Default)]
 pub(crate) struct Steps {
     /// Unique, and part of each temporary name.
     pub(crate) token: String,
     pub(crate) files: Vec<FileStep>,
-    /// Each after those above it.
+    /// Parents first.
     pub(crate) made_folders: Vec<String>,
-    /// In the same order. One that is not empty stays.
+    /// Parents first. A folder that is not empty is kept.
     pub(crate) removed_folders: Vec<String>,
-    /// What those are to have when they are made, in either direction.
+    /// The attributes for those folders when they are created, by the commit or by its rollback.
     pub(crate) folders: BTreeMap<String, Attributes>,
-    /// The folder in which files that move or go wait, if they can be renamed into it.
+    /// Where files to be moved or deleted are set aside, if a rename can reach it.
     pub(crate) aside_folder: Option<String>,
 }
 
 impl Steps {
     pub(crate) fn new_token() -> String {
-        // Without a disk no other process sees it, so it need not be random.
+        // No other process sees it in WebAssembly, so it need not be random.
         #[cfg(target_family = "wasm")]
         {
             static COUNT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
@@ -52,14 +52,14 @@ impl Steps {
 pub(crate) struct FileStep {
     pub(crate) from: Option<String>,
     pub(crate) to: Option<String>,
-    /// Its bytes before and after, empty where it is absent. A journal of format 1 has none for a plain move.
+    /// Empty on a side where the file is absent. A journal of format 1 has none for a plain move.
     pub(crate) contents: Option<BeforeAfter<Bytes>>,
     pub(crate) is_link: bool,
-    /// Its mode as it was found, or for one that is created if that is not the usual one.
+    /// Its old mode, or a new file's mode if that is not the default.
     pub(crate) mode: Option<u32>,
-    /// The mode that a file is to get, which it does last.
+    /// Applied last.
     pub(crate) new_mode: Option<u32>,
-    /// What it is to have if it must be created.
+    /// Applied if the file has to be created.
     pub(crate) attributes: Option<Attributes>,
 }
 
@@ -76,7 +76,7 @@ impl FileStep {
         self.contents.as_ref().map_or(&[], |bytes| &bytes.after)
     }
 
-    /// The path whose bytes are replaced. That comes before any move.
+    /// The path whose bytes are replaced, which happens before any move.
     pub(super) fn rewritten(&self) -> Option<&str> {
         self.from.as_deref().filter(|_| self.to.is_some() && self.before() != self.after())
     }
@@ -104,7 +104,7 @@ pub(crate) struct Failure {
     pub(crate) path: String,
     /// None if someone else has changed the file.
     pub(crate) error: Option<io::Error>,
-    /// Whether what was done could not all be taken back, so that the journal must stay.
+    /// If so, the journal must be kept for recovery.
     pub(crate) rollback_failed: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a tree of files is made of, on disk or in memory. A path is relative, and has `/` between plain names.
+//! Types shared by all file systems. Paths are relative, with `/` between plain names.
 
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ pub(crate) type Bytes = Arc<Vec<u8>>;
 /// A device and an inode.
 pub(crate) type FileId = (u64, u64);
 
-/// What stands at a path.
+/// What is at a path.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum FileKind {
     #[default]
@@ -38,7 +38,7 @@ pub(crate) struct FileData {
     pub(crate) other_links: u64,
     pub(crate) mode: Option<u32>,
     pub(crate) id: Option<FileId>,
-    /// For one that is to be created as it once was.
+    /// Set for a file that is to be restored as it was.
     pub(crate) attributes: Option<Attributes>,
 }
 
@@ -53,7 +53,7 @@ impl FileData {
     }
 }
 
-/// Who may do what with a file or a folder. On Linux the extended attributes include its ACL.
+/// Ownership and permissions. On Linux the extended attributes include the ACL.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Attributes {
     pub(crate) owner: u32,
@@ -71,7 +71,7 @@ pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }
 
-/// Whether the error says that nothing can be reached at a path.
+/// Whether the error means that nothing is at the path, unless a symlink is followed.
 pub(crate) fn is_absent(error: &io::Error) -> bool {
     #[cfg(not(target_family = "wasm"))]
     if super::platform::is_symlink_error(error) {

@@ -1,4 +1,4 @@
-//! What Linux and macOS do in their own way.
+//! File operations specific to Linux and macOS.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
@@ -14,7 +14,7 @@ use super::tree::Attributes;
 
 const ACL: &str = "system.posix_acl_access";
 
-/// On macOS this asks the drive to flush too, which SMB and exFAT refuse. Some file systems cannot flush a folder at all.
+/// On macOS `sync_all` also flushes the drive, which SMB and exFAT refuse. Some file systems cannot flush a folder.
 pub(crate) fn flush(file: &File) -> io::Result<()> {
     use rustix::io::Errno;
     let is_refused = |error: Errno| {
@@ -57,8 +57,8 @@ pub(crate) fn attributes(folder: &Dir, name: &str) -> io::Result<Option<Attribut
     }))
 }
 
-/// Gives a new file or folder as much of these as we may. The group's rights go if they would be another group's, or were
-/// only an ACL's upper bound. Anyone can write a journal, so nothing gets rights to run with.
+/// Applies as many of the attributes as we may. Group permissions are dropped if they would go to another group, or
+/// were only an ACL's mask. Anyone can forge a journal, so setuid bits and capabilities are never restored.
 pub(super) fn set_attributes(file: &File, wanted: &Attributes) -> io::Result<()> {
     let _ = fchown(file, Some(wanted.owner), Some(wanted.group))
         .or_else(|_| fchown(file, None, Some(wanted.group)));
@@ -84,7 +84,7 @@ pub(super) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     file.set_permissions(Permissions::from_mode(mode))
 }
 
-/// A file that is created with these options is its owner's alone.
+/// Makes a new file accessible only to its owner.
 pub(crate) fn private(options: &mut OpenOptions) -> &mut OpenOptions {
     options.mode(0o600)
 }
@@ -97,7 +97,7 @@ pub(super) fn create_link(folder: &Dir, name: &str, target: &str) -> io::Result<
     folder.symlink_contents(target, name)
 }
 
-/// Gives `draft` the owner, mode and extended attributes of `original`. On Linux those include its ACL.
+/// Copies the owner, mode and extended attributes, which on Linux include the ACL.
 pub(super) fn copy_metadata(original: &File, replacement: &File) -> io::Result<()> {
     let (wanted, given) = (original.metadata()?, replacement.metadata()?);
     if (wanted.uid(), wanted.gid()) != (given.uid(), given.gid()) {
@@ -114,8 +114,7 @@ pub(super) fn copy_metadata(original: &File, replacement: &File) -> io::Result<(
     replacement.set_permissions(wanted.permissions())
 }
 
-/// Whether the file is mounted by itself, as a container's single-file volume is. If that cannot be told, the
-/// rename over it fails and is reported.
+/// Whether the file is a mount point, like a container's single-file volume. If this fails, so does the rename over it.
 pub(super) fn is_mounted(file: &File) -> bool {
     #[cfg(target_os = "linux")]
     {
@@ -130,7 +129,7 @@ pub(super) fn is_mounted(file: &File) -> bool {
     }
 }
 
-/// Renames unless something stands at `to`, in one step. `None` where the file system cannot.
+/// Renames atomically unless `to` exists. None if the file system cannot do that.
 pub(super) fn rename_to_free(from: (&Dir, &str), to: (&Dir, &str)) -> Option<io::Result<()>> {
     #[cfg(any(target_os = "linux", target_vendor = "apple"))]
     {
@@ -149,22 +148,22 @@ pub(crate) fn folder_to_flush(folder: &Dir) -> io::Result<Option<File>> {
     Ok(Some(folder.open(".")?.into_std()))
 }
 
-/// What is locked to lock a folder: the folder itself, so no lock file is left anywhere.
+/// The handle that locks a folder. It is the folder itself, so no lock file is left behind.
 pub(super) fn folder_to_lock(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// What is locked to lock a file under all of its names.
+/// The handle that locks a file through all of its hard links.
 pub(super) fn file_to_lock(file: File, _identity: (u64, u64)) -> io::Result<File> {
     Ok(file)
 }
 
-/// Whether the error says that a symlink stands where none is followed.
+/// Whether the error comes from a symlink that was not followed.
 pub(super) fn is_symlink_error(error: &io::Error) -> bool {
     error.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error())
 }
 
-/// Whether another program has the file open, and may soon let go.
+/// Whether another program has the file open, so that a retry may work.
 pub(super) fn is_held_open(_: &io::Error) -> bool {
     false
 }

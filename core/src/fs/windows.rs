@@ -1,4 +1,4 @@
-//! What Windows does in its own way. `unix.rs` says what each function is for.
+//! File operations specific to Windows. `unix.rs` documents each function.
 
 use std::fs::File;
 use std::io;
@@ -49,7 +49,7 @@ pub(super) fn create_link(folder: &Dir, name: &str, target: &str) -> io::Result<
     folder.symlink_file(target, name)
 }
 
-/// The draft has the ACL that its folder hands down.
+/// The replacement inherits its folder's ACL.
 pub(super) fn copy_metadata(original: &File, replacement: &File) -> io::Result<()> {
     replacement.set_permissions(original.metadata()?.permissions())
 }
@@ -66,12 +66,12 @@ pub(crate) fn folder_to_flush(_: &Dir) -> io::Result<Option<File>> {
     Ok(None)
 }
 
-/// A folder takes no lock, so a file in the user's temporary folder stands for it.
+/// A folder cannot be locked, so a file in the user's temporary folder is locked instead.
 pub(super) fn folder_to_lock(path: &Path) -> io::Result<File> {
     lock_file(&span_hash(&path.to_string_lossy().to_lowercase()))
 }
 
-/// A lock on the file itself would stop its readers, us among them.
+/// Locking the file itself would block its readers, including us.
 pub(super) fn file_to_lock(_: File, (volume, index): (u64, u64)) -> io::Result<File> {
     lock_file(&format!("{volume}-{index}"))
 }

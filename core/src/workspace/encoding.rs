@@ -31,7 +31,7 @@ enum Form {
     Utf32 {
         is_big: bool,
     },
-    /// ASCII or Latin-1, by its last character. The web's labels for those mean windows-1252.
+    /// ASCII or Latin-1, with its highest character. `encoding_rs` would take both for windows-1252.
     UpTo(char),
     Legacy(&'static Encoding),
 }
@@ -84,12 +84,12 @@ impl Codec<'_> {
         self.form == Form::Utf8
     }
 
-    /// Whether these first bytes show that the file is no text of any kind.
+    /// Whether these first bytes show that the file is binary.
     pub(super) fn is_binary(&self, start: &[u8]) -> bool {
         !matches!(self.form, Form::Utf16 { .. } | Form::Utf32 { .. }) && memchr::memchr(0, start).is_some()
     }
 
-    /// The text, which the BOM is no part of.
+    /// The text, without the BOM.
     pub(super) fn decode<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
         let (text, bad) = self.form.decode(&bytes[self.bom.len()..]);
         let name = self.form.name();
@@ -107,7 +107,7 @@ impl Codec<'_> {
         }
     }
 
-    /// The same for a text that is to be changed. Some encodings spell a character in two ways, and write one.
+    /// Also requires that the text encodes back to the same bytes: some encodings have two codes for one character.
     pub(super) fn decode_to_edit<'a>(&self, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
         let text = self.decode(bytes)?;
         if let Form::Legacy(encoding) = self.form {
@@ -197,7 +197,7 @@ impl Form {
         }
     }
 
-    /// The text up to the first byte that does not fit, and that byte.
+    /// The text up to the first invalid byte, and that byte.
     fn decode(self, bytes: &[u8]) -> (Cow<'_, str>, Option<u8>) {
         let (text, read) = match self {
             Self::Utf8 => match simdutf8::compat::from_utf8(bytes) {
@@ -221,7 +221,7 @@ impl Form {
         (text, bytes.get(read).copied())
     }
 
-    /// A character that has no bytes here gets those of another.
+    /// A character that the encoding lacks is substituted.
     fn encode(self, text: &str) -> Vec<u8> {
         match self {
             Self::Utf8 => text.into(),

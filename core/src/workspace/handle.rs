@@ -1,4 +1,4 @@
-//! The workspace as its callers see it.
+//! The public `Workspace` type.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -94,7 +94,7 @@ impl Workspace {
         })
     }
 
-    /// The same workspace as a model's tools may use it.
+    /// The same workspace, restricted for a model's tools.
     #[cfg(feature = "tools")]
     pub(crate) fn for_model(&self, options: &super::ModelPolicyOptions) -> Result<Self> {
         Ok(Self { model_policy: Some(ModelPolicy::new(options)?.into()), ..self.clone() })
@@ -105,7 +105,7 @@ impl Workspace {
         self.root.as_deref()
     }
 
-    /// Closes the workspace. Calls under way finish, and later ones are refused.
+    /// Closes the workspace. Running calls finish, and later ones are refused.
     pub fn close(&self) {
         let inner = locked(&self.inner).take();
         drop(inner);
@@ -131,7 +131,7 @@ impl Workspace {
         self.inner()?.read_file(request).map_err(|refusal| refusal.in_file(&request.path))
     }
 
-    /// Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed.
+    /// Lists files by path. Ignore files apply as in ripgrep, but hidden files are listed.
     pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
         let inner = self.inner()?;
         inner.page(&inner.listing(request)?, request)
@@ -142,7 +142,7 @@ impl Workspace {
         self.inner()?.search_files(request, false)
     }
 
-    /// Makes the operations as one change. Each sees the files as those before it leave them.
+    /// Applies the operations as one change. Each sees the results of those before it.
     pub fn apply(&self, operations: &[Operation], options: &WriteOptions) -> Result<ChangeReceipt> {
         self.inner()?
             .write(options, &("apply", operations), |transaction| transaction.perform_all(operations))
@@ -183,13 +183,13 @@ impl Workspace {
         self.inner()?.write(options, &("patch", request), |transaction| transaction.perform_patch(request))
     }
 
-    /// Makes a language server's `WorkspaceEdit` as one change.
+    /// Applies a language server's `WorkspaceEdit` as one change.
     pub fn apply_lsp(&self, request: &ApplyLsp, options: &WriteOptions) -> Result<ChangeReceipt> {
         self.inner()?.write(options, &("lsp", request), |transaction| transaction.perform_lsp(request))
     }
 
-    /// Takes a change back as a new one, and keeps later work. By default it is the latest change
-    /// that still stands and is no undo. Undoing an undo is redo.
+    /// Reverts a change by making a new one, and keeps later work. The default is the latest change that is neither
+    /// undone nor an undo. Undoing an undo is redo.
     pub fn undo(&self, change: Option<u64>, options: &WriteOptions) -> Result<ChangeReceipt> {
         self.inner()?.write(options, &("undo", change), |transaction| transaction.undo(change))
     }
@@ -204,8 +204,8 @@ impl Workspace {
         self.inner()?.diff_change(change)
     }
 
-    /// Takes every text of a file, or of all under a folder, out of the history for good, under its earlier and later
-    /// names too. The files themselves stay as they are.
+    /// Permanently removes a file, or everything under a folder, from the history, also under its earlier and later
+    /// names. The files themselves are not changed.
     pub fn purge_history(&self, path: &str) -> Result<PurgedHistory> {
         self.inner()?.purge_history(path)
     }

@@ -1,4 +1,4 @@
-//! What an open workspace is: a back end, and the choices that it was opened with.
+//! The state of an open workspace: its files, its history and its options.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -32,15 +32,15 @@ pub(super) struct WorkspaceInner {
     pub(super) check: Option<Check>,
     pub(super) is_read_only: bool,
     pub(super) allows_outside_links: bool,
-    /// Files as they were read, by their SHA-256, each with the latest change at that time. An edit against one can
-    /// then be rebased over what a person has saved since.
+    /// Recently read files by SHA-256, each with the latest change at that time, so that an edit against one can be
+    /// rebased over a save from outside.
     pub(super) reads: Arc<Cache<(Bytes, u64)>>,
-    /// The tokens of the changes whose numbers were given out.
+    /// The token of each change whose number a caller has seen.
     pub(super) tokens: Arc<Mutex<BTreeMap<u64, String>>>,
 }
 
 impl WorkspaceInner {
-    /// They deny nothing yet. `state` is where a `state_dir` lies under the root, if it does.
+    /// Denies nothing yet. `state` is the state folder's path from the root, if it is under the root.
     pub(super) fn new(
         files: Arc<dyn FileSystem>,
         history: Arc<dyn History>,
@@ -71,7 +71,7 @@ impl WorkspaceInner {
         })
     }
 
-    /// Notes which change a number meant when the caller was told it.
+    /// Records which change a number meant when the caller saw it.
     pub(super) fn remember_token(&self, header: &Header) {
         let mut tokens = locked(&self.tokens);
         tokens.insert(header.change, header.token.clone());
@@ -80,13 +80,13 @@ impl WorkspaceInner {
         }
     }
 
-    /// A history that starts anew goes on after the numbers that were given out.
+    /// If the history was deleted, numbering continues after the numbers that callers have seen.
     pub(super) fn next_number(&self, history: &dyn HistoryReader) -> u64 {
         let last = Some(history.index().last()).filter(|&last| last > 0);
         last.or_else(|| locked(&self.tokens).keys().next_back().copied()).unwrap_or(0) + 1
     }
 
-    /// Refuses a number that meant another change when it was given out.
+    /// Refuses a number that meant another change when the caller saw it.
     pub(super) fn expect_same_history(&self, history: &dyn HistoryReader, change: u64) -> Result<()> {
         let token = locked(&self.tokens).get(&change).cloned();
         token.map_or(Ok(()), |token| history.expect_token(change, &token))

@@ -1,4 +1,4 @@
-//! Real files under one root, changed many at once: whole or not at all, and with a history.
+//! Atomic changes to many files under one root, with a history.
 //!
 //! ```
 //! use guarded_edits::StringEdit;

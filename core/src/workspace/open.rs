@@ -16,7 +16,7 @@ use crate::idempotency::Durability;
 use crate::{Error, Reason, Result};
 
 impl Workspace {
-    /// Opens the folder at `root`, and settles any change there that a kill has cut off.
+    /// Opens the folder at `root`, and recovers any commit there that a crash interrupted.
     pub fn open(root: impl AsRef<Path>, options: &WorkspaceOptions) -> Result<Self> {
         let sent = root.as_ref().to_string_lossy();
         let root = Root::open(root.as_ref()).map_err(|error| match error.kind() {

@@ -12,7 +12,7 @@ use crate::idempotency::{Durability, TIMEOUT};
 
 type CheckFunction = dyn Fn(&str, Option<&str>, Option<&str>) -> Option<String> + Send + Sync;
 
-/// The caller's own look at each file of a change, before anything is written.
+/// The caller's own validation of each file of a change, before anything is written.
 #[derive(Clone)]
 pub struct Check(pub(super) Arc<CheckFunction>);
 
@@ -42,7 +42,7 @@ pub enum Syntax {
     Warn,
     /// Refuse it, unless it is an undo.
     Refuse,
-    /// Do not look.
+    /// Do not check.
     Off,
 }
 
@@ -52,17 +52,17 @@ pub enum Syntax {
 pub struct WorkspaceOptions {
     /// Refuse every write but a dry run.
     pub read_only: bool,
-    /// Globs of the paths that may be neither read, listed nor written, in either case.
+    /// Globs of the paths that may be neither read, listed nor written. Case is ignored.
     pub deny: Vec<String>,
-    /// Write to a file that has a hard link outside the root, and so to that too.
+    /// Allow writing to a file that has a hard link outside the root, which changes too.
     pub allow_outside_links: bool,
-    /// Globs, each with the name of its files' encoding. The first that matches counts, and a BOM comes first.
+    /// Globs, each with the name of its files' encoding. The first match wins, and a BOM overrides it.
     pub encodings: Vec<(String, String)>,
-    /// Whether a line break that is sent stands for the file's own, as it does by default.
+    /// Whether line breaks in a request are converted to the file's own, as they are by default.
     pub line_endings: LineEndings,
     /// Without the cargo feature `syntax` nothing is checked, and `Refuse` is an error.
     pub syntax: Syntax,
-    /// What may refuse a change.
+    /// A function that may refuse a change.
     pub check: Option<Check>,
     /// A folder of its own for the history, in place of `.guarded-edits` under the root.
     pub state_dir: Option<PathBuf>,
@@ -72,7 +72,7 @@ pub struct WorkspaceOptions {
     pub timeout: Duration,
     /// How many changes the history keeps; 1,000 by default.
     pub history_changes: usize,
-    /// How many bytes it keeps; 256 MiB by default. The latest change stays in any case.
+    /// How many bytes it keeps; 256 MiB by default. The latest change is always kept.
     pub history_bytes: u64,
 }
 

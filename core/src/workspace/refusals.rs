@@ -11,7 +11,7 @@ use crate::{Error, Reason, Result, limits};
 
 pub(super) const READ_AGAIN: &str = "Read it again, and make the change against what is there now.";
 
-/// `rest` goes on from the path, as a sentence about it.
+/// The message is the quoted path followed by `rest`.
 pub(super) fn about(reason: Reason, path: &str, rest: impl Display) -> Error {
     Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
 }

@@ -40,11 +40,11 @@ pub(crate) struct Written {
     pub(crate) spans: usize,
 }
 
-/// A file as a model is shown it, which for a notebook is as its cells.
+/// A file as a model sees it. A notebook is rendered as its cells.
 pub(crate) struct View {
-    /// All of it, or of the cell that was asked for.
+    /// The whole view, or the requested cell.
     pub(crate) whole: FileWindow,
-    /// The size of all of it in bytes, and where `whole` starts in that.
+    /// The whole view's size in bytes, and the offset of `whole` in it.
     pub(crate) size: usize,
     pub(crate) start: usize,
 }
@@ -64,7 +64,7 @@ impl Committed<'_> {
         &self.record.header.files
     }
 
-    /// Where spans of a file, as it was shown, are now.
+    /// Maps spans of a file's view from before the change to after it.
     pub(crate) fn follow(&self, file: usize, spans: &[Range<usize>]) -> Option<Vec<Range<usize>>> {
         let (path, bytes) = (self.files()[file].path(), &self.record.contents[file].as_ref()?.bytes);
         let texts = self.inner.encodings.texts(path, bytes)?;
@@ -80,7 +80,7 @@ impl Workspace {
         self.inner().is_ok_and(|inner| inner.is_read_only)
     }
 
-    /// The one path from the root that `sent` names, and what is there.
+    /// The canonical path of `sent`, and what is there.
     pub(crate) fn locate(&self, sent: &str) -> Result<(String, FileKind)> {
         self.inner()?.resolve(sent, PathAccess::Read).map(|at| (at.path, at.kind))
     }
@@ -105,7 +105,7 @@ impl Workspace {
         Ok(View { whole, size, start })
     }
 
-    /// A page of a list, and all of it.
+    /// One page of a list, and the whole list.
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<(FileList, Listing)> {
         let inner = self.inner()?;
         let listing = inner.listing(request)?;
@@ -116,7 +116,7 @@ impl Workspace {
         self.inner()?.search_files(request, true)
     }
 
-    /// Makes the change that `plan` drafts. `then` hears of its files before the next writer has its turn.
+    /// Commits the change that `plan` builds. `then` runs before the write lock is released.
     pub(crate) fn act(
         &self,
         options: &WriteOptions,
@@ -163,7 +163,7 @@ impl Transaction<'_> {
         })
     }
 
-    /// Each file that was deleted with no guard: its path, its SHA-256, and whether another has taken its place.
+    /// Each file that was deleted without a guard: its path, its SHA-256, and whether another file now has that path.
     pub(crate) fn dropped(&self) -> impl Iterator<Item = (&str, &str, bool)> {
         let dropped =
             self.entries.iter().filter(|entry| entry.is_dropped && !entry.original.bytes.is_empty());
@@ -180,7 +180,7 @@ impl Transaction<'_> {
         Ok(Notebook::parse(&json).map(|notebook| notebook.cells_with(text).collect()).unwrap_or_default())
     }
 
-    /// Where a cell's source is in the notebook with the hash `base`, as that is shown.
+    /// The range of a cell's source in the view of the notebook version with the hash `base`.
     pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
         let entry = self.file(sent, FollowLink::Target, None).ok()?;
         let bytes = self.file_history(&self.entries[entry], base).ok()??.base;
@@ -188,7 +188,7 @@ impl Transaction<'_> {
         Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
     }
 
-    /// Refuses a change after which a notebook no longer opens. A model sees its cells, and cannot tell.
+    /// Refuses a change that breaks a notebook's JSON. A model sees only the cells, so it would not notice.
     pub(crate) fn expect_whole_notebooks(&self) -> Result<()> {
         let is_broken = |(path, old, new): &(&str, Cow<'_, str>, Cow<'_, str>)| {
             is_notebook(path) && Notebook::parse(old).is_ok() && Notebook::parse(new).is_err()
@@ -212,7 +212,7 @@ impl Transaction<'_> {
         Ok(Some((at.path, self.entries[entry].now().sha256().to_owned())))
     }
 
-    /// The latest of these changes that still stands, is no undo, and touched `path` if there is one.
+    /// The latest of these changes that is neither undone nor an undo, and that touched `path` if one is given.
     pub(crate) fn latest_not_undone(
         &self,
         own: &BTreeMap<u64, String>,
@@ -231,13 +231,13 @@ impl Transaction<'_> {
         Ok(None)
     }
 
-    /// Refuses a number that is no longer that of the change with this token.
+    /// Refuses a number that now belongs to another change than the one with this token.
     pub(crate) fn expect_change(&self, change: u64, token: &str) -> Result<()> {
         self.history.expect_token(change, token)
     }
 
-    /// Inserts whole lines after the line that had this number in the text with the hash `base`.
-    /// `is_certain` says whether the model surely counted that text, given the bytes of the line.
+    /// Inserts whole lines after line `after` of the version with the hash `base`.
+    /// `is_certain` gets that line's byte range, and says whether the model's numbering of it can be trusted.
     pub(crate) fn insert_lines(
         &mut self,
         sent: &str,
@@ -274,7 +274,7 @@ impl Transaction<'_> {
             );
             return Err(about(Reason::InvalidRange, sent, rest));
         }
-        // The line beside the place is its guard.
+        // The adjacent line is the edit's guard.
         let beside = starts[after.saturating_sub(1)]..starts.get(after.max(1)).copied().unwrap_or(0);
         if after > 0 && !is_certain(beside.clone()) {
             return Err(changed(

@@ -46,7 +46,7 @@ impl DiskHistory {
         refusals::state_failed(&self.location.path, &error)
     }
 
-    /// The history as it stands, and the change that is still open.
+    /// The committed history, and the number of any pending change.
     fn view(&self, lock: Option<Lock>) -> Result<(View<'_>, Option<u64>)> {
         let root = self.root.path.to_string_lossy();
         if !self.root.is_current().map_err(|error| refusals::io("open", &root, &error))? {
@@ -114,7 +114,7 @@ impl History for DiskHistory {
             return Ok(Box::new(view));
         }
         match self.lock_and_recover() {
-            // A live writer has the lock, so its journal is not one that was cut off.
+            // A live writer has the lock, so its journal needs no recovery.
             Err(error) if error.reason() == Reason::StoreBusy => Ok(Box::new(view)),
             lock_and_recover => Ok(Box::new(View { lock: None, ..lock_and_recover? })),
         }

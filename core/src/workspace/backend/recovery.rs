@@ -1,4 +1,4 @@
-//! Brings the index up to date with the state folder, and settles a commit that was cut off.
+//! Brings the index up to date with the state folder, and recovers an interrupted commit.
 
 use std::io::{self, ErrorKind};
 
@@ -18,13 +18,13 @@ use crate::workspace::paths::policy::is_plain;
 #[derive(Default)]
 pub(super) struct StateScan {
     pub(crate) index: Index,
-    /// The change after those, whose commit may be under way, cut off or done.
+    /// The change after the indexed ones. Its commit may be running, interrupted or done.
     pub(crate) pending: Option<u64>,
     /// The changes that are still in format 1.
     pub(crate) old: Vec<u64>,
 }
 
-/// A commit begins only once the one before is settled, so all changes but the last are known to stand.
+/// A commit starts only after the previous one has ended, so every change but the last is known to be committed.
 pub(super) fn scan(state: &State) -> io::Result<StateScan> {
     let (mut index, mut later) = (Index::default(), Vec::new());
     match state.read_index()? {
@@ -55,7 +55,7 @@ pub(super) fn scan(state: &State) -> io::Result<StateScan> {
     Ok(StateScan { index, pending, old })
 }
 
-/// Puts changes into today's format, one at a time, so that it can be cut off anywhere. The caller holds the lock.
+/// Converts records to the current format, one at a time, so that an interruption is safe. Needs the write lock.
 pub(super) fn migrate(state: &State, index: &mut Index, changes: &[u64]) -> io::Result<()> {
     for &change in changes {
         let mut source = state.open(change, false)?;
@@ -68,7 +68,7 @@ pub(super) fn migrate(state: &State, index: &mut Index, changes: &[u64]) -> io::
     Ok(())
 }
 
-/// Adds the open change to the index if its commit is done, and says whether the files are whole.
+/// Indexes the pending change if its commit is done, and says whether the files are consistent. Writes nothing.
 pub(super) fn inspect(state: &State, index: &mut Index, change: u64) -> io::Result<bool> {
     let Some(mut source) = if_present(state.open(change, false))? else { return Ok(true) };
     let Some((marks, header)) = unless_damaged(Header::read(&mut source))? else { return Ok(true) };
@@ -78,7 +78,7 @@ pub(super) fn inspect(state: &State, index: &mut Index, change: u64) -> io::Resu
     Ok(matches!(marks[0], phase::IDLE | phase::DONE))
 }
 
-/// Finishes the open change or takes it back, and gives it with its size if it stands. The caller holds the lock.
+/// Finishes or rolls back the pending change. Returns its header and size if it took effect. Needs the write lock.
 pub(super) fn recover(
     aside_folder: Option<String>,
     state: &State,
@@ -87,7 +87,7 @@ pub(super) fn recover(
 ) -> Result<Option<(Header, u64)>, Failure> {
     let of_journal = |error| Failure::io("", error);
     let mut source = state.open(change, true).map_err(of_journal)?;
-    // A journal is whole and flushed before any file is touched, so one without a header did nothing.
+    // A journal is flushed in full before any file is touched, so one without a header changed nothing.
     let Some((mut marks, header)) = unless_damaged(Header::read(&mut source)).map_err(of_journal)? else {
         return state.remove(change).map(|()| None).map_err(of_journal);
     };

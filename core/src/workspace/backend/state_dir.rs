@@ -16,13 +16,13 @@ use crate::workspace::history::index::{Bounds, Index};
 
 const INDEX: &str = "index";
 const GITIGNORE: &str = ".gitignore";
-/// In a `state_dir`, the path of the root that it is for.
+/// In a `state_dir`, this file names the root that it belongs to.
 const ROOT: &str = "root";
-/// A change that is being rewritten.
+/// The temporary name of a record that is being rewritten.
 const REWRITTEN: &str = "draft";
 const ENDING: &str = ".change";
 
-/// Where the state is, or will be.
+/// Where the state folder is, or will be.
 pub(crate) struct Location {
     /// Absolute.
     pub(crate) path: PathBuf,
@@ -64,7 +64,7 @@ impl Location {
         self.path.join(name(change))
     }
 
-    /// None if nothing is kept yet.
+    /// None if there is no history yet.
     pub(crate) fn open(&self, root: &Root) -> io::Result<Option<State>> {
         if !self.is_named {
             return Ok(if_present(root.dir().open_dir_nofollow(OWN_PREFIX))?.map(State));
@@ -85,7 +85,7 @@ impl Location {
         }
     }
 
-    /// Makes the folder, and gives the one above it too, whose entries are then to be flushed.
+    /// Creates the folder. Also returns its parent, which the caller must flush.
     pub(crate) fn create(&self, root: &Root) -> io::Result<(State, Dir)> {
         let (above, own) =
             (self.path.parent().unwrap_or(&self.path), self.path.file_name().unwrap_or_default());
@@ -108,7 +108,7 @@ impl Location {
         Ok((state, above))
     }
 
-    /// Takes away a folder whose first change failed.
+    /// Removes the folder after its first change has failed.
     pub(crate) fn remove(&self, state: Option<State>) {
         if let Some(State(folder)) = state {
             [GITIGNORE, ROOT].into_iter().for_each(|name| drop(folder.remove_file(name)));
@@ -138,7 +138,7 @@ impl State {
         }
     }
 
-    /// Drops what is over the bounds, and saves the index. A failure costs only a rebuild.
+    /// Prunes to the bounds, and saves the index. A failure costs only a rebuild.
     pub(super) fn save_index(&self, index: &mut Index, bounds: Bounds) {
         index.prune(bounds, |change| self.remove(change).is_ok());
         let stored = index.encode();
@@ -180,7 +180,7 @@ impl State {
         file.write_all(journal).map(|()| file).inspect_err(|_| drop(self.remove(change)))
     }
 
-    /// Gives a change other bytes, whole or not at all.
+    /// Atomically replaces a record.
     pub(crate) fn rewrite(&self, change: u64, stored: &[u8]) -> io::Result<()> {
         let mut file = self.file_to_write(REWRITTEN)?;
         file.set_len(0)?;

@@ -1,4 +1,4 @@
-//! Keeps stored bytes from tools that search and replace text.
+//! Encodes stored bytes so that search-and-replace tools do not match them.
 //!
 //! Each 6 bits become a byte from 0x80 to 0xBF. No UTF-8 character starts with one, so no query finds any.
 
@@ -37,7 +37,7 @@ pub(super) fn packed(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub(super) fn unpacked(stored: &[u8]) -> io::Result<Vec<u8>> {
-    /// What LZ4 can make of one byte. A size above that is never allocated.
+    /// LZ4's highest compression ratio. A claimed size beyond it is not allocated.
     const MOST_GROWTH: usize = 255;
     if stored.is_empty() {
         return Ok(Vec::new());

@@ -1,6 +1,6 @@
-//! Stores a file's old bytes only if no recent change has them, and finds them again.
+//! Delta chains: a file's old bytes are stored only if no recent change produced them.
 //!
-//! Else the change names its base: the one whose result they are. A chain of those ends in a whole copy.
+//! Otherwise the record names that change as its base. Each chain of bases ends in a full copy.
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Seek, SeekFrom};
@@ -16,15 +16,15 @@ use crate::fs::tree::Bytes;
 use crate::text::hash::sha256;
 use crate::workspace::backend::history::HistoryReader;
 
-/// How many changes a chain may span, and fewer for a file so large that rebuilding it would copy more bytes than this.
+/// A chain's limits: the changes that it spans, and the bytes copied to rebuild it.
 const MOST_SPANNED: (usize, usize) = (256, 1 << 30);
-/// A file that is smaller takes no more room whole.
+/// A smaller file takes no more space as a full copy.
 const SMALLEST: usize = 512;
-/// Changes that are opened in the search for one file's base.
+/// How many records are opened to find one file's base.
 const MOST_TRIED: usize = 8;
 
 impl dyn HistoryReader + '_ {
-    /// A change as the journal of a commit that has not begun, and its header as that has it.
+    /// Serialises a change as the journal of a commit that has not begun. Also returns the header as stored.
     pub(crate) fn journal(&self, record: &Record) -> io::Result<(Header, Vec<u8>)> {
         let (mut header, mut body, mut record_indexes) = (record.header.clone(), Vec::new(), HashMap::new());
         for (file, contents) in header.files.iter_mut().zip(&record.contents) {
@@ -34,7 +34,7 @@ impl dyn HistoryReader + '_ {
             };
             let size = contents.bytes.before.len();
             let span = (MOST_SPANNED.1 / size.max(1)).min(MOST_SPANNED.0) as u64;
-            // A deleted file outlives the changes that led to it.
+            // A deleted file gets a full copy, since it must outlive the changes before it.
             let wanted = file.before.as_ref().filter(|_| file.after.is_some() && size >= SMALLEST);
             let earlier =
                 wanted.iter().flat_map(|side| self.index().with_result(&side.sha256)).take(MOST_TRIED);
@@ -61,8 +61,8 @@ impl dyn HistoryReader + '_ {
         Ok((header.clone(), header.write(&Journal::new(body.len()).marks, &body)?))
     }
 
-    /// A file's bytes before and after, checked against their hashes; none if the change does not have them.
-    /// `known` may be either, which saves the walk along the chain.
+    /// A file's bytes before and after, checked against their hashes; none if the record does not store them.
+    /// Passing either one as `known` saves walking the chain.
     pub(crate) fn rebuild(
         &self,
         file: &FileHeader,
@@ -124,7 +124,7 @@ impl dyn HistoryReader + '_ {
 }
 
 impl RecordIndex {
-    /// The file whose stored result is what `later` starts from, under the same name.
+    /// The file in this record whose stored result is the old version of `later`, at the same path.
     fn base_of(&self, later: &FileHeader) -> Option<usize> {
         let at = self.file_at(later.path_on(Side::Before)?, Side::After)?;
         let own = &self.header.files[at];

@@ -1,4 +1,4 @@
-//! What turns a file's old bytes into its new ones, as it is stored.
+//! The stored difference between a file's old and new bytes.
 
 use std::ops::Range;
 
@@ -6,12 +6,12 @@ use crate::change::text_diff::by_lines;
 use crate::change::{BeforeAfter, ChangeSet};
 use crate::fs::tree::Bytes;
 
-/// Rising spans of some bytes, each with what takes its place.
+/// Ascending spans, each with its replacement.
 pub(super) struct Delta<'a>(Vec<(Range<usize>, &'a [u8])>);
 
 impl<'a> Delta<'a> {
-    /// The splices, each as its start, its end and its new length in four bytes and then its new bytes; and all the
-    /// bytes that they remove.
+    /// Returns the splices and the bytes that they remove. A splice is its start, end and new length, in four bytes
+    /// each, and then its new bytes.
     pub(crate) fn encode(
         BeforeAfter { before, after }: &BeforeAfter<Bytes>,
         exact: Option<&ChangeSet>,
@@ -59,7 +59,7 @@ impl<'a> Delta<'a> {
         Some(result)
     }
 
-    /// The way back, given the bytes that it removes.
+    /// The inverse delta, given the bytes that this one removes.
     pub(crate) fn inverse<'r>(&self, mut removed: &'r [u8]) -> Option<Delta<'r>> {
         let (mut old_end, mut new_end) = (0, 0);
         let back = |(old, new): &(Range<usize>, &[u8])| {
@@ -70,7 +70,7 @@ impl<'a> Delta<'a> {
         self.0.iter().map(back).collect::<Option<_>>().map(Delta)
     }
 
-    /// As a change to this text, if it keeps characters whole.
+    /// The same as a change set, unless it splits a character.
     pub(super) fn as_change(&self, before: &[u8]) -> Option<ChangeSet> {
         let (mut change, text) = (ChangeSet::default(), simdutf8::basic::from_utf8(before).ok()?);
         for (old, new) in &self.0 {

@@ -11,7 +11,7 @@ use crate::change::unified::{between_files, file_name};
 use crate::workspace::inner::WorkspaceInner;
 
 impl WorkspaceInner {
-    /// Whether this workspace may show a file of a change, which one with other globs may have made.
+    /// Whether this workspace may show a file of a change. Its author may have had other `deny` globs.
     pub(crate) fn shows(&self, file: &FileHeader) -> bool {
         !file.paths().into_iter().flatten().any(|path| self.policy.denies(path, false))
     }

@@ -1,4 +1,4 @@
-//! What has been written to a file since some earlier text of it, and how a change is carried over that.
+//! A file's revisions since an earlier version, and rebasing edits over them.
 
 use std::collections::{HashMap, hash_map};
 use std::rc::Rc;
@@ -19,7 +19,7 @@ pub(crate) struct FileRevision {
     pub(crate) file: usize,
 }
 
-/// An earlier text of a file, and our changes since. What others wrote shows as gaps between those.
+/// An earlier version of a file, and the recorded changes since. Outside writes show as gaps between their hashes.
 pub(crate) struct FileHistory {
     pub(crate) base: Bytes,
     pub(crate) revisions: Vec<FileRevision>,
@@ -36,7 +36,7 @@ impl FileRevision {
 }
 
 impl Transaction<'_> {
-    /// What a change did at a path, which is that on its `side`. Each change is read once for all files.
+    /// What a change did to the file that has `path` on that `side`. Each record is read once per transaction.
     pub(crate) fn revision(&self, change: u64, path: &str, side: Side) -> Result<Option<FileRevision>> {
         let mut record_indexes = self.record_indexes.borrow_mut();
         let record_index = match record_indexes.entry(change) {
@@ -48,7 +48,7 @@ impl Transaction<'_> {
         }))
     }
 
-    /// None unless the text with this hash is in the history, or was read lately.
+    /// None unless the version with this hash is in the history or the read cache.
     pub(crate) fn file_history(&self, entry: &PendingFile, wanted: &str) -> Result<Option<FileHistory>> {
         let Some(mut path) = entry.from.clone() else { return Ok(None) };
         if entry.original.sha256() == wanted {
@@ -74,7 +74,7 @@ impl Transaction<'_> {
         Ok(seen.map(|(base, _)| FileHistory { base, revisions }))
     }
 
-    /// Takes changes to the base's text on to the entry's text now, or says what stands in their way.
+    /// Rebases changes from the base version onto the entry's current text, or describes the conflict.
     pub(crate) fn rebase(
         &self,
         file_history: &FileHistory,
@@ -87,7 +87,7 @@ impl Transaction<'_> {
             }
             outcome => outcome?,
         };
-        // An edit that was in the way may have been taken back.
+        // The conflicting edit may have been undone since.
         if outcome.is_ok() || !file_history.revisions.iter().any(FileRevision::is_undo) {
             return Ok(outcome);
         }
@@ -148,8 +148,7 @@ impl Transaction<'_> {
     }
 }
 
-/// The links that matter on the way from `base` to `end`. Where a text comes back, as after an undo,
-/// all that happened in between does not.
+/// The revisions that lead from `base` to `end`. Where a version recurs, as after an undo, those in between are skipped.
 fn without_loops<'a>(base: &str, revisions: &'a [FileRevision], end: &str) -> Vec<&'a FileRevision> {
     let sides = |revision: &'a FileRevision| {
         let [before, after] = revision.file().hashes();

@@ -1,4 +1,4 @@
-//! A change's bytes in the history. See docs/workspace-format.md.
+//! How a record is stored. See docs/workspace-format.md.
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
@@ -13,7 +13,7 @@ use crate::text::hash::sha256;
 pub(crate) const FORMAT: u32 = 2;
 const CHECKSUM_DIGITS: usize = 16;
 
-/// One file's share of the body, packed: its old bytes or only those that go, and its splices.
+/// One file's packed share of the body: its old bytes, or only the removed ones, and its splices.
 pub(super) type Parts = [Vec<u8>; 2];
 
 impl Header {
@@ -47,7 +47,7 @@ impl Header {
         }
     }
 
-    /// All of a change's bytes, given each file's parts.
+    /// Serialises a record, given each file's parts.
     pub(crate) fn write(mut self, marks: &[u8], body: &[Parts]) -> io::Result<Vec<u8>> {
         self.format = FORMAT;
         for (file, parts) in self.files.iter_mut().zip(body) {
@@ -59,7 +59,7 @@ impl Header {
         Ok(head.into_iter().chain(body.as_flattened().iter().map(Vec::as_slice)).collect::<Vec<_>>().concat())
     }
 
-    /// Reads a file's parts, which in format 1 are not yet packed, and says whether they are as they were written.
+    /// Reads a file's parts, packing those of format 1, and says whether their checksum matches.
     pub(crate) fn read_parts(&self, file: &FileHeader, body: &mut impl Read) -> io::Result<(Parts, bool)> {
         let mut parts = Parts::default();
         for (part, size) in parts.iter_mut().zip(file.stored) {
@@ -74,7 +74,7 @@ fn checksum([old, splices]: &Parts) -> u32 {
     XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(old), splices) as u32
 }
 
-/// A change in today's format, with its marks, less the files that `keep` turns down. Damage stays damage.
+/// A record in the current format, with only the files that `keep` accepts. Damaged parts are copied as they are.
 pub(crate) fn rewritten(
     marks: &[u8],
     mut header: Header,

@@ -1,4 +1,4 @@
-//! What a write needs to know of the history without reading it: a row of numbers for each change.
+//! A row of numbers for each change, so that a write need not read the records.
 
 use std::collections::HashMap;
 
@@ -9,9 +9,9 @@ use super::record::{FileHeader, Header, Side};
 use crate::change::undo::undone_by;
 
 const NUMBERS: usize = 7;
-/// It has a text that exists nowhere else: one that it deleted, or replaced whole and did not find in the history.
+/// The record has the only copy of a text, which it deleted, or replaced whole without a base.
 const HAS_ONLY_COPY: u64 = 1;
-/// It is no longer part of the history, and its file waits for the changes that are based on it.
+/// The change was pruned, but its record is kept while others are based on it.
 const IS_DROPPED: u64 = 2;
 
 #[derive(Clone, Copy)]
@@ -20,11 +20,11 @@ struct Row {
     bytes: u64,
     /// A hash of the `command_id`.
     command: u64,
-    /// 0 if it is no undo.
+    /// 0 unless it is an undo.
     undoes: u64,
-    /// The first change that its chains need.
+    /// The oldest change that its delta chains need.
     first: u64,
-    /// A Bloom filter of the hashes that it left files with.
+    /// A Bloom filter of its files' new hashes.
     results: u64,
     flags: u64,
 }
@@ -93,7 +93,7 @@ impl Index {
             .is_ok_and(|at| self.0[at].flags & IS_DROPPED == 0)
     }
 
-    /// Those that are dropped and still have a file too.
+    /// All changes that have a record, including pruned ones.
     pub(super) fn with_files(&self) -> impl Iterator<Item = u64> {
         self.0.iter().map(|row| row.change)
     }
@@ -115,7 +115,7 @@ impl Index {
         undone_by(self.0.iter().rev().filter(|row| row.undoes > 0).map(|row| (row.change, row.undoes)))
     }
 
-    /// The changes that stand and are no undo, newest first.
+    /// The changes that are neither undone nor undos, newest first.
     pub(crate) fn not_undone(&self) -> impl Iterator<Item = u64> {
         let undone = self.undone();
         self.kept()
@@ -144,7 +144,7 @@ impl Index {
         });
     }
 
-    /// The same while the index is rebuilt. A change whose base is gone had been dropped.
+    /// Like `push`, while the index is rebuilt. A change whose base is missing must have been pruned.
 
     pub(crate) fn push_scanned(&mut self, header: &Header, bytes: u64) {
         let has_bases = header.files.iter().filter_map(|file| file.base).all(|base| self.has(base.change));
@@ -157,7 +157,7 @@ impl Index {
         self.0.iter_mut().filter(|row| row.change == change).for_each(|row| row.bytes = bytes);
     }
 
-    /// Drops changes while they are over the bounds, and has `remove` take each file that no other needs.
+    /// Drops changes until the rest are within the bounds, and calls `remove` for each record that no other needs.
     pub(crate) fn prune(&mut self, bounds: Bounds, mut remove: impl FnMut(u64) -> bool) {
         let mut undone = None;
         loop {
@@ -166,7 +166,7 @@ impl Index {
             if count <= 1 || count <= bounds.changes && bytes <= bounds.bytes {
                 return;
             }
-            // Only copies go last. But they must not crowd out the latest work, nor outlast the undo that brought them back.
+            // A sole copy is dropped last, unless it was restored by an undo or would crowd out recent changes.
             let undone: &HashMap<_, _> = undone.get_or_insert_with(|| self.undone());
             let is_spare = |row: &&Row| row.flags & HAS_ONLY_COPY == 0 || undone.contains_key(&row.change);
             let older = if bytes > bounds.bytes { count - 1 } else { count / 2 };

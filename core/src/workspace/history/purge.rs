@@ -1,4 +1,4 @@
-//! Takes every text of some files out of the history.
+//! Removes every version of some files from the history.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
@@ -20,7 +20,7 @@ impl WorkspaceInner {
         if self.is_read_only {
             return Err(refused(sent, "cannot be purged: this workspace is read-only."));
         }
-        // A path that is denied by now may well be the one to purge.
+        // A path that is denied now may well be the one to purge.
         let open = Self { policy: self.policy.without_denials().into(), ..self.clone() };
         let place = |last| open.resolve_with(sent, PathAccess::Read, (last, Form::Any)).map(|at| at.path);
         let mut places = BTreeSet::from([place(FollowLink::Itself)?]);
@@ -41,7 +41,7 @@ impl WorkspaceInner {
                 history.record_index(change)?.into_iter().flat_map(|record_index| record_index.header.files),
             );
         }
-        // A file's text is the same under its other names, and in a copy.
+        // Follows moves and copies, which have the same text.
         let mut hashes = HashSet::new();
         for path in &places {
             hashes.extend(self.files.read_to_compare(path)?.map(|file| sha256(&file.bytes)));
@@ -64,7 +64,7 @@ impl WorkspaceInner {
             let mut purge = || -> io::Result<()> {
                 let mut source = lock.open(change)?;
                 let stored = match Header::read(&mut source) {
-                    // What it holds cannot be told, and it can no longer be used.
+                    // A damaged record may contain the text, and is useless anyway.
                     Err(error) if error.kind() == ErrorKind::InvalidData => {
                         Header { change, is_purged: true, ..Header::default() }.write(&[phase::DONE], &[])?
                     }
@@ -78,7 +78,7 @@ impl WorkspaceInner {
                         paths.extend(
                             files.into_iter().flat_map(FileHeader::paths).flatten().map(str::to_owned),
                         );
-                        // They may quote a line.
+                        // Warnings may quote a line.
                         header.warnings.clear();
                         header.is_purged = true;
                         rewritten(&marks, header, &mut source, |file| !is_purged(&places, file))?

@@ -1,4 +1,4 @@
-//! Reads the history's changes.
+//! Reads records from the history.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, ErrorKind, Seek, SeekFrom};
@@ -10,7 +10,7 @@ use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::refusals::{no_change, other_history, unless_refused};
 use crate::{Error, Reason, Result};
 
-/// A change without its contents, in which any file is found at once.
+/// A record's header, with its files indexed by path.
 pub(crate) struct RecordIndex {
     pub(crate) header: Header,
     by_path: BeforeAfter<HashMap<String, usize>>,
@@ -34,7 +34,7 @@ impl RecordIndex {
         Ok(Self { by_path, starts: header.files.iter().map(|file| file.stored).map(next).collect(), header })
     }
 
-    /// The file that stands at `path` on this `side`, or else one that is there only on the other.
+    /// The file that has `path` on this `side`, or else one that has it on the other side and is absent on this one.
     pub(super) fn file_at(&self, path: &str, side: Side) -> Option<usize> {
         let is_alone = |&&file: &&usize| self.header.files[file].path_on(side).is_none();
         self.by_path[side]
@@ -77,7 +77,7 @@ impl dyn HistoryReader + '_ {
         }
     }
 
-    /// The contents of one file of a change, which changed its bytes. `known` may be one of them.
+    /// The contents of one file whose bytes the change altered. `known` may be either version.
     pub(crate) fn contents(
         &self,
         record_index: &RecordIndex,

@@ -1,4 +1,4 @@
-//! A change as it is kept: first as its commit's journal, then as history.
+//! The record of a change: first its commit's journal, then its history.
 
 use std::collections::BTreeMap;
 
@@ -23,11 +23,11 @@ pub(crate) struct Header {
     pub(crate) files: Vec<FileHeader>,
     pub(crate) made_folders: Vec<String>,
     pub(crate) removed_folders: Vec<String>,
-    /// Of those folders, unless they are to be as any new one.
+    /// The attributes of those folders, unless they get the defaults.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(crate) folders: BTreeMap<String, Attributes>,
     pub(crate) warnings: Vec<String>,
-    /// Whether a purge has taken files out of it.
+    /// Whether a purge has removed files from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_purged: bool,
 }
@@ -54,7 +54,7 @@ impl<T> std::ops::Index<Side> for BeforeAfter<T> {
     }
 }
 
-/// A file at one end of a change.
+/// A file before or after a change.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileVersion {
     pub(crate) path: String,
@@ -68,9 +68,9 @@ pub(crate) struct FileHeader {
     pub(crate) is_link: bool,
     pub(crate) mode: Option<u32>,
     pub(crate) new_mode: Option<u32>,
-    /// Whether its splices are the spans that edits named, and not only a way to store the new bytes.
+    /// Whether its splices are the spans that the edits named, rather than a computed diff.
     pub(crate) is_exact: bool,
-    /// Of a file that comes, goes or moves, unless it is to be as any new one.
+    /// Of a file that is restored, deleted or moved.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) attributes: Option<Attributes>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -81,7 +81,7 @@ pub(crate) struct FileHeader {
     pub(crate) checksum: u32,
 }
 
-/// The change whose result a file's old bytes are, and the first of that chain, which has a whole copy.
+/// The change that produced a file's old bytes, and the first of that chain, which has a full copy.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Base {
     pub(crate) change: u64,
@@ -98,7 +98,7 @@ pub(crate) struct Contents {
 
 pub(crate) struct Record {
     pub(crate) header: Header,
-    /// None for a file whose bytes the change does not keep, once it is read back.
+    /// In a record that was read back, none for a file whose bytes are not stored.
     pub(crate) contents: Vec<Option<Contents>>,
 }
 
@@ -152,7 +152,7 @@ impl FileHeader {
 }
 
 impl Header {
-    /// The id by which a resend finds this change. An unknown outcome hands out the token as one.
+    /// The id by which a retry finds this change. Without a `command_id`, `outcome_unknown` hands out the token.
     pub(crate) fn command_id(&self) -> &str {
         self.command.as_ref().map_or(&self.token, |(id, _)| id)
     }

@@ -42,7 +42,7 @@ struct Fields<'a> {
     execution_count: Option<&'a RawValue>,
 }
 
-/// A cell, with the bytes of its parts in the JSON.
+/// A cell, with the byte ranges of its parts in the JSON.
 pub(super) struct CellJson {
     pub(super) id: Option<String>,
     pub(super) kind: String,
@@ -53,7 +53,7 @@ pub(super) struct CellJson {
 }
 
 pub(super) struct Notebook<'a> {
-    /// With the same positions as the file's, but only numbers that JSON has.
+    /// The file's text with non-finite numbers replaced, at the same offsets.
     text: Cow<'a, str>,
     list: Range<usize>,
     has_ids: bool,
@@ -124,7 +124,7 @@ impl<'a> Notebook<'a> {
         }
     }
 
-    /// Where the cell at `index` of an earlier state stands now: by its id, or else by a source that it alone has.
+    /// The current index of cell `index` of an earlier version: by its id, or else by a unique source.
     pub(super) fn follow(&self, earlier: &Self, index: usize) -> Option<usize> {
         if let Some(id) = earlier.cells[index].id.clone() {
             return self.find(&Cell::Id(id)).ok();
@@ -144,7 +144,7 @@ impl<'a> Notebook<'a> {
         })
     }
 
-    /// None where they cannot be read.
+    /// Empty if they do not parse.
     pub(super) fn outputs(&self, index: usize) -> Vec<Value> {
         self.cells[index].outputs.clone().and_then(|span| parse(&self.text[span]).ok()).unwrap_or_default()
     }
@@ -154,7 +154,7 @@ impl<'a> Notebook<'a> {
         if raw.starts_with('[') { parse::<Vec<String>>(raw).map(|lines| lines.concat()) } else { parse(raw) }
     }
 
-    /// The change that gives a cell this source, and clears what its old one put out.
+    /// The change that sets a cell's source, and clears its outputs.
     pub(super) fn with_refusal_context(&self, index: usize, source: &str) -> Result<ChangeSet> {
         let cell = &self.cells[index];
         let spelled = self.spelled(&cell.source, source)?;

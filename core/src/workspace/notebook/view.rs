@@ -14,7 +14,7 @@ const OUTPUT_BYTES: usize = 400;
 
 pub(crate) struct Cells {
     pub(crate) text: String,
-    /// Each cell's source in that.
+    /// The range of each cell's source in `text`.
     #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools count what was shown"))]
     pub(crate) sources: Vec<Range<usize>>,
 }
@@ -51,7 +51,7 @@ pub(crate) fn as_shown<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
     Cells::of(path, &text).map_or(text, |cells| cells.text.into())
 }
 
-/// The text that a model writes of a file: of a notebook, its cells' sources.
+/// The part of a file that a model writes: for a notebook, its cells' sources.
 #[cfg(feature = "tools")]
 pub(crate) fn sources<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
     let joined =

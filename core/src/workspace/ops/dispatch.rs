@@ -1,4 +1,4 @@
-//! Carries out each operation on a draft, and gathers the problems of all.
+//! Runs each operation in a transaction, and collects the problems of all.
 
 use std::collections::HashSet;
 
@@ -16,8 +16,8 @@ use crate::workspace::transaction::Transaction;
 use crate::{Error, LineEndings, Reason, Result, limits};
 
 impl Transaction<'_> {
-    /// Runs `perform` for each item, whose `paths` are its file and where that is to go. One that
-    /// names a file with a problem is passed over, since it may build on what failed.
+    /// Runs `perform` for each item, whose `paths` are its source and destination. An item is skipped if an earlier
+    /// one failed on the same file, since it may depend on that one.
     pub(crate) fn each<T>(
         &mut self,
         items: &[T],
@@ -109,7 +109,7 @@ impl Transaction<'_> {
     /// The entry of a file that must exist, and have the `expected` hash if there is one.
     pub(crate) fn file(&mut self, sent: &str, last: FollowLink, expected: Option<&str>) -> Result<usize> {
         let entry = self.open(sent, &self.resolve(sent, last)?, last)?;
-        // A read of a link gives its target's hash.
+        // Reading a symlink returns its target's hash.
         let hashed = match expected {
             Some(hash) if self.entries[entry].found.is_link && self.entries[entry].now().sha256() != hash => {
                 self.file(sent, FollowLink::Target, None)?

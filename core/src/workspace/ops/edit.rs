@@ -20,7 +20,7 @@ const CHANGED_BY_THIS_CALL: &str = "no longer has that `expected_sha256`, since 
     two, name cells by their ids, or leave the hash out of the later one.";
 
 impl Transaction<'_> {
-    /// Changes a file by what `plan` makes of its text.
+    /// Applies the change set that `plan` computes from a file's text.
     pub(crate) fn splice(
         &mut self,
         entry: usize,
@@ -49,8 +49,8 @@ impl Transaction<'_> {
         self.replace(entry, edited.into(), is_exact.then(|| change.shifted(codec.bom.len())))
     }
 
-    /// Whether the file has this hash. One from before the call's earlier operations will do, unless
-    /// the operation counts places in that text, or would drop their work.
+    /// Whether the file has this hash. With `takes_original`, its hash from before this call counts too. That is unsafe
+    /// for an operation that uses offsets, or that would discard earlier operations.
     fn has_hash(&self, entry: usize, hash: &str, takes_original: bool) -> bool {
         let entry = &self.entries[entry];
         entry.now().sha256() == hash
@@ -141,7 +141,7 @@ impl Transaction<'_> {
             let mut rebase =
                 |texts: [&str; 2],
                  rebase: &dyn Fn(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>| {
-                    // The file's past is of no help against one of its earlier texts.
+                    // The file's history cannot explain a miss in one of its earlier versions.
                     let whole = transaction.with_refusal_context(entry, None, |source| {
                         let broken =
                             if request.cell.is_some() { RefusalContext::PLAIN.broken } else { source.broken };
@@ -198,7 +198,7 @@ impl Transaction<'_> {
         Ok(change)
     }
 
-    /// The refusal of a file that is not the one that was read, with what has changed if that is known.
+    /// The refusal for a file that changed since it was read, with a diff if the old version is known.
     fn stale(&self, entry: usize, file_history: Option<&FileHistory>, advice: &str) -> Error {
         let entry = &self.entries[entry];
         let refusal = changed(entry.path(), format_args!("has changed since {}. {advice}", self.terms.since));
@@ -215,7 +215,7 @@ impl Transaction<'_> {
     }
 }
 
-/// The change to a notebook that comes of what `plan` makes of one cell's source.
+/// Turns the change that `plan` computes for one cell's source into a change to the notebook.
 fn in_cell(
     notebook: &Notebook<'_>,
     index: usize,
@@ -226,7 +226,7 @@ fn in_cell(
     if edited == source { Ok(ChangeSet::default()) } else { notebook.with_refusal_context(index, &edited) }
 }
 
-/// The notebook now, where a cell of the earlier one stands in it, and that cell's source then.
+/// The current notebook, the current index of a cell of the earlier one, and that cell's earlier source.
 fn follow_cell<'a>([then, now]: [&'a str; 2], cell: &Cell) -> Result<(Notebook<'a>, Option<usize>, String)> {
     let (then, now) = (Notebook::parse(then)?, Notebook::parse(now)?);
     let index = then.find(cell)?;

@@ -2,7 +2,7 @@
 
 use sha1::{Digest, Sha1};
 
-/// Whether `id` starts the id of these bytes, as they are or as git keeps them where it converts line endings.
+/// Whether `id` is a prefix of the blob id of these bytes, with or without git's CRLF conversion.
 pub(super) fn is_blob(id: &str, bytes: &[u8]) -> bool {
     let has_id = |bytes: &[u8]| has_id::<Sha1>(id, bytes) || has_id::<sha2::Sha256>(id, bytes);
     has_id(bytes)

@@ -1,11 +1,10 @@
-//! Models drop the line break at an edit's edge when they replace whole lines. They also join lines so, and the two
-//! look alike.
+//! Catches a line break that a model dropped at the edge of an edit, which looks just like a deliberate join.
 
 use crate::change::ChangeSet;
 use crate::text::quote::quote;
 use crate::{Error, Result};
 
-/// Refuses a change that would join two lines, unless that is plainly what it is for.
+/// Refuses a change that would join two lines, unless that is clearly its purpose.
 pub(super) fn expect_no_join(text: &str, change: &ChangeSet) -> Result<()> {
     for splice in change.splices() {
         let (old, new) = (&text[splice.old.clone()], splice.new);

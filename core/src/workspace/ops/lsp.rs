@@ -1,4 +1,4 @@
-//! The Language Server Protocol's `WorkspaceEdit`, as operations on a draft.
+//! Applies the Language Server Protocol's `WorkspaceEdit` in a transaction.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -173,7 +173,7 @@ impl Transaction<'_> {
         )
     }
 
-    /// A server takes two names of a file for two files, and sends each its edits against the same text.
+    /// A server treats two links to one file as two files, and computes the edits for both against the same text.
     fn lsp_edit(
         &mut self,
         step: &Step<'_>,

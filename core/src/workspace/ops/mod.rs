@@ -1,5 +1,5 @@
-//! The operations that a change is made of. Their JSON tells a resend from a new request, so a
-//! field that is added later must be left out of it when it is not set.
+//! The operations that a change is made of. Their JSON is hashed to recognise a retry, so a new field must not be
+//! serialised when it is unset.
 
 mod dispatch;
 mod edit;

@@ -1,4 +1,4 @@
-//! A patch, as operations on a draft.
+//! Applies a patch in a transaction.
 
 use serde::{Deserialize, Serialize};
 
@@ -33,7 +33,7 @@ impl ApplyPatch {
     }
 }
 
-/// A file that is to come to a path.
+/// A file that is yet to be put at its new path.
 enum Arrival {
     Moved(usize),
     Made(FileData),
@@ -42,7 +42,7 @@ enum Arrival {
 impl Transaction<'_> {
     pub(crate) fn perform_patch(&mut self, request: &ApplyPatch) -> Result<()> {
         let patch = Patch::parse(&request.patch, request.format)?;
-        // Git names each file as it was before the whole diff, so a path may be taken until a later file leaves it.
+        // Git's paths are from before the whole diff, so a destination may be occupied until a later file moves away.
         let (may_wait, mut waiting, mut number) = (patch.format == PatchFormat::Unified, Vec::new(), 0);
         fn paths(operation: &PatchOperation) -> [Option<&str>; 2] {
             [Some(&operation.path), operation.to.as_deref()]
@@ -80,7 +80,7 @@ impl Transaction<'_> {
         Error::if_any(waiting.into_iter().filter_map(arrive).collect())
     }
 
-    /// Does all of an operation but putting a file at a new path.
+    /// Performs an operation, except for putting a file at a new path.
     fn patch_file(&mut self, operation: &PatchOperation, format: PatchFormat) -> Result<Option<Arrival>> {
         let PatchOperation { op, text, hunks, executable, .. } = operation;
         let sent = self.named_file(operation)?;
@@ -151,7 +151,7 @@ impl Transaction<'_> {
         Ok(&operation.path)
     }
 
-    /// Models also make a file by a diff that adds lines at its top, with no `/dev/null`. But so looks a mistyped path.
+    /// Models also create a file by a diff that adds lines at line 1, without `/dev/null`. A mistyped path looks the same.
     fn text_of_unmarked_file<'o>(
         &mut self,
         operation: &'o PatchOperation,
@@ -177,7 +177,7 @@ impl Transaction<'_> {
         Ok(Some(&hunk.new))
     }
 
-    /// Warns if git's `index` line names another result. It must have named the file as it was.
+    /// Warns if git's `index` line names another result. Only meaningful if it named the old file correctly.
     fn compare_result(&mut self, operation: &PatchOperation, path: &str, bytes: &[u8]) {
         if operation
             .blobs

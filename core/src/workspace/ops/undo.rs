@@ -1,4 +1,4 @@
-//! Takes a change back, and keeps what was done since.
+//! Reverts a change, and keeps later work.
 
 use crate::change::BeforeAfter;
 use crate::change::undo::revert;
@@ -13,18 +13,18 @@ use crate::{Error, Reason, Result};
 
 const BY_HAND: &str = "Take that back first, or make the change by edits.";
 
-/// A file of the change, and what our later changes did to it.
+/// A file of the change to undo, and what later changes did to it.
 struct UndoTarget<'a> {
     file: &'a FileHeader,
     contents: Option<&'a Contents>,
-    /// Where those left it.
+    /// Its path after those changes.
     path: String,
     revisions: Vec<FileRevision>,
     /// The change that deleted it, or found another file in its place, unless that was undone.
     ended_by: Option<FileRevision>,
 }
 
-/// What is left to do for a file once all have made room.
+/// What remains to do for a file once all files have left their paths.
 enum Restore {
     None,
     Moved(usize),
@@ -84,7 +84,7 @@ impl Transaction<'_> {
         {
             return Ok(());
         }
-        // It may only be stashed, and must then still be there to undo.
+        // The change may only be stashed, so it must stay undoable.
         let earlier = self.history.index().not_undone().find(|&earlier| earlier < change);
         let advice = earlier
             .map(|earlier| format!(" To take back the one before it, send {earlier}."))
@@ -143,7 +143,7 @@ impl Transaction<'_> {
         Ok(undo_targets)
     }
 
-    /// Reverts a file's bytes, and lifts it from its place if it is to leave that.
+    /// Reverts a file's bytes, and frees its path if it is to move back or be deleted.
     fn revert_file(&mut self, change: u64, target: &mut UndoTarget<'_>) -> Result<Restore> {
         let ([from, to], [before, after]) = (target.file.paths(), target.file.hashes());
         let (file, contents) = (target.file, target.contents);
@@ -174,7 +174,7 @@ impl Transaction<'_> {
         }
         let entry = match (&at.kind, from) {
             (FileKind::Absent, None) => return Ok(Restore::None),
-            // Its new name was unknown to git, which may have cleaned it away.
+            // Git did not track its new name, and may have cleaned it away.
             (FileKind::Absent, _) if from != to && contents.is_some() => {
                 return Ok(as_it_was());
             }
@@ -223,7 +223,7 @@ impl Transaction<'_> {
         Ok(Restore::Moved(entry))
     }
 
-    /// Carries the inverse of a change over what was written since, and says whether that could be done.
+    /// Rebases the inverse of a change over later writes, and says whether that worked.
     fn revert_by_merge(
         &mut self,
         entry: usize,

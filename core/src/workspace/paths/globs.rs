@@ -13,13 +13,13 @@ impl Default for Globs {
     }
 }
 
-/// The glob of this very path.
+/// A glob that matches exactly this path.
 pub(super) fn literal(path: &str) -> String {
     path.chars().map(|c| if "*?[]{}".contains(c) { format!("[{c}]") } else { c.to_string() }).collect()
 }
 
 impl Globs {
-    /// `option` is what the caller sent them as.
+    /// `option` names the caller's field in errors.
     pub(crate) fn new(option: &str, globs: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false);
@@ -30,7 +30,7 @@ impl Globs {
             };
             let line = match glob.strip_prefix("./") {
                 _ if glob.trim().is_empty() => return Err(refuse(&"it is empty")),
-                // Each of these would be taken, and match nothing.
+                // The builder would accept each of these, and match nothing.
                 _ if glob.contains('\\') => {
                     return Err(refuse(&"separate folders by `/`, and write `[*]` for a star itself"));
                 }
@@ -48,7 +48,7 @@ impl Globs {
                 None if glob.starts_with('#') => format!("\\{glob}"),
                 None => glob.to_owned(),
             };
-            // Frameworks name folders such as `[id]`, so brackets stand for themselves too.
+            // Frameworks name folders such as `[id]`, so brackets also match literally.
             let has_pairs = line.contains('[') && line.matches('[').count() == line.matches(']').count();
             let spelled: String = line
                 .chars()
@@ -77,7 +77,7 @@ impl Globs {
     }
 }
 
-/// The `glob` of a list or a search. It may be several with commas, spaces or bars between, and `!` leaves out.
+/// The `glob` of a list or a search: one or more, separated by commas, spaces or bars. A leading `!` excludes.
 pub(crate) struct Filter {
     taken: Globs,
     left_out: Globs,

@@ -1,5 +1,5 @@
-//! Ignore files, read as ripgrep reads them. But a `.gitignore` counts outside a repository too, and rules above the
-//! root never hide the root.
+//! Ignore files, read as ripgrep reads them. But a `.gitignore` applies outside a repository too, and rules above
+//! the root never hide the whole root.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -13,9 +13,9 @@ use crate::workspace::backend::{EntryKind, FileSystem, WalkControl};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{self, if_accessible};
 
-/// The strongest first. After these come a repository's own excludes, and the user's.
+/// Highest precedence first. After these come the repository's excludes, then the user's.
 const FILES: [&str; 3] = [".rgignore", ".ignore", ".gitignore"];
-/// The rank of the first kind that is git's, and so ends at a repository's top.
+/// Files of this rank and later are git's, so they apply only within their own repository.
 const GITS: usize = 2;
 
 /// The rules of one file.
@@ -23,7 +23,7 @@ const GITS: usize = 2;
 struct IgnoreFile {
     rank: usize,
     globs: Arc<Gitignore>,
-    /// A path from the root is one from this file's folder without so many bytes, or with this in front.
+    /// To make a path relative to this file's folder, strip `below` bytes or prepend `above`.
     below: usize,
     above: String,
 }
@@ -32,7 +32,7 @@ impl IgnoreFile {
     fn new(rank: usize, bytes: &[u8], folder: &str, above: &str) -> Option<Self> {
         let mut builder = GitignoreBuilder::new(".");
         for line in String::from_utf8_lossy(bytes).trim_start_matches('\u{FEFF}').lines() {
-            // As in ripgrep, a line that is no glob spoils only itself.
+            // As in ripgrep, an invalid line is skipped.
             let _ = builder.add_line(None, line);
         }
         let file = Self {
@@ -41,13 +41,13 @@ impl IgnoreFile {
             below: join(folder, "").len(),
             above: above.to_owned(),
         };
-        // A home folder's repository ignores everything, and would hide every project in it.
+        // A repository in a home folder often ignores everything, which would hide every project under it.
         let hides_root =
             || file.globs.matched_path_or_any_parents(format!("{above}any-name"), false).is_ignore();
         (above.is_empty() || !hides_root()).then_some(file)
     }
 
-    /// None if no rule is about the path.
+    /// None if no rule matches.
     fn ignores(&self, path: &str, is_folder: bool) -> Option<bool> {
         let verdict = match self.above.is_empty() {
             true => self.globs.matched(&path[self.below..], is_folder),
@@ -59,7 +59,7 @@ impl IgnoreFile {
 
 pub(crate) struct Ignores<'a> {
     files: &'a dyn FileSystem,
-    /// The files that count in each folder, the strongest first.
+    /// The files that apply in each folder, highest precedence first.
     folders: RwLock<HashMap<String, Arc<[IgnoreFile]>>>,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Ignores<'a> {
         Ok(folders.entry(folder.to_owned()).or_insert(files.into()).clone())
     }
 
-    /// Nearest first. Git's files count only up to the top of a repository that contains the root.
+    /// Nearest first. Git's files apply only up to the top of a repository that contains the root.
     fn above_root(&self) -> Result<Vec<IgnoreFile>> {
         let Some(root) = self.files.root() else { return Ok(Vec::new()) };
         let (mut files, mut has_top) = (Vec::new(), false);

@@ -1,4 +1,4 @@
-//! What a model's tools are kept from, though a program's own calls are not.
+//! Restrictions that apply to a model's tools, but not to a program's own calls.
 
 use std::sync::LazyLock;
 
@@ -10,9 +10,9 @@ use crate::fs::tree::split;
 use crate::workspace::refusals::refused;
 use crate::{Error, Result};
 
-/// Bytes of a file in which a sign of a key is looked for.
+/// How much of a file is searched for a private key.
 const START_BYTES: usize = 64 << 10;
-/// The paths of files that are made to hold credentials, and of their backups.
+/// Paths that usually hold credentials, and their backups.
 static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x) (?: ^ | / ) (?:
           \.(?: envrc | dev\.vars | env [._-] ) [^/]* | [^/]* \.(?: env | tfstate )

@@ -1,5 +1,5 @@
-//! Which paths are off limits. Names are compared as the laxest file system would: in either case and
-//! Unicode form, and without the characters that it ignores.
+//! Which paths are off limits. Names are compared as the most lenient file system would, ignoring case, Unicode form
+//! and invisible characters.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -103,7 +103,7 @@ pub(crate) fn is_plain(path: &str) -> bool {
     !fold(path).split('/').any(is_odd)
 }
 
-/// Why a new file or folder should not get this name: it is far more likely a mistake than meant.
+/// Why a new name is refused, if it is far more likely a mistake than intended.
 pub(super) fn unlikely_name(name: &str) -> Option<String> {
     let cause = match name.as_bytes() {
         b"~" | b"$HOME" => "that is not expanded",

@@ -1,5 +1,5 @@
-//! Takes a path as it was sent to the one place that it names, or refuses it. Links are followed
-//! here, one name at a time, so that every name on the way is checked.
+//! Resolves a caller's path to a canonical one from the root, or refuses it. Symlinks are followed here, one name at
+//! a time, so that every name on the way is checked.
 
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
@@ -22,17 +22,17 @@ use crate::{Error, Reason, Result};
 const MOST_LINKS: usize = 40;
 const PATH_BYTES: usize = 4096;
 const NAME_BYTES: usize = 255;
-/// How many files are compared with a path that is not there.
+/// How many paths are compared with a missing one to find the nearest.
 const MOST_COMPARED: usize = 20_000;
 
-/// Whether a link that is the last name stands for its target, or for itself.
+/// Whether a symlink at the end of a path is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FollowLink {
     Target,
     Itself,
 }
 
-/// Whether a name that is not there stands for one that is, in another Unicode form. Nobody can see the difference.
+/// Whether a missing name may match an existing one in another Unicode normal form, which looks identical.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     Any,
@@ -43,10 +43,10 @@ pub(crate) enum Form {
 type Lookup<'a> = &'a dyn Fn(&str) -> io::Result<FileKind>;
 
 pub(crate) struct Resolved {
-    /// From the root, through no link.
+    /// From the root, with symlinks resolved.
     pub(crate) path: String,
     pub(crate) kind: FileKind,
-    /// A file that stands where this path needs a folder.
+    /// A file that is where this path needs a folder.
     pub(crate) obstacle: Option<String>,
     /// Where the names that do not exist yet start in `path`.
     new_from: usize,
@@ -66,7 +66,7 @@ impl WorkspaceInner {
         self.resolve_in_tree(sent, usage, how, &|path| self.files.kind(path))
     }
 
-    /// The same among the nodes that `look` tells of.
+    /// Resolves in the tree that `lookup` describes.
     pub(crate) fn resolve_in_tree(
         &self,
         sent: &str,
@@ -83,7 +83,7 @@ impl WorkspaceInner {
             let target = match (&*name, self.files.root()) {
                 ("..", _) if at.kind != FileKind::Folder => return Err(self.not_found(sent, &at, false)),
                 ("..", None) if at.path.is_empty() => return Err(self.outside(sent)),
-                // It may lead back in.
+                // The rest of the path may lead back into the root.
                 ("..", Some(root)) if at.path.is_empty() => root
                     .parent()
                     .unwrap_or(root)
@@ -131,7 +131,7 @@ impl WorkspaceInner {
         }
     }
 
-    /// Puts the names of `target` in front of those that lie `ahead`, which are kept last first.
+    /// Pushes the names of `target` onto `pending`, a stack with the next name on top.
     fn push_names(
         &self,
         sent: &str,
@@ -172,7 +172,7 @@ impl WorkspaceInner {
             ));
         }
         let path = join(&at.path, name);
-        // Before the look, so that a refusal does not tell whether a denied file exists.
+        // Before the lookup, so that a refusal does not reveal whether a denied file exists.
         self.policy.check(sent, &path, !is_last, usage)?;
         at.kind = match at.kind {
             FileKind::Folder => lookup(&path).map_err(|error| refusals::io("reach", sent, &error))?,
@@ -213,7 +213,7 @@ impl WorkspaceInner {
         Ok(if is_path { self.inside(Path::new(glob))? } else { None }.map_or(glob.to_owned(), anchored))
     }
 
-    /// Denies these globs, and what their plain first names lead to through any link that is there now.
+    /// Denies these globs, and also the paths to which symlinks in their literal prefixes now lead.
     pub(crate) fn deny(mut self, globs: &[String]) -> Result<Self> {
         let sent = globs.iter().map(|glob| self.glob_from_root(glob)).collect::<Result<Vec<_>>>()?;
         // No call can follow a link in a folder that is closed to this user.
@@ -250,7 +250,7 @@ impl WorkspaceInner {
         )
     }
 
-    /// The path under the root that the last names of one outside it spell, as when a model takes the root for `/workspace`.
+    /// A suffix of an outside path that fits under the root, as when a model assumes that the root is `/workspace`.
     fn match_by_suffix(&self, sent: &str) -> Option<String> {
         let rests =
             sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
@@ -265,7 +265,7 @@ impl WorkspaceInner {
         places.filter(is_near).min_by_key(|at| at.kind == FileKind::Absent).map(|at| at.path)
     }
 
-    /// What is left of a new path that starts with the root's own last names, and how many those are.
+    /// If a new path starts with the last names of the root's own path: the rest of it, and how many names those are.
     pub(crate) fn strip_root_name<'p>(&self, at: &'p Resolved) -> Option<(&'p str, usize)> {
         let (root, ends) =
             (self.files.root().filter(|_| at.new_from == 0)?, at.path.match_indices('/').zip(1..));
@@ -274,7 +274,7 @@ impl WorkspaceInner {
             .map(|((end, _), count)| (&at.path[end + 1..], count))
     }
 
-    /// Refuses unless a file stands at `at`, or a link that is taken as itself.
+    /// Refuses unless `at` is a file, or a symlink that was not followed.
     pub(crate) fn expect_file(&self, sent: &str, at: &Resolved, has_hint: bool) -> Result<()> {
         match at.kind {
             FileKind::Folder => Err(refusals::is_a_folder(sent)),
@@ -355,7 +355,7 @@ impl WorkspaceInner {
 }
 
 impl Resolved {
-    /// Refuses unless a file can be created here. What stands here already is the caller's to judge.
+    /// Refuses unless a file can be created here. The caller checks whether one exists already.
     pub(crate) fn expect_creatable(&self, sent: &str) -> Result<()> {
         if let Some(file) = &self.obstacle {
             let rest =

@@ -12,8 +12,8 @@ use crate::workspace::results::{ChangeDiff, ChangeEntry, ChangeHistory, FileWind
 use crate::{Result, WindowOptions, read_window};
 
 impl WorkspaceInner {
-    /// Waits out or settles a commit that is not done, and gives the latest change. Files can be
-    /// read by one who may not read the history.
+    /// The latest change, after waiting for or recovering any unfinished commit. A user without access to the history
+    /// can still read files.
     pub(crate) fn latest_change(&self) -> Result<u64> {
         if self.history.is_available() { Ok(self.history.read_history()?.index().last()) } else { Ok(0) }
     }
@@ -61,7 +61,7 @@ impl WorkspaceInner {
                     .flat_map(FileHeader::paths)
                     .flatten()
                     .any(|path| places.iter().any(|place| is_within(path, place)));
-            // A file's history goes on under its earlier name.
+            // Follow a moved file back to its earlier name.
             for file in &files {
                 if let [Some(from), Some(to)] = file.paths() {
                     places.iter_mut().filter(|place| *place == to).for_each(|place| from.clone_into(place));

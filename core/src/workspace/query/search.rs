@@ -1,4 +1,4 @@
-//! Lists and searches the files that ignore files and the policy leave in sight.
+//! Lists and searches the files that neither ignore rules nor the policy hide.
 
 use std::cell::RefCell;
 
@@ -48,8 +48,8 @@ impl WorkspaceInner {
         Ok(FileList { total: listing.files.len(), files, links, folders, note: listing.note.clone() })
     }
 
-    /// Counts in all files side by side, and then reads the first few again for their matches. A model
-    /// searches a notebook as it is shown one.
+    /// Counts matches in all files in parallel, then rereads the first few to collect them. For a model, a notebook is
+    /// searched as its cells.
     pub(crate) fn search_files(&self, request: &SearchFiles, is_for_model: bool) -> Result<FileMatches> {
         thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
         let SearchFiles { query, path, glob, regex, ignore_case, limit } = request;
@@ -120,7 +120,7 @@ impl WorkspaceInner {
     }
 }
 
-/// The pattern in which a query's line breaks stand for any, if it has some. A CR that is asked for stays one.
+/// A pattern in which the query's line breaks match any line ending. None if it has none, or asks for a CR.
 fn over_line_breaks(query: &str, is_regex: bool) -> Option<String> {
     const BREAK: &str = r"(?:\r\n|\n|\r)";
     if !is_regex {
@@ -137,6 +137,6 @@ fn over_line_breaks(query: &str, is_regex: bool) -> Option<String> {
             _ => pattern.extend([character].into_iter().chain(escaped)),
         }
     }
-    // Where spaces are only layout, so is a line break.
+    // In verbose mode a line break is only layout.
     (pattern != query && !query.contains("(?x")).then_some(pattern)
 }

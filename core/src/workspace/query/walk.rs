@@ -1,4 +1,4 @@
-//! Walks the files that a list or a search is about, and says why if none gave anything.
+//! Walks the files of a list or a search, and explains an empty result.
 
 use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -14,7 +14,7 @@ use crate::workspace::paths::ignores::Ignores;
 use crate::workspace::paths::policy::PathAccess;
 use crate::workspace::refusals;
 
-/// How far an empty answer looks into what is ignored: files, folders, and entries of one folder.
+/// How much of what is ignored is examined to explain an empty result: files, folders, and entries per folder.
 const MOST_IGNORED_FILES: usize = 1000;
 const MOST_IGNORED_FOLDERS: usize = 16;
 const MOST_IGNORED_ENTRIES: usize = 1000;
@@ -42,7 +42,7 @@ pub(super) enum Outcome<T> {
 }
 
 impl WorkspaceInner {
-    /// Lists the files for which `look` finds something, and gives those values in the same order.
+    /// Lists the files in which `inspect` finds something, and returns those values in the same order.
     pub(super) fn gather<T: Send>(
         &self,
         request: &ListFiles,
@@ -128,7 +128,7 @@ impl WorkspaceInner {
         Ok((Listing { start: start.path.clone(), files, links, folders, note }, found))
     }
 
-    /// The ignored files that would have given something, or else the ignored folders that are too large to tell.
+    /// A note naming the ignored files that would match, or else the ignored folders that are too large to check.
     fn among_ignored(
         &self,
         ignored: &[(String, EntryKind)],

@@ -1,4 +1,4 @@
-//! Looks at a change before it is written: its files' syntax, and the caller's own check.
+//! Checks a change before it is written: its files' syntax, and the caller's own check.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ impl WorkspaceInner {
             let BeforeAfter { before, after } = self.encodings.texts(path, bytes).filter(|_| !is_restored)?;
             Some((path, before.is_empty(), syntax::broken(path, &before, &after)?))
         });
-        // An undo brings back what was there, and must stay possible.
+        // An undo restores what was there, and must always be possible.
         if self.syntax == Syntax::Refuse && record.header.undoes.is_none() {
             let refusal = |(path, is_new, how)| {
                 let not = if is_new { "not" } else { "no longer" };
@@ -42,7 +42,7 @@ impl WorkspaceInner {
         Ok(broken.map(warning).collect())
     }
 
-    /// The warnings about files that gain a kind of line ending, which nobody sees in a diff.
+    /// Warnings about files that gain a kind of line ending, which a diff does not show.
     pub(super) fn changed_endings(&self, record: &Record) -> Vec<String> {
         let kinds = |bytes: &[u8]| {
             let crlfs = memchr::memmem::find_iter(bytes, b"\r\n").count();

@@ -16,7 +16,7 @@ use crate::workspace::results::ChangeReceipt;
 use crate::{LineEndings, Result};
 
 impl WorkspaceInner {
-    /// Runs `plan` under the lock and commits its draft, unless the request is a replay.
+    /// Runs `plan` under the write lock and commits the transaction, unless the request is a replay.
     ///
     /// `request` is what makes two requests the same; its JSON is part of the stored format.
     pub(crate) fn write(
@@ -28,7 +28,7 @@ impl WorkspaceInner {
         self.write_then(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
     }
 
-    /// The same, with the record. `then` gets that once it is committed, still under the lock.
+    /// Also returns the record, and passes it to `then` after the commit, still under the lock.
     pub(crate) fn write_then(
         &self,
         options: &WriteOptions,

@@ -1,4 +1,4 @@
-//! What a workspace knows that helps with a miss: a file's earlier texts, the other files, and its language.
+//! Context for diagnosing a failed edit: the file's earlier versions, other files, and its syntax.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -18,15 +18,15 @@ use crate::workspace::paths::hard_links::DeniedFiles;
 
 use crate::{Result, syntax};
 
-/// Changes that are looked through for those of one file.
+/// How many changes are scanned for a file's earlier versions.
 const MOST_CHANGES: usize = 256;
 const LARGEST_SEARCHED: u64 = 1 << 20;
 
-/// The text that edits are made to: a file's, or the part of it that this gives.
+/// Extracts the part of a file that is being edited, such as a cell. None for the whole file.
 pub(crate) type Part<'a> = Option<&'a dyn Fn(&str) -> Option<String>>;
 
 impl Transaction<'_> {
-    /// Gives `work` what a refusal needs to know of the entry.
+    /// Runs `work` with the context that a refusal for this entry needs.
     pub(crate) fn with_refusal_context<T>(
         &self,
         entry: usize,
@@ -83,7 +83,7 @@ impl Transaction<'_> {
 }
 
 impl WorkspaceInner {
-    /// The first file under `start` that has `old`, of those that the budget reaches and the draft has not read.
+    /// The first file under `start` that contains `old`, within the search budget. The transaction's own are skipped.
     fn file_with(
         &self,
         old: &str,

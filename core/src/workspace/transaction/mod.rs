@@ -1,4 +1,4 @@
-//! A change in the making: the files as its operations so far have left them.
+//! An uncommitted change: the files as its operations so far have left them.
 
 mod checks;
 mod commit;
@@ -30,10 +30,10 @@ use crate::text::hash::sha256;
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result, Unit, limits};
 
-/// What one call may spend on looking in other files: entries met, and bytes read.
+/// What one call may spend on searching other files: entries visited, and bytes read.
 const SEARCH_BUDGET: [usize; 2] = [5000, 32 << 20];
 
-/// Bytes, whose hash is worked out once and only if it is asked for.
+/// Bytes with a lazily computed hash.
 #[derive(Clone, Default)]
 pub(super) struct Content {
     pub(super) bytes: Bytes,
@@ -50,21 +50,21 @@ impl Content {
     }
 }
 
-/// One file of a draft.
+/// One file of a transaction.
 #[derive(Default)]
 pub(crate) struct PendingFile {
-    /// Where it was and where it now is; none if it did not exist, or no longer does.
+    /// Its old and its current path; none if it did not exist, or no longer does.
     pub(super) from: Option<String>,
     pub(super) to: Option<String>,
-    /// As it was read, but for its bytes.
+    /// Its metadata as it was read. The bytes are in `original`.
     pub(super) found: FileData,
     pub(super) original: Content,
     /// None while it has its original bytes.
     edited: Option<Content>,
-    /// All of its edits so far, while each has named its spans.
+    /// All its edits composed, as long as each one named its spans.
     pub(super) exact: Option<ChangeSet>,
     pub(super) new_mode: Option<u32>,
-    /// Whether its whole text was dropped, by a delete with no guard that named that text.
+    /// Whether it was deleted without a guard on its text.
     pub(super) is_dropped: bool,
 }
 
@@ -82,12 +82,12 @@ impl PendingFile {
     }
 }
 
-/// The text of a file that a model last saw, which its line numbers count.
+/// The version of a file that a model last saw, to which its line numbers refer.
 pub(crate) struct Base {
     pub(crate) sha256: String,
-    /// Whether it was shown that text, and has not only edited it.
+    /// Whether the model was shown this version, rather than only editing it.
     pub(crate) was_read: bool,
-    /// Whether it has seen the numbers of an earlier text too.
+    /// Whether the model has also seen the line numbers of an earlier version.
     pub(crate) is_in_doubt: bool,
 }
 
@@ -102,7 +102,7 @@ pub(crate) struct Transaction<'a> {
     /// How many places edits have changed.
     pub(super) replaced: Cell<usize>,
     pub(super) entries: Vec<PendingFile>,
-    /// Entries by where they now are, by where they were, and by their file.
+    /// Entries by current path, by old path, and by inode.
     at: BTreeMap<String, usize>,
     origins: HashMap<String, usize>,
     ids: HashMap<FileId, usize>,
@@ -111,16 +111,16 @@ pub(crate) struct Transaction<'a> {
     prefetched: HashMap<String, FileData>,
     denied: DeniedFiles,
     bytes: usize,
-    /// How many more missing files get their nearest paths, for each of which the tree is walked.
+    /// How many more missing files get a hint of the nearest paths. Each hint walks the tree.
     hints: Cell<usize>,
-    /// What is left for looking for an old text in other files.
+    /// What remains of `SEARCH_BUDGET`.
     pub(crate) search_budget: Cell<[usize; 2]>,
     pub(super) record_indexes: RefCell<HashMap<u64, Option<Rc<RecordIndex>>>>,
-    /// Folders that are moved or come back, even if they are empty, with what they had.
+    /// Folders that are moved or restored, even if empty, with their attributes.
     pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
-    /// How many names each hard-linked file has under the root, once one is written to.
+    /// How many links each hard-linked file has under the root. Counted on the first write to one.
     links_inside: OnceCell<Result<HashMap<FileId, u64>>>,
-    /// Folders that go, if they are empty by then.
+    /// Folders to remove, if they end up empty.
     pub(super) removed_folders: BTreeSet<String>,
     pub(crate) warnings: Vec<String>,
     pub(super) undoes: Option<u64>,
@@ -191,7 +191,7 @@ impl<'a> Transaction<'a> {
         self.files_under(folder).next().is_some()
     }
 
-    /// Of the files that the draft has read or made.
+    /// Only the files that the transaction has read or created.
     pub(super) fn files_under(&self, folder: &str) -> impl Iterator<Item = &String> {
         let prefix = join(folder, "");
         self.at
@@ -200,7 +200,7 @@ impl<'a> Transaction<'a> {
             .take_while(move |path| path.starts_with(&prefix))
     }
 
-    /// The entry of the file that stood at a path before the change, wherever it is now.
+    /// The entry of the file that had this path before the change, wherever it is now.
     pub(super) fn source_of_copy(&mut self, sent: &str) -> Result<usize> {
         let at = self.resolve(sent, FollowLink::Target)?;
         self.origins.get(&at.path).copied().map_or_else(|| self.open(sent, &at, FollowLink::Target), Ok)
@@ -215,7 +215,7 @@ impl<'a> Transaction<'a> {
         self.origins.contains_key(path)
     }
 
-    /// Whether all that the back end has under a folder is on its way out.
+    /// Whether the transaction removes everything that the file system has under a folder.
     fn is_emptied(&self, folder: &str) -> io::Result<bool> {
         let (origins, removed, answer) = (&self.origins, &self.removed_folders, OnceLock::new());
         self.inner.files.walk(folder, &|path, entry| {
@@ -234,7 +234,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn resolve(&self, sent: &str, last: FollowLink) -> Result<Resolved> {
-        // An undo's paths are the history's, and no one's spelling.
+        // An undo's paths come from the history, so they are exact.
         self.resolve_in(sent, last, if self.undoes.is_some() { Form::Exact } else { Form::Any })
     }
 
@@ -242,8 +242,8 @@ impl<'a> Transaction<'a> {
         self.inner.resolve_in_tree(sent, PathAccess::Write, (last, form), &|path| self.kind(path))
     }
 
-    /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own path,
-    /// which would make a twin of the root inside it.
+    /// Refuses unless a file can be created at `at`. A model may start a path with a diff's prefix or the root's own
+    /// path, which would duplicate the tree inside the root.
     pub(super) fn expect_creatable(&mut self, sent: &str, at: &Resolved) -> Result<()> {
         at.expect_creatable(sent)?;
         let prefixed = at
@@ -283,7 +283,7 @@ impl<'a> Transaction<'a> {
         Err(refusals::refused(sent, advice))
     }
 
-    /// Whether there is a file with no bytes, which nothing is lost by filling.
+    /// Whether `at` is an empty file, which can be overwritten without loss.
     pub(super) fn is_empty_file(&mut self, sent: &str, at: &Resolved) -> Result<bool> {
         Ok(at.kind == FileKind::File
             && self
@@ -291,7 +291,7 @@ impl<'a> Transaction<'a> {
                 .map(|entry| self.entries[entry].now().bytes.is_empty())?)
     }
 
-    /// The entry of the file at `at`, which is read if this is the first that the draft hears of it.
+    /// The entry of the file at `at`, which is read on first use.
     pub(super) fn open(&mut self, sent: &str, at: &Resolved, last: FollowLink) -> Result<usize> {
         if let Some(&entry) = self.at.get(&at.path) {
             return Ok(entry);
@@ -301,7 +301,7 @@ impl<'a> Transaction<'a> {
         self.inner.expect_file(sent, at, has_hint)?;
         let mut found = self.inner.read(sent, at, self.prefetched.remove(&at.path), &self.denied)?;
         match found.id.map(|id| (id, self.ids.get(&id))) {
-            // Hard links can each be moved or deleted. But they have one content, as two spellings of a name have.
+            // Hard links can be moved or deleted separately, but share their content, as two spellings of a name do.
             Some((_, Some(&twin))) => {
                 let PendingFile { from, to, edited, .. } = &self.entries[twin];
                 match last {
@@ -328,7 +328,7 @@ impl<'a> Transaction<'a> {
         self.add(PendingFile { from, found, original, exact, ..PendingFile::default() }, &at.path)
     }
 
-    /// Whether `at` is only another spelling of the entry's own name, as where case is ignored.
+    /// Whether `at` is another spelling of the entry's own path, as on a case-insensitive file system.
     pub(super) fn is_same_file(&self, entry: usize, at: &Resolved) -> Result<bool> {
         let PendingFile { found, to, .. } = &self.entries[entry];
         Ok(found.id.is_some()
@@ -350,8 +350,8 @@ impl<'a> Transaction<'a> {
         limits::check_bytes("The size of all files in this change", self.bytes, limits::CHANGE_BYTES)
     }
 
-    /// Puts a file where there is none. A plain one takes over from any that this draft has deleted
-    /// there, with its owner and attributes.
+    /// Creates a file. If this transaction deleted a regular file at that path, the new one reuses its entry, and so
+    /// keeps its owner and attributes.
     pub(super) fn create(&mut self, path: &str, file: FileData) -> Result<usize> {
         let is_revived = |&&entry: &&usize| {
             let PendingFile { to, found, .. } = &self.entries[entry];
@@ -379,7 +379,7 @@ impl<'a> Transaction<'a> {
         self.at.extend(path.map(|path| (path.to_owned(), entry)));
     }
 
-    /// Gives a file new bytes. `exact` is the change to its UTF-8 that they come from, if edits named its spans.
+    /// Sets a file's bytes. `exact` is the change to its UTF-8 that produced them, if edits named its spans.
     pub(super) fn replace(&mut self, entry: usize, bytes: Bytes, exact: Option<ChangeSet>) -> Result<()> {
         self.expect_writable(entry)?;
         self.expect_no_outside_link(entry)?;
@@ -415,7 +415,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// Whoever made a file read-only meant it, even where we could rename over it.
+    /// A read-only file is respected, even where we could rename over it.
     pub(super) fn expect_writable(&self, entry: usize) -> Result<()> {
         match &self.entries[entry] {
             entry if entry.found.is_read_only => Err(about(
@@ -427,7 +427,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    /// The change as it will be kept. `header` says who made it and when.
+    /// `header` says who made the change and when.
     pub(super) fn into_record(mut self, mut header: Header) -> Result<Record> {
         (0..self.entries.len())
             .filter(|&entry| self.entries[entry].new_mode.is_some())
@@ -474,7 +474,7 @@ impl PendingFile {
         let exact = self.exact.filter(|_| edited.is_some());
         let text = || simdutf8::basic::from_utf8(&self.original.bytes).ok();
         let hashes = match (&exact, &edited) {
-            // Both in one pass are nearly as quick as one.
+            // One pass computes both hashes almost as fast as one.
             (Some(change), _) if self.original.sha256.get().is_none() => {
                 text().map(|text| change.hashes(Text::Utf8(text)))
             }

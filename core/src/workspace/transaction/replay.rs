@@ -1,4 +1,4 @@
-//! Tells a write that was made already from a new one.
+//! Recognises a retry of a write that was already committed.
 
 use std::collections::HashSet;
 
@@ -13,10 +13,10 @@ use crate::workspace::paths::resolve::probe;
 use crate::workspace::refusals::unless_refused;
 use crate::{Error, Reason, Result};
 
-/// A change's number, and the token that tells it from one of that number in another history.
+/// A change's number, and the token that distinguishes it from the same number in another history.
 pub(crate) type Made = (u64, String);
 
-/// What makes a write a resend.
+/// How a retry is recognised.
 #[derive(Clone, Copy)]
 #[cfg_attr(
     not(feature = "tools"),
@@ -25,15 +25,15 @@ pub(crate) type Made = (u64, String);
 pub(crate) enum Resend<'a> {
     /// A `command_id` that its sender chose.
     Command,
-    /// A provider's id, which comes again, so the change must still be in place. Where that cannot be told, `was_warned` is asked
-    /// whether the model has been warned of the change. `is_local` if the request names its spans, and not all of a kind.
+    /// A provider's call id. Providers reuse ids, so the change must also still be in the files. If that is unclear,
+    /// `was_warned` says whether the model was warned already. `is_local` is false for a replace-all.
     Call { was_warned: &'a dyn Fn(u64) -> bool, is_local: bool },
     /// No id. This gives the conversation's last change, if it was of the same request.
     Repeat(&'a dyn Fn() -> Option<Made>),
 }
 
 impl WorkspaceInner {
-    /// The change that answers for a write.
+    /// The earlier change that this write repeats, if any.
     pub(super) fn find_replayed(
         &self,
         history: &dyn HistoryReader,
@@ -73,7 +73,7 @@ impl WorkspaceInner {
         is_resend.then(|| history.record(earlier.change)).transpose()
     }
 
-    /// Whether a change's files are as it found them, or on `side` 1 as it left them.
+    /// Whether the files are now as they were on this side of a change.
     fn files_match(&self, header: &Header, side: Side) -> Result<bool> {
         let own: HashSet<_> = header.files.iter().filter_map(|file| file.path_on(side)).collect();
         for file in &header.files {
@@ -96,7 +96,7 @@ impl WorkspaceInner {
         Ok(!header.is_purged)
     }
 
-    /// Whether a change only edited files, and each still has its edits among later work.
+    /// Whether a change only edited files, and its edits survive in each despite later work.
     fn are_edits_in_place(&self, history: &dyn HistoryReader, header: &Header) -> Result<bool> {
         let mut undone = Transaction::new(self, history);
         let is_edit = |file: &FileHeader| {

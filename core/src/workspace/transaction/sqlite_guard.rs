@@ -8,7 +8,7 @@ use crate::workspace::paths::resolve::probe;
 use crate::workspace::refusals::refused;
 
 const HEADER: &[u8] = b"SQLite format 3\0";
-/// What SQLite adds to a database's name for each file beside it.
+/// The suffixes of a database's sidecar files.
 const ENDINGS: [&str; 3] = ["-wal", "-shm", "-journal"];
 
 impl Transaction<'_> {
