@@ -187,6 +187,33 @@ for path in ["shut/b", "a"]:
         assert (tree(root), (root / "a").stat().st_uid) == ({"a": b"1", "shut": None, "shut/b": b"one"}, 0)
 
 
+def test_a_closed_folder_is_named_and_never_taken_for_an_empty_one():
+    needs(os.getuid() == 0, "root, to become another user")
+    code = """
+import os, sys
+from guarded_edits import GuardedEditsError, Workspace, _errors
+os.setgid(65534), os.setuid(65534)
+workspace = Workspace(sys.argv[1])
+print(workspace.list_files().note.partition(". ")[0], workspace.read_file("twin").text)
+for call in [
+    lambda: workspace.list_files("d/shut"),
+    lambda: workspace.move_file("d", "moved"),
+    lambda: Workspace(sys.argv[1], deny=["shut"]).read_file("twin"),
+]:
+    try:
+        call()
+    except GuardedEditsError as error:
+        print(error.reason, error.problems[0].path)
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        root = fill(Path(folder), {"d/a": "", "d/shut/key": "key"})
+        os.link(root / "d/shut/key", root / "twin")
+        for path, mode in {".": 0o777, "d": 0o777, "d/shut": 0o700}.items():
+            (root / path).chmod(mode)
+        assert output(python(code, root)).splitlines() == ['Left out: "d/shut" key', *["io_error d/shut"] * 3]
+        assert sorted(os.listdir(root)) == ["d", "twin"]
+
+
 def test_a_huge_file_is_refused_by_its_size(root):
     os.truncate(root / "a", 1 << 40)
     assert '"a" is over the limit of 256 MiB' in str(

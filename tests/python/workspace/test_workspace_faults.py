@@ -198,6 +198,35 @@ def test_recovery_keeps_what_someone_has_written_since(scene, path):
         assert not any(STATE in name for name in found), step
 
 
+def test_a_failed_read_is_never_a_missing_file_or_a_shorter_list(scene):
+    fill(scene.root, {".gitignore": "gone\n", "d/e/c": "b\n"})
+    Workspace(scene.root).write_file("new", "b\n", command_id="new")
+    paths = [file.path for file in Workspace(scene.root).list_files().files]
+    assert "d/e/c" in paths and "gone" not in paths
+
+    def read():
+        (scene.root / STATE / "index").unlink(missing_ok=True)
+        try:
+            workspace = Workspace(scene.root)
+            listed, found = workspace.list_files(), workspace.search_files("b")
+            assert [file.path for file in listed.files] == paths or "Left out" in listed.note
+            assert found.total == 3 or "Left out" in found.note
+            assert workspace.read_file("d/e/c").text == "b\n"
+            assert len(workspace.apply([move("d", "moved")], dry_run=True).files) == 2
+            assert workspace.write_file("new", "b\n", command_id="new").replayed
+        except GuardedEditsError as error:
+            assert error.reason == "io_error"
+            raise
+
+    assert scene.run(read) == MADE
+    endings = Counter()
+    for name, when in scene.steps(["openat", "openat2", "read", "statx", "getdents64", "flistxattr"]):
+        ending = scene.run(read, f"{name}:error=EIO:when={when}")
+        assert ending in (MADE, REFUSED), (name, when)
+        endings[ending] += 1
+    assert endings[REFUSED] > 10
+
+
 def git(root, *arguments):
     identity = ["-c", "user.name=x", "-c", "user.email=x@x"]
     subprocess.run(["git", *identity, *arguments], cwd=root, capture_output=True, check=False)
