@@ -202,7 +202,7 @@ def test_a_failed_read_is_never_a_missing_file_or_a_shorter_list(scene):
     fill(scene.root, {".gitignore": "gone\n", "d/e/c": "b\n"})
     Workspace(scene.root).write_file("new", "b\n", command_id="new")
     paths = [file.path for file in Workspace(scene.root).list_files().files]
-    assert "d/e/c" in paths and "gone" not in paths
+    assert {"d/e/c", "gone"} & set(paths) == {"d/e/c"}
 
     def read():
         (scene.root / STATE / "index").unlink(missing_ok=True)
@@ -215,7 +215,8 @@ def test_a_failed_read_is_never_a_missing_file_or_a_shorter_list(scene):
             assert len(workspace.apply([move("d", "moved")], dry_run=True).files) == 2
             assert workspace.write_file("new", "b\n", command_id="new").replayed
         except GuardedEditsError as error:
-            assert error.reason == "io_error"
+            if error.reason != "io_error":
+                pytest.fail(str(error))
             raise
 
     assert scene.run(read) == MADE
