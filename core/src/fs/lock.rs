@@ -66,7 +66,7 @@ impl Lock {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
         let mut lock = Self { held: Vec::new(), deadline: Instant::now() + timeout.min(YEAR) };
         for above in root.path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
-            // No writer can hold a folder that cannot be opened or locked, so it is skipped.
+            // An ancestor may be closed to us or lack locks. Skipping it is safe: files are compared before each write.
             match platform::folder_to_lock(above).and_then(|folder| lock.add(folder, true)) {
                 Err(error) if error.kind() == ErrorKind::TimedOut => return Err(error),
                 _ => {}

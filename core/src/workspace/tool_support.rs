@@ -181,6 +181,7 @@ impl Transaction<'_> {
     }
 
     /// The range of a cell's source in the view of the notebook version with the hash `base`.
+    /// None also after an I/O error, which makes the caller refuse the edit.
     pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
         let entry = self.file(sent, FollowLink::Target, None).ok()?;
         let bytes = self.file_history(&self.entries[entry], base).ok()??.base;
