@@ -86,7 +86,6 @@ pub(super) trait FileSystem: Send + Sync {
     /// bytes, and each new path must be free.
     fn apply(&self, steps: &Steps, journal: Journal) -> Applied;
     /// Finishes or rolls back an interrupted `apply`, and says whether it took effect. The default suits an atomic one.
-
     fn recover(&self, _steps: &Steps, journal: Journal) -> Outcome<bool> {
         Ok(journal.phase() == phase::DONE)
     }

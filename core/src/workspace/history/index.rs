@@ -145,7 +145,6 @@ impl Index {
     }
 
     /// Like `push`, while the index is rebuilt. A change whose base is missing must have been pruned.
-
     pub(crate) fn push_scanned(&mut self, header: &Header, bytes: u64) {
         let has_bases = header.files.iter().filter_map(|file| file.base).all(|base| self.has(base.change));
         self.push(header, bytes);

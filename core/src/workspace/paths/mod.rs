@@ -5,5 +5,6 @@ pub(super) mod hard_links;
 pub(super) mod ignores;
 #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only a toolbox has one"))]
 pub(super) mod model_policy;
+mod nearest;
 pub(super) mod policy;
 pub(super) mod resolve;
