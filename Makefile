@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 WITH_POSTGRES := $(BIN)/python scripts/with_postgres.py
-# A copy, not a link, so that the adapters load the frameworks that stand beside it.
+# A copy, not a link, so that the adapters load the frameworks next to it.
 COPY := tests/frameworks/node_modules/guarded-edits
 FUZZ_SECONDS ?= 300
 export PYO3_PYTHON := $(BIN)/python

@@ -84,7 +84,7 @@ def _repetitive_save(size):
 
 
 def _rebase_over_save(size):
-    """An edit in each of many like cards, carried over a save that changed the heading."""
+    """An edit in each of many like cards, rebased over a save that changed the heading."""
     cards = "".join(f"<div><h3>Card {number}</h3><p>in stock</p></div>\n" for number in range(size // 45))
     old, new = (f"<h1>{title}</h1>\n{cards}" for title in ["Shop", "Our store"])
     edits = [match.replace_with("sold out") for match in find_text(old, "in stock", limit=size)][9:]

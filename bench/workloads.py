@@ -31,7 +31,7 @@ def page(size, is_wide=False, seed=0):
 
 
 def scripted_page(size: int) -> str:
-    """A page that is half one script, amid which stands the mark that `python_store.small_edit` edits."""
+    """A page that is half one script, in the middle of which is the mark that `python_store.small_edit` edits."""
     function = "function f{0}(item) {{\n  return item.price * {0} + total(item.list, {0});\n}}\n"
     code = [function.format(number) for number in range(size // 150)]
     code.insert(len(code) // 2, 'const mark = "<!--v1-->";\n')

@@ -24,7 +24,7 @@ pub enum Durability {
     Normal,
 }
 
-/// What an edit does when the text has changed since it was read: fail, or carry the edits over what
+/// What an edit does when the text has changed since it was read: fail, or rebase the edits over what
 /// was written since, if that leaves their places alone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema), schemars(description = ""))]

@@ -541,7 +541,7 @@ export interface DeleteFileRequest {
 
 /** Applies a patch as one change. */
 export interface ApplyPatchRequest {
-  /** The patch. A fence, a heredoc or prose may stand around it. */
+  /** The patch. A fence, a heredoc or prose may surround it. */
   patch: string;
   /** Default: what the patch's own markers tell. */
   format?: PatchFormat | null;
@@ -889,7 +889,7 @@ export interface Receipt {
   manifest_action: "inherited" | "replaced" | "cleared";
   /** Whether this repeats the receipt of an earlier call with the same `command_id`. */
   replayed: boolean;
-  /** The version that the edits were made against, if they were carried over later ones. */
+  /** The version that the edits were made against, if they were rebased over later ones. */
   rebased_from: number | null;
   /** Anything that the caller may not expect. */
   note: string | null;

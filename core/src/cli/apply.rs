@@ -66,7 +66,7 @@ fn write(path: &Path, json: &str, tries: usize) -> Result<()> {
     let edited = edit(&text, json)?.into_text();
     if edited == text {
         return Ok(());
-    } else if read.has_other_names() {
+    } else if read.is_hard_linked() {
         let sha256 = sha256(&read.bytes);
         drop(file);
         return match write_in_place(path, edited, sha256) {

@@ -56,7 +56,7 @@ pub fn run_command(arguments: Vec<OsString>) -> u8 {
 fn run(command: Command) -> Outcome {
     if !matches!(command, Command::Serve(_)) {
         on_interrupt(|| {
-            let _no_file_is_half_replaced = fs::commit::UNDER_WAY.write();
+            let _no_file_is_half_replaced = fs::commit::COMMIT_RUNNING.write();
             terminal::complain("\nInterrupted.");
             std::process::exit(130);
         });

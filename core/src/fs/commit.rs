@@ -20,7 +20,7 @@ use super::steps::{Applied, At, Failure, FileStep, Outcome, Steps};
 const FILES_PER_THREAD: usize = 16;
 
 /// Read-locked during a commit, so that an interrupt handler can wait for it to end.
-pub(crate) static UNDER_WAY: RwLock<()> = RwLock::new(());
+pub(crate) static COMMIT_RUNNING: RwLock<()> = RwLock::new(());
 
 pub(crate) struct Commit<'a> {
     files: &'a [FileStep],
@@ -61,7 +61,7 @@ impl<'a> Commit<'a> {
     }
 
     fn run(&mut self) -> Outcome<()> {
-        let _under_way = UNDER_WAY.read();
+        let _running = COMMIT_RUNNING.read();
         let outcome = self.prepare().inspect_err(|_| drop(self.journal.set_phase(phase::IDLE)));
         outcome.and_then(|()| self.roll_forward()).map_err(|failure| {
             // Report the first failure. The phase shows whether the rollback worked.
@@ -72,7 +72,7 @@ impl<'a> Commit<'a> {
 
     /// Finishes or rolls back an interrupted commit, and says whether it took effect.
     pub(crate) fn recover(&mut self) -> Outcome<bool> {
-        let _under_way = UNDER_WAY.read();
+        let _running = COMMIT_RUNNING.read();
         self.is_recovery = true;
         let is_applied = match self.journal.phase() {
             phase::DONE => true,

@@ -43,13 +43,13 @@ pub(crate) struct FileData {
 }
 
 impl FileData {
-    pub(crate) fn has_other_names(&self) -> bool {
+    pub(crate) fn is_hard_linked(&self) -> bool {
         self.other_links > 0
     }
 
     /// Its id, if it has several hard links.
     pub(crate) fn shared_id(&self) -> Option<FileId> {
-        self.id.filter(|_| self.has_other_names())
+        self.id.filter(|_| self.is_hard_linked())
     }
 }
 

@@ -69,7 +69,7 @@ pub struct Receipt {
     pub manifest_action: ManifestAction,
     /// Whether this repeats the receipt of an earlier call with the same `command_id`.
     pub replayed: bool,
-    /// The version that the edits were made against, if they were carried over later ones.
+    /// The version that the edits were made against, if they were rebased over later ones.
     pub rebased_from: Option<u64>,
     /// Anything that the caller may not expect.
     pub note: Option<String>,

@@ -8,7 +8,7 @@ use super::file_view::FileView;
 use super::files::request::WriteCall;
 use crate::Cause;
 use crate::idempotency::{Fingerprint, fingerprint};
-use crate::workspace::{Base, Committed, Made};
+use crate::workspace::{Base, Committed, ChangeId};
 
 /// How many refusals' suggestions can still be accepted.
 const MOST_SUGGESTIONS: usize = 32;
@@ -37,7 +37,7 @@ pub(super) struct ConversationState {
     /// The changes that this model made, with their tokens.
     pub(super) changes: BTreeMap<u64, String>,
     /// Its last write, and the request that made it.
-    pub(super) last: Option<(Fingerprint, Made)>,
+    pub(super) last: Option<(Fingerprint, ChangeId)>,
     /// Its last write that was not an undo.
     pub(super) last_edit: Option<u64>,
     /// The change named by the last warning that a call may be a resend.
@@ -150,7 +150,7 @@ impl ConversationState {
 
     /// Records a change. Returns those of its files that someone else had changed since the model saw them.
     pub(super) fn wrote(&mut self, committed: &Committed<'_>, is_whole: bool) -> Vec<String> {
-        self.changes.extend([committed.made()]);
+        self.changes.extend([committed.id()]);
         let files = committed.files();
         let before: Vec<_> =
             files.iter().map(|file| file.paths()[0].and_then(|path| self.files.remove(path))).collect();

@@ -53,7 +53,7 @@ pub use results::*;
 #[cfg(feature = "tools")]
 pub(crate) use tool_support::{Committed, View, Written};
 #[cfg(feature = "tools")]
-pub(crate) use transaction::replay::{Made, Resend};
+pub(crate) use transaction::replay::{ChangeId, Resend};
 #[cfg(feature = "tools")]
 pub(crate) use transaction::{Base, Transaction};
 

@@ -41,7 +41,7 @@ pub(super) fn not_applied(
     }
     let cause =
         refusal.problems().first().map_or("The history cannot be written.", |problem| &problem.message);
-    outcome_unknown(&format!("{cause} Taking the change back failed too"), command_id)
+    outcome_unknown(&format!("{cause} The rollback failed too"), command_id)
 }
 
 /// Turns a refusal into none, for a caller that only asks whether something works. An I/O error answers nothing.

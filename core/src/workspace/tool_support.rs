@@ -20,7 +20,7 @@ use super::query::walk::Listing;
 use super::refusals::{READ_AGAIN, about, changed, unless_refused};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::transaction::Transaction;
-use super::transaction::replay::{Made, Resend};
+use super::transaction::replay::{ChangeId, Resend};
 use crate::change::endings::{with_cr, with_endings_of};
 use crate::change::rebase::Step;
 use crate::change::text_diff::line_hunks;
@@ -56,7 +56,7 @@ pub(crate) struct Committed<'a> {
 }
 
 impl Committed<'_> {
-    pub(crate) fn made(&self) -> Made {
+    pub(crate) fn id(&self) -> ChangeId {
         (self.record.header.change, self.record.header.token.clone())
     }
 
@@ -117,7 +117,7 @@ impl Workspace {
     }
 
     /// Commits the change that `plan` builds. `then` runs before the write lock is released.
-    pub(crate) fn act(
+    pub(crate) fn execute_write(
         &self,
         options: &WriteOptions,
         request: &impl Serialize,
@@ -194,7 +194,7 @@ impl Transaction<'_> {
         let is_broken = |(path, old, new): &(&str, Cow<'_, str>, Cow<'_, str>)| {
             is_notebook(path) && Notebook::parse(old).is_ok() && Notebook::parse(new).is_err()
         };
-        let rest = "is a notebook, and would no longer open. Replace text that stands in one cell's source, not in its JSON.";
+        let rest = "is a notebook, and would no longer open. Replace text in one cell's source, not in its JSON.";
         let broken = self.texts().filter(is_broken);
         Error::if_any(broken.map(|(path, ..)| about(Reason::InvalidInput, path, rest)).collect())
     }

@@ -282,7 +282,7 @@ class Receipt(methods.Receipt):
         applied: How many edits were applied.
         manifest_action: What became of the manifest.
         replayed: Whether this repeats the receipt of an earlier call with the same `command_id`.
-        rebased_from: The version that the edits were made against, if they were carried over later
+        rebased_from: The version that the edits were made against, if they were rebased over later
             ones.
         note: Anything that the caller may not expect.
         diff: On a dry run, what would change.

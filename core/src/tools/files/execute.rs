@@ -98,8 +98,8 @@ impl Context<'_> {
             let mut state = conversation.state();
             accepted.into_iter().for_each(|accepted| state.accepted(accepted.id, committed));
             surprising.replace(state.wrote(committed, is_whole));
-            state.last = Some((request, committed.made()));
-            state.last_edit = Some(committed.made().0).filter(|_| !is_undo).or(state.last_edit);
+            state.last = Some((request, committed.id()));
+            state.last_edit = Some(committed.id().0).filter(|_| !is_undo).or(state.last_edit);
         };
         // An undo without a number is never a resend across a new write: it then undoes that write.
         let is_open_undo = matches!(call.request, WriteRequest::Undo { change: None, .. });
@@ -124,7 +124,7 @@ impl Context<'_> {
             (None, None) => Resend::Repeat(&repeated),
         };
         let options = WriteOptions { command_id: command_id.clone(), ..call.options.clone() };
-        let mut written = workspace.act(&options, &("tool", identity), resend, plan, then)?;
+        let mut written = workspace.execute_write(&options, &("tool", identity), resend, plan, then)?;
         let warn = |path: String| {
             format!(
                 "{} had been changed by someone else since you read it, so its lines may have moved.",

@@ -72,7 +72,7 @@ pub(super) fn prepare(
             );
             inserted.map_err(|refusal| refusal.in_file(path))
         }
-        WriteRequest::MoveOrDelete { path, to } => transaction.shift(path, to.as_deref()),
+        WriteRequest::MoveOrDelete { path, to } => transaction.move_or_delete(path, to.as_deref()),
         WriteRequest::Undo { change: Some(change), .. } => {
             let token = conversation.state().changes.get(change).cloned();
             token.map_or(Ok(()), |token| transaction.expect_change(*change, &token))?;

@@ -69,7 +69,7 @@ impl DiskHistory {
         let (mut view, pending) = self.view(Some(lock))?;
         let (Some(state), Some(change)) = (&view.state, pending) else { return Ok(view) };
         let outcome = if self.is_read_only {
-            let refused = || io::Error::other("a workspace with `read_only` cannot settle it");
+            let refused = || io::Error::other("a workspace with `read_only` cannot recover it");
             let is_consistent = recovery::inspect(state, &mut view.index, change);
             is_consistent
                 .and_then(|is_consistent| is_consistent.then_some(()).ok_or_else(refused))
@@ -95,7 +95,7 @@ impl DiskHistory {
         };
         let place = if path.is_empty() { String::new() } else { format!(" at {}", quote_path(&path)) };
         let cause = error.map_or("it has changed".to_owned(), |error| error.to_string());
-        Error::unchanged(reason, format!("The journal {journal} cannot be settled{place}: {cause}. {advice}"))
+        Error::unchanged(reason, format!("The journal {journal} cannot be recovered{place}: {cause}. {advice}"))
     }
 }
 
@@ -116,7 +116,7 @@ impl History for DiskHistory {
         match self.lock_and_recover() {
             // A live writer has the lock, so its journal needs no recovery.
             Err(error) if error.reason() == Reason::StoreBusy => Ok(Box::new(view)),
-            lock_and_recover => Ok(Box::new(View { lock: None, ..lock_and_recover? })),
+            view => Ok(Box::new(View { lock: None, ..view? })),
         }
     }
 

@@ -155,7 +155,7 @@ impl<'a> Notebook<'a> {
     }
 
     /// The change that sets a cell's source, and clears its outputs.
-    pub(super) fn with_refusal_context(&self, index: usize, source: &str) -> Result<ChangeSet> {
+    pub(super) fn with_source(&self, index: usize, source: &str) -> Result<ChangeSet> {
         let cell = &self.cells[index];
         let spelled = self.spelled(&cell.source, source)?;
         let parts = [

@@ -79,7 +79,7 @@ impl Transaction<'_> {
                 self.edit(entry, request, expected)
             }
             Operation::Write(request) => self.write(sent, &request.text, expected),
-            Operation::Move(request) if expected.is_none() => self.shift(sent, Some(&request.to)),
+            Operation::Move(request) if expected.is_none() => self.move_or_delete(sent, Some(&request.to)),
             Operation::Move(request) => {
                 let entry = self.file(sent, FollowLink::Itself, expected)?;
                 self.relocate(entry, &request.to)

@@ -223,7 +223,7 @@ fn in_cell(
 ) -> Result<ChangeSet> {
     let source = notebook.source(index)?;
     let edited = plan(&source)?.apply(&source);
-    if edited == source { Ok(ChangeSet::default()) } else { notebook.with_refusal_context(index, &edited) }
+    if edited == source { Ok(ChangeSet::default()) } else { notebook.with_source(index, &edited) }
 }
 
 /// The current notebook, the current index of a cell of the earlier one, and that cell's earlier source.

@@ -11,7 +11,7 @@ use crate::{Reason, Result, limits};
 
 impl Transaction<'_> {
     /// Moves a file or a folder, or with no `to` deletes it.
-    pub(crate) fn shift(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
+    pub(crate) fn move_or_delete(&mut self, sent: &str, to: Option<&str>) -> Result<()> {
         let at = self.resolve(sent, FollowLink::Itself)?;
         if at.kind != FileKind::Folder || at.path.is_empty() {
             let entry = self.open(sent, &at, FollowLink::Itself)?;
@@ -45,7 +45,7 @@ impl Transaction<'_> {
         self.prefetch(
             moves.iter().take(limits::CHANGE_FILES).map(|(path, to)| [Some(path.as_str()), to.as_deref()]),
         );
-        moves.iter().try_for_each(|(path, to)| self.shift(path, to.as_deref()))?;
+        moves.iter().try_for_each(|(path, to)| self.move_or_delete(path, to.as_deref()))?;
         for folder in folders {
             if let Some(to) = moved(&folder) {
                 self.made_folders.insert(to, self.attributes(&folder)?);

@@ -229,7 +229,7 @@ impl Transaction<'_> {
             (_, None) if at.kind == FileKind::Folder && !options.recursive => {
                 Err(refused(path, "is a folder, and the edit does not say `recursive`."))
             }
-            (_, to) => self.shift(path, to.as_deref()),
+            (_, to) => self.move_or_delete(path, to.as_deref()),
         }
     }
 }

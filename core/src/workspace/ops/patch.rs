@@ -20,7 +20,7 @@ use crate::{Error, Reason, Result};
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ApplyPatch {
-    /// The patch. A fence, a heredoc or prose may stand around it.
+    /// The patch. A fence, a heredoc or prose may surround it.
     pub patch: String,
     /// Default: what the patch's own markers tell.
     pub format: Option<PatchFormat>,

@@ -84,7 +84,7 @@ impl<'a> Ignores<'a> {
         let mut files =
             if folder.is_empty() { self.above_root()? } else { self.of_folder(split(folder).0)?.to_vec() };
         let git = join(folder, ".git");
-        if self.files.kind(&git).map_err(|error| refusals::io("reach", &git, &error))? != FileKind::Absent {
+        if self.files.kind(&git).map_err(|error| refusals::io("access", &git, &error))? != FileKind::Absent {
             files.retain(|file| file.rank < GITS);
             if let Some(root) = self.files.root() {
                 files.extend(excludes(&root.join(folder), folder, "")?);

@@ -172,7 +172,7 @@ impl WorkspaceInner {
         // Before the lookup, so that a refusal does not reveal whether a denied file exists.
         self.policy.check(sent, &path, !is_last, usage)?;
         at.kind = match at.kind {
-            FileKind::Folder => lookup(&path).map_err(|error| refusals::io("reach", sent, &error))?,
+            FileKind::Folder => lookup(&path).map_err(|error| refusals::io("access", sent, &error))?,
             FileKind::Absent => FileKind::Absent,
             _ => {
                 at.obstacle = Some(at.path.clone());
@@ -302,7 +302,7 @@ impl Resolved {
 pub(crate) fn probe(path: &str, lookup: Lookup<'_>) -> Result<FileKind> {
     match lookup(path) {
         Err(error) if error.kind() == ErrorKind::InvalidFilename => Ok(FileKind::Absent),
-        kind => kind.map_err(|error| refusals::io("reach", path, &error)),
+        kind => kind.map_err(|error| refusals::io("access", path, &error)),
     }
 }
 

@@ -79,7 +79,7 @@ impl WorkspaceInner {
         let hint = if self.line_endings == LineEndings::Exact {
             ""
         } else {
-            " (a line break stands for the file's own; to change the endings, replace each \"\\r\\n\" by \"\\n\")"
+            " (line breaks are converted to the file's own; to change the endings, replace each \"\\r\\n\" by \"\\n\")"
         };
         let unchanged = files.iter().filter(|file| file.before == file.after && file.new_mode.is_none());
         warnings.extend(

@@ -24,7 +24,7 @@ impl Transaction<'_> {
         }
         let folders = Vec::from_iter(folders);
         for (&folder, stat) in folders.iter().zip(self.inner.files.stat(&folders)) {
-            if stat.map_err(|error| refusals::io("reach", folder, &error))?.kind != FileKind::Folder {
+            if stat.map_err(|error| refusals::io("access", folder, &error))?.kind != FileKind::Folder {
                 header.made_folders.push(folder.to_owned());
                 header.folders.extend(
                     self.made_folders.get(folder).cloned().flatten().map(|own| (folder.to_owned(), own)),

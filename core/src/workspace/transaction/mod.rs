@@ -307,11 +307,11 @@ impl<'a> Transaction<'a> {
                 let PendingFile { from, to, edited, .. } = &self.entries[twin];
                 match last {
                     FollowLink::Target if from == to => return Ok(twin),
-                    FollowLink::Itself if found.has_other_names() && edited.is_none() => {}
+                    FollowLink::Itself if found.is_hard_linked() && edited.is_none() => {}
                     _ => return Err(one_file(sent, from.as_deref().unwrap_or_default())),
                 }
             }
-            Some((id, None)) if found.has_other_names() => {
+            Some((id, None)) if found.is_hard_linked() => {
                 self.history
                     .lock_hard_link(&at.path, id)
                     .map_err(|error| refusals::io("lock", sent, &error))?;
@@ -333,7 +333,7 @@ impl<'a> Transaction<'a> {
     pub(super) fn is_same_file(&self, entry: usize, at: &Resolved) -> Result<bool> {
         let PendingFile { found, to, .. } = &self.entries[entry];
         Ok(found.id.is_some()
-            && !found.has_other_names()
+            && !found.is_hard_linked()
             && to.as_ref() != Some(&at.path)
             && !self.at.contains_key(&at.path)
             && self.inner.files.read_to_compare(&at.path)?.is_some_and(|other| other.id == found.id))
@@ -361,7 +361,7 @@ impl<'a> Transaction<'a> {
                 && !found.is_link
                 && !file.is_link
                 && !found.is_read_only
-                && !found.has_other_names()
+                && !found.is_hard_linked()
         };
         let (bytes, revived) = (file.bytes.clone(), self.origins.get(path).filter(is_revived).copied());
         let entry = match revived {

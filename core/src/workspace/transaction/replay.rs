@@ -14,7 +14,7 @@ use crate::workspace::refusals::unless_refused;
 use crate::{Error, Reason, Result};
 
 /// A change's number, and the token that distinguishes it from the same number in another history.
-pub(crate) type Made = (u64, String);
+pub(crate) type ChangeId = (u64, String);
 
 /// How a retry is recognised.
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(crate) enum Resend<'a> {
     /// `was_warned` says whether the model was warned already. `is_local` is false for a replace-all.
     Call { was_warned: &'a dyn Fn(u64) -> bool, is_local: bool },
     /// No id. This gives the conversation's last change, if it was of the same request.
-    Repeat(&'a dyn Fn() -> Option<Made>),
+    Repeat(&'a dyn Fn() -> Option<ChangeId>),
 }
 
 impl WorkspaceInner {
@@ -64,7 +64,7 @@ impl WorkspaceInner {
             Resend::Call { was_warned, .. } if was_warned(earlier.change) => false,
             Resend::Call { .. } => {
                 let message = format!(
-                    "This very call was made before, as change {}, and what it wrote has changed since. Read that, and if the call is still needed, send it again.",
+                    "This same call was made before, as change {}, and what it wrote has changed since. Read that, and if the call is still needed, send it again.",
                     earlier.change
                 );
                 return Err(Error::unchanged(Reason::FileChanged, message));

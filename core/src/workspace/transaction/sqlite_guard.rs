@@ -33,7 +33,7 @@ impl Transaction<'_> {
             let mut logs = arrival.map(sidecars).transpose()?.into_iter().flatten().map(|(file, _)| file);
             if let Some(stale) = logs.find(|file| destination(file).as_ref() == Some(file)) {
                 let rest = format!(
-                    "would stand beside {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
+                    "would be next to {}, which SQLite would take as its log and write into it. Delete that first, or choose another name.",
                     quote_path(&stale)
                 );
                 return Err(refused(entry.path(), rest));
