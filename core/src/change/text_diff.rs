@@ -1,7 +1,8 @@
 //! Diffs two texts, giving a small change set or its hunks.
 
 use super::splices::ChangeSet;
-use super::token_diff::{Hunk, lines, text_hunks, words};
+use super::token_diff::{Hunk, text_hunks, words};
+use crate::text::lines::lf_lines;
 use crate::text::search::{common_ends, common_prefix, common_suffix};
 
 /// A word diff is quadratic on dissimilar texts, so longer hunks are first diffed by chunks.
@@ -86,7 +87,7 @@ pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
             (old.len() - suffix, new.len() - suffix)
         });
         hunks.extend(
-            text_hunks(&old[..ends.0], &new[..ends.1], lines)
+            text_hunks(&old[..ends.0], &new[..ends.1], lf_lines)
                 .into_iter()
                 .map(|hunk| hunk.shifted(from.0, from.1)),
         );

@@ -175,13 +175,6 @@ pub(crate) fn text_hunks(old: &str, new: &str, split: Split) -> Vec<Hunk> {
     hunks(&old_pieces, &new_pieces).into_iter().map(in_bytes).collect()
 }
 
-/// Cuts after each `\n`, as `diff` does.
-pub(crate) fn lines(text: &str) -> Vec<&str> {
-    let mut from = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
-    ends.map(|end| &text[std::mem::replace(&mut from, end)..end]).filter(|line| !line.is_empty()).collect()
-}
-
 /// Whether a character can be part of a longer word. In scripts without spaces, from CJK on, each is its own word.
 pub(crate) fn joins(character: char) -> bool {
     character.is_alphanumeric() && character < '\u{2E80}'

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::splices::ChangeSet;
 use super::text_diff::line_hunks;
-use super::token_diff::lines;
+use crate::text::lines::lf_lines;
 
 /// How to write a diff.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
@@ -117,7 +117,7 @@ fn replaced_lines(original: &str, change: &ChangeSet) -> Vec<Replaced> {
 }
 
 fn write_lines(diff: &mut String, sign: char, text: &str) -> usize {
-    let lines = lines(text);
+    let lines = lf_lines(text);
     for line in &lines {
         diff.push(sign);
         diff.push_str(line);

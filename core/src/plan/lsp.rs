@@ -9,7 +9,7 @@ use super::guard::{Arranged, valid_spans};
 use crate::change::ChangeSet;
 use crate::change::context::guarded_edits;
 use crate::text::Text;
-use crate::text::lines::line_ends;
+use crate::text::lines::line_starts;
 use crate::text::offsets::{BadOffset, Offset};
 use crate::{Result, TextEdit, Unit, limits};
 
@@ -83,7 +83,7 @@ pub fn edits_from_lsp(text: &str, text_edits: &[LspTextEdit], options: &LspOptio
 pub(crate) fn plan_lsp(text: &str, edits: &[LspTextEdit], unit: Unit) -> Result<ChangeSet> {
     limits::check_text("The text", Text::Utf8(text))?;
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    let starts: Vec<_> = std::iter::once(0).chain(line_ends(text)).collect();
+    let starts: Vec<_> = line_starts(text).collect();
     let positions = positions(text, &starts, edits, unit);
     let position = |at: LspPosition| {
         positions[&at].ok_or_else(|| {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::node;
 use crate::text::Text;
 use crate::text::hash::span_hash;
-use crate::text::lines::{LineCursor, line_ends};
+use crate::text::lines::{LineCursor, line_starts};
 use crate::text::offsets::{BadOffset, Offset, floor_boundary, size};
 use crate::{Error, RangeEdit, Reason, Result, Unit, limits};
 
@@ -123,9 +123,9 @@ fn lines(text: &str, first: usize, last: usize) -> Result<Range<usize>> {
     if first > last {
         return Err(refuse(format!("`start_line` {first} is after `end_line` {last}.")));
     }
-    let mut starts = std::iter::once(0).chain(line_ends(text));
+    let mut starts = line_starts(text);
     let start = starts.nth(first - 1).ok_or_else(|| {
-        let count = line_ends(text).filter(|&end| end < text.len()).count() + 1;
+        let count = line_starts(text).filter(|&start| start < text.len()).count().max(1);
         refuse(format!("`start_line` {first} is past the end of the text, whose last line is {count}."))
     })?;
     Ok(start..starts.nth(last - first).unwrap_or(text.len()))

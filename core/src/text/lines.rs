@@ -1,4 +1,5 @@
-//! Lines and columns. A line ends at `\n`, `\r\n` or a lone `\r`.
+//! Lines and columns. For editors and models a line ends at `\n`, `\r\n` or a lone `\r`. For diffs and patches
+//! only `\n` ends one.
 
 use std::fmt;
 use std::ops::Range;
@@ -10,6 +11,29 @@ use crate::text::offsets::size;
 pub(crate) fn line_ends(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !starts_crlf(bytes, at)).map(|at| at + 1)
+}
+
+/// The position of each line, and the end of a text that ends with a line ending.
+pub(crate) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+    std::iter::once(0).chain(line_ends(text))
+}
+
+/// Each line with its ending. A final ending starts no line.
+#[cfg(feature = "tools")]
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    split_at(text, line_ends(text))
+}
+
+/// The same, where only `\n` ends a line.
+pub(crate) fn lf_lines(text: &str) -> Vec<&str> {
+    split_at(text, memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1)).collect()
+}
+
+fn split_at(text: &str, ends: impl Iterator<Item = usize>) -> impl Iterator<Item = &str> {
+    let mut from = 0;
+    ends.chain([text.len()])
+        .map(move |end| &text[std::mem::replace(&mut from, end)..end])
+        .filter(|line| !line.is_empty())
 }
 
 fn starts_crlf(bytes: &[u8], at: usize) -> bool {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::change::token_diff::{Hunk, lines, text_hunks};
+use crate::change::token_diff::{Hunk, text_hunks};
+use crate::text::lines::lf_lines;
 use crate::text::search::occurrences;
 
 /// The most past versions, and the most bytes of them, that are searched for an old text.
@@ -51,7 +52,7 @@ pub(crate) fn replaced<'a>(
                 let is_this_edit = was_made && follows(text, now, at..at + old.len(), new);
                 return Some(Replaced {
                     writer,
-                    span: follow(&text_hunks(text, now, lines), at..at + old.len()),
+                    span: follow(&text_hunks(text, now, lf_lines), at..at + old.len()),
                     is_this_edit,
                 });
             }

@@ -10,7 +10,7 @@ use crate::diagnose::verdict::{Verdict, already_applied};
 use crate::edit::intent::{Span, SpanIntent};
 use crate::text::Text;
 use crate::text::hash::span_hash;
-use crate::text::lines::{line_and_column, line_ends};
+use crate::text::lines::{line_and_column, line_starts};
 use crate::text::offsets::{Offset, ceil_boundary, floor_boundary, size};
 use crate::text::search::occurrences;
 use crate::{Cause, Unit};
@@ -158,7 +158,7 @@ fn spans_to_try<'a>(text: &'a str, edit: &'a Span<'_>, unit: Unit) -> impl Itera
 fn whole_lines(text: &str, edit: &Span<'_>, unit: Unit) -> Vec<Range<usize>> {
     let (mut from, mut offset) = (0, 0);
     let mut starts = Vec::new();
-    for start in [0].into_iter().chain(line_ends(text)).take(1 << 20) {
+    for start in line_starts(text).take(1 << 20) {
         (offset, from) = (offset + size(&text[from..start], unit), start);
         let indent = text[start..].bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
         starts.push((start, offset));

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::LineEndings;
-use crate::change::token_diff::lines;
 use crate::patch::PatchHunk;
+use crate::text::lines::lf_lines;
 use crate::text::quote::cut;
 
 /// Git truncates a heading to 80 bytes, then to a whole character, and trims it. One this long may be truncated.
@@ -30,7 +30,7 @@ impl<'a> Document<'a> {
     pub(super) fn new(text: &'a str, line_endings: LineEndings) -> Self {
         Self {
             text,
-            lines: lines(text),
+            lines: lf_lines(text),
             is_exact: line_endings == LineEndings::Exact,
             sorted: OnceCell::new(),
         }

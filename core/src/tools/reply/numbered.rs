@@ -1,25 +1,15 @@
-//! Lines with their numbers, as a model is shown them. A line ends as it does for a window, and a
-//! final newline starts none.
+//! Lines with their numbers, as a model is shown them.
 
 use std::fmt::Write;
 use std::ops::Range;
 
-use crate::text::lines::line_ends;
+use crate::text::lines::lines;
 use crate::text::quote::cut;
 
 /// Unchanged lines on each side of a change.
 const CONTEXT: usize = 2;
 const MOST_LINES: usize = 40;
 const LINE_BYTES: usize = 200;
-
-/// Each with its ending.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
-    let mut from = 0;
-    line_ends(text)
-        .chain([text.len()])
-        .map(move |end| &text[std::mem::replace(&mut from, end)..end])
-        .filter(|line| !line.is_empty())
-}
 
 /// Adds a line as `cat -n` writes it, with its number `width` wide.
 pub(crate) fn push(shown: &mut String, number: usize, width: usize, line: &str) {
