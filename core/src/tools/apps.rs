@@ -215,7 +215,7 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
             Some(done.receipt.note.map_or(adjusted.clone(), |note| format!("{note} {adjusted}")));
         Ok(done)
     };
-    context.retry_or_offer(refusal, corrected, retry, |corrected, _| PendingSuggestion::App(corrected))
+    context.retry_or_offer(refusal, corrected, retry, |corrected, _| Some(PendingSuggestion::App(corrected)))
 }
 
 /// Applies the suggestion with this id.

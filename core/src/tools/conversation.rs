@@ -8,7 +8,7 @@ use super::file_view::FileView;
 use super::files::request::WriteCall;
 use crate::Cause;
 use crate::idempotency::{Fingerprint, fingerprint};
-use crate::workspace::{Base, Committed, ChangeId};
+use crate::workspace::{Base, ChangeId, Committed};
 
 /// How many refusals' suggestions can still be accepted.
 const MOST_SUGGESTIONS: usize = 32;

@@ -15,14 +15,15 @@ impl Context<'_> {
         mut refusal: Error,
         corrected: Option<Request>,
         retry: impl FnOnce(&Request, String) -> Result<T>,
-        keep: impl FnOnce(Request, &Error) -> PendingSuggestion,
+        keep: impl FnOnce(Request, &Error) -> Option<PendingSuggestion>,
     ) -> Result<T> {
         let Some(corrected) = corrected else { return Err(refusal) };
         if let Some(note) = self.adjustment_note(&refusal) {
             return retry(&corrected, note).or(Err(refusal));
         }
-        if self.conversation.config.offers_accept {
-            let pending = keep(corrected, &refusal);
+        if self.conversation.config.offers_accept
+            && let Some(pending) = keep(corrected, &refusal)
+        {
             refusal.0.suggestion_id = Some(self.conversation.state().add_suggestion(pending));
         }
         Err(refusal)

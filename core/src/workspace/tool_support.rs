@@ -26,7 +26,7 @@ use crate::change::rebase::Step;
 use crate::change::text_diff::line_hunks;
 use crate::fs::tree::FileKind;
 use crate::idempotency::OnConflict;
-use crate::text::lines::line_ends;
+use crate::text::lines::line_starts;
 use crate::{Error, LineEndings, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
 
 /// How many of a change's files have their lines shown.
@@ -181,12 +181,12 @@ impl Transaction<'_> {
     }
 
     /// The range of a cell's source in the view of the notebook version with the hash `base`.
-    /// None also after an I/O error, which makes the caller refuse the edit.
-    pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Option<Range<usize>> {
-        let entry = self.file(sent, FollowLink::Target, None).ok()?;
-        let bytes = self.file_history(&self.entries[entry], base).ok()??.base;
-        let json = self.inner.encodings.text(sent, &bytes).ok()?;
-        Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
+    pub(crate) fn shown_span(&mut self, sent: &str, cell: &Cell, base: &str) -> Result<Option<Range<usize>>> {
+        let entry = self.file(sent, FollowLink::Target, None)?;
+        Ok(self.file_history(&self.entries[entry], base)?.and_then(|file_history| {
+            let json = self.inner.encodings.text(sent, &file_history.base).ok()?;
+            Cells::of(sent, &json)?.sources.get(Notebook::parse(&json).ok()?.find(cell).ok()?).cloned()
+        }))
     }
 
     /// Refuses a change that breaks a notebook's JSON. A model sees only the cells, so it would not notice.
@@ -194,9 +194,15 @@ impl Transaction<'_> {
         let is_broken = |(path, old, new): &(&str, Cow<'_, str>, Cow<'_, str>)| {
             is_notebook(path) && Notebook::parse(old).is_ok() && Notebook::parse(new).is_err()
         };
-        let rest = "is a notebook, and would no longer open. Replace text in one cell's source, not in its JSON.";
+        let rest =
+            "is a notebook, and would no longer open. Replace text in one cell's source, not in its JSON.";
         let broken = self.texts().filter(is_broken);
         Error::if_any(broken.map(|(path, ..)| about(Reason::InvalidInput, path, rest)).collect())
+    }
+
+    /// The canonical path of `sent`.
+    pub(crate) fn locate(&self, sent: &str) -> Result<String> {
+        self.resolve(sent, FollowLink::Target).map(|at| at.path).map_err(|refusal| refusal.in_file(sent))
     }
 
     pub(crate) fn is_empty(&mut self, sent: &str) -> Result<bool> {
@@ -265,9 +271,8 @@ impl Transaction<'_> {
                 "is a notebook, whose lines are shown by cell. Use `str_replace` on a cell's text.",
             ));
         }
-        let mut starts: Vec<_> =
-            std::iter::once(0).chain(line_ends(&text).filter(|&end| end < text.len())).collect();
-        starts.extend((!text.is_empty()).then_some(text.len()));
+        let starts: Vec<_> =
+            line_starts(&text).filter(|&start| start < text.len()).chain([text.len()]).collect();
         if after >= starts.len() {
             let rest = format!(
                 "has {} lines, so `insert_line` must be from 0 to that, not {after}.",

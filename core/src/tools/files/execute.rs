@@ -48,16 +48,16 @@ impl Context<'_> {
         }
         let corrected = call.request.corrected(&refusal).map(|request| WriteCall { request, ..call.clone() });
         let guard = |sent: &String| {
-            let (path, sha256) = (self.workspace().ok()?.locate(sent).ok()?.0, self.sha256_of(sent)?);
-            Some(Guard { path, base: sha256.clone(), sha256 })
+            self.version_of(sent).map(|(path, sha256)| Guard { path, base: sha256.clone(), sha256 })
         };
         self.retry_or_offer(
             refusal,
             corrected,
             |corrected, note| self.attempt(corrected, &call.request, None, Some(note)),
             |corrected, refusal| {
-                let guards = refusal.problems().iter().filter_map(|problem| guard(problem.path.as_ref()?));
-                PendingSuggestion::Files(corrected, guards.collect())
+                // Without a guard for each file, the suggestion is not offered.
+                let paths = refusal.problems().iter().filter_map(|problem| problem.path.as_ref());
+                Some(PendingSuggestion::Files(corrected, paths.map(guard).collect::<Option<_>>()?))
             },
         )
     }
@@ -76,7 +76,7 @@ impl Context<'_> {
             transaction.terms = call.style.terms(conversation.config.offers_read);
             // The memory tool knows nothing of the files outside its folder.
             if call.style == ToolStyle::Memory {
-                transaction.search_budget.set([0; 2]);
+                transaction.search_budget.take();
             }
             let guards = accepted.map_or(&[][..], |accepted| accepted.guards);
             for Guard { path, sha256, .. } in guards {

@@ -19,8 +19,9 @@ pub(super) fn prepare(
     guards: &[Guard],
 ) -> Result<()> {
     let conversation = context.conversation;
-    let numbered =
-        |sent: &str| conversation.state().numbered(&context.workspace().ok()?.locate(sent).ok()?.0);
+    let numbered = |transaction: &Transaction<'_>, sent: &str| {
+        transaction.locate(sent).map(|path| conversation.state().numbered(&path))
+    };
     let mut outdated = guards.iter().filter(|guard| guard.base != guard.sha256);
     match &call.request {
         WriteRequest::Operation(Operation::Edit(request)) => {
@@ -28,7 +29,9 @@ pub(super) fn prepare(
             if let Some(guard) = outdated.next() {
                 (request.expected_sha256, request.on_conflict) =
                     (Some(guard.base.clone()), OnConflict::Rebase);
-            } else if let Some(seen) = numbered(&request.path).filter(|_| request.expected_sha256.is_none()) {
+            } else if request.expected_sha256.is_none()
+                && let Some(seen) = numbered(transaction, &request.path)?
+            {
                 count_as_seen(transaction, &mut request, seen)?;
             }
             request.on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
@@ -38,8 +41,8 @@ pub(super) fn prepare(
             if request.expected_sha256.as_ref().is_none_or(|sent| sent.len() < SHA256_DIGITS) =>
         {
             let there = transaction.peek(&request.path)?;
-            if let Some((path, sha256)) =
-                there.as_ref().filter(|_| transaction.is_empty(&request.path) != Ok(true))
+            if let Some((path, sha256)) = &there
+                && !transaction.is_empty(&request.path)?
             {
                 match &request.expected_sha256 {
                     None if !conversation.config.is_shared => {
@@ -61,7 +64,7 @@ pub(super) fn prepare(
             transaction.perform_patch(request)
         }
         WriteRequest::Insert { path, after, lines } => {
-            let seen = numbered(path);
+            let seen = numbered(transaction, path)?;
             let is_certain = |line| seen.as_ref().is_none_or(|seen| seen.is_certain(&line));
             let inserted = transaction.insert_lines(
                 path,
@@ -83,11 +86,7 @@ pub(super) fn prepare(
         )),
         WriteRequest::Undo { path, .. } => {
             let own = conversation.state().changes.clone();
-            let path = path
-                .as_ref()
-                .map(|path| context.workspace()?.locate(path))
-                .transpose()?
-                .map(|(path, _)| path);
+            let path = path.as_ref().map(|path| transaction.locate(path)).transpose()?;
             let change = transaction.latest_not_undone(&own, path.as_deref())?;
             let none = || {
                 Error::unchanged(
@@ -108,13 +107,11 @@ fn as_string(edit: &AnyEdit) -> Option<&StringEdit> {
 fn count_as_seen(transaction: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
     let index =
         request.cell.as_ref().filter(|cell| !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err()));
-    let is_in_doubt = |cell: &&Cell| {
-        seen.has_missed_changes
-            && transaction
-                .shown_span(&request.path, cell, &seen.sha256)
-                .is_none_or(|span| !seen.is_certain(&span))
-    };
-    if index.filter(is_in_doubt).is_some() {
+    if let Some(cell) = index.filter(|_| seen.has_missed_changes)
+        && transaction
+            .shown_span(&request.path, cell, &seen.sha256)?
+            .is_none_or(|span| !seen.is_certain(&span))
+    {
         let message = format!(
             "{} was changed by someone else, so that cell's index is in doubt. Read it again.",
             quote_path(&request.path)

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::listing::{Entry, Room, fitted};
 use super::numbered;
+use crate::text::lines::lines;
 use crate::text::quote::quote_path;
 use crate::tools::context::{Context, Output};
 use crate::tools::files::guards::version;
@@ -33,7 +34,7 @@ impl Context<'_> {
         let (conversation, View { whole, size, start }) =
             (self.conversation, self.workspace()?.view(&sent, cell.as_ref())?);
         let (text, width) = (&whole.window.text, if style == ToolStyle::Native { 0 } else { 6 });
-        let total_lines = numbered::lines(text).count();
+        let total_lines = lines(text).count();
         if let Some(start) = start_line.filter(|&start| start > total_lines.max(1)) {
             let message = format!("{} has {total_lines} lines, so none is line {start}.", quote_path(&sent));
             return Err(Error::of_file(Reason::InvalidRange, &sent, message));
@@ -41,7 +42,7 @@ impl Context<'_> {
         let choose = |options| read_window(text, &options).map_err(|refusal| refusal.in_file(&sent));
         let mut window = choose(WindowOptions { offset, length, start_line, end_line, node, unit })?;
         let (mut shown, mut taken, mut room) = (String::new(), 0, conversation.config.max_characters);
-        for (number, line) in (window.start_line..).zip(numbered::lines(&window.text)) {
+        for (number, line) in (window.start_line..).zip(lines(&window.text)) {
             // Only a line that would not fit by itself is cut.
             let fitting = line.char_indices().nth(room).map_or(line.len(), |(at, _)| at);
             if fitting == line.len() || taken == 0 {
@@ -101,14 +102,10 @@ impl Context<'_> {
         Ok(Output::of_read(Shown { window: FileWindow { window, ..whole }, total_lines, truncated }, text))
     }
 
-    pub(crate) fn sha256_of(&self, path: &str) -> Option<String> {
-        Some(
-            self.workspace()
-                .ok()?
-                .read_file(&ReadFile { length: Some(0), ..ReadFile::new(path) })
-                .ok()?
-                .sha256,
-        )
+    /// A file's canonical path and its SHA-256, if it can be read.
+    pub(crate) fn version_of(&self, sent: &str) -> Option<(String, String)> {
+        let read = self.workspace().ok()?.read_file(&ReadFile { length: Some(0), ..ReadFile::new(sent) });
+        read.ok().map(|read| (read.path, read.sha256))
     }
 
     fn room(&self, lines: usize) -> Result<Room> {
@@ -239,7 +236,7 @@ impl Context<'_> {
             found.note = joined(&found.note, more);
         }
         for path in found.matches.chunk_by(|a, b| a.path == b.path).map(|same| &same[0].path) {
-            if let Some(sha256) = self.sha256_of(path) {
+            if let Some((_, sha256)) = self.version_of(path) {
                 self.conversation.state().record_search(path, sha256);
             }
         }

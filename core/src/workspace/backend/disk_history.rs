@@ -95,7 +95,10 @@ impl DiskHistory {
         };
         let place = if path.is_empty() { String::new() } else { format!(" at {}", quote_path(&path)) };
         let cause = error.map_or("it has changed".to_owned(), |error| error.to_string());
-        Error::unchanged(reason, format!("The journal {journal} cannot be recovered{place}: {cause}. {advice}"))
+        Error::unchanged(
+            reason,
+            format!("The journal {journal} cannot be recovered{place}: {cause}. {advice}"),
+        )
     }
 }
 

@@ -142,9 +142,12 @@ impl Transaction<'_> {
                 |texts: [&str; 2],
                  rebase: &dyn Fn(Vec<ChangeSet>) -> Result<Result<Vec<ChangeSet>, String>>| {
                     // The file's history cannot explain a miss in one of its earlier versions.
-                    let whole = transaction.with_refusal_context(entry, None, |source| {
-                        let broken =
-                            if request.cell.is_some() { RefusalContext::PLAIN.broken } else { source.broken };
+                    let whole = transaction.with_refusal_context(entry, None, |context| {
+                        let broken = if request.cell.is_some() {
+                            RefusalContext::PLAIN.broken
+                        } else {
+                            context.broken
+                        };
                         transaction.resolve_counted(
                             texts[0],
                             &intents,
@@ -179,7 +182,9 @@ impl Transaction<'_> {
         intents: &Intents<'_>,
         options: plan::ExecuteOptions,
     ) -> Result<ChangeSet> {
-        self.with_refusal_context(entry, part, |source| self.resolve_counted(text, intents, options, source))
+        self.with_refusal_context(entry, part, |context| {
+            self.resolve_counted(text, intents, options, context)
+        })
     }
 
     fn resolve_counted(
@@ -187,10 +192,10 @@ impl Transaction<'_> {
         text: &str,
         intents: &Intents<'_>,
         options: plan::ExecuteOptions,
-        source: &RefusalContext<'_>,
+        context: &RefusalContext<'_>,
     ) -> Result<ChangeSet> {
         let change = execute(Text::Utf8(text), intents, options)
-            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, options, source))?;
+            .map_err(|halt| refuse(Text::Utf8(text), intents, halt, options, context))?;
         if self.is_for_model {
             expect_no_join(text, &change)?;
         }

@@ -232,9 +232,9 @@ impl Transaction<'_> {
             .and_then(|bytes| Some(self.inner.encodings.text(&path, &bytes).ok()?.into_owned()));
         let (line_endings, layout) = (self.inner.line_endings, Layout::of_path(&path));
         self.splice_with(entry, hunks.first().is_some_and(has_bom), |transaction, text| {
-            let change = transaction.with_refusal_context(entry, None, |source| {
+            let change = transaction.with_refusal_context(entry, None, |context| {
                 let earlier = earlier.as_deref().filter(|_| !is_again || hunks.iter().any(|hunk| hunk.line.is_some()));
-                plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, is_as_seen, earlier, source })
+                plan_hunks(text, hunks, HunkRules { format, line_endings, layout, numbers, is_as_seen, earlier, source: context })
             });
             let advised = |refusal: Error| match is_notebook(&path) {
                 true => refusal.advising("A patch is matched against the notebook's JSON. Change a cell's source by an edit."),

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{PendingFile, Transaction};
+use super::{PendingFile, SearchBudget, Transaction};
 use crate::change::BeforeAfter;
 use crate::change::endings::with_lf;
 use crate::diagnose::{LOOK_BACK, MissContext, PastVersion, Writer};
@@ -92,7 +92,8 @@ impl WorkspaceInner {
         transaction: &Transaction<'_>,
     ) -> Option<(String, Place)> {
         let (old, denied) = (with_lf(old), DeniedFiles::default());
-        let [entries, bytes] = transaction.search_budget.get().map(AtomicUsize::new);
+        let SearchBudget { entries, bytes } = transaction.search_budget.get();
+        let [entries, bytes] = [entries, bytes].map(AtomicUsize::new);
         let spend = |budget: &AtomicUsize, cost: usize| {
             budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(cost)).is_ok()
         };
@@ -117,7 +118,9 @@ impl WorkspaceInner {
             EntryKind::File => (WalkControl::Continue, search(path)),
             _ => (WalkControl::Continue, None),
         });
-        transaction.search_budget.set([entries, bytes].map(AtomicUsize::into_inner));
+        transaction
+            .search_budget
+            .set(SearchBudget { entries: entries.into_inner(), bytes: bytes.into_inner() });
         found.ok()?.into_iter().min_by(|a, b| a.0.cmp(&b.0))
     }
 }

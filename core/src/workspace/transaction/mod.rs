@@ -31,8 +31,12 @@ use crate::text::hash::sha256;
 use crate::text::quote::quote_path;
 use crate::{Error, Reason, Result, Unit, limits};
 
-/// What one call may spend on searching other files: entries visited, and bytes read.
-const SEARCH_BUDGET: [usize; 2] = [5000, 32 << 20];
+/// What a call may still spend on searching other files for a hint.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SearchBudget {
+    entries: usize,
+    bytes: usize,
+}
 
 /// Bytes with a lazily computed hash.
 #[derive(Clone, Default)]
@@ -114,8 +118,7 @@ pub(crate) struct Transaction<'a> {
     bytes: usize,
     /// How many more missing files get a hint of the nearest paths. Each hint walks the tree.
     hints: Cell<usize>,
-    /// What remains of `SEARCH_BUDGET`.
-    pub(crate) search_budget: Cell<[usize; 2]>,
+    pub(crate) search_budget: Cell<SearchBudget>,
     pub(super) record_indexes: RefCell<HashMap<u64, Option<Rc<RecordIndex>>>>,
     /// Folders that are moved or restored, even if empty, with their attributes.
     pub(super) made_folders: BTreeMap<String, Option<Attributes>>,
@@ -145,7 +148,7 @@ impl<'a> Transaction<'a> {
             denied: DeniedFiles::default(),
             bytes: 0,
             hints: Cell::new(5),
-            search_budget: Cell::new(SEARCH_BUDGET),
+            search_budget: Cell::new(SearchBudget { entries: 5000, bytes: 32 << 20 }),
             record_indexes: RefCell::default(),
             made_folders: BTreeMap::new(),
             links_inside: OnceCell::new(),
