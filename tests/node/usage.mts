@@ -65,8 +65,6 @@ export const part: string | undefined = read.ok ? read.text : undefined;
 export const since = (error: Error) =>
   error instanceof ConflictError && error.reason === "version_conflict" && error.current_version + 1;
 
-// Written for the first release.
-export const starts = (sent: Parameters<typeof applyGuardedTextEdits>[1]) => sent.map((edit) => edit.start);
 export const stub: Pick<AppStore, "editApp"> = {
   editApp: (request) => store.editApp({ ...request, edits: request.edits.filter((edit) => edit.new_string) }),
 };

@@ -170,7 +170,10 @@ def test_a_save_from_outside_is_named(tmp_path):
     with guarded_edits.Workspace(tmp_path) as workspace:
         workspace.edit_file("a.txt", swap("one\n", CODE))
         (tmp_path / "a.txt").write_text(CODE.replace(OLD, NEW))
-        assert "a save by another program replaced it" in miss(workspace.edit_file, "a.txt", swap(OLD, "")).message
+        assert (
+            "a save by another program replaced it"
+            in miss(workspace.edit_file, "a.txt", swap(OLD, "")).message
+        )
 
 
 def test_an_earlier_edit_of_the_call_is_named():

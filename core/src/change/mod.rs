@@ -22,6 +22,7 @@ pub use splices::Splice;
 pub use splices::{AppliedEdit, ChangeSet};
 
 /// Something as it was before a write, and as it is after it.
+#[cfg(feature = "workspace")]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BeforeAfter<T> {
     pub(crate) before: T,

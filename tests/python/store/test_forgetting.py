@@ -329,7 +329,7 @@ def test_a_copy_goes_on_across_prunes_on_either_side(store, location, tmp_path):
         assert command("copy", location, target)[0] == 0
         assert (versions(copy), copy.verify().ok) == ([12, 13], True)
     store.purge_app("a", expected_version=13)
-    assert "has forgotten" in command("copy", location, target)[1]
+    assert "has pruned the versions" in command("copy", location, target)[1]
 
 
 def test_the_format_rises_only_when_something_is_forgotten(store, location):

@@ -39,7 +39,10 @@ pub(super) static METHODS: &[Method] = &[
     public!(verify, Read, |store: &AppStore, Nothing {}| store.verify()),
     internal("open_store", Write, open),
     internal("close_store", Write, |arguments| {
-        AppStore::with(arguments, |store| Ok(Returned::json(store.close())))
+        AppStore::with(arguments, |store| {
+            store.close();
+            Ok(Returned::json(()))
+        })
     }),
     internal("location", Quick, |arguments| {
         AppStore::with(arguments, |store| Ok(Returned::json(store.location())))

@@ -30,7 +30,10 @@ pub(super) static METHODS: &[Method] = &[
         let in_flight = Mutex::new(Some(toolbox(arguments)?.in_flight()));
         Ok(Returned::Handle(Handle::ToolCall(Arc::new(ToolCall { cancel: Cancel::default(), in_flight }))))
     }),
-    internal("cancel_call", Quick, |arguments| Ok(Returned::json(tool_call(arguments, 0)?.cancel.cancel()))),
+    internal("cancel_call", Quick, |arguments| {
+        tool_call(arguments, 0)?.cancel.cancel();
+        Ok(Returned::json(()))
+    }),
     internal("end_call", Quick, |arguments| {
         let call = tool_call(arguments, 0)?;
         // If the host has stopped waiting, the write must not be made later.

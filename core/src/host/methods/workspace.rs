@@ -61,7 +61,10 @@ pub(super) static METHODS: &[Method] = &[
     internal("open_workspace", Write, open),
     internal("workspace_in_memory", Read, in_memory),
     internal("close_workspace", Quick, |arguments| {
-        Workspace::with(arguments, |workspace| Ok(Returned::json(workspace.close())))
+        Workspace::with(arguments, |workspace| {
+            workspace.close();
+            Ok(Returned::json(()))
+        })
     }),
     internal("files", Read, |arguments| Workspace::with(arguments, Workspace::files).map(Returned::json)),
     // As bytes, since a path need not be Unicode.
