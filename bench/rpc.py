@@ -3,11 +3,13 @@
 import itertools
 import json
 import subprocess
+import sys
 import threading
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+OURS = [sys.executable, "-m", "guarded_edits"]
 FILESYSTEM_SERVER = ROOT / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
 
 
