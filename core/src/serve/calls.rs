@@ -65,7 +65,7 @@ impl Calls {
     }
 
     /// Each session, and each conversation in it, has been shown files of its own.
-    pub(super) fn toolbox_of(&self, Origin { session, conversation, .. }: &Origin) -> Toolbox {
+    fn toolbox_of(&self, Origin { session, conversation, .. }: &Origin) -> Toolbox {
         if session.is_none() && conversation.is_none() {
             return self.toolbox.clone();
         }

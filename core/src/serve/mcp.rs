@@ -29,10 +29,6 @@ const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exac
 #[derive(Clone)]
 pub(super) struct Server(pub(super) Arc<Calls>);
 
-/// Marks a call that runs on the thread that read it, and holds its cancel signal.
-#[derive(Clone)]
-pub(super) struct OnThisThread(pub(super) Cancel);
-
 impl Server {
     fn store(&self) -> Result<&AppStore, ErrorData> {
         let none = || {
@@ -49,7 +45,7 @@ impl Server {
         tokio::task::spawn_blocking(move || work(&store)).await.map_err(internal)?
     }
 
-    async fn run_apart(
+    async fn run(
         &self,
         name: String,
         arguments: String,
@@ -156,18 +152,7 @@ impl ServerHandler for Server {
             Some(Value::String(json)) => json,
             _ => String::new(),
         };
-        let outcome = match context.extensions.get() {
-            Some(OnThisThread(cancel)) => {
-                let origin = origin(&context);
-                self.0.toolbox_of(&origin).run_json(
-                    &request.name,
-                    &arguments,
-                    origin.call_id.as_deref(),
-                    Some(cancel),
-                )
-            }
-            None => self.run_apart(request.name.into_owned(), arguments, &context).await,
-        };
+        let outcome = self.run(request.name.into_owned(), arguments, &context).await;
         let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
         let meta =
             app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;

@@ -5,7 +5,6 @@ mod batch;
 mod calls;
 mod cancellation;
 mod connections;
-mod direct;
 mod http;
 mod mcp;
 mod resources;

@@ -12,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::batch;
 use super::calls::Calls;
-use super::direct::{Admitted, Lane};
 use super::mcp::{Server, error_reply, wrap_arguments};
 use crate::limits;
 use crate::tools::conversation::InFlight;
@@ -21,51 +20,26 @@ type Incoming = RxJsonRpcMessage<RoleServer>;
 
 pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Result<()> {
     let ((messages, receiver), output) = (mpsc::channel(4), Output::default());
-    let (lane, input) =
-        (Arc::new(Lane::new(Server(calls.clone()))), BufReader::with_capacity(1 << 16, io::stdin()));
     let reader = Reader {
-        input,
         messages,
         calls: calls.clone(),
-        lane: lane.clone(),
         output: output.clone(),
         has_batches: false,
         read_ahead: None,
     };
-    let reader = Arc::new(std::sync::Mutex::new(Some(reader)));
-    // While one answers a call, the other reads on.
-    for _ in 0..2 {
-        let (reader, lane, output, stop) = (reader.clone(), lane.clone(), output.clone(), stop.clone());
-        std::thread::Builder::new().spawn(move || {
-            while let Some(call) = next_call(&reader) {
-                if lane.answer(call, |reply| output.send(reply)).is_err() {
-                    stop.cancel();
-                }
-            }
-        })?;
-    }
+    // At the end of the input the reader is dropped, which closes its channel.
+    std::thread::Builder::new().spawn(move || reader.run(BufReader::with_capacity(1 << 16, io::stdin())))?;
     let lines = Lines { incoming: Arc::new(Mutex::new(receiver)), output, stop: stop.clone() };
     // The SDK gives up on a client whose first message is out of order, so it is started again.
     while !stop.is_cancelled() {
         if let Ok(running) = Server(calls.clone()).serve(lines.clone()).await {
-            lane.open(running.peer());
             running.waiting().await?;
             break;
         }
     }
-    lane.close().await;
     // Waits for a reply that is half written.
     drop(io::stdout().lock());
     Ok(())
-}
-
-/// At the end of the input the reader is dropped, which closes its channel.
-fn next_call(reader: &std::sync::Mutex<Option<Reader>>) -> Option<Admitted> {
-    let mut slot = reader.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut reader = slot.take()?;
-    let call = reader.until_call().ok()??;
-    *slot = Some(reader);
-    Some(call)
 }
 
 #[derive(Clone)]
@@ -121,10 +95,8 @@ impl Output {
 }
 
 struct Reader {
-    input: BufReader<io::Stdin>,
     messages: mpsc::Sender<Incoming>,
     calls: Arc<Calls>,
-    lane: Arc<Lane>,
     output: Output,
     has_batches: bool,
     /// Held while more lines are buffered, so that calls that arrive together count as overlapping.
@@ -132,12 +104,12 @@ struct Reader {
 }
 
 impl Reader {
-    /// Hands messages to the SDK until one is for this thread, or the input ends.
-    fn until_call(&mut self) -> io::Result<Option<Admitted>> {
+    /// Hands messages to the SDK until the input ends.
+    fn run(mut self, mut input: BufReader<io::Stdin>) -> io::Result<()> {
         loop {
-            let (input, mut line) = (&mut self.input, Vec::new());
+            let mut line = Vec::new();
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-                return Ok(None);
+                return Ok(());
             }
             let (in_flight, mut tail) = (Arc::new(self.calls.in_flight(&Default::default())), Vec::new());
             self.read_ahead = (!input.buffer().is_empty()).then(|| in_flight.clone());
@@ -157,30 +129,17 @@ impl Reader {
                 self.take(&line, &in_flight)
             };
             let refuse = |error| self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)));
-            if let Some(call) = taken.unwrap_or_else(|error| refuse(error).map(|()| None))? {
-                return Ok(Some(call));
-            }
+            taken.unwrap_or_else(refuse)?;
         }
     }
 
     /// Hands a line's messages on, unless the line is refused whole.
-    fn take(
-        &mut self,
-        line: &[u8],
-        in_flight: &Arc<InFlight>,
-    ) -> Result<io::Result<Option<Admitted>>, ErrorData> {
+    fn take(&mut self, line: &[u8], in_flight: &Arc<InFlight>) -> Result<io::Result<()>, ErrorData> {
         let text = std::str::from_utf8(line)
             .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
             .trim_start_matches('\u{FEFF}');
         let Some(texts) = batch::split(text, self.has_batches) else {
-            let message = match parse(text, in_flight)? {
-                JsonRpcMessage::Request(request) => match self.lane.admit(request) {
-                    Ok(call) => return Ok(Ok(Some(call))),
-                    Err(request) => JsonRpcMessage::Request(request),
-                },
-                message => message,
-            };
-            return Ok(self.pass(message).map(|()| None));
+            return Ok(self.pass(parse(text, in_flight)?));
         };
         let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts? {
@@ -201,9 +160,7 @@ impl Reader {
             }
         }
         let noted = self.output.write(|open| open.add(requests, replies));
-        Ok(noted
-            .and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message)))
-            .map(|()| None))
+        Ok(noted.and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message))))
     }
 
     fn pass(&mut self, message: Incoming) -> io::Result<()> {
@@ -218,7 +175,6 @@ impl Reader {
                 if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
                     && let Some(id) = &cancelled.params.request_id
                 {
-                    self.lane.cancel(id);
                     self.output.write(|open| open.answer(id, None))?;
                 }
             }
