@@ -62,9 +62,13 @@ impl Drop for Held {
 }
 
 impl Lock {
-    pub(crate) fn take(root: &Root, timeout: Duration) -> io::Result<Self> {
+    fn new(timeout: Duration) -> Self {
         const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
-        let mut lock = Self { held: Vec::new(), deadline: Instant::now() + timeout.min(YEAR) };
+        Self { held: Vec::new(), deadline: Instant::now() + timeout.min(YEAR) }
+    }
+
+    pub(crate) fn take(root: &Root, timeout: Duration) -> io::Result<Self> {
+        let mut lock = Self::new(timeout);
         for above in root.path.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev() {
             // An ancestor may be closed to us or lack locks. Skipping it is safe: files are compared before each write.
             match platform::folder_to_lock(above).and_then(|folder| lock.add(folder, true)) {
@@ -74,6 +78,19 @@ impl Lock {
         }
         lock.add(platform::folder_to_lock(&root.path)?, false)?;
         Ok(lock)
+    }
+
+    /// An exclusive lock on one file of our own.
+    #[cfg(feature = "tools")]
+    pub(crate) fn of_file(file: File, timeout: Duration) -> io::Result<Self> {
+        let mut lock = Self::new(timeout);
+        lock.add(file, false).map(|()| lock)
+    }
+
+    /// The file of [`Self::of_file`].
+    #[cfg(feature = "tools")]
+    pub(crate) fn file(&self) -> &File {
+        &self.held[0].0
     }
 
     /// Also locks a hard-linked file, which may be under other roots too.

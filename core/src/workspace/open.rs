@@ -48,6 +48,8 @@ impl Workspace {
             flushes,
             timeout: options.timeout,
             bounds: bounds(options),
+            #[cfg(feature = "tools")]
+            unsaved: Default::default(),
         };
         let inner =
             WorkspaceInner::new(files, Arc::new(history), state.as_deref(), options)?.deny(&options.deny)?;

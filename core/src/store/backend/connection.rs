@@ -76,6 +76,11 @@ pub(in crate::store) trait Connection: Send {
     fn execute(&mut self, sql: &'static str, params: &[Param<'_>]) -> Result<()> {
         self.query(sql, params).map(drop)
     }
+    #[cfg_attr(
+        not(any(feature = "tools", feature = "postgres")),
+        expect(dead_code, reason = "SQLite has a mark of its own")
+    )]
+    fn has_table(&mut self, name: &str) -> Result<bool>;
     /// Starts a write transaction. Like `execute`, it may be deferred until the next statement.
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()>;
     fn commit(&mut self) -> Result<()>;

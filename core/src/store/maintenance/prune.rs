@@ -83,8 +83,13 @@ impl AppStore {
                 .ok_or(refusal)
         })?;
         let done = format!("\"{name}\" was purged, but its text may still be in the store's files");
-        let scrubbed = self.pool.run(|connection| connection.scrub());
-        scrubbed
+        let scrub = || {
+            // Suggestions and proposals quote apps.
+            #[cfg(feature = "tools")]
+            self.evict_blobs()?;
+            self.pool.run(|connection| connection.scrub())
+        };
+        scrub()
             .map(|()| receipt)
             .map_err(|error| refusals::partial_failure(&done, &error, "Send the same request again"))
     }

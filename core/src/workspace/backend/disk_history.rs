@@ -30,6 +30,9 @@ pub(crate) struct DiskHistory {
     pub(crate) flushes: bool,
     pub(crate) timeout: Duration,
     pub(crate) bounds: Bounds,
+    /// The blobs of a workspace that cannot write.
+    #[cfg(feature = "tools")]
+    pub(crate) unsaved: crate::blobs::MemoryBlobs,
 }
 
 struct View<'a> {
@@ -42,7 +45,7 @@ struct View<'a> {
 }
 
 impl DiskHistory {
-    fn state_failed(&self, error: io::Error) -> Error {
+    pub(super) fn state_failed(&self, error: io::Error) -> Error {
         refusals::state_failed(&self.location.path, &error)
     }
 
@@ -125,6 +128,16 @@ impl History for DiskHistory {
 
     fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
         Ok(Box::new(self.lock_and_recover()?))
+    }
+
+    #[cfg(feature = "tools")]
+    fn blobs(&self) -> &dyn crate::blobs::Blobs {
+        self
+    }
+
+    #[cfg(feature = "tools")]
+    fn evict_blobs(&self) -> io::Result<()> {
+        self.evict_all()
     }
 }
 

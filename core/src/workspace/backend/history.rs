@@ -17,6 +17,11 @@ pub(crate) trait History: Send + Sync {
     fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>>;
     /// The same, with other writers locked out until it is dropped.
     fn lock(&self) -> Result<Box<dyn WriteLock + '_>>;
+    /// What toolboxes keep beside the history.
+    #[cfg(feature = "tools")]
+    fn blobs(&self) -> &dyn crate::blobs::Blobs;
+    #[cfg(feature = "tools")]
+    fn evict_blobs(&self) -> io::Result<()>;
 }
 
 pub(crate) trait RecordSource: BufRead + Seek {}

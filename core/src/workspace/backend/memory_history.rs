@@ -20,6 +20,8 @@ pub(crate) struct MemoryHistory {
     unlocked: Condvar,
     timeout: Duration,
     bounds: Bounds,
+    #[cfg(feature = "tools")]
+    blobs: crate::blobs::MemoryBlobs,
 }
 
 #[derive(Default)]
@@ -31,7 +33,15 @@ struct State {
 
 impl MemoryHistory {
     pub(crate) fn new(files: Arc<dyn FileSystem>, timeout: Duration, bounds: Bounds) -> Self {
-        Self { files, state: Mutex::default(), unlocked: Condvar::new(), timeout, bounds }
+        Self {
+            files,
+            state: Mutex::default(),
+            unlocked: Condvar::new(),
+            timeout,
+            bounds,
+            #[cfg(feature = "tools")]
+            blobs: Default::default(),
+        }
     }
 }
 
@@ -51,6 +61,17 @@ impl History for MemoryHistory {
             return Err(refusals::busy());
         }
         Ok(Box::new(View { history: self, index: state.index.clone(), has_lock: true }))
+    }
+
+    #[cfg(feature = "tools")]
+    fn blobs(&self) -> &dyn crate::blobs::Blobs {
+        &self.blobs
+    }
+
+    #[cfg(feature = "tools")]
+    fn evict_blobs(&self) -> io::Result<()> {
+        self.blobs.evict_all();
+        Ok(())
     }
 }
 

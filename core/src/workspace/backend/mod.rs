@@ -4,6 +4,8 @@
 mod conformance;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk;
+#[cfg(all(feature = "tools", not(target_family = "wasm")))]
+mod disk_blobs;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk_history;
 #[cfg(test)]

@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind};
 use super::history::HistoryReader;
 use super::state_dir::State;
 
+use crate::armor::damaged;
 use crate::fs::journal::{Journal, phase};
 use crate::fs::steps::{Failure, Steps, is_token};
 use crate::fs::tree::if_present;
-use crate::workspace::history::armor::damaged;
 use crate::workspace::history::format::{FORMAT, rewritten};
 use crate::workspace::history::index::Index;
 use crate::workspace::history::record::{Header, Record};

@@ -74,13 +74,20 @@ impl Location {
             return Ok(None);
         };
         // Another root's journal must never be replayed on this one.
-        match if_present(folder.read(ROOT))?.filter(|owner| !owner.is_empty()) {
+        let read_owner =
+            || Ok::<_, io::Error>(if_present(folder.read(ROOT))?.filter(|owner| !owner.is_empty()));
+        let owner = match read_owner()? {
+            None if names(&folder)?.iter().all(|name| name == ROOT) => return Ok(None),
+            // Another process may have set the folder up since the first read.
+            None => read_owner()?,
+            owner => owner,
+        };
+        match owner {
             Some(owner) if owner == root.path.as_os_str().as_encoded_bytes() => Ok(Some(State(folder))),
             Some(owner) => Err(io::Error::other(format!(
                 "it is that of {}. If the root has moved, put its new path into the file `root` there",
                 String::from_utf8_lossy(&owner)
             ))),
-            None if names(&folder)?.iter().all(|name| name == ROOT) => Ok(None),
             None => Err(io::Error::other("it holds other files")),
         }
     }
@@ -110,7 +117,10 @@ impl Location {
 
     /// Removes the folder after its first change has failed.
     pub(crate) fn remove(&self, state: Option<State>) {
-        if let Some(State(folder)) = state {
+        let is_unused = |folder: &Dir| {
+            names(folder).is_ok_and(|all| all.iter().all(|name| name == GITIGNORE || name == ROOT))
+        };
+        if let Some(State(folder)) = state.filter(|state| is_unused(&state.0)) {
             [GITIGNORE, ROOT].into_iter().for_each(|name| drop(folder.remove_file(name)));
         }
         let _ = std::fs::remove_dir(&self.path);
@@ -167,10 +177,14 @@ impl State {
         root::open(&self.0, &name(change), OpenOptions::new().read(true).write(may_write)).map(BufReader::new)
     }
 
+    pub(super) fn hide_from_git(&self) -> io::Result<()> {
+        self.file_to_write(GITIGNORE)?.write_all(b"*\n")
+    }
+
     /// Writes a change's journal.
     pub(super) fn begin(&self, change: u64, journal: &[u8], is_first: bool) -> io::Result<File> {
         if is_first {
-            self.file_to_write(GITIGNORE)?.write_all(b"*\n")?;
+            self.hide_from_git()?;
         }
         let mut file = root::open(
             &self.0,

@@ -5,11 +5,11 @@
 use std::collections::HashMap;
 use std::io::{self, ErrorKind, Seek, SeekFrom};
 
-use super::armor::{damaged, packed, unpacked};
 use super::delta::Delta;
 use super::format::Parts;
 use super::reader::RecordIndex;
 use super::record::{Base, Contents, FileHeader, Header, Record, Side};
+use crate::armor::{damaged, packed, unpacked};
 use crate::change::BeforeAfter;
 use crate::fs::journal::Journal;
 use crate::fs::tree::Bytes;

@@ -1,13 +1,13 @@
 //! A whole change as `git diff` writes it.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use super::record::{Contents, FileHeader, Record, Side};
 use crate::DiffOptions;
 use crate::change::BeforeAfter;
 use crate::change::text_diff::by_lines;
-use crate::change::unified::{between_files, file_name};
+use crate::change::unified::between_files;
+use crate::workspace::git_diff::{binary_files, git_header};
 use crate::workspace::inner::WorkspaceInner;
 
 impl WorkspaceInner {
@@ -38,21 +38,8 @@ impl WorkspaceInner {
         if old_path == new_path && contents.is_none() && file.new_mode.is_none() {
             return String::new();
         }
-        let name = |side: &str, path: &str| file_name(side, path).trim_end_matches('\t').to_owned();
         let (from, to) = (old_path.unwrap_or(file.path()), file.path());
-        let mut diff = format!("diff --git {} {}\n", name("a/", from), name("b/", to));
-        let [mode, new_mode] = [file.mode, file.new_mode.or(file.mode)].map(|mode| match mode {
-            _ if file.is_link => "120000",
-            Some(mode) if mode & 0o100 != 0 => "100755",
-            _ => "100644",
-        });
-        diff.extend((mode != new_mode).then(|| format!("old mode {mode}\nnew mode {new_mode}\n")));
-        let _ = match paths {
-            [None, _] => writeln!(diff, "new file mode {mode}"),
-            [_, None] => writeln!(diff, "deleted file mode {mode}"),
-            _ if from != to => writeln!(diff, "rename from {}\nrename to {}", name("", from), name("", to)),
-            _ => Ok(()),
-        };
+        let diff = git_header(paths, file.git_modes());
         let Some(Contents { bytes: BeforeAfter { before, after }, exact }) = contents else { return diff };
         let context = DiffOptions::default().context;
         diff + &match (self.shown(from, before), exact) {
@@ -61,7 +48,7 @@ impl WorkspaceInner {
             }
             (old, _) => match old.zip(self.shown(to, after)) {
                 Some((old, new)) => between_files(&old, &by_lines(&old, &new), paths, context),
-                None => format!("Binary files {} and {} differ\n", name("a/", from), name("b/", to)),
+                None => binary_files(from, to),
             },
         }
     }

@@ -10,7 +10,7 @@ use crate::change::rebase::{Rebaser, Step};
 use crate::fs::tree::Bytes;
 use crate::plan::over_one_save;
 use crate::text::hash::sha256;
-use crate::workspace::transaction::{PendingFile, Transaction};
+use crate::workspace::transaction::{Author, PendingFile, Transaction};
 use crate::{Reason, Result};
 
 /// One change to a file's bytes, as the history has it.
@@ -61,6 +61,12 @@ impl Transaction<'_> {
             path = revision.file().path_on(Side::Before).map_or(path, str::to_owned);
             if revision.file().keeps_bytes() {
                 continue;
+            } else if let Some(Author { id, changes }) = &self.author
+                && revision.record_index.header.conversation.as_ref() == Some(id)
+                && !changes.contains(&change)
+            {
+                // Its model may have seen that change, so its line numbers need not be those of `wanted`.
+                return Ok(None);
             } else if let Some(side) = revision.file().side_with(wanted) {
                 let base =
                     self.history.contents(&revision.record_index, revision.file, None)?.bytes[side].clone();

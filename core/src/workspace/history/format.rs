@@ -5,8 +5,8 @@ use std::io::{self, BufRead, ErrorKind, Read};
 use serde::Deserialize;
 use twox_hash::XxHash3_64;
 
-use super::armor::{END, damaged, packed, unpacked};
 use super::record::{FileHeader, Header};
+use crate::armor::{END, damaged, packed, unpacked};
 use crate::fs::journal::stored_mark;
 use crate::text::hash::sha256;
 

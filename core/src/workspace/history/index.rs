@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use twox_hash::XxHash3_64;
 
-use super::armor::{armored, unarmored};
 use super::record::{FileHeader, Header, Side};
+use crate::armor::{armored, unarmored};
 use crate::change::undo::undone_by;
 
 const NUMBERS: usize = 7;

@@ -1,6 +1,5 @@
 //! The history of changes: how each is stored, found, read and purged.
 
-pub(super) mod armor;
 mod bases;
 mod delta;
 mod diff;

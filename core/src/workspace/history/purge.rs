@@ -96,6 +96,9 @@ impl WorkspaceInner {
             }
         }
         self.reads.clear();
+        // Suggestions and proposals quote files.
+        #[cfg(feature = "tools")]
+        self.history.evict_blobs().map_err(|error| refusals::io("finish purging", sent, &error))?;
         Ok(PurgedHistory { paths: paths.into_iter().collect(), changes: count })
     }
 }

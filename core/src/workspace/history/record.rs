@@ -8,6 +8,7 @@ use crate::change::{BeforeAfter, ChangeSet};
 use crate::fs::steps::{FileStep, Steps};
 use crate::fs::tree::{Attributes, Bytes};
 use crate::idempotency::Fingerprint;
+use crate::workspace::git_diff::git_mode;
 use crate::workspace::results::{ChangedFile, FileAction};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -20,6 +21,11 @@ pub(crate) struct Header {
     pub(crate) actor: Option<String>,
     pub(crate) command: Option<(String, Fingerprint)>,
     pub(crate) undoes: Option<u64>,
+    /// The id of the named conversation that made it, and of the proposal that it commits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conversation: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) proposal: Option<String>,
     pub(crate) files: Vec<FileHeader>,
     pub(crate) made_folders: Vec<String>,
     pub(crate) removed_folders: Vec<String>,
@@ -129,6 +135,10 @@ impl FileHeader {
 
     pub(crate) fn path(&self) -> &str {
         self.path_on(Side::After).or(self.path_on(Side::Before)).unwrap_or_default()
+    }
+
+    pub(crate) fn git_modes(&self) -> [&'static str; 2] {
+        [self.mode, self.new_mode.or(self.mode)].map(|mode| git_mode(mode, self.is_link))
     }
 
     pub(crate) fn keeps_bytes(&self) -> bool {

@@ -92,8 +92,5 @@ impl Backend for Server {
 }
 
 fn is_set_up(session: &mut Session) -> Result<bool> {
-    // Read from the catalogue as a table: a look-up by name could answer from a stale cache.
-    const EXISTS: &str = "SELECT 1::bigint FROM pg_tables \
-                          WHERE tablename = 'guarded_edits_format' AND schemaname = ANY (current_schemas(false))";
-    if session.query(EXISTS, &[])?.is_empty() { Ok(false) } else { session.format().map(|_| true) }
+    if session.has_table("guarded_edits_format")? { session.format().map(|_| true) } else { Ok(false) }
 }

@@ -210,6 +210,12 @@ impl Connection for Session {
         Ok(())
     }
 
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        // Read from the catalogue as a table: a look-up by name could answer from a stale cache.
+        const EXISTS: &str = "SELECT 1::bigint FROM pg_tables WHERE tablename = $1 AND schemaname = ANY (current_schemas(false))";
+        Ok(!self.query(EXISTS, &[Param::Text(name)])?.is_empty())
+    }
+
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         let locks = match scope {
             Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),

@@ -263,6 +263,10 @@ impl Connection for Session {
         }
     }
 
+    fn has_table(&mut self, name: &str) -> Result<bool> {
+        Ok(!self.query("SELECT 1 FROM sqlite_schema WHERE name = $1", &[Param::Text(name)])?.is_empty())
+    }
+
     fn begin(&mut self, _: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         if self.connection.is_readonly(rusqlite::MAIN_DB).map_err(refusal)? {
             self.must_reconnect = self.immutable.is_some();

@@ -5,13 +5,13 @@
 use std::io::{self, ErrorKind};
 
 /// Ends a run of armored bytes. UTF-8 never has it.
-pub(super) const END: u8 = 0xFF;
+pub(crate) const END: u8 = 0xFF;
 
 pub(crate) fn damaged() -> io::Error {
     io::Error::new(ErrorKind::InvalidData, "it is damaged")
 }
 
-pub(super) fn armored(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn armored(bytes: &[u8]) -> Vec<u8> {
     let spread =
         |&[a, b, c]: &[u8; 3]| [a >> 2, a << 4 | b >> 4, b << 2 | c >> 6, c].map(|bits| bits & 0x3F | 0x80);
     let ((whole, rest), mut last) = (bytes.as_chunks(), [0; 3]);
@@ -21,7 +21,7 @@ pub(super) fn armored(bytes: &[u8]) -> Vec<u8> {
     stored
 }
 
-pub(super) fn unarmored(stored: &[u8]) -> io::Result<Vec<u8>> {
+pub(crate) fn unarmored(stored: &[u8]) -> io::Result<Vec<u8>> {
     let gather = |&[a, b, c, d]: &[u8; 4]| [a << 2 | b >> 4 & 3, b << 4 | c >> 2 & 15, c << 6 | d & 0x3F];
     let ((whole, rest), mut last) = (stored.as_chunks(), [0; 4]);
     last[..rest.len()].copy_from_slice(rest);
@@ -32,11 +32,11 @@ pub(super) fn unarmored(stored: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 /// Compressed and armored.
-pub(super) fn packed(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn packed(bytes: &[u8]) -> Vec<u8> {
     if bytes.is_empty() { Vec::new() } else { armored(&lz4_flex::compress_prepend_size(bytes)) }
 }
 
-pub(super) fn unpacked(stored: &[u8]) -> io::Result<Vec<u8>> {
+pub(crate) fn unpacked(stored: &[u8]) -> io::Result<Vec<u8>> {
     /// LZ4's highest compression ratio. A claimed size beyond it is not allocated.
     const MOST_GROWTH: usize = 255;
     if stored.is_empty() {
