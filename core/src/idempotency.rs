@@ -41,6 +41,8 @@ pub enum OnConflict {
 pub(crate) struct WriteOrigin<'a> {
     pub(crate) command_id: Option<&'a str>,
     pub(crate) actor: Option<&'a str>,
+    /// Set where the request that counts is not the one at hand, as for a proposal.
+    pub(crate) request: Option<Fingerprint>,
 }
 
 impl<'a> WriteOrigin<'a> {
@@ -51,7 +53,7 @@ impl<'a> WriteOrigin<'a> {
         for (field, label) in [("`command_id`", command_id), ("`actor`", actor)] {
             limits::check_bytes(field, label.as_ref().map_or(0, String::len), limits::LABEL_BYTES)?;
         }
-        Ok(Self { command_id: command_id.as_deref(), actor: actor.as_deref() })
+        Ok(Self { command_id: command_id.as_deref(), actor: actor.as_deref(), request: None })
     }
 }
 

@@ -1,6 +1,5 @@
 //! Writes a change set as a unified diff. As in `git` and `patch`, only `\n` ends a line here.
 
-use std::fmt::Write;
 use std::path::{Component, Path};
 
 use memchr::{memchr, memchr_iter, memrchr};
@@ -28,10 +27,10 @@ impl Default for DiffOptions {
 }
 
 /// Whole lines of the original, and the lines that replace them.
-struct Replaced {
-    start: usize,
-    end: usize,
-    new: String,
+pub(crate) struct Replaced {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+    pub(crate) new: String,
 }
 
 /// The diff, or an empty string where nothing differs.
@@ -47,12 +46,27 @@ pub(crate) fn between_files(
     [from, to]: [Option<&str>; 2],
     context: usize,
 ) -> String {
-    let replaced = replaced_lines(original, change);
-    if replaced.is_empty() {
-        return String::new();
+    let (replaced, mut diff) = (replaced_lines(original, change), String::new());
+    if !replaced.is_empty() {
+        diff = file_names([from, to]);
+        each_hunk(original, &replaced, context, |hunk, _| diff += hunk);
     }
+    diff
+}
+
+/// The two lines before a file's first hunk.
+pub(crate) fn file_names([from, to]: [Option<&str>; 2]) -> String {
     let name = |side, path: Option<&str>| path.map_or("/dev/null".to_owned(), |path| file_name(side, path));
-    let mut diff = format!("--- {}\n+++ {}\n", name("a/", from), name("b/", to));
+    format!("--- {}\n+++ {}\n", name("a/", from), name("b/", to))
+}
+
+/// Calls `visit` with the text of each hunk, and the lines that it replaces.
+pub(crate) fn each_hunk(
+    original: &str,
+    replaced: &[Replaced],
+    context: usize,
+    mut visit: impl FnMut(&str, &[Replaced]),
+) {
     let bytes = original.as_bytes();
     let near = |a: &Replaced, b: &Replaced| {
         memchr_iter(b'\n', &bytes[a.end..b.start]).nth(context.saturating_mul(2)).is_none()
@@ -80,15 +94,15 @@ pub(crate) fn between_files(
         kept += write_lines(&mut body, ' ', &original[from..end]);
         let skipped = bytecount::count(&bytes[counted..start], b'\n');
         let (old, new) = (range(old_line + skipped, kept + removed), range(new_line + skipped, kept + added));
-        let _ = write!(diff, "@@ -{old} +{new} @@\n{body}");
+        body.insert_str(0, &format!("@@ -{old} +{new} @@\n"));
+        visit(&body, group);
         (old_line, new_line, counted) =
             (old_line + skipped + kept + removed, new_line + skipped + kept + added, end);
     }
-    diff
 }
 
 /// Widens the splices to whole lines, and drops the lines among those that stay the same.
-fn replaced_lines(original: &str, change: &ChangeSet) -> Vec<Replaced> {
+pub(crate) fn replaced_lines(original: &str, change: &ChangeSet) -> Vec<Replaced> {
     let bytes = original.as_bytes();
     let mut replaced: Vec<Replaced> = Vec::new();
     let mut splices = change.splices().peekable();

@@ -62,6 +62,8 @@ pub enum Reason {
     NotText,
     /// The workspace's `check` refused the result.
     CheckFailed,
+    /// A person rejected the proposed change.
+    Rejected,
     /// Replacing a file needs `expected_sha256`.
     ExpectedSha256Required,
     /// There is no such file.
@@ -106,7 +108,7 @@ impl Reason {
             VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
                 ErrorKind::Conflict
             }
-            FileChanged | ExpectedSha256Required => ErrorKind::Conflict,
+            FileChanged | ExpectedSha256Required | Rejected => ErrorKind::Conflict,
             AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound => ErrorKind::NotFound,
             StoreBusy | StoreUnavailable | StoreCorrupt | StoreTooNew | OutcomeUnknown | IoError => {
                 ErrorKind::Store

@@ -13,6 +13,8 @@
 //! ```
 
 pub(crate) mod backend;
+#[cfg(feature = "tools")]
+mod blobs;
 mod diff;
 mod history;
 pub(crate) mod maintenance;
@@ -34,6 +36,8 @@ pub use manifest::Manifest;
 pub use options::StoreOptions;
 pub use requests::*;
 pub use results::*;
+#[cfg(feature = "tools")]
+pub(crate) use write::proposal::{AppPlan, ProposedVersion, TextChange};
 
 use self::backend::{IfAbsent, Location, Pool};
 use crate::cancel::Cancel;
@@ -58,6 +62,9 @@ pub struct AppStore {
     /// The unit of the offsets in requests and results.
     unit: Unit,
     check: Option<Check>,
+    /// If set, a write is only worked out, and is left here.
+    #[cfg(feature = "tools")]
+    proposed: Option<Arc<std::sync::Mutex<Option<ProposedVersion>>>>,
 }
 
 impl AppStore {
@@ -76,6 +83,8 @@ impl AppStore {
             cancel: None,
             unit: Unit::Codepoint,
             check: None,
+            #[cfg(feature = "tools")]
+            proposed: None,
         })
     }
 

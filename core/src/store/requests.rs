@@ -47,7 +47,7 @@ pub struct SaveApp {
 }
 
 /// Changes one text slot of an app, by all of the edits or none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct EditApp {

@@ -17,6 +17,9 @@
 
 mod backend;
 mod encoding;
+#[cfg(feature = "tools")]
+pub(crate) mod file_diff;
+mod git_diff;
 mod handle;
 mod history;
 mod inner;
@@ -26,6 +29,8 @@ mod open;
 mod ops;
 mod options;
 mod paths;
+#[cfg(feature = "tools")]
+mod proposing;
 mod query;
 mod refusals;
 mod results;
@@ -33,6 +38,8 @@ mod results;
 mod tool_support;
 mod transaction;
 
+#[cfg(feature = "tools")]
+pub use file_diff::{DiffHunk, FileDiff};
 pub use handle::Workspace;
 #[cfg(feature = "tools")]
 pub(crate) use notebook::is_notebook;
@@ -40,21 +47,25 @@ pub(crate) use notebook::is_notebook;
 pub(crate) use notebook::view::sources;
 #[cfg(feature = "tools")]
 pub(crate) use ops::OperationFields;
+#[cfg(feature = "tools")]
+pub(crate) use ops::accepted::whole_only;
 pub use ops::lsp::{ApplyLsp, LspWorkspaceEdit};
 pub use ops::patch::ApplyPatch;
 pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 #[cfg(feature = "tools")]
 pub(crate) use paths::model_policy::ModelPolicyOptions;
+#[cfg(feature = "tools")]
+pub(crate) use proposing::{HistoryId, Proposed};
 pub use query::requests::*;
 #[cfg(feature = "tools")]
 pub(crate) use query::walk::Listing;
 pub use results::*;
 #[cfg(feature = "tools")]
-pub(crate) use tool_support::{Committed, View, Written};
+pub(crate) use tool_support::{Committed, Dropped, View, Written};
 #[cfg(feature = "tools")]
 pub(crate) use transaction::replay::{ChangeId, Resend};
 #[cfg(feature = "tools")]
-pub(crate) use transaction::{Base, Transaction};
+pub(crate) use transaction::{Author, Base, Transaction};
 
 pub use crate::idempotency::{Durability, OnConflict};

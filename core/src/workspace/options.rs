@@ -96,7 +96,7 @@ impl Default for WorkspaceOptions {
 }
 
 /// What every write of a workspace takes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]

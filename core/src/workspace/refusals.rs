@@ -87,6 +87,9 @@ pub(super) fn busy() -> Error {
 }
 
 pub(super) fn state_failed(folder: &Path, error: &io::Error) -> Error {
+    if error.kind() == ErrorKind::TimedOut && error.raw_os_error().is_none() {
+        return busy();
+    }
     let message = format!(
         "Cannot keep the history in {}: {error}. Make that possible, or name another folder as `state_dir`.",
         quote_path(&folder.to_string_lossy())

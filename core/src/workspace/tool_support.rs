@@ -4,15 +4,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde::Serialize;
-
 use super::handle::Workspace;
 use super::history::record::{FileHeader, Record, Side};
 use super::inner::WorkspaceInner;
 use super::notebook::view::{Cells, as_shown};
 use super::notebook::{Notebook, is_notebook};
 use super::ops::EditFile;
-use super::options::WriteOptions;
 use super::paths::policy::PathAccess;
 use super::paths::resolve::FollowLink;
 use super::query::requests::{Cell, ListFiles, ReadFile, SearchFiles};
@@ -20,12 +17,14 @@ use super::query::walk::Listing;
 use super::refusals::{READ_AGAIN, about, changed, unless_refused};
 use super::results::{ChangeReceipt, FileList, FileMatches, FileWindow};
 use super::transaction::Transaction;
+use super::transaction::commit::header;
 use super::transaction::replay::{ChangeId, Resend};
+use crate::blobs::{BlobAccess, BlobWork, Blobs, Key};
 use crate::change::endings::{with_cr, with_endings_of};
 use crate::change::rebase::Step;
 use crate::change::text_diff::line_hunks;
 use crate::fs::tree::FileKind;
-use crate::idempotency::OnConflict;
+use crate::idempotency::{OnConflict, WriteOrigin};
 use crate::text::lines::line_starts;
 use crate::{Error, LineEndings, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
 
@@ -49,15 +48,31 @@ pub(crate) struct View {
     pub(crate) start: usize,
 }
 
+/// A file that a transaction deletes.
+pub(crate) struct Dropped<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) sha256: &'a str,
+    pub(crate) is_text: bool,
+    /// Whether another file takes its path.
+    pub(crate) is_replaced: bool,
+}
+
 /// A change that has just been made.
 pub(crate) struct Committed<'a> {
     inner: &'a WorkspaceInner,
     record: &'a Record,
+    /// Whether an earlier call made it.
+    pub(crate) is_replay: bool,
 }
 
 impl Committed<'_> {
     pub(crate) fn id(&self) -> ChangeId {
         (self.record.header.change, self.record.header.token.clone())
+    }
+
+    /// The id of the named conversation that made it.
+    pub(crate) fn author(&self) -> Option<&str> {
+        self.record.header.conversation.as_deref()
     }
 
     pub(crate) fn files(&self) -> &[FileHeader] {
@@ -119,8 +134,8 @@ impl Workspace {
     /// Commits the change that `plan` builds. `then` runs before the write lock is released.
     pub(crate) fn execute_write(
         &self,
-        options: &WriteOptions,
-        request: &impl Serialize,
+        origin: WriteOrigin<'_>,
+        is_dry_run: bool,
         resend: Resend<'_>,
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
         then: impl FnOnce(&Committed<'_>),
@@ -131,16 +146,31 @@ impl Workspace {
             transaction.is_for_model = true;
             plan(transaction).map(|()| replaced = transaction.replaced.get())
         };
-        let (receipt, record) = inner.write_then(options, request, resend, plan, |record| {
-            then(&Committed { inner: &inner, record })
-        })?;
-        let exact = record.contents.iter().flatten().filter_map(|contents| contents.exact.as_ref());
-        let spans = if replaced > 0 { replaced } else { exact.map(|exact| exact.splices().len()).sum() };
-        Ok(Written { receipt, spans, texts: inner.changed_texts(&record) })
+        let then = |record: &Record, is_replay| then(&Committed { inner: &inner, record, is_replay });
+        let (record, is_replay) = inner.write_then(header(origin, &()), is_dry_run, resend, plan, then)?;
+        let mut written = inner.written(&record, is_replay, replaced);
+        written.receipt.dry_run = is_dry_run;
+        Ok(written)
+    }
+}
+
+impl Blobs for Workspace {
+    fn with_blob(&self, key: Key, access: BlobAccess, work: BlobWork<'_>) -> Result<()> {
+        self.inner()?.history.blobs().with_blob(key, access, work)
     }
 }
 
 impl WorkspaceInner {
+    pub(super) fn written(&self, record: &Record, replayed: bool, replaced: usize) -> Written {
+        let exact = record.contents.iter().flatten().filter_map(|contents| contents.exact.as_ref());
+        let spans = if replaced > 0 { replaced } else { exact.map(|exact| exact.splices().len()).sum() };
+        Written {
+            receipt: ChangeReceipt { replayed, ..self.receipt(record) },
+            spans,
+            texts: self.changed_texts(record),
+        }
+    }
+
     fn changed_texts(&self, record: &Record) -> Vec<(String, String, Vec<Range<usize>>)> {
         let files = record.files().filter(|(file, _)| file.after.is_some() && self.shows(file));
         let texts = files.filter_map(|(file, contents)| {
@@ -163,14 +193,26 @@ impl Transaction<'_> {
         })
     }
 
-    /// Each file that was deleted without a guard: its path, its SHA-256, and whether another file now has that path.
-    pub(crate) fn dropped(&self) -> impl Iterator<Item = (&str, &str, bool)> {
+    /// Each file that was deleted without a guard.
+    pub(crate) fn dropped(&self) -> impl Iterator<Item = Dropped<'_>> {
         let dropped =
             self.entries.iter().filter(|entry| entry.is_dropped && !entry.original.bytes.is_empty());
         dropped.filter_map(|entry| {
             let path = entry.from.as_deref()?;
-            Some((path, entry.original.sha256(), self.has_file_at(path)))
+            let is_text =
+                !entry.found.is_link && self.inner.encodings.text(path, &entry.original.bytes).is_ok();
+            Some(Dropped {
+                path,
+                sha256: entry.original.sha256(),
+                is_text,
+                is_replaced: self.has_file_at(path),
+            })
         })
+    }
+
+    /// The paths of the files that it has read or made, before and after.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().flat_map(|entry| [&entry.from, &entry.to]).filter_map(Option::as_deref)
     }
 
     /// The cells whose source has this text; none for a file that is no notebook.

@@ -1,6 +1,8 @@
 //! What every write shares: locking, recognising a resent request, and building the next version.
 
 mod edit;
+#[cfg(feature = "tools")]
+pub(super) mod proposal;
 mod rebase;
 pub(super) mod save;
 mod undo;
@@ -80,7 +82,10 @@ impl AppStore {
         refusals::check_name(name)?;
         let generated_id = (origin.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
-        let command = origin.command_id.or(generated_id.as_deref()).map(|id| (id, fingerprint(request)));
+        let command = origin
+            .command_id
+            .or(generated_id.as_deref())
+            .map(|id| (id, origin.request.unwrap_or_else(|| fingerprint(request))));
         let attempt = |connection: &mut dyn Connection| {
             let (mut timeline, earlier) =
                 Timeline::open_with_command(connection, &self.cache, name, origin.command_id, allow_damaged)?;
@@ -96,9 +101,24 @@ impl AppStore {
                 return Err(refusals::command_pruned(id, timeline.log.oldest, timeline.latest()?.version));
             }
             let revision = self.run_check(plan(&mut timeline)?)?;
+            #[cfg(feature = "tools")]
+            if let Some(proposed) = &self.proposed {
+                return Ok((
+                    timeline.propose(revision, origin.actor, command, proposed)?,
+                    BeforeAfter::default(),
+                ));
+            }
             let receipt = timeline.append(&revision, origin.actor, command)?.receipt(name);
             Ok((receipt, BeforeAfter { before: revision.before, after: revision.after }))
         };
+        #[cfg(feature = "tools")]
+        if self.proposed.is_some() {
+            // Without a lock, a prune can make rows seem to be missing.
+            let again = |error: Error| {
+                if error.reason() == Reason::StoreCorrupt { self.pool.run(attempt) } else { Err(error) }
+            };
+            return self.pool.run(attempt).or_else(again).map(|(receipt, _)| receipt);
+        }
         let update_cache = |(receipt, states): &(Receipt, BeforeAfter<State>)| {
             if !receipt.replayed {
                 self.cache.put(name, (receipt.version, states.after.clone()), states.after.bytes());

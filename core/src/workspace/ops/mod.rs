@@ -1,6 +1,8 @@
 //! The operations that a change is made of. Their JSON is hashed to recognise a retry, so a new field must not be
 //! serialised when it is unset.
 
+#[cfg(feature = "tools")]
+pub(super) mod accepted;
 mod dispatch;
 mod edit;
 mod folders;

@@ -8,6 +8,7 @@ use crate::patch::{Patch, PatchAction, PatchFormat, PatchHunk, PatchOperation};
 use crate::plan::{HunkRules, Layout, Numbers, plan_hunks};
 use crate::text::quote::quote_path;
 use crate::workspace::encoding::BOM;
+use crate::workspace::git_diff::with_executable;
 use crate::workspace::notebook::is_notebook;
 use crate::workspace::paths::resolve::FollowLink;
 use crate::workspace::refusals::{READ_AGAIN, about, changed, unless_refused};
@@ -199,7 +200,7 @@ impl Transaction<'_> {
     fn patch_text(&mut self, entry: usize, operation: &PatchOperation, format: PatchFormat) -> Result<()> {
         let (hunks, file) = (&operation.hunks, &mut self.entries[entry]);
         if let Some((mode, is_executable)) = file.found.mode.zip(operation.executable) {
-            let wanted = if is_executable { mode | (mode & 0o444) >> 2 } else { mode & !0o111 };
+            let wanted = with_executable(mode, is_executable);
             match file.from {
                 Some(_) => file.new_mode = Some(wanted).filter(|&wanted| wanted != mode),
                 None => file.found.mode = Some(wanted),
@@ -221,7 +222,9 @@ impl Transaction<'_> {
         };
         let numbers = match is_original {
             Some(true) => Numbers::Certain,
-            None if earlier != Some(None) && base.is_none_or(|base| !base.is_in_doubt) => Numbers::Likely,
+            None if earlier != Some(None) && base.map_or(!self.lacks_bases, |base| !base.is_in_doubt) => {
+                Numbers::Likely
+            }
             _ => Numbers::Stale,
         };
         let (path, is_again) = (file.path().to_owned(), file.is_edited());

@@ -15,6 +15,13 @@ use crate::workspace::refusals::refused;
 use crate::workspace::results::ChangeReceipt;
 use crate::{LineEndings, Result};
 
+/// The header of a change that has not been worked out yet.
+pub(crate) fn header(origin: WriteOrigin<'_>, request: &impl Serialize) -> Header {
+    let command =
+        origin.command_id.map(|id| (id.to_owned(), origin.request.unwrap_or_else(|| fingerprint(request))));
+    Header { actor: origin.actor.map(str::to_owned), command, ..Header::default() }
+}
+
 impl WorkspaceInner {
     /// Runs `plan` under the write lock and commits the transaction, unless the request is a replay.
     ///
@@ -25,42 +32,44 @@ impl WorkspaceInner {
         request: &impl Serialize,
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
     ) -> Result<ChangeReceipt> {
-        self.write_then(options, request, Resend::Command, plan, |_| {}).map(|(receipt, _)| receipt)
+        let origin = WriteOrigin::new(&options.command_id, &options.actor)?;
+        let (record, replayed) =
+            self.write_then(header(origin, request), options.dry_run, Resend::Command, plan, |_, _| {})?;
+        Ok(ChangeReceipt { replayed, dry_run: options.dry_run, ..self.receipt(&record) })
     }
 
-    /// Also returns the record, and passes it to `then` after the commit, still under the lock.
+    /// Returns the record, and whether it is that of an earlier call. Unless this is a dry run, `then` gets the same,
+    /// still under the lock.
     pub(crate) fn write_then(
         &self,
-        options: &WriteOptions,
-        request: &impl Serialize,
+        header: Header,
+        is_dry_run: bool,
         resend: Resend<'_>,
         plan: impl FnOnce(&mut Transaction<'_>) -> Result<()>,
-        then: impl FnOnce(&Record),
-    ) -> Result<(ChangeReceipt, Record)> {
-        let origin = WriteOrigin::new(&options.command_id, &options.actor)?;
-        let command = origin.command_id.map(|id| (id.to_owned(), fingerprint(request)));
-        let header = Header { actor: origin.actor.map(str::to_owned), command, ..Header::default() };
-        if options.dry_run || self.is_read_only {
+        then: impl FnOnce(&Record, bool),
+    ) -> Result<(Record, bool)> {
+        if is_dry_run || self.is_read_only {
             let record = self.prepare(&*self.history.read_history()?, header, plan)?;
-            if !options.dry_run {
+            if !is_dry_run {
                 let path = record.header.files.first().map_or(".", FileHeader::path);
                 return Err(refused(path, "cannot be changed: this workspace is read-only."));
             }
-            return Ok((ChangeReceipt { dry_run: true, ..self.receipt(&record) }, record));
+            return Ok((record, false));
         }
         let mut lock = self.history.lock()?;
         if let Some(earlier) = self.find_replayed(&*lock, &header, resend)? {
-            return Ok((ChangeReceipt { replayed: true, ..self.receipt(&earlier) }, earlier));
+            then(&earlier, true);
+            return Ok((earlier, true));
         }
-        let record = self.prepare(&*lock, header, plan)?;
+        let proposal = if let Resend::Proposal(id) = resend { Some(id.to_owned()) } else { None };
+        let record = self.prepare(&*lock, Header { proposal, ..header }, plan)?;
         lock.commit(&record)?;
         self.remember_token(&record.header);
-        then(&record);
-        drop(lock);
-        Ok((self.receipt(&record), record))
+        then(&record, false);
+        Ok((record, false))
     }
 
-    fn prepare(
+    pub(crate) fn prepare(
         &self,
         history: &dyn HistoryReader,
         header: Header,
@@ -91,7 +100,7 @@ impl WorkspaceInner {
         self.run_check(&record).map(|()| record)
     }
 
-    fn receipt(&self, record: &Record) -> ChangeReceipt {
+    pub(crate) fn receipt(&self, record: &Record) -> ChangeReceipt {
         let files = record.header.files.iter().filter(|file| self.shows(file));
         ChangeReceipt {
             ok: true,

@@ -42,6 +42,7 @@ impl Transaction<'_> {
                 self.entries[entry].found.attributes = self.attributes(path)?;
             }
         }
+        header.conversation = self.author.map(|author| author.id);
         (header.warnings, header.undoes) = (self.warnings, self.undoes);
         let is_changed = |entry: &PendingFile| {
             entry.from != entry.to || entry.to.is_some() && (entry.is_edited() || entry.new_mode.is_some())

@@ -1,7 +1,7 @@
 //! An uncommitted change: the files as its operations so far have left them.
 
 mod checks;
-mod commit;
+pub(super) mod commit;
 pub(super) mod hints;
 mod into_record;
 mod prefetch;
@@ -96,12 +96,22 @@ pub(crate) struct Base {
     pub(crate) is_in_doubt: bool,
 }
 
+/// The named conversation that makes a change.
+pub(crate) struct Author {
+    pub(crate) id: String,
+    /// The changes that it knows it has made. After a crash the history may have more.
+    pub(crate) changes: Vec<u64>,
+}
+
 pub(crate) struct Transaction<'a> {
     pub(super) inner: &'a WorkspaceInner,
     pub(super) history: &'a dyn HistoryReader,
     pub(crate) terms: MessageTerms,
     /// By path.
     pub(crate) bases: HashMap<String, Base>,
+    /// Whether the model may have seen files that `bases` does not have.
+    pub(crate) lacks_bases: bool,
+    pub(crate) author: Option<Author>,
     /// Whether a model chose the paths.
     pub(crate) is_for_model: bool,
     /// How many places edits have changed.
@@ -137,6 +147,8 @@ impl<'a> Transaction<'a> {
             history,
             terms: MessageTerms { reader: "`read_file` or `search_files`", ..MessageTerms::OWN },
             bases: HashMap::new(),
+            lacks_bases: false,
+            author: None,
             is_for_model: false,
             replaced: Cell::new(0),
             entries: Vec::new(),

@@ -30,11 +30,13 @@ pub(crate) enum Resend<'a> {
     Call { was_warned: &'a dyn Fn(u64) -> bool, is_local: bool },
     /// No id. This gives the conversation's last change, if it was of the same request.
     Repeat(&'a dyn Fn() -> Option<ChangeId>),
+    /// The id of a proposal, which is committed at most once.
+    Proposal(&'a str),
 }
 
 impl WorkspaceInner {
     /// The earlier change that this write repeats, if any.
-    pub(super) fn find_replayed(
+    pub(crate) fn find_replayed(
         &self,
         history: &dyn HistoryReader,
         header: &Header,
@@ -47,12 +49,18 @@ impl WorkspaceInner {
                 }
                 None => None,
             },
+            (Resend::Proposal(proposal), Some((id, request))) => {
+                with_command(history, id, request)?;
+                let headers: Result<Vec<_>> =
+                    history.index().with_command(id).map(|change| history.header(change)).collect();
+                headers?.into_iter().find(|header| header.proposal.as_deref() == Some(proposal))
+            }
             (_, Some((id, request))) => with_command(history, id, request)?,
             (_, None) => None,
         };
         let Some(earlier) = earlier else { return Ok(None) };
         let is_resend = match resend {
-            Resend::Command => true,
+            Resend::Command | Resend::Proposal(_) => true,
             _ if self.files_match(&earlier, Side::After)? => true,
             Resend::Repeat(_) => false,
             _ if self.files_match(&earlier, Side::Before)?
