@@ -29,6 +29,10 @@
 #![cfg_attr(target_family = "wasm", allow(dead_code, unused_imports))]
 
 #[cfg(feature = "workspace")]
+mod armor;
+#[cfg(feature = "tools")]
+mod blobs;
+#[cfg(feature = "workspace")]
 mod cache;
 #[cfg(feature = "workspace")]
 mod cancel;

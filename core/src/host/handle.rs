@@ -1,15 +1,15 @@
 //! The core's objects as a host holds them, and what a method returns.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::cancel::Cancel;
+use crate::Result;
 use crate::json::to_json;
 use crate::tools::Toolbox;
+use crate::tools::call::Call;
 use crate::tools::context::AppStore;
-use crate::tools::conversation::InFlight;
 use crate::workspace::Workspace;
 
 /// An object that a host keeps between calls, without knowing its kind.
@@ -23,11 +23,9 @@ pub enum Handle {
     Callback(Callback),
 }
 
-/// An asynchronous tool call, from the moment that the host gets it until the host answers.
-pub struct ToolCall {
-    pub(super) cancel: Cancel,
-    pub(super) in_flight: Mutex<Option<InFlight>>,
-}
+/// An asynchronous tool call, from the moment that the host gets it until the host answers. If it could not
+/// begin, its refusal is its answer.
+pub struct ToolCall(pub(super) Result<Call>);
 
 /// A host's function. It takes its arguments as a JSON array and returns JSON, or `None` if it could not answer.
 #[derive(Clone)]

@@ -30,7 +30,7 @@ pub fn types() -> String {
     // The two edit functions take a host's own string, and so have no signature.
     requests.subschema_for::<(GuardOptions, EditOptions, UnitOptions, DiffOptions)>();
     results
-        .subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem, crate::tools::ToolReply)>();
+        .subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem, crate::tools::Proposal)>();
     let results = results.take_definitions(true);
     let reasons =
         results["Reason"]["oneOf"].as_array().into_iter().flatten().map(|variant| &variant["const"]);

@@ -4,21 +4,29 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::context::{Context, Output};
-use super::conversation::PendingSuggestion;
+use super::conversation::saved::Saved;
+use super::conversation::suggestion::PendingSuggestion;
 use super::files::execute::Accepted;
 use crate::text::quote::quote;
 use crate::{Error, Result};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct AcceptSuggestion {
-    id: String,
+    pub(super) id: String,
 }
 
 pub(super) fn accept_suggestion(
     context: &Context<'_>,
     AcceptSuggestion { id }: AcceptSuggestion,
 ) -> Result<Output> {
-    let suggestion = context.conversation.state().suggestion(id.trim());
+    let find = |saved: &Saved| {
+        saved.refresh().map(|()| {
+            saved.read(|state| Some(state.suggestions.iter().find(|(own, _)| own == id.trim())?.1.clone()))
+        })
+    };
+    let conversation = &context.call.conversation;
+    let suggestion =
+        find(&conversation.files)?.map_or_else(|| find(&conversation.apps), |found| Ok(Some(found)))?;
     match suggestion {
         None => Err(Error::invalid(format!(
             "No recent refusal gave the id {}. Send your edit again.",

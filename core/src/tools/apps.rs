@@ -5,8 +5,10 @@ use serde::Serialize;
 
 use super::artifacts::{self, Artifact};
 use super::context::{Context, Envelope, Output};
-use super::conversation::PendingSuggestion;
+use super::conversation::state::State;
+use super::conversation::suggestion::PendingSuggestion;
 use super::files::request::with_suggestions;
+use crate::blobs::BlobAccess;
 use crate::change::abridge::abridge;
 use crate::json::name_of;
 use crate::store::*;
@@ -19,13 +21,15 @@ const MOST_ROWS: usize = 100;
 const DESCRIPTION_BYTES: usize = 300;
 
 impl Context<'_> {
-    fn store(&self) -> Result<&AppStore> {
+    pub(super) fn store(&self) -> Result<&AppStore> {
         self.store.ok_or_else(|| Error::invalid("This tool needs a store."))
     }
 
     /// Whether this command id was derived from the call's id, and not sent by the model.
     fn is_of_call(&self, command_id: &str) -> bool {
-        self.call_id
+        self.call
+            .id
+            .as_ref()
             .and_then(|id| command_id.strip_prefix(&*cut(id, 200)))
             .is_some_and(|rest| rest.starts_with('#'))
     }
@@ -78,7 +82,7 @@ pub(super) fn get_app(context: &Context<'_>, request: GetApp) -> Result<Bounded<
             format!(
                 "This is only {} {} to {next} of {}. To read on, send `offset` {next} and `version` {version}. \
                  Do not save this part as the whole; change the app with `edit_app`.",
-                context.unit.plural(), window.offset, window.total
+                context.config.unit.plural(), window.offset, window.total
             )
         }),
         _ => None,
@@ -192,12 +196,13 @@ pub(super) struct EditReceipt {
 pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditReceipt> {
     let command_id =
         context.command_id(request.command_id, &(&request.edits, request.expected_version, request.slot));
-    if command_id.is_none() {
+    // A proposal has an id of its own.
+    if command_id.is_none() && context.capture.is_none() {
         return Err(Error::invalid(
             "`command_id` is missing. Send a new unique id, such as a UUID, and the same one if you resend this edit.",
         ));
     }
-    let on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
+    let on_conflict = context.config.on_conflict.unwrap_or(request.on_conflict);
     let request = EditApp { actor: context.actor(request.actor), on_conflict, command_id, ..request };
     let refusal = match edit_as_sent(context, &request) {
         Err(refusal) => refusal,
@@ -221,22 +226,33 @@ pub(super) fn edit_app(context: &Context<'_>, request: EditApp) -> Result<EditRe
 /// Applies the suggestion with this id.
 pub(super) fn accept(context: &Context<'_>, id: &str, request: &EditApp) -> Result<Output> {
     let receipt = edit_as_sent(context, request)?;
-    if context.on_conflict != Some(OnConflict::Fail) {
-        // The other suggestions for that version are now one version behind, so they will be rebased.
-        for other in context.conversation.state().other_suggestions(id) {
-            if let PendingSuggestion::App(other) = other
-                && (&other.app, other.expected_version) == (&request.app, request.expected_version)
-            {
-                other.on_conflict = OnConflict::Rebase;
-            }
-        }
+    if context.capture.is_none() && !request.dry_run {
+        accepted(context, id, &request.app, request.expected_version);
     }
     Ok(Output::new(Envelope::of_write(receipt), None))
 }
 
+/// After one suggestion for a version of an app was accepted, the others are behind, and so will be rebased.
+pub(super) fn accepted(context: &Context<'_>, id: &str, app: &str, version: Option<u64>) {
+    let rebase = |other: &mut PendingSuggestion| match other {
+        PendingSuggestion::App(other) if (&*other.app, other.expected_version) == (app, version) => {
+            std::mem::replace(&mut other.on_conflict, OnConflict::Rebase) != OnConflict::Rebase
+        }
+        _ => false,
+    };
+    if context.config.on_conflict != Some(OnConflict::Fail) {
+        // The write is made. If this fails, the others are only refused.
+        let _ = context
+            .call
+            .conversation
+            .apps
+            .update(BlobAccess::Write, |state: &mut State| state.accepted(id, rebase));
+    }
+}
+
 fn edit_as_sent(context: &Context<'_>, request: &EditApp) -> Result<EditReceipt> {
     // A model that cannot choose to rebase must not be told to.
-    let may_rebase = context.on_conflict.is_none();
+    let may_rebase = context.config.on_conflict.is_none();
     let mut places = None;
     let mut receipt = once(context, request.command_id.clone(), |command_id| {
         let again = (command_id != request.command_id).then(|| EditApp { command_id, ..request.clone() });

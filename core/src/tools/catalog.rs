@@ -23,7 +23,7 @@ pub(crate) fn tools() -> impl Iterator<Item = &'static Tool> {
 }
 
 /// Whether the tool of this name may have to wait for a lock.
-#[cfg(any(feature = "cli", feature = "host"))]
+#[cfg(feature = "cli")]
 pub(crate) fn writes(name: &str) -> bool {
     find(name).is_some_and(|tool| tool.access.writes())
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::conversation::Conversation;
-use crate::cancel::Cancel;
+use super::call::Call;
+use super::plan::Capture;
 use crate::idempotency::OnConflict;
 use crate::json::to_json;
 #[cfg(feature = "store")]
@@ -11,27 +11,41 @@ pub(crate) use crate::store::{App, AppStore};
 use crate::text::hash::span_hash;
 use crate::text::quote::cut;
 use crate::workspace::Workspace;
-use crate::{Error, Result};
+use crate::{Cause, Error, Result};
 
 /// Without the feature `store` there is none to give.
 #[cfg(not(feature = "store"))]
 #[derive(Clone, Debug)]
 pub enum AppStore {}
 
-/// What one call of a tool works on, and what its toolbox decides for the model.
+/// What a toolbox decides for its model.
+#[derive(Clone, Debug)]
 #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "some fields are for the app tools"))]
-pub(super) struct Context<'a> {
-    pub(super) store: Option<&'a AppStore>,
-    pub(super) workspace: Option<&'a Workspace>,
-    pub(super) conversation: &'a Conversation,
-    pub(super) actor: Option<&'a str>,
+pub(super) struct Config {
+    pub(super) actor: Option<String>,
     pub(super) on_conflict: Option<OnConflict>,
-    pub(super) is_read_only: bool,
     /// What the app tools' offsets count.
     pub(super) unit: crate::Unit,
-    /// The id that the provider or the framework gave this call.
-    pub(super) call_id: Option<&'a str>,
-    pub(super) cancel: Option<&'a Cancel>,
+    /// The causes whose suggestions are applied at once.
+    pub(super) applied: Vec<Cause>,
+    pub(super) max_characters: usize,
+    pub(super) is_read_only: bool,
+    pub(super) offers_accept: bool,
+    pub(super) offers_read: bool,
+    /// Whether `memory` is its only tool that changes files.
+    pub(super) writes_only_memories: bool,
+}
+
+/// What one call of a tool works on.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "it is for the app tools"))]
+    pub(super) store: Option<&'a AppStore>,
+    pub(super) workspace: Option<&'a Workspace>,
+    pub(super) config: &'a Config,
+    pub(super) call: &'a Call,
+    /// If set, a write is only worked out, and is left here.
+    pub(super) capture: Option<&'a Capture>,
 }
 
 impl Context<'_> {
@@ -39,19 +53,23 @@ impl Context<'_> {
         self.workspace.ok_or_else(|| Error::invalid("This tool needs a workspace."))
     }
 
-    pub(super) fn check_cancelled(&self) -> Result<()> {
-        self.cancel.map_or(Ok(()), Cancel::check)
+    pub(super) fn is_preview(&self) -> bool {
+        self.capture.is_some_and(|capture| capture.is_preview)
     }
 
     /// Some providers number their calls anew in each turn, and a model cannot choose another id. So a
     /// call is a resend only if its request is the same too.
     pub(super) fn command_id(&self, sent: Option<String>, request: &impl Serialize) -> Option<String> {
-        let of_call = |id: &str| format!("{}#{}", cut(id, 200), span_hash(&to_json(&(id, request))));
-        sent.or_else(|| self.call_id.filter(|id| !id.is_empty()).map(of_call))
+        let of_call = |id: &String| {
+            // Other conversations may have the same ids.
+            let own = to_json(&(id, request)) + self.call.conversation.id.as_deref().unwrap_or_default();
+            format!("{}#{}", cut(id, 200), span_hash(&own))
+        };
+        sent.or_else(|| self.call.id.as_ref().map(of_call))
     }
 
     pub(super) fn actor(&self, sent: Option<String>) -> Option<String> {
-        self.actor.map(str::to_owned).or(sent)
+        self.config.actor.clone().or(sent)
     }
 }
 

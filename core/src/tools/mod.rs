@@ -14,20 +14,25 @@ mod accept;
 #[cfg(feature = "store")]
 mod apps;
 mod artifacts;
+pub(crate) mod call;
 pub(crate) mod catalog;
 pub(crate) mod context;
-pub(crate) mod conversation;
+mod conversation;
 mod custom;
-mod file_view;
+mod exported;
 mod files;
+mod plan;
+pub(crate) mod proposal;
 pub(crate) mod reply;
 pub(crate) mod schema;
+mod state;
 mod suggestions;
 mod text;
 pub(crate) mod tool;
 mod toolbox;
 
 pub use custom::{edit_schema, parse_edits};
+pub use proposal::{Decision, Proposal};
 pub use reply::{Answer, ToolReply};
 pub use schema::Format;
 pub use toolbox::{Toolbox, ToolboxOptions};

@@ -1,7 +1,9 @@
 //! What follows a refusal whose problems all have a suggestion, for files and for apps.
 
 use super::context::Context;
-use super::conversation::PendingSuggestion;
+use super::conversation::state::Event;
+use super::conversation::suggestion::PendingSuggestion;
+use crate::blobs::BlobAccess;
 use crate::json::name_of;
 use crate::{Error, Result};
 
@@ -21,17 +23,28 @@ impl Context<'_> {
         if let Some(note) = self.adjustment_note(&refusal) {
             return retry(&corrected, note).or(Err(refusal));
         }
-        if self.conversation.config.offers_accept
+        if self.config.offers_accept
+            && !self.is_preview()
             && let Some(pending) = keep(corrected, &refusal)
         {
-            refusal.0.suggestion_id = Some(self.conversation.state().add_suggestion(pending));
+            let (id, conversation) = (pending.id(), &self.call.conversation);
+            let saved = match pending {
+                PendingSuggestion::Files(..) => &conversation.files,
+                #[cfg(feature = "store")]
+                PendingSuggestion::App(_) => &conversation.apps,
+            };
+            // If it cannot be saved, the refusal shows the text to send instead.
+            let recorded = saved.update(BlobAccess::Write, |state| {
+                state.record(Event::Suggestion(id.clone(), pending.clone()))
+            });
+            refusal.0.suggestion_id = recorded.ok().map(|()| id);
         }
         Err(refusal)
     }
 
     /// None unless the option `apply_suggestions` has the cause of every problem.
     fn adjustment_note(&self, refusal: &Error) -> Option<String> {
-        let applied = &self.conversation.config.applied;
+        let applied = &self.config.applied;
         let causes =
             refusal.problems().iter().map(|problem| problem.cause.filter(|cause| applied.contains(cause)));
         let mut causes: Vec<_> = causes.collect::<Option<_>>()?;

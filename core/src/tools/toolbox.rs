@@ -1,23 +1,31 @@
 //! The tools that one model is offered, and the one way to call them.
 
-use std::sync::Arc;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex};
 
+use lru::LruCache;
 use serde::Deserialize;
 
+use super::call::{Call, Origin, with_object};
 use super::catalog;
-use super::context::{AppStore, Context};
-use super::conversation::{Conversation, InFlight, ToolboxConfig};
+use super::context::{AppStore, Config, Context, Output};
+use super::conversation::Conversation;
+use super::conversation::saved::Saved;
+use super::exported;
 use super::reply::{Answer, ToolOutcome, ToolReply};
 use super::schema::Format;
 use super::schema::definition::definition;
 use super::tool::{Access, Needs, Offered, Tool};
-use crate::cancel::Cancel;
+use crate::blobs::Blobs;
 use crate::error::catching;
+use crate::fs::tree::locked;
 use crate::input::Value;
-use crate::json::with_escaped_controls;
 use crate::text::quote::{nearest, quote};
 use crate::workspace::{ModelPolicyOptions, OnConflict, Workspace};
 use crate::{Cause, Error, Result, Unit};
+
+/// How many named conversations a toolbox keeps loaded. The others are loaded again when they go on.
+const LOADED: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// What a [`Toolbox`] offers, and what it decides for the model.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -44,6 +52,11 @@ pub struct ToolboxOptions {
     pub allow_secrets: Vec<String>,
     /// Whether the tools take a path that leads through a symlink, as they do by default.
     pub follow_links: Option<bool>,
+    /// Any name, under which the conversation is saved. Toolboxes with the same name are one conversation, in any process.
+    pub conversation: Option<String>,
+    /// The JSON that [`Toolbox::state`] gave, to go on from there.
+    #[serde(skip)]
+    pub state: Option<String>,
 }
 
 /// The tools for one model: their definitions, and a call that returns a refusal as an answer.
@@ -51,24 +64,40 @@ pub struct ToolboxOptions {
 /// It remembers what it has shown of each file, and its clones share that.
 #[derive(Clone, Debug)]
 pub struct Toolbox {
-    resources: Resources,
+    pub(super) resources: Resources,
     tools: Vec<&'static Tool>,
+    config: Config,
+    /// Its own conversation, and the name of that.
     conversation: Arc<Conversation>,
-    actor: Option<String>,
-    on_conflict: Option<OnConflict>,
-    unit: Unit,
+    name: Option<String>,
+    /// Whether a name or a state was given, which then counts for more than a framework's name.
+    has_own_conversation: bool,
+    /// The option `state`, until the first call restores it. That needs the disk, which a constructor must not wait for.
+    unrestored: Arc<Mutex<Option<String>>>,
+    named: Arc<Mutex<LruCache<String, Arc<Conversation>>>>,
+    /// The files that any conversation with an inferred name has seen.
+    inferred: Arc<Saved>,
 }
 
 /// What decides whether a tool can run.
 #[derive(Clone, Debug)]
-struct Resources {
-    store: Option<AppStore>,
-    workspace: Option<Workspace>,
+pub(super) struct Resources {
+    pub(super) store: Option<AppStore>,
+    pub(super) workspace: Option<Workspace>,
     has_viewer: bool,
     is_read_only: bool,
 }
 
 impl Resources {
+    /// Those of the workspace, and those of the store.
+    pub(super) fn blobs(&self) -> [Option<Arc<dyn Blobs>>; 2] {
+        #[cfg(feature = "store")]
+        let store = self.store.clone().map(|store| Arc::new(store) as _);
+        #[cfg(not(feature = "store"))]
+        let store = None;
+        [self.workspace.clone().map(|workspace| Arc::new(workspace) as _), store]
+    }
+
     fn check(&self, tool: &Tool) -> Result<()> {
         let obstacle = match tool.needs {
             Needs::Viewer if !self.has_viewer => "needs an MCP host, and `serve --apps`",
@@ -130,6 +159,10 @@ impl Toolbox {
             ));
         } else if options.max_characters == Some(0) {
             return Err(Error::invalid("`max_characters` must be 1 or more."));
+        } else if options.conversation.as_deref() == Some("") {
+            return Err(Error::invalid(
+                "`conversation` is empty. Give each conversation a name of its own, or leave it out.",
+            ));
         }
         #[cfg(feature = "store")]
         let store = store.map(|store| store.for_model(unit, super::apps::check_text));
@@ -138,32 +171,42 @@ impl Toolbox {
         let resources = Resources { store, workspace, has_viewer, is_read_only };
         let tools = resources.choose(options.tools.as_deref())?;
         let offers = |name| tools.iter().any(|tool| tool.name == name);
-        let config = ToolboxConfig {
-            applied,
-            offers_accept: offers("accept_suggestion"),
-            offers_read: offers("read_file"),
-            max_characters: options.max_characters.unwrap_or(30_000),
-            is_shared: false,
-        };
-        Ok(Self {
-            resources,
-            tools,
-            conversation: Conversation::new(config).into(),
+        let writes_files =
+            |tool: &&Tool| tool.needs == Needs::Workspace && tool.access.writes() && tool.name != "memory";
+        let config = Config {
             actor,
             on_conflict,
             unit,
+            applied,
+            max_characters: options.max_characters.unwrap_or(30_000),
+            is_read_only,
+            offers_accept: offers("accept_suggestion"),
+            offers_read: offers("read_file"),
+            writes_only_memories: !tools.iter().any(writes_files),
+        };
+        let name = options.conversation;
+        let conversation = name.as_ref().map_or_else(
+            || Conversation::unnamed(false),
+            |name| Conversation::named(name, resources.blobs(), None),
+        );
+        Ok(Self {
+            // No conversation has this name.
+            inferred: Conversation::named("", resources.blobs(), None).files.into(),
+            resources,
+            tools,
+            config,
+            conversation: conversation.into(),
+            has_own_conversation: name.is_some() || options.state.is_some(),
+            name,
+            unrestored: Mutex::new(options.state).into(),
+            named: Mutex::new(LruCache::sparse(LOADED)).into(),
         })
     }
 
-    /// The same tools with a new conversation: for one model or, if `is_shared`, for any number of anonymous callers.
+    /// The same tools, for a server whose anonymous callers cannot be told apart.
     #[cfg(feature = "cli")]
-    pub(crate) fn for_another(&self, is_shared: bool) -> Self {
-        let config = ToolboxConfig { is_shared, ..self.conversation.config.clone() };
-        Self { conversation: Conversation::new(config).into(), ..self.clone() }
-    }
-
-    pub(crate) fn is_shared(&self) -> bool {
-        self.conversation.config.is_shared
+    pub(crate) fn shared(self) -> Self {
+        Self { conversation: Conversation::unnamed(true).into(), ..self }
     }
 
     /// The tool of this name, or why it is not offered.
@@ -188,9 +231,9 @@ impl Toolbox {
     /// The tools that are offered, as a provider takes them.
     pub fn definitions(&self, format: Format) -> Vec<serde_json::Value> {
         let define = |tool: &&Tool| {
-            let mut defined = definition(tool, format, self.unit);
+            let mut defined = definition(tool, format, self.config.unit);
             // An anonymous caller proves that it has read a file by sending its version back.
-            if self.is_shared()
+            if self.conversation.is_shared
                 && ["write_file", "str_replace_based_edit_tool", "str_replace_editor"].contains(&tool.name)
                 && let Some(fields) = defined.pointer_mut("/inputSchema/properties")
             {
@@ -203,65 +246,89 @@ impl Toolbox {
 
     /// Runs a tool on its arguments as JSON text, and returns its data. A refusal is an answer too.
     pub fn call(&self, name: &str, arguments: &str) -> Answer {
-        self.run_json(name, arguments, None, None).answer()
+        self.run_text(name, arguments, None).answer()
     }
 
     /// Runs a tool, and returns what the model should read. With the id that the provider gave the call, a
     /// resend is applied once.
     pub fn reply(&self, name: &str, arguments: &str, call_id: Option<&str>) -> ToolReply {
-        self.run_json(name, arguments, call_id, None).reply()
+        self.run_text(name, arguments, call_id).reply()
     }
 
-    pub(crate) fn run_json(
-        &self,
-        name: &str,
-        arguments: &str,
-        call_id: Option<&str>,
-        cancel: Option<&Cancel>,
-    ) -> ToolOutcome {
-        let json = if arguments.trim().is_empty() { "{}".into() } else { with_escaped_controls(arguments) };
-        match Value::from_json(&json, "The arguments' text") {
-            Ok(arguments) => self.run(name, &arguments, call_id, cancel),
-            Err(error) => ToolOutcome(Err(error)),
-        }
+    fn run_text(&self, name: &str, arguments: &str, call_id: Option<&str>) -> ToolOutcome {
+        let arguments = Value::Text(arguments.to_owned());
+        self.run(&self.begin(Some(name), &arguments, Origin::of_id(call_id)), name, &arguments)
     }
 
-    /// A write is abandoned if `cancel` is set before it gets the lock.
-    pub(crate) fn run(
-        &self,
-        name: &str,
-        arguments: &Value<'_>,
-        call_id: Option<&str>,
-        cancel: Option<&Cancel>,
-    ) -> ToolOutcome {
-        let store = self.resources.store.as_ref();
-        #[cfg(feature = "store")]
-        let cancellable = store.zip(cancel).map(|(store, cancel)| store.cancelled_by(cancel));
-        #[cfg(feature = "store")]
-        let store = cancellable.as_ref().or(store);
-        let context = Context {
-            store,
-            workspace: self.resources.workspace.as_ref(),
-            conversation: &self.conversation,
-            actor: self.actor.as_deref(),
-            on_conflict: self.on_conflict,
-            is_read_only: self.resources.is_read_only,
-            unit: self.unit,
-            call_id,
-            cancel,
+    /// Takes a call in. It keeps its place among the calls of its conversation from now on, unless it has no `name`.
+    pub(crate) fn begin(&self, name: Option<&str>, arguments: &Value<'_>, mut origin: Origin) -> Call {
+        let conversation =
+            origin.conversation.take().filter(|name| !name.is_empty() && !self.has_own_conversation);
+        origin.may_be_renamed &= conversation.is_some() || origin.agent.is_some();
+        let name_of_agent =
+            |agent| crate::json::to_json(&(conversation.as_ref().or(self.name.as_ref()), agent));
+        let conversation = match origin.agent.take().map(name_of_agent).or(conversation) {
+            None => self.conversation.clone(),
+            Some(name) => {
+                // A sub-agent of a conversation without a name cannot be found again by another toolbox.
+                let new = || match self.has_own_conversation && self.name.is_none() {
+                    true => Conversation::unnamed(false).into(),
+                    false => {
+                        let inferred = origin.is_inferred.then(|| self.inferred.clone());
+                        Conversation::named(&name, self.resources.blobs(), inferred).into()
+                    }
+                };
+                locked(&self.named).get_or_insert_ref(&name, new).clone()
+            }
         };
-        // The calls of anonymous callers overlap only by chance.
-        let _in_flight = (!self.is_shared()).then(|| self.in_flight());
-        ToolOutcome(
-            self.tool(name)
-                .and_then(|tool| catching(|| (tool.handler.run)(&context, arguments, tool.access))),
-        )
+        Call::new(conversation, origin, name.and_then(catalog::find), arguments)
     }
 
-    /// Counts a call as in flight. A host that hands calls to threads does so from the moment it gets one until it
-    /// answers, so that the calls of one turn share their line numbers however fast each is.
-    pub(crate) fn in_flight(&self) -> InFlight {
-        InFlight::new(&self.conversation)
+    /// Runs a call, after those that it must follow.
+    pub(crate) fn run(&self, call: &Call, name: &str, arguments: &Value<'_>) -> ToolOutcome {
+        let outcome = ToolOutcome(self.with_context(call, |context| self.run_in(context, name, arguments)));
+        call.finish();
+        outcome
+    }
+
+    pub(super) fn run_in(&self, context: &Context<'_>, name: &str, arguments: &Value<'_>) -> Result<Output> {
+        with_object(arguments, |arguments| {
+            self.tool(name).and_then(|tool| (tool.handler.run)(context, arguments, tool.access))
+        })
+    }
+
+    /// Waits until it is the call's turn. A write is abandoned if the call is cancelled before it gets the lock.
+    pub(super) fn with_context<T>(
+        &self,
+        call: &Call,
+        work: impl FnOnce(&Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        call.wait()?;
+        #[cfg(feature = "store")]
+        let store = &self.resources.store.as_ref().map(|store| store.cancelled_by(&call.cancel));
+        #[cfg(not(feature = "store"))]
+        let store = &self.resources.store;
+        let context = Context {
+            store: store.as_ref(),
+            workspace: self.resources.workspace.as_ref(),
+            config: &self.config,
+            call,
+            capture: None,
+        };
+        catching(|| {
+            self.restore(&context)?;
+            work(&context)
+        })
+    }
+
+    fn restore(&self, context: &Context<'_>) -> Result<()> {
+        let mut unrestored = locked(&self.unrestored);
+        if let Some(state) = &*unrestored {
+            exported::restore(context, &self.conversation, state)?;
+        }
+        *unrestored = None;
+        drop(unrestored);
+        if context.call.may_be_renamed { context.call.conversation.files.inherit() } else { Ok(()) }
     }
 }
 

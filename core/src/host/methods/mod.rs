@@ -47,7 +47,8 @@ const TRAITS: Method = internal("traits", Kind::Quick, |arguments| {
     // A name that is no string is refused by the call itself.
     let name = arguments.string(0, "name").unwrap_or_default().unwrap_or_default();
     Ok(Returned::json(serde_json::json!({
-        "writes": catalog::writes(&name) || find(&name).is_some_and(|method| method.kind == Kind::Write),
+        "writes": find(&name).is_some_and(|method| method.kind == Kind::Write),
+        "is_tool": catalog::find(&name).is_some(),
         "replies_in_text": catalog::find(&name).is_some_and(|tool| tool.replies_in_text),
     })))
 });

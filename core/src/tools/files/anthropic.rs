@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::guards::MEMORIES;
 use super::request::{ToolStyle, WriteRequest};
 use crate::fs::tree::FileKind;
 use crate::input::{self, Mode, Value};
@@ -12,9 +13,6 @@ use crate::tools::context::{Context, Output};
 use crate::tools::reply::read::lines_of;
 use crate::workspace::{EditFile, Operation, ReadFile, WriteFile, WriteOptions};
 use crate::{AnyEdit, Error, Reason, Result, StringEdit};
-
-/// The workspace's folder that the model knows as `/memories`.
-const MEMORIES: &str = "memories";
 
 /// Each command's fields besides `command`.
 const COMMANDS: [(&str, &[&str]); 7] = [
@@ -146,7 +144,7 @@ fn run(context: &Context<'_>, call: Call, style: ToolStyle) -> Result<Output> {
     }?;
     let request = match call.command {
         Command::View => return view(context, path, &call.view_range.unwrap_or_default(), style),
-        _ if context.is_read_only => {
+        _ if context.config.is_read_only => {
             return Err(Error::invalid("These tools are read-only, so `command` must be \"view\"."));
         }
         Command::Create => {

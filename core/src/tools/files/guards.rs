@@ -1,40 +1,57 @@
 //! The checks that a model's file write must pass, beyond those of a program's.
 
-use super::request::{ToolStyle, WriteCall, WriteRequest};
+use super::request::ToolStyle;
 use crate::text::quote::quote_path;
 use crate::tools::artifacts::{self, Artifact};
-use crate::tools::conversation::Conversation;
-use crate::tools::file_view::FileView;
-use crate::workspace::{Transaction, sources};
+use crate::tools::context::Context;
+use crate::tools::conversation::file_view::FileView;
+use crate::workspace::{Dropped, Transaction, sources};
 use crate::{Error, Reason, Result};
+
+/// The workspace's folder that the model knows as `/memories`.
+pub(super) const MEMORIES: &str = "memories";
+/// Follows a path, where a conversation's saved state was too old, damaged, renamed or another workspace's.
+const FORGOTTEN: &str = "may have changed: you have not read it, or the record of your read is gone";
 
 fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
     Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
 }
 
-fn reader(style: ToolStyle, conversation: &Conversation) -> &'static str {
-    style.terms(conversation.config.offers_read).reader
+/// Refuses a line number or a cell's index unless it is known which version of the file the model counted in.
+pub(super) fn expect_known(transaction: &Transaction<'_>, sent: &str, seen: Option<&FileView>) -> Result<()> {
+    match seen.filter(|seen| seen.is_forgotten()) {
+        Some(_) => Err(about(
+            Reason::FileChanged,
+            sent,
+            format_args!("{FORGOTTEN}. Read it with {}.", transaction.terms.reader),
+        )),
+        None => Ok(()),
+    }
 }
 
 /// Checks a transaction, and adds any warnings to it.
-pub(super) fn check_transaction(
+pub(crate) fn check_transaction(
+    context: &Context<'_>,
     transaction: &mut Transaction<'_>,
-    call: &WriteCall,
-    conversation: &Conversation,
+    style: ToolStyle,
+    is_undo: bool,
 ) -> Result<()> {
-    if matches!(call.request, WriteRequest::Undo { .. }) {
+    let is_outside = |path: &&str| !path.strip_prefix(MEMORIES).is_some_and(|rest| rest.starts_with('/'));
+    if let Some(path) = transaction.paths().find(is_outside).filter(|_| context.config.writes_only_memories) {
+        return Err(about(Reason::PathRefused, path, format_args!("is not inside /{MEMORIES}.")));
+    } else if is_undo || context.is_preview() {
         return Ok(());
     }
-    let unseen = |(path, sha256, is_replaced): (&str, &str, bool)| {
-        if is_replaced && conversation.config.is_shared {
-            return Some(about(
-                Reason::ExpectedSha256Required,
-                path,
-                "exists. Change it by hunks, or replace it with `write_file` and its `version`.",
-            ));
+    let conversation = &context.call.conversation;
+    let unseen = |Dropped { path, sha256, is_text, is_replaced }| {
+        if is_replaced && conversation.is_shared {
+            let rest = "exists. Change it by hunks, or replace it with `write_file` and its `version`.";
+            return Some(about(Reason::ExpectedSha256Required, path, rest));
         }
-        let seen = conversation.state().files.get(path).filter(|seen| seen.was_read).cloned()?;
+        let seen = conversation.files.read(|state| state.view(path)).filter(|seen| seen.was_read)?;
+        let can_be_read = is_text && (style != ToolStyle::Patch || context.config.offers_read);
         let (reason, state) = match () {
+            () if seen.is_forgotten() => can_be_read.then_some((Reason::FileChanged, FORGOTTEN))?,
             () if seen.sha256 != sha256 || seen.has_missed_changes => {
                 (Reason::FileChanged, "has changed since you read it")
             }
@@ -46,7 +63,7 @@ pub(super) fn check_transaction(
         Some(about(
             reason,
             path,
-            format_args!("{state}. Read it with {} before you delete it.", reader(call.style, conversation)),
+            format_args!("{state}. Read it with {} before you delete it.", transaction.terms.reader),
         ))
     };
     let mut refusals: Vec<_> = transaction.dropped().filter_map(unseen).collect();
@@ -70,6 +87,7 @@ pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, sty
             let rest = "already exists. Change it with `str_replace` or `insert`, or `delete` it first.";
             return Err(about(Reason::AlreadyExists, sent, rest));
         }
+        Some(seen) if seen.is_forgotten() => (Reason::ExpectedSha256Required, FORGOTTEN),
         Some(seen) if seen.sha256 != sha256 => (Reason::FileChanged, "has changed since you read it"),
         Some(seen) if seen.unread.is_empty() => return Ok(()),
         Some(_) => (Reason::ExpectedSha256Required, "exists, and you have not read all of it as it is now"),

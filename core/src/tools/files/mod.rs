@@ -4,7 +4,7 @@ pub(super) mod anthropic;
 pub(super) mod apply_patch;
 pub(super) mod execute;
 pub(super) mod guards;
-mod prepare;
+pub(super) mod prepare;
 pub(super) mod request;
 
 use schemars::JsonSchema;

@@ -1,26 +1,26 @@
 //! Adds a model's write to a transaction, filling in the expected hashes from what the model has seen.
 
-use super::guards::{expect_version, may_replace};
+use super::guards::{expect_known, expect_version, may_replace};
 use super::request::{ToolStyle, WriteCall, WriteRequest};
 use crate::text::quote::quote_path;
 use crate::tools::context::Context;
-use crate::tools::conversation::Guard;
-use crate::tools::file_view::FileView;
+use crate::tools::conversation::file_view::FileView;
+use crate::tools::conversation::suggestion::Guard;
 use crate::workspace::{Base, Cell, EditFile, OnConflict, Operation, Transaction, WriteFile, is_notebook};
 use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
 
 const SHA256_DIGITS: usize = 64;
 
 /// `guards` are the files of a suggestion that is being accepted.
-pub(super) fn prepare(
+pub(crate) fn prepare(
     context: &Context<'_>,
     transaction: &mut Transaction<'_>,
     call: &WriteCall,
     guards: &[Guard],
 ) -> Result<()> {
-    let conversation = context.conversation;
+    let (conversation, turn) = (&context.call.conversation, context.call.turn);
     let numbered = |transaction: &Transaction<'_>, sent: &str| {
-        transaction.locate(sent).map(|path| conversation.state().numbered(&path))
+        transaction.locate(sent).map(|path| conversation.files.read(|state| state.numbered(&path, turn)))
     };
     let mut outdated = guards.iter().filter(|guard| guard.base != guard.sha256);
     match &call.request {
@@ -34,7 +34,7 @@ pub(super) fn prepare(
             {
                 count_as_seen(transaction, &mut request, seen)?;
             }
-            request.on_conflict = context.on_conflict.unwrap_or(request.on_conflict);
+            request.on_conflict = context.config.on_conflict.unwrap_or(request.on_conflict);
             edit(transaction, request, call.style)
         }
         WriteRequest::Operation(Operation::Write(request))
@@ -45,9 +45,12 @@ pub(super) fn prepare(
                 && !transaction.is_empty(&request.path)?
             {
                 match &request.expected_sha256 {
-                    None if !conversation.config.is_shared => {
-                        may_replace(&request.path, sha256, conversation.state().files.get(path), call.style)?
-                    }
+                    None if !conversation.is_shared => may_replace(
+                        &request.path,
+                        sha256,
+                        conversation.files.read(|state| state.view(path)).as_ref(),
+                        call.style,
+                    )?,
                     sent => expect_version(&request.path, sha256, sent.as_deref())?,
                 }
             }
@@ -55,8 +58,12 @@ pub(super) fn prepare(
             transaction.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
         }
         WriteRequest::Operation(operation) => transaction.perform_all(std::slice::from_ref(operation)),
+        WriteRequest::Operations(operations) => transaction.perform_all(operations),
         WriteRequest::Patch(request) => {
-            transaction.bases.extend(conversation.state().bases());
+            conversation.files.read(|state| {
+                transaction.bases.extend(state.bases(turn));
+                transaction.lacks_bases = state.has_forgotten;
+            });
             // A suggestion's numbers are those of the text that it was made for.
             transaction.bases.extend(guards.iter().map(|guard| {
                 (guard.path.clone(), Base { sha256: guard.base.clone(), was_read: false, is_in_doubt: false })
@@ -64,7 +71,9 @@ pub(super) fn prepare(
             transaction.perform_patch(request)
         }
         WriteRequest::Insert { path, after, lines } => {
-            let seen = numbered(transaction, path)?;
+            // The top of a file is the same place in every version.
+            let seen = numbered(transaction, path)?.filter(|seen| *after > 0 || !seen.is_forgotten());
+            expect_known(transaction, path, seen.as_ref())?;
             let is_certain = |line| seen.as_ref().is_none_or(|seen| seen.is_certain(&line));
             let inserted = transaction.insert_lines(
                 path,
@@ -77,15 +86,15 @@ pub(super) fn prepare(
         }
         WriteRequest::MoveOrDelete { path, to } => transaction.move_or_delete(path, to.as_deref()),
         WriteRequest::Undo { change: Some(change), .. } => {
-            let token = conversation.state().changes.get(change).cloned();
+            let token = conversation.files.read(|state| state.changes.get(change).cloned());
             token.map_or(Ok(()), |token| transaction.expect_change(*change, &token))?;
             transaction.undo(Some(*change))
         }
-        WriteRequest::Undo { .. } if conversation.config.is_shared => Err(Error::invalid(
+        WriteRequest::Undo { .. } if conversation.is_shared => Err(Error::invalid(
             "This server cannot tell whose changes are whose. Send `undo_change` the number of yours as `change`.",
         )),
         WriteRequest::Undo { path, .. } => {
-            let own = conversation.state().changes.clone();
+            let own = conversation.files.read(|state| state.changes.clone());
             let path = path.as_ref().map(|path| transaction.locate(path)).transpose()?;
             let change = transaction.latest_not_undone(&own, path.as_deref())?;
             let none = || {
@@ -107,6 +116,8 @@ fn as_string(edit: &AnyEdit) -> Option<&StringEdit> {
 fn count_as_seen(transaction: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
     let index =
         request.cell.as_ref().filter(|cell| !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err()));
+    let has_numbers = index.is_some() || request.edits.iter().any(|edit| as_string(edit).is_none());
+    expect_known(transaction, &request.path, Some(&seen).filter(|_| has_numbers))?;
     if let Some(cell) = index.filter(|_| seen.has_missed_changes)
         && transaction
             .shown_span(&request.path, cell, &seen.sha256)?
@@ -117,7 +128,7 @@ fn count_as_seen(transaction: &mut Transaction<'_>, request: &mut EditFile, seen
             quote_path(&request.path)
         );
         return Err(Error::of_file(Reason::FileChanged, &request.path, message));
-    } else if index.is_some() || request.edits.iter().any(|edit| as_string(edit).is_none()) {
+    } else if has_numbers {
         (request.expected_sha256, request.on_conflict) = (Some(seen.sha256), OnConflict::Rebase);
     }
     Ok(())

@@ -1,15 +1,17 @@
 //! A model's file write in one form, whichever tool it called.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::messages::MessageTerms;
 use crate::workspace::{ApplyPatch, Operation, WriteOptions};
 use crate::{AnyEdit, Edit, Error};
 
 /// Its JSON is hashed into the stored command ids that identify a resend, so its serialised names must not change.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum WriteRequest {
     Operation(Operation),
+    /// The form in which a conversation's exported state has a suggestion.
+    Operations(Vec<Operation>),
     Patch(ApplyPatch),
     Insert {
         path: String,
@@ -29,7 +31,7 @@ pub(crate) enum WriteRequest {
 }
 
 /// The family of the tool that was called, which decides the wording of its reply.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ToolStyle {
     Native,
     Editor,
@@ -37,7 +39,7 @@ pub(crate) enum ToolStyle {
     Patch,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct WriteCall {
     pub(crate) request: WriteRequest,
     pub(crate) style: ToolStyle,
@@ -45,7 +47,7 @@ pub(crate) struct WriteCall {
 }
 
 impl ToolStyle {
-    pub(super) fn terms(self, offers_read: bool) -> MessageTerms {
+    pub(crate) fn terms(self, offers_read: bool) -> MessageTerms {
         let own =
             MessageTerms { reader: "`read_file`", since: "you read it", or_rebase: "", ..MessageTerms::OWN };
         match self {

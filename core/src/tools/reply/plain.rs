@@ -129,7 +129,7 @@ fn sentences(message: &str, room: usize) -> String {
 }
 
 /// The small fields on one line, then a line for each item of a list, and then any text as it is.
-pub(super) fn data(json: &str) -> String {
+pub(crate) fn data(json: &str) -> String {
     let Ok(Value::Object(fields)) = serde_json::from_str(json) else { return json.to_owned() };
     let told = || {
         fields.iter().filter(|(name, value)| {

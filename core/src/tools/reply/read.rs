@@ -1,10 +1,13 @@
 //! Shows a model a file, a list or a search: bounded, and saying how to go on.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::listing::{Entry, Room, fitted};
 use super::numbered;
+use crate::blobs::BlobAccess;
 use crate::text::lines::lines;
 use crate::text::quote::quote_path;
 use crate::tools::context::{Context, Output};
@@ -31,8 +34,7 @@ pub(crate) struct Shown {
 impl Context<'_> {
     pub(crate) fn show(&self, request: ReadFile, style: ToolStyle) -> Result<Output> {
         let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request;
-        let (conversation, View { whole, size, start }) =
-            (self.conversation, self.workspace()?.view(&sent, cell.as_ref())?);
+        let View { whole, size, start } = self.workspace()?.view(&sent, cell.as_ref())?;
         let (text, width) = (&whole.window.text, if style == ToolStyle::Native { 0 } else { 6 });
         let total_lines = lines(text).count();
         if let Some(start) = start_line.filter(|&start| start > total_lines.max(1)) {
@@ -41,7 +43,7 @@ impl Context<'_> {
         }
         let choose = |options| read_window(text, &options).map_err(|refusal| refusal.in_file(&sent));
         let mut window = choose(WindowOptions { offset, length, start_line, end_line, node, unit })?;
-        let (mut shown, mut taken, mut room) = (String::new(), 0, conversation.config.max_characters);
+        let (mut shown, mut taken, mut room) = (String::new(), 0, self.config.max_characters);
         for (number, line) in (window.start_line..).zip(lines(&window.text)) {
             // Only a line that would not fit by itself is cut.
             let fitting = line.char_indices().nth(room).map_or(line.len(), |(at, _)| at);
@@ -86,8 +88,11 @@ impl Context<'_> {
             };
         }
         let from = start + text.char_indices().nth(window.offset).map_or(text.len(), |(at, _)| at);
-        conversation.state().showed(&whole.path, &whole.sha256, &(from..from + window.text.len()), size);
-        if conversation.config.is_shared && from + window.text.len() >= size {
+        self.record_shown(
+            &[(whole.path.clone(), whole.sha256.clone())],
+            Some((from..from + window.text.len(), size)),
+        )?;
+        if self.call.conversation.is_shared && from + window.text.len() >= size {
             shown += &format!("[version {}]\n", version(&whole.sha256));
         }
         if offset.is_some() {
@@ -102,6 +107,22 @@ impl Context<'_> {
         Ok(Output::of_read(Shown { window: FileWindow { window, ..whole }, total_lines, truncated }, text))
     }
 
+    /// Takes each file's path and SHA-256. The record is flushed: an older one would misplace the model's line numbers.
+    fn record_shown(
+        &self,
+        files: &[(String, String)],
+        range_and_size: Option<(Range<usize>, usize)>,
+    ) -> Result<()> {
+        if files.is_empty() || self.is_preview() {
+            return Ok(());
+        }
+        self.call.conversation.files.update(BlobAccess::Flush, |state| {
+            files.iter().for_each(|(path, sha256)| {
+                state.showed(path, sha256, range_and_size.clone(), self.call.turn)
+            });
+        })
+    }
+
     /// A file's canonical path and its SHA-256, if it can be read.
     pub(crate) fn version_of(&self, sent: &str) -> Option<(String, String)> {
         let read = self.workspace().ok()?.read_file(&ReadFile { length: Some(0), ..ReadFile::new(sent) });
@@ -109,7 +130,7 @@ impl Context<'_> {
     }
 
     fn room(&self, lines: usize) -> Result<Room> {
-        Ok(Room { lines, characters: self.conversation.config.max_characters })
+        Ok(Room { lines, characters: self.config.max_characters })
     }
 
     pub(crate) fn list(&self, request: ListFiles) -> Result<Output> {
@@ -121,7 +142,7 @@ impl Context<'_> {
         let folders: Vec<_> = listing.folders.iter().map(|folder| format!("{folder}/")).collect();
         let mut paths = sorted(&listing, &folders);
         paths.drain(..paths.partition_point(|path| after.as_deref().is_some_and(|after| *path <= after)));
-        let mut room = self.conversation.config.max_characters;
+        let mut room = self.config.max_characters;
         let fits = |path: &&&str| room.checked_sub(path.len() + 1).map(|left| room = left).is_some();
         let page = &paths[..paths.iter().take(limit).take_while(fits).count().max(1).min(paths.len())];
         let line = |path: &str| match listing.links.binary_search_by(|link| link.as_str().cmp(path)) {
@@ -222,7 +243,7 @@ impl Context<'_> {
         };
         let limit = Some(request.limit.unwrap_or(MOST_MATCHES).min(MOST_MATCHES));
         let mut found: FileMatches = self.workspace()?.search_as_shown(&SearchFiles { limit, ..request })?;
-        let mut room = self.conversation.config.max_characters;
+        let mut room = self.config.max_characters;
         let fits = |size: usize| room.checked_sub(size).map(|left| room = left).is_some();
         let sizes = found
             .matches
@@ -235,11 +256,9 @@ impl Context<'_> {
                 format!("The first {fitting} of {} matches. Narrow the query, path or glob.", found.total);
             found.note = joined(&found.note, more);
         }
-        for path in found.matches.chunk_by(|a, b| a.path == b.path).map(|same| &same[0].path) {
-            if let Some((_, sha256)) = self.version_of(path) {
-                self.conversation.state().record_search(path, sha256);
-            }
-        }
+        let files =
+            found.matches.chunk_by(|a, b| a.path == b.path).filter_map(|same| self.version_of(&same[0].path));
+        self.record_shown(&files.collect::<Vec<_>>(), None)?;
         let lines = found.matches.chunk_by(|a, b| (&a.path, a.found.line) == (&b.path, b.found.line));
         let lines =
             lines.map(|same| format!("{}:{}:{}\n", same[0].path, same[0].found.line, same[0].found.context));
