@@ -189,6 +189,9 @@ pub(super) struct Serve {
     /// Leave out every tool that writes
     #[arg(long)]
     pub(super) read_only: bool,
+    /// Ask a person to approve each write, through the MCP client, and refuse it if the client cannot ask
+    #[arg(long)]
+    pub(super) approve: bool,
     /// Serve /mcp, /call and /call/TOOL over HTTP, on loopback unless a host is given
     #[arg(long, value_name = "[HOST:]PORT")]
     pub(super) http: Option<Address>,

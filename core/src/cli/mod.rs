@@ -156,6 +156,7 @@ fn serve(arguments: Serve) -> Outcome {
         unit,
         sync,
         read_only,
+        approve,
         http,
         http_timeout,
         allow_host,
@@ -182,8 +183,12 @@ fn serve(arguments: Serve) -> Outcome {
     let interrupted = stop.clone();
     on_interrupt(move || interrupted.cancel());
     let access = Access { token, hosts: allow_host, origins: allow_origin, is_exposed };
-    let served =
-        serve::run(toolbox, http.map(|address| Http { address, access, timeout: http_timeout }), stop);
+    let served = serve::run(
+        toolbox,
+        approve,
+        http.map(|address| Http { address, access, timeout: http_timeout }),
+        stop,
+    );
     store.iter().for_each(AppStore::close);
     Ok(served?)
 }

@@ -1,48 +1,36 @@
 //! Runs tools off the async threads, since they may wait for a lock or a disk.
 
-use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::task::Poll;
 
 use axum::http::HeaderValue;
-use lru::LruCache;
+use rmcp::model::RequestMetaObject;
 use tokio::sync::Semaphore;
 
 use crate::cancel::Cancel;
-use crate::tools::conversation::InFlight;
+use crate::input::Value;
+use crate::tools::Toolbox;
+use crate::tools::call::{Call, Origin};
 use crate::tools::reply::ToolOutcome;
-use crate::tools::{Toolbox, catalog};
-use crate::{Error, Reason};
+use crate::{Error, Reason, Result};
 
 /// Tool calls that run at once; the rest wait their turn.
 pub(super) const THREADS: usize = 24;
-/// Those of them that may be writes, so that writes waiting for a lock never hold up a read.
+/// Those of them that may be writes, so that writes waiting for a lock never hold up another conversation's read.
 const WRITES: usize = 16;
 
-/// Clients whose reads are remembered. One that is forgotten only has to read again.
-const SESSIONS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
-
-/// A session and a conversation.
-type Caller = (Option<HeaderValue>, Option<String>);
-
 pub(super) struct Calls {
-    /// For anonymous callers.
     pub(super) toolbox: Toolbox,
-    sessions: Mutex<LruCache<Caller, Toolbox>>,
+    /// Whether a person must approve each write.
+    pub(super) needs_approval: bool,
     writes: Arc<Semaphore>,
 }
 
-/// The ids that a client sent with a call.
-#[derive(Clone, Default)]
-pub(super) struct Origin {
-    pub(super) session: Option<HeaderValue>,
-    pub(super) conversation: Option<String>,
-    pub(super) call_id: Option<String>,
-}
-
-impl Origin {
-    pub(super) fn of_session(session: Option<&HeaderValue>) -> Self {
-        Self { session: session.cloned(), ..Self::default() }
-    }
+/// A call that has arrived, and has its place in its conversation's order.
+pub(super) struct Arrived {
+    pub(super) call: Call,
+    pub(super) name: String,
+    pub(super) arguments: Value<'static>,
 }
 
 /// Cancels a call once whatever waits for its answer is gone.
@@ -55,48 +43,66 @@ impl Drop for Awaited {
     }
 }
 
+/// Claude Code, Codex and VS Code name the call or its conversation in `_meta`. Otherwise a session is a conversation.
+pub(super) fn origin(meta: Option<&RequestMetaObject>, session: Option<&HeaderValue>) -> Origin {
+    let named = |keys: [&str; 2]| {
+        let mut ids = keys.into_iter().filter_map(|key| meta?.get(key)?.as_str());
+        ids.find(|id| (1..=1000).contains(&id.len())).map(str::to_owned)
+    };
+    let of_session = || session.map(|session| format!("mcp-session:{}", session.as_bytes().escape_ascii()));
+    Origin {
+        conversation: named(["threadId", "vscode.conversationId"]).or_else(of_session),
+        call_id: named(["claudecode/toolUseId", "callId"]),
+        ..Origin::default()
+    }
+}
+
 impl Calls {
-    pub(super) fn new(toolbox: Toolbox) -> Self {
-        Self {
-            toolbox,
-            sessions: Mutex::new(LruCache::new(SESSIONS)),
-            writes: Arc::new(Semaphore::new(WRITES)),
-        }
+    pub(super) fn new(toolbox: Toolbox, needs_approval: bool) -> Self {
+        Self { toolbox, needs_approval, writes: Arc::new(Semaphore::new(WRITES)) }
     }
 
-    /// Each session, and each conversation in it, has been shown files of its own.
-    fn toolbox_of(&self, Origin { session, conversation, .. }: &Origin) -> Toolbox {
-        if session.is_none() && conversation.is_none() {
-            return self.toolbox.clone();
-        }
-        let mut sessions = self.sessions.lock().unwrap_or_else(PoisonError::into_inner);
-        sessions
-            .get_or_insert((session.clone(), conversation.clone()), || self.toolbox.for_another(false))
-            .clone()
-    }
-
-    /// Drop it before the reply is sent: a call that follows a reply uses the new line numbers.
-    pub(super) fn in_flight(&self, origin: &Origin) -> InFlight {
-        self.toolbox_of(origin).in_flight()
-    }
-
-    pub(super) async fn run(
+    /// Drop the result before the reply is sent: a call that follows a reply uses the new line numbers.
+    pub(super) fn begin(
         &self,
-        name: String,
+        name: &str,
         arguments: String,
         origin: Origin,
-        call: Awaited,
-    ) -> ToolOutcome {
-        let (toolbox, cancel) = (self.toolbox_of(&origin), call.0.clone());
-        let in_flight = (!toolbox.is_shared()).then(|| toolbox.in_flight());
-        let permit =
-            if catalog::writes(&name) { self.writes.clone().acquire_owned().await.ok() } else { None };
+        cancel: Cancel,
+    ) -> Arc<Arrived> {
+        let arguments = Value::Text(arguments);
+        let mut call = self.toolbox.begin(Some(name), &arguments, origin);
+        call.cancel = cancel;
+        Arc::new(Arrived { call, name: name.to_owned(), arguments })
+    }
+
+    pub(super) async fn run(&self, arrived: &Arc<Arrived>) -> ToolOutcome {
+        let run = |toolbox: &Toolbox, Arrived { call, name, arguments }: &Arrived| {
+            toolbox.run(call, name, arguments).0
+        };
+        ToolOutcome(self.on_thread(arrived, run).await)
+    }
+
+    /// Runs a step of a call, once the calls that it must follow have ended.
+    pub(super) async fn on_thread<T: Send + 'static>(
+        &self,
+        arrived: &Arc<Arrived>,
+        step: impl FnOnce(&Toolbox, &Arrived) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if let Some(ticket) = &arrived.call.ticket {
+            std::future::poll_fn(|task| {
+                if ticket.is_held_up(Some(task.waker())) { Poll::Pending } else { Poll::Ready(()) }
+            })
+            .await;
+        }
+        let permit = if arrived.call.writes { self.writes.clone().acquire_owned().await.ok() } else { None };
+        let (toolbox, arrived) = (self.toolbox.clone(), arrived.clone());
         let answered = tokio::task::spawn_blocking(move || {
-            let _until_answered = (permit, in_flight);
-            toolbox.run_json(&name, &arguments, origin.call_id.as_deref(), Some(&cancel))
+            let _until_answered = permit;
+            step(&toolbox, &arrived)
         });
-        answered.await.unwrap_or_else(|_| {
-            ToolOutcome(Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))
-        })
+        answered
+            .await
+            .unwrap_or_else(|_| Err(Error::unchanged(Reason::StoreUnavailable, "The server is stopping.")))
     }
 }

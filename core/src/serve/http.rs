@@ -9,17 +9,17 @@ use axum::body::{Body, HttpBody};
 use axum::extract::Request;
 use axum::http::{HeaderValue, Method, StatusCode, header, request};
 use axum::response::{IntoResponse, Response};
-use futures_util::future::join_all;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
 use super::access::{Access, Address};
+use super::approval::cannot_ask;
 use super::batch;
-use super::calls::{Awaited, Calls, Origin};
+use super::calls::{Awaited, Calls, origin};
 use super::cancellation::{Message, RunningCalls, SESSION};
 use super::connections::{self, GRACE};
-use super::mcp::{Server, error_reply, wrap_arguments};
+use super::mcp::{BatchId, Server, error_reply, wrap_arguments};
 use crate::tools::Answer;
 use crate::{Error, ErrorKind, Reason, Result, fs, limits};
 
@@ -89,11 +89,12 @@ async fn route(routes: Arc<Routes>, request: Request) -> Response {
             Some(Err(error)) => json(StatusCode::BAD_REQUEST, error_reply(None, error)),
         };
     };
-    let answer = routes
-        .calls
-        .run(tool.to_owned(), body, Origin::of_session(head.headers.get(SESSION)), Awaited::default())
-        .await
-        .answer();
+    let awaited = Awaited::default();
+    let arrived = routes.calls.begin(tool, body, origin(None, head.headers.get(SESSION)), awaited.0.clone());
+    let answer = match routes.calls.needs_approval && arrived.call.writes {
+        true => cannot_ask().into(),
+        false => routes.calls.run(&arrived).await.answer(),
+    };
     let is_offered = routes.calls.toolbox.names().any(|name| name == tool);
     reply(
         if is_offered { answer.refusal.map_or(StatusCode::OK, status) } else { StatusCode::NOT_FOUND },
@@ -112,9 +113,8 @@ async fn mcp(routes: &Routes, mut head: request::Parts, body: &str) -> Response 
 }
 
 async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) -> Response {
-    let (mut replies, _in_flight) =
-        (Vec::new(), routes.calls.in_flight(&Origin::of_session(head.headers.get(SESSION))));
-    let (mut ids, mut firsts) = (Vec::new(), Vec::new());
+    let (mut replies, mut ids, mut firsts, mut head) = (Vec::new(), Vec::new(), Vec::new(), head.clone());
+    head.extensions.insert(BatchId(fs::steps::Steps::new_token()));
     for message in messages {
         match batch::request_id(message) {
             Some(id) if ids.contains(&id) => replies.push(error_reply(Some(id), batch::repeated_id())),
@@ -124,7 +124,8 @@ async fn mcp_batch(routes: &Routes, head: &request::Parts, messages: &[&str]) ->
             }
         }
     }
-    for response in join_all(firsts.into_iter().map(|message| mcp(routes, head.clone(), message))).await {
+    for message in firsts {
+        let response = mcp(routes, head.clone(), message).await;
         if response.status() == StatusCode::ACCEPTED {
             continue;
         } else if response.headers().get(header::CONTENT_TYPE).is_none_or(|kind| kind != "application/json") {

@@ -14,13 +14,13 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::calls::{Awaited, Calls, Origin};
+use super::approval::{Approval, approve};
+use super::calls::{Arrived, Awaited, Calls, origin};
 use super::resources;
 use crate::cancel::Cancel;
 use crate::store::sandbox::sandboxed;
 use crate::store::{App, AppStore};
 use crate::text::hash::span_hash;
-use crate::tools::reply::ToolOutcome;
 use crate::tools::{Format, ToolReply};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
@@ -45,22 +45,51 @@ impl Server {
         tokio::task::spawn_blocking(move || work(&store)).await.map_err(internal)?
     }
 
-    async fn run(
+    /// The call, which the transport may have taken in already.
+    fn arrived(
         &self,
-        name: String,
-        arguments: String,
+        request: &mut CallToolRequestParams,
+        context: &mut RequestContext<RoleServer>,
+    ) -> Arc<Arrived> {
+        context.extensions.remove().unwrap_or_else(|| {
+            let head = context.extensions.get::<axum::http::request::Parts>().map(|head| &head.extensions);
+            let mut origin = origin(Some(&context.meta), head.and_then(|head| head.get()));
+            origin.turn = head.and_then(|head| head.get()).map(|BatchId(id)| id.clone());
+            let cancel = head.and_then(|head| head.get::<Cancel>()).cloned().unwrap_or_default();
+            self.0.begin(&request.name.clone(), take_arguments(request), origin, cancel)
+        })
+    }
+
+    async fn answer(
+        &self,
+        arrived: Arc<Arrived>,
+        request: CallToolRequestParams,
+        replies_in_text: bool,
         context: &RequestContext<RoleServer>,
-    ) -> ToolOutcome {
-        let over_http = context.extensions.get::<axum::http::request::Parts>();
-        let cancel = over_http.and_then(|head| head.extensions.get::<Cancel>()).cloned().unwrap_or_default();
-        let mut call = std::pin::pin!(self.0.run(name, arguments, origin(context), Awaited(cancel.clone())));
-        match context.ct.run_until_cancelled(&mut call).await {
-            Some(answer) => answer,
-            None => {
-                cancel.cancel();
-                call.await
-            }
-        }
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (text, is_error, meta) = if self.0.needs_approval && arrived.call.writes {
+            let resumed = request.request_state.map(|id| (id, request.input_responses.unwrap_or_default()));
+            let ToolReply { text, is_error, data } = match approve(&self.0, &arrived, resumed, context).await
+            {
+                Ok(Approval::Asked(question)) => return Ok(CallToolResponse::InputRequired(question)),
+                Ok(Approval::Decided(reply)) => reply,
+                Err(refusal) => refusal.into(),
+            };
+            (if replies_in_text { text } else { data }, is_error, None)
+        } else {
+            let outcome = self.0.run(&arrived).await;
+            let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
+            let meta =
+                app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;
+            let (text, is_error) = outcome.shown(replies_in_text);
+            (text, is_error, meta)
+        };
+        let structured = serde_json::from_str(&text).ok().filter(|_| !replies_in_text);
+        let content = vec![ContentBlock::text(text)];
+        let mut result =
+            if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
+        (result.structured_content, result.meta) = (structured, meta);
+        Ok(result.into())
     }
 
     /// What the loader needs of an app. Its key keeps what apps store apart from other stores' apps.
@@ -72,20 +101,15 @@ impl Server {
     }
 }
 
-/// Claude Code, Codex and VS Code name the call or its conversation in `_meta`.
-fn origin(context: &RequestContext<RoleServer>) -> Origin {
-    let named = |keys: [&str; 2]| {
-        let id = keys
-            .into_iter()
-            .filter_map(|key| context.meta.get(key)?.as_str())
-            .find(|id| (1..=1000).contains(&id.len()));
-        id.map(str::to_owned)
-    };
-    let over_http = context.extensions.get::<axum::http::request::Parts>();
-    Origin {
-        session: over_http.and_then(|head| head.extensions.get()).cloned(),
-        conversation: named(["threadId", "vscode.conversationId"]),
-        call_id: named(["claudecode/toolUseId", "callId"]),
+/// Marks the calls of one batch, which use the same line numbers.
+#[derive(Clone)]
+pub(super) struct BatchId(pub(super) String);
+
+/// A call's arguments as they were sent.
+pub(super) fn take_arguments(request: &mut CallToolRequestParams) -> String {
+    match request.arguments.take().and_then(|mut wrapped| wrapped.remove(WRAPPER)) {
+        Some(Value::String(json)) => json,
+        _ => String::new(),
     }
 }
 
@@ -142,27 +166,22 @@ impl ServerHandler for Server {
 
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut request: CallToolRequestParams,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = self.0.toolbox.tool(&request.name).map_err(|unknown| {
             ErrorData::invalid_params(unknown.to_string(), serde_json::to_value(&unknown).ok())
         })?;
-        let arguments = match request.arguments.and_then(|mut wrapped| wrapped.remove(WRAPPER)) {
-            Some(Value::String(json)) => json,
-            _ => String::new(),
-        };
-        let outcome = self.run(request.name.into_owned(), arguments, &context).await;
-        let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
-        let meta =
-            app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;
-        let ToolReply { text, is_error } = outcome.shown(tool.replies_in_text);
-        let structured = serde_json::from_str(&text).ok().filter(|_| !tool.replies_in_text);
-        let content = vec![ContentBlock::text(text)];
-        let mut result =
-            if is_error { CallToolResult::error(content) } else { CallToolResult::success(content) };
-        (result.structured_content, result.meta) = (structured, meta);
-        Ok(result.into())
+        let arrived = self.arrived(&mut request, &mut context);
+        let awaited = Awaited(arrived.call.cancel.clone());
+        let mut answer = std::pin::pin!(self.answer(arrived, request, tool.replies_in_text, &context));
+        match context.ct.run_until_cancelled(&mut answer).await {
+            Some(answer) => answer,
+            None => {
+                drop(awaited);
+                answer.await
+            }
+        }
     }
 }
 

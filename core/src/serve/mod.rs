@@ -1,6 +1,7 @@
 //! The server: one toolbox behind MCP on standard input and output, or behind HTTP.
 
 mod access;
+mod approval;
 mod batch;
 mod calls;
 mod cancellation;
@@ -22,8 +23,13 @@ use self::calls::Calls;
 use crate::tools::Toolbox;
 
 /// Serves until `stop` is cancelled or, without `http`, until standard input ends.
-pub(crate) fn run(toolbox: Toolbox, http: Option<Http>, stop: CancellationToken) -> io::Result<()> {
-    let calls = Arc::new(Calls::new(toolbox.for_another(http.is_some())));
+pub(crate) fn run(
+    toolbox: Toolbox,
+    needs_approval: bool,
+    http: Option<Http>,
+    stop: CancellationToken,
+) -> io::Result<()> {
+    let calls = Arc::new(Calls::new(if http.is_some() { toolbox.shared() } else { toolbox }, needs_approval));
     let mut builder = match http {
         Some(_) => tokio::runtime::Builder::new_multi_thread(),
         None => tokio::runtime::Builder::new_current_thread(),

@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::sync::{Arc, PoisonError};
 
-use rmcp::model::{ClientNotification, ClientRequest, GetExtensions, JsonRpcMessage, RequestId};
+use rmcp::model::{ClientNotification, ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, RequestId};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
@@ -11,10 +11,9 @@ use tokio::sync::{Mutex, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use super::batch;
-use super::calls::Calls;
-use super::mcp::{Server, error_reply, wrap_arguments};
+use super::calls::{Arrived, Calls, origin};
+use super::mcp::{Server, error_reply, take_arguments, wrap_arguments};
 use crate::limits;
-use crate::tools::conversation::InFlight;
 
 type Incoming = RxJsonRpcMessage<RoleServer>;
 
@@ -25,7 +24,7 @@ pub(super) async fn serve(calls: Arc<Calls>, stop: CancellationToken) -> io::Res
         calls: calls.clone(),
         output: output.clone(),
         has_batches: false,
-        read_ahead: None,
+        last_call: None,
     };
     // At the end of the input the reader is dropped, which closes its channel.
     std::thread::Builder::new().spawn(move || reader.run(BufReader::with_capacity(1 << 16, io::stdin())))?;
@@ -99,8 +98,8 @@ struct Reader {
     calls: Arc<Calls>,
     output: Output,
     has_batches: bool,
-    /// Held while more lines are buffered, so that calls that arrive together count as overlapping.
-    read_ahead: Option<Arc<InFlight>>,
+    /// The last call, while more lines are buffered, so that calls that arrive together count as overlapping.
+    last_call: Option<Arc<Arrived>>,
 }
 
 impl Reader {
@@ -111,8 +110,7 @@ impl Reader {
             if input.by_ref().take(limits::REQUEST_BYTES as u64 + 1).read_until(b'\n', &mut line)? == 0 {
                 return Ok(());
             }
-            let (in_flight, mut tail) = (Arc::new(self.calls.in_flight(&Default::default())), Vec::new());
-            self.read_ahead = (!input.buffer().is_empty()).then(|| in_flight.clone());
+            let (has_more, mut tail) = (!input.buffer().is_empty(), Vec::new());
             let taken = if line.len() > limits::REQUEST_BYTES && !line.ends_with(b"\n") {
                 while !tail.ends_with(b"\n") {
                     tail.drain(..tail.len().saturating_sub(ID_REACH));
@@ -120,30 +118,32 @@ impl Reader {
                         break;
                     }
                 }
-                self.read_ahead = None;
                 let refusal = limits::too_large("The request", limits::REQUEST_BYTES);
                 Err(ErrorData::invalid_request(refusal.to_string(), serde_json::to_value(&refusal).ok()))
             } else if line.trim_ascii().is_empty() {
-                continue;
+                Ok(Vec::new())
             } else {
-                self.take(&line, &in_flight)
+                self.take(&line)
             };
-            let refuse = |error| self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)));
-            taken.unwrap_or_else(refuse)?;
+            self.last_call.take_if(|_| !has_more);
+            match taken {
+                Ok(messages) => messages.into_iter().try_for_each(|message| self.pass(message))?,
+                Err(error) => self.output.write(|_| Some(error_reply(find_id(&line, &tail), error)))?,
+            }
         }
     }
 
-    /// Hands a line's messages on, unless the line is refused whole.
-    fn take(&mut self, line: &[u8], in_flight: &Arc<InFlight>) -> Result<io::Result<()>, ErrorData> {
+    /// A line's messages, unless the line is refused whole.
+    fn take(&mut self, line: &[u8]) -> Result<Vec<Incoming>, ErrorData> {
         let text = std::str::from_utf8(line)
             .map_err(|cause| ErrorData::parse_error(format!("The message is not UTF-8: {cause}."), None))?
             .trim_start_matches('\u{FEFF}');
         let Some(texts) = batch::split(text, self.has_batches) else {
-            return Ok(self.pass(parse(text, in_flight)?));
+            return Ok(vec![self.parse(text)?]);
         };
         let (mut messages, mut requests, mut replies) = (Vec::new(), Vec::new(), Vec::new());
         for text in texts? {
-            match parse(text, in_flight) {
+            match self.parse(text) {
                 Ok(JsonRpcMessage::Request(request)) if requests.contains(&request.id) => {
                     let repeated = batch::repeated_id();
                     replies.push(error_reply(Some(request.id), repeated));
@@ -160,7 +160,29 @@ impl Reader {
             }
         }
         let noted = self.output.write(|open| open.add(requests, replies));
-        Ok(noted.and_then(|()| messages.into_iter().try_for_each(|message| self.pass(message))))
+        noted.map(|()| messages).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+    }
+
+    /// A tool's call is taken in here, since the SDK runs its handlers in any order.
+    fn parse(&mut self, text: &str) -> Result<Incoming, ErrorData> {
+        let mut message =
+            serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
+                true => ErrorData::invalid_request(
+                    "The message is not a JSON-RPC request of the Model Context Protocol.",
+                    None,
+                ),
+                false => ErrorData::parse_error(format!("The message is not JSON: {cause}."), None),
+            })?;
+        if let Incoming::Request(sent) = &mut message {
+            let origin = origin(Some(sent.request.get_meta()), None);
+            if let ClientRequest::CallToolRequest(call) = &mut sent.request {
+                let arguments = take_arguments(&mut call.params);
+                let arrived = self.calls.begin(&call.params.name, arguments, origin, Default::default());
+                self.last_call = Some(arrived.clone());
+                sent.request.extensions_mut().insert(arrived);
+            }
+        }
+        Ok(message)
     }
 
     fn pass(&mut self, message: Incoming) -> io::Result<()> {
@@ -182,21 +204,6 @@ impl Reader {
         }
         self.messages.blocking_send(message).map_err(io::Error::other)
     }
-}
-
-/// A request holds `in_flight` until its handler returns.
-fn parse(text: &str, in_flight: &Arc<InFlight>) -> Result<Incoming, ErrorData> {
-    let mut message = serde_json::from_str(&wrap_arguments(text)).map_err(|cause| match cause.is_data() {
-        true => ErrorData::invalid_request(
-            "The message is not a JSON-RPC request of the Model Context Protocol.",
-            None,
-        ),
-        false => ErrorData::parse_error(format!("The message is not JSON: {cause}."), None),
-    })?;
-    if let Incoming::Request(sent) = &mut message {
-        sent.request.extensions_mut().insert(in_flight.clone());
-    }
-    Ok(message)
 }
 
 /// Bytes at each end of an unreadable message in which its id is looked for.
