@@ -63,7 +63,7 @@ RECORDS = records(
     [
         {"$ref": "AppliedEdit"},
         {"$ref": "Problem"},
-        {"$ref": "ToolReply"},
+        {"$ref": "Proposal"},
         {"$ref": "PatchOperation"},
         *(method["result"] for method in METHODS),
     ]
@@ -105,7 +105,8 @@ def python_type(schema: Schema) -> str:
         return f"Literal[{', '.join(choices(schema))}]"
     if schema["type"] == "array":
         return f"Rows[{python_type(schema['items'])}]"
-    return {"string": "str", "integer": "int", "boolean": "bool", "null": "None"}[schema["type"]]
+    plain = {"string": "str", "integer": "int", "boolean": "bool", "null": "None", "object": "dict[str, Any]"}
+    return plain[schema["type"]]
 
 
 def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
@@ -118,7 +119,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
     if (
         (len(lists) == 1 or name == "FileList")
         and rows
-        and name not in [*mixins, "Problem", "PatchOperation"]
+        and name not in [*mixins, "Problem", "PatchOperation", "FileDiff"]
     ):
         base = f"Page[{rows[0]}]"
     yield from ["@dataclass(frozen=True, eq=False, repr=False)", f"class {name}({base}):"]
@@ -202,6 +203,7 @@ RETYPED = {
     ("ApplyLspRequest", "edit"): "object",
     ("ApplyLspRequest", "expected_sha256"): "Readonly<Record<string, string>> | null",
     ("Receipt", "diff"): "string",
+    ("ToolReply", "data"): 'import("./toolbox.js").ToolAnswer',
     ("HistoryEntry", "undoes"): "number",
     ("PruneHistoryRequest", "older_than"): "Date | number | string | null",
     ("StringEdit", "replace_all"): "boolean | null",

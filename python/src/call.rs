@@ -24,7 +24,11 @@ enum Sent<'a> {
 #[pyo3(signature = (method, *arguments))]
 pub(crate) fn call(py: Python<'_>, method: &str, arguments: &Bound<'_, PyTuple>) -> PyResult<Py<PyAny>> {
     let arguments = arguments.as_slice();
-    let tool = arguments.get(1).filter(|_| method.ends_with("_tool")).and_then(|name| name.extract().ok());
+    // Only a toolbox is followed by a name.
+    let tool = match arguments {
+        [owner, name, ..] if owner.is_instance_of::<Handle>() => name.extract().ok(),
+        _ => None,
+    };
     let fields = edit_fields(tool.unwrap_or(method));
     let convert = if method == "parse_edits" { values::convert_edits } else { values::convert };
     let mut sent = Vec::with_capacity(arguments.len());

@@ -143,7 +143,7 @@ impl Converter {
                 _ if depth > 0 && wanted != Wanted::Operations => Wanted::Other,
                 "edits" | "splices" => Wanted::Edits,
                 "operations" => Wanted::Operations,
-                "offsets" | "clear" | "tools" | "text_edits" | "apply_suggestions" => Wanted::List,
+                "offsets" | "clear" | "hunks" | "tools" | "text_edits" | "apply_suggestions" => Wanted::List,
                 "path" | "to" => Wanted::Path,
                 _ => Wanted::Other,
             };

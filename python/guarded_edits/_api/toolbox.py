@@ -6,9 +6,10 @@ from typing import Any, Literal, TypeAlias
 from .._host import call
 from .._record import load
 from .._types.edits import OnConflict, RangeEdit, StringEdit, Unit
-from .._types.loading import arguments_of, load_edit
-from .._types.results import ToolReply
+from .._types.loading import arguments_of, load_edit, load_proposal
+from .._types.results import Proposal, ToolReply
 from .store import AppStore
+from .tool_call import ToolCall
 from .workspace import Workspace
 
 Format: TypeAlias = Literal["mcp", "anthropic", "openai", "openai-chat", "gemini"]
@@ -19,10 +20,12 @@ class Toolbox:
     """The tools for a model: their definitions, and a call that never raises a refusal.
 
     It has the tools for a `store`'s apps and a `workspace`'s files; without a workspace,
-    the text tools too. It remembers what it has shown of each file, so give each
-    conversation its own.
+    the text tools too. It keeps a conversation: what one model has seen and done.
 
     Args:
+        conversation: Any name, under which the conversation is saved. Toolboxes with the
+            same name are one conversation, in any process.
+        state: What `state()` gave, or its JSON text, to go on from there.
         tools: The names of those to offer. A provider's tool, such as `apply_patch` or
             `str_replace_based_edit_tool`, is offered only if it is named.
         read_only: Leave out those that write.
@@ -50,58 +53,105 @@ class Toolbox:
         unit: Unit = "codepoint",
         allow_secrets: Iterable[str] = (),
         follow_links: bool = True,
+        conversation: str | None = None,
+        state: Mapping[str, Any] | str | None = None,
     ) -> None:
         options = {
             name: value
             for name, value in arguments_of(locals()).items()
-            if name not in ("store", "workspace")
+            if name not in ("store", "workspace", "state")
         }
         self._handle = call(
             "new_toolbox",
             store._handle if isinstance(store, AppStore) else store,
             workspace._handle if isinstance(workspace, Workspace) else workspace,
             options,
+            state,
         )
-        self._workspace, self._options = workspace, options
+        self._workspace, self._options = workspace, {**options, "state": state}
 
     def definitions(self, format: Format = "mcp") -> list[dict[str, Any]]:
         """Return the tools as that provider's API takes them."""
         return list(call("definitions", self._handle, {"format": format}))
 
-    def call(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
-        """Run a tool on a dict or JSON text. The answer has `ok`, false for a refusal."""
-        return dict(call("call_tool", self._handle, name, arguments))
-
-    async def acall(self, name: str, arguments: Arguments = None) -> dict[str, Any]:
-        """Run a tool as `call` does, on a thread, so that the event loop goes on.
-
-        If the task is cancelled, a write that has not begun to commit is not made.
-        """
-        return dict(await self._run("call_tool", name, arguments, None))
-
-    def reply(self, name: str, arguments: Arguments = None, *, call_id: str | None = None) -> ToolReply:
-        """Run a tool, and return what the model should read: `text` and `is_error`.
+    def call(self, name: str, arguments: Arguments = None, *, call_id: str | None = None) -> dict[str, Any]:
+        """Run a tool on a dict or JSON text. The answer has `ok`, false for a refusal.
 
         With the id that its provider gave the call, a resend is applied once.
         """
-        return load(ToolReply, call("reply_tool", self._handle, name, arguments, call_id)[0])
+        return dict(self._call(name, arguments, call_id).run("call_tool"))
+
+    async def acall(
+        self, name: str, arguments: Arguments = None, *, call_id: str | None = None
+    ) -> dict[str, Any]:
+        """Run a tool as `call` does, on a thread, after the conversation's earlier calls.
+
+        If the task is cancelled, a write that has not begun to commit is not made.
+        """
+        return dict(await self._call(name, arguments, call_id).arun("call_tool"))
+
+    def reply(self, name: str, arguments: Arguments = None, *, call_id: str | None = None) -> ToolReply:
+        """Run a tool as `call` does, and return what the model should read."""
+        return load(ToolReply, self._call(name, arguments, call_id).run("reply_tool"))
 
     async def areply(
         self, name: str, arguments: Arguments = None, *, call_id: str | None = None
     ) -> ToolReply:
-        """Run a tool as `reply` does, on a thread, and give up as `acall` does."""
-        return load(ToolReply, (await self._run("reply_tool", name, arguments, call_id))[0])
+        """Run a tool as `acall` does, and return what the model should read."""
+        return load(ToolReply, await self._call(name, arguments, call_id).arun("reply_tool"))
 
-    async def _run(self, method: str, name: str, arguments: Arguments, call_id: str | None) -> Any:
-        from .threads import off_the_loop
+    def prepare(self, name: str, arguments: Arguments = None, *, call_id: str | None = None) -> Proposal:
+        """Work out what a call would write, and write nothing. No lock is held afterwards."""
+        return load_proposal(self._call(name, arguments, call_id).run("prepare"))
 
-        writes, tool_call = call("traits", name)["writes"], call("begin_call", self._handle)
-        try:
-            return await off_the_loop(
-                lambda: call(method, self._handle, name, arguments, call_id, tool_call), writes
-            )
-        finally:
-            call("end_call", tool_call)
+    async def aprepare(
+        self, name: str, arguments: Arguments = None, *, call_id: str | None = None
+    ) -> Proposal:
+        """Do as `prepare` does, on a thread."""
+        return load_proposal(await self._call(name, arguments, call_id).arun("prepare"))
+
+    def commit(
+        self,
+        proposal: Proposal | Mapping[str, Any],
+        *,
+        hunks: Iterable[str] | None = None,
+        note: str | None = None,
+    ) -> ToolReply:
+        """Write a proposal, or its `to_dict()`, as it was shown. A second commit changes nothing.
+
+        Args:
+            hunks: The ids of the hunks to write. An empty list rejects them all.
+            note: The person's word to the model.
+        """
+        tool_call, *more = self._commit(proposal, hunks, note)
+        return load(ToolReply, tool_call.run("commit", *more))
+
+    async def acommit(
+        self,
+        proposal: Proposal | Mapping[str, Any],
+        *,
+        hunks: Iterable[str] | None = None,
+        note: str | None = None,
+    ) -> ToolReply:
+        """Do as `commit` does, on a thread."""
+        tool_call, *more = self._commit(proposal, hunks, note)
+        return load(ToolReply, await tool_call.arun("commit", *more))
+
+    def preview(self, name: str, partial_arguments: str) -> Proposal:
+        """Return a proposal for the JSON text that has streamed in so far. It cannot be committed."""
+        return load_proposal(self._call(name, partial_arguments, None).run("preview"))
+
+    def state(self) -> dict[str, Any]:
+        """Return the conversation as small JSON, for the `state` of a toolbox on another machine."""
+        return dict(call("toolbox_state", self._handle))
+
+    def _call(self, name: str, arguments: Arguments, call_id: str | None) -> ToolCall:
+        return ToolCall(self._handle, name, arguments, {"call_id": call_id})
+
+    def _commit(self, proposal: object, hunks: object, note: object) -> tuple[ToolCall, object, object]:
+        fields = proposal.to_dict() if isinstance(proposal, Proposal) else proposal
+        tool = fields.get("tool") if isinstance(fields, Mapping) else None
+        return self._call(str(tool), None, None), fields, {"hunks": hunks, "note": note}
 
     def __repr__(self) -> str:
         return f"Toolbox(tools={[tool['name'] for tool in self.definitions('gemini')]})"

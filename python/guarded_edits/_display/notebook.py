@@ -56,6 +56,25 @@ def change(made: Fields) -> str:
     return panel(" · ".join(facts), warnings) + file_diffs(made["diff"])
 
 
+def proposal(proposed: Fields) -> str:
+    if reply := proposed["reply"]:
+        text = clipped(reply["text"], _QUOTED_CHARACTERS)
+        return (
+            panel("<b>Nothing to approve</b>", note(text))
+            if proposed["ok"]
+            else refusal(reply["data"], reply["text"])
+        )
+    title = f"<b>{'Proposal' if proposed['plan'] else 'Preview'} of {clipped(proposed['tool'])}</b> · nothing was written"
+    warnings = "".join(note(clipped(warning)) for warning in proposed["warnings"][:_MOST_FILES])
+    hunks = [
+        {"id": hunk["id"], "path": file["path"], "hunk": hunk["diff"].partition("\n")[0]}
+        for file in proposed["files"]
+        for hunk in file["hunks"]
+    ]
+    ids = table(hunks[:MOST_ROWS], len(hunks)) if len(hunks) > 1 else ""
+    return panel(title, warnings) + file_diffs(proposed["diff"]) + ids
+
+
 def _diff_rows(lines: list[str]) -> Iterator[str]:
     old = new = 0
     for is_change, group in itertools.groupby(lines, lambda line: line[0] in "-+\\"):

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeAlias
 
 from .._record import Rows, load
 from .edits import RangeEdit, StringEdit, TextEdit
-from .results import AppliedEdit, Problem
+from .results import AppliedEdit, Problem, Proposal, ToolReply
 
 
 class _HasReplacement(Protocol):
@@ -46,6 +46,10 @@ def load_problem(fields: dict[str, Any]) -> Problem:
         load_edit(fields["suggestion"]) if isinstance(fields["suggestion"], dict) else fields["suggestion"]
     )
     return load(Problem, {**fields, "suggestion": suggestion, "matches": matches})
+
+
+def load_proposal(fields: dict[str, Any]) -> Proposal:
+    return load(Proposal, {**fields, "reply": fields["reply"] and load(ToolReply, fields["reply"])})
 
 
 def applied_from_json(text: str) -> Rows[AppliedEdit]:

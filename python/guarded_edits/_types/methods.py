@@ -53,6 +53,13 @@ class ChangeDiff(Record):
         return notebook.file_diffs(self["diff"])
 
 
+class Proposal(Record):
+    def _repr_html_(self) -> str:
+        from .._display import notebook
+
+        return notebook.proposal(self.to_dict())
+
+
 class ChangeEntry(Record):
     def _cells(self) -> dict[str, Any]:
         return {**vars(self), "files": ", ".join(f"{file.action} {file.path}" for file in self["files"][:20])}

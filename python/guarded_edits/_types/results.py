@@ -78,10 +78,89 @@ class ToolReply(Record):
     Attributes:
         text: Short plain text, worded as that tool's replies usually are.
         is_error: Whether the call was refused.
+        data: The result or the refusal as a JSON object, which is what `call` gives.
     """
 
     text: str
     is_error: bool
+    data: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DiffHunk(Record):
+    """One part of a change, which is accepted or rejected as a whole.
+
+    Attributes:
+        id: What `hunks` picks it by.
+        diff: Its lines of the unified diff. For a move or a new mode, the lines that say so.
+    """
+
+    id: str
+    diff: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileDiff(Record):
+    """What a change would do to one file, or to one text of an app.
+
+    Attributes:
+        path: Where it is after the change, or is until it is deleted.
+        action: What becomes of it.
+        hunks: The parts of its change. Creating or deleting it is one.
+        moved_from: Where it is now, if it moves.
+        old_text: Its text now, if it has one that changes.
+        new_text: Its text as it would be, if it has one that changes.
+        old_sha256: The SHA-256 of a file's bytes now.
+        new_sha256: The SHA-256 that they would have.
+        old_mode: Its mode as git writes it, unless that is 100644.
+        new_mode: The mode that it would have, in the same way.
+    """
+
+    path: str
+    action: Literal["created", "edited", "moved", "deleted"]
+    hunks: Rows[DiffHunk]
+    moved_from: str | None = None
+    old_text: str | None = None
+    new_text: str | None = None
+    old_sha256: str | None = None
+    new_sha256: str | None = None
+    old_mode: str | None = None
+    new_mode: str | None = None
+
+    _optional = ("moved_from", "old_text", "new_text", "old_sha256", "new_sha256", "old_mode", "new_mode")
+
+    _lists = (("hunks", DiffHunk),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Proposal(methods.Proposal):
+    """What a tool's call would write. Any process can commit its JSON.
+
+    Attributes:
+        ok: False if the call is refused.
+        tool: The tool that was called.
+        call_id: The id that the provider gave the call.
+        reply: The call's answer, if there is nothing to approve: its refusal, or that it only read,
+            or was made before.
+        diff: The whole change, as `git diff` writes it.
+        files: Its files, or the texts of its app.
+        warnings: Anything that the person may not expect.
+        plan: What else the commit needs. It is private, and a preview has none.
+    """
+
+    ok: bool
+    tool: str
+    call_id: str | None
+    reply: ToolReply | None
+    diff: str
+    files: Rows[FileDiff]
+    warnings: Rows[str]
+    plan: str | None
+
+    _lists = (
+        ("files", FileDiff),
+        ("warnings", None),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
