@@ -58,6 +58,7 @@ export type Reason =
   | "path_refused"
   | "not_text"
   | "check_failed"
+  | "rejected"
   | "expected_sha256_required"
   | "file_not_found"
   | "change_not_found"
@@ -97,6 +98,7 @@ export interface ReasonsOf {
     | "command_id_reused"
     | "already_exists"
     | "file_changed"
+    | "rejected"
     | "expected_sha256_required";
   NotFoundError: "app_not_found" | "version_not_found" | "file_not_found" | "change_not_found";
   StoreError:
@@ -735,6 +737,60 @@ export interface ToolReply {
   text: string;
   /** Whether the call was refused. */
   is_error: boolean;
+  /** The result or the refusal as a JSON object, which is what `call` gives. */
+  data: import("./toolbox.js").ToolAnswer;
+}
+
+/** One part of a change, which is accepted or rejected as a whole. */
+export interface DiffHunk {
+  /** What `hunks` picks it by. */
+  id: string;
+  /** Its lines of the unified diff. For a move or a new mode, the lines that say so. */
+  diff: string;
+}
+
+/** What a change would do to one file, or to one text of an app. */
+export interface FileDiff {
+  /** Where it is after the change, or is until it is deleted. */
+  path: string;
+  /** What becomes of it. */
+  action: "created" | "edited" | "moved" | "deleted";
+  /** The parts of its change. Creating or deleting it is one. */
+  hunks: DiffHunk[];
+  /** Where it is now, if it moves. */
+  moved_from?: string | null;
+  /** Its text now, if it has one that changes. */
+  old_text?: string | null;
+  /** Its text as it would be, if it has one that changes. */
+  new_text?: string | null;
+  /** The SHA-256 of a file's bytes now. */
+  old_sha256?: string | null;
+  /** The SHA-256 that they would have. */
+  new_sha256?: string | null;
+  /** Its mode as git writes it, unless that is 100644. */
+  old_mode?: string | null;
+  /** The mode that it would have, in the same way. */
+  new_mode?: string | null;
+}
+
+/** What a tool's call would write. Any process can commit its JSON. */
+export interface Proposal {
+  /** False if the call is refused. */
+  ok: boolean;
+  /** The tool that was called. */
+  tool: string;
+  /** The id that the provider gave the call. */
+  call_id: string | null;
+  /** The call's answer, if there is nothing to approve: its refusal, or that it only read, or was made before. */
+  reply: ToolReply | null;
+  /** The whole change, as `git diff` writes it. */
+  diff: string;
+  /** Its files, or the texts of its app. */
+  files: FileDiff[];
+  /** Anything that the person may not expect. */
+  warnings: string[];
+  /** What else the commit needs. It is private, and a preview has none. */
+  plan: string | null;
 }
 
 /** Whole lines to replace, and what is said of their place. */

@@ -13,6 +13,8 @@ export { applyGuardedTextEdits, editText } from "./text/edit.js";
 export { editsFromLsp, type GuardedSplices, guardEdits, parsePatch, rebaseEdits } from "./text/guard.js";
 export { convertOffsets, editsBetween, findText, readWindow } from "./text/read.js";
 export type {
+  ConversationState,
+  Decision,
   Format,
   ObjectSchema,
   Schema,
@@ -20,6 +22,7 @@ export type {
   ToolAnswerOf,
   ToolboxOptions,
   ToolDefinitions,
+  ToolName,
 } from "./toolbox.js";
 export { editSchema, parseEdits, Toolbox } from "./toolbox.js";
 export type * from "./types.js";

@@ -1,8 +1,8 @@
-import type { Cause, Edit, OnConflict, Reason, ToolReply, ToolResults, Unit } from "./generated.js";
-import { call, handleOf, make, start, traits } from "./host/calls.js";
-import { encode } from "./host/encode.js";
+import type { Cause, Edit, OnConflict, Proposal, ToolReply, ToolResults, Unit } from "./generated.js";
+import { call, handleOf, make, start } from "./host/calls.js";
+import { encode, encodeText } from "./host/encode.js";
 import type { Handle } from "./host/native.js";
-import { parseWithManifest } from "./manifest.js";
+import { type CallOptions, type Origin, ToolCall } from "./host/tool-call.js";
 import type { AppStore } from "./store.js";
 import type { ByReason, Refusal } from "./types.js";
 import type { Workspace } from "./workspace.js";
@@ -57,10 +57,22 @@ type Plain<T> = T extends (infer Item)[]
     ? { [Field in keyof T as Exclude<Field, "replaceWith">]: Plain<T[Field]> }
     : T;
 
-type CallOptions = { signal?: AbortSignal | null } | null;
-type ReplyOptions = { call_id?: string | null; signal?: AbortSignal | null } | null;
+export type ToolName = keyof ToolResults;
+
+/** What a person decided about a proposal. */
+export interface Decision {
+  /** The ids of the hunks to write. An empty list rejects them all. Default: all of them. */
+  hunks?: readonly string[] | null;
+  /** The person's word to the model. */
+  note?: string | null;
+}
+
+/** A conversation as JSON. Its other fields are private. */
+export type ConversationState = { format: number; [field: string]: unknown };
 
 export interface ToolboxOptions {
+  /** The apps that the tools work on. */
+  store?: AppStore | null;
   /** The names of the tools to offer. Default: all that can run, but a provider's own, such as `apply_patch`. */
   tools?: readonly string[] | null;
   /** Leave out every tool that writes. */
@@ -81,25 +93,31 @@ export interface ToolboxOptions {
   allow_secrets?: readonly string[] | null;
   /** Whether the tools take a path that leads through a symlink. Default: true. */
   follow_links?: boolean | null;
+  /** Any name, under which the conversation is saved. Toolboxes with the same name are one conversation, in any process. */
+  conversation?: string | null;
+  /** What `state()` gave, or its JSON text, to go on from there. */
+  state?: ConversationState | string | null;
 }
 
 /**
- * The tools for a model: their definitions, and a call that never throws a refusal. It remembers what
- * it has shown of each file, so give each conversation its own.
+ * The tools for a model: their definitions, and a call that never throws a refusal. It keeps a
+ * conversation: what one model has seen and done.
  */
 export class Toolbox {
   readonly #handle: Handle;
   /** @internal */
-  declare readonly workspace: Workspace | undefined;
-  /** @internal */
   declare readonly options: ToolboxOptions;
 
   /** It has the tools for a store's apps and a workspace's files; without a workspace, the text tools too. */
-  constructor(store?: AppStore | null, options?: ToolboxOptions | null) {
-    const workspace = options?.workspace ?? undefined;
-    const rest = options?.workspace === undefined ? options : { ...options, workspace: undefined };
-    this.#handle = make("new_toolbox", handleOf(store), handleOf(workspace), encode(rest));
-    Object.defineProperties(this, { workspace: { value: workspace }, options: { value: { ...options } } });
+  constructor(options?: ToolboxOptions | null);
+  constructor(store: AppStore | null | undefined, options?: Omit<ToolboxOptions, "store"> | null);
+  constructor(first?: AppStore | ToolboxOptions | null, second?: ToolboxOptions | null) {
+    const isOptions = second === undefined && isPlainObject(first);
+    const options = isOptions ? (first as ToolboxOptions) : { store: first as AppStore, ...second };
+    const { store, workspace, state, ...rest } = options;
+    const sent = second == null || isPlainObject(second) ? rest : second;
+    this.#handle = make("new_toolbox", handleOf(store), handleOf(workspace), encode(sent), encode(state));
+    Object.defineProperty(this, "options", { value: { ...options } });
   }
 
   /** The tools as that provider's API takes them. Default: `"mcp"`. */
@@ -108,58 +126,64 @@ export class Toolbox {
   }
 
   /**
-   * Runs a tool on an object or JSON text, off the event loop. Once `signal` is aborted, a write that
-   * has not begun to commit is not made, and the promise rejects; one that was made is still answered.
+   * Runs a tool on an object or JSON text, off the event loop, after the conversation's earlier calls.
+   * With the id that its provider gave the call, a resend is applied once. Once `signal` is aborted, a
+   * write that has not begun to commit is not made, and the promise rejects; one that was made is still answered.
    */
-  call<Name extends keyof ToolResults>(
+  call<Name extends ToolName>(
     name: Name,
     args?: unknown,
-    options?: CallOptions,
+    options?: CallOptions | null,
   ): Promise<ToolAnswerOf<Name>>;
   /** The same, for a name that a model chose. */
-  call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer>;
-  call(name: string, args?: unknown, options?: CallOptions): Promise<ToolAnswer> {
-    return this.answer(name, args, { signal: options?.signal });
+  call(name: string, args?: unknown, options?: CallOptions | null): Promise<ToolAnswer>;
+  async call(name: string, args?: unknown, options?: CallOptions | null): Promise<ToolAnswer> {
+    return this.toolCall(name, args, options).answer();
   }
 
-  /**
-   * Runs a tool as `call` does, and gives what the model should read. With the id that its provider
-   * gave the call, a resend is applied once.
-   */
-  async reply(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolReply> {
-    const [reply, reason]: [ToolReply, Reason | null] = JSON.parse(
-      await this.#run("reply_tool", name, args, options),
-    );
-    if (reason) throwIfAborted(reason, options);
-    return reply;
+  /** Runs a tool as `call` does, and gives what the model should read. */
+  async reply(name: string, args?: unknown, options?: CallOptions | null): Promise<ToolReply> {
+    return this.toolCall(name, args, options).reply("reply_tool");
   }
 
-  /** @internal `call`, with a call's id. */
-  async answer(name: string, args?: unknown, options?: ReplyOptions): Promise<ToolAnswer> {
-    const answer = parseWithManifest<ToolAnswer>(await this.#run("call_tool", name, args, options), "eot");
-    if (!answer.ok) throwIfAborted(answer.reason, options);
-    return answer;
+  /** Works out what a call would write, and writes nothing. No lock is held afterwards. */
+  async prepare(name: string, args?: unknown, options?: CallOptions | null): Promise<Proposal> {
+    return this.toolCall(name, args, options).run("prepare");
   }
 
-  async #run(method: string, name: string, args: unknown, options?: ReplyOptions): Promise<string> {
-    const signal = options?.signal;
-    signal?.throwIfAborted();
-    const toolCall = make("begin_call", this.#handle);
-    const onAbort = () => call("cancel_call", toolCall);
-    try {
-      signal?.addEventListener("abort", onAbort);
-      const sent = [this.#handle, encode(name), encode(args), encode(options?.call_id), toolCall];
-      return await start(method, sent, traits(name).writes);
-    } finally {
-      call("end_call", toolCall);
-      signal?.removeEventListener("abort", onAbort);
-    }
+  /** Writes a proposal as it was shown, in any process. A second commit changes nothing. */
+  async commit(
+    proposal: Proposal,
+    options?: (Decision & Pick<CallOptions, "signal">) | null,
+  ): Promise<ToolReply> {
+    const { signal, ...decision } = options ?? {};
+    const sent = options == null || isPlainObject(options) ? decision : options;
+    return this.toolCall(String(proposal?.tool), null, { signal }).reply("commit", proposal, sent);
+  }
+
+  /** A proposal for the JSON text that has streamed in so far. It cannot be committed. */
+  async preview(name: string, partialArguments: string): Promise<Proposal> {
+    // A stream may stop between the halves of a character.
+    const isCut =
+      typeof partialArguments === "string" && /^[\ud800-\udbff]$/.test(partialArguments.slice(-1));
+    const text = encodeText(isCut ? partialArguments.slice(0, -1) : partialArguments);
+    return JSON.parse(await start("preview", [this.#handle, encode(name), text, "null"]));
+  }
+
+  /** The conversation as small JSON, for the `state` of a toolbox on another machine. */
+  async state(): Promise<ConversationState> {
+    return JSON.parse(await start("toolbox_state", [this.#handle]));
+  }
+
+  /** @internal */
+  toolCall(name: string, args: unknown, options?: (CallOptions & Origin) | null): ToolCall {
+    return new ToolCall(this.#handle, name, args, options ?? {});
   }
 }
 
-/** An aborted call rejects only if it is known to have written nothing. Otherwise its caller needs the refusal. */
-function throwIfAborted(reason: string, options?: ReplyOptions): void {
-  if (reason !== "outcome_unknown" && reason !== "internal_error") options?.signal?.throwIfAborted();
+function isPlainObject(value: unknown): boolean {
+  const prototype = typeof value === "object" && value !== null && Object.getPrototypeOf(value);
+  return prototype !== false && (prototype === null || Object.getPrototypeOf(prototype) === null);
 }
 
 /** The JSON Schema of a list of RANGE and STRING edits, for a tool of your own. */

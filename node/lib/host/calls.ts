@@ -27,7 +27,7 @@ export async function start<T extends Json | Handle = Json>(
 }
 
 /** What must be known of a method or a tool before it is called. */
-export function traits(name: string): { writes: boolean; replies_in_text: boolean } {
+export function traits(name: string): { writes: boolean; is_tool: boolean; replies_in_text: boolean } {
   return call("traits", encode(name));
 }
 
