@@ -5,7 +5,7 @@ from typing import Any
 
 from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool, BetaBuiltinFunctionTool, ToolError
 
-from ._api.adapting import Files, toolbox_of
+from ._adapting.calls import Files, toolbox_of
 from ._api.toolbox import Toolbox
 from ._types.results import ToolReply
 

@@ -1,22 +1,24 @@
 """A workspace as the back end of deepagents' file tools. Install `guarded-edits[deepagents]`."""
 
-import functools
+import contextlib
 import posixpath
 import re
 import sys
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from deepagents.backends import protocol
 from deepagents.backends.utils import compile_grep_include_glob
-from langgraph.config import get_config
+from langchain_core.runnables import ensure_config
 
-from ._api.adapting import Files, toolbox_of
+from ._adapting.approval import Approve, checked
+from ._adapting.calls import Files, tool_call, toolbox_of
+from ._adapting.graph import Step
 from ._api.toolbox import Toolbox
 from ._api.workspace import Workspace
 from ._errors import GuardedEditsError
-from ._types.results import FileSummary
+from ._record import load
+from ._types.results import FileSummary, ToolReply
 
 __all__ = ["WorkspaceBackend"]
 
@@ -26,8 +28,9 @@ _ERRORS = {
     "io_error": "permission_denied",
 }
 _TOOLS = ["read_file", "edit_file", "write_file", "delete_file"]
-# One that is forgotten only has to read again.
-_MOST_AGENTS = 1024
+# deepagents' own names for the tools that use a back end.
+_WRITING = ["write_file", "edit_file", "delete"]
+_USING = [*_WRITING, "read_file", "ls", "glob", "grep"]
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
@@ -35,40 +38,38 @@ def _inside(path: str | None) -> str:
     return (path or "").lstrip("/") or "."
 
 
+@contextlib.contextmanager
+def _in_order() -> Iterator[Step]:
+    step = Step(ensure_config(), _USING)
+    with step.running():
+        step.wait()
+        yield step
+
+
 class WorkspaceBackend(protocol.BackendProtocol):
     """For `create_deep_agent(backend=WorkspaceBackend(root))`. The model knows the root as `/`.
 
-    It takes a root, a workspace or a toolbox, and holds only text.
+    It takes a root, a workspace or a toolbox, and holds only text. `approve` is as in
+    `guarded_edits.langchain.tools`.
     """
 
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, *, approve: Approve = False) -> None:
         given = toolbox_of(files, *_TOOLS)
         assert given._workspace
         self._workspace: Workspace = given._workspace
         # deepagents checks its `permissions` against the path as it is sent, which a link would get around.
         options = {**given._options, "follow_links": False, "tools": _TOOLS}
-        self._shown = self._workspace._for_model(allow_secrets=options["allow_secrets"], follow_links=False)
-        self._toolboxes = functools.lru_cache(_MOST_AGENTS)(
-            lambda agent: Toolbox(workspace=given._workspace, **options)
+        self._toolbox = Toolbox(workspace=given._workspace, **options)
+        self._shown = self._workspace._for_model(
+            allow_secrets=given._options["allow_secrets"], follow_links=False
         )
-        self._lock = threading.Lock()
-
-    @property
-    def _toolbox(self) -> Toolbox:
-        """Each thread, and each sub-agent in it, has been shown files of its own."""
-        try:
-            own = get_config().get("configurable", {})
-        except RuntimeError:
-            own = {}
-        # The last part names this one step.
-        agent = str(own.get("thread_id")), own.get("checkpoint_ns", "").rpartition("|")[0]
-        with self._lock:
-            return self._toolboxes(agent)
+        self._approve = checked(approve)
 
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> protocol.ReadResult:
         start = max(offset, 0)
         lines = {"path": _inside(file_path), "start_line": start + 1, "end_line": start + max(limit, 1)}
-        seen = self._toolbox.call("read_file", lines)
+        with _in_order() as step:
+            seen = tool_call(self._toolbox, "read_file", lines, step.origin).run("call_tool")
         if not seen["ok"]:
             return protocol.ReadResult(error=seen["note"])
         text = seen["text"].replace("\r\n", "\n").replace("\r", "\n")
@@ -87,27 +88,30 @@ class WorkspaceBackend(protocol.BackendProtocol):
         edit = dict(
             path=_inside(file_path), old_string=old_string, new_string=new_string, replace_all=replace_all
         )
-        count = self._count(edit["path"], old_string) if replace_all else 1
-        error = self._error("edit_file", edit)
-        return protocol.EditResult(error) if error else protocol.EditResult(None, file_path, count)
-
-    def _count(self, path: Any, old: str) -> int:
-        """A reply does not say how many places it changed, and a dry run's data does."""
-        edit = dict(path=path, old_string=old, new_string="", replace_all=True, dry_run=True)
-        return int(self._toolbox.call("edit_file", edit).get("replaced", 0))
+        reply = self._write("edit_file", edit)
+        if error := _error(reply):
+            return protocol.EditResult(error)
+        return protocol.EditResult(None, file_path, reply.data.get("replaced") or 1)
 
     def write(self, file_path: str, content: str) -> protocol.WriteResult:
-        error = self._error("write_file", {"path": _inside(file_path), "text": content})
+        error = _error(self._write("write_file", {"path": _inside(file_path), "text": content}))
         return protocol.WriteResult(error, None if error else file_path)
 
     def delete(self, file_path: str) -> protocol.DeleteResult:
-        error = self._error("delete_file", {"path": _inside(file_path), "recursive": True})
+        error = _error(self._write("delete_file", {"path": _inside(file_path), "recursive": True}))
         return protocol.DeleteResult(error, None if error else file_path)
 
-    def _error(self, tool: str, arguments: dict[str, Any]) -> str | None:
-        reply = self._toolbox.reply(tool, arguments)
-        return f"Error: {reply.text}" if reply.is_error else None
+    def _write(self, tool: str, arguments: dict[str, Any]) -> ToolReply:
+        step = Step(ensure_config(), _USING)
+        call = tool_call(self._toolbox, tool, arguments, step.origin)
+        with step.running():
+            # deepagents also writes for itself, to put long results and old messages aside.
+            if self._approve and step.runs_tools and step.tool in (None, *_WRITING):
+                return step.approved(call, self._approve)
+            step.wait()
+            return load(ToolReply, call.run("reply_tool"))
 
+    @_in_order()
     def ls(self, path: str) -> protocol.LsResult:
         try:
             own = self._shown.list_files(_inside(path), recursive=False, ignored=True)
@@ -120,6 +124,7 @@ class WorkspaceBackend(protocol.BackendProtocol):
         ]
         return protocol.LsResult(entries=sorted(entries, key=lambda entry: entry["path"]))
 
+    @_in_order()
     def glob(self, pattern: str, path: str | None = None) -> protocol.GlobResult:
         try:
             is_chosen = _chooser(pattern, path)
@@ -128,6 +133,7 @@ class WorkspaceBackend(protocol.BackendProtocol):
             return protocol.GlobResult(error=str(refusal))
         return protocol.GlobResult(matches=[_info(file) for file in files if is_chosen(file.path)])
 
+    @_in_order()
     def grep(
         self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
     ) -> protocol.GrepResult:
@@ -175,6 +181,11 @@ class WorkspaceBackend(protocol.BackendProtocol):
             return protocol.FileDownloadResponse(path, self._workspace.read_file(_inside(path)).text.encode())
         except GuardedEditsError as refusal:
             return protocol.FileDownloadResponse(path, error=_ERRORS.get(refusal.reason, str(refusal)))
+
+
+def _error(reply: ToolReply) -> str | None:
+    """A back end can tell the model of a person's choice or note only as an error."""
+    return f"Error: {reply.text}" if reply.is_error else reply.text if "review" in reply.data else None
 
 
 def _info(file: FileSummary) -> protocol.FileInfo:

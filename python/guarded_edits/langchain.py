@@ -2,30 +2,41 @@
 
 from typing import Any
 
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, ToolException
 
-from ._api.adapting import ashown, shown
+from ._adapting.approval import Approve, checked
+from ._adapting.calls import Shown, shown, tool_call
+from ._adapting.graph import Step
 from ._api.toolbox import Toolbox
-from ._types.results import ToolReply
 
 __all__ = ["tools"]
 
 
-def tools(toolbox: Toolbox) -> list[BaseTool]:
-    """Return the tools, for `create_agent(model, tools(toolbox))` or `bind_tools`."""
+def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[BaseTool]:
+    """Return the tools, for `create_agent(model, tools(toolbox))` or `bind_tools`.
+
+    With `approve`, a write interrupts the graph with its diff. Resume with True, False,
+    or `{"hunks": ..., "note": ...}`.
+    """
+    definitions = toolbox.definitions("mcp")
     return [
         _Tool(
             toolbox=toolbox,
+            approve=checked(approve),
+            siblings=[tool["name"] for tool in definitions],
             name=tool["name"],
             description=tool["description"],
             args_schema=tool["inputSchema"],
         )
-        for tool in toolbox.definitions("mcp")
+        for tool in definitions
     ]
 
 
 class _Tool(BaseTool):
     toolbox: Toolbox
+    approve: Approve
+    siblings: list[str]
     # Only a handled ToolException reaches the model as an error and lets the run go on.
     handle_tool_error: bool = True
 
@@ -33,16 +44,28 @@ class _Tool(BaseTool):
         self, tool_input: str | dict[str, Any], tool_call_id: str | None
     ) -> tuple[tuple[str, ...], dict[str, Any]]:
         # LangChain injects a call's id only into a Pydantic schema.
-        return (), {"arguments": tool_input, "call_id": tool_call_id}
+        return (), {"arguments": tool_input, "call_id": tool_call_id or ""}
 
-    def _run(self, arguments: str | dict[str, Any], call_id: str | None = None) -> str:
-        return _text(shown(self.toolbox, self.name, arguments, call_id))
+    def _run(self, arguments: str | dict[str, Any], call_id: str, config: RunnableConfig) -> str:
+        step = Step(config, self.siblings, call_id)
+        call = tool_call(self.toolbox, self.name, arguments, step.origin)
+        with step.running():
+            if self.approve and call.run("call_writes"):
+                return _text(shown(self.name, step.approved(call, self.approve)))
+            step.wait()
+            return _text(Shown(*call.run("show_tool")))
 
-    async def _arun(self, arguments: str | dict[str, Any], call_id: str | None = None) -> str:
-        return _text(await ashown(self.toolbox, self.name, arguments, call_id))
+    async def _arun(self, arguments: str | dict[str, Any], call_id: str, config: RunnableConfig) -> str:
+        step = Step(config, self.siblings, call_id)
+        call = tool_call(self.toolbox, self.name, arguments, step.origin)
+        with step.running():
+            if self.approve and call.run("call_writes"):
+                return _text(shown(self.name, await step.aapproved(call, self.approve)))
+            await step.await_earlier()
+            return _text(Shown(*await call.arun("show_tool")))
 
 
-def _text(reply: ToolReply) -> str:
+def _text(reply: Shown) -> str:
     if reply.is_error:
         raise ToolException(reply.text)
     return reply.text

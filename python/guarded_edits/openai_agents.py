@@ -1,46 +1,188 @@
 """A toolbox's tools for the OpenAI Agents SDK. Install `guarded-edits[openai-agents]`."""
 
+import asyncio
+import contextlib
+import functools
+import uuid
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakValueDictionary
 
-from agents import ApplyPatchOperation, ApplyPatchResult, ApplyPatchTool, FunctionTool, Tool
+from agents import (
+    ApplyPatchOperation,
+    ApplyPatchResult,
+    ApplyPatchTool,
+    FunctionTool,
+    RunContextWrapper,
+    RunState,
+    Tool,
+    ToolApprovalItem,
+)
+from agents.result import RunResultBase
 from agents.tool_context import ToolContext
 
-from ._api.adapting import Files, ashown, toolbox_of
+from ._adapting.approval import Approval, Approve, checked
+from ._adapting.calls import Files, Shown, shown, tool_call, toolbox_of
+from ._adapting.names import name_of
+from ._api.tool_call import Origin, ToolCall
 from ._api.toolbox import Toolbox
+from ._record import load
+from ._types.results import Proposal, ToolReply
 
-__all__ = ["apply_patch_tool", "tools"]
+__all__ = ["apply_patch_tool", "decide", "proposal", "tools"]
+
+_Run = RunResultBase | RunState[Any, Any]
+_NAMED = "guarded-edits conversation "
 
 
-def tools(toolbox: Toolbox) -> list[Tool]:
-    """Return the tools, for `Agent(name=..., tools=tools(toolbox))`."""
-    return [_tool(toolbox, definition) for definition in toolbox.definitions("openai")]
+def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[Tool]:
+    """Return the tools, for `Agent(name=..., tools=tools(toolbox))`.
+
+    With `approve`, a write interrupts the run, and `proposal` gives its diff.
+    """
+    return [_function_tool(toolbox, tool, checked(approve)) for tool in toolbox.definitions("openai")]
 
 
-def _tool(toolbox: Toolbox, definition: dict[str, Any]) -> FunctionTool:
+def apply_patch_tool(files: Files, *, approve: Approve = False, **options: Any) -> ApplyPatchTool:
+    """Return OpenAI's own `apply_patch` tool for a root, a workspace or a toolbox. `options` are `ApplyPatchTool`'s."""
+    editor = _Editor(toolbox_of(files, "apply_patch"), "apply_patch", checked(approve))
+    asking: dict[str, Any] = {"needs_approval": editor} if approve else {}
+    return ApplyPatchTool(editor, **asking, **options)
+
+
+def proposal(run: _Run, interruption: ToolApprovalItem) -> Proposal | None:
+    """Return what an interruption of this result or state would write; None if it is not one of these tools'."""
+    approval = _approval_of(run, interruption)
+    held = approval and approval.held()
+    return held.proposal if held else None
+
+
+def decide(
+    run: _Run, interruption: ToolApprovalItem, *, hunks: list[str] | None = None, note: str | None = None
+) -> ToolReply:
+    """Commit some hunks now, or add a note. Then approve the interruption, and the model is told the outcome."""
+    if not (approval := _approval_of(run, interruption)):
+        raise ValueError("This interruption is not from one of these tools.")
+    return load(ToolReply, approval.call.run("decide_proposal", approval.id, {"hunks": hunks, "note": note}))
+
+
+def _approval_of(run: _Run, interruption: ToolApprovalItem) -> Approval | None:
+    context = run.context_wrapper if isinstance(run, RunResultBase) else run._context
+    item: Any = interruption.raw_item
+    fields = item if isinstance(item, dict) else item.model_dump()
+    for tool in interruption.agent.tools:
+        if (
+            context
+            and tool.name == interruption.name
+            and isinstance(ours := getattr(tool, "needs_approval", None), _Adapted)
+        ):
+            return ours.approval(context, fields.get("operation") or fields["arguments"], fields["call_id"])
+    return None
+
+
+def _conversation(context: RunContextWrapper[Any], call_id: str) -> str:
+    """A tool is told of no session, so its first call names it. A saved run keeps that name among its approvals."""
+    for key in context._approvals:
+        if isinstance(key, str) and key.startswith(_NAMED):
+            return key.removeprefix(_NAMED)
+    items: list[Any] = context.turn_input
+    prompt = next((item.get("content") for item in items if item.get("role") == "user"), None)
+    calls = [*(item["call_id"] for item in items if item.get("call_id")), *context._tool_invocations, call_id]
+    context._get_or_create_approval_entry(_NAMED + (name := name_of(prompt, calls[0])))
+    return name
+
+
+@dataclass
+class _Turn:
+    """The calls of a run that are under way together. With approval each has several steps, which keep their order."""
+
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+_TURNS: WeakValueDictionary[int, _Turn] = WeakValueDictionary()
+
+
+@contextlib.asynccontextmanager
+async def _in_order(context: RunContextWrapper[Any]) -> AsyncIterator[str]:
+    turn = _TURNS.setdefault(id(context._approvals), _Turn())
+    async with turn.lock:
+        yield turn.id
+
+
+@dataclass
+class _Adapted:
+    """One tool. Calling this says whether a call of it needs approval."""
+
+    toolbox: Toolbox
+    name: str
+    approve: Approve
+
+    def call(
+        self, context: RunContextWrapper[Any], sent: Any, call_id: str, turn: str | None = None
+    ) -> ToolCall:
+        # The provider may keep the earlier messages itself, so a run that seems new may not be.
+        origin: Origin = {
+            "conversation": _conversation(context, call_id),
+            "is_inferred": True,
+            "may_be_renamed": True,
+        }
+        return tool_call(
+            self.toolbox, self.name, self.arguments(sent), origin | {"call_id": call_id, "turn": turn}
+        )
+
+    def arguments(self, sent: Any) -> object:
+        return sent
+
+    def approval(
+        self, context: RunContextWrapper[Any], sent: Any, call_id: str, turn: str | None = None
+    ) -> Approval:
+        return Approval(self.call(context, sent, call_id, turn), self.approve, call_id)
+
+    async def __call__(self, context: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
+        async with _in_order(context) as turn:
+            approval = self.approval(context, sent, call_id, turn)
+            return bool(approval.call.run("call_writes") and await approval.question())
+
+    async def run(self, context: RunContextWrapper[Any], sent: Any, call_id: str) -> Shown:
+        if not self.approve:
+            return Shown(*await self.call(context, sent, call_id).arun("show_tool"))
+        async with _in_order(context) as turn:
+            call = self.call(context, sent, call_id, turn)
+            if not call.run("call_writes"):
+                return Shown(*await call.arun("show_tool"))
+            # After `always_approve`, even a call that was never made counts as approved.
+            approve = False if context.is_tool_approved(self.name, turn) else self.approve
+            decision: dict[str, Any] | None = {} if context.is_tool_approved(self.name, call_id) else None
+            return shown(self.name, await Approval(call, approve, call_id).finish(decision))
+
+
+def _function_tool(toolbox: Toolbox, definition: dict[str, Any], approve: Approve) -> FunctionTool:
+    adapted = _Adapted(toolbox, definition["name"], approve)
+
     # A refusal is returned, since raising it would end the run.
     async def invoke(context: ToolContext[Any], arguments: str) -> str:
-        return (await ashown(toolbox, definition["name"], arguments, context.tool_call_id)).text
+        return (await adapted.run(context, arguments, context.tool_call_id)).text
 
     return FunctionTool(
         name=definition["name"],
         description=definition["description"],
         params_json_schema=definition["parameters"],
         on_invoke_tool=invoke,
+        needs_approval=adapted if approve else False,
     )
 
 
-def apply_patch_tool(files: Files, **options: Any) -> ApplyPatchTool:
-    """Return OpenAI's own `apply_patch` tool for a root, a workspace or a toolbox. `options` are `ApplyPatchTool`'s."""
-    return ApplyPatchTool(_Editor(toolbox_of(files, "apply_patch")), **options)
-
-
-class _Editor:
-    def __init__(self, toolbox: Toolbox) -> None:
-        self._toolbox = toolbox
+class _Editor(_Adapted):
+    def arguments(self, sent: Any) -> object:
+        field_of = sent.get if isinstance(sent, dict) else functools.partial(getattr, sent)
+        return {"operation": {name: field_of(name) for name in ["type", "path", "diff", "move_to"]}}
 
     async def update_file(self, operation: ApplyPatchOperation) -> ApplyPatchResult:
-        sent = {field: getattr(operation, field) for field in ["type", "path", "diff", "move_to"]}
-        reply = await self._toolbox.areply("apply_patch", {"operation": sent}, call_id=operation.call_id)
+        reply = await self.run(
+            operation.ctx_wrapper or RunContextWrapper(None), operation, operation.call_id or ""
+        )
         return ApplyPatchResult("failed" if reply.is_error else "completed", reply.text)
 
     create_file = delete_file = update_file

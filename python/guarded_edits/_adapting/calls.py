@@ -1,14 +1,23 @@
-"""What the adapters for frameworks share."""
+"""A framework's call of a tool, and what its model is shown of the reply."""
 
-from typing import TypeAlias
+import json
+from typing import NamedTuple, TypeAlias
 
+from .._api.tool_call import Origin, ToolCall
+from .._api.toolbox import Toolbox
+from .._api.workspace import Workspace
 from .._host import call
 from .._types.loading import Location
 from .._types.results import ToolReply
-from .toolbox import Arguments, Toolbox
-from .workspace import Workspace
 
 Files: TypeAlias = Location | Workspace | Toolbox
+
+
+class Shown(NamedTuple):
+    """A file tool's reply. The text tools and the store's answer with their data, as JSON."""
+
+    text: str
+    is_error: bool
 
 
 def toolbox_of(files: Files, *tools: str) -> Toolbox:
@@ -20,10 +29,11 @@ def toolbox_of(files: Files, *tools: str) -> Toolbox:
     return files
 
 
-def shown(toolbox: Toolbox, name: str, arguments: Arguments, call_id: str | None) -> ToolReply:
-    """A file tool's reply. The text tools and the store's answer with their data, as JSON."""
-    return ToolReply(**call("show_tool", toolbox._handle, name, arguments, call_id))
+def tool_call(toolbox: Toolbox, name: str, arguments: object, origin: Origin) -> ToolCall:
+    return ToolCall(toolbox._handle, name, arguments, origin)
 
 
-async def ashown(toolbox: Toolbox, name: str, arguments: Arguments, call_id: str | None) -> ToolReply:
-    return ToolReply(**await toolbox._run("show_tool", name, arguments, call_id))
+def shown(tool: str, reply: ToolReply) -> Shown:
+    if call("traits", tool)["replies_in_text"]:
+        return Shown(reply.text, reply.is_error)
+    return Shown(json.dumps(reply.data, ensure_ascii=False, separators=(",", ":")), reply.is_error)

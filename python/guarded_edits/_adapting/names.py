@@ -1,0 +1,31 @@
+"""Infers a conversation's name from its messages, where a framework gives it none."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Sequence
+
+from .._api.tool_call import Origin
+
+_MOST_CALLS = 10_000
+# Each recent call's conversation, which so keeps its name in this process when its first messages are trimmed.
+_NAMES: dict[str, str] = {}
+_LOCK = threading.Lock()
+
+
+def name_of(prompt: object, call_id: str) -> str:
+    """Some providers number their calls, so an id alone would not tell two users apart."""
+    return hashlib.sha256(json.dumps([prompt, call_id], sort_keys=True, default=str).encode()).hexdigest()[
+        :32
+    ]
+
+
+def inferred(prompt: object, earlier: Sequence[str], first_in_turn: str) -> Origin:
+    """Takes the user's first message, and the ids of the calls in earlier turns and of the first in this one."""
+    with _LOCK:
+        known = _NAMES.get(name_of(prompt, earlier[-1])) if earlier else None
+        name = known or name_of(prompt, earlier[0] if earlier else first_in_turn)
+        _NAMES[name_of(prompt, first_in_turn)] = name
+        if len(_NAMES) > _MOST_CALLS:
+            del _NAMES[next(iter(_NAMES))]
+    return {"conversation": name, "is_inferred": True, "may_be_renamed": bool(earlier) and not known}
