@@ -2,7 +2,8 @@
 import { anthropic } from "@ai-sdk/anthropic";
 import { openai } from "@ai-sdk/openai";
 import Anthropic from "@anthropic-ai/sdk";
-import { Agent, applyPatchTool } from "@openai/agents";
+import { Agent, applyPatchTool, run } from "@openai/agents";
+import { generateText } from "ai";
 import { createDeepAgent } from "deepagents";
 import { Toolbox, Workspace } from "guarded-edits";
 import * as forAiSdk from "guarded-edits/ai-sdk";
@@ -12,7 +13,7 @@ import * as forLangChain from "guarded-edits/langchain";
 import * as forAgents from "guarded-edits/openai-agents";
 import { createAgent } from "langchain";
 
-const toolbox = new Toolbox(null, {
+const toolbox = new Toolbox({
   workspace: await Workspace.open("."),
   apply_suggestions: ["whitespace"],
 });
@@ -34,5 +35,21 @@ new Agent({
   name: "editor",
   tools: [applyPatchTool({ editor: forAgents.editor(".") }), ...forAgents.tools(toolbox)],
 });
-createAgent({ model: "any", tools: forLangChain.tools(toolbox) });
-createDeepAgent({ backend: new WorkspaceBackend(".") });
+createAgent({ model: "any", tools: forLangChain.tools(toolbox, { approve: true }) });
+createDeepAgent({ backend: new WorkspaceBackend(".", { approve: ({ files }) => files.length > 1 }) });
+
+const model = anthropic("any");
+const approved = forAiSdk.tools(toolbox, { approve: true });
+const step = await generateText({ model, prompt: "", tools: approved, activeTools: ["edit_app"] });
+await forAiSdk.proposals(approved, step.responseMessages);
+// @ts-expect-error: no tool has this name
+await generateText({ model, prompt: "", tools: approved, activeTools: ["edit_ap"] });
+anthropic.tools.textEditor_20250728(forAiSdk.textEditor(".", { approve: true }));
+
+const patching = new Agent({
+  name: "editor",
+  tools: [applyPatchTool(forAgents.applyPatch(".", { approve: true }))],
+});
+const result = await run(patching, "");
+(await forAgents.proposal(result, result.interruptions[0]))?.diff;
+await forAgents.decide(result.state, result.interruptions[0], { hunks: [] });

@@ -37,7 +37,9 @@ test("writers that wait hold up no read, no other store and none of Node's threa
       );
     });
     await sleep(SETTLE);
-    await Promise.all([stat("."), store.loadApp({ name: "a" }), toolbox.call("list_apps"), opened(t)]);
+    // A conversation's own list would come after its writes.
+    const reads = [toolbox.call("get_app", { name: "a" }), new Toolbox(store).call("list_apps")];
+    await Promise.all([stat("."), store.loadApp({ name: "a" }), ...reads, opened(t)]);
     assert.equal(settled, 0);
   });
   assert.ok((await Promise.all(writes)).every((answer) => answer.ok));

@@ -1,10 +1,15 @@
-import { jsonSchema, type ToolSet } from "ai";
-import type { Toolbox } from "../toolbox.js";
+import { jsonSchema, type Tool } from "ai";
+import type { Toolbox, ToolName } from "../toolbox.js";
 import { toolSet } from "./ai-sdk-tools.js";
+import type { ApprovalOptions } from "./approval.js";
 
-export { applyPatch, memory, textEditor } from "./ai-sdk-tools.js";
+export { applyPatch, decide, memory, proposals, textEditor } from "./ai-sdk-tools.js";
+export type { ApprovalOptions, Approve } from "./approval.js";
 
-/** A toolbox's tools for the Vercel AI SDK: `generateText({ model, tools: tools(toolbox) })`. */
-export function tools(toolbox: Toolbox): ToolSet {
-  return toolSet(toolbox, (schema) => jsonSchema(schema as never));
+/**
+ * A toolbox's tools for the Vercel AI SDK: `generateText({ model, tools: tools(toolbox) })`. With
+ * `approve`, a write ends the step with an approval request, and `proposals` gives its diff.
+ */
+export function tools(toolbox: Toolbox, options?: ApprovalOptions | null): Record<ToolName, Tool> {
+  return toolSet(toolbox, options, (schema) => jsonSchema(schema as never)) as Record<ToolName, Tool>;
 }

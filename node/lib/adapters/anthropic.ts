@@ -15,10 +15,12 @@ const MEMORY = { type: "memory_20250818", name: "memory" } as const;
 function runnable<T extends { name: string }>(definition: T, files: Files): T & Runnable {
   const toolbox = toolboxOf(files, definition.name);
   const run: Runnable["run"] = async (input, context) =>
-    textOf(await toolbox(), definition.name, input, {
-      call_id: context?.toolUse?.id,
-      signal: context?.signal,
-    });
+    textOf(
+      await (await toolbox()).reply(definition.name, input, {
+        call_id: context?.toolUse?.id,
+        signal: context?.signal,
+      }),
+    );
   return { ...definition, parse: (input) => input, run };
 }
 

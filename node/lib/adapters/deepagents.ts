@@ -1,28 +1,35 @@
 // A workspace as the back end of deepagents' file tools.
 
 import { GuardedEditsError, NotFoundError } from "../errors.js";
-import type { FileSummary } from "../generated.js";
-import { Toolbox } from "../toolbox.js";
+import type { FileSummary, ToolReply } from "../generated.js";
+import { type ToolAnswerOf, Toolbox } from "../toolbox.js";
 import { Workspace } from "../workspace.js";
+import { type ApprovalOptions, type Approve, approveIn } from "./approval.js";
+import { type Config, Step } from "./graph.js";
 import { type Files, toolboxOf } from "./shared.js";
+
+export type { ApprovalOptions, Approve, ProposalSummary } from "./approval.js";
 
 type Result<T> = Promise<Partial<T> & { error?: string }>;
 type FileInfo = { path: string; is_dir: boolean; size?: number };
 type Failure = "file_not_found" | "permission_denied" | "invalid_path";
 
-type Config = { configurable?: { thread_id?: unknown; checkpoint_ns?: string } };
 type Runs = { getStore(): { extra?: Record<symbol, Config | undefined> } | undefined };
 
 const TOOLS = ["read_file", "edit_file", "write_file", "delete_file"];
-/** One that is forgotten only has to read again. */
-const MOST_AGENTS = 1024;
+/** deepagents' own names for the tools that use a back end. */
+const WRITING = ["write_file", "edit_file", "delete"];
+const USING = [...WRITING, "read_file", "ls", "glob", "grep"];
 
 /** LangChain shares the running step's config under these symbols, so that every copy of it sees the same. */
-function currentAgent(): string {
+function currentStep(): Step {
   const runs = (globalThis as Record<symbol, Runs | undefined>)[Symbol.for("ls:tracing_async_local_storage")];
-  const own = runs?.getStore()?.extra?.[Symbol.for("lc:child_config")]?.configurable;
-  // The last part names this one step.
-  return JSON.stringify([own?.thread_id, own?.checkpoint_ns?.split("|").slice(0, -1) ?? []]);
+  return new Step(runs?.getStore()?.extra?.[Symbol.for("lc:child_config")] ?? {}, USING);
+}
+
+/** A back end can tell the model of a person's choice or note only as an error. */
+function errorIn({ text, is_error, data }: ToolReply): { error: string } | undefined {
+  return is_error ? { error: `Error: ${text}` } : "review" in data ? { error: text } : undefined;
 }
 
 const inside = (path?: string | null) => path?.replace(/^\/+|\/+$/g, "") || ".";
@@ -60,23 +67,20 @@ function failureOf(thrown: unknown): Failure {
 /** For `createDeepAgent({ backend: new WorkspaceBackend(root) })`. The model knows the root as `/`. It holds only text. */
 export class WorkspaceBackend {
   readonly #given: () => Promise<Toolbox>;
-  readonly #toolboxes = new Map<string, Toolbox>();
+  readonly #approve: Approve;
+  #own?: Toolbox;
 
-  constructor(files: Files) {
+  /** `approve` is as in the LangChain adapter. */
+  constructor(files: Files, options?: ApprovalOptions | null) {
     this.#given = toolboxOf(files, ...TOOLS);
+    this.#approve = approveIn(options);
   }
 
-  /** Each thread, and each sub-agent in it, has been shown files of its own. */
   async #toolbox(): Promise<Toolbox> {
-    const [agent, { options }] = [currentAgent(), await this.#given()];
+    const { options } = await this.#given();
     // deepagents checks its `permissions` against the path as it is sent, which a link would get around.
-    const own =
-      this.#toolboxes.get(agent) ?? new Toolbox(null, { ...options, tools: TOOLS, follow_links: false });
-    this.#toolboxes.delete(agent);
-    this.#toolboxes.set(agent, own);
-    if (this.#toolboxes.size > MOST_AGENTS)
-      this.#toolboxes.delete(this.#toolboxes.keys().next().value as string);
-    return own;
+    this.#own ??= new Toolbox({ ...options, store: null, tools: TOOLS, follow_links: false });
+    return this.#own;
   }
 
   async read(
@@ -90,7 +94,8 @@ export class WorkspaceBackend {
     >
   > {
     const lines = { path: inside(path), start_line: offset + 1, end_line: offset + Math.max(limit, 1) };
-    const seen = await (await this.#toolbox()).call("read_file", lines);
+    const reply = await currentStep().reply(await this.#toolbox(), "read_file", lines, false);
+    const seen = reply.data as ToolAnswerOf<"read_file">;
     if (!seen.ok) return { error: seen.note };
     const { start_line: startLine, end_line: endLine, total_lines: totalLines } = seen;
     const window = totalLines > 0 && {
@@ -110,19 +115,16 @@ export class WorkspaceBackend {
     new_string: string,
     replace_all = false,
   ): Result<{ path: string; occurrences: number }> {
-    // A reply does not say how many places it changed, and a dry run's data does.
-    const trial = { path: inside(path), old_string, new_string, replace_all, dry_run: true };
-    const tried = replace_all ? await (await this.#toolbox()).call("edit_file", trial) : undefined;
-    const made = await this.#change("edit_file", path, { old_string, new_string, replace_all });
-    return made.error ? made : { ...made, occurrences: tried?.ok ? tried.replaced : 1 };
+    const reply = await this.#write("edit_file", path, { old_string, new_string, replace_all });
+    return errorIn(reply) ?? { path, occurrences: (reply.data.ok && Number(reply.data.replaced)) || 1 };
   }
 
-  write(path: string, text: string): Result<{ path: string }> {
-    return this.#change("write_file", path, { text });
+  async write(path: string, text: string): Result<{ path: string }> {
+    return errorIn(await this.#write("write_file", path, { text })) ?? { path };
   }
 
-  delete(path: string): Result<{ path: string }> {
-    return this.#change("delete_file", path, { recursive: true });
+  async delete(path: string): Result<{ path: string }> {
+    return errorIn(await this.#write("delete_file", path, { recursive: true })) ?? { path };
   }
 
   ls(path: string): Result<{ files: FileInfo[] }> {
@@ -223,12 +225,15 @@ export class WorkspaceBackend {
   }
 
   async #workspace(): Promise<Workspace> {
-    return (await this.#given()).workspace as Workspace;
+    return (await this.#given()).options.workspace as Workspace;
   }
 
-  async #change(tool: string, path: string, more: object): Result<{ path: string }> {
-    const { text, is_error } = await (await this.#toolbox()).reply(tool, { path: inside(path), ...more });
-    return is_error ? { error: `Error: ${text}` } : { path };
+  async #write(tool: string, path: string, more: object): Promise<ToolReply> {
+    const step = currentStep();
+    // deepagents also writes for itself, to put long results and old messages aside.
+    const approve = step.runsTools && WRITING.includes(step.tool ?? "write_file") && this.#approve;
+    const interrupt = approve ? (await import("@langchain/langgraph")).interrupt : undefined;
+    return step.reply(await this.#toolbox(), tool, { path: inside(path), ...more }, approve, interrupt);
   }
 
   async #query<T>(query: (workspace: Workspace) => Promise<T>): Result<T> {
@@ -237,7 +242,8 @@ export class WorkspaceBackend {
         allow_secrets: (await this.#given()).options.allow_secrets ?? [],
         follow_links: false,
       };
-      return { ...(await query(Workspace.forModel(await this.#workspace(), policy))), error: undefined };
+      const workspace = Workspace.forModel(await this.#workspace(), policy);
+      return { ...(await currentStep().inOrder(() => query(workspace))), error: undefined };
     } catch (thrown) {
       if (thrown instanceof GuardedEditsError) return { error: thrown.message } as Awaited<Result<T>>;
       throw thrown;

@@ -1,19 +1,26 @@
 // LangChain's tools, but for its `tool` and `ToolMessage`, which each module system must load its own way.
 import type { ObjectSchema, Toolbox } from "../toolbox.js";
+import { type ApprovalOptions, approveIn } from "./approval.js";
+import { type Config as GraphConfig, Step } from "./graph.js";
 
-type Config = { toolCall?: { id?: string }; signal?: AbortSignal };
+type Config = GraphConfig & { toolCall?: { id?: string }; interrupt?: (value: unknown) => unknown };
 type Message = { name: string; content: string; tool_call_id: string; status: "error" | "success" };
 type Fields = { name: string; description: string; schema: ObjectSchema };
 
 /** @internal */
 export function chainTools<Tool extends { call(...sent: never[]): unknown }>(
   toolbox: Toolbox,
+  options: ApprovalOptions | null | undefined,
   tool: (run: (input: unknown, config: Config) => Promise<unknown>, fields: Fields) => Tool,
   ToolMessage: new (message: Message) => unknown,
 ): Tool[] {
-  return toolbox.definitions("gemini").map(({ name, description, parameters: schema }) => {
-    const run = async (input: unknown, { toolCall, signal }: Config) => {
-      const { text: content, is_error } = await toolbox.reply(name, input, { call_id: toolCall?.id, signal });
+  const [approve, definitions] = [approveIn(options), toolbox.definitions("gemini")];
+  const names = definitions.map(({ name }) => name);
+  return definitions.map(({ name, description, parameters: schema }) => {
+    const run = async (input: unknown, config: Config) => {
+      const { toolCall, interrupt } = config;
+      const step = new Step(config, names, toolCall?.id ?? "");
+      const { text: content, is_error } = await step.reply(toolbox, name, input, approve, interrupt);
       const status = is_error ? "error" : "success";
       return toolCall?.id ? new ToolMessage({ name, content, tool_call_id: toolCall.id, status }) : content;
     };

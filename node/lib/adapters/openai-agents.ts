@@ -1,15 +1,115 @@
 // For @openai/agents.
 
-import type { Toolbox, ToolDefinitions } from "../toolbox.js";
-import { type Files, type PatchOutcome, type PatchStep, patcher } from "./shared.js";
+import type { Proposal, ToolReply } from "../generated.js";
+import type { Decision, Toolbox, ToolDefinitions } from "../toolbox.js";
+import { Approval, type ApprovalOptions, type Approve, approveIn, Sequence } from "./approval.js";
+import { hashOf } from "./names.js";
+import { type Context, conversationOf, pausedIn, save } from "./openai-agents-runs.js";
+import {
+  type Files,
+  type PatchOutcome,
+  type PatchStep,
+  patchArguments,
+  patchOutcome,
+  toolboxOf,
+} from "./shared.js";
+
+export type { ApprovalOptions, Approve } from "./approval.js";
+
+/** With approval a call has several steps, which keep their order within its run. */
+const sequences = new WeakMap<object, Sequence>();
+
+function inOrder<T>(context: Context, step: (turn: string) => Promise<T>): Promise<T> {
+  if (!sequences.has(context.usage)) sequences.set(context.usage, new Sequence());
+  return (sequences.get(context.usage) as Sequence).run(step);
+}
+
+type Call = { args: unknown; callId?: string; signal?: AbortSignal };
+
+/** What tells a paused call from the others. The editor is not told its call's id. */
+const keyOf = ({ args, callId }: Call) => callId ?? hashOf(args);
+
+class Adapted {
+  constructor(
+    readonly toolbox: () => Promise<Toolbox>,
+    readonly name: string,
+    readonly approve: Approve,
+  ) {}
+
+  async approval(
+    call: Call,
+    conversation?: string,
+    turn?: string,
+    approve = this.approve,
+  ): Promise<Approval> {
+    // Earlier runs are not shown to a tool, so a run that seems new may not be.
+    const origin = {
+      conversation,
+      turn,
+      is_inferred: true,
+      may_be_renamed: true,
+      call_id: call.callId,
+      signal: call.signal,
+    };
+    return new Approval(
+      (await this.toolbox()).toolCall(this.name, call.args, origin),
+      approve,
+      call.callId ?? "",
+    );
+  }
+
+  async asks(context: Context, call: Call): Promise<boolean> {
+    if (!this.approve) return false;
+    const own = conversationOf(context, keyOf(call));
+    const asks = await inOrder(context, async (turn) => (await this.approval(call, own.name, turn)).asks());
+    if (asks) save(context, { ...own, paused: keyOf(call) });
+    return asks;
+  }
+
+  async run(context: Context | undefined, call: Call): Promise<ToolReply> {
+    const name = context?.usage && conversationOf(context, keyOf(call)).name;
+    if (!this.approve) return (await this.approval(call, name)).call.reply("reply_tool");
+    if (!context?.usage) return (await this.approval(call)).finish(null);
+    const isApproved = (callId: string) => context.isToolApproved({ toolName: this.name, callId });
+    // After `alwaysApprove`, even a call that was never made counts as approved.
+    const approve = !isApproved(crypto.randomUUID()) && this.approve;
+    // The editor only runs once its call is approved.
+    const decision = !call.callId || isApproved(call.callId) ? {} : null;
+    return inOrder(context, async (turn) =>
+      (await this.approval(call, name, turn, approve)).finish(decision),
+    );
+  }
+}
+
+/** Ours, by a tool's `needsApproval`. */
+const adapted = new WeakMap<object, Adapted>();
+
+type Editor = Record<
+  "createFile" | "updateFile" | "deleteFile",
+  (operation: PatchStep, details?: { runContext: unknown }) => Promise<PatchOutcome>
+>;
+
+function editorOf(ours: Adapted): Editor {
+  const apply: Editor["updateFile"] = async (operation, details) =>
+    patchOutcome(await ours.run(details?.runContext as Context, { args: patchArguments(operation) }));
+  return { createFile: apply, updateFile: apply, deleteFile: apply };
+}
 
 /** For `applyPatchTool({ editor: editor(root) })`. */
-export function editor(
+export function editor(files: Files): Editor {
+  return editorOf(new Adapted(toolboxOf(files, "apply_patch"), "apply_patch", false));
+}
+
+/** The same with approval, for `applyPatchTool(applyPatch(root, { approve: true }))`. */
+export function applyPatch(
   files: Files,
-): Record<"createFile" | "updateFile" | "deleteFile", (operation: PatchStep) => Promise<PatchOutcome>> {
-  const patch = patcher(files);
-  const apply = (operation: PatchStep) => patch(operation);
-  return { createFile: apply, updateFile: apply, deleteFile: apply };
+  options?: ApprovalOptions | null,
+): { editor: Editor; needsApproval(context: unknown, operation: PatchStep): Promise<boolean> } {
+  const ours = new Adapted(toolboxOf(files, "apply_patch"), "apply_patch", approveIn(options));
+  const needsApproval = (context: unknown, operation: PatchStep) =>
+    ours.asks(context as Context, { args: patchArguments(operation) });
+  adapted.set(needsApproval, ours);
+  return { editor: editorOf(ours), needsApproval };
 }
 
 type Parameters = {
@@ -22,19 +122,63 @@ type Details = { toolCall?: { callId: string }; signal?: AbortSignal };
 type FunctionTool = Omit<ToolDefinitions["openai"], "parameters"> & {
   parameters: Parameters;
   invoke(context: unknown, input: string, details?: Details): Promise<string>;
-  needsApproval(): Promise<boolean>;
+  needsApproval(context: unknown, input: unknown, callId?: string): Promise<boolean>;
   isEnabled(): Promise<boolean>;
 };
 
-/** A toolbox's tools, for `new Agent({ name, tools: tools(toolbox) })`. A refusal is returned, and the run goes on. */
-export function tools(toolbox: Toolbox): FunctionTool[] {
-  return toolbox.definitions("openai").map((tool) => ({
-    ...tool,
-    parameters: tool.parameters as Parameters,
-    invoke: async (_, input, details) =>
-      (await toolbox.reply(tool.name, input, { call_id: details?.toolCall?.callId, signal: details?.signal }))
-        .text,
-    needsApproval: async () => false,
-    isEnabled: async () => true,
-  }));
+/**
+ * A toolbox's tools, for `new Agent({ name, tools: tools(toolbox) })`. A refusal is returned, and the
+ * run goes on. With `approve`, a write interrupts the run, and `proposal` gives its diff.
+ */
+export function tools(toolbox: Toolbox, options?: ApprovalOptions | null): FunctionTool[] {
+  return toolbox.definitions("openai").map((tool) => {
+    const ours = new Adapted(async () => toolbox, tool.name, approveIn(options));
+    const needsApproval = (context: unknown, args: unknown, callId?: string) =>
+      ours.asks(context as Context, { args, callId });
+    adapted.set(needsApproval, ours);
+    return {
+      ...tool,
+      parameters: tool.parameters as Parameters,
+      invoke: async (context, args, details) =>
+        (
+          await ours.run(context as Context, {
+            args,
+            callId: details?.toolCall?.callId,
+            signal: details?.signal,
+          })
+        ).text,
+      needsApproval,
+      isEnabled: async () => true,
+    };
+  });
+}
+
+/** A run's result, or its `RunState`. */
+type Run = { state: object } | object;
+type Interruption = { name?: string; rawItem: object; agent: { name: string; tools: readonly object[] } };
+
+async function approvalOf(run: Run, { name, rawItem, agent }: Interruption): Promise<Approval | undefined> {
+  const context = (("state" in run ? run.state : run) as { _context: Context })._context;
+  const tool = (agent.tools as { name: string; needsApproval?: object }[]).find((tool) => tool.name === name);
+  const {
+    operation,
+    arguments: args,
+    callId,
+  } = rawItem as { operation?: PatchStep; arguments?: string; callId: string };
+  const call = operation ? { args: patchArguments(operation) } : { args, callId };
+  return adapted
+    .get(Object(tool?.needsApproval))
+    ?.approval(call, pausedIn(context, agent.name, keyOf(call))?.name);
+}
+
+/** What an interruption of this result or state would write; null if it is not one of these tools'. */
+export async function proposal(run: Run, interruption: Interruption): Promise<Proposal | null> {
+  return (await (await approvalOf(run, interruption))?.held())?.proposal ?? null;
+}
+
+/** Commits some hunks now, or adds a note. Then approve the interruption, and the model is told the outcome. */
+export async function decide(run: Run, interruption: Interruption, decision: Decision): Promise<ToolReply> {
+  const approval = await approvalOf(run, interruption);
+  if (!approval) throw new TypeError("This interruption is not from one of these tools.");
+  return approval.decide(decision);
 }

@@ -1,4 +1,5 @@
 // What the adapters for frameworks share. None of it loads a framework.
+import type { ToolReply } from "../generated.js";
 import { Toolbox } from "../toolbox.js";
 import { Workspace } from "../workspace.js";
 
@@ -9,11 +10,9 @@ export type Files = string | Workspace | Toolbox;
 export type PatchStep = { type: string; path: string; diff?: string; moveTo?: string };
 export type PatchOutcome = { status: "completed" | "failed"; output: string };
 
-type Call = { call_id?: string; signal?: AbortSignal | null };
-
 /** @internal Gives one toolbox with these tools. A root is opened at the first call. */
 export function toolboxOf(files: Files, ...tools: string[]): () => Promise<Toolbox> {
-  const of = (workspace: Workspace) => new Toolbox(null, { workspace, tools });
+  const of = (workspace: Workspace) => new Toolbox({ workspace, tools });
   let made: Promise<Toolbox> | undefined;
   if (typeof files !== "string") {
     const toolbox = files instanceof Toolbox ? files : of(files);
@@ -32,21 +31,17 @@ export function toolboxOf(files: Files, ...tools: string[]): () => Promise<Toolb
 }
 
 /** @internal A reply's text. A refusal is thrown, which is how these frameworks mark an error. */
-export async function textOf(toolbox: Toolbox, name: string, input: unknown, call: Call): Promise<string> {
-  const { text, is_error } = await toolbox.reply(name, input, call);
+export function textOf({ text, is_error }: ToolReply): string {
   if (is_error) throw new Error(text);
   return text;
 }
 
 /** @internal */
-export function patcher(files: Files): (step: PatchStep, call?: Call) => Promise<PatchOutcome> {
-  const toolbox = toolboxOf(files, "apply_patch");
-  return async ({ type, path, diff, moveTo }, call) => {
-    const reply = await (await toolbox()).reply(
-      "apply_patch",
-      { operation: { type, path, diff, move_to: moveTo } },
-      call,
-    );
-    return { status: reply.is_error ? "failed" : "completed", output: reply.text };
-  };
+export function patchArguments({ type, path, diff, moveTo }: PatchStep): object {
+  return { operation: { type, path, diff, move_to: moveTo } };
+}
+
+/** @internal */
+export function patchOutcome({ text, is_error }: ToolReply): PatchOutcome {
+  return { status: is_error ? "failed" : "completed", output: text };
 }

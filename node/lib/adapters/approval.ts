@@ -1,0 +1,117 @@
+// A write that waits for a person. Frameworks hand back only the call, so the core holds its proposal.
+import { GuardedEditsError } from "../errors.js";
+import type { FileDiff, Proposal, ToolReply } from "../generated.js";
+import type { ToolCall } from "../host/tool-call.js";
+import type { Decision } from "../toolbox.js";
+
+/** Whether a person is asked: always, never, or as a function of the proposal says. */
+export type Approve = boolean | ((proposal: Proposal) => boolean | Promise<boolean>);
+export type ApprovalOptions = { approve?: Approve | null };
+/** What a person needs of a proposal. A framework stores it, so it leaves out the files' whole texts. */
+export type ProposalSummary = Pick<Proposal, "tool" | "call_id" | "diff" | "warnings"> & {
+  files: Pick<FileDiff, "path" | "action" | "hunks">[];
+};
+
+/** @internal The core's `Held` describes each field. */
+export type Held = { proposal: Proposal; asks: boolean; stale_answers: number };
+
+/** @internal A misspelt option would otherwise turn approval off. */
+export function approveIn(options?: ApprovalOptions | null): Approve {
+  const { approve, ...rest } = options ?? {};
+  const isValid =
+    typeof (options ?? {}) === "object" && ["boolean", "function"].includes(typeof (approve ?? false));
+  if (!isValid || Object.keys(rest).length > 0)
+    throw new TypeError("The only option is `approve`: true, false, or a function of a proposal.");
+  return approve ?? false;
+}
+
+/** @internal */
+export function summary({ tool, call_id, diff, warnings, files }: Proposal): ProposalSummary {
+  return {
+    tool,
+    call_id,
+    diff,
+    warnings,
+    files: files.map(({ path, action, hunks }) => ({ path, action, hunks })),
+  };
+}
+
+/** @internal */
+export function refused(thrown: unknown): ToolReply {
+  if (!(thrown instanceof GuardedEditsError)) throw thrown;
+  return { text: thrown.message, is_error: true, data: thrown.toJSON() };
+}
+
+/** @internal */
+export class Approval {
+  constructor(
+    readonly call: ToolCall,
+    readonly approve: Approve,
+    /** Tells the call from the conversation's others with the same arguments. */
+    readonly id: string,
+  ) {}
+
+  held(): Promise<Held | null> {
+    return this.call.run("held_proposal", this.id);
+  }
+
+  async prepare(): Promise<Held> {
+    const proposal = await this.call.run<Proposal>("prepare");
+    const asks =
+      !proposal.reply &&
+      (typeof this.approve === "function" ? await this.approve(structuredClone(proposal)) : this.approve);
+    return { proposal, asks: Boolean(asks), stale_answers: 0 };
+  }
+
+  hold(held: Held): Promise<void> {
+    return this.call.run("hold_proposal", this.id, held);
+  }
+
+  decide(decision: Decision | null): Promise<ToolReply> {
+    return this.call.reply("decide_proposal", this.id, decision);
+  }
+
+  /** Before the pause: whether a person must be asked. If its proposal cannot be held, the call is refused when it runs. */
+  async asks(): Promise<boolean> {
+    if (!this.call.writes) return false;
+    try {
+      const earlier = await this.held();
+      if (earlier && !earlier.proposal.reply) return earlier.asks;
+      const held = await this.prepare();
+      if (!held.proposal.reply) await this.hold(held);
+      return held.asks;
+    } catch (thrown) {
+      return !refused(thrown).is_error;
+    }
+  }
+
+  /** After the pause: commits what was shown. Without a person's decision, only what needs none is written. */
+  async finish(decision: Decision | null): Promise<ToolReply> {
+    if (!this.call.writes) return this.call.reply("reply_tool");
+    try {
+      let held = await this.held();
+      if (!held) {
+        held = await this.prepare();
+        if (!held.proposal.reply && !held.asks) await this.hold(held);
+      }
+      return held.proposal.reply ?? (await this.decide(decision));
+    } catch (thrown) {
+      return refused(thrown);
+    }
+  }
+}
+
+/** @internal Runs steps one after another, in the order in which they are given. */
+export class Sequence {
+  #last: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+  #turn = "";
+
+  /** A step is given an id, which is the same for as long as steps overlap. */
+  async run<T>(step: (turn: string) => Promise<T>): Promise<T> {
+    if (this.#waiting++ === 0) this.#turn = crypto.randomUUID();
+    const result = this.#last.then(() => step(this.#turn));
+    this.#last = result.catch(() => {});
+    return result.finally(() => this.#waiting--);
+  }
+}
