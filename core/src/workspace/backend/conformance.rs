@@ -36,7 +36,16 @@ pub(super) fn on_disk_history(files: &Files, folder: &Path) -> Arc<dyn History> 
     let root = Root::open(folder).unwrap();
     let (location, bounds) = (Location::new(&root, None).unwrap(), bounds(&Default::default()));
     let (files, timeout) = (files.clone(), Duration::from_secs(60));
-    Arc::new(DiskHistory { files, root, location, is_read_only: false, flushes: false, timeout, bounds })
+    Arc::new(DiskHistory {
+        files,
+        root,
+        location,
+        is_read_only: false,
+        flushes: false,
+        timeout,
+        bounds,
+        unsaved: Default::default(),
+    })
 }
 
 pub(super) fn workspace(files: &Files, history: Arc<dyn History>, deny: &[String]) -> Workspace {

@@ -13,10 +13,13 @@ use super::{Capabilities, EntryKind, FileSystem, Visitor, WalkControl};
 use crate::fs::journal::Journal;
 use crate::fs::steps::{Applied, Failure, Outcome, Steps};
 use crate::fs::tree::{Attributes, FileData, Stat, locked};
+use crate::idempotency::WriteOrigin;
+use crate::workspace::ChangeReceipt;
 use crate::workspace::handle::Workspace;
 use crate::workspace::ops::patch::ApplyPatch;
 use crate::workspace::options::WriteOptions;
 use crate::workspace::transaction::Transaction;
+use crate::workspace::transaction::commit::header;
 use crate::workspace::transaction::replay::Resend;
 use crate::{Reason, Result};
 
@@ -163,11 +166,13 @@ fn send(workspace: &Workspace, method: &str, request: &Value) -> Result<Value> {
         "purge" => json!(workspace.purge_history(&parsed::<String>(request))?),
         // A model's call, which counts as a resend only while its result is in the files.
         _ => {
-            let options = WriteOptions { command_id: Some("call".to_owned()), ..options };
+            let (inner, id) = (workspace.inner()?, Some("call".to_owned()));
+            let header = header(WriteOrigin::new(&id, &None)?, request);
             let resend = Resend::Call { was_warned: &|_| true, is_local: true };
             let plan =
                 |transaction: &mut Transaction<'_>| transaction.perform_all(&parsed::<Vec<_>>(request));
-            json!(workspace.inner()?.write_then(&options, request, resend, plan, |_| {})?.0)
+            let (record, replayed) = inner.write_then(header, false, resend, plan, |_, _| {})?;
+            json!(ChangeReceipt { replayed, ..inner.receipt(&record) })
         }
     })
 }
