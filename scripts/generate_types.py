@@ -203,7 +203,7 @@ RETYPED = {
     ("ApplyLspRequest", "edit"): "object",
     ("ApplyLspRequest", "expected_sha256"): "Readonly<Record<string, string>> | null",
     ("Receipt", "diff"): "string",
-    ("ToolReply", "data"): 'import("./toolbox.js").ToolAnswer',
+    ("ToolReply", "data"): "ToolAnswer",
     ("HistoryEntry", "undoes"): "number",
     ("PruneHistoryRequest", "older_than"): "Date | number | string | null",
     ("StringEdit", "replace_all"): "boolean | null",
@@ -235,6 +235,27 @@ export type Operation = Step<"edit", EditFileRequest> | Step<"write", WriteFileR
   | Step<"delete", DeleteFileRequest> | Step<"add_cell", AddCellRequest> | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
+/** A refusal as plain data. */
+export interface Refusal {
+  ok: false;
+  reason: Reason;
+  /** The whole explanation. */
+  note: string;
+  index: number | null;
+  problems: Problem[];
+  problem_count: number;
+  current_version?: number;
+  /** On a conflict, the current version again. */
+  expected_version?: number;
+  diff?: string;
+  command_id?: string;
+  /** For a patch, all of it with the suggestions in place. Each problem's `suggestion` is then a hunk, as text. */
+  patch?: string;
+  /** What the `accept_suggestion` tool takes. */
+  suggestion_id?: string;
+}
+/** A tool's answer: its result's fields, or a refusal. */
+export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 """
 
 

@@ -1,5 +1,5 @@
-import type { Problem, Reason, ReasonsOf } from "./generated.js";
-import type { ByReason, Refusal } from "./types.js";
+import type { Problem, Reason, ReasonsOf, Refusal } from "./generated.js";
+import type { ByReason } from "./types.js";
 
 /** Types `instanceof`, so that what was caught is then narrowed by its `reason`. */
 type Narrowing<R extends Reason> = <Class extends { prototype: unknown }, Value>(

@@ -19,6 +19,27 @@ export type Operation =
   | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
+/** A refusal as plain data. */
+export interface Refusal {
+  ok: false;
+  reason: Reason;
+  /** The whole explanation. */
+  note: string;
+  index: number | null;
+  problems: Problem[];
+  problem_count: number;
+  current_version?: number;
+  /** On a conflict, the current version again. */
+  expected_version?: number;
+  diff?: string;
+  command_id?: string;
+  /** For a patch, all of it with the suggestions in place. Each problem's `suggestion` is then a hunk, as text. */
+  patch?: string;
+  /** What the `accept_suggestion` tool takes. */
+  suggestion_id?: string;
+}
+/** A tool's answer: its result's fields, or a refusal. */
+export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 
 export type Unit = "codepoint" | "utf16" | "utf8";
 
@@ -738,7 +759,7 @@ export interface ToolReply {
   /** Whether the call was refused. */
   is_error: boolean;
   /** The result or the refusal as a JSON object, which is what `call` gives. */
-  data: import("./toolbox.js").ToolAnswer;
+  data: ToolAnswer;
 }
 
 /** One part of a change, which is accepted or rejected as a whole. */

@@ -18,7 +18,6 @@ export type {
   Format,
   ObjectSchema,
   Schema,
-  ToolAnswer,
   ToolAnswerOf,
   ToolboxOptions,
   ToolDefinitions,

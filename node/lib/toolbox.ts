@@ -1,10 +1,20 @@
-import type { Cause, Edit, OnConflict, Proposal, ToolReply, ToolResults, Unit } from "./generated.js";
+import type {
+  Cause,
+  Edit,
+  OnConflict,
+  Proposal,
+  Refusal,
+  ToolAnswer,
+  ToolReply,
+  ToolResults,
+  Unit,
+} from "./generated.js";
 import { call, handleOf, make, start } from "./host/calls.js";
 import { encode, encodeText } from "./host/encode.js";
 import type { Handle } from "./host/native.js";
 import { type CallOptions, type Origin, ToolCall } from "./host/tool-call.js";
 import type { AppStore } from "./store.js";
-import type { ByReason, Refusal } from "./types.js";
+import type { ByReason } from "./types.js";
 import type { Workspace } from "./workspace.js";
 
 /** A JSON Schema. */
@@ -38,9 +48,6 @@ export interface ToolDefinitions {
 }
 
 export type Format = keyof ToolDefinitions;
-
-/** A tool's answer: its result's fields, or a refusal. */
-export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 
 /** The answer of the tool of this name. A tool's windows and matches are plain data. */
 export type ToolAnswerOf<Name extends keyof ToolResults> =

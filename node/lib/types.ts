@@ -95,26 +95,6 @@ export interface WriteRequest {
   actor?: string | null;
 }
 
-/** A refusal as plain data. */
-export interface Refusal {
-  ok: false;
-  reason: Reason;
-  /** The whole explanation. */
-  note: string;
-  index: number | null;
-  problems: Problem[];
-  problem_count: number;
-  current_version?: number;
-  /** On a conflict, the current version again. */
-  expected_version?: number;
-  diff?: string;
-  command_id?: string;
-  /** For a patch, all of it with the suggestions in place. Each problem's `suggestion` is then a hunk, as text. */
-  patch?: string;
-  /** What the `accept_suggestion` tool takes. */
-  suggestion_id?: string;
-}
-
 /** What is known of a refusal or an error from its `reason`. */
 export type ByReason<R extends Reason = Reason> = R extends "guard_mismatch"
   ? { reason: R; problems: Problem<TextEdit>[] }

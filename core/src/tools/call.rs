@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::access::{Access, Needs};
 use super::conversation::Conversation;
 use super::conversation::queue::{Target, Ticket};
 use super::conversation::state::Turn;
-use super::tool::{Access, Needs, Tool};
 use crate::Result;
 use crate::cancel::Cancel;
 use crate::input::Value;
@@ -53,16 +53,16 @@ impl Call {
     pub(super) fn new(
         conversation: Arc<Conversation>,
         origin: Origin,
-        tool: Option<&Tool>,
+        tool: Option<(Access, Needs)>,
         arguments: &Value<'_>,
     ) -> Self {
         let field =
             |name: &str| with_object(arguments, |arguments| Ok(arguments.text_field(name))).ok().flatten();
-        let writes = tool.is_some_and(|tool| match tool.access {
+        let writes = tool.is_some_and(|(access, _)| match access {
             Access::ReadOrWrite => field("command").as_deref() != Some("view"),
             access => access == Access::Write,
         });
-        let target = |tool: &Tool| match tool.needs {
+        let target = |needs| match needs {
             Needs::Nothing => Target::Nothing,
             Needs::Workspace => Target::Files,
             Needs::Store | Needs::Viewer => {
@@ -73,7 +73,7 @@ impl Call {
         // The calls of anonymous callers overlap only by chance.
         let ticket = tool
             .filter(|_| !conversation.is_shared)
-            .map(|tool| conversation.queue.join(target(tool), writes));
+            .map(|(_, needs)| conversation.queue.join(target(needs), writes));
         let named_turn = origin
             .turn
             .map(|turn| Turn { id: twox_hash::XxHash3_64::oneshot(turn.as_bytes()), is_certain: true });

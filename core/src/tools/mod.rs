@@ -11,6 +11,7 @@
 //! ```
 
 mod accept;
+mod access;
 #[cfg(feature = "store")]
 mod apps;
 mod artifacts;

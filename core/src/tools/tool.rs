@@ -1,5 +1,6 @@
 //! What a row of the catalog holds: a tool, what it needs, and when it is offered.
 
+pub(crate) use super::access::{Access, Needs};
 use super::context::{Context, Output};
 use super::schema::Describe;
 use crate::Result;
@@ -19,35 +20,6 @@ pub(crate) struct Tool {
     /// Fields of the request type that the definition leaves out, since each costs tokens in every call.
     pub(super) unlisted: &'static [&'static str],
     pub(crate) handler: Handler,
-}
-
-/// What a tool touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    /// Only its arguments.
-    Text,
-    Read,
-    Write,
-    /// Its command decides, so a read-only toolbox still offers it.
-    ReadOrWrite,
-}
-
-impl Access {
-    pub(crate) fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::ReadOrWrite)
-    }
-}
-
-/// What a toolbox must have to run a tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only the app tools need a store"))]
-pub(crate) enum Needs {
-    Nothing,
-    Store,
-    /// A store, and an MCP server that shows its apps.
-    Viewer,
-    Workspace,
-    StoreOrWorkspace,
 }
 
 /// When a toolbox offers a tool that it can run, if its options name no tools.

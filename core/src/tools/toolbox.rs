@@ -281,7 +281,12 @@ impl Toolbox {
                 locked(&self.named).get_or_insert_ref(&name, new).clone()
             }
         };
-        Call::new(conversation, origin, name.and_then(catalog::find), arguments)
+        Call::new(
+            conversation,
+            origin,
+            name.and_then(catalog::find).map(|tool| (tool.access, tool.needs)),
+            arguments,
+        )
     }
 
     /// Runs a call, after those that it must follow.

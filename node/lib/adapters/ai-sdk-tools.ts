@@ -2,7 +2,7 @@
 
 import type { Proposal, ToolReply } from "../generated.js";
 import { traits } from "../host/calls.js";
-import type { Decision, ObjectSchema, Toolbox } from "../toolbox.js";
+import type { Decision, ObjectSchema, Toolbox, ToolName } from "../toolbox.js";
 import { type Message, pendingRequests, responseTo, stepOf } from "./ai-sdk-messages.js";
 import { Approval, type ApprovalOptions, type Approve, approveIn } from "./approval.js";
 import {
@@ -21,6 +21,10 @@ type Executing<Input, Output> = {
   onInputAvailable(options: CallOptions & { input: Input }): Promise<void>;
   needsApproval?(input: Input, options: CallOptions): Promise<boolean>;
 };
+type ProvidersTool = "apply_patch" | "memory" | "str_replace_based_edit_tool" | "str_replace_editor";
+/** Tools by their names. A provider's own is there only if the toolbox names it. */
+export type ByName<Tool> = Record<Exclude<ToolName, ProvidersTool>, Tool> &
+  Partial<Record<ProvidersTool, Tool>>;
 type Tools = Record<string, { execute?: unknown }>;
 
 /** How to find a call's proposal, by its tool's `execute`, which a provider's tool keeps as it is. */

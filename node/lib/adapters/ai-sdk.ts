@@ -1,6 +1,6 @@
 import { jsonSchema, type Tool } from "ai";
-import type { Toolbox, ToolName } from "../toolbox.js";
-import { toolSet } from "./ai-sdk-tools.js";
+import type { Toolbox } from "../toolbox.js";
+import { type ByName, toolSet } from "./ai-sdk-tools.js";
 import type { ApprovalOptions } from "./approval.js";
 
 export { applyPatch, decide, memory, proposals, textEditor } from "./ai-sdk-tools.js";
@@ -10,6 +10,6 @@ export type { ApprovalOptions, Approve } from "./approval.js";
  * A toolbox's tools for the Vercel AI SDK: `generateText({ model, tools: tools(toolbox) })`. With
  * `approve`, a write ends the step with an approval request, and `proposals` gives its diff.
  */
-export function tools(toolbox: Toolbox, options?: ApprovalOptions | null): Record<ToolName, Tool> {
-  return toolSet(toolbox, options, (schema) => jsonSchema(schema as never)) as Record<ToolName, Tool>;
+export function tools(toolbox: Toolbox, options?: ApprovalOptions | null): ByName<Tool> {
+  return toolSet(toolbox, options, (schema) => jsonSchema(schema as never)) as ByName<Tool>;
 }

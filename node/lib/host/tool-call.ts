@@ -1,7 +1,6 @@
 // One call of a tool, as the core's methods for it take it.
-import type { ToolReply } from "../generated.js";
+import type { ToolAnswer, ToolReply } from "../generated.js";
 import { parseWithManifest } from "../manifest.js";
-import type { ToolAnswer } from "../toolbox.js";
 import { call, make, start } from "./calls.js";
 import { encode } from "./encode.js";
 import type { Handle, Json } from "./native.js";

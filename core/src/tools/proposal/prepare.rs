@@ -12,6 +12,10 @@ use crate::tools::toolbox::Toolbox;
 use crate::workspace::FileDiff;
 use crate::{Reason, Result};
 
+/// The refusals that the rest of a call may mend, as `replace_all` or `recursive` does.
+const MENDABLE: [Reason; 4] =
+    [Reason::InvalidInput, Reason::InvalidPatch, Reason::MultiMatch, Reason::PathRefused];
+
 impl Toolbox {
     /// Works out what a call would write, and writes nothing. It holds no lock afterwards.
     pub fn prepare(&self, name: &str, arguments: &str, call_id: Option<&str>) -> Proposal {
@@ -51,8 +55,7 @@ impl Toolbox {
                     _ => Err(refusal),
                 });
             match outcome {
-                // The rest of the call may mend these.
-                Err(refusal) if matches!(refusal.reason(), Reason::InvalidInput | Reason::InvalidPatch) => {}
+                Err(refusal) if MENDABLE.contains(&refusal.reason()) => {}
                 Ok(Err(_)) => {}
                 outcome => return proposal(call, name, outcome, true),
             }
