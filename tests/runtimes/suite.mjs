@@ -54,6 +54,18 @@ const others = {
   schemas: () => [library.editSchema("openai"), library.parseEdits('{"old_string": "a", "new_string": "b"}')],
   "the text tools": () => new Toolbox().call("find_text", { text: "a a", query: "a" }),
   "a tool that needs a store": () => new Toolbox().call("edit_app", {}),
+  async "calls in order, a proposal and a state, with a check"() {
+    const workspace = Workspace.inMemory({ a: "0\n" }, { check: async () => {} });
+    const tools = new Toolbox({ workspace, conversation: "c" });
+    const edit = (from) => ["edit_file", { path: "a", edits: swap(`${from}`, `${from + 1}`) }];
+    const read = ["read_file", { path: "a" }];
+    const replies = await Promise.all([edit(0), read, edit(1), read].map((call) => tools.reply(...call)));
+    const proposal = await tools.prepare(...edit(2));
+    const next = new Toolbox({ workspace, state: await tools.state() });
+    replies.push(await next.commit(proposal), await next.reply("write_file", { path: "a", text: "end" }));
+    const { diff } = await next.preview("write_file", '{"path": "b", "text": "so f');
+    return [replies.map(({ text }) => text), proposal.files, diff, workspace.files()];
+  },
   async "the file tools"() {
     const workspace = Workspace.inMemory({ "a.txt": "it’s open\r\n", ".gitignore": "b*", "b.txt": "open" });
     const tools = new Toolbox(null, { workspace });

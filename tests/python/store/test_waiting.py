@@ -47,9 +47,17 @@ def test_awaited_reads_pass_writers_that_wait(location):
             calls = [toolbox.acall("save_app", {"name": f"b{number}", "ui": "y"}) for number in range(64)]
             writes = list(map(asyncio.create_task, calls))
             await asyncio.sleep(SETTLE)
-            answers = await toolbox.acall("list_apps"), await asyncio.to_thread(str, "unrelated")
-            assert (answers[0]["total"], any(write.done() for write in writes)) == (1, False)
+            own_list = asyncio.create_task(toolbox.acall("list_apps"))
+            answers = await Toolbox(store).acall("list_apps"), await toolbox.acall("get_app", {"name": "a"})
+            await asyncio.to_thread(str, "unrelated")
+            assert (answers[0]["total"], answers[1]["ok"], any(write.done() for write in writes)) == (
+                1,
+                True,
+                False,
+            )
         assert all(answer["ok"] for answer in await asyncio.gather(*writes))
+        # A conversation's own list comes after its writes.
+        assert (await own_list)["total"] == 65
 
     with AppStore(location, timeout=20) as store:
         asyncio.run(run(Toolbox(store)))

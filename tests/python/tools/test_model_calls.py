@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import operator
 import re
 import subprocess
 import sys
@@ -21,7 +22,7 @@ REAL_CALLS = ROOT.parent / "shared" / "suites" / "real-calls.jsonl.xz"
 def test_case(case, tmp_path):
     root = put(tmp_path.resolve() / "project", case["files"])
     toolbox = Toolbox(workspace=Workspace(root, sync="normal"), tools=TOOLS)
-    check(case, root, lambda *call: toolbox.reply(*call).to_dict().values())
+    check(case, root, lambda *call: operator.attrgetter("text", "is_error")(toolbox.reply(*call)))
 
 
 @pytest.mark.skipif(not REAL_CALLS.exists(), reason="the recorded calls in ../shared/suites are absent")
