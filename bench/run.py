@@ -5,6 +5,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
+import conversations
 import costs
 import files
 import over_mcp
@@ -58,6 +59,10 @@ SECTIONS = {
     "python-v4a": ("V4A hunks in memory, Python", patches.in_memory),
     "node-v4a": ("V4A hunks in memory, Node", in_node("v4a")),
     "files": ("One small edit to each file, Python", files.edits),
+    "named": ("`edit_file` in a named conversation, Python", conversations.named),
+    "long": ("A conversation as its calls add up", conversations.length),
+    "state": ("`state()` after reading 100 files", conversations.state_size),
+    "previews": ("`preview` of a 100 KB file, Python", conversations.previews),
     "opening": ("Opening a workspace and editing one file", files.opening),
     "search": ("Searching a tree", files.searches),
     "refusals": ("A refusal on 200 KB, beside a success with its hashes", costs.refusals),
@@ -72,7 +77,7 @@ def figure(number):
 
 
 def print_table(key, rows):
-    title, unit = SECTIONS[key][0], "MB" if key == "memory" else "µs"
+    title, unit = SECTIONS[key][0], {"memory": "MB", "state": "KB"}.get(key, "µs")
     first, *others = rows[0][1]
     print(
         f"### {title}\n\n| | {first}, {unit} | {' | '.join(others)} |\n| --- |{' ---: |' * (1 + len(others))}"
