@@ -34,7 +34,7 @@ mod armor;
 mod blobs;
 #[cfg(feature = "workspace")]
 mod cache;
-#[cfg(feature = "workspace")]
+#[cfg(any(feature = "store", feature = "tools"))]
 mod cancel;
 mod change;
 mod clock;

@@ -44,7 +44,7 @@ pub fn start<'env>(
         let outcome = call.run();
         deferred.resolve(move |_| outcome);
     };
-    if writes { &*writers } else { &READERS }.start(task).map(|()| promise)
+    if writes { &writers } else { &READERS }.start(task).map(|()| promise)
 }
 
 /// An argument, copied so that any thread may read it.

@@ -25,6 +25,7 @@ pub(crate) fn undone_by(undos: impl Iterator<Item = (u64, u64)>) -> HashMap<u64,
 pub(crate) struct Reverted {
     pub(crate) change: ChangeSet,
     /// Whether its spans are those that the write's edits named, so that a later rebase may trust them.
+    #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only the store records it"))]
     pub(crate) is_exact: bool,
 }
 

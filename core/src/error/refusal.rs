@@ -90,7 +90,7 @@ impl Error {
         self
     }
 
-    #[cfg(any(feature = "store", feature = "host"))]
+    #[cfg(any(feature = "store", feature = "tools"))]
     pub(crate) fn brief(&self) -> &str {
         self.0.brief.as_deref().unwrap_or(self.message())
     }

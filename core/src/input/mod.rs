@@ -15,7 +15,9 @@ mod with;
 pub(crate) use arguments::Edits;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::as_edits_object;
-pub(crate) use arguments::{parse_edits, read, read_guarded, read_of, read_with};
+#[cfg(any(feature = "host", test))]
+pub(crate) use arguments::read_of;
+pub(crate) use arguments::{parse_edits, read, read_guarded, read_with};
 pub(crate) use names::{Mode, field_for};
 #[cfg(feature = "host")]
 pub use value::Excess;

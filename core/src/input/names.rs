@@ -59,6 +59,10 @@ const REMARKS: [&str; 6] = ["explanation", "instruction", "instructions", "descr
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Mode {
     /// As a program sends them.
+    #[cfg_attr(
+        not(any(feature = "host", test)),
+        expect(dead_code, reason = "only a host has programs' calls")
+    )]
     Strict,
     /// As a model sends them, wherever that is not ambiguous.
     Lenient,

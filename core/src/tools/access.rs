@@ -19,7 +19,7 @@ impl Access {
 
 /// What a toolbox must have to run a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "only the app tools need a store"))]
+#[cfg_attr(not(feature = "store"), allow(dead_code, reason = "only the app tools need a store"))]
 pub(crate) enum Needs {
     Nothing,
     Store,

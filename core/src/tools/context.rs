@@ -20,7 +20,7 @@ pub enum AppStore {}
 
 /// What a toolbox decides for its model.
 #[derive(Clone, Debug)]
-#[cfg_attr(not(feature = "store"), expect(dead_code, reason = "some fields are for the app tools"))]
+#[cfg_attr(not(feature = "store"), allow(dead_code, reason = "some fields are for the app tools"))]
 pub(super) struct Config {
     pub(super) actor: Option<String>,
     pub(super) on_conflict: Option<OnConflict>,

@@ -45,7 +45,7 @@ pub use handle::Workspace;
 pub(crate) use notebook::is_notebook;
 #[cfg(feature = "tools")]
 pub(crate) use notebook::view::sources;
-#[cfg(feature = "tools")]
+#[cfg(feature = "host")]
 pub(crate) use ops::OperationFields;
 #[cfg(feature = "tools")]
 pub(crate) use ops::accepted::whole_only;
