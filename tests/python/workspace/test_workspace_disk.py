@@ -187,6 +187,22 @@ for path in ["shut/b", "a"]:
         assert (tree(root), (root / "a").stat().st_uid) == ({"a": b"1", "shut": None, "shut/b": b"one"}, 0)
 
 
+def test_a_folder_that_can_be_listed_but_not_entered_hides_nothing_else():
+    needs(os.getuid() == 0, "root, to become another user")
+    code = """
+import os, sys
+from guarded_edits import Workspace
+os.setgid(65534), os.setuid(65534)
+found = Workspace(sys.argv[1]).search_files("x")
+print([match.path for match in found], found.note.partition(". ")[0])
+"""
+    with tempfile.TemporaryDirectory() as folder:
+        root = fill(Path(folder), {"a": "x", "d/b": "x"})
+        for path, mode in {".": 0o777, "d": 0o444}.items():
+            (root / path).chmod(mode)
+        assert output(python(code, root)) == "['a'] Left out: \"d/b\""
+
+
 def test_a_closed_folder_is_named_and_never_taken_for_an_empty_one():
     needs(os.getuid() == 0, "root, to become another user")
     code = """

@@ -84,7 +84,14 @@ impl<'a> Ignores<'a> {
         let mut files =
             if folder.is_empty() { self.above_root()? } else { self.of_folder(split(folder).0)?.to_vec() };
         let git = join(folder, ".git");
-        if self.files.kind(&git).map_err(|error| refusals::io("access", &git, &error))? != FileKind::Absent {
+        let kind = match self.files.kind(&git) {
+            // Nothing in this folder can be opened, which the walk reports for each entry.
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied && !folder.is_empty() => {
+                return Ok(files.into());
+            }
+            kind => kind.map_err(|error| refusals::io("access", &git, &error))?,
+        };
+        if kind != FileKind::Absent {
             files.retain(|file| file.rank < GITS);
             if let Some(root) = self.files.root() {
                 files.extend(excludes(&root.join(folder), folder, "")?);
