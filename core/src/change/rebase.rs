@@ -72,6 +72,23 @@ fn over(changes: Vec<ChangeSet>, step: &Step<'_>) -> Result<Vec<ChangeSet>, Reba
 }
 
 impl ChangeSet {
+    /// This change to whole lines of `text`, and then the same with each insertion widened to the lines around it. An
+    /// empty span has no text by which to tell its place after a save.
+    #[cfg(any(feature = "store", feature = "tools"))]
+    pub(crate) fn and_widened(&self, text: &str) -> [Self; 2] {
+        let (splices, mut widened, mut free) = (self.splices().collect::<Vec<_>>(), Self::default(), 0);
+        for (number, splice) in splices.iter().enumerate() {
+            let (Range { start, end }, limit) =
+                (splice.old.clone(), splices.get(number + 1).map_or(text.len(), |next| next.old.start));
+            let around = |line: Option<&str>| line.filter(|_| start == end).unwrap_or_default().to_owned();
+            let before = around(text[free..start].split_inclusive('\n').next_back());
+            let after = around(text[end..limit].split_inclusive('\n').next());
+            free = end + after.len();
+            widened.push(start - before.len()..free, &[&before, splice.new, &after].concat(), splice.edit);
+        }
+        [self.clone(), widened]
+    }
+
     /// This change set, moved to apply to the text after `step`.
     pub(crate) fn rebase(mut self, step: &Step<'_>) -> Result<Self, RebaseConflict> {
         let mut spans: Vec<_> = self.splices().map(|splice| splice.old).collect();

@@ -22,7 +22,8 @@ TOOLS = [
     *["read_file", "edit_file", "write_file", "move_file", "delete_file", "undo_change", "accept_suggestion"],
     *["apply_patch", "memory", "str_replace_editor", EDITOR],
 ]
-PATCH = "*** Begin Patch\n*** Update File: a\n*** Move to: z\n@@\n-line 30\n+last\n*** Add File: n\n+new\n*** Delete File: b\n*** End Patch\n"
+PATCH = "*** Begin Patch\n*** Update File: a\n*** Move to: z\n@@\n-line 30\n+last\n"
+PATCH += "*** Add File: n\n+new\n*** Delete File: b\n*** End Patch\n"
 CALLS = [
     ("edit_file", {"path": "a", "edits": swap("line 30", "last")}),
     ("edit_file", {"path": "a", "edits": [{"old_string": "line", "new_string": "🐙", "replace_all": True}]}),
@@ -97,6 +98,11 @@ def test_any_choice_of_hunks_beside_a_persons_edits(tmp_path, kind, sized):
     rng, outcomes = random.Random(25), set()
     workspace, store = Workspace(tmp_path, sync="normal"), AppStore(":memory:")
 
+    def joined(blocks):
+        return "".join(
+            "".join([*lines, *(f"gap {at}.{n}\n" for n in range(8))]) for at, lines in enumerate(blocks)
+        )
+
     def changed(lines, who):
         at, count = rng.randrange(len(lines)), rng.randrange(3)
         new = [f"{who} {rng.random()} é🐙\n" for _ in range(rng.randrange(count == 0, 3))]
@@ -106,9 +112,6 @@ def test_any_choice_of_hunks_beside_a_persons_edits(tmp_path, kind, sized):
         name, blocks = (
             f"t{run}",
             [[f"{block}.{line}\n" for line in range(3)] for block in range(rng.randrange(1, 7))],
-        )
-        joined = lambda blocks: "".join(
-            "".join(lines) + "".join(f"gap {at}.{n}\n" for n in range(8)) for at, lines in enumerate(blocks)
         )
         models = {
             at: changed(blocks[at], "model")
@@ -156,6 +159,27 @@ def test_a_commit_never_searches_again(tmp_path):
     fill(tmp_path, {"a": "line 30\n" + LINES})
     assert toolbox.commit(proposal).data["replaced"] == 1
     assert (tmp_path / "a").read_text() == "line 30\n" + LINES.replace("line 30", "x")
+
+
+@pytest.mark.parametrize("kind", ["file", "app"])
+def test_an_insertion_is_carried_between_changes_to_like_lines(tmp_path, kind):
+    toolbox, store = started(tmp_path), AppStore(":memory:")
+    own, edits = (
+        LINES.replace("line 10\n", "P\n").replace("line 20\n", "Q\n"),
+        swap("line 15\n", "line 15\nnew\n"),
+    )
+    if kind == "file":
+        proposal = toolbox.prepare("edit_file", {"path": "a", "edits": edits})
+        fill(tmp_path, {"a": own})
+    else:
+        store.save_app("a", ui=LINES)
+        proposal = (toolbox := Toolbox(store)).prepare(
+            "edit_app", {"app": "a", "expected_version": 1, "edits": edits}, call_id="1"
+        )
+        store.save_app("a", ui=own, expected_version=1)
+    assert not toolbox.commit(proposal).is_error
+    now = (tmp_path / "a").read_text() if kind == "file" else store.load_app("a").ui
+    assert now == own.replace("line 15\n", "line 15\nnew\n")
 
 
 def test_the_model_is_told_what_was_rejected_and_knows_what_stands(tmp_path):
@@ -366,7 +390,8 @@ def test_each_start_of_a_call_has_a_preview(tmp_path, tool, arguments, ensure_as
 
 def test_a_preview_has_the_text_so_far(holding):
     toolbox = Toolbox(workspace=holding({"a": "one\ntwo\n"}))
-    start = '{"path": "a", "edits": [{"old_string": "one", "new_string": "1"}, {"old_string": "two", "new_string": "2\\n\\ud83d'
+    start = '{"path": "a", "edits": [{"old_string": "one", "new_string": "1"}, '
+    start += '{"old_string": "two", "new_string": "2\\n\\ud83d'
     assert toolbox.preview("edit_file", start).files[0].new_text == "1\n2\n\n"
     assert toolbox.preview("edit_file", start[:-32]).files[0].new_text == "1\ntwo\n"
 

@@ -174,13 +174,18 @@ impl Timeline<'_> {
             (old, now, change) if old == now => change.clone(),
             (Some(old), Some(now), Some(change)) if plan.base >= self.log.oldest => {
                 let is_own = exported(&self.state_at(plan.base)?, which).as_deref() == Some(old);
-                let rebased = match slot {
-                    Some(slot @ (Slot::Ui | Slot::Skill)) if is_own => {
-                        self.rebase(vec![change.clone()], slot, plan.base)?
-                    }
-                    _ => over_one_save([old, now], vec![change.clone()], ""),
-                };
-                rebased.ok().filter(|_| is_own).and_then(|mut changes| changes.pop())
+                let mut rebased = None;
+                for change in change.and_widened(old).into_iter().filter(|_| is_own) {
+                    let moved = match slot {
+                        _ if rebased.is_some() => break,
+                        Some(slot @ (Slot::Ui | Slot::Skill)) => {
+                            self.rebase(vec![change], slot, plan.base)?
+                        }
+                        _ => over_one_save([old, now], vec![change], ""),
+                    };
+                    rebased = moved.ok().and_then(|mut changes| changes.pop());
+                }
+                rebased
             }
             _ => None,
         };

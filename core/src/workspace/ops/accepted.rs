@@ -130,16 +130,21 @@ impl Transaction<'_> {
         } else if file.new_text.as_deref() == Some(now) {
             return Err(changed(path, "has this change already."));
         }
-        let mut rebased = None;
-        if let Some((entry, sha256)) = entry.zip(file.old_sha256.as_ref())
-            && let Some(history) = self.file_history(entry, sha256)?
-            && self.inner.encodings.text(path, &history.base).is_ok_and(|base| base == then)
-        {
-            rebased = Some(self.rebase(&history, entry, vec![change.clone()])?);
+        let history =
+            entry.zip(file.old_sha256.as_ref()).map(|(entry, sha256)| self.file_history(entry, sha256));
+        let history = history.transpose()?.flatten();
+        let history = history
+            .filter(|history| self.inner.encodings.text(path, &history.base).is_ok_and(|base| base == then));
+        for change in change.and_widened(then) {
+            let rebased = match history.as_ref().zip(entry) {
+                Some((history, entry)) => self.rebase(history, entry, vec![change])?,
+                None => over_one_save([then, now], vec![change], ""),
+            };
+            if let Some(change) = rebased.ok().and_then(|mut changes| changes.pop()) {
+                return Ok(change);
+            }
         }
-        let rebased = rebased.unwrap_or_else(|| over_one_save([then, now], vec![change.clone()], ""));
-        let conflict = || outdated(path, "has changed in those lines").with_diff(short_diff(then, now, path));
-        rebased.ok().and_then(|mut changes| changes.pop()).ok_or_else(conflict)
+        Err(outdated(path, "has changed in or near those lines").with_diff(short_diff(then, now, path)))
     }
 
     /// Refuses unless the transaction, which repeated a proposal's request, does just what the proposal showed.
