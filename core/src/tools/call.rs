@@ -28,6 +28,8 @@ pub(crate) struct Origin {
     pub(crate) is_inferred: bool,
     /// Whether the model may have made calls under another inferred name.
     pub(crate) may_be_renamed: bool,
+    /// The ids of the calls in the model's messages, ending with one of this turn, if those can be seen.
+    pub(crate) calls: Vec<String>,
 }
 
 impl Origin {
@@ -41,6 +43,7 @@ pub(crate) struct Call {
     pub(super) id: Option<String>,
     pub(super) turn: Option<Turn>,
     pub(super) may_be_renamed: bool,
+    pub(super) calls: Vec<String>,
     /// None where order does not matter.
     pub(crate) ticket: Option<Ticket>,
     pub(crate) cancel: Cancel,
@@ -81,6 +84,7 @@ impl Call {
             turn: named_turn.or(ticket.as_ref().map(|ticket| ticket.turn)),
             id: origin.call_id.filter(|id| !id.is_empty()),
             may_be_renamed: origin.may_be_renamed,
+            calls: origin.calls,
             cancel: Cancel::default(),
             conversation,
             ticket,

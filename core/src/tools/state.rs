@@ -25,7 +25,7 @@ impl Toolbox {
             let events = |saved: &super::conversation::saved::Saved| {
                 saved.refresh()?;
                 let lasting = |event| match event {
-                    Event::BeforeTurn(..) => None,
+                    Event::BeforeTurn(..) | Event::Learnt(..) => None,
                     Event::Suggestion(id, suggestion) => {
                         Some(Event::Suggestion(id.clone(), without_old_text(context, id, suggestion)?))
                     }

@@ -333,7 +333,12 @@ impl Toolbox {
         }
         *unrestored = None;
         drop(unrestored);
-        if context.call.may_be_renamed { context.call.conversation.files.inherit() } else { Ok(()) }
+        let Call { conversation, may_be_renamed, calls, .. } = context.call;
+        if *may_be_renamed {
+            conversation.files.inherit()?;
+        }
+        // A program may give one name to several runs, each of which starts with no messages.
+        conversation.files.reach(calls, calls.len() == 1 && Arc::ptr_eq(conversation, &self.conversation))
     }
 }
 

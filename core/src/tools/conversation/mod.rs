@@ -25,13 +25,24 @@ pub(crate) struct Conversation {
     /// Whether anonymous callers share it.
     pub(super) is_shared: bool,
     pub(super) queue: Arc<Queue>,
+    /// The paths of the latest turn's proposals that wait for a person, with the turn's id and each proposal's.
+    #[cfg(any(feature = "cli", feature = "host"))]
+    pub(super) waiting: std::sync::Mutex<Vec<(Option<u64>, Key, String)>>,
 }
 
 impl Conversation {
     /// One that lasts as long as this value.
     pub(super) fn unnamed(is_shared: bool) -> Self {
         let [files, apps] = [(); 2].map(|()| Saved::new(None, is_shared));
-        Self { id: None, files, apps, is_shared, queue: Arc::default() }
+        Self {
+            id: None,
+            files,
+            apps,
+            is_shared,
+            queue: Arc::default(),
+            #[cfg(any(feature = "cli", feature = "host"))]
+            waiting: Default::default(),
+        }
     }
 
     /// Takes the blobs of the workspace and of the store, and what [`Saved::inferred`] describes.
@@ -44,7 +55,15 @@ impl Conversation {
         let [mut files, apps] = blobs.map(|blobs| Saved::new(blobs.map(|blobs| (blobs, key)), false));
         files.inferred = inferred;
         let id = Some(format!("{:032x}", u128::from_be_bytes(key.id)));
-        Self { id, files, apps, is_shared: false, queue: Arc::default() }
+        Self {
+            id,
+            files,
+            apps,
+            is_shared: false,
+            queue: Arc::default(),
+            #[cfg(any(feature = "cli", feature = "host"))]
+            waiting: Default::default(),
+        }
     }
 }
 

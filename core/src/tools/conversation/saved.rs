@@ -77,6 +77,21 @@ impl Saved {
         if seen.is_empty() { Ok(()) } else { self.update_own(BlobAccess::Write, inherit) }
     }
 
+    /// Takes the calls in the model's messages. If the last one that was reached is not among them, they were rewound,
+    /// as when an answer is regenerated. With `is_trusted`, the state is kept all the same.
+    pub(crate) fn reach(&self, calls: &[String], is_trusted: bool) -> Result<()> {
+        let Some(last) = calls.last().filter(|&last| self.read(|state| state.reached.as_ref() != Some(last)))
+        else {
+            return Ok(());
+        };
+        self.update_own(BlobAccess::Write, |state| {
+            if !is_trusted && state.reached.as_ref().is_some_and(|reached| !calls.contains(reached)) {
+                state.record(Event::Rewound);
+            }
+            state.record(Event::Reached(last.clone()));
+        })
+    }
+
     fn update_own<T>(&self, access: BlobAccess, mut change: impl FnMut(&mut State) -> T) -> Result<T> {
         let (state, position) = &mut *locked(&self.state);
         let mut result = None;

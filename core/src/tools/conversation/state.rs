@@ -27,6 +27,12 @@ pub(crate) enum Event {
     File(String, Option<FileView>),
     /// The view that the line numbers of one turn's calls refer to; none for the current one.
     BeforeTurn(u64, String, Option<FileView>),
+    /// A read in this turn showed something of a file that the model did not know when it made the turn's calls.
+    Learnt(u64, String),
+    /// A call that is in the model's messages, for as long as they are the ones that led here.
+    Reached(String),
+    /// The model's messages were taken back, so it may know any earlier version of each file.
+    Rewound,
     Change(ChangeId),
     LastWrite(LastWrite),
     /// The model was warned that a call may be a resend of this change.
@@ -73,6 +79,9 @@ pub(crate) enum Surprise {
 pub(crate) struct State {
     files: LruCache<String, FileView>,
     turns: VecDeque<(u64, HashMap<String, FileView>)>,
+    /// The latest turn with a [`Event::Learnt`], and its files.
+    learnt: (u64, Vec<String>),
+    pub(crate) reached: Option<String>,
     /// The changes that this model made, with their tokens.
     pub(crate) changes: BTreeMap<u64, String>,
     pub(crate) last: Option<LastWrite>,
@@ -98,6 +107,8 @@ impl State {
         Self {
             files: LruCache::unbounded(),
             turns: VecDeque::new(),
+            learnt: Default::default(),
+            reached: None,
             changes: BTreeMap::new(),
             last: None,
             warned_of: None,
@@ -133,6 +144,13 @@ impl State {
                     views.extend(view.clone().map(|view| (path.clone(), view)));
                 }
             }
+            Event::Learnt(turn, path) if turn == self.learnt.0 => self.learnt.1.push(path),
+            Event::Learnt(turn, path) => self.learnt = (turn, vec![path]),
+            Event::Reached(call) => self.reached = Some(call),
+            Event::Rewound => {
+                self.files.iter_mut().for_each(|(_, view)| *view = FileView::forgotten());
+                self.turns.clear();
+            }
             Event::Change((change, token)) => {
                 self.changes.insert(change, token);
                 if self.changes.len() > MOST_CHANGES {
@@ -161,6 +179,8 @@ impl State {
                 views.iter().map(|(path, view)| Event::BeforeTurn(*turn, path.clone(), Some(view.clone()))),
             );
         }
+        events.extend(self.learnt.1.iter().map(|path| Event::Learnt(self.learnt.0, path.clone())));
+        events.extend(self.reached.clone().map(Event::Reached));
         events.extend(self.changes.clone().into_iter().map(Event::Change));
         events.extend(self.last.clone().map(Event::LastWrite));
         events.extend(self.warned_of.map(Event::Warned));
@@ -202,6 +222,11 @@ impl State {
             .map(move |(path, seen)| (path.clone(), base(seen)))
     }
 
+    /// Whether the model made this turn's calls without knowing all that it has since been shown of a file.
+    pub(crate) fn has_learnt(&self, path: &str, turn: Option<Turn>) -> bool {
+        turn.is_some_and(|turn| turn.id == self.learnt.0) && self.learnt.1.iter().any(|own| own == path)
+    }
+
     fn keep_for(&mut self, turn: Option<Turn>, path: &str, view: Option<FileView>) {
         let is_kept = self.before(turn).is_some_and(|views| views.contains_key(path));
         if let Some(turn) = turn.filter(|_| is_kept != view.is_some()) {
@@ -217,6 +242,16 @@ impl State {
         range_and_size: Option<(Range<usize>, usize)>,
         turn: Option<Turn>,
     ) {
+        let earlier = self.view(path).filter(|seen| seen.was_read);
+        let is_changed =
+            earlier.as_ref().is_some_and(|seen| seen.sha256 != sha256 || seen.has_missed_changes);
+        // Calls that merely overlap may be a program's, which reads so that it may replace.
+        let is_unread = earlier.is_none_or(|seen| !seen.unread.is_empty());
+        if let Some(turn) = turn.filter(|turn| {
+            (is_changed || is_unread && turn.is_certain) && !self.has_learnt(path, Some(*turn))
+        }) {
+            self.record(Event::Learnt(turn.id, path.to_owned()));
+        }
         let mut view = match self.view(path) {
             Some(seen) if seen.sha256 == sha256 => seen,
             seen => {

@@ -13,6 +13,9 @@ pub(super) const MEMORIES: &str = "memories";
 /// Follows a path, where a conversation's saved state was too old, damaged, renamed or another workspace's.
 const FORGOTTEN: &str = "may have changed: you have not read it, or the record of your read is gone";
 
+/// Follows a path, where a model reads a file and changes it in one answer.
+const READ_TOO_LATE: &str = "was read in the same turn as this call, so you had not seen its text yet";
+
 fn about(reason: Reason, path: &str, rest: impl std::fmt::Display) -> Error {
     Error::of_file(reason, path, format!("{} {rest}", quote_path(path)))
 }
@@ -55,6 +58,10 @@ pub(crate) fn check_transaction(
             () if seen.sha256 != sha256 || seen.has_missed_changes => {
                 (Reason::FileChanged, "has changed since you read it")
             }
+            () if conversation.files.read(|state| state.has_learnt(path, context.call.turn)) => {
+                let rest = format_args!("{READ_TOO_LATE}. If you still mean to delete it, send this again.");
+                return Some(about(Reason::FileChanged, path, rest));
+            }
             () if is_replaced && !seen.unread.is_empty() => {
                 (Reason::ExpectedSha256Required, "has lines that you have not read")
             }
@@ -79,7 +86,17 @@ pub(crate) fn check_transaction(
     Error::if_any(refusals).and_then(|()| transaction.expect_whole_notebooks())
 }
 
-pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, style: ToolStyle) -> Result<()> {
+pub(super) fn may_replace(
+    context: &Context<'_>,
+    [sent, path]: [&str; 2],
+    sha256: &str,
+    style: ToolStyle,
+) -> Result<()> {
+    let (seen, has_learnt) = context
+        .call
+        .conversation
+        .files
+        .read(|state| (state.view(path), state.has_learnt(path, context.call.turn)));
     let [read, edit] =
         if style == ToolStyle::Native { ["`read_file`", "`edit_file`"] } else { ["`view`", "`str_replace`"] };
     let (reason, state) = match seen.filter(|seen| seen.was_read) {
@@ -89,6 +106,10 @@ pub(super) fn may_replace(sent: &str, sha256: &str, seen: Option<&FileView>, sty
         }
         Some(seen) if seen.is_forgotten() => (Reason::ExpectedSha256Required, FORGOTTEN),
         Some(seen) if seen.sha256 != sha256 => (Reason::FileChanged, "has changed since you read it"),
+        Some(seen) if seen.unread.is_empty() && has_learnt => {
+            let rest = format_args!("{READ_TOO_LATE}. Check your text against it, and send this again.");
+            return Err(about(Reason::FileChanged, sent, rest));
+        }
         Some(seen) if seen.unread.is_empty() => return Ok(()),
         Some(_) => (Reason::ExpectedSha256Required, "exists, and you have not read all of it as it is now"),
         None => (Reason::ExpectedSha256Required, "exists, and you have not read it"),

@@ -45,12 +45,9 @@ pub(crate) fn prepare(
                 && !transaction.is_empty(&request.path)?
             {
                 match &request.expected_sha256 {
-                    None if !conversation.is_shared => may_replace(
-                        &request.path,
-                        sha256,
-                        conversation.files.read(|state| state.view(path)).as_ref(),
-                        call.style,
-                    )?,
+                    None if !conversation.is_shared => {
+                        may_replace(context, [&request.path, path], sha256, call.style)?
+                    }
                     sent => expect_version(&request.path, sha256, sent.as_deref())?,
                 }
             }
