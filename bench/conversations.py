@@ -40,7 +40,7 @@ def named(loaded: Mapping[str, Any]) -> Rows:
 
 
 def length(loaded: Mapping[str, Any]) -> Rows:
-    """Two conversations take turns in one workspace, so only their lengths differ. Each reads and edits 100 files in turn."""
+    """Both conversations read and edit the same 100 files, by turns, so only their lengths differ."""
     with tempfile.TemporaryDirectory() as folder:
         filled(root := Path(folder, "root"), loaded["app"], 100, 3_000)
         workspace, versions = Workspace(root, sync="normal"), [0] * 100

@@ -90,7 +90,7 @@ def _tool(toolbox: Toolbox, definition: dict[str, Any], approve: Approve) -> Sdk
         call = tool_call(toolbox, definition["name"], _as_sent(arguments), origin)
         if approve and call.run("call_writes"):
             decision = decision_in(arguments.get("decision")) if origin and "proposal" in arguments else None
-            reply = await Approval(call, approve, origin.get("call_id") or uuid.uuid4().hex).finish(decision)
+            reply = await Approval(call, approve, origin.get("call_id") or "").finish(decision)
         else:
             reply = load(ToolReply, await call.arun("reply_tool"))
         return {"content": [{"type": "text", "text": reply.text}], "is_error": reply.is_error}

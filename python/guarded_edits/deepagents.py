@@ -31,6 +31,8 @@ _TOOLS = ["read_file", "edit_file", "write_file", "delete_file"]
 # deepagents' own names for the tools that use a back end.
 _WRITING = ["write_file", "edit_file", "delete"]
 _USING = [*_WRITING, "read_file", "ls", "glob", "grep"]
+# Where deepagents itself puts long results and old messages.
+_PUT_ASIDE = re.compile(r"(^|/)(large_tool_results|conversation_history)/[^/]+$")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 
 
@@ -105,8 +107,8 @@ class WorkspaceBackend(protocol.BackendProtocol):
         step = Step(ensure_config(), _USING)
         call = tool_call(self._toolbox, tool, arguments, step.origin)
         with step.running():
-            # deepagents also writes for itself, to put long results and old messages aside.
-            if self._approve and step.runs_tools and step.tool in (None, *_WRITING):
+            is_put_aside = step.tool not in (None, *_WRITING) and _PUT_ASIDE.search(arguments["path"])
+            if self._approve and step.runs_tools and not is_put_aside:
                 return step.approved(call, self._approve)
             step.wait()
             return load(ToolReply, call.run("reply_tool"))

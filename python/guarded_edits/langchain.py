@@ -12,6 +12,9 @@ from ._api.toolbox import Toolbox
 
 __all__ = ["tools"]
 
+# One agent may have the tools of several toolboxes, and all their calls keep their order.
+_OFFERED: set[str] = set()
+
 
 def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[BaseTool]:
     """Return the tools, for `create_agent(model, tools(toolbox))` or `bind_tools`.
@@ -20,11 +23,11 @@ def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[BaseTool]:
     or `{"hunks": ..., "note": ...}`.
     """
     definitions = toolbox.definitions("mcp")
+    _OFFERED.update(tool["name"] for tool in definitions)
     return [
         _Tool(
             toolbox=toolbox,
             approve=checked(approve),
-            siblings=[tool["name"] for tool in definitions],
             name=tool["name"],
             description=tool["description"],
             args_schema=tool["inputSchema"],
@@ -36,7 +39,6 @@ def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[BaseTool]:
 class _Tool(BaseTool):
     toolbox: Toolbox
     approve: Approve
-    siblings: list[str]
     # Only a handled ToolException reaches the model as an error and lets the run go on.
     handle_tool_error: bool = True
 
@@ -47,7 +49,7 @@ class _Tool(BaseTool):
         return (), {"arguments": tool_input, "call_id": tool_call_id or ""}
 
     def _run(self, arguments: str | dict[str, Any], call_id: str, config: RunnableConfig) -> str:
-        step = Step(config, self.siblings, call_id)
+        step = Step(config, _OFFERED, call_id)
         call = tool_call(self.toolbox, self.name, arguments, step.origin)
         with step.running():
             if self.approve and call.run("call_writes"):
@@ -56,7 +58,7 @@ class _Tool(BaseTool):
             return _text(Shown(*call.run("show_tool")))
 
     async def _arun(self, arguments: str | dict[str, Any], call_id: str, config: RunnableConfig) -> str:
-        step = Step(config, self.siblings, call_id)
+        step = Step(config, _OFFERED, call_id)
         call = tool_call(self.toolbox, self.name, arguments, step.origin)
         with step.running():
             if self.approve and call.run("call_writes"):

@@ -15,24 +15,25 @@ from agents import (
     ApplyPatchTool,
     FunctionTool,
     RunContextWrapper,
+    RunResult,
+    RunResultStreaming,
     RunState,
     Tool,
     ToolApprovalItem,
 )
-from agents.result import RunResultBase
 from agents.tool_context import ToolContext
 
 from ._adapting.approval import Approval, Approve, checked
 from ._adapting.calls import Files, Shown, shown, tool_call, toolbox_of
 from ._adapting.names import name_of
+from ._api.threads import off_the_loop
 from ._api.tool_call import Origin, ToolCall
 from ._api.toolbox import Toolbox
-from ._record import load
-from ._types.results import Proposal, ToolReply
+from ._types.results import Proposal
 
 __all__ = ["apply_patch_tool", "decide", "proposal", "tools"]
 
-_Run = RunResultBase | RunState[Any, Any]
+_Run = RunResult | RunResultStreaming | RunState[Any, Any]
 _NAMED = "guarded-edits conversation "
 
 
@@ -60,25 +61,32 @@ def proposal(run: _Run, interruption: ToolApprovalItem) -> Proposal | None:
 
 def decide(
     run: _Run, interruption: ToolApprovalItem, *, hunks: list[str] | None = None, note: str | None = None
-) -> ToolReply:
-    """Commit some hunks now, or add a note. Then approve the interruption, and the model is told the outcome."""
+) -> None:
+    """Pick some hunks, or add a note. That is committed if you then approve the interruption."""
     if not (approval := _approval_of(run, interruption)):
         raise ValueError("This interruption is not from one of these tools.")
-    return load(ToolReply, approval.call.run("decide_proposal", approval.id, {"hunks": hunks, "note": note}))
+    approval.call.run("choose_hunks", approval.id, {"hunks": hunks, "note": note})
 
 
 def _approval_of(run: _Run, interruption: ToolApprovalItem) -> Approval | None:
-    context = run.context_wrapper if isinstance(run, RunResultBase) else run._context
+    state = run if isinstance(run, RunState) else run.to_state()
+    # An agent that runs as another's tool has a state of its own.
+    while nested := state._find_nested_approval_state(interruption):
+        state, interruption = nested
     item: Any = interruption.raw_item
     fields = item if isinstance(item, dict) else item.model_dump()
-    for tool in interruption.agent.tools:
-        if (
-            context
-            and tool.name == interruption.name
-            and isinstance(ours := getattr(tool, "needs_approval", None), _Adapted)
-        ):
-            return ours.approval(context, fields.get("operation") or fields["arguments"], fields["call_id"])
+    tool = next((tool for tool in interruption.agent.tools if tool.name == interruption.name), None)
+    if state._context and isinstance(ours := getattr(tool, "needs_approval", None), _Adapted):
+        return ours.approval(
+            state._context, fields.get("operation") or fields["arguments"], fields["call_id"]
+        )
     return None
+
+
+def _calls(context: RunContextWrapper[Any]) -> list[str]:
+    """Those in the run's input, and then its own."""
+    items: list[Any] = context.turn_input
+    return [*(item["call_id"] for item in items if item.get("call_id")), *context._tool_invocations]
 
 
 def _conversation(context: RunContextWrapper[Any], call_id: str) -> str:
@@ -88,8 +96,7 @@ def _conversation(context: RunContextWrapper[Any], call_id: str) -> str:
             return key.removeprefix(_NAMED)
     items: list[Any] = context.turn_input
     prompt = next((item.get("content") for item in items if item.get("role") == "user"), None)
-    calls = [*(item["call_id"] for item in items if item.get("call_id")), *context._tool_invocations, call_id]
-    context._get_or_create_approval_entry(_NAMED + (name := name_of(prompt, calls[0])))
+    context._get_or_create_approval_entry(_NAMED + (name := name_of(prompt, [*_calls(context), call_id][0])))
     return name
 
 
@@ -127,6 +134,7 @@ class _Adapted:
             "conversation": _conversation(context, call_id),
             "is_inferred": True,
             "may_be_renamed": True,
+            "calls": _calls(context),
         }
         return tool_call(
             self.toolbox, self.name, self.arguments(sent), origin | {"call_id": call_id, "turn": turn}
@@ -152,10 +160,15 @@ class _Adapted:
             call = self.call(context, sent, call_id, turn)
             if not call.run("call_writes"):
                 return Shown(*await call.arun("show_tool"))
+            approval = Approval(call, self.approve, call_id)
             # After `always_approve`, even a call that was never made counts as approved.
-            approve = False if context.is_tool_approved(self.name, turn) else self.approve
-            decision: dict[str, Any] | None = {} if context.is_tool_approved(self.name, call_id) else None
-            return shown(self.name, await Approval(call, approve, call_id).finish(decision))
+            if context.is_tool_approved(self.name, turn) and not await off_the_loop(
+                approval.held, may_wait=True
+            ):
+                return Shown(*await call.arun("show_tool"))
+            return shown(
+                self.name, await approval.finish({} if context.is_tool_approved(self.name, call_id) else None)
+            )
 
 
 def _function_tool(toolbox: Toolbox, definition: dict[str, Any], approve: Approve) -> FunctionTool:

@@ -8,6 +8,7 @@ from pydantic_ai.messages import ModelResponse
 
 from ._adapting.approval import Approval, Approve, checked, decision_in, summary
 from ._adapting.calls import Shown, shown, tool_call
+from ._adapting.names import recent
 from ._api.tool_call import Origin, ToolCall
 from ._api.toolbox import Toolbox
 
@@ -56,15 +57,19 @@ def _tool(toolbox: Toolbox, definition: dict[str, Any], approve: Approve) -> Too
 
 
 def _origin(context: RunContext[Any]) -> Origin:
-    last = next(
-        (message for message in reversed(context.messages) if isinstance(message, ModelResponse)), None
-    )
-    turn = last and f"{last.timestamp.timestamp()} {[call.tool_call_id for call in last.tool_calls]}"
-    return {"call_id": context.tool_call_id, "conversation": context.conversation_id, "turn": turn}
+    turns = [message for message in context.messages if isinstance(message, ModelResponse)]
+    calls = recent(call.tool_call_id for turn in turns for call in turn.tool_calls)
+    turn = f"{turns[-1].timestamp.timestamp()} {calls[-1:]}" if turns else None
+    return {
+        "call_id": context.tool_call_id,
+        "conversation": context.conversation_id,
+        "turn": turn,
+        "calls": calls,
+    }
 
 
 async def _approved(call: ToolCall, approve: Approve, context: RunContext[Any]) -> Shown:
-    approval = Approval(call, approve, str(context.tool_call_id))
+    approval = Approval(call, approve, f"{call.origin['turn']} {context.tool_call_id}")
     if context.tool_call_approved:
         return shown(call.name, await approval.finish(decision_in(context.tool_call_metadata)))
     if proposal := await approval.question():

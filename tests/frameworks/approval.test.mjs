@@ -129,6 +129,37 @@ for (const [name, framework] of Object.entries(FRAMEWORKS)) {
     });
   }
 
+  const move = ["move_file", { path: "a.txt", to: "old.txt" }];
+  if (name !== "deepagents") {
+    check("a write never passes a paused one to its file", async ({ root, text }) => {
+      const [run, turns] = [
+        await framework(root, ({ tool }) => tool === "move_file"),
+        [[read()], [move, write()]],
+      ];
+      const paused = await run(turns);
+      assert.equal(text(), LINES);
+      await run(turns, { paused, answer: true });
+      assert.equal(text("old.txt"), LINES);
+    });
+
+    check("writes that need no approval build on each other", async ({ root, text }) => {
+      await (await framework(root, () => false))([[read()], [move, write(), edit("three", "3")]]);
+      assert.deepEqual([text("old.txt"), text()], [LINES, BOTH.replace("three", "3")]);
+    });
+  }
+
+  if (!name.startsWith("OpenAI")) {
+    check("a run that goes back does not know what it read later", async ({ root, put, text }) => {
+      const run = await framework(root, ({ files }) => files[0].path === "b.txt");
+      const start = [[read()], [edit("b", "x", "b.txt")]];
+      const paused = await run(start);
+      put(`${LINES}mine\n`);
+      await run([...start, [read("b.txt")], [read()]], { paused, answer: true });
+      assert.match((await run([...start, [write()]], { paused, answer: true })).told.call_2_0, /Read it/);
+      assert.equal(text(), `${LINES}mine\n`);
+    });
+  }
+
   check("one set of tools keeps users apart", async ({ root, text }) => {
     const run = await framework(root, false);
     await run([[read()]], { user: "reader" });

@@ -6,6 +6,7 @@ list with one of those for each question. All that a run leaves is in what it re
 
 import asyncio
 import contextlib
+import copy
 import json
 import pickle
 import sys
@@ -78,9 +79,10 @@ class LangChain(Framework):
 
         saver, task = InMemorySaver(), {"messages": [f"I am {user}."]}
         if paused:
-            saver.storage[user].update(paused.saved[0])
-            saver.writes.update(paused.saved[1])
-            saver.blobs.update(paused.saved[2])
+            for kept, saved in zip(
+                [saver.storage[user], saver.writes, saver.blobs], paused.saved, strict=True
+            ):
+                kept.update(copy.deepcopy(saved))
             task = Command(resume=answer[0] if isinstance(answer, list) else answer or {"hunks": []})
         graph, config = self.graph(Scripted(messages=iter([])), saver), {"configurable": {"thread_id": user}}
         result = asyncio.run(graph.ainvoke(task, config)) if self.is_async else graph.invoke(task, config)
@@ -305,6 +307,8 @@ class ClaudeAgentSdk(Framework):
             return output
 
         async def can_use_tool(name, sent, context):
+            if "proposal" not in sent:
+                return sdk.PermissionResultAllow()
             own = answers[context.tool_use_id]
             assert context.decision_reason.strip() == sent["proposal"]["diff"].strip()
             if isinstance(own, dict):
@@ -324,7 +328,6 @@ class ClaudeAgentSdk(Framework):
                 mcp_servers=self.offered["mcp_servers"],
                 hooks={"PreToolUse": [sdk.HookMatcher(ours.matcher, [defer])]},
                 can_use_tool=can_use_tool,
-                allowed_tools=["mcp__files__read_file"],
                 tools=[],
                 cwd=home,
                 env=environment,

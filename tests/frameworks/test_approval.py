@@ -1,5 +1,6 @@
 """Conversations, order and approval in each real framework."""
 
+import contextlib
 import pickle
 import shutil
 import subprocess
@@ -69,7 +70,10 @@ def test_a_change_to_the_same_lines_is_kept(framework, root):
     turns = [[READ], [WRITE]]
     paused = framework(root, True).run(turns)
     fill(root, {"a.txt": (own := LINES.replace("line 3\n", "mine\n"))})
-    assert "has changed in those lines" in framework(root, True).run(turns, paused, True).told["call_1_0"]
+    assert (
+        "has changed in or near those lines"
+        in framework(root, True).run(turns, paused, True).told["call_1_0"]
+    )
     assert text(root) == own
 
 
@@ -171,6 +175,107 @@ def test_a_turns_line_numbers_are_those_that_the_model_read(framework, root, app
     assert text(root) == LINES.replace("line 2\n", "line 2\nafter 2\n").replace(
         "line 20\n", "line 20\nafter 20\n"
     )
+
+
+MOVE = "move_file", {"path": "a.txt", "to": "old.txt"}
+MOVING = [kind for kind in ALL if not issubclass(kind, pausing.DeepAgents)]
+
+
+@in_each(MOVING[:-1])
+def test_a_write_never_passes_a_paused_one_to_its_file(framework, root):
+    running, turns = framework(root, lambda proposal: proposal.tool == "move_file"), [[READ], [MOVE, WRITE]]
+    outcome = running.run(turns)
+    assert text(root) == LINES
+    assert running.run(turns, outcome, True).asked == []
+    assert text(root, "old.txt") == LINES
+
+
+@in_each(MOVING[:-1])
+def test_writes_that_need_no_approval_build_on_each_other(framework, root):
+    framework(root, lambda proposal: False).run([[READ], [MOVE, WRITE, edit("three", "3")]])
+    assert (text(root, "old.txt"), text(root)) == (LINES, BOTH.replace("three", "3"))
+
+
+@in_each(MAIN)
+def test_a_read_in_the_same_turn_does_not_allow_a_replacement(framework, root):
+    running = framework(root, lambda proposal: proposal.tool == "edit_file")
+    turns = [[READ], [edit("b", "x", "b.txt")], [READ, WRITE]]
+    paused = running.run(turns)
+    fill(root, {"a.txt": LINES + "mine\n"})
+    assert "had not seen its text yet" in running.run(turns, paused, True).told["call_2_1"]
+    assert text(root) == LINES + "mine\n"
+
+
+@in_each(MAIN)
+def test_a_run_that_goes_back_does_not_know_what_it_read_later(framework, root):
+    running = framework(root, lambda proposal: proposal.files[0].path == "b.txt")
+    start = [[READ], [edit("b", "x", "b.txt")]]
+    paused = running.run(start)
+    fill(root, {"a.txt": LINES + "mine\n"})
+    running.run([*start, [("read_file", {"path": "b.txt"})], [READ]], paused, True)
+    assert "Read it" in running.run([*start, [WRITE]], paused, True).told["call_2_0"]
+    assert text(root) == LINES + "mine\n"
+
+
+@pytest.mark.parametrize("answer", [{"hunk": []}, {"hunks": "h0"}, {"hunks": ["h0"]}])
+@in_each([pausing.LangChain, pausing.PydanticAi, pausing.OpenAiAgents])
+def test_a_malformed_decision_writes_nothing(framework, root, answer):
+    running, turns = framework(root, True), [[edit("line 30", "last")]]
+    paused = running.run(turns)
+    raises = (
+        pytest.raises((TypeError, ValueError))
+        if framework is pausing.OpenAiAgents
+        else contextlib.nullcontext()
+    )
+    with raises:
+        running.run(turns, paused, answer)
+    assert text(root) == LINES
+
+
+def test_openai_agents_decide_for_a_sub_agent(root):
+    class Delegating(pausing.OpenAiAgents):
+        def offer(self):
+            from agents import Agent
+            from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
+
+            def respond(request):
+                is_done = any("output" in item for item in request.input)
+                sent = {
+                    "path": "a.txt",
+                    "edits": [*edit("line 3\n", "three\n")[1]["edits"], *edit("line 30", "x")[1]["edits"]],
+                }
+                return [
+                    assistant_message("done") if is_done else function_call("edit_file", sent, call_id="own")
+                ]
+
+            model = ScriptedModel([ModelStep.respond(respond)] * 3)
+            return [Agent(name="helper", model=model, tools=super().offer()).as_tool("helper", "Helps.")]
+
+    turns = [[("helper", {"input": "Go."})]]
+    paused = Delegating(root, True).run(turns)
+    Delegating(root, True).run(turns, paused, {"hunks": [paused.asked[0]["files"][0]["hunks"][0]["id"]]})
+    assert text(root) == LINES.replace("line 3\n", "three\n")
+
+
+def test_deepagents_asks_for_a_tool_of_the_users_own_and_not_for_a_long_result(root):
+    class Custom(pausing.DeepAgents):
+        def graph(self, model, saver):
+            from deepagents import create_deep_agent
+
+            def note(file_path: str) -> str:
+                """Writes a note, or talks at length."""
+                return (
+                    "word\n" * 50_000 if file_path == "/long" else str(self.offered.write(file_path, "note"))
+                )
+
+            return create_deep_agent(model, [note], backend=self.offered, checkpointer=saver)
+
+    outcome = Custom(root, True).run([[("note", {"path": "long"})], [("note", {"path": "n.txt"})]])
+    assert ([asked["files"][0]["path"] for asked in outcome.asked], (root / "n.txt").exists()) == (
+        ["n.txt"],
+        False,
+    )
+    assert list((root / "large_tool_results").iterdir())
 
 
 def test_openai_agents_always_approve(root):

@@ -87,7 +87,7 @@ pub(super) async fn approve(
         return Err(cannot_ask());
     } else if repeats_calls {
         // The state is only a random name for what we keep, so a client has nothing to tamper with.
-        let (id, held) = (Steps::new_token(), Held { proposal, asks: true, stale_answers: 0 });
+        let (id, held) = (Steps::new_token(), Held { proposal, decision: None, stale_answers: 0 });
         let hold = move |toolbox: &Toolbox, arrived: &Arrived| {
             toolbox.hold(&held_call(arrived, &id), &held).and_then(|()| input_required(&held.proposal, &id))
         };

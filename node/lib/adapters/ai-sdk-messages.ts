@@ -2,7 +2,7 @@
 import { traits } from "../host/calls.js";
 import type { Origin } from "../host/tool-call.js";
 import { Sequence } from "./approval.js";
-import { inferred, isKnown } from "./names.js";
+import { inferred, isKnown, recent } from "./names.js";
 
 type Part = {
   type: string;
@@ -102,5 +102,22 @@ function originOf(callId: string, messages: readonly Message[]): Origin {
   const ids = messages.flatMap((message) => partsOf(message, "tool-call").find(isOurs)?.toolCallId ?? []);
   const isResumed = pendingRequests(messages).some(({ toolCallId }) => toolCallId === callId);
   const first = (isResumed && ids.pop()) || callId;
-  return { ...inferred(prompt, ids, first), turn: crypto.randomUUID() };
+  const calls = recent([
+    ...callsIn(messages).map(({ toolCallId }) => toolCallId),
+    isResumed ? undefined : callId,
+  ]);
+  return { ...inferred(prompt, ids, first), turn: crypto.randomUUID(), calls };
+}
+
+function callsIn(messages: readonly Message[]): Part[] {
+  return messages.flatMap((message) => partsOf(message, "tool-call"));
+}
+
+/** @internal Tells a call from the same call in an earlier turn, which some providers give the same id. */
+export function idOf(input: unknown, callId = "", messages: readonly Message[] = []): string {
+  const same = callsIn(messages).filter(
+    (part) => part.toolCallId === callId && JSON.stringify(part.input) === JSON.stringify(input),
+  );
+  const isResumed = pendingRequests(messages).some(({ toolCallId }) => toolCallId === callId);
+  return `${callId} ${same.length - Number(isResumed)}`;
 }

@@ -3,7 +3,7 @@
 import type { Proposal, ToolReply } from "../generated.js";
 import { traits } from "../host/calls.js";
 import type { Decision, ObjectSchema, Toolbox, ToolName } from "../toolbox.js";
-import { type Message, pendingRequests, responseTo, stepOf } from "./ai-sdk-messages.js";
+import { idOf, type Message, pendingRequests, responseTo, stepOf } from "./ai-sdk-messages.js";
 import { Approval, type ApprovalOptions, type Approve, approveIn } from "./approval.js";
 import {
   type Files,
@@ -40,7 +40,7 @@ function executing<Input, Output>(
   const approval = async (input: Input, options?: CallOptions) => {
     const origin = { ...stepOf(options).origin, call_id: options?.toolCallId, signal: options?.abortSignal };
     const call = (await toolbox()).toolCall(name, argumentsOf(input), origin);
-    return new Approval(call, approve, options?.toolCallId ?? crypto.randomUUID());
+    return new Approval(call, approve, idOf(input, options?.toolCallId, options?.messages));
   };
   const execute = async (input: Input, options?: CallOptions) => {
     if (!approve) return output(await (await approval(input, options)).call.reply("reply_tool"));
@@ -136,14 +136,14 @@ export async function proposals(
   return Object.fromEntries(entries);
 }
 
-/** Commits some hunks now. Then approve the request, and the model is told the outcome. */
+/** Picks some hunks, or adds a note. That is committed if you then approve the request. */
 export async function decide(
   tools: Tools,
   messages: readonly Message[],
   approvalId: string,
   decision: Decision,
-): Promise<ToolReply> {
+): Promise<void> {
   const approval = (await pending(tools, messages)).get(approvalId);
   if (!approval) throw new TypeError("These messages do not end with that approval request of these tools.");
-  return approval.decide(decision);
+  await approval.choose(decision);
 }

@@ -13,7 +13,7 @@ export type ProposalSummary = Pick<Proposal, "tool" | "call_id" | "diff" | "warn
 };
 
 /** @internal The core's `Held` describes each field. */
-export type Held = { proposal: Proposal; asks: boolean; stale_answers: number };
+export type Held = { proposal: Proposal; stale_answers?: number };
 
 /** @internal A misspelt option would otherwise turn approval off. */
 export function approveIn(options?: ApprovalOptions | null): Approve {
@@ -55,46 +55,50 @@ export class Approval {
     return this.call.run("held_proposal", this.id);
   }
 
-  async prepare(): Promise<Held> {
-    const proposal = await this.call.run<Proposal>("prepare");
-    const asks =
-      !proposal.reply &&
-      (typeof this.approve === "function" ? await this.approve(structuredClone(proposal)) : this.approve);
-    return { proposal, asks: Boolean(asks), stale_answers: 0 };
-  }
-
   hold(held: Held): Promise<void> {
     return this.call.run("hold_proposal", this.id, held);
   }
 
-  decide(decision: Decision | null): Promise<ToolReply> {
-    return this.call.reply("decide_proposal", this.id, decision);
+  /** A new proposal, and whether a person must be asked. */
+  async prepare(): Promise<[Proposal, boolean]> {
+    const proposal = await this.call.run<Proposal>("prepare");
+    if (proposal.reply || typeof this.approve !== "function")
+      return [proposal, !proposal.reply && this.approve === true];
+    const paths = proposal.files.flatMap(({ path, moved_from }) => [path, moved_from ?? path]);
+    const asks =
+      (await this.approve(structuredClone(proposal))) ||
+      (await this.call.run("follows_proposal", this.id, paths));
+    return [proposal, Boolean(asks)];
   }
 
-  /** Before the pause: whether a person must be asked. If its proposal cannot be held, the call is refused when it runs. */
+  /** Records a person's choice, which is committed if the framework's own answer is yes. */
+  async choose(decision: Decision): Promise<void> {
+    await this.call.run("choose_hunks", this.id, decision);
+  }
+
+  /** Before the pause: whether a person must be asked. If its proposal cannot be held, `finish` refuses the call. */
   async asks(): Promise<boolean> {
     if (!this.call.writes) return false;
     try {
-      const earlier = await this.held();
-      if (earlier && !earlier.proposal.reply) return earlier.asks;
-      const held = await this.prepare();
-      if (!held.proposal.reply) await this.hold(held);
-      return held.asks;
+      const held = await this.held();
+      if (held && !held.proposal.reply) return true;
+      const [proposal, asks] = await this.prepare();
+      if (asks) await this.hold({ proposal });
+      return asks;
     } catch (thrown) {
-      return !refused(thrown).is_error;
+      if (thrown instanceof GuardedEditsError) return false;
+      throw thrown;
     }
   }
 
-  /** After the pause: commits what was shown. Without a person's decision, only what needs none is written. */
+  /** Commits what a person was shown. With no decision, works the call out anew, since earlier ones have run by now. */
   async finish(decision: Decision | null): Promise<ToolReply> {
     if (!this.call.writes) return this.call.reply("reply_tool");
     try {
-      let held = await this.held();
-      if (!held) {
-        held = await this.prepare();
-        if (!held.proposal.reply && !held.asks) await this.hold(held);
-      }
-      return held.proposal.reply ?? (await this.decide(decision));
+      const [proposal, asks] = decision ? [null, true] : await this.prepare();
+      return await (asks
+        ? this.call.reply("decide_proposal", this.id, decision)
+        : this.call.reply("commit", proposal, {}));
     } catch (thrown) {
       return refused(thrown);
     }

@@ -20,6 +20,8 @@ const TOOLS = ["read_file", "edit_file", "write_file", "delete_file"];
 /** deepagents' own names for the tools that use a back end. */
 const WRITING = ["write_file", "edit_file", "delete"];
 const USING = [...WRITING, "read_file", "ls", "glob", "grep"];
+/** Where deepagents itself puts long results and old messages. */
+const PUT_ASIDE = /(^|\/)(large_tool_results|conversation_history)\/[^/]+$/;
 
 /** LangChain shares the running step's config under these symbols, so that every copy of it sees the same. */
 function currentStep(): Step {
@@ -230,8 +232,8 @@ export class WorkspaceBackend {
 
   async #write(tool: string, path: string, more: object): Promise<ToolReply> {
     const step = currentStep();
-    // deepagents also writes for itself, to put long results and old messages aside.
-    const approve = step.runsTools && WRITING.includes(step.tool ?? "write_file") && this.#approve;
+    const isPutAside = !WRITING.includes(step.tool ?? "write_file") && PUT_ASIDE.test(path);
+    const approve = step.runsTools && !isPutAside && this.#approve;
     const interrupt = approve ? (await import("@langchain/langgraph")).interrupt : undefined;
     return step.reply(await this.#toolbox(), tool, { path: inside(path), ...more }, approve, interrupt);
   }

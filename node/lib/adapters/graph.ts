@@ -3,7 +3,7 @@ import type { Proposal, ToolReply } from "../generated.js";
 import type { CallOptions, Origin } from "../host/tool-call.js";
 import type { Decision, Toolbox } from "../toolbox.js";
 import { Approval, type Approve, refused, summary } from "./approval.js";
-import { inferred } from "./names.js";
+import { inferred, recent } from "./names.js";
 
 type Call = { id?: string; name: string };
 type Message = { type?: string; text?: string; tool_calls?: Call[]; tool_call_id?: string };
@@ -17,6 +17,7 @@ export type Config = {
     thread_id?: unknown;
     checkpoint_ns?: string;
     checkpoint_map?: Record<string, string>;
+    __pregel_checkpointer?: unknown;
     __pregel_read?: (channels: string[]) => { messages?: Message[] };
     __pregel_scratchpad?: { currentTaskInput?: { lg_tool_call?: Call } };
   };
@@ -82,6 +83,11 @@ export class Step {
     if (turns.get(last)?.id !== id) turns.set(last, { id, calls: calls.map(() => new Progress()) });
     const progress = turns.get(last)?.calls ?? [];
     this.origin.turn = id;
+    // Without a checkpointer each run of a thread starts with no messages, and is not a step back.
+    if (own.__pregel_checkpointer || own.thread_id == null)
+      this.origin.calls = recent(
+        messages.flatMap(({ tool_calls }) => tool_calls ?? []).map((call) => call.id),
+      );
     if (!tools.includes(this.tool)) return;
     this.#earlier = progress.filter((_, at) => at < place && tools.includes(calls[at].name));
     this.#own = progress[place];
@@ -135,25 +141,25 @@ export class Step {
   }
 
   async #approved(approval: Approval, ask: (proposal: Proposal) => unknown): Promise<ToolReply> {
-    let held = await approval.held();
+    const held = await approval.held();
     // If it is held, its earlier calls are those of another run, unless they are run again too.
     if (held) this.#earlier = this.#earlier.filter((earlier) => earlier.hasBegun);
     await this.#wait();
-    if (!held) {
-      held = await approval.prepare();
-      if (held.proposal.reply) return held.proposal.reply;
+    if (held) {
+      const answers = Array.from({ length: (held.stale_answers ?? 0) + 1 }, () => ask(held.proposal));
+      return approval.finish(decisionIn(answers.at(-1)));
+    }
+    const [proposal, asks] = await approval.prepare();
+    if (!asks) return approval.call.reply("commit", proposal, {});
+    // An answer that is there already was given to some other question.
+    for (let stale_answers = 0; ; stale_answers++) {
       try {
-        // An answer that is there already was given to some other question.
-        for (; held.asks; held.stale_answers++) ask(held.proposal);
+        ask(proposal);
       } catch (thrown) {
-        if (isPause(thrown)) await approval.hold(held);
+        if (isPause(thrown)) await approval.hold({ proposal, stale_answers });
         throw thrown;
       }
-      await approval.hold(held);
     }
-    const { proposal, asks, stale_answers } = held;
-    const answers = Array.from({ length: asks ? stale_answers + 1 : 0 }, () => ask(proposal));
-    return proposal.reply ?? approval.decide(asks ? decisionIn(answers.at(-1)) : null);
   }
 
   async #running<T>(work: () => Promise<T>): Promise<T> {

@@ -7,6 +7,9 @@ type Config = GraphConfig & { toolCall?: { id?: string }; interrupt?: (value: un
 type Message = { name: string; content: string; tool_call_id: string; status: "error" | "success" };
 type Fields = { name: string; description: string; schema: ObjectSchema };
 
+/** One agent may have the tools of several toolboxes, and all their calls keep their order. */
+const offered: string[] = [];
+
 /** @internal */
 export function chainTools<Tool extends { call(...sent: never[]): unknown }>(
   toolbox: Toolbox,
@@ -15,11 +18,11 @@ export function chainTools<Tool extends { call(...sent: never[]): unknown }>(
   ToolMessage: new (message: Message) => unknown,
 ): Tool[] {
   const [approve, definitions] = [approveIn(options), toolbox.definitions("gemini")];
-  const names = definitions.map(({ name }) => name);
+  offered.push(...definitions.map(({ name }) => name).filter((name) => !offered.includes(name)));
   return definitions.map(({ name, description, parameters: schema }) => {
     const run = async (input: unknown, config: Config) => {
       const { toolCall, interrupt } = config;
-      const step = new Step(config, names, toolCall?.id ?? "");
+      const step = new Step(config, offered, toolCall?.id ?? "");
       const { text: content, is_error } = await step.reply(toolbox, name, input, approve, interrupt);
       const status = is_error ? "error" : "success";
       return toolCall?.id ? new ToolMessage({ name, content, tool_call_id: toolCall.id, status }) : content;

@@ -29,3 +29,8 @@ export function inferred(prompt: unknown, earlier: string[], firstInTurn: string
 export function isKnown(prompt: unknown, callId: string): boolean {
   return names.has(nameOf(prompt, callId));
 }
+
+/** @internal The ids by which the core notices that a conversation was rewound. If it was not, the last ones are enough. */
+export function recent(calls: (string | undefined)[]): string[] {
+  return calls.flatMap((call) => call || []).slice(-1000);
+}

@@ -16,13 +16,16 @@ import {
 
 export type { ApprovalOptions, Approve } from "./approval.js";
 
-/** With approval a call has several steps, which keep their order within its run. */
-const sequences = new WeakMap<object, Sequence>();
+/** By a run's `usage`: the steps of its calls, which keep their order, and the calls that need no approval. */
+const runs = new WeakMap<object, { steps: Sequence; unasked: Set<string> }>();
 
-function inOrder<T>(context: Context, step: (turn: string) => Promise<T>): Promise<T> {
-  if (!sequences.has(context.usage)) sequences.set(context.usage, new Sequence());
-  return (sequences.get(context.usage) as Sequence).run(step);
+function runOf({ usage }: Context) {
+  const run = runs.get(usage) ?? { steps: new Sequence(), unasked: new Set<string>() };
+  runs.set(usage, run);
+  return run;
 }
+
+const inOrder = <T>(context: Context, step: (turn: string) => Promise<T>) => runOf(context).steps.run(step);
 
 type Call = { args: unknown; callId?: string; signal?: AbortSignal };
 
@@ -36,12 +39,7 @@ class Adapted {
     readonly approve: Approve,
   ) {}
 
-  async approval(
-    call: Call,
-    conversation?: string,
-    turn?: string,
-    approve = this.approve,
-  ): Promise<Approval> {
+  async approval(call: Call, conversation?: string, turn?: string): Promise<Approval> {
     // Earlier runs are not shown to a tool, so a run that seems new may not be.
     const origin = {
       conversation,
@@ -53,7 +51,7 @@ class Adapted {
     };
     return new Approval(
       (await this.toolbox()).toolCall(this.name, call.args, origin),
-      approve,
+      this.approve,
       call.callId ?? "",
     );
   }
@@ -63,6 +61,7 @@ class Adapted {
     const own = conversationOf(context, keyOf(call));
     const asks = await inOrder(context, async (turn) => (await this.approval(call, own.name, turn)).asks());
     if (asks) save(context, { ...own, paused: keyOf(call) });
+    else runOf(context).unasked.add(keyOf(call));
     return asks;
   }
 
@@ -70,14 +69,15 @@ class Adapted {
     const name = context?.usage && conversationOf(context, keyOf(call)).name;
     if (!this.approve) return (await this.approval(call, name)).call.reply("reply_tool");
     if (!context?.usage) return (await this.approval(call)).finish(null);
-    const isApproved = (callId: string) => context.isToolApproved({ toolName: this.name, callId });
-    // After `alwaysApprove`, even a call that was never made counts as approved.
-    const approve = !isApproved(crypto.randomUUID()) && this.approve;
-    // The editor only runs once its call is approved.
-    const decision = !call.callId || isApproved(call.callId) ? {} : null;
-    return inOrder(context, async (turn) =>
-      (await this.approval(call, name, turn, approve)).finish(decision),
-    );
+    // The SDK runs a call that `asks` let through, or else one that is approved.
+    const decision = runOf(context).unasked.delete(keyOf(call)) ? null : {};
+    return inOrder(context, async (turn) => {
+      const approval = await this.approval(call, name, turn);
+      // After `alwaysApprove`, even a call that was never made counts as approved.
+      const isAlways = context.isToolApproved({ toolName: this.name, callId: turn });
+      const isWaiting = isAlways && (await approval.held())?.proposal.reply === null;
+      return isAlways && !isWaiting ? approval.call.reply("reply_tool") : approval.finish(decision);
+    });
   }
 }
 
@@ -176,9 +176,9 @@ export async function proposal(run: Run, interruption: Interruption): Promise<Pr
   return (await (await approvalOf(run, interruption))?.held())?.proposal ?? null;
 }
 
-/** Commits some hunks now, or adds a note. Then approve the interruption, and the model is told the outcome. */
-export async function decide(run: Run, interruption: Interruption, decision: Decision): Promise<ToolReply> {
+/** Picks some hunks, or adds a note. That is committed if you then approve the interruption. */
+export async function decide(run: Run, interruption: Interruption, decision: Decision): Promise<void> {
   const approval = await approvalOf(run, interruption);
   if (!approval) throw new TypeError("This interruption is not from one of these tools.");
-  return approval.decide(decision);
+  await approval.choose(decision);
 }

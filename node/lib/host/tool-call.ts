@@ -13,6 +13,7 @@ export type Origin = {
   turn?: string;
   is_inferred?: boolean;
   may_be_renamed?: boolean;
+  calls?: string[];
 };
 
 export class ToolCall {
@@ -21,9 +22,9 @@ export class ToolCall {
   readonly #signal: CallOptions["signal"];
 
   constructor(toolbox: Handle, name: string, args: unknown, options: CallOptions & Origin) {
-    const { call_id, conversation, agent, turn, is_inferred, may_be_renamed } = options;
+    const { call_id, conversation, agent, turn, is_inferred, may_be_renamed, calls } = options;
     this.#sent = [toolbox, encode(name), encode(args)];
-    this.#origin = encode({ call_id, conversation, agent, turn, is_inferred, may_be_renamed });
+    this.#origin = encode({ call_id, conversation, agent, turn, is_inferred, may_be_renamed, calls });
     this.#signal = options.signal;
   }
 

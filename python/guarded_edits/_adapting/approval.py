@@ -16,6 +16,8 @@ from .._types.results import Proposal, ToolReply
 Approve: TypeAlias = bool | Callable[[Proposal], bool]
 Decision: TypeAlias = Mapping[str, Any]
 
+_SUMMARY = ("tool", "call_id", "diff", "warnings")
+
 
 def checked(approve: Approve) -> Approve:
     if inspect.iscoroutinefunction(approve) or not (isinstance(approve, bool) or callable(approve)):
@@ -27,7 +29,7 @@ class Held(NamedTuple):
     """The core's `Held` describes each field."""
 
     proposal: Proposal
-    asks: bool
+    decision: Decision | None = None
     stale_answers: int = 0
 
 
@@ -35,12 +37,14 @@ def summary(proposal: Proposal) -> dict[str, Any]:
     """What a person needs. A framework stores it, so it leaves out the files' whole texts."""
     fields = proposal.to_dict()
     files = [{name: file[name] for name in ("path", "action", "hunks")} for file in fields["files"]]
-    return {name: fields[name] for name in ("tool", "call_id", "diff", "warnings")} | {"files": files}
+    return {name: fields[name] for name in _SUMMARY} | {"files": files}
 
 
-def decision_in(answer: object) -> Decision:
-    """The `hunks` and the `note` of something that may hold other fields too."""
-    return {name: answer.get(name) for name in ("hunks", "note")} if isinstance(answer, Mapping) else {}
+def decision_in(answer: Any) -> Any:
+    """A program may send the summary back with its decision. The core refuses any other field."""
+    if isinstance(answer, Mapping):
+        return {name: value for name, value in answer.items() if name not in (*_SUMMARY, "files")}
+    return {} if answer is None else answer
 
 
 @dataclass(frozen=True)
@@ -54,44 +58,41 @@ class Approval:
         held = self.call.run("held_proposal", self.id)
         return Held(**held | {"proposal": load_proposal(held["proposal"])}) if held else None
 
-    def prepare(self) -> Held:
-        proposal = load_proposal(self.call.run("prepare"))
-        asks = not proposal.reply and (self.approve(proposal) if callable(self.approve) else self.approve)
-        return Held(proposal, bool(asks))
-
     def hold(self, held: Held) -> None:
         self.call.run("hold_proposal", self.id, held._asdict() | {"proposal": held.proposal.to_dict()})
 
-    def propose(self) -> Held:
-        """Before the pause: the proposal that a person is to see, or else a new one."""
-        held = self.held()
-        if not held or held.proposal.reply:
-            held = self.prepare()
-            if not held.proposal.reply:
-                self.hold(held)
-        return held
+    def prepare(self) -> tuple[Proposal, bool]:
+        """A new proposal, and whether a person must be asked."""
+        proposal = load_proposal(self.call.run("prepare"))
+        if proposal.reply or not callable(self.approve):
+            return proposal, not proposal.reply and bool(self.approve)
+        paths = [path for file in proposal.files for path in (file.path, file.moved_from) if path]
+        return proposal, bool(self.approve(proposal) or self.call.run("follows_proposal", self.id, paths))
 
     async def question(self) -> Proposal | None:
-        """The proposal, if a person must be asked. If it cannot be held, the call is refused when it runs."""
+        """Before the pause: the proposal, if a person must be asked. If it cannot be held, `finish` refuses the call."""
+
+        def propose() -> Proposal | None:
+            if (held := self.held()) and not held.proposal.reply:
+                return held.proposal
+            proposal, asks = self.prepare()
+            if asks:
+                self.hold(Held(proposal))
+            return proposal if asks else None
+
         try:
-            held = await off_the_loop(self.propose, may_wait=True)
+            return await off_the_loop(propose, may_wait=True)
         except GuardedEditsError:
             return None
-        return held.proposal if held.asks else None
 
     async def finish(self, decision: Decision | None) -> ToolReply:
-        """After the pause: commit what was shown. Without a person's decision, only what needs none is written."""
-
-        def reply_without_commit() -> ToolReply | None:
-            if not (held := self.held()):
-                held = self.prepare()
-                if not (held.proposal.reply or held.asks):
-                    self.hold(held)
-            return held.proposal.reply
-
+        """Commit what a person was shown. With no decision, work the call out anew, since earlier ones have run by now."""
         try:
-            outcome = await off_the_loop(reply_without_commit, may_wait=True)
-            return outcome or load(ToolReply, await self.call.arun("decide_proposal", self.id, decision))
+            if decision is None:
+                proposal, asks = await off_the_loop(self.prepare, may_wait=True)
+                if not asks:
+                    return load(ToolReply, await self.call.arun("commit", proposal.to_dict(), {}))
+            return load(ToolReply, await self.call.arun("decide_proposal", self.id, decision))
         except GuardedEditsError as refusal:
             return refused(refusal)
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import Any
+from typing import Any, NoReturn
 
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
@@ -20,7 +20,7 @@ from .._errors import GuardedEditsError
 from .._record import load
 from .._types.results import Proposal, ToolReply
 from .approval import Approval, Approve, Decision, Held, refused, summary
-from .names import inferred
+from .names import inferred, recent
 
 # How long a call waits for the one before it to begin. A middleware may answer that one itself.
 _GRACE_SECONDS = 2
@@ -72,7 +72,7 @@ class Step:
             place = next((place for place, call in enumerate(calls) if call["id"] == call_id), None)
         else:
             # A back end is not told its call, but each call is a task, and the tasks are numbered.
-            kind, number = (*metadata.get("langgraph_path", ()), None, None)[:2]
+            kind, number = (*metadata.get("langgraph_path", ()), 0, 0)[:2]
             place = number if self.runs_tools and kind == "__pregel_push" and number < len(calls) else None
         self.tool = None if place is None else calls[place]["name"]
         self.origin: Origin = {"call_id": call_id if place is None else calls[place]["id"]}
@@ -87,6 +87,9 @@ class Step:
                 if self.tool in tools:
                     self._earlier = [_TURNS[key][at] for at in range(place) if calls[at]["name"] in tools]
                     self._own = _TURNS[key][place]
+            # Without a checkpointer each run of a thread starts with no messages, and is not a step back.
+            if self._can_pause or own.get("thread_id") is None:
+                self.origin["calls"] = recent(call["id"] for message in turns for call in message.tool_calls)
         self._name(own.get("thread_id"), messages, [turn.tool_calls for turn in turns], tools)
 
     def _name(
@@ -147,15 +150,12 @@ class Step:
             self._earlier = [earlier for earlier in self._earlier if not held or earlier.begun.done()]
             self.wait()
             if not held:
-                held = approval.prepare()
-                if held.proposal.reply:
-                    return held.proposal.reply
-                elif held.asks:
-                    self._ask_first(approval, held)
-                approval.hold(held)
-            answers = [self._interrupt(call, held.proposal) for _ in range(held.stale_answers + held.asks)]
-            decision = _decision(answers[-1]) if held.asks else None
-            return held.proposal.reply or load(ToolReply, call.run("decide_proposal", approval.id, decision))
+                proposal, asks = approval.prepare()
+                if not asks:
+                    return load(ToolReply, call.run("commit", proposal.to_dict(), {}))
+                self._ask_first(approval, Held(proposal))
+            answers = [self._interrupt(call, held.proposal) for _ in range(held.stale_answers + 1)]
+            return load(ToolReply, call.run("decide_proposal", approval.id, _decision(answers[-1])))
         except GuardedEditsError as refusal:
             return refused(refusal)
 
@@ -165,7 +165,7 @@ class Step:
             await asyncio.wait(begun)
         return await off_the_loop(lambda: self.approved(call, approve), may_wait=True)
 
-    def _ask_first(self, approval: Approval, held: Held) -> None:
+    def _ask_first(self, approval: Approval, held: Held) -> NoReturn:
         """Pause. An answer that is there already was given to some other question."""
         from langgraph.errors import GraphInterrupt
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .._api.tool_call import Origin
 
@@ -29,3 +29,8 @@ def inferred(prompt: object, earlier: Sequence[str], first_in_turn: str) -> Orig
         if len(_NAMES) > _MOST_CALLS:
             del _NAMES[next(iter(_NAMES))]
     return {"conversation": name, "is_inferred": True, "may_be_renamed": bool(earlier) and not known}
+
+
+def recent(calls: Iterable[str | None]) -> list[str]:
+    """The ids by which the core notices that a conversation was rewound. If it was not, the last ones are enough."""
+    return [call for call in calls if call][-1000:]

@@ -16,6 +16,7 @@ class Origin(TypedDict, total=False):
     turn: str | None
     is_inferred: bool
     may_be_renamed: bool
+    calls: list[str]
 
 
 @dataclass(frozen=True)

@@ -43,11 +43,20 @@ pub(super) static METHODS: &[Method] = &[
         };
         Ok(Returned::json(with_call(arguments, commit).unwrap_or_else(ToolReply::from)))
     }),
-    // These also take the id that the proposal is held under, and then the proposal or the decision.
+    // These also take the id that the proposal is held under, and then the proposal, some paths or the decision.
     internal("held_proposal", Read, |arguments| with_held(arguments, Toolbox::held).map(Returned::json)),
     internal("hold_proposal", Read, |arguments| {
         with_held(arguments, |toolbox, call| toolbox.hold(call, &json::<Held>(arguments, 5, "`proposal`")?))
             .map(Returned::json)
+    }),
+    internal("follows_proposal", Read, |arguments| {
+        with_held(arguments, |toolbox, call| {
+            Ok(toolbox.follows_held(call, &json::<Vec<String>>(arguments, 5, "`paths`")?))
+        })
+        .map(Returned::json)
+    }),
+    internal("choose_hunks", Read, |arguments| {
+        with_held(arguments, |toolbox, call| toolbox.choose(call, arguments.read(5)?)).map(Returned::json)
     }),
     internal("decide_proposal", Read, |arguments| {
         let reply = with_held(arguments, |toolbox, call| {
@@ -140,6 +149,7 @@ fn format(arguments: Arguments<'_>, index: usize) -> Result<Format> {
 /// Takes a store, a workspace, the options and a state.
 fn new(arguments: Arguments<'_>) -> Result<Returned> {
     let store = match arguments.handle(0) {
+        #[cfg(feature = "store")]
         Some(Handle::Store(store)) => Some(store.clone()),
         _ if arguments.is_null(0) => None,
         _ => {

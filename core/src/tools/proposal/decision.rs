@@ -1,6 +1,6 @@
 //! What a person decided, and how the model is told.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::change::abridge::abridge;
 use crate::text::quote::{cut, quote_path};
@@ -12,7 +12,7 @@ const NOTE_BYTES: usize = 2000;
 const SHOWN_BYTES: usize = 3000;
 
 /// What a person decided about a proposal. The default accepts all of it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Decision {
     /// The ids of the hunks to write. An empty list rejects the proposal.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::decision::Decision;
 use super::types::Proposal;
 use crate::blobs::{BlobKind, Blobs, Key};
+use crate::fs::tree::locked;
 use crate::idempotency::fingerprint;
 use crate::input::Value;
 use crate::tools::call::{Call, with_object};
@@ -17,12 +18,16 @@ use crate::tools::tool::Needs;
 use crate::tools::toolbox::Toolbox;
 use crate::{Error, Result};
 
+/// A framework may never say that it rejected a call, so its paths are dropped by age.
+const MOST_WAITING: usize = 20_000;
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Held {
     /// Once it is decided, its `reply` is the outcome, which a framework gets again if it repeats the call.
     pub(crate) proposal: Proposal,
-    /// Whether a person is asked.
-    pub(crate) asks: bool,
+    /// What a person has chosen, which counts once the framework's own answer is yes.
+    #[serde(default)]
+    pub(crate) decision: Option<Decision>,
     /// How many answers the framework had before it asked. They were not about this proposal.
     #[serde(default)]
     pub(crate) stale_answers: u32,
@@ -37,7 +42,15 @@ pub(crate) struct HeldCall<'a> {
     pub(crate) id: &'a str,
 }
 
+fn paths(proposal: &Proposal) -> impl Iterator<Item = &str> {
+    proposal.files.iter().flat_map(|file| file.paths()).flatten()
+}
+
 impl HeldCall<'_> {
+    fn turn(&self) -> Option<u64> {
+        self.call.turn.filter(|turn| turn.is_certain).map(|turn| turn.id)
+    }
+
     /// It covers the arguments, so an approval of some can never be used for others.
     fn key(&self) -> Key {
         let mut json = String::new();
@@ -59,28 +72,61 @@ impl Toolbox {
     }
 
     pub(crate) fn hold(&self, call: &HeldCall<'_>, held: &Held) -> Result<()> {
-        self.place_of(call.name, &held.proposal)?
-            .map_or(Ok(()), |blobs| write_value(&*blobs, call.key(), held))
+        let (key, turn) = (call.key(), call.turn());
+        self.place_of(call.name, &held.proposal)?.map_or(Ok(()), |blobs| write_value(&*blobs, key, held))?;
+        let waiting = &mut *locked(&call.call.conversation.waiting);
+        waiting.retain(|(own_turn, own, _)| *own_turn == turn && *own != key);
+        waiting.extend(paths(&held.proposal).map(|path| (turn, key, path.to_owned())));
+        waiting.drain(..waiting.len().saturating_sub(MOST_WAITING));
+        Ok(())
     }
 
-    /// Commits a held proposal. The first decision is final. Without one, it must be a proposal that needs none.
+    /// Whether an earlier call of the turn waits for a person, and changes one of these files. This one must not pass it.
+    #[cfg(feature = "host")]
+    pub(crate) fn follows_held(&self, call: &HeldCall<'_>, own: &[String]) -> bool {
+        locked(&call.call.conversation.waiting)
+            .iter()
+            .any(|(turn, _, path)| *turn == call.turn() && own.contains(path))
+    }
+
+    /// Records a person's choice, to be committed when the framework runs the call.
+    #[cfg(feature = "host")]
+    pub(crate) fn choose(&self, call: &HeldCall<'_>, decision: Decision) -> Result<()> {
+        let held = self.held(call)?.filter(|held| held.proposal.reply.is_none());
+        let held = held.ok_or_else(|| {
+            Error::invalid("No proposal of this call is waiting. It has expired, or has been decided.")
+        })?;
+        crate::workspace::FileDiff::choose(
+            &held.proposal.files,
+            &held.proposal.diff,
+            decision.hunks.as_deref(),
+        )?;
+        self.hold(call, &Held { decision: Some(decision), ..held })
+    }
+
+    /// Commits a held proposal, once. Without a decision it refuses.
     pub(crate) fn decide(&self, call: &HeldCall<'_>, decision: Option<&Decision>) -> ToolReply {
         let decide = || {
-            let lost = || {
+            let unseen = || {
                 Error::invalid(
                     "This change needs approval, and is not one that a person was shown: that one expired, or the call or its files differ. Send the call again.",
                 )
             };
-            let held = self.held(call)?.filter(|held| decision.is_some() || !held.asks).ok_or_else(lost)?;
-            let proposal = held.proposal;
-            let reply = self.commit_call(call.call, &proposal, decision.unwrap_or(&Decision::default()));
+            let (held, sent) = self.held(call)?.zip(decision).ok_or_else(unseen)?;
+            let (proposal, chosen, key) = (held.proposal, held.decision.unwrap_or_default(), call.key());
+            let decision = Decision {
+                hunks: chosen.hunks.or(sent.hunks.clone()),
+                note: chosen.note.or(sent.note.clone()),
+            };
+            let reply = self.commit_call(call.call, &proposal, &decision);
+            locked(&call.call.conversation.waiting).retain(|(_, own, _)| *own != key);
             if let Some(blobs) = self.place_of(call.name, &proposal)?.filter(|_| proposal.reply.is_none()) {
                 let proposal = Proposal {
                     diff: proposal.diff,
                     ..Proposal::empty(call.name, proposal.call_id, Some(reply.clone()))
                 };
                 // If this is lost, a second commit of the proposal still changes nothing.
-                let _ = write_value(&*blobs, call.key(), &Held { proposal, ..held });
+                let _ = write_value(&*blobs, key, &Held { proposal, decision: None, ..held });
             }
             Ok(reply)
         };
