@@ -65,6 +65,9 @@ pub fn name_of(variant: impl serde::Serialize) -> String {
 /// Escapes the raw line breaks and tabs that models put inside JSON strings, where they are unambiguous.
 #[cfg(feature = "tools")]
 pub(crate) fn with_escaped_controls(json: &str) -> std::borrow::Cow<'_, str> {
+    if memchr::memchr3(b'\n', b'\r', b'\t', json.as_bytes()).is_none() {
+        return json.into();
+    }
     let (mut repaired, mut from, mut in_string, mut is_escaped) = (String::new(), 0, false, false);
     for (at, byte) in json.bytes().enumerate() {
         match byte {

@@ -74,7 +74,7 @@ fn over(changes: Vec<ChangeSet>, step: &Step<'_>) -> Result<Vec<ChangeSet>, Reba
 impl ChangeSet {
     /// This change to whole lines of `text`, and then the same with each insertion widened to the lines around it. An
     /// empty span has no text by which to tell its place after a save.
-    #[cfg(any(feature = "store", feature = "tools"))]
+    #[cfg(feature = "tools")]
     pub(crate) fn and_widened(&self, text: &str) -> [Self; 2] {
         let (splices, mut widened, mut free) = (self.splices().collect::<Vec<_>>(), Self::default(), 0);
         for (number, splice) in splices.iter().enumerate() {

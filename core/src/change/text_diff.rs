@@ -72,6 +72,9 @@ pub(crate) fn anchored_hunks(old: &str, new: &str) -> Vec<Hunk> {
 
 /// Where the texts differ, in bytes, by whole lines.
 pub(crate) fn line_hunks(old: &str, new: &str) -> Vec<Hunk> {
+    if old.is_empty() != new.is_empty() {
+        return vec![Hunk { old: 0..old.len(), new: 0..new.len() }];
+    }
     let mut hunks = Vec::new();
     let mut from = (0, 0);
     loop {

@@ -48,6 +48,10 @@ pub(crate) struct Call {
     pub(crate) ticket: Option<Ticket>,
     pub(crate) cancel: Cancel,
     /// Whether it may change something, and so may wait for a lock.
+    #[cfg_attr(
+        not(any(feature = "cli", feature = "host")),
+        expect(dead_code, reason = "only those have threads")
+    )]
     pub(crate) writes: bool,
 }
 

@@ -106,6 +106,7 @@ pub(super) fn write_one(blob: &mut dyn Blob, value: &impl Serialize) -> Result<P
 }
 
 /// What [`write_one`] wrote; none if that is absent or damaged.
+#[cfg(any(feature = "cli", feature = "host"))]
 pub(super) fn read_one<T: DeserializeOwned>(blob: &mut dyn Blob) -> Result<Option<T>> {
     Ok(Position::start().decode(&blob.read_from(0)?).and_then(|mut records| records.pop()))
 }

@@ -2,9 +2,6 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
 use super::file_view::FileView;
 use super::log::{self, Position};
 use super::state::{Event, State};
@@ -123,11 +120,13 @@ impl Saved {
 }
 
 /// Replaces a blob by one value.
-pub(crate) fn write_value(blobs: &dyn Blobs, key: Key, value: &impl Serialize) -> Result<()> {
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) fn write_value(blobs: &dyn Blobs, key: Key, value: &impl serde::Serialize) -> Result<()> {
     blobs.with_blob(key, BlobAccess::Flush, &mut |blob| log::write_one(blob, value).map(drop))
 }
 
-pub(crate) fn read_value<T: DeserializeOwned>(blobs: &dyn Blobs, key: Key) -> Result<Option<T>> {
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) fn read_value<T: serde::de::DeserializeOwned>(blobs: &dyn Blobs, key: Key) -> Result<Option<T>> {
     let mut value = None;
     blobs.with_blob(key, BlobAccess::Read, &mut |blob| log::read_one(blob).map(|read| value = read))?;
     Ok(value)
