@@ -118,7 +118,7 @@ def test_a_trap_loses_only_what_was_made_before_it(project):
     program = """
         import { readFileSync } from "node:fs";
         import { Toolbox, Workspace } from "./index.js";
-        import { send, start } from "./instance.js";
+        import { send, start } from "./host/instance.js";
         const told = (call) => (async () => call())().then(() => "done", (error) => error.reason ?? error.message);
         const unloaded = await told(() => new Toolbox());
         start(new WebAssembly.Module(readFileSync("engine.wasm")));

@@ -213,7 +213,13 @@ impl Toolbox {
     pub(crate) fn tool(&self, name: &str) -> Result<&'static Tool> {
         self.tools.iter().copied().find(|tool| tool.name == name).ok_or_else(|| {
             let obstacle = catalog::find(name).and_then(|tool| self.resources.check(tool).err());
-            obstacle.unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))
+            // A build without the store has no rows for its tools.
+            let is_left_out =
+                !cfg!(feature = "store") && name.split('_').any(|word| ["app", "apps"].contains(&word));
+            let left_out = || Error::invalid(format!("The tool `{name}` needs a store, and none was given."));
+            obstacle
+                .or(is_left_out.then(left_out))
+                .unwrap_or_else(|| unknown_tool(name, self.tools.iter().copied()))
         })
     }
 
