@@ -10,7 +10,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::platform;
-use super::tree::{FileData, FileKind, Stat, if_present, split};
+use super::tree::{FileData, FileKind, Stamp, Stat, if_present, split};
 use crate::limits;
 
 #[derive(Clone)]
@@ -43,6 +43,11 @@ impl Root {
         if_present(self.folder(folder).and_then(|folder| stat(&folder, name))).map(Option::unwrap_or_default)
     }
 
+    /// One system call. It follows a link among the folders, which is harmless since nothing is read.
+    pub(crate) fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
+        if_present(std::fs::symlink_metadata(self.path.join(path)))?.as_ref().map(stamp_of).transpose()
+    }
+
     /// A path opened through this stays under the root, but may follow symlinks.
     pub(crate) fn dir(&self) -> &Dir {
         &self.folder
@@ -52,6 +57,17 @@ impl Root {
         let (folder, name) = split(path);
         read(&*self.folder(folder)?, name)
     }
+}
+
+pub(crate) fn stamp_of(metadata: &std::fs::Metadata) -> io::Result<Stamp> {
+    let (id, shared_id, changed) = platform::identity(metadata)?;
+    let modified = metadata.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+    let size = if metadata.is_dir() { 0 } else { metadata.len() };
+    let parts = [id, size, changed.as_nanos() as u64, modified.as_nanos() as u64].map(u64::to_le_bytes);
+    // FAT counts in steps of two seconds, and the others in the kernel's ticks at worst.
+    let tick = if changed.subsec_nanos() == 0 { 2100 } else { 50 };
+    let value = twox_hash::XxHash3_64::oneshot(parts.as_flattened());
+    Ok(Stamp { size, shared_id, value, settles_at: (changed.as_millis() as i64).saturating_add(tick) })
 }
 
 pub(super) fn stat(folder: &Dir, name: &str) -> io::Result<Stat> {

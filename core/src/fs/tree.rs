@@ -28,6 +28,17 @@ pub(crate) struct Stat {
     pub(crate) shared_id: Option<FileId>,
 }
 
+/// What shows, without reading a file, that it has not changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) size: u64,
+    pub(crate) shared_id: Option<FileId>,
+    /// A hash of its identity, its size and its times.
+    pub(crate) value: u64,
+    /// The time, in milliseconds since 1970, after which any write changes `value`.
+    pub(crate) settles_at: i64,
+}
+
 /// A file or a symlink as it was read. A link's bytes are its target.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct FileData {

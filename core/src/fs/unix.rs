@@ -76,6 +76,18 @@ pub(super) fn set_attributes(file: &File, wanted: &Attributes) -> io::Result<()>
     set_mode(file, wanted.mode & (group | if metadata.is_dir() { 0o3707 } else { 0o1707 }))
 }
 
+/// Its inode, its id if it has several hard links, and the time of its last change, which no program can set.
+pub(super) fn identity(
+    metadata: &std::fs::Metadata,
+) -> io::Result<(u64, Option<super::tree::FileId>, std::time::Duration)> {
+    let changed = std::time::Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    Ok((
+        metadata.ino(),
+        (metadata.is_file() && metadata.nlink() > 1).then(|| (metadata.dev(), metadata.ino())),
+        changed,
+    ))
+}
+
 pub(crate) fn mode(metadata: &Metadata) -> Option<u32> {
     Some(cap_std::fs::MetadataExt::mode(metadata) & 0o7777)
 }

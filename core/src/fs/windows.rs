@@ -29,6 +29,14 @@ pub(super) fn set_attributes(_: &File, _: &Attributes) -> io::Result<()> {
     Ok(())
 }
 
+/// Without opening a file, Windows gives neither its id nor its time of change.
+pub(super) fn identity(
+    metadata: &std::fs::Metadata,
+) -> io::Result<(u64, Option<super::tree::FileId>, std::time::Duration)> {
+    let modified = metadata.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+    Ok((std::os::windows::fs::MetadataExt::creation_time(metadata), None, modified))
+}
+
 pub(crate) fn mode(_: &Metadata) -> Option<u32> {
     None
 }

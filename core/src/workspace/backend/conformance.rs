@@ -103,6 +103,16 @@ fn stat_answers_each_path_in_order(files: &Files) {
     assert!(files.stat(&[]).is_empty());
 }
 
+fn list_gives_one_folders_entries_with_their_stamps(files: &Files) {
+    let mut entries = files.list("d").unwrap();
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    let found = Vec::from_iter(entries.into_iter().map(|(path, entry)| (path, entry.unwrap())));
+    let own = |path: &str, kind| (path.to_owned(), (kind, files.stamp(path).unwrap().unwrap()));
+    assert_eq!(found, [own("d/b", EntryKind::File), own("d/e", EntryKind::Folder)]);
+    assert_eq!((found[0].1.1.size, files.stamp("a/under").unwrap()), (2, None));
+    assert!(files.list("none").unwrap().is_empty());
+}
+
 fn read_gives_none_where_there_is_no_file(files: &Files) {
     let reads = files.read(&["d/b", "none", "d", "a/under", "d/e/c"]);
     let found = Vec::from_iter(reads.into_iter().map(|read| read.unwrap().map(|file| file.bytes.to_vec())));
@@ -211,7 +221,8 @@ fn works_with_either_history(files: &Files) {
 /// `$new` makes an empty file system, and may use the temporary folder that it is given.
 macro_rules! conform {
     ($name:ident, $new:expr) => {
-        conform!($name, $new, stat_answers_each_path_in_order read_gives_none_where_there_is_no_file
+        conform!($name, $new, stat_answers_each_path_in_order list_gives_one_folders_entries_with_their_stamps
+            read_gives_none_where_there_is_no_file
             scan_replaces_the_buffer walk_keeps_to_its_folder_and_obeys_the_visitor
             apply_edits_moves_and_deletes_at_once apply_keeps_a_folder_that_is_not_empty
             apply_changes_nothing_unless_every_file_is_as_expected capabilities_are_kept

@@ -14,7 +14,7 @@ use crate::fs::journal::Journal;
 use crate::fs::platform;
 use crate::fs::root::{Root, file_stat};
 use crate::fs::steps::{Applied, Outcome, Steps};
-use crate::fs::tree::{Attributes, FileData, FileKind, Stat, if_present, is_absent, split};
+use crate::fs::tree::{Attributes, FileData, FileKind, Stamp, Stat, if_present, is_absent, split};
 use crate::limits;
 
 /// How much `scan` reads before it asks whether the rest is wanted.
@@ -36,6 +36,10 @@ impl FileSystem for Disk {
 
     fn stat(&self, paths: &[&str]) -> Vec<io::Result<Stat>> {
         paths.iter().map(|path| self.root.stat(path)).collect()
+    }
+
+    fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
+        self.root.stamp(path)
     }
 
     fn read(&self, paths: &[&str]) -> Vec<io::Result<Option<FileData>>> {
@@ -82,10 +86,9 @@ impl FileSystem for Disk {
         let (start, failure) = (self.root.path.join(folder), OnceLock::new());
         let report = |path: &Path, kind| {
             let path = path.strip_prefix(&self.root.path).unwrap_or(path);
-            let not_unicode = || Err(io::Error::new(ErrorKind::InvalidData, "its name is not Unicode"));
             match path.to_str() {
                 Some(path) => visit(&path.replace(MAIN_SEPARATOR, "/"), kind),
-                None if visit(&path.to_string_lossy(), not_unicode()) == WalkControl::Stop => {
+                None if visit(&path.to_string_lossy(), Err(not_unicode())) == WalkControl::Stop => {
                     WalkControl::Stop
                 }
                 None => WalkControl::Skip,
@@ -93,7 +96,7 @@ impl FileSystem for Disk {
         };
         let step = |entry: Result<ignore::DirEntry, ignore::Error>| match entry {
             Ok(entry) if entry.depth() == 0 => WalkControl::Continue,
-            Ok(entry) => report(entry.path(), Ok(entry_kind(&entry))),
+            Ok(entry) => report(entry.path(), Ok(entry_kind(entry.file_type()))),
             Err(error) => {
                 let path = error_path(&error).filter(|&path| path != start).map(Path::to_owned);
                 match (path, error.into_io_error().unwrap_or(ErrorKind::Other.into())) {
@@ -117,6 +120,22 @@ impl FileSystem for Disk {
         failure.into_inner().map_or(Ok(()), Err)
     }
 
+    /// Each entry is looked up in the open folder, which costs a third of what its whole path would.
+    #[cfg(feature = "tools")]
+    fn list(&self, folder: &str) -> io::Result<Vec<super::Listed>> {
+        let mut entries = Vec::new();
+        for entry in if_present(std::fs::read_dir(self.root.path.join(folder)))?.into_iter().flatten() {
+            let (entry, mut path) = (entry?, crate::fs::tree::join(folder, ""));
+            let name = entry.file_name();
+            path += &name.to_string_lossy();
+            let metadata = name.to_str().map_or_else(|| Err(not_unicode()), |_| entry.metadata());
+            let stamped = metadata
+                .and_then(|own| Ok((entry_kind(Some(own.file_type())), crate::fs::root::stamp_of(&own)?)));
+            entries.extend(if_present(stamped).transpose().map(|entry| (path, entry)));
+        }
+        Ok(entries)
+    }
+
     fn apply(&self, steps: &Steps, journal: Journal) -> Applied {
         Commit::new(&self.root, steps, journal, self.flushes).apply()
     }
@@ -126,8 +145,12 @@ impl FileSystem for Disk {
     }
 }
 
-fn entry_kind(entry: &ignore::DirEntry) -> EntryKind {
-    match entry.file_type() {
+fn not_unicode() -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, "its name is not Unicode")
+}
+
+fn entry_kind(kind: Option<std::fs::FileType>) -> EntryKind {
+    match kind {
         Some(kind) if kind.is_dir() => EntryKind::Folder,
         Some(kind) if kind.is_file() => EntryKind::File,
         Some(kind) if kind.is_symlink() => EntryKind::Link,

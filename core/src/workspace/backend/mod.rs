@@ -6,6 +6,8 @@ mod conformance;
 pub(super) mod disk;
 #[cfg(all(feature = "tools", not(target_family = "wasm")))]
 mod disk_blobs;
+#[cfg(all(feature = "tools", not(target_family = "wasm")))]
+mod disk_checkpoints;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod disk_history;
 #[cfg(test)]
@@ -26,7 +28,7 @@ use super::refusals;
 use crate::Result;
 use crate::fs::journal::{Journal, phase};
 use crate::fs::steps::{Applied, Outcome, Steps};
-use crate::fs::tree::{Attributes, FileData, FileKind, Stat, locked};
+use crate::fs::tree::{Attributes, FileData, FileKind, Stamp, Stat, locked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum WalkControl {
@@ -48,6 +50,9 @@ pub(super) enum EntryKind {
 /// Gets an error for a folder that cannot be listed, and `InvalidData` for a name that is not Unicode.
 pub(super) type Visitor<'a> = &'a (dyn Fn(&str, io::Result<EntryKind>) -> WalkControl + Sync);
 
+#[cfg(feature = "tools")]
+pub(super) type Listed = (String, io::Result<(EntryKind, Stamp)>);
+
 /// What a file system reports and preserves besides bytes.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Capabilities {
@@ -67,6 +72,11 @@ pub(super) trait FileSystem: Send + Sync {
         None
     }
     fn stat(&self, paths: &[&str]) -> Vec<io::Result<Stat>>;
+    /// None where there is nothing. The default never settles, so a file is always read.
+    fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
+        let Stat { kind, size, shared_id } = self.stat(&[path]).remove(0)?;
+        Ok((kind != FileKind::Absent).then_some(Stamp { size, shared_id, value: 0, settles_at: i64::MAX }))
+    }
     /// None where there is neither a file nor a symlink. A file over the size limit is `FileTooLarge`.
     fn read(&self, paths: &[&str]) -> Vec<io::Result<Option<FileData>>>;
     /// A read for searching, which may reuse `buffer`, and may stop early if `is_wanted` rejects the first bytes.
@@ -84,6 +94,17 @@ pub(super) trait FileSystem: Send + Sync {
     /// Visits everything under a folder, from any thread, each folder before its entries. A missing folder is
     /// empty. Fails if entries were missed and `visit` was not told where.
     fn walk(&self, folder: &str, visit: Visitor<'_>) -> io::Result<()>;
+    /// The entries of one folder, each with its path. Errors are as in `walk`.
+    #[cfg(feature = "tools")]
+    fn list(&self, folder: &str) -> io::Result<Vec<Listed>> {
+        let entries = Mutex::new(Vec::new());
+        self.walk(folder, &|path, kind| {
+            let stamped = kind.and_then(|kind| Ok(self.stamp(path)?.map(|stamp| (kind, stamp))));
+            locked(&entries).extend(stamped.transpose().map(|entry| (path.to_owned(), entry)));
+            WalkControl::Skip
+        })?;
+        Ok(entries.into_inner().unwrap_or_else(PoisonError::into_inner))
+    }
     /// Applies all steps or none, and records its progress in `journal`. Each file must still have its old
     /// bytes, and each new path must be free.
     fn apply(&self, steps: &Steps, journal: Journal) -> Applied;

@@ -1,14 +1,14 @@
 //! Ignore files, read as ripgrep reads them. But a `.gitignore` applies outside a repository too, and rules above
 //! the root never hide the whole root.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::Result;
-use crate::fs::tree::{FileKind, if_present, join, split};
+use crate::fs::tree::{if_present, join, split};
 use crate::workspace::backend::{EntryKind, FileSystem, WalkControl};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{self, if_accessible};
@@ -77,31 +77,45 @@ impl<'a> Ignores<'a> {
             .unwrap_or(false))
     }
 
+    /// Takes a folder's entries, so that only those of its ignore files that exist are looked for.
+    #[cfg(feature = "tools")]
+    pub(crate) fn enter<'p>(&self, folder: &str, paths: impl Iterator<Item = &'p str>) -> Result<()> {
+        let hidden: Vec<_> = paths.map(|path| split(path).1).filter(|name| name.starts_with('.')).collect();
+        self.load(folder, &|name| hidden.iter().any(|own| own.eq_ignore_ascii_case(name))).map(drop)
+    }
+
     fn of_folder(&self, folder: &str) -> Result<Arc<[IgnoreFile]>> {
+        self.load(folder, &|_| true)
+    }
+
+    fn load(&self, folder: &str, may_have: &dyn Fn(&str) -> bool) -> Result<Arc<[IgnoreFile]>> {
         if let Some(known) = self.folders.read().unwrap_or_else(PoisonError::into_inner).get(folder) {
             return Ok(known.clone());
         }
         let mut files =
             if folder.is_empty() { self.above_root()? } else { self.of_folder(split(folder).0)?.to_vec() };
         let git = join(folder, ".git");
-        let kind = match self.files.kind(&git) {
+        let is_repository = match if may_have(".git") { self.files.stamp(&git) } else { Ok(None) } {
             // Nothing in this folder can be opened, which the walk reports for each entry.
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied && !folder.is_empty() => {
                 return Ok(files.into());
             }
-            kind => kind.map_err(|error| refusals::io("access", &git, &error))?,
+            stamp => stamp.map_err(|error| refusals::io("access", &git, &error))?.is_some(),
         };
-        if kind != FileKind::Absent {
+        if is_repository {
             files.retain(|file| file.rank < GITS);
             if let Some(root) = self.files.root() {
                 files.extend(excludes(&root.join(folder), folder, "")?);
             }
         }
-        let paths = FILES.map(|name| join(folder, name));
-        for (rank, read) in self.files.read(&paths.each_ref().map(String::as_str)).into_iter().enumerate() {
-            let file = read
-                .map_err(|error| refusals::io("read", &paths[rank], &error))?
-                .filter(|file| !file.is_link);
+        for (rank, name) in FILES.into_iter().enumerate().filter(|(_, name)| may_have(name)) {
+            let path = &join(folder, name);
+            // Few folders have one, and to look costs less than to open.
+            let read = self
+                .files
+                .stamp(path)
+                .and_then(|stamp| stamp.map_or(Ok(None), |_| self.files.read(&[path]).remove(0)));
+            let file = read.map_err(|error| refusals::io("read", path, &error))?.filter(|file| !file.is_link);
             files.splice(..0, file.and_then(|file| IgnoreFile::new(rank, &file.bytes, folder, "")));
         }
         files.sort_by_key(|file| file.rank);

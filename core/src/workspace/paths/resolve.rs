@@ -46,7 +46,7 @@ pub(crate) struct Resolved {
     /// A file that is where this path needs a folder.
     pub(crate) obstacle: Option<String>,
     /// Where the names that do not exist yet start in `path`.
-    pub(super) new_from: usize,
+    pub(crate) new_from: usize,
 }
 
 impl WorkspaceInner {
@@ -307,7 +307,7 @@ pub(crate) fn probe(path: &str, lookup: Lookup<'_>) -> Result<FileKind> {
 }
 
 /// Whether a folder of any name is a git directory.
-fn is_git_folder(folder: &str, lookup: Lookup<'_>) -> Result<bool> {
+pub(crate) fn is_git_folder(folder: &str, lookup: Lookup<'_>) -> Result<bool> {
     let has = |name, kind| probe(&join(folder, name), lookup).map(|found| found == kind);
     Ok(has("HEAD", FileKind::File)? && has("objects", FileKind::Folder)? && has("refs", FileKind::Folder)?)
 }
