@@ -31,6 +31,17 @@ pub(crate) fn unarmored(stored: &[u8]) -> io::Result<Vec<u8>> {
     if strays == 0 { Ok(bytes) } else { Err(damaged()) }
 }
 
+/// The size of a [`seal`].
+#[cfg(feature = "tools")]
+pub(crate) const SEAL_BYTES: usize = 12;
+
+/// What ends a record of a log: its checksum, seeded by the `tail` of the log before it, and the end mark.
+#[cfg(feature = "tools")]
+pub(crate) fn seal(tail: &[u8], record: &[u8]) -> Vec<u8> {
+    let checksum = twox_hash::XxHash3_64::oneshot_with_seed(twox_hash::XxHash3_64::oneshot(tail), record);
+    [armored(&checksum.to_le_bytes()), vec![END]].concat()
+}
+
 /// Compressed and armored.
 pub(crate) fn packed(bytes: &[u8]) -> Vec<u8> {
     if bytes.is_empty() { Vec::new() } else { armored(&lz4_flex::compress_prepend_size(bytes)) }

@@ -27,6 +27,10 @@ pub const FILE_BYTES: usize = TEXT_BYTES;
 pub const CHANGE_FILES: usize = 100_000;
 /// Bytes in all the files of one change, before it and after.
 pub const CHANGE_BYTES: usize = 2048 * MIB;
+/// A file that a checkpoint records. A larger one is skipped.
+pub const CHECKPOINT_FILE_BYTES: usize = 16 * MIB;
+/// The files and folders of a checkpoint.
+pub const CHECKPOINT_PATHS: usize = 250_000;
 
 pub(crate) fn check_bytes(what: &str, bytes: usize, limit: usize) -> Result<()> {
     if bytes <= limit { Ok(()) } else { Err(too_large(what, limit)) }

@@ -70,6 +70,8 @@ pub enum Reason {
     FileNotFound,
     /// The workspace's history has no such change.
     ChangeNotFound,
+    /// The workspace has no such checkpoint, or has dropped it.
+    CheckpointNotFound,
     /// A file or a folder could not be read or written.
     IoError,
     /// The patch is malformed, binary or cut off.
@@ -109,7 +111,9 @@ impl Reason {
                 ErrorKind::Conflict
             }
             FileChanged | ExpectedSha256Required | Rejected => ErrorKind::Conflict,
-            AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound => ErrorKind::NotFound,
+            AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound | CheckpointNotFound => {
+                ErrorKind::NotFound
+            }
             StoreBusy | StoreUnavailable | StoreCorrupt | StoreTooNew | OutcomeUnknown | IoError => {
                 ErrorKind::Store
             }

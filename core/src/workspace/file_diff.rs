@@ -116,7 +116,8 @@ impl FileDiff {
         let paths @ [from, to] = self.paths();
         let hunk = |diff: &str| {
             // An id depends on its hunk, so one from another proposal picks nothing that was not shown.
-            let seed = twox_hash::XxHash3_64::oneshot(self.path.as_bytes());
+            let unshown = self.new_sha256.as_deref().filter(|_| self.is_binary()).unwrap_or_default();
+            let seed = twox_hash::XxHash3_64::oneshot([&self.path, unshown].concat().as_bytes());
             let id =
                 format!("h{:012x}", twox_hash::XxHash3_64::oneshot_with_seed(seed, diff.as_bytes()) >> 16);
             DiffHunk { id, diff: diff.to_owned() }
@@ -183,7 +184,7 @@ impl FileDiff {
         }
         unknown.into_iter().min().map_or(Ok(choice), |id| {
             Err(Error::invalid(format!(
-                "`hunks` has {}, which is not the `id` of a hunk of this proposal.",
+                "`hunks` has {}, which is not the `id` of a hunk of this diff. A file may have changed since its hunks were shown.",
                 quote(id)
             )))
         })

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use super::backend::memory::Memory;
 use super::backend::memory_history::MemoryHistory;
+#[cfg(feature = "tools")]
+use super::checkpoint::{Checkpoint, CheckpointDiff, DiffSince, Restore};
 use super::encoding::BOM;
 use super::history::index::Bounds;
 use super::inner::WorkspaceInner;
@@ -204,10 +206,33 @@ impl Workspace {
         self.inner()?.diff_change(change)
     }
 
-    /// Permanently removes a file, or everything under a folder, from the history, also under its earlier and later
+    /// Permanently removes a file, or everything under a folder, from the history and the checkpoints, also under its earlier and later
     /// names. The files themselves are not changed.
     pub fn purge_history(&self, path: &str) -> Result<PurgedHistory> {
         self.inner()?.purge_history(path)
+    }
+}
+
+#[cfg(feature = "tools")]
+impl Workspace {
+    /// Records the files as they are, whoever wrote them.
+    pub fn checkpoint(&self, label: Option<&str>) -> Result<Checkpoint> {
+        self.inner()?.checkpoint(label)
+    }
+
+    /// Lists the checkpoints that are kept, newest first.
+    pub fn checkpoints(&self) -> Result<Vec<Checkpoint>> {
+        self.inner()?.checkpoints()
+    }
+
+    /// Shows the net difference from a checkpoint to a later one, or to the files as they are.
+    pub fn diff_since(&self, request: &DiffSince) -> Result<CheckpointDiff> {
+        self.inner()?.diff_since(request)
+    }
+
+    /// Takes that difference back as one change, which can be undone. Later work stays, or else it is refused.
+    pub fn restore(&self, request: &Restore, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.inner()?.restore(request, options)
     }
 }
 

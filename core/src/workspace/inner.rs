@@ -37,6 +37,13 @@ pub(super) struct WorkspaceInner {
     pub(super) reads: Arc<Cache<(Bytes, u64)>>,
     /// The token of each change whose number a caller has seen.
     pub(super) tokens: Arc<Mutex<BTreeMap<u64, String>>>,
+    /// The checkpoints as they were last read.
+    #[cfg(feature = "tools")]
+    pub(super) catalog: Arc<Mutex<super::checkpoint::Catalog>>,
+    #[cfg(feature = "tools")]
+    pub(super) checkpoint_bytes: u64,
+    #[cfg(feature = "tools")]
+    pub(super) progress: Option<super::options::Progress>,
 }
 
 impl WorkspaceInner {
@@ -66,6 +73,12 @@ impl WorkspaceInner {
             is_read_only: options.read_only,
             reads: Cache::new(CACHED_READS, CACHED_BYTES).into(),
             tokens: Arc::default(),
+            #[cfg(feature = "tools")]
+            catalog: Arc::default(),
+            #[cfg(feature = "tools")]
+            checkpoint_bytes: options.checkpoint_bytes,
+            #[cfg(feature = "tools")]
+            progress: options.progress.clone(),
             files,
             history,
         })

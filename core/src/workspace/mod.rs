@@ -16,6 +16,8 @@
 //! ```
 
 mod backend;
+#[cfg(feature = "tools")]
+mod checkpoint;
 mod encoding;
 #[cfg(feature = "tools")]
 pub(crate) mod file_diff;
@@ -39,6 +41,8 @@ mod tool_support;
 mod transaction;
 
 #[cfg(feature = "tools")]
+pub use checkpoint::{Checkpoint, CheckpointDiff, DiffSince, Restore, SkipReason, SkippedFile};
+#[cfg(feature = "tools")]
 pub use file_diff::{DiffHunk, FileDiff};
 pub use handle::Workspace;
 #[cfg(feature = "tools")]
@@ -52,6 +56,8 @@ pub(crate) use ops::accepted::whole_only;
 pub use ops::lsp::{ApplyLsp, LspWorkspaceEdit};
 pub use ops::patch::ApplyPatch;
 pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+#[cfg(feature = "cli")]
+pub(crate) use options::Progress;
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 #[cfg(feature = "tools")]
 pub(crate) use paths::model_policy::ModelPolicyOptions;

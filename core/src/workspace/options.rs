@@ -32,6 +32,18 @@ impl fmt::Debug for Check {
     }
 }
 
+/// Is told how many of the files that a checkpoint must read it has read, and how many those are.
+#[cfg(feature = "tools")]
+#[derive(Clone)]
+pub(crate) struct Progress(pub(crate) Arc<dyn Fn(u64, u64) + Send + Sync>);
+
+#[cfg(feature = "tools")]
+impl fmt::Debug for Progress {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Progress")
+    }
+}
+
 /// What to do about a change after which a file that parsed no longer does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -74,6 +86,10 @@ pub struct WorkspaceOptions {
     pub history_changes: usize,
     /// How many bytes it keeps; 256 MiB by default. The latest change is always kept.
     pub history_bytes: u64,
+    /// How many bytes the checkpoints may take; 1 GiB by default. Beyond that the oldest are dropped.
+    pub checkpoint_bytes: u64,
+    #[cfg(feature = "tools")]
+    pub(crate) progress: Option<Progress>,
 }
 
 impl Default for WorkspaceOptions {
@@ -91,6 +107,9 @@ impl Default for WorkspaceOptions {
             timeout: TIMEOUT,
             history_changes: 1000,
             history_bytes: 256 << 20,
+            checkpoint_bytes: 1 << 30,
+            #[cfg(feature = "tools")]
+            progress: None,
         }
     }
 }

@@ -5,16 +5,13 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use twox_hash::XxHash3_64;
 
 use super::state::{Event, State};
 use crate::Result;
-use crate::armor::{END, armored, packed, unpacked};
+use crate::armor::{END, SEAL_BYTES, packed, seal, unpacked};
 use crate::blobs::{Blob, NEW};
 use crate::json::to_json;
 
-/// The armored checksum and the end mark.
-const SEAL_BYTES: usize = 12;
 /// A log may grow to twice its first record, and this much more, before one record replaces it.
 const SPARE_BYTES: usize = 16 << 10;
 
@@ -24,11 +21,6 @@ pub(super) struct Position {
     /// The log's last bytes: its last record's seal, or its first byte if it has no record.
     tail: Vec<u8>,
     first_record: usize,
-}
-
-fn seal(tail: &[u8], packed: &[u8]) -> Vec<u8> {
-    let checksum = XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(tail), packed);
-    [armored(&checksum.to_le_bytes()), vec![END]].concat()
 }
 
 impl Position {

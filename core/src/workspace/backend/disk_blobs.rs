@@ -24,7 +24,7 @@ fn name(id: Fingerprint) -> String {
     format!("{:032x}", u128::from_be_bytes(id))
 }
 
-fn open(folder: &Dir, name: &str, creates: bool) -> io::Result<File> {
+pub(super) fn open(folder: &Dir, name: &str, creates: bool) -> io::Result<File> {
     root::open(folder, name, platform::private(OpenOptions::new().read(true).write(true).create(creates)))
 }
 
@@ -35,26 +35,27 @@ fn first_byte(mut evictions: &File, key: Key) -> io::Result<u8> {
     Ok(if is_set { EVICTED } else { NEW })
 }
 
-fn flush_folder(folder: &Dir) -> io::Result<()> {
+pub(super) fn flush_folder(folder: &Dir) -> io::Result<()> {
     platform::folder_to_flush(folder)?.map_or(Ok(()), |folder| platform::flush(&folder))
 }
 
 impl DiskHistory {
-    fn folder_of(&self, kind: BlobKind) -> io::Result<Option<Dir>> {
+    /// A folder in the state folder.
+    pub(super) fn folder_of(&self, name: &str) -> io::Result<Option<Dir>> {
         let Some(state) = self.location.open(&self.root)? else { return Ok(None) };
-        if_present(state.folder().open_dir_nofollow(kind.name()))
+        if_present(state.folder().open_dir_nofollow(name))
     }
 
-    fn create_folder(&self, kind: BlobKind) -> io::Result<Dir> {
+    pub(super) fn create_folder(&self, name: &str) -> io::Result<Dir> {
         let (state, above) = self.location.create(&self.root)?;
         state.hide_from_git()?;
-        match platform::create_private_folder(state.folder(), Path::new(kind.name())) {
+        match platform::create_private_folder(state.folder(), Path::new(name)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             // The first commit will find the state folder, and so will not flush its parent.
             _ if self.flushes => [state.folder(), &above].into_iter().try_for_each(flush_folder)?,
             _ => {}
         }
-        state.folder().open_dir_nofollow(kind.name())
+        state.folder().open_dir_nofollow(name)
     }
 
     fn lock_folder(&self, folder: &Dir) -> io::Result<Lock> {
@@ -63,10 +64,10 @@ impl DiskHistory {
 
     /// The locked file of a blob or, if there is none and `access` is to read, its first byte.
     fn open_blob(&self, key: Key, access: BlobAccess) -> io::Result<Result<Lock, u8>> {
-        let folder = match self.folder_of(key.kind)? {
+        let folder = match self.folder_of(key.kind.name())? {
             Some(folder) => folder,
             None if access == BlobAccess::Read => return Ok(Err(NEW)),
-            None => self.create_folder(key.kind)?,
+            None => self.create_folder(key.kind.name())?,
         };
         if let Some(file) = if_present(open(&folder, &name(key.id), false))?
             && file.metadata()?.len() > 0
@@ -119,7 +120,7 @@ impl DiskHistory {
 
     pub(super) fn evict_all(&self) -> io::Result<()> {
         for kind in BlobKind::ALL {
-            if let Some(folder) = self.folder_of(kind)? {
+            if let Some(folder) = self.folder_of(kind.name())? {
                 let evictions = self.lock_folder(&folder)?;
                 self.evict(
                     &folder,

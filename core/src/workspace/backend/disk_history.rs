@@ -139,6 +139,11 @@ impl History for DiskHistory {
     fn evict_blobs(&self) -> io::Result<()> {
         self.evict_all()
     }
+
+    #[cfg(feature = "tools")]
+    fn checkpoints(&self) -> &dyn super::history::CheckpointFolder {
+        self
+    }
 }
 
 impl HistoryReader for View<'_> {

@@ -22,6 +22,25 @@ pub(crate) trait History: Send + Sync {
     fn blobs(&self) -> &dyn crate::blobs::Blobs;
     #[cfg(feature = "tools")]
     fn evict_blobs(&self) -> io::Result<()>;
+    #[cfg(feature = "tools")]
+    fn checkpoints(&self) -> &dyn CheckpointFolder;
+}
+
+/// The files in which checkpoints are kept. Only whoever has the write lock changes them.
+#[cfg(feature = "tools")]
+pub(crate) trait CheckpointFolder: Sync {
+    /// Each name with its size.
+    fn list(&self) -> io::Result<Vec<(String, u64)>>;
+    /// Fewer bytes if the file is shorter, and none if it is missing.
+    fn read(&self, name: &str, offset: u64, length: u64) -> io::Result<Vec<u8>>;
+    /// Replaces all from `offset` on, and creates the file if need be.
+    fn write(&self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Makes a file, and a name that is new, survive a power loss, if the workspace promises that.
+    fn flush(&self, _name: &str, _is_new: bool) -> io::Result<()> {
+        Ok(())
+    }
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    fn remove(&self, name: &str) -> io::Result<()>;
 }
 
 pub(crate) trait RecordSource: BufRead + Seek {}

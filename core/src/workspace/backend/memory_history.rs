@@ -22,6 +22,8 @@ pub(crate) struct MemoryHistory {
     bounds: Bounds,
     #[cfg(feature = "tools")]
     blobs: crate::blobs::MemoryBlobs,
+    #[cfg(feature = "tools")]
+    checkpoints: Mutex<HashMap<String, Vec<u8>>>,
 }
 
 #[derive(Default)]
@@ -41,6 +43,8 @@ impl MemoryHistory {
             bounds,
             #[cfg(feature = "tools")]
             blobs: Default::default(),
+            #[cfg(feature = "tools")]
+            checkpoints: Mutex::default(),
         }
     }
 }
@@ -71,6 +75,44 @@ impl History for MemoryHistory {
     #[cfg(feature = "tools")]
     fn evict_blobs(&self) -> io::Result<()> {
         self.blobs.evict_all();
+        Ok(())
+    }
+
+    #[cfg(feature = "tools")]
+    fn checkpoints(&self) -> &dyn super::history::CheckpointFolder {
+        &self.checkpoints
+    }
+}
+
+#[cfg(feature = "tools")]
+impl super::history::CheckpointFolder for Mutex<HashMap<String, Vec<u8>>> {
+    fn list(&self) -> io::Result<Vec<(String, u64)>> {
+        Ok(locked(self).iter().map(|(name, bytes)| (name.clone(), bytes.len() as u64)).collect())
+    }
+
+    fn read(&self, name: &str, offset: u64, length: u64) -> io::Result<Vec<u8>> {
+        let files = locked(self);
+        let rest = files.get(name).and_then(|bytes| bytes.get(offset as usize..)).unwrap_or_default();
+        Ok(rest[..length.min(rest.len() as u64) as usize].to_vec())
+    }
+
+    fn write(&self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let mut files = locked(self);
+        let file = files.entry(name.to_owned()).or_default();
+        file.truncate(offset as usize);
+        file.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        let mut files = locked(self);
+        let bytes = files.remove(from).ok_or(ErrorKind::NotFound)?;
+        files.insert(to.to_owned(), bytes);
+        Ok(())
+    }
+
+    fn remove(&self, name: &str) -> io::Result<()> {
+        locked(self).remove(name);
         Ok(())
     }
 }

@@ -54,7 +54,7 @@ impl WorkspaceInner {
     }
 
     /// The text, in UTF-8 with its BOM, so that the diff applies to the file.
-    fn shown<'a>(&self, path: &str, bytes: &'a [u8]) -> Option<Cow<'a, str>> {
+    pub(crate) fn shown<'a>(&self, path: &str, bytes: &'a [u8]) -> Option<Cow<'a, str>> {
         let codec = self.encodings.codec(path, bytes);
         match codec.is_utf8() && !codec.is_binary(bytes) {
             true => simdutf8::basic::from_utf8(bytes).ok().map(Cow::Borrowed),

@@ -60,6 +60,12 @@ impl WorkspaceInner {
             places.extend(own.iter().flat_map(FileHeader::paths).flatten().map(str::to_owned));
         }
         let (mut paths, mut count) = (BTreeSet::new(), 0);
+        #[cfg(feature = "tools")]
+        {
+            // A shell's copies are known only to the checkpoints.
+            paths.extend(self.purge_checkpoints(&places, hashes.into_iter())?);
+            places.extend(paths.iter().cloned());
+        }
         for change in changes {
             let mut purge = || -> io::Result<()> {
                 let mut source = lock.open(change)?;

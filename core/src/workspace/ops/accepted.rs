@@ -125,26 +125,39 @@ impl Transaction<'_> {
     ) -> Result<ChangeSet> {
         let (path, then) =
             (file.paths()[0].unwrap_or_default(), file.old_text.as_deref().unwrap_or_default());
-        if then == now {
-            return Ok(change.clone());
-        } else if file.new_text.as_deref() == Some(now) {
+        if then != now && file.new_text.as_deref() == Some(now) {
             return Err(changed(path, "has this change already."));
         }
-        let history =
-            entry.zip(file.old_sha256.as_ref()).map(|(entry, sha256)| self.file_history(entry, sha256));
-        let history = history.transpose()?.flatten();
-        let history = history
-            .filter(|history| self.inner.encodings.text(path, &history.base).is_ok_and(|base| base == then));
+        self.carry(change, [then, now], entry.zip(file.old_sha256.as_deref()))?.ok_or_else(|| {
+            outdated(path, "has changed in or near those lines").with_diff(short_diff(then, now, path))
+        })
+    }
+
+    /// Moves hunks of whole lines from the text `then` to `now`; none if those collide. With the file's entry and the
+    /// hash of `then`, the history says what was written between the two.
+    pub(in crate::workspace) fn carry(
+        &self,
+        change: &ChangeSet,
+        [then, now]: [&str; 2],
+        file: Option<(&PendingFile, &str)>,
+    ) -> Result<Option<ChangeSet>> {
+        if then == now {
+            return Ok(Some(change.clone()));
+        }
+        let history = file.map(|(entry, sha256)| self.file_history(entry, sha256)).transpose()?.flatten();
+        let history = history.zip(file).filter(|(history, (entry, _))| {
+            self.inner.encodings.text(entry.path(), &history.base).is_ok_and(|base| base == then)
+        });
         for change in change.and_widened(then) {
-            let rebased = match history.as_ref().zip(entry) {
-                Some((history, entry)) => self.rebase(history, entry, vec![change])?,
+            let rebased = match &history {
+                Some((history, (entry, _))) => self.rebase(history, entry, vec![change])?,
                 None => over_one_save([then, now], vec![change], ""),
             };
-            if let Some(change) = rebased.ok().and_then(|mut changes| changes.pop()) {
-                return Ok(change);
+            if let Ok(mut changes) = rebased {
+                return Ok(changes.pop());
             }
         }
-        Err(outdated(path, "has changed in or near those lines").with_diff(short_diff(then, now, path)))
+        Ok(None)
     }
 
     /// Refuses unless the transaction, which repeated a proposal's request, does just what the proposal showed.

@@ -30,7 +30,7 @@ impl Transaction<'_> {
     }
 
     /// The same, where a UTF-8 file's BOM may be taken as part of its text.
-    pub(super) fn splice_with(
+    pub(in crate::workspace) fn splice_with(
         &mut self,
         entry: usize,
         sees_bom: bool,

@@ -181,6 +181,9 @@ impl Transaction<'_> {
             (FileKind::Absent | FileKind::Folder, _) => return Err(collision("has been deleted")),
             _ => self.open(&target.path, &at, last)?,
         };
+        // A restore may leave a file read-only, and must still be undoable.
+        let found = &mut self.entries[entry].found;
+        found.is_read_only &= !cfg!(unix) || found.mode != file.new_mode.or(file.mode);
         let now = self.entries[entry].now().clone();
         let is_moved_back = from != to && Some(&*at.path) == from;
         if from != to && !is_moved_back && Some(&*target.path) != to && from.is_some() {

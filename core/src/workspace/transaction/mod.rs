@@ -170,7 +170,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    fn kind(&self, path: &str) -> io::Result<FileKind> {
+    pub(super) fn kind(&self, path: &str) -> io::Result<FileKind> {
         match self.at.get(path).map(|&entry| &self.entries[entry]) {
             Some(entry) if entry.found.is_link => {
                 Ok(FileKind::Link(String::from_utf8_lossy(&entry.now().bytes).as_ref().into()))
