@@ -83,6 +83,7 @@ export type Reason =
   | "expected_sha256_required"
   | "file_not_found"
   | "change_not_found"
+  | "checkpoint_not_found"
   | "io_error"
   | "invalid_patch";
 
@@ -121,7 +122,12 @@ export interface ReasonsOf {
     | "file_changed"
     | "rejected"
     | "expected_sha256_required";
-  NotFoundError: "app_not_found" | "version_not_found" | "file_not_found" | "change_not_found";
+  NotFoundError:
+    | "app_not_found"
+    | "version_not_found"
+    | "file_not_found"
+    | "change_not_found"
+    | "checkpoint_not_found";
   StoreError:
     | "store_busy"
     | "store_unavailable"
@@ -662,6 +668,40 @@ export interface ListChangesRequest {
   before?: number | null;
 }
 
+/** Records the files as they are. */
+export interface TakeCheckpointRequest {
+  /** Any text, such as the user's request. */
+  label?: string | null;
+}
+
+/** Shows how the files differ from a checkpoint. */
+export interface DiffSinceRequest {
+  /** Its id. */
+  checkpoint: string;
+  /** The id of a later checkpoint. Default: the files as they are now. */
+  until?: string | null;
+  /** Only these files and folders. */
+  paths?: readonly string[] | null;
+}
+
+/** Takes back the differences from a checkpoint, as one change. */
+export interface RestoreRequest {
+  /** Its id. */
+  checkpoint: string;
+  /** The id of a later checkpoint. Only what happened between the two is taken back. */
+  until?: string | null;
+  /** Only these files and folders. */
+  paths?: readonly string[] | null;
+  /** Only these hunks, by their ids in `diff_since`. */
+  hunks?: readonly string[] | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
 /** Takes every text of some files out of the history. */
 export interface PurgeHistoryRequest {
   /** A file or a folder. */
@@ -1150,6 +1190,40 @@ export interface ChangeEntry {
 export interface ChangeHistory {
   /** The changes, newest first. */
   history: ChangeEntry[];
+}
+
+/** A path that a checkpoint does not have, and that a restore leaves alone. */
+export interface SkippedFile {
+  /** From the root. */
+  path: string;
+  /** Why. */
+  reason: "too_large" | "unreadable" | "special" | "in_use" | "purged";
+}
+
+/** The files as they were at one moment. */
+export interface Checkpoint {
+  /** What `diff_since` and `restore` take. */
+  id: string;
+  /** The text that it was given. */
+  label: string | null;
+  /** When, as ISO 8601 in UTC. */
+  created_at: string;
+  /** How many files and links it has. */
+  files: number;
+  /** What it could not record. Ignored and denied paths are not listed. */
+  skipped: SkippedFile[];
+}
+
+/** The net difference since a checkpoint. */
+export interface CheckpointDiff {
+  /** All of it, as `git diff` writes it. */
+  diff: string;
+  /** The files that differ, with the hunks that `restore` can pick. */
+  files: FileDiff[];
+  /** The paths that could not be compared. */
+  skipped: SkippedFile[];
+  /** Anything that a person may not expect, such as that git is on another branch. */
+  warnings: string[];
 }
 
 /** What a purge took out of the history. */

@@ -85,6 +85,8 @@ export interface WorkspaceOptions {
   history_changes?: number | null;
   /** How many bytes it keeps. Default: 256 MiB. */
   history_bytes?: number | null;
+  /** How many bytes the checkpoints may take. Default: 1 GiB. */
+  checkpoint_bytes?: number | null;
 }
 
 /** What every write takes. */

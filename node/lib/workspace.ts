@@ -7,8 +7,11 @@ import type {
   ChangeDiff,
   ChangeHistory,
   ChangeReceipt,
+  Checkpoint,
+  CheckpointDiff,
   DeleteFileRequest,
   DiffChangeRequest,
+  DiffSinceRequest,
   EditFileRequest,
   FileList,
   FileMatches,
@@ -20,7 +23,9 @@ import type {
   PurgeHistoryRequest,
   ReadFileRequest,
   RemoveCellRequest,
+  RestoreRequest,
   SearchFilesRequest,
+  TakeCheckpointRequest,
   UndoRequest,
   WriteFileRequest,
 } from "./generated.js";
@@ -167,7 +172,27 @@ export class Workspace {
     return this.#calls.call("diff_change", request);
   }
 
-  /** Takes every text of a file, or of all under a folder, out of the history for good. */
+  /** Records the files as they are, whoever wrote them. */
+  checkpoint(request?: TakeCheckpointRequest): Promise<Checkpoint> {
+    return this.#calls.call("checkpoint", request);
+  }
+
+  /** Lists the checkpoints that are kept, newest first. */
+  checkpoints(): Promise<Checkpoint[]> {
+    return this.#calls.call("checkpoints", {});
+  }
+
+  /** Shows the net difference from a checkpoint to a later one, or to the files as they are. */
+  diffSince(request: DiffSinceRequest): Promise<CheckpointDiff> {
+    return this.#calls.call("diff_since", request);
+  }
+
+  /** Takes that difference back as one change, which can be undone. Later work stays, or else it is refused. */
+  restore(request: RestoreRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("restore", request);
+  }
+
+  /** Takes every text of a file, or of all under a folder, out of the history and the checkpoints for good. */
   purgeHistory(request: PurgeHistoryRequest): Promise<PurgedHistory> {
     return this.#calls.call("purge_history", request);
   }

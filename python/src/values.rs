@@ -70,6 +70,8 @@ enum Wanted {
     Operations,
     /// A string or an `os.PathLike`.
     Path,
+    /// Any iterable of those.
+    Paths,
     Other,
 }
 
@@ -97,7 +99,7 @@ impl Converter {
             if wanted == Wanted::Edits { self.attributes(object, depth)? } else { None }
         {
             return Ok(edit);
-        } else if wanted == Wanted::Path && object.hasattr("__fspath__")? {
+        } else if matches!(wanted, Wanted::Path | Wanted::Paths) && object.hasattr("__fspath__")? {
             return self.value(&object.call_method0("__fspath__")?, depth, Wanted::Other);
         }
         let is_iterable =
@@ -145,6 +147,7 @@ impl Converter {
                 "operations" => Wanted::Operations,
                 "offsets" | "clear" | "hunks" | "tools" | "text_edits" | "apply_suggestions" => Wanted::List,
                 "path" | "to" => Wanted::Path,
+                "paths" => Wanted::Paths,
                 _ => Wanted::Other,
             };
             let value = self.value(&value, depth + 1, wanted)?;

@@ -8,13 +8,15 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from .._errors import GuardedEditsError
 from .._host import call, callback
-from .._record import load
+from .._record import Rows, load
 from .._types.edits import LineEndings, OnConflict, PatchFormat, Unit
 from .._types.loading import EditLike, GuardedEditLike, Location, arguments_of, spelled
 from .._types.results import (
     ChangeDiff,
     ChangeHistory,
     ChangeReceipt,
+    Checkpoint,
+    CheckpointDiff,
     FileList,
     FileMatches,
     FileWindow,
@@ -61,6 +63,7 @@ class Workspace:
         timeout: How many seconds to wait for another writer.
         history_changes: How many changes the history keeps.
         history_bytes: How many bytes it keeps.
+        checkpoint_bytes: How many bytes the checkpoints may take.
     """
 
     __module__ = "guarded_edits"
@@ -81,6 +84,7 @@ class Workspace:
         timeout: float = 5.0,
         history_changes: int = 1000,
         history_bytes: int = 256 << 20,
+        checkpoint_bytes: int = 1 << 30,
     ) -> None:
         options = arguments_of(locals())
         self._open("open_workspace", {"root": spelled(options.pop("root"))}, options)
@@ -320,8 +324,39 @@ class Workspace:
         """Return what one change did, as `git diff` writes it."""
         return load(ChangeDiff, self._call("diff_change", locals()))
 
+    def checkpoint(self, label: str | None = None) -> Checkpoint:
+        """Record the files as they are, whoever wrote them."""
+        return load(Checkpoint, self._call("checkpoint", locals()))
+
+    def checkpoints(self) -> Rows[Checkpoint]:
+        """List the checkpoints that are kept, newest first."""
+        return Rows(load(Checkpoint, fields) for fields in self._call("checkpoints", {}))
+
+    def diff_since(
+        self, checkpoint: str, *, until: str | None = None, paths: Iterable[Location] | None = None
+    ) -> CheckpointDiff:
+        """Return the net difference from the checkpoint with this id to a later one, or to the files as they are."""
+        return load(CheckpointDiff, self._call("diff_since", locals()))
+
+    def restore(
+        self,
+        checkpoint: str,
+        *,
+        until: str | None = None,
+        paths: Iterable[Location] | None = None,
+        hunks: Iterable[str] | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> ChangeReceipt:
+        """Take that difference back, or some of its `hunks`, as one change that can be undone.
+
+        Later work stays, or else the restore is refused.
+        """
+        return load(ChangeReceipt, self._call("restore", locals()))
+
     def purge_history(self, path: Location) -> PurgedHistory:
-        """Take every text of a file, or of all under a folder, out of the history for good."""
+        """Take every text of a file, or of all under a folder, out of the history and the checkpoints for good."""
         return load(PurgedHistory, self._call("purge_history", locals()))
 
     def close(self) -> None:

@@ -66,13 +66,23 @@ def proposal(proposed: Fields) -> str:
         )
     title = f"<b>{'Proposal' if proposed['plan'] else 'Preview'} of {clipped(proposed['tool'])}</b> · nothing was written"
     warnings = "".join(note(clipped(warning)) for warning in proposed["warnings"][:_MOST_FILES])
+    return panel(title, warnings) + _with_hunks(proposed)
+
+
+def checkpoint_diff(found: Fields) -> str:
+    skipped = [f"{file['path']} was not compared: {file['reason']}" for file in found["skipped"]]
+    notes = "".join(note(clipped(text)) for text in [*found["warnings"], *skipped][:_MOST_FILES])
+    return (notes and panel("<b>Since the checkpoint</b>", notes)) + _with_hunks(found)
+
+
+def _with_hunks(change: Fields) -> str:
+    """Its diff, and the ids by which its hunks are picked."""
     hunks = [
         {"id": hunk["id"], "path": file["path"], "hunk": hunk["diff"].partition("\n")[0]}
-        for file in proposed["files"]
+        for file in change["files"]
         for hunk in file["hunks"]
     ]
-    ids = table(hunks[:MOST_ROWS], len(hunks)) if len(hunks) > 1 else ""
-    return panel(title, warnings) + file_diffs(proposed["diff"]) + ids
+    return file_diffs(change["diff"]) + (table(hunks[:MOST_ROWS], len(hunks)) if len(hunks) > 1 else "")
 
 
 def _diff_rows(lines: list[str]) -> Iterator[str]:

@@ -53,6 +53,18 @@ class ChangeDiff(Record):
         return notebook.file_diffs(self["diff"])
 
 
+class Checkpoint(Record):
+    def _cells(self) -> dict[str, Any]:
+        return {**vars(self), "skipped": len(self["skipped"])}
+
+
+class CheckpointDiff(Record):
+    def _repr_html_(self) -> str:
+        from .._display import notebook
+
+        return notebook.checkpoint_diff(self.to_dict())
+
+
 class Proposal(Record):
     def _repr_html_(self) -> str:
         from .._display import notebook

@@ -673,6 +673,63 @@ class ChangeHistory(Page[ChangeEntry]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class SkippedFile(Record):
+    """A path that a checkpoint does not have, and that a restore leaves alone.
+
+    Attributes:
+        path: From the root.
+        reason: Why.
+    """
+
+    path: str
+    reason: Literal["too_large", "unreadable", "special", "in_use", "purged"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Checkpoint(methods.Checkpoint):
+    """The files as they were at one moment.
+
+    Attributes:
+        id: What `diff_since` and `restore` take.
+        label: The text that it was given.
+        created_at: When, as ISO 8601 in UTC.
+        files: How many files and links it has.
+        skipped: What it could not record. Ignored and denied paths are not listed.
+    """
+
+    id: str
+    label: str | None
+    created_at: str
+    files: int
+    skipped: Rows[SkippedFile]
+
+    _lists = (("skipped", SkippedFile),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckpointDiff(methods.CheckpointDiff):
+    """The net difference since a checkpoint.
+
+    Attributes:
+        diff: All of it, as `git diff` writes it.
+        files: The files that differ, with the hunks that `restore` can pick.
+        skipped: The paths that could not be compared.
+        warnings: Anything that a person may not expect, such as that git is on another branch.
+    """
+
+    diff: str
+    files: Rows[FileDiff]
+    skipped: Rows[SkippedFile]
+    warnings: Rows[str]
+
+    _lists = (
+        ("files", FileDiff),
+        ("skipped", SkippedFile),
+        ("warnings", None),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class PurgedHistory(Record):
     """What a purge took out of the history.
 

@@ -67,6 +67,10 @@ macro_rules! public {
 }
 pub(super) use public;
 
+/// The request of a method that takes nothing.
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub(super) struct Nothing {}
+
 /// What a documented method works on: its first argument.
 pub(super) trait Receiver {
     fn with<T>(arguments: Arguments<'_>, work: impl FnOnce(&Self) -> Result<T>) -> Result<T>;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::row::Kind::{Quick, Write};
-use super::row::{Method, Receiver, internal, public, timeout};
+use super::row::{Method, Nothing, Receiver, internal, public, timeout};
 use crate::Result;
 use crate::host::arguments::Arguments;
 use crate::host::errors::binding_bug;
@@ -104,6 +104,3 @@ fn export_apps(store: &AppStore, Folder { folder, overwrite }: Folder) -> Result
 fn import_apps(store: &AppStore, Folder { folder, overwrite }: Folder) -> Result<Vec<String>> {
     store.import_apps(folder, &FolderOptions { overwrite })
 }
-
-#[derive(Deserialize, JsonSchema)]
-struct Nothing {}

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::row::Kind::{Quick, Read, Write};
-use super::row::{Method, Receiver, internal, public, timeout};
+use super::row::{Method, Nothing, Receiver, internal, public, timeout};
 use crate::host::arguments::Arguments;
 use crate::host::errors::binding_bug;
 use crate::host::handle::{Callback, Handle, Returned};
@@ -55,6 +55,12 @@ pub(super) static METHODS: &[Method] = &[
     writing!(apply_lsp, request => &request, LspTextEdit),
     writing!(undo, Undo { change } => change),
     reading!(history),
+    public!(checkpoint, Write, |workspace: &Workspace, TakeCheckpoint { label }| workspace
+        .checkpoint(label.as_deref())),
+    public!(checkpoints, Read, |workspace: &Workspace, _: Nothing| workspace.checkpoints()),
+    // It waits for the lock, so that no change is in it by half.
+    public!(diff_since, Write, |workspace: &Workspace, request| workspace.diff_since(&request)),
+    writing!(restore, request => &request),
     public!(purge_history, Write, |workspace: &Workspace, PurgeHistory { path }| workspace
         .purge_history(&path)),
     public!(diff_change, Read, |workspace: &Workspace, DiffChange { change }| workspace.diff_change(change)),
@@ -105,6 +111,13 @@ struct Apply {
 struct Undo {
     /// Default: the latest that is neither undone nor an undo.
     change: Option<u64>,
+}
+
+/// Records the files as they are.
+#[derive(Deserialize, JsonSchema)]
+struct TakeCheckpoint {
+    /// Any text, such as the user's request.
+    label: Option<String>,
 }
 
 /// Shows what a change did.
@@ -169,6 +182,7 @@ struct FileOptions {
     timeout: Option<f64>,
     history_changes: Option<usize>,
     history_bytes: Option<u64>,
+    checkpoint_bytes: Option<u64>,
 }
 
 impl FileOptions {
@@ -200,6 +214,8 @@ impl FileOptions {
             timeout: timeout(self.timeout)?,
             history_changes: self.history_changes.unwrap_or(usual.history_changes),
             history_bytes: self.history_bytes.unwrap_or(usual.history_bytes),
+            checkpoint_bytes: self.checkpoint_bytes.unwrap_or(usual.checkpoint_bytes),
+            progress: None,
         })
     }
 }
