@@ -49,6 +49,31 @@ pub(super) enum Command {
         #[command(flatten)]
         root: Root,
     },
+    /// Record the files under a root as they are, and print the checkpoint's id
+    Checkpoint {
+        /// Any text, by which `diff --since` and `restore` also find it
+        label: Option<String>,
+        /// List the checkpoints instead
+        #[arg(long, conflicts_with = "label")]
+        list: bool,
+        #[command(flatten)]
+        root: Root,
+    },
+    /// Take back what has happened to the files since a checkpoint, as one change that `undo` takes back
+    #[command(
+        after_help = "Example:\n  id=$(guarded-edits checkpoint)\n  guarded-edits restore $id --path src"
+    )]
+    Restore {
+        /// Its id, or the label of the latest one that has it
+        checkpoint: String,
+        #[command(flatten)]
+        scope: Scope,
+        /// Print what would change, and write nothing
+        #[arg(long)]
+        check: bool,
+        #[command(flatten)]
+        root: Root,
+    },
     /// Run one tool, and print its answer as JSON
     #[command(after_help = r#"Example:
   guarded-edits call get_app '{"name": "todo"}' --store apps.db"#)]
@@ -91,10 +116,15 @@ pub(super) enum Command {
         #[command(flatten)]
         root: Root,
     },
-    /// Show how an app changed between two versions; with --root, what one change did
+    /// Show how an app changed between two versions; with --root, what one change did; with --since, all since a checkpoint
     Diff {
+        /// A checkpoint's id, or the label of the latest one that has it
+        #[arg(long, value_name = "CHECKPOINT", conflicts_with = "name")]
+        since: Option<String>,
+        #[command(flatten)]
+        scope: Scope,
         /// The app, or with --root the change [default: the latest]
-        #[arg(value_parser = no_url, required_unless_present = "root")]
+        #[arg(value_parser = no_url, required_unless_present_any = ["root", "since"])]
         name: Option<String>,
         /// The old version [default: the one before TO]
         #[arg(conflicts_with = "root")]
@@ -149,6 +179,16 @@ pub(super) enum Command {
         #[command(flatten)]
         store: Store,
     },
+}
+
+#[derive(Args)]
+pub(super) struct Scope {
+    /// A later checkpoint; what happened after it is left out
+    #[arg(long, value_name = "CHECKPOINT")]
+    pub(super) until: Option<String>,
+    /// Only this file or folder; repeat for more
+    #[arg(long = "path", value_name = "PATH")]
+    pub(super) paths: Option<Vec<String>>,
 }
 
 #[derive(Args)]
@@ -228,7 +268,7 @@ pub(super) struct Store {
 #[derive(Args)]
 #[group(skip)]
 pub(super) struct Root {
-    /// The folder whose files are worked on [default for patch and undo: the current one]
+    /// The folder whose files are worked on [default for patch, undo and checkpoints: the current one]
     #[arg(long, value_name = "DIR")]
     pub(super) root: Option<PathBuf>,
     /// A glob of paths that may be neither read nor written; repeat for more

@@ -43,7 +43,7 @@ fn described(file: &ChangedFile) -> String {
     format!("{} {from}{}", name_of(file.action), file.path)
 }
 
-fn report(receipt: &ChangeReceipt) -> Outcome {
+pub(super) fn report(receipt: &ChangeReceipt) -> Outcome {
     receipt.warnings.iter().for_each(|warning| terminal::complain(&format!("warning: {warning}")));
     if receipt.dry_run {
         return Ok(terminal::print_diff(&receipt.diff)?);

@@ -2,6 +2,7 @@
 
 mod apply;
 mod arguments;
+mod checkpoints;
 mod files;
 mod manage;
 mod outcome;
@@ -65,6 +66,17 @@ fn run(command: Command) -> Outcome {
         Command::Apply(arguments) => apply::run(&arguments),
         Command::Patch { file, check, root } => files::patch(file, check, &root),
         Command::Undo { change, root } => files::undo(change, &root),
+        Command::Checkpoint { list: true, root, .. } => checkpoints::list(&root),
+        Command::Checkpoint { label, root, .. } => checkpoints::take(label.as_deref(), &root),
+        Command::Restore { checkpoint, scope, check, root } => {
+            checkpoints::restore(checkpoint, scope, check, &root)
+        }
+        Command::Diff { since: Some(checkpoint), scope, root, .. } => {
+            checkpoints::diff(checkpoint, scope, &root)
+        }
+        Command::Diff { scope, .. } if scope.until.is_some() || scope.paths.is_some() => {
+            Err(Stop::Usage("--until and --path go with --since".to_owned()))
+        }
         Command::Call { tool, json, store, root } => call(&tool, json, &store, &root),
         Command::Serve(arguments) => serve(arguments),
         Command::Import(arguments) => manage::import(&arguments),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -51,17 +52,26 @@ fn inert(text: &str, is_terminal: bool) -> Cow<'_, str> {
     text.replace("\r\n", "\n").chars().map(show).collect::<String>().into()
 }
 
-/// Runs `work` under a progress bar, which shows only on a terminal.
+/// Runs `work` under a progress bar, which shows only on a terminal, and only once it is told of some progress.
 pub(super) fn with_progress<T>(label: &'static str, work: impl FnOnce(Progress<'_>) -> T) -> T {
+    with_shared_progress(label, |progress| work(&*progress))
+}
+
+/// The same, for work on several threads.
+pub(super) fn with_shared_progress<T>(
+    label: &'static str,
+    work: impl FnOnce(Arc<dyn Fn(u64, u64) + Send + Sync>) -> T,
+) -> T {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::no_length().with_style(style).with_message(label);
-    let outcome = work(&|done, total| {
-        if bar.length() != Some(total) {
-            bar.set_length(total);
+    let shown = bar.clone();
+    let outcome = work(Arc::new(move |done, total| {
+        if shown.length() != Some(total) {
+            shown.set_length(total);
         }
-        bar.set_position(done);
-    });
+        shown.set_position(done);
+    }));
     bar.finish_and_clear();
     outcome
 }
