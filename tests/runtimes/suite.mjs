@@ -66,6 +66,20 @@ const others = {
     const { diff } = await next.preview("write_file", '{"path": "b", "text": "so f');
     return [replies.map(({ text }) => text), proposal.files, diff, workspace.files()];
   },
+  async checkpoints() {
+    const files = Object.fromEntries(
+      Array.from({ length: 100 }, (_, number) => [`${number}/a`, `${number}\n`]),
+    );
+    const workspace = Workspace.inMemory(files);
+    const { id: checkpoint } = await workspace.checkpoint();
+    await workspace.editFile({ path: "7/a", edits: swap("7", "🐙") });
+    await workspace.deleteFile({ path: "8/a" });
+    return [
+      await workspace.diffSince({ checkpoint }),
+      await workspace.restore({ checkpoint }),
+      workspace.files(),
+    ];
+  },
   async "the file tools"() {
     const workspace = Workspace.inMemory({ "a.txt": "it’s open\r\n", ".gitignore": "b*", "b.txt": "open" });
     const tools = new Toolbox(null, { workspace });
