@@ -5,6 +5,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
+import checkpoints
 import conversations
 import costs
 import files
@@ -63,12 +64,24 @@ SECTIONS = {
     "long": ("A conversation as its calls add up", conversations.length),
     "state": ("`state()` after reading 100 files", conversations.state_size),
     "previews": ("`preview` of a 100 KB file, Python", conversations.previews),
+    "checkpoint-first": ("The first checkpoint, beside a shadow git", checkpoints.section("first")),
+    "checkpoint-later": ("A later one, after five files changed", checkpoints.section("later")),
+    "checkpoint-size": ("The first one on disk", checkpoints.section("size")),
+    "checkpoint-growth": ("What 18 later ones add", checkpoints.section("growth")),
+    "checkpoint-memory": ("The whole process's peak memory in the first one", checkpoints.section("memory")),
     "opening": ("Opening a workspace and editing one file", files.opening),
     "search": ("Searching a tree", files.searches),
     "refusals": ("A refusal on 200 KB, beside a success with its hashes", costs.refusals),
     "growth": ("Ten times the input", costs.growth),
     "start": ("Start-up", costs.start_up),
     "memory": ("Peak memory beyond the input and the result, 10 MB", costs.memory),
+}
+UNITS = {
+    "memory": "MB",
+    "checkpoint-memory": "MB",
+    "state": "KB",
+    "checkpoint-size": "KB",
+    "checkpoint-growth": "KB",
 }
 
 
@@ -77,7 +90,7 @@ def figure(number):
 
 
 def print_table(key, rows):
-    title, unit = SECTIONS[key][0], {"memory": "MB", "state": "KB"}.get(key, "µs")
+    title, unit = SECTIONS[key][0], UNITS.get(key, "µs")
     first, *others = rows[0][1]
     print(
         f"### {title}\n\n| | {first}, {unit} | {' | '.join(others)} |\n| --- |{' ---: |' * (1 + len(others))}"
