@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import functools
-import uuid
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -100,22 +99,16 @@ def _conversation(context: RunContextWrapper[Any], call_id: str) -> str:
     return name
 
 
-@dataclass
-class _Turn:
-    """The calls of a run that are under way together. With approval each has several steps, which keep their order."""
-
-    id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
-_TURNS: WeakValueDictionary[int, _Turn] = WeakValueDictionary()
+_LOCKS: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
 
 @contextlib.asynccontextmanager
 async def _in_order(context: RunContextWrapper[Any]) -> AsyncIterator[str]:
-    turn = _TURNS.setdefault(id(context._approvals), _Turn())
-    async with turn.lock:
-        yield turn.id
+    """With approval each call has several steps, which keep their order. Gives a name for the turn."""
+    # The SDK registers all calls of a turn before it runs the first.
+    turn = name_of(_calls(context), "turn")
+    async with _LOCKS.setdefault(id(context._approvals), asyncio.Lock()):
+        yield turn
 
 
 @dataclass
