@@ -1197,7 +1197,7 @@ export interface SkippedFile {
   /** From the root. */
   path: string;
   /** Why. */
-  reason: "too_large" | "unreadable" | "special" | "in_use" | "purged";
+  reason: "too_large" | "unreadable" | "special" | "in_use" | "purged" | "moved_in" | "ignored";
 }
 
 /** The files as they were at one moment. */

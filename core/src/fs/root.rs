@@ -10,7 +10,7 @@ use cap_fs_ext::{DirExt, FollowSymlinks, MetadataExt, OpenOptionsFollowExt, Open
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::platform;
-use super::tree::{FileData, FileKind, Stamp, Stat, if_present, split};
+use super::tree::{Birth, FileData, FileKind, Stamp, Stat, if_present, split};
 use crate::limits;
 
 #[derive(Clone)]
@@ -67,7 +67,12 @@ pub(crate) fn stamp_of(metadata: &std::fs::Metadata) -> io::Result<Stamp> {
     // FAT counts in steps of two seconds, and the others in the kernel's ticks at worst.
     let tick = if changed.subsec_nanos() == 0 { 2100 } else { 50 };
     let value = twox_hash::XxHash3_64::oneshot(parts.as_flattened());
-    Ok(Stamp { size, shared_id, value, settles_at: (changed.as_millis() as i64).saturating_add(tick) })
+    // A file system without birth times reports none, or zero.
+    let created = metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    let created = created.filter(|time| !time.is_zero()).unwrap_or(modified);
+    let rounding = if created.subsec_nanos() == 0 && changed.subsec_nanos() == 0 { tick } else { 0 };
+    let birth = Some(Birth { by: (created.as_millis() as i64).saturating_add(rounding), inode: id });
+    Ok(Stamp { size, shared_id, value, settles_at: (changed.as_millis() as i64).saturating_add(tick), birth })
 }
 
 pub(super) fn stat(folder: &Dir, name: &str) -> io::Result<Stat> {

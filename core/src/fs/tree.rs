@@ -37,6 +37,15 @@ pub(crate) struct Stamp {
     pub(crate) value: u64,
     /// The time, in milliseconds since 1970, after which any write changes `value`.
     pub(crate) settles_at: i64,
+    pub(crate) birth: Option<Birth>,
+}
+
+/// What a file keeps when it is renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Birth {
+    /// When it was created, in milliseconds since 1970, rounded up if the file system counts whole seconds.
+    pub(crate) by: i64,
+    pub(crate) inode: u64,
 }
 
 /// A file or a symlink as it was read. A link's bytes are its target.

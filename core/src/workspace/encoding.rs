@@ -23,7 +23,7 @@ const BOMS: [(&[u8], Form); 5] = [
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+pub(super) enum Form {
     Utf8,
     Utf16 {
         is_big: bool,
@@ -76,7 +76,7 @@ impl Encodings {
 pub(super) struct Codec<'a> {
     path: &'a str,
     pub(super) bom: &'static [u8],
-    form: Form,
+    pub(super) form: Form,
 }
 
 impl Codec<'_> {

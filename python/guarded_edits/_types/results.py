@@ -682,7 +682,7 @@ class SkippedFile(Record):
     """
 
     path: str
-    reason: Literal["too_large", "unreadable", "special", "in_use", "purged"]
+    reason: Literal["too_large", "unreadable", "special", "in_use", "purged", "moved_in", "ignored"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -232,6 +232,93 @@ def test_a_folder_with_ignored_files_is_not_removed(workspace, root):
     assert tree(root) == before
 
 
+@pytest.mark.parametrize(
+    ("move", "kept"),
+    [
+        ("mv .env copy", "copy"),
+        ("mv .env a", "a"),
+        ("ln -f .env a", "a"),
+        ("mv data old", "old/only"),
+        ("mv data/only d", "d/only"),
+        ("mv denied open", "open"),
+        ("mv ../outside .", "outside"),
+    ],
+)
+def test_a_file_that_was_moved_in_is_not_new(root, move, kept):
+    fill(root, {".gitignore": ".env\ndata/\n"} | dict.fromkeys([".env", "data/only", "denied"], "only"))
+    (root.parent / "outside").write_text("only")
+    workspace = Workspace(root, deny=["denied"], sync="normal")
+    first = workspace.checkpoint().id
+    shell(root, f"{move}; mv d/b moved; echo more >> moved; echo new > new; touch -t 200001010000 new")
+    diff = workspace.diff_since(first, until=workspace.checkpoint().id)
+    assert [(file.path, file.reason) for file in diff.skipped] == [(kept, "moved_in")]
+    assert kept in workspace.restore(first).warnings[0]
+    assert [tree(root).get(path) for path in (kept, "d/b", "moved", "new")] == [b"only", b"b\n", None, None]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["ln -f a d/b", "echo x >> a; chmod 600 a; ln a new", "echo x >> one", "echo x >> a; ln a ../out"],
+)
+def test_a_restore_does_not_write_through_a_hard_link(workspace, root, script):
+    shell(root, "echo one > one; ln one two")
+    first, before = workspace.checkpoint().id, tree(root)
+    shell(root, script)
+    later = tree(root.parent)
+    workspace.restore(first)
+    assert (tree(root), workspace.diff_since(first).files) == (before, [])
+    assert tree(root.parent).get("out") == later.get("out")
+    workspace.undo()
+    assert {f"root/{path}": own for path, own in tree(root).items()}.items() <= later.items()
+
+
+def test_a_file_that_the_later_checkpoint_ignores_stays_and_is_named(workspace, root):
+    first = workspace.checkpoint().id
+    shell(root, "echo a > .gitignore")
+    second = workspace.checkpoint().id
+    fill(root, {"a": "later work"})
+    workspace.edit_file("a", swap("work", "work!")), workspace.checkpoint()
+    assert '"a" stays as it is' in workspace.restore(first, until=second).warnings[0]
+    assert texts(workspace) == {"a": "later work!", "d/b": "b\n"}
+
+
+def test_an_ignored_file_that_was_there_is_never_new(workspace, root):
+    fill(root, {".gitignore": "*.cfg\n", "x.cfg": "mine"})
+    first = workspace.checkpoint().id
+    shell(root, "mv x.cfg y.cfg"), workspace.write_file("x.cfg", "other"), shell(root, "cp y.cfg x.cfg")
+    workspace.restore(first)
+    assert (root / "x.cfg").read_text() == "mine"
+
+
+def test_another_encoding_is_only_taken_back_whole(workspace, root):
+    first = Workspace(fill(root, {"a": LINES.encode("utf-16")})).checkpoint().id
+    second = Workspace(fill(root, {"a": LINES})).checkpoint().id
+    fill(root, {"a": LINES + "later\n"})
+    assert "another encoding" in str(refusal("file_changed", workspace.restore, first, until=second))
+    workspace.restore(first)
+    assert (root / "a").read_bytes() == LINES.encode("utf-16")
+
+
+def test_what_comes_back_by_path_or_from_the_history_stays_private(workspace, root):
+    shell(root, "echo .env > .gitignore; echo key > .env; chmod 600 .env; chmod 700 d")
+    first = workspace.checkpoint().id
+    workspace.edit_file(".env", swap("key", "other")), shell(root, "rm -r .env d")
+    workspace.restore(first, paths=["d/b"]), workspace.restore(first)
+    assert [stat.S_IMODE((root / path).stat().st_mode) for path in (".env", "d")] == [0o600, 0o700]
+
+
+def test_all_hunks_bring_back_a_file_that_became_a_folder(workspace, root):
+    first, before = workspace.checkpoint().id, tree(root)
+    shell(root, "rm a; mkdir -p a/empty; echo b > a/b")
+    hunks = [hunk.id for file in workspace.diff_since(first).files for hunk in file.hunks]
+    workspace.restore(first, hunks=hunks)
+    assert tree(root) == before
+
+
+def test_a_name_alone_makes_no_database(root):
+    assert Workspace(fill(root, {"a-wal": "text"})).checkpoint().skipped == []
+
+
 def test_modes_come_back_and_a_private_folder_stays_private(workspace, root):
     shell(root, "chmod 700 d; chmod 600 d/b")
     first = workspace.checkpoint().id

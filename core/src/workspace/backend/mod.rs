@@ -75,7 +75,13 @@ pub(super) trait FileSystem: Send + Sync {
     /// None where there is nothing. The default never settles, so a file is always read.
     fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
         let Stat { kind, size, shared_id } = self.stat(&[path]).remove(0)?;
-        Ok((kind != FileKind::Absent).then_some(Stamp { size, shared_id, value: 0, settles_at: i64::MAX }))
+        Ok((kind != FileKind::Absent).then_some(Stamp {
+            size,
+            shared_id,
+            value: 0,
+            settles_at: i64::MAX,
+            birth: None,
+        }))
     }
     /// None where there is neither a file nor a symlink. A file over the size limit is `FileTooLarge`.
     fn read(&self, paths: &[&str]) -> Vec<io::Result<Option<FileData>>>;

@@ -1,16 +1,17 @@
 //! Compares a checkpoint with a later one, or with the files as they are.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
 use super::catalog::{Catalog, at, failed};
-use super::requests::{DiffSince, SkippedFile};
+use super::requests::{DiffSince, SkipReason, SkippedFile};
 use super::scan::Scan;
 use super::scanner::Scanner;
 use super::state::{File, Hash, State, ancestors, hash};
 use super::take::branch;
-use crate::fs::tree::{Bytes, FileKind};
+use crate::fs::tree::{Birth, Bytes, FileKind};
 use crate::text::quote::quote;
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::inner::WorkspaceInner;
@@ -34,6 +35,20 @@ impl Differences {
     }
 }
 
+/// The contents and the inodes of a checkpoint's files.
+struct Recorded(HashSet<Hash>, HashSet<Option<u64>>);
+
+impl Recorded {
+    fn of<'f>(files: impl Iterator<Item = &'f File>) -> Self {
+        let (hashes, inodes) = files.map(|file| (file.hash, file.birth.map(|birth| birth.inode))).unzip();
+        Self(hashes, inodes)
+    }
+
+    fn has(&self, file: &File) -> bool {
+        self.0.contains(&file.hash) || self.1.contains(&file.birth.map(|birth| birth.inode))
+    }
+}
+
 fn are_alike(then: &State, later: &State) -> bool {
     match (then, later) {
         (State::File(a), State::File(b)) => (a.hash, a.is_link, a.mode()) == (b.hash, b.is_link, b.mode()),
@@ -48,8 +63,10 @@ fn state_at<'c>(catalog: &'c Catalog, scan: Option<&'c Scan<'_>>, number: u64, p
         Some((first, before)) => (number < *first).then_some(before),
         None => scan?.tracked.get(path),
     };
+    // An ignored path has a state of its own only if it was there.
+    let is_possible = |before: &&State| **before != State::Absent || catalog.recorded(number, path).is_none();
     match catalog.state(number, path) {
-        State::Ignored => before().unwrap_or(&State::Ignored),
+        State::Ignored => before().filter(is_possible).unwrap_or(&State::Ignored),
         state => state,
     }
 }
@@ -77,7 +94,7 @@ impl WorkspaceInner {
             .transpose()?;
         let later = |path: &str| match (&scan, until) {
             (Some(scan), _) => scan.now.state(path),
-            (None, until) => state_at(catalog, None, until.unwrap_or(since).number, path),
+            (None, until) => catalog.state(until.unwrap_or(since).number, path),
         };
         let new = scan
             .iter()
@@ -86,21 +103,39 @@ impl WorkspaceInner {
         let new: HashSet<_> = new.filter(|path| !catalog.versions.contains_key(*path)).collect();
         let all = || catalog.versions.keys().chain(new.iter().copied());
         let places = request.paths.as_deref().map(|paths| self.places(paths, all())).transpose()?;
+        let earlier = |path: &str| state_at(catalog, scan.as_ref(), since.number, path);
+        let above: HashSet<_> = places.iter().flatten().flat_map(|place| ancestors(place)).collect();
         let is_chosen = |path: &str| {
             let is_in = |places: &HashSet<String>| {
                 ancestors(path).chain([path, ""]).any(|place| places.contains(place))
+                    // A folder that has to come back for them gets its own mode.
+                    || above.contains(path) && matches!([earlier(path), later(path)], [State::Folder(_), State::Absent])
             };
             places.as_ref().is_none_or(is_in) && is_plain(path) && !self.policy.hides(path, false)
         };
+        let recorded = LazyCell::new(|| Recorded::of(all().filter_map(|path| earlier(path).file())));
+        let is_moved_in = |then: &State, later: &File| {
+            let is_same =
+                |birth: Birth| then.file().and_then(|then| then.birth).is_some_and(|own| own.by == birth.by);
+            later.birth.is_some_and(|birth| birth.by <= since.started_at && !is_same(birth))
+                && !recorded.has(later)
+        };
         let mut found = Differences::default();
         for path in all() {
-            match [state_at(catalog, scan.as_ref(), since.number, path), later(path)] {
+            let mut skip = |reason| found.skipped.push(SkippedFile { path: path.clone(), reason });
+            match [earlier(path), later(path)] {
                 [then, later] if are_alike(then, later) || !is_chosen(path) => {}
+                [then, State::File(later)] if then.is_known() && is_moved_in(then, later) => {
+                    skip(SkipReason::MovedIn)
+                }
                 [then, later] if then.is_known() && later.is_known() => {
                     drop(found.paths.insert(path.clone(), [then.clone(), later.clone()]))
                 }
                 [&State::Skipped(reason), _] | [State::File(_) | State::Absent, &State::Skipped(reason)] => {
-                    found.skipped.push(SkippedFile { path: path.clone(), reason });
+                    skip(reason)
+                }
+                [_, State::Ignored] if catalog.state(since.number, path).file().is_some() => {
+                    skip(SkipReason::Ignored)
                 }
                 _ => {}
             }
@@ -120,6 +155,7 @@ impl WorkspaceInner {
             let [then, now] = [then, &now].map(quote);
             found.warnings.push(format!("Git was on {then} at the checkpoint, and is on {now} now. A restore changes the files, and not the branch."));
         }
+        drop(recorded);
         found.contents =
             self.contents(catalog, &found.paths, scan.map(|scan| scan.earlier).unwrap_or_default())?;
         Ok(found)

@@ -73,7 +73,12 @@ impl Scanner<'_> {
             {
                 let metadata = Metadata { stamp: stamp.value, attributes };
                 return Ok((
-                    State::File(File { hash: hash(&file.bytes), is_link: file.is_link, metadata }),
+                    State::File(File {
+                        hash: hash(&file.bytes),
+                        is_link: file.is_link,
+                        birth: stamp.birth,
+                        metadata,
+                    }),
                     file.bytes,
                 ));
             }

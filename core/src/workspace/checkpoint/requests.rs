@@ -44,6 +44,10 @@ pub enum SkipReason {
     InUse,
     /// A purge has removed it.
     Purged,
+    /// It is older than the checkpoint, and came from a place that was not recorded. So it may be the only copy.
+    MovedIn,
+    /// It was recorded, and then ignored by a later checkpoint, or replaced by a folder that is ignored.
+    Ignored,
 }
 
 /// A path that a checkpoint does not have, and that a restore leaves alone.

@@ -106,9 +106,10 @@ impl Transaction<'_> {
             .collect();
         let touched: HashSet<_> =
             reversals.iter().flat_map(|own| ancestors(own.path).chain([own.path])).collect();
-        for (path, states) in
-            differences.paths.iter().filter(|(path, _)| is_whole || touched.contains(&***path))
-        {
+        let files: HashSet<_> = arriving.iter().map(|own| own.path).collect();
+        let is_needed =
+            |path: &str| touched.contains(path) || ancestors(path).any(|above| files.contains(above));
+        for (path, states) in differences.paths.iter().filter(|(path, _)| is_whole || is_needed(path)) {
             match (states, unless_refused(self.place(path))?) {
                 ([_, State::Folder(_)], Some(Resolved { kind: FileKind::Folder, .. })) => {
                     self.removed_folders.insert(path.clone());
@@ -205,10 +206,23 @@ impl Transaction<'_> {
             ([Some(_), Some(_)], None) => Err(collision(path, "has been deleted since")),
             ([Some(then), Some(later)], Some(entry)) if self.entries[entry].found.is_link == then.is_link => {
                 let holds = [then, later].map(holds);
+                let is_back = holds[0] && self.entries[entry].found.mode == then.mode();
+                let entry = if is_back { entry } else { self.unlinked(path, entry)? };
                 self.revert_in_place(differences, own, entry, [then, later], holds)
             }
             _ => Err(collision(path, "has changed since")),
         }
+    }
+
+    /// Replaces a file that has several hard links by a copy, so that its other names stay as they are.
+    fn unlinked(&mut self, path: &str, entry: usize) -> Result<usize> {
+        let file = &self.entries[entry];
+        if !file.found.is_hard_linked() {
+            return Ok(entry);
+        }
+        let (bytes, mode, attributes) = (file.now().bytes.clone(), file.found.mode, self.attributes(path)?);
+        self.set_path(entry, None);
+        self.create(path, FileData { bytes, mode, attributes, ..FileData::default() })
     }
 
     /// `holds` says whether the file has the earlier bytes, and the later ones.
@@ -227,7 +241,11 @@ impl Transaction<'_> {
             if file.found.mode != later.mode() {
                 return Err(collision(own.path, "has got another mode since"));
             }
-            file.new_mode = then.mode();
+            match (&mut file.found.attributes, then.mode()) {
+                // It is a copy that is yet to be created.
+                (Some(attributes), Some(mode)) => (attributes.mode, file.found.mode) = (mode, Some(mode)),
+                _ => file.new_mode = then.mode(),
+            }
         }
         let kept = match (&own.text, holds) {
             (TextReversal::None, _) | (TextReversal::Whole, [true, _]) => return Ok(()),
@@ -243,6 +261,14 @@ impl Transaction<'_> {
         let texts = [differences.bytes(then), differences.bytes(later), &now]
             .map(|bytes| self.inner.shown(own.path, bytes));
         let [Some(old), Some(new), Some(_)] = texts else { return Err(conflict()) };
+        let forms =
+            [then, later].map(|file| self.inner.encodings.codec(own.path, differences.bytes(file)).form);
+        if forms[0] != forms[1] {
+            return Err(changed(
+                own.path,
+                "has got another encoding, so it can only be taken back whole. Send neither `until` nor `hunks` for it.",
+            ));
+        }
         let reverse = by_lines(&new, &kept.apply(&old));
         self.splice_with(entry, true, |transaction, now| {
             // Some hunks may have been taken back already.

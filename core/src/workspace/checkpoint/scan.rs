@@ -7,7 +7,7 @@ use super::requests::SkipReason;
 use super::scanner::Scanner;
 use super::state::{File, Hash, Metadata, State, States, hash, state_of};
 use super::walk::Found;
-use crate::fs::tree::Bytes;
+use crate::fs::tree::{Attributes, Bytes};
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::history::record::Side;
 use crate::workspace::paths::hard_links::DeniedFiles;
@@ -98,19 +98,22 @@ impl<'c> Scanner<'c> {
 
     /// A database's log is part of it, and the two cannot be read at one moment.
     fn open_databases(&self, now: &Tree<'_>) -> HashSet<String> {
-        let is_database = |name: &str| {
+        let start = |path: &str| {
             let mut start = Vec::new();
-            self.inner.files.scan(name, &mut start, &|_| false).is_ok()
-                && start.starts_with(b"SQLite format 3\0")
+            self.inner.files.scan(path, &mut start, &|_| false).map(|_| start).unwrap_or_default()
         };
+        let is_database = |name: &str| start(name).starts_with(b"SQLite format 3\0");
+        let is_log = |path: &str| matches!(*start(path), [] | [0x37, 0x7f, 0x06, ..]);
         let is_listed = |path: &str| {
             now.recorded(path)
                 .is_some_and(|state| !matches!(state, State::Ignored | State::Folder(_) | State::Absent))
         };
         let database = |(path, _): (&String, _)| match path.strip_suffix("-journal") {
             Some(name) => (is_listed(name) && is_database(name)).then(|| name.to_owned()),
-            // Closing the file would release this process's locks on it, so the name must do.
-            None => path.strip_suffix("-wal").filter(|name| is_listed(name)).map(str::to_owned),
+            // Closing the database would release this process's locks on it, so only its log is read.
+            None => {
+                path.strip_suffix("-wal").filter(|name| is_listed(name) && is_log(path)).map(str::to_owned)
+            }
         };
         let parts = |name: String| ["", "-wal", "-shm", "-journal"].map(|ending| format!("{name}{ending}"));
         now.states().filter_map(database).flat_map(parts).filter(|path| is_listed(path)).collect()
@@ -153,12 +156,11 @@ impl<'c> Scanner<'c> {
                     {
                         let (hash, attributes) = (hash(&own.bytes.before), file.attributes.clone());
                         contents.insert(hash, own.bytes.before.clone());
-                        // An edit records none, and changes none.
-                        let attributes =
-                            attributes.or_else(|| self.inner.files.attributes(path).ok().flatten());
+                        let attributes = attributes.or_else(|| self.attributes_before_edit(path, file.mode?));
                         State::File(File {
                             hash,
                             is_link: file.is_link,
+                            birth: None,
                             metadata: Metadata { stamp: 0, attributes },
                         })
                     }
@@ -168,5 +170,12 @@ impl<'c> Scanner<'c> {
             }
         }
         Ok((tracked, contents))
+    }
+
+    /// An edit records only the mode. If the file is gone, it comes back as the root's owner's.
+    fn attributes_before_edit(&self, path: &str, mode: u32) -> Option<Attributes> {
+        let of = |path| self.inner.files.attributes(path).ok().flatten();
+        let of_root = || Some(Attributes { mode: mode & 0o777, extended: <_>::default(), ..of(".")? });
+        of(path).map(|own| Attributes { mode, ..own }).or_else(of_root)
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::requests::SkipReason;
-use crate::fs::tree::Attributes;
+use crate::fs::tree::{Attributes, Birth};
 use crate::text::hash::sha256;
 
 pub(super) type Hash = [u8; 32];
@@ -35,6 +35,7 @@ pub(super) enum State {
 pub(super) struct File {
     pub(super) hash: Hash,
     pub(super) is_link: bool,
+    pub(super) birth: Option<Birth>,
     pub(super) metadata: Metadata,
 }
 

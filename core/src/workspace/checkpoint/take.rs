@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::MutexGuard;
+use std::time::Duration;
 
 use super::catalog::{Catalog, Head, Record, at, failed};
 use super::limits::over_budget;
@@ -16,6 +17,9 @@ use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::refused;
 use crate::{Result, limits};
+
+/// Birth times lag by up to one tick of the kernel. A checkpoint lasts that long, so that no later file seems older.
+const TICK_MS: i64 = 18;
 
 impl WorkspaceInner {
     pub(super) fn catalog(&self) -> Result<MutexGuard<'_, Catalog>> {
@@ -36,6 +40,10 @@ impl WorkspaceInner {
             self.record(catalog, &*lock, label, stored).inspect_err(|_| drop(catalog.sweep(folder)))?;
         // The checkpoint is whole already, and the next one prunes if this cannot.
         let _ = catalog.prune(folder, stored + added, self.checkpoint_bytes);
+        if let Some(head) = catalog.heads.last().filter(|_| self.files.root().is_some()) {
+            let rest = (head.started_at + TICK_MS - crate::clock::now()).clamp(0, TICK_MS);
+            std::thread::sleep(Duration::from_millis(rest.unsigned_abs()));
+        }
         Ok(self.described(catalog, &catalog.heads[catalog.heads.len() - 1..]).remove(0))
     }
 
