@@ -55,15 +55,7 @@ impl Conversation {
         let [mut files, apps] = blobs.map(|blobs| Saved::new(blobs.map(|blobs| (blobs, key)), false));
         files.inferred = inferred;
         let id = Some(format!("{:032x}", u128::from_be_bytes(key.id)));
-        Self {
-            id,
-            files,
-            apps,
-            is_shared: false,
-            queue: Arc::default(),
-            #[cfg(any(feature = "cli", feature = "host"))]
-            waiting: Default::default(),
-        }
+        Self { id, files, apps, ..Self::unnamed(false) }
     }
 }
 

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::decision::Decision;
 use super::types::Proposal;
+use crate::idempotency::{WriteOrigin, fingerprint};
 use crate::input::Value;
 use crate::tools::call::{Call, Origin};
 use crate::tools::context::Context;
@@ -67,10 +68,16 @@ impl Toolbox {
         if saved.read(|state| state.rejected.contains(&plan.id)) {
             return Err(Decision::default().rejection());
         }
+        let (command_id, request) =
+            plan.command.clone().unwrap_or_else(|| (plan.id.clone(), fingerprint(&plan.id)));
+        let (command_id, actor) = (Some(command_id), context.actor(plan.actor.clone()));
+        let origin = WriteOrigin { request: Some(request), ..WriteOrigin::new(&command_id, &actor)? };
         let output = match &plan.target {
-            PlanTarget::Files(files) => super::commit_files::commit(context, &plan, files, &choice, decision),
+            PlanTarget::Files(files) => {
+                super::commit_files::commit(context, &plan, files, &choice, decision, origin)
+            }
             #[cfg(feature = "store")]
-            PlanTarget::App(app) => super::commit_app::commit(context, &plan, app, &choice, decision),
+            PlanTarget::App(app) => super::commit_app::commit(context, &plan, app, &choice, decision, origin),
         };
         match output {
             Ok((output, is_replay)) => {

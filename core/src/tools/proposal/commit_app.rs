@@ -3,7 +3,7 @@
 use super::decision::Decision;
 use crate::Result;
 use crate::change::ChangeSet;
-use crate::idempotency::{OnConflict, WriteOrigin, fingerprint};
+use crate::idempotency::{OnConflict, WriteOrigin};
 use crate::store::{AppPlan, TextChange};
 use crate::tools::context::{Context, Envelope, Output};
 use crate::tools::plan::Plan;
@@ -17,12 +17,9 @@ pub(super) fn commit(
     app: &AppPlan,
     choice: &Choice<'_>,
     decision: &Decision,
+    origin: WriteOrigin<'_>,
 ) -> Result<(Output, bool)> {
     let texts: Vec<_> = choice.accepted.iter().map(text_change).collect();
-    let (command_id, request) =
-        plan.command.clone().unwrap_or_else(|| (plan.id.clone(), fingerprint(&plan.id)));
-    let (command_id, actor) = (Some(command_id), context.actor(plan.actor.clone()));
-    let origin = WriteOrigin { request: Some(request), ..WriteOrigin::new(&command_id, &actor)? };
     let accepted = if decision.rejects_all() { Err(decision.rejection()) } else { Ok(&texts[..]) };
     let rules = (choice.rejected.is_empty(), context.config.on_conflict != Some(OnConflict::Fail));
     let receipt = context.store()?.commit_proposed(app, accepted, rules, origin)?;

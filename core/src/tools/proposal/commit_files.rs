@@ -26,6 +26,7 @@ pub(super) fn commit(
     files: &FilesPlan,
     choice: &Choice<'_>,
     decision: &Decision,
+    origin: WriteOrigin<'_>,
 ) -> Result<(Output, bool)> {
     let (workspace, conversation) = (context.workspace()?, &context.call.conversation);
     if files.history.as_ref().map(|id| workspace.has_history(id)).transpose()? != Some(true) {
@@ -73,10 +74,6 @@ pub(super) fn commit(
         let recorded = Recorded { request, is_undo, accepts: plan.accepts.as_deref(), effect };
         warnings.borrow_mut().extend(context.record_write(committed, &recorded));
     };
-    let (command_id, request) =
-        plan.command.clone().unwrap_or_else(|| (plan.id.clone(), fingerprint(&plan.id)));
-    let (command_id, actor) = (Some(command_id), context.actor(plan.actor.clone()));
-    let origin = WriteOrigin { request: Some(request), ..WriteOrigin::new(&command_id, &actor)? };
     let mut written = workspace.execute_write(origin, false, Resend::Proposal(&plan.id), build, then)?;
     written.receipt.warnings.extend(warnings.take());
     written.spans = files.replaced.filter(|_| choice.rejected.is_empty()).unwrap_or(written.spans);
