@@ -87,6 +87,16 @@ pub(crate) fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
+/// The folders above a path, nearest first.
+pub(crate) fn ancestors(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.rmatch_indices('/').map(|(end, _)| &path[..end])
+}
+
+/// Whether a path is one of some places, or under one. The root's path is empty.
+pub(crate) fn is_within(path: &str, is_place: impl FnMut(&str) -> bool) -> bool {
+    ancestors(path).chain([path, ""]).any(is_place)
+}
+
 pub(crate) fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use super::{Capabilities, EntryKind, FileSystem, Visitor, WalkControl};
 use crate::fs::journal::{Journal, phase};
 use crate::fs::steps::{Applied, Failure, Outcome, Steps};
-use crate::fs::tree::{Bytes, FileData, FileKind, Stat, join, locked, split};
+use crate::fs::tree::{Bytes, FileData, FileKind, Stat, ancestors, join, locked, split};
 
 /// A folder has no bytes.
 type Tree = BTreeMap<String, Option<Bytes>>;
@@ -19,7 +19,7 @@ impl Memory {
     /// Adds a file and its folders.
     pub(crate) fn put(&self, path: &str, bytes: Vec<u8>) {
         let mut tree = locked(&self.0);
-        tree.extend(path.match_indices('/').map(|(end, _)| (path[..end].to_owned(), None)));
+        tree.extend(ancestors(path).map(|folder| (folder.to_owned(), None)));
         tree.insert(path.to_owned(), Some(bytes.into()));
     }
 

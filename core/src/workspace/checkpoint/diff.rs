@@ -2,8 +2,9 @@
 
 use super::differences::Differences;
 use super::requests::{CheckpointDiff, DiffSince};
-use super::state::{File, hex};
+use super::state::File;
 use crate::Result;
+use crate::text::hash::hex;
 use crate::workspace::file_diff::FileDiff;
 use crate::workspace::git_diff::{REGULAR, git_mode};
 use crate::workspace::inner::WorkspaceInner;

@@ -9,9 +9,9 @@ use super::catalog::{Catalog, at, failed};
 use super::requests::{DiffSince, SkipReason, SkippedFile};
 use super::scan::Scan;
 use super::scanner::Scanner;
-use super::state::{File, Hash, State, ancestors, hash};
+use super::state::{File, Hash, State, hash};
 use super::take::branch;
-use crate::fs::tree::{Birth, Bytes, FileKind};
+use crate::fs::tree::{Birth, Bytes, FileKind, ancestors, is_within};
 use crate::text::quote::quote;
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::inner::WorkspaceInner;
@@ -107,7 +107,7 @@ impl WorkspaceInner {
         let above: HashSet<_> = places.iter().flatten().flat_map(|place| ancestors(place)).collect();
         let is_chosen = |path: &str| {
             let is_in = |places: &HashSet<String>| {
-                ancestors(path).chain([path, ""]).any(|place| places.contains(place))
+                is_within(path, |place| places.contains(place))
                     // A folder that has to come back for them gets its own mode.
                     || above.contains(path) && matches!([earlier(path), later(path)], [State::Folder(_), State::Absent])
             };

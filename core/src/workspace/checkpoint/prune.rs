@@ -8,8 +8,10 @@ use foldhash::{HashMap, HashSet};
 use super::catalog::{Catalog, Record, failed};
 use super::packs::{Block, OpenBlock, Pack};
 use super::requests::SkipReason;
-use super::state::{Hash, State, ancestors, hash, hex};
+use super::state::{Hash, State, hash};
 use crate::Result;
+use crate::fs::tree::is_within;
+use crate::text::hash::hex;
 use crate::workspace::backend::history::CheckpointFolder;
 use crate::workspace::inner::WorkspaceInner;
 
@@ -137,7 +139,7 @@ impl WorkspaceInner {
             .filter_map(|(path, state, _)| Some((path, hex(&state.file()?.hash))))
             .collect();
         let (mut paths, empty) = (BTreeSet::new(), hex(&hash(b"")));
-        let is_in_place = |path: &str| ancestors(path).chain([path, ""]).any(|place| places.contains(place));
+        let is_in_place = |path: &str| is_within(path, |place| places.contains(place));
         loop {
             let is_purged = |(path, hash): &mut (&String, String)| {
                 is_in_place(path) || paths.contains(*path) || *hash != empty && hashes.contains(hash)

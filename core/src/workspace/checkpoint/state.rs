@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::requests::SkipReason;
-use crate::fs::tree::{Attributes, Birth};
+use crate::fs::tree::{Attributes, Birth, ancestors};
 use crate::text::hash::sha256;
 
 pub(super) type Hash = [u8; 32];
@@ -12,10 +12,6 @@ pub(super) type States = foldhash::HashMap<String, State>;
 
 pub(super) fn hash(bytes: &[u8]) -> Hash {
     Sha256::digest(bytes).into()
-}
-
-pub(super) fn hex(hash: &Hash) -> String {
-    hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -65,11 +61,6 @@ impl State {
 /// Where a denied path's state is kept, so that not even its name is recorded. No path starts with a slash.
 pub(super) fn denied_key(path: &str) -> String {
     format!("/{}", sha256(path.as_bytes()))
-}
-
-/// The folders above a path, nearest first.
-pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(end, _)| &path[..end])
 }
 
 /// A path's state, given how to find those that are recorded. Without one, the nearest folder that has one decides.

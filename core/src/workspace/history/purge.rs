@@ -7,6 +7,7 @@ use super::format::rewritten;
 use super::record::{FileHeader, Header, Side};
 use crate::Result;
 use crate::fs::journal::phase;
+use crate::fs::tree::is_within;
 use crate::text::hash::sha256;
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::inner::WorkspaceInner;
@@ -28,11 +29,7 @@ impl WorkspaceInner {
         let mut lock = self.history.lock()?;
         let changes: Vec<_> = lock.index().with_files().collect();
         let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
-            let is_in_place = |path: &str| {
-                let ends = path.match_indices('/').map(|(end, _)| end).chain([0, path.len()]);
-                ends.into_iter().any(|end| places.contains(&path[..end]))
-            };
-            file.paths().into_iter().flatten().any(is_in_place)
+            file.paths().into_iter().flatten().any(|path| is_within(path, |place| places.contains(place)))
         };
         let history: &dyn HistoryReader = &*lock;
         let mut files = Vec::new();

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{PendingFile, Transaction};
 use crate::Result;
 use crate::change::BeforeAfter;
-use crate::fs::tree::FileKind;
+use crate::fs::tree::{FileKind, ancestors};
 use crate::text::Text;
 use crate::workspace::history::record::{Contents, FileHeader, FileVersion, Header, Record};
 use crate::workspace::refusals;
@@ -20,7 +20,7 @@ impl Transaction<'_> {
         for path in
             self.at.keys().filter(|path| !self.origins.contains_key(*path)).chain(self.made_folders.keys())
         {
-            folders.extend(path.match_indices('/').map(|(end, _)| &path[..end]));
+            folders.extend(ancestors(path));
         }
         let folders = Vec::from_iter(folders);
         for (&folder, stat) in folders.iter().zip(self.inner.files.stat(&folders)) {

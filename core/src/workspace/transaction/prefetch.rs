@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Transaction;
-use crate::fs::tree::{FileKind, Stat};
+use crate::fs::tree::{FileKind, Stat, ancestors};
 use crate::limits;
 use crate::workspace::paths::policy::is_plain;
 
@@ -30,7 +30,7 @@ impl Transaction<'_> {
         {
             sources.extend(from);
             for path in from.into_iter().chain(to) {
-                let folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+                let folders = ancestors(path).rev();
                 // `HEAD` is the first sign of a git directory.
                 wanted.extend(
                     folders
