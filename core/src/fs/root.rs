@@ -71,7 +71,8 @@ pub(crate) fn stamp_of(metadata: &std::fs::Metadata) -> io::Result<Stamp> {
     let created = metadata.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     let created = created.filter(|time| !time.is_zero()).unwrap_or(modified);
     let rounding = if created.subsec_nanos() == 0 && changed.subsec_nanos() == 0 { tick } else { 0 };
-    let birth = Some(Birth { by: (created.as_millis() as i64).saturating_add(rounding), inode: id });
+    let by = (created.as_millis() as i64).saturating_add(rounding);
+    let birth = Some(Birth { by, inode: id, written: modified.as_millis() as i64 });
     Ok(Stamp { size, shared_id, value, settles_at: (changed.as_millis() as i64).saturating_add(tick), birth })
 }
 

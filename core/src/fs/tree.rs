@@ -46,6 +46,8 @@ pub(crate) struct Birth {
     /// When it was created, in milliseconds since 1970, rounded up if the file system counts whole seconds.
     pub(crate) by: i64,
     pub(crate) inode: u64,
+    /// When it was last written, in milliseconds since 1970.
+    pub(crate) written: i64,
 }
 
 /// A file or a symlink as it was read. A link's bytes are its target.

@@ -8,6 +8,7 @@ import shutil
 import sqlite3
 import stat
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -546,6 +547,21 @@ def test_a_diff_and_the_list_show_in_a_notebook(page, workspace, root):
         words in page.inner_text("body") for words in ["<img src=x>", "<i>label", diff.files[1].hunks[0].id]
     )
     assert page.locator("img, i").count() == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads birth times with GNU stat")
+def test_a_moved_in_file_is_not_taken_for_one_of_the_same_age(tmp_path):
+    (tmp_path / ".gitignore").write_text(".env\n")
+    births = set()
+    while len(births) != 1:
+        for name in (".env", "a"):
+            (tmp_path / name).unlink(missing_ok=True)
+            (tmp_path / name).write_text(name)
+        births = set(subprocess.check_output(["stat", "-c", "%.3W", ".env", "a"], cwd=tmp_path).split())
+    workspace = Workspace(tmp_path)
+    first = workspace.checkpoint().id
+    shell(tmp_path, "mv .env a; echo more >> a")
+    assert workspace.diff_since(first).skipped == [{"path": "a", "reason": "moved_in"}]
 
 
 def test_format_1_keeps_opening(tmp_path):

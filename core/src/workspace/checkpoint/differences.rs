@@ -115,9 +115,14 @@ impl WorkspaceInner {
         };
         let recorded = LazyCell::new(|| Recorded::of(all().filter_map(|path| earlier(path).file())));
         let is_moved_in = |then: &State, later: &File| {
-            let is_same =
-                |birth: Birth| then.file().and_then(|then| then.birth).is_some_and(|own| own.by == birth.by);
-            later.birth.is_some_and(|birth| birth.by <= since.started_at && !is_same(birth))
+            // There an editor's new file may inherit the birth time of the one that it replaces. The time alone proves
+            // nothing, since files that were unpacked together share one.
+            let is_saved_anew = |birth: Birth| {
+                cfg!(any(windows, target_vendor = "apple"))
+                    && birth.written > since.started_at
+                    && then.file().and_then(|then| then.birth).is_some_and(|own| own.by == birth.by)
+            };
+            later.birth.is_some_and(|birth| birth.by <= since.started_at && !is_saved_anew(birth))
                 && !recorded.has(later)
         };
         let mut found = Differences::default();
