@@ -28,6 +28,24 @@ pub(crate) fn has_cr_endings(text: &str) -> bool {
     !text.contains('\n') && (text.ends_with('\r') || text.matches('\r').nth(1).is_some())
 }
 
+/// The text with LFs, if its line endings are lone CRs. Every offset stays.
+#[cfg(feature = "workspace")]
+pub(crate) fn without_cr_endings(text: &str) -> Cow<'_, str> {
+    if has_cr_endings(text) { text.replace('\r', "\n").into() } else { text.into() }
+}
+
+/// The text with an LF for each line ending of its own kind.
+#[cfg(feature = "workspace")]
+pub(crate) fn with_only_lf(text: &str) -> Cow<'_, str> {
+    if has_cr_endings(text) { without_cr_endings(text) } else { with_lf(text) }
+}
+
+/// The line ending that the text ends with.
+#[cfg(feature = "workspace")]
+pub(crate) fn final_ending(text: &str) -> Option<&'static str> {
+    ["\r\n", "\n", "\r"].into_iter().find(|ending| text.ends_with(ending))
+}
+
 /// The text with a CR for each bare LF.
 pub(crate) fn with_cr(text: &str) -> String {
     let (lines, endings) = split(text);

@@ -19,7 +19,7 @@ pub(crate) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
 }
 
 /// Each line with its ending. A final ending starts no line.
-#[cfg(feature = "tools")]
+#[cfg(feature = "workspace")]
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     split_at(text, line_ends(text))
 }

@@ -67,6 +67,19 @@ pub(crate) fn visible_json(json: &str) -> String {
     visible
 }
 
+/// As many items as fit in `bytes`, with commas, and then how many more there are.
+#[cfg(feature = "workspace")]
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = String>, mut bytes: usize) -> String {
+    let count = items.len();
+    let shown: Vec<_> = items
+        .take_while(|item| bytes.checked_sub(item.len() + 2).map(|left| bytes = left).is_some())
+        .collect();
+    match count - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// The name in `known` closest to `name`, if `name` could be a typo for it: a few letters off, the same apart from case
 /// and separators, or one a prefix or suffix of the other.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -25,21 +25,20 @@ impl WorkspaceInner {
             Some((path, before.is_empty(), syntax::broken(path, &before, &after)?))
         });
         // An undo restores what was there, and must always be possible.
-        if self.syntax == Syntax::Refuse && record.header.undoes.is_none() {
-            let refusal = |(path, is_new, how)| {
-                let not = if is_new { "not" } else { "no longer" };
-                about(
-                    Reason::CheckFailed,
-                    path,
-                    format_args!(
-                        "would {not} parse {how}. Send the change so that it leaves the file valid."
-                    ),
-                )
-            };
-            return Error::if_any(broken.map(refusal).collect()).map(|()| Vec::new());
-        }
+        let refuses = self.syntax == Syntax::Refuse && record.header.undoes.is_none();
+        let (refused, warned): (Vec<_>, Vec<_>) =
+            broken.partition(|(path, ..)| refuses && !syntax::only_warns(path));
+        let refusal = |(path, is_new, how)| {
+            let not = if is_new { "not" } else { "no longer" };
+            about(
+                Reason::CheckFailed,
+                path,
+                format_args!("would {not} parse {how}. Send the change so that it leaves the file valid."),
+            )
+        };
+        Error::if_any(refused.into_iter().map(refusal).collect())?;
         let warning = |(path, is_new, how)| format!("{} {} {how}.", quote_path(path), syntax::fails(is_new));
-        Ok(broken.map(warning).collect())
+        Ok(warned.into_iter().map(warning).collect())
     }
 
     /// Warnings about files that gain a kind of line ending, which a diff does not show.

@@ -17,6 +17,11 @@ pub(super) struct Script<'a> {
     pub(super) code: &'a str,
 }
 
+/// `path` is in lower case.
+pub(super) fn is_page(path: &str) -> bool {
+    path.ends_with(".html") || path.ends_with(".htm")
+}
+
 /// False only if the difference lies between the end of one script and the start of the next. This needs only a search,
 /// whereas finding the scripts needs a tokenizer.
 pub(super) fn may_touch_script(old: &str, new: &str) -> bool {
