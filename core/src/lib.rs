@@ -19,7 +19,7 @@
 //! | `workspace` (default) | the `workspace` module, for files |
 //! | `store` (default) | the `store` module, on SQLite |
 //! | `tools` (default) | the `tools` module, for models |
-//! | `syntax` | warnings about a change that stops a file or an app's script from parsing; it needs Rust 1.95 |
+//! | `syntax` | outlines, and warnings about a change that stops a file or an app's script from parsing; it needs Rust 1.95 |
 //! | `postgres` | `postgresql://` locations for the store |
 //! | `cli` | `run_command`, the `guarded-edits` command with its server |
 
@@ -79,7 +79,7 @@ pub use change::result::EditResult;
 pub use change::unified::DiffOptions;
 #[cfg(feature = "cli")]
 pub use cli::run_command;
-pub use edit::forms::{AnyEdit, Edit, RangeEdit, StringEdit, TextEdit};
+pub use edit::forms::{AnyEdit, Edit, LineEdit, RangeEdit, StringEdit, SymbolEdit, TextEdit};
 pub use error::{Candidate, Cause, Error, ErrorKind, Problem, Reason, Result};
 pub use patch::{PatchAction, PatchFormat, PatchHunk, PatchOperation, PatchOptions, parse_patch};
 pub use plan::{
@@ -90,4 +90,8 @@ pub use plan::{
 pub use read::convert::convert_offsets;
 pub use read::find::{FindOptions, FindResult, TextMatch, find_text};
 pub use read::window::{TextWindow, WindowOptions, read_window};
+#[cfg(feature = "workspace")]
+pub use syntax::{Outline, OutlineSymbol};
 pub use text::offsets::Unit;
+#[cfg(feature = "workspace")]
+pub use workspace::outline;

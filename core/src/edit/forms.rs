@@ -1,4 +1,4 @@
-//! The three forms in which an edit is sent.
+//! The forms in which an edit is sent.
 
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +54,28 @@ impl StringEdit {
     }
 }
 
+/// Replaces whole lines of a file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct LineEdit {
+    /// The first line, from 1.
+    pub start_line: usize,
+    /// The last line, included.
+    pub end_line: usize,
+    /// The new lines; empty to delete.
+    pub new_string: String,
+}
+
+/// Replaces the lines of a file's symbol.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "host", derive(schemars::JsonSchema))]
+pub struct SymbolEdit {
+    /// Its name in the outline, or the last parts of that.
+    pub symbol: String,
+    /// The new lines; empty to delete.
+    pub new_string: String,
+}
+
 /// An edit that [`edit_text`](crate::edit_text) takes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, try_from = "EditFields")]
@@ -72,6 +94,29 @@ pub enum AnyEdit {
     Guarded(TextEdit),
     /// For [`edit_text`](crate::edit_text) or `edit_app`.
     Edit(Edit),
+    /// For a workspace's files.
+    Lines(LineEdit),
+    /// For a workspace's files.
+    Symbol(SymbolEdit),
+}
+
+impl AnyEdit {
+    /// Whether it names whole lines, which a workspace turns into a RANGE edit.
+    pub(crate) fn is_of_lines(&self) -> bool {
+        matches!(self, Self::Lines(_) | Self::Symbol(_))
+    }
+}
+
+impl From<LineEdit> for AnyEdit {
+    fn from(edit: LineEdit) -> Self {
+        Self::Lines(edit)
+    }
+}
+
+impl From<SymbolEdit> for AnyEdit {
+    fn from(edit: SymbolEdit) -> Self {
+        Self::Symbol(edit)
+    }
 }
 
 impl From<RangeEdit> for Edit {
@@ -168,7 +213,7 @@ impl TryFrom<EditFields> for Edit {
     }
 }
 
-/// The fields of all three forms.
+/// The fields of all forms.
 #[derive(Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -183,12 +228,43 @@ pub(crate) struct AnyEditFields {
     end: Option<usize>,
     expected: Option<String>,
     replacement: Option<String>,
+    symbol: Option<String>,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+}
+
+impl AnyEditFields {
+    /// None if it names no lines. A model that must fill in every field sends "" or 0 for one that it does not use.
+    fn of_lines(&mut self) -> Option<Result<AnyEdit, String>> {
+        let symbol = self.symbol.take().filter(|symbol| !symbol.is_empty());
+        let lines = [self.start_line, self.end_line].map(|line| line.filter(|&line| line > 0));
+        if symbol.is_none() && lines == [None; 2] {
+            return None;
+        }
+        let is_mixed = [&self.old_string, &self.expect_hash, &self.expected, &self.replacement]
+            .iter()
+            .any(|text| text.as_ref().is_some_and(|text| !text.is_empty()))
+            || self.offset.or(self.length).or(self.start).or(self.end).is_some()
+            || self.replace_all == Some(true);
+        Some(match (symbol, lines, self.new_string.take().filter(|_| !is_mixed)) {
+            (Some(symbol), [None, None], Some(new_string)) => Ok(SymbolEdit { symbol, new_string }.into()),
+            (None, [Some(start_line), Some(end_line)], Some(new_string)) => {
+                Ok(LineEdit { start_line, end_line, new_string }.into())
+            }
+            _ => Err("it must name its place in one way. Send `new_string` with only `old_string`, only `symbol`, or only \
+                `start_line` and `end_line`, which count from 1."
+                .to_owned()),
+        })
+    }
 }
 
 impl TryFrom<AnyEditFields> for AnyEdit {
     type Error = String;
 
-    fn try_from(fields: AnyEditFields) -> Result<Self, String> {
+    fn try_from(mut fields: AnyEditFields) -> Result<Self, String> {
+        if let Some(edit) = fields.of_lines() {
+            return edit;
+        }
         let AnyEditFields { old_string, new_string, replace_all, offset, length, expect_hash, .. } = fields;
         let missing = |field| format!("`{field}` is missing or null, and is required.");
         if fields.start.or(fields.end).is_none() && fields.expected.is_none() && fields.replacement.is_none()

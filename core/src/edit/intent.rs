@@ -127,6 +127,11 @@ impl ToIntent for AnyEdit {
         match self {
             Self::Guarded(edit) => edit.intent(index),
             Self::Edit(edit) => edit.intent(index),
+            // A workspace turns these into RANGE edits first. A span that runs backwards applies nowhere.
+            Self::Lines(_) | Self::Symbol(_) => {
+                let span = Span { offsets: Offset(1)..Offset(0), guard: Guard::Text("") };
+                Intent { index, locator: Locator::Span(span), replacement: "" }
+            }
         }
     }
 }

@@ -26,9 +26,11 @@ pub enum Reason {
     NoMatch,
     /// `old_string` is in the text more than once.
     MultiMatch,
-    /// No HTML element, or no cell of the notebook, has that name.
+    /// `expected_count` is missing, or is not the number of matches.
+    CountMismatch,
+    /// No HTML element, symbol or notebook cell has that name.
     NodeNotFound,
-    /// Several HTML elements have that name, or its end is in doubt.
+    /// Several HTML elements or symbols have that name, or where it starts or ends is in doubt.
     NodeAmbiguous,
     /// The app has changed since `expected_version`.
     VersionConflict,
@@ -106,7 +108,7 @@ impl Reason {
             InvalidInput | InvalidRange | Overlap | SharedStart | LimitExceeded => ErrorKind::InvalidInput,
             PathRefused | NotText | CheckFailed | InvalidPatch => ErrorKind::InvalidInput,
             GuardMismatch | HashMismatch => ErrorKind::GuardMismatch,
-            NoMatch | MultiMatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
+            NoMatch | MultiMatch | CountMismatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
             VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
                 ErrorKind::Conflict
             }

@@ -10,7 +10,8 @@ use crate::tools::catalog;
 use crate::tools::schema::Describe;
 use crate::tools::tool::Needs;
 use crate::{
-    AppliedEdit, DiffOptions, EditOptions, GuardOptions, Problem, RangeEdit, Reason, StringEdit, TextEdit,
+    AppliedEdit, DiffOptions, EditOptions, GuardOptions, LineEdit, Problem, RangeEdit, Reason, StringEdit,
+    SymbolEdit, TextEdit,
 };
 
 /// As JSON: each method's and tool's request and result, the schemas that those refer to, and each reason's class.
@@ -29,8 +30,16 @@ pub fn types() -> String {
         tools.map(|tool| (tool.name.to_owned(), (tool.handler.result)(&mut results).into())).collect();
     // The two edit functions take a host's own string, and so have no signature.
     requests.subschema_for::<(GuardOptions, EditOptions, UnitOptions, DiffOptions)>();
-    results
-        .subschema_for::<(TextEdit, RangeEdit, StringEdit, AppliedEdit, Problem, crate::tools::Proposal)>();
+    results.subschema_for::<(
+        TextEdit,
+        RangeEdit,
+        StringEdit,
+        LineEdit,
+        SymbolEdit,
+        AppliedEdit,
+        Problem,
+        crate::tools::Proposal,
+    )>();
     let results = results.take_definitions(true);
     let reasons =
         results["Reason"]["oneOf"].as_array().into_iter().flatten().map(|variant| &variant["const"]);

@@ -11,11 +11,11 @@ mod tests;
 mod value;
 mod with;
 
-#[cfg(any(feature = "cli", feature = "host"))]
+#[cfg(any(feature = "store", feature = "host"))]
 pub(crate) use arguments::Edits;
 #[cfg(feature = "cli")]
 pub(crate) use arguments::as_edits_object;
-#[cfg(any(feature = "host", test))]
+#[cfg(any(feature = "store", feature = "host", test))]
 pub(crate) use arguments::read_of;
 pub(crate) use arguments::{parse_edits, read, read_guarded, read_with};
 pub(crate) use names::{Mode, field_for};

@@ -2,7 +2,7 @@
 
 /// Each field and its aliases, ignoring case, `_` and `-`. An alias that is listed twice means the first such field
 /// that the request has, and a real field of that name takes priority.
-const NAMES: [(&str, &[&str]); 24] = [
+const NAMES: [(&str, &[&str]); 29] = [
     (
         "path",
         &[
@@ -41,6 +41,11 @@ const NAMES: [(&str, &[&str]); 24] = [
     ("glob", &["include", "include_pattern", "file_pattern", "glob_pattern", "pattern"]),
     ("regex", &["is_regex", "is_regexp", "use_regex"]),
     ("ignore_case", &["case_insensitive", "-i"]),
+    ("whole_word", &["whole_words", "match_whole_word", "word", "-w"]),
+    ("context", &["context_lines", "-C"]),
+    ("files_only", &["files_with_matches", "-l"]),
+    ("replacement", &["replace_with"]),
+    ("symbol", &["symbol_name", "name_path"]),
     ("limit", &["max_results", "head_limit"]),
     ("start_line", &["line_start", "from_line", "start_line_one_indexed"]),
     ("end_line", &["line_end", "to_line", "end_line_one_indexed_inclusive"]),

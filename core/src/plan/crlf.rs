@@ -14,6 +14,17 @@ pub(super) struct LfView<'a, T> {
     ends: Vec<(u32, u32)>,
 }
 
+/// The change that `plan` makes to `text` with LF endings, mapped back to the text's own.
+#[cfg(feature = "workspace")]
+pub(crate) fn with_own_endings(text: &str, plan: impl FnOnce(&str) -> ChangeSet) -> ChangeSet {
+    use crate::change::endings::{has_cr_endings, with_cr};
+    if has_cr_endings(text) {
+        return plan(&text.replace('\r', "\n")).with_new(with_cr);
+    }
+    let view = LfView::new(text.as_bytes());
+    view.restore(&plan(&String::from_utf8_lossy(&view.with_lf)), false)
+}
+
 pub(super) fn has<T: CodeUnit>(text: &[T], part: &str) -> bool {
     Needle::new(&T::encode(part), text).disjoint(text).next().is_some()
 }

@@ -117,7 +117,10 @@ pub(crate) fn check_edits(edits: &[Edit]) -> Result<()> {
 /// Like [`check_edits`], for a list that must be all guarded edits, or all RANGE and STRING edits.
 pub(crate) fn check_any_edits(edits: &[AnyEdit]) -> Result<()> {
     limits::check_count("edits", edits.len(), limits::EDITS)?;
-    if let Some(index) = edits.iter().position(|edit| discriminant(edit) != discriminant(&edits[0])) {
+    if let Some(index) = edits.iter().position(AnyEdit::is_of_lines) {
+        let advice = "only a workspace's `edit_file` takes lines and symbols. Send a window's RANGE edit.";
+        return Err(Error::of_edits(vec![Problem::new(index, Reason::InvalidInput, advice.to_owned())], 1));
+    } else if let Some(index) = edits.iter().position(|edit| discriminant(edit) != discriminant(&edits[0])) {
         let advice = "guarded edits do not mix with RANGE and STRING edits. Send one kind in a list.";
         return Err(Error::of_edits(vec![Problem::new(index, Reason::InvalidInput, advice.to_owned())], 1));
     }

@@ -13,6 +13,8 @@ mod rebase;
 mod spans;
 
 #[cfg(feature = "workspace")]
+pub(crate) use crlf::with_own_endings;
+#[cfg(feature = "workspace")]
 pub(crate) use execute::{ExecuteOptions, execute};
 #[cfg(feature = "workspace")]
 pub(crate) use explain::{RefusalContext, refuse};

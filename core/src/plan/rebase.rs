@@ -78,7 +78,7 @@ pub fn rebase_edits(base: &str, current: &str, edits: &[AnyEdit], unit: Unit) ->
         match &mut moved[span.index] {
             AnyEdit::Guarded(edit) => (edit.start, edit.end) = (start, start + edit.end - edit.start),
             AnyEdit::Edit(Edit::Range(edit)) => edit.offset = start,
-            AnyEdit::Edit(Edit::String(_)) => {}
+            _ => {}
         }
     }
     Ok(moved)

@@ -97,6 +97,13 @@ pub fn find_text(text: &str, query: &str, options: &FindOptions) -> Result<FindR
     Query::new(query, options)?.find(text, options)
 }
 
+/// A regular expression for the matches of `query` that have no letter, digit or `_` on either side, as in `grep -w`.
+#[cfg(feature = "workspace")]
+pub(crate) fn as_whole_word(query: &str, is_regex: bool) -> String {
+    let pattern = if is_regex { query.to_owned() } else { regex::escape(query) };
+    format!(r"\b{{start-half}}(?:{pattern})\b{{end-half}}")
+}
+
 /// A compiled query, reusable across texts.
 pub(crate) enum Query<'a> {
     Plain(&'a str),
@@ -111,14 +118,16 @@ impl<'a> Query<'a> {
         } else if !options.regex && !options.ignore_case {
             return Ok(Self::Plain(query));
         }
-        limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
         let pattern = if options.regex { query.to_owned() } else { regex::escape(query) };
-        let built = RegexBuilder::new(&pattern)
-            .case_insensitive(options.ignore_case)
-            .multi_line(true)
-            .crlf(true)
-            .build();
-        built.map(Self::Pattern).map_err(|error| {
+        Self::compile(&pattern, options.ignore_case, query).map(Self::Pattern)
+    }
+
+    /// `query` is what the pattern was made from.
+    pub(crate) fn compile(pattern: &str, ignore_case: bool, query: &str) -> Result<Regex> {
+        limits::check_bytes("A `query` with `regex` or `ignore_case`", query.len(), 1 << 20)?;
+        let built =
+            RegexBuilder::new(pattern).case_insensitive(ignore_case).multi_line(true).crlf(true).build();
+        built.map_err(|error| {
             let error = error.to_string();
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             Error::invalid(format!(
@@ -130,17 +139,16 @@ impl<'a> Query<'a> {
     }
 
     pub(crate) fn find(&self, text: &str, options: &FindOptions) -> Result<FindResult> {
-        let regex = match self {
-            Self::Pattern(regex) => regex,
+        match self {
+            Self::Pattern(regex) => Self::find_pattern(regex, text, options),
             Self::Plain(query) => {
                 let needle = Needle::new(query.as_bytes(), text.as_bytes());
-                return Ok(collect(
-                    text,
-                    needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()),
-                    options,
-                ));
+                Ok(collect(text, needle.disjoint(text.as_bytes()).map(|at| at..at + query.len()), options))
             }
-        };
+        }
+    }
+
+    pub(crate) fn find_pattern(regex: &Regex, text: &str, options: &FindOptions) -> Result<FindResult> {
         // Each match takes linear time, but a pattern that reads to the end for every one is quadratic in all.
         let (elapsed, allowed) =
             (crate::clock::stopwatch(), PATIENCE + PATIENCE_PER_BYTE * text.len() as u32);

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::text::Text;
 use crate::text::offsets::{Offset, size};
-use crate::{Error, FindOptions, Result, WindowOptions, find_text, read_window};
+use crate::{Error, FindOptions, Result, WindowOptions, find_text, read_window, syntax};
 
 impl AppStore {
     /// Reads a window of a text slot, or the manifest.
@@ -21,12 +21,14 @@ impl AppStore {
 
     /// Like `get_app`, for a request without an end: the window is cut to `max` code points, if given.
     pub(crate) fn get_app_cut(&self, request: &GetApp, max: Option<usize>) -> Result<AppPart> {
-        let (GetApp { name, slot, version, offset, length, start_line, end_line, node }, unit) =
+        let (GetApp { name, slot, version, offset, length, start_line, end_line, node, symbol }, unit) =
             (request.clone(), self.unit);
         let mut options = WindowOptions { offset, length, start_line, end_line, node, unit };
-        if slot == Slot::Manifest && options != (WindowOptions { unit, ..WindowOptions::default() }) {
+        if slot == Slot::Manifest
+            && (symbol.is_some() || options != WindowOptions { unit, ..WindowOptions::default() })
+        {
             return Err(Error::invalid(
-                "The manifest is read whole. Leave out the offsets, lines and `node`.",
+                "The manifest is read whole. Leave out the offsets, lines, `node` and `symbol`.",
             ));
         }
         let (version, state) = self.content(&name, version)?;
@@ -34,7 +36,9 @@ impl AppStore {
             return Ok(AppPart::Manifest(AppManifest { name, version, manifest: manifest_of(&state) }));
         }
         let text = state.text(slot);
-        if let Some(max) = max {
+        if let Some(name) = symbol {
+            options = syntax::symbols(slot.file_name(), text)?.window(&name, options)?;
+        } else if let Some(max) = max {
             let start =
                 WindowOptions { end_line: start_line, length: start_line.is_none().then_some(0), ..options };
             let offset = read_window(text, &start)?.offset;

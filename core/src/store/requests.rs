@@ -77,7 +77,7 @@ pub struct EditApp {
     pub line_endings: LineEndings,
 }
 
-/// Reads a window of one slot, chosen by offsets, by lines or by node.
+/// Reads a window of one slot, chosen by offsets, by lines, by node or by symbol.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -99,6 +99,8 @@ pub struct GetApp {
     pub end_line: Option<usize>,
     /// The element with this data-oma-node or id.
     pub node: Option<String>,
+    /// A script's function or class, or a section of skill.
+    pub symbol: Option<String>,
 }
 
 /// Reads a whole app.
@@ -258,4 +260,15 @@ pub struct PruneHistory {
     #[serde(default, deserialize_with = "super::maintenance::cutoff::read")]
     #[cfg_attr(feature = "tools", schemars(with = "Option<String>"))]
     pub older_than: Option<std::time::SystemTime>,
+}
+
+impl Slot {
+    /// A name whose extension gives the slot's language.
+    pub(crate) fn file_name(self) -> &'static str {
+        match self {
+            Self::Ui => "ui.html",
+            Self::Manifest => "manifest.json",
+            Self::Skill => "skill.md",
+        }
+    }
 }

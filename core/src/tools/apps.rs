@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::app_symbols::{AppRead, OutlineChoice, app_outline};
 use super::artifacts::{self, Artifact};
 use super::context::{Context, Envelope, Output};
 use super::conversation::state::State;
@@ -10,6 +11,7 @@ use super::conversation::suggestion::PendingSuggestion;
 use super::files::request::with_suggestions;
 use crate::blobs::BlobAccess;
 use crate::change::abridge::abridge;
+use crate::input::With;
 use crate::json::name_of;
 use crate::store::*;
 use crate::text::quote::cut;
@@ -74,20 +76,29 @@ pub(super) fn list_apps(context: &Context<'_>, request: ListApps) -> Result<Boun
     bounded(list, (!notes.is_empty()).then(|| notes.join(" ")))
 }
 
-pub(super) fn get_app(context: &Context<'_>, request: GetApp) -> Result<Bounded<AppPart>> {
-    let chose_span = request.length.or(request.end_line).is_some() || request.node.is_some();
+pub(super) fn get_app(
+    context: &Context<'_>,
+    With(mut request, choice): With<GetApp, OutlineChoice>,
+) -> Result<Bounded<AppRead>> {
+    request.symbol.take_if(|symbol| symbol.is_empty());
+    if choice.outline {
+        let (outline, note) = app_outline(context.store()?, &request, MOST_TEXT)?;
+        return bounded(AppRead::Outline(outline), note);
+    }
+    let chose_span =
+        request.length.or(request.end_line).is_some() || request.node.is_some() || request.symbol.is_some();
     let part = context.store()?.get_app_cut(&request, (!chose_span).then_some(MOST_TEXT))?;
     let note = match &part {
         AppPart::Window(AppWindow { version, window, .. }) if !chose_span => window.next_offset.map(|next| {
             format!(
-                "This is only {} {} to {next} of {}. To read on, send `offset` {next} and `version` {version}. \
+                "This is only {} {} to {next} of {}. To read on, send `offset` {next} and `version` {version}, or `outline` for its symbols. \
                  Do not save this part as the whole; change the app with `edit_app`.",
                 context.config.unit.plural(), window.offset, window.total
             )
         }),
         _ => None,
     };
-    bounded(part, note)
+    bounded(AppRead::Part(part), note)
 }
 
 pub(super) fn search_app(context: &Context<'_>, request: SearchApp) -> Result<Bounded<AppMatches>> {
@@ -139,8 +150,7 @@ fn cut_diff(diff: &mut String) -> Option<String> {
 }
 
 pub(super) fn check_text(slot: Slot, old: &str, new: &str) -> Result<()> {
-    let path = if slot == Slot::Ui { "ui.html" } else { "skill.md" };
-    match (old != new).then(|| artifacts::find(path, old, new)).flatten() {
+    match (old != new).then(|| artifacts::find(slot.file_name(), old, new)).flatten() {
         Some(Artifact::Certain(rest)) => Err(Error::invalid(format!("`{}` {rest}", name_of(slot)))),
         _ => Ok(()),
     }

@@ -3,8 +3,6 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
-#[cfg(feature = "store")]
-use super::apps;
 use super::context::{Context, Envelope, Output};
 use super::files::{self, anthropic, apply_patch};
 use super::reply::read::Shown;
@@ -13,6 +11,8 @@ use super::schema::Describe;
 use super::tool::Access::{self, Read, ReadOrWrite, Write};
 use super::tool::{Handler, Needs, Offered, Tool};
 use super::{accept, text};
+#[cfg(feature = "store")]
+use super::{app_symbols, apps};
 use crate::input::{self, Mode};
 use crate::workspace::{FileList, FileMatches};
 use crate::{AnyEdit, Result};
@@ -100,11 +100,11 @@ static APP_TOOLS: &[Tool] = &[
     app_tool("list_apps", "List the stored apps with their versions.", Read, data!(apps::list_apps)),
     app_tool(
         "get_app",
-        "Read an app's source, or a window of it by offsets, lines or node. Gives its version, and the \
+        "Read an app's source, or a window of it by offsets, lines, node or symbol. Gives its version, and the \
             window's offset, returned and hash: echo those to edit_app to replace the window. A long text comes in \
             parts, with truncated set.",
         Read,
-        data!(apps::get_app),
+        data!(apps::get_app, input::read_with::<crate::Edit, _, _>),
     ),
     app_tool(
         "search_app",
@@ -129,7 +129,14 @@ static APP_TOOLS: &[Tool] = &[
             expect_hash); never count characters. If refused, nothing changed: resend with each problem's suggestion in \
             its edit's place.",
             Write,
-            data!(apps::edit_app),
+            Handler {
+                request: app_symbols::edit_schema,
+                result: of::<apps::EditReceipt>,
+                run: |context, arguments, access| {
+                    let request = app_symbols::read_edit(context.store()?, context.config.unit, arguments)?;
+                    apps::edit_app(context, request).map(|receipt| as_data(receipt, access))
+                },
+            },
         )
     },
     app_tool("app_history", "List an app's versions, newest first.", Read, data!(apps::app_history)),
@@ -181,19 +188,19 @@ static APP_TOOLS: &[Tool] = &[
 static FILE_TOOLS: &[Tool] = &[
     file_tool(
         "read_file",
-        "Read a text file. The number and tab before each line are not part of it.",
+        "Read a file. Line numbers are not part of it.",
         Read,
         worded!(files::read_file, input::read, of::<files::ReadFile>, Shown),
     ),
     file_tool(
         "list_files",
-        "List files, but not ignored ones. Paths are from the root.",
+        "List files from the root.",
         Read,
         worded!(files::list_files, input::read, of::<files::ListFiles>, FileList),
     ),
     file_tool(
         "search_files",
-        "Find text in files, as grep does.",
+        "Like grep.",
         Read,
         worded!(
             files::search_files,
@@ -204,26 +211,38 @@ static FILE_TOOLS: &[Tool] = &[
     ),
     file_tool(
         "edit_file",
-        "Replace text in a file: all edits in order, or none. Copy each old_string exactly, with enough around it to match once.",
+        "Make all edits or none. Copy old_string exactly, to match once; or name a symbol or lines you read.",
         Write,
         worded!(
-            files::edit_file,
-            files::read_edit,
-            |generator| requiring::<files::EditFile>(generator, "edits"),
+            files::edit::edit_file,
+            files::edit::read,
+            |generator| requiring::<files::edit::EditFile>(generator, "edits"),
             Changed
         ),
     ),
     file_tool(
         "write_file",
-        "Create a file, or replace one that you have read.",
+        "Create a file, or replace one you read.",
         Write,
         file_write!(files::write_file, of::<files::WriteFile>),
     ),
     file_tool(
         "move_file",
-        "Move or rename a file or folder.",
+        "Move a file or folder.",
         Write,
         file_write!(files::move_file, of::<files::MoveFile>),
+    ),
+    file_tool(
+        "move_lines",
+        "Move a symbol or lines, by default to the end.",
+        Write,
+        file_write!(files::move_lines, of::<files::MoveLines>),
+    ),
+    file_tool(
+        "replace_in_files",
+        "Replace all matches. Without expected_count it only counts.",
+        Write,
+        file_write!(files::replace_in_files, of::<files::ReplaceInFiles>),
     ),
     file_tool(
         "delete_file",
@@ -233,7 +252,7 @@ static FILE_TOOLS: &[Tool] = &[
     ),
     file_tool(
         "undo_change",
-        "Take a change back, and keep later ones.",
+        "Undo a change, by default your last.",
         Write,
         file_write!(files::undo_change, of::<files::UndoChange>),
     ),
@@ -242,7 +261,7 @@ static FILE_TOOLS: &[Tool] = &[
         offered: Offered::WithWorkspace,
         ..file_tool(
             "accept_suggestion",
-            "Apply a refused edit as its refusal corrected it.",
+            "Apply a refusal's correction.",
             Write,
             worded!(accept::accept_suggestion, input::read, of::<accept::AcceptSuggestion>, AnyObject),
         )

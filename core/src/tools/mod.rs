@@ -13,6 +13,8 @@
 mod accept;
 mod access;
 #[cfg(feature = "store")]
+mod app_symbols;
+#[cfg(feature = "store")]
 mod apps;
 mod artifacts;
 pub(crate) mod call;

@@ -38,9 +38,11 @@ pub(super) struct FilesPlan {
     /// The hash by which the conversation recognises a repeat of the call.
     pub(super) identity: Fingerprint,
     /// Set if the files do not say all of the change. The commit then repeats it, and compares the result with them.
-    pub(super) request: Option<WriteRequest>,
+    pub(super) request: Option<Box<WriteRequest>>,
     /// Whether the model sent the whole text.
     pub(super) is_whole: bool,
+    #[serde(default)]
+    pub(super) moves_lines: bool,
     /// How many places an edit with `replace_all` changes.
     pub(super) replaced: Option<usize>,
     /// The conversation's count of reads.

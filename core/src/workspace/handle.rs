@@ -14,18 +14,20 @@ use super::history::index::Bounds;
 use super::inner::WorkspaceInner;
 use super::ops::lsp::ApplyLsp;
 use super::ops::patch::ApplyPatch;
-use super::ops::{AddCell, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+use super::ops::replace::ReplaceInFiles;
+use super::ops::{AddCell, DeleteFile, EditFile, MoveFile, MoveLines, Operation, RemoveCell, WriteFile};
 use super::options::{WorkspaceOptions, WriteOptions};
 use super::paths::model_policy::ModelPolicy;
 use super::paths::policy::PathAccess;
 use super::paths::resolve::{FollowLink, Form};
+use super::query::outline::outline;
 use super::query::requests::{ListChanges, ListFiles, ReadFile, SearchFiles};
 use super::refusals::about;
 use super::results::{
     ChangeDiff, ChangeHistory, ChangeReceipt, FileList, FileMatches, FileWindow, PurgedHistory,
 };
 use crate::fs::tree::{FileKind, locked};
-use crate::{Error, Reason, Result};
+use crate::{Error, Outline, Reason, Result};
 
 /// The files under a root, or in memory. Clones share it, and all methods are safe across threads
 /// and processes.
@@ -133,6 +135,12 @@ impl Workspace {
         self.inner()?.read_file(request).map_err(|refusal| refusal.in_file(&request.path))
     }
 
+    /// The symbols of a file, as [`outline`](crate::outline) gives them.
+    pub fn outline(&self, path: &str) -> Result<Outline> {
+        let file = self.read_file(&ReadFile::new(path))?;
+        outline(&file.window.text, &file.path).map_err(|refusal| refusal.in_file(path))
+    }
+
     /// Lists files by path. Ignore files apply as in ripgrep, but hidden files are listed.
     pub fn list_files(&self, request: &ListFiles) -> Result<FileList> {
         let inner = self.inner()?;
@@ -163,6 +171,21 @@ impl Workspace {
     /// Moves a file, or a link itself, to a path where there is none.
     pub fn move_file(&self, request: MoveFile, options: &WriteOptions) -> Result<ChangeReceipt> {
         self.apply(&[Operation::Move(request)], options)
+    }
+
+    /// Moves whole lines or a symbol, within a file or to another.
+    pub fn move_lines(&self, request: MoveLines, options: &WriteOptions) -> Result<ChangeReceipt> {
+        self.apply(&[Operation::MoveLines(request)], options)
+    }
+
+    /// Replaces every match in the files that [`Self::search_files`] covers, as one change.
+    pub fn replace_in_files(
+        &self,
+        request: &ReplaceInFiles,
+        options: &WriteOptions,
+    ) -> Result<ChangeReceipt> {
+        self.inner()?
+            .write(options, &("replace", request), |transaction| transaction.replace_in_files(request))
     }
 
     /// Deletes a file, or a link itself.

@@ -55,7 +55,10 @@ pub(crate) use ops::OperationFields;
 pub(crate) use ops::accepted::whole_only;
 pub use ops::lsp::{ApplyLsp, LspWorkspaceEdit};
 pub use ops::patch::ApplyPatch;
-pub use ops::{AddCell, CellType, DeleteFile, EditFile, MoveFile, Operation, RemoveCell, WriteFile};
+pub use ops::replace::ReplaceInFiles;
+pub use ops::{
+    AddCell, CellType, DeleteFile, EditFile, MoveFile, MoveLines, Operation, RemoveCell, WriteFile,
+};
 #[cfg(feature = "cli")]
 pub(crate) use options::Progress;
 pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
@@ -63,15 +66,16 @@ pub use options::{Check, Syntax, WorkspaceOptions, WriteOptions};
 pub(crate) use paths::model_policy::ModelPolicyOptions;
 #[cfg(feature = "tools")]
 pub(crate) use proposing::{HistoryId, Proposed};
+pub use query::outline::outline;
 pub use query::requests::*;
 #[cfg(feature = "tools")]
 pub(crate) use query::walk::Listing;
 pub use results::*;
 #[cfg(feature = "tools")]
-pub(crate) use tool_support::{Committed, Dropped, View, Written};
+pub(crate) use tool_support::{ChangedText, Committed, Dropped, View, Written};
 #[cfg(feature = "tools")]
 pub(crate) use transaction::replay::{ChangeId, Resend};
 #[cfg(feature = "tools")]
-pub(crate) use transaction::{Author, Base, Transaction};
+pub(crate) use transaction::{Author, Base, LineTarget, Transaction};
 
 pub use crate::idempotency::{Durability, OnConflict};

@@ -59,6 +59,28 @@ pub struct FileMatch {
     /// The match.
     #[serde(flatten)]
     pub found: TextMatch,
+    /// The lines before it, with `context`. A long one is cut.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<String>,
+    /// The lines after it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// For a model: the numbers of the lines that it gives uncut, and the hash of the file that was searched.
+    #[serde(skip)]
+    pub(crate) whole_lines: Vec<usize>,
+    #[serde(skip)]
+    pub(crate) sha256: Option<String>,
+}
+
+/// A file that has matches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct FileCount {
+    /// From the root.
+    pub path: String,
+    /// How many.
+    pub count: usize,
 }
 
 /// What a search of files found.
@@ -68,8 +90,14 @@ pub struct FileMatch {
 pub struct FileMatches {
     /// How many matches there are, also beyond the limit.
     pub total: usize,
-    /// The first of them, by path and offset.
+    /// This page of them, by path and offset.
     pub matches: Vec<FileMatch>,
+    /// With `files_only`, this page of the files instead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileCount>,
+    /// The `offset` of the next page, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_offset: Option<usize>,
     /// Any files that could not be searched, binary ones aside, and why nothing was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,

@@ -20,23 +20,33 @@ use super::transaction::Transaction;
 use super::transaction::commit::header;
 use super::transaction::replay::{ChangeId, Resend};
 use crate::blobs::{BlobAccess, BlobWork, Blobs, Key};
-use crate::change::endings::{with_cr, with_endings_of};
+use crate::change::endings::final_ending;
 use crate::change::rebase::Step;
 use crate::change::text_diff::line_hunks;
 use crate::fs::tree::FileKind;
 use crate::idempotency::{OnConflict, WriteOrigin};
-use crate::text::lines::line_starts;
-use crate::{Error, LineEndings, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
+use crate::syntax::Symbols;
+use crate::text::lines::{LineCursor, line_starts};
+use crate::{Error, Reason, Result, TextEdit, Unit, WindowOptions, read_window};
 
 /// How many of a change's files have their lines shown.
 const MOST_SHOWN: usize = 10;
 
 pub(crate) struct Written {
     pub(crate) receipt: ChangeReceipt,
-    /// The first files whose text differs: the path, the new text, and its changed lines in bytes.
-    pub(crate) texts: Vec<(String, String, Vec<Range<usize>>)>,
+    pub(crate) texts: Vec<ChangedText>,
     /// How many places edits changed.
     pub(crate) spans: usize,
+}
+
+/// One of the first files that a change has edited, as a model sees it.
+pub(crate) struct ChangedText {
+    pub(crate) path: String,
+    pub(crate) new: String,
+    /// Its changed lines, in bytes.
+    pub(crate) spans: Vec<Range<usize>>,
+    /// The line numbers that have the same line as before.
+    pub(crate) unmoved: Vec<Range<usize>>,
 }
 
 /// A file as a model sees it. A notebook is rendered as its cells.
@@ -46,6 +56,8 @@ pub(crate) struct View {
     /// The whole view's size in bytes, and the offset of `whole` in it.
     pub(crate) size: usize,
     pub(crate) start: usize,
+    /// If it is a whole notebook, its cells.
+    pub(crate) cells: Option<Symbols>,
 }
 
 /// A file that a transaction deletes.
@@ -61,6 +73,7 @@ pub(crate) struct Dropped<'a> {
 pub(crate) struct Committed<'a> {
     inner: &'a WorkspaceInner,
     record: &'a Record,
+    pub(crate) texts: &'a [ChangedText],
     /// Whether an earlier call made it.
     pub(crate) is_replay: bool,
 }
@@ -104,9 +117,13 @@ impl Workspace {
         let mut whole = self.read_file(&ReadFile::new(sent))?;
         let cells = Cells::of(&whole.path, &whole.window.text);
         let (size, mut start) = (cells.as_ref().map_or(whole.window.text.len(), |cells| cells.text.len()), 0);
+        let mut symbols = None;
         let text = match (cell, cells) {
-            (None, None) => return Ok(View { whole, size, start }),
-            (None, Some(cells)) => cells.text,
+            (None, None) => return Ok(View { whole, size, start, cells: None }),
+            (None, Some(cells)) => {
+                symbols = Some(cells.symbols);
+                cells.text
+            }
             (Some(cell), cells) => {
                 let source = Notebook::parse(&whole.window.text).and_then(|notebook| {
                     let index = notebook.find(cell)?;
@@ -117,7 +134,7 @@ impl Workspace {
             }
         };
         whole.window = read_window(&text, &WindowOptions::default())?;
-        Ok(View { whole, size, start })
+        Ok(View { whole, size, start, cells: symbols })
     }
 
     /// One page of a list, and the whole list.
@@ -146,9 +163,18 @@ impl Workspace {
             transaction.is_for_model = true;
             plan(transaction).map(|()| replaced = transaction.replaced.get())
         };
-        let then = |record: &Record, is_replay| then(&Committed { inner: &inner, record, is_replay });
+        let mut texts = None;
+        let then = |record: &Record, is_replay| {
+            then(&Committed {
+                inner: &inner,
+                record,
+                texts: texts.insert(inner.changed_texts(record)),
+                is_replay,
+            });
+        };
         let (record, is_replay) = inner.write_then(header(origin, &()), is_dry_run, resend, plan, then)?;
-        let mut written = inner.written(&record, is_replay, replaced);
+        let texts = texts.unwrap_or_else(|| inner.changed_texts(&record));
+        let mut written = Written { texts, ..inner.written(&record, is_replay, replaced) };
         written.receipt.dry_run = is_dry_run;
         Ok(written)
     }
@@ -164,20 +190,29 @@ impl WorkspaceInner {
     pub(super) fn written(&self, record: &Record, replayed: bool, replaced: usize) -> Written {
         let exact = record.contents.iter().flatten().filter_map(|contents| contents.exact.as_ref());
         let spans = if replaced > 0 { replaced } else { exact.map(|exact| exact.splices().len()).sum() };
-        Written {
-            receipt: ChangeReceipt { replayed, ..self.receipt(record) },
-            spans,
-            texts: self.changed_texts(record),
-        }
+        Written { receipt: ChangeReceipt { replayed, ..self.receipt(record) }, spans, texts: Vec::new() }
     }
 
-    fn changed_texts(&self, record: &Record) -> Vec<(String, String, Vec<Range<usize>>)> {
-        let files = record.files().filter(|(file, _)| file.after.is_some() && self.shows(file));
+    /// A new file is exactly what was sent, so it is left out.
+    fn changed_texts(&self, record: &Record) -> Vec<ChangedText> {
+        let files = record
+            .files()
+            .filter(|(file, _)| file.before.is_some() && file.after.is_some() && self.shows(file));
         let texts = files.filter_map(|(file, contents)| {
             let texts = self.encodings.texts(file.path(), &self.shown_contents(file, contents)?.bytes)?;
             let [old, new] = [texts.before, texts.after].map(|text| as_shown(file.path(), text));
-            let spans = line_hunks(&old, &new).into_iter().map(|hunk| hunk.new).collect();
-            Some((file.path().to_owned(), new.into_owned(), spans))
+            let (hunks, mut cursors) =
+                (line_hunks(&old, &new), [&old, &new].map(|text| LineCursor::new(text, Unit::Utf8)));
+            let (mut unmoved, mut from) = (Vec::new(), Some(1));
+            for hunk in &hunks {
+                unmoved.extend(from.map(|from| from..cursors[1].advance(hunk.new.start).line));
+                let (was, is) =
+                    (cursors[0].advance(hunk.old.end).line, cursors[1].advance(hunk.new.end).line);
+                from = (was == is && hunk.new.end < new.len()).then_some(is);
+            }
+            unmoved.extend(from.map(|from| from..usize::MAX));
+            let spans = hunks.into_iter().map(|hunk| hunk.new).collect();
+            Some(ChangedText { path: file.path().to_owned(), new: new.into_owned(), spans, unmoved })
         });
         texts.take(MOST_SHOWN).collect()
     }
@@ -330,17 +365,10 @@ impl Transaction<'_> {
                 format_args!("was changed by someone else, so line {after} is in doubt. View it again."),
             ));
         }
-        let ending_at =
-            |end: usize| ["\r\n", "\n", "\r"].into_iter().find(|ending| text[..end].ends_with(ending));
+        let ending_at = |end: usize| final_ending(&text[..end]);
         let ending = ending_at(beside.end).or(ending_at(beside.start));
-        let mut lines = if lines.ends_with('\n') { lines.to_owned() } else { format!("{lines}\n") };
-        if let Some(ending) = ending.filter(|_| self.inner.line_endings == LineEndings::Document) {
-            lines = if ending == "\r" {
-                with_cr(&lines)
-            } else {
-                with_endings_of("", Some(ending), &lines).into_owned()
-            };
-        }
+        let lines =
+            self.with_endings("", ending, &[lines, if lines.ends_with('\n') { "" } else { "\n" }].concat());
         let (expected, ending) = (&text[beside.clone()], ending.unwrap_or("\n"));
         let replacement = match after {
             0 => [&lines, expected].concat(),

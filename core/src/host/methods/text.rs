@@ -24,6 +24,7 @@ pub(super) static METHODS: &[Method] = &[
     public!(rebase_edits, Read, rebase_edits, input::read_of::<AnyEdit, _>),
     public!(parse_patch, Quick, |patch: &str, options| crate::parse_patch(patch, &options)),
     internal("edits_between", Read, edits_between),
+    internal("outline_text", Read, outline),
     internal("differences", Read, differences),
 ];
 
@@ -101,6 +102,15 @@ struct Rebased(#[schemars(with = "Vec<serde_json::Value>")] Vec<AnyEdit>);
 /// Both of its texts are in the request, so its receiver is empty.
 fn rebase_edits(_: &str, Rebase { base, current, edits, options }: Rebase) -> Result<Rebased> {
     crate::rebase_edits(&base, &current, &edits, options.unwrap_or_default().unit).map(Rebased)
+}
+
+fn outline(arguments: Arguments<'_>) -> Result<Returned> {
+    #[derive(Deserialize)]
+    struct Language {
+        path: String,
+    }
+    let Language { path } = arguments.read(1)?;
+    str::with(arguments, |text| crate::outline(text, &path)).map(Returned::json)
 }
 
 fn edits_between(arguments: Arguments<'_>) -> Result<Returned> {

@@ -42,11 +42,14 @@ macro_rules! writing {
 
 pub(super) static METHODS: &[Method] = &[
     reading!(read_file),
+    public!(outline, Read, |workspace: &Workspace, OutlineFile { path }| workspace.outline(&path)),
     reading!(list_files),
     reading!(search_files),
     writing!(edit_file),
     writing!(write_file),
     writing!(move_file),
+    writing!(move_lines),
+    writing!(replace_in_files, request => &request),
     writing!(delete_file),
     writing!(apply_patch, request => &request),
     writing!(add_cell),
@@ -104,6 +107,13 @@ struct Apply {
     /// Each sees the files as those before it leave them.
     #[schemars(with = "Vec<crate::workspace::OperationFields>")]
     operations: Vec<Operation>,
+}
+
+/// Lists the symbols of a file.
+#[derive(Deserialize, JsonSchema)]
+struct OutlineFile {
+    /// Relative to the root, or absolute inside it.
+    path: String,
 }
 
 /// Takes a change back, as a new one.

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::line_set::LineSet;
+use crate::workspace::LineTarget;
+
 /// Beyond the end of any file, and a number that every host keeps exactly.
 const END: usize = u32::MAX as usize;
 
@@ -21,28 +24,53 @@ pub(crate) struct FileView {
     pub(crate) has_missed_changes: bool,
     /// The conversation's count of reads when this file was last shown.
     pub(crate) shown_at: u64,
+    /// The lines that it has been shown whole, under the numbers that they have in this version.
+    pub(crate) numbered: LineSet,
+    /// Below this line, the numbers of the last outline that it was shown still hold.
+    pub(crate) outlined: usize,
+}
+
+/// What one reply shows of a file.
+#[derive(Clone, Default)]
+pub(crate) struct Showing {
+    /// For a read, the bytes that it shows and the size of the whole text.
+    pub(crate) range_and_size: Option<(Range<usize>, usize)>,
+    /// The lines that it shows whole, with their numbers.
+    pub(crate) lines: Vec<Range<usize>>,
+    pub(crate) has_outline: bool,
 }
 
 /// The fields in their order, which keeps a conversation's JSON small.
 #[derive(Serialize, Deserialize)]
-struct Stored(String, Vec<(usize, usize)>, bool, bool, u64);
+struct Stored(
+    String,
+    Vec<(usize, usize)>,
+    bool,
+    bool,
+    u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<(LineSet, usize)>,
+);
 
 impl From<FileView> for Stored {
-    fn from(FileView { sha256, unread, was_read, has_missed_changes, shown_at }: FileView) -> Self {
+    fn from(
+        FileView { sha256, unread, was_read, has_missed_changes, shown_at, numbered, outlined }: FileView,
+    ) -> Self {
         Self(
             sha256,
             unread.iter().map(|span| (span.start, span.end)).collect(),
             was_read,
             has_missed_changes,
             shown_at,
+            Some((numbered, outlined)).filter(|lines| *lines != Default::default()),
         )
     }
 }
 
 impl From<Stored> for FileView {
-    fn from(Stored(sha256, unread, was_read, has_missed_changes, shown_at): Stored) -> Self {
+    fn from(Stored(sha256, unread, was_read, has_missed_changes, shown_at, lines): Stored) -> Self {
+        let (numbered, outlined) = lines.unwrap_or_default();
         let unread = unread.into_iter().map(|(start, end)| start..end.max(start)).collect();
-        Self { sha256, unread, was_read, has_missed_changes, shown_at }
+        Self { sha256, unread, was_read, has_missed_changes, shown_at, numbered, outlined }
     }
 }
 
@@ -51,12 +79,20 @@ impl FileView {
     pub(crate) fn unread(sha256: String, earlier: Option<&Self>) -> Self {
         let (unread, was_read) =
             (std::iter::once(0..END).collect(), earlier.is_some_and(|seen| seen.was_read));
-        Self { sha256, unread, was_read, has_missed_changes: earlier.is_some(), shown_at: 0 }
+        Self { unread, was_read, has_missed_changes: earlier.is_some(), ..Self::whole(sha256) }
     }
 
     /// A text that the model wrote.
     pub(crate) fn whole(sha256: String) -> Self {
-        Self { sha256, unread: Vec::new(), was_read: true, has_missed_changes: false, shown_at: 0 }
+        Self {
+            sha256,
+            unread: Vec::new(),
+            was_read: true,
+            has_missed_changes: false,
+            shown_at: 0,
+            numbered: LineSet::default(),
+            outlined: 0,
+        }
     }
 
     /// A file that the model may have read in any version, since its conversation has forgotten what it read.
@@ -68,8 +104,35 @@ impl FileView {
         self.sha256.is_empty()
     }
 
-    /// Records that the `shown` range of a text of `size` bytes was shown.
-    pub(crate) fn show(&mut self, shown: &Range<usize>, size: usize) {
+    /// The same, where the model also sent all of it, and so can count its lines.
+    pub(crate) fn typed(sha256: String) -> Self {
+        let mut view = Self::whole(sha256);
+        view.numbered.add(std::slice::from_ref(&(1..END)));
+        view
+    }
+
+    /// After the model's own change, keeps only the numbers that are `unmoved`.
+    pub(crate) fn renumber(&mut self, unmoved: &[Range<usize>]) {
+        self.numbered.keep_only(unmoved);
+        self.outlined = self.outlined.min(unmoved.first().map_or(0, |first| first.end));
+    }
+
+    /// Whether the model may replace these lines without quoting them.
+    pub(crate) fn has_shown(&self, LineTarget { numbers, span, is_named }: &LineTarget) -> bool {
+        let is_read =
+            || self.unread.iter().all(|unread| unread.end <= span.start || span.end <= unread.start);
+        self.numbered.covers(numbers) || *is_named && is_read()
+    }
+
+    /// Whether the model knows which line has this number.
+    pub(crate) fn has_located(&self, line: usize) -> bool {
+        line < self.outlined || self.numbered.covers(&(line..line.saturating_add(1)))
+    }
+
+    pub(crate) fn show(&mut self, showing: &Showing) {
+        self.numbered.add(&showing.lines);
+        self.outlined = if showing.has_outline { END } else { self.outlined };
+        let Some((shown, size)) = showing.range_and_size.clone() else { return };
         let sides = |span: &Range<usize>| {
             [span.start..span.end.min(shown.start), span.start.max(shown.end)..span.end.min(size)]
         };

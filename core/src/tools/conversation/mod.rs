@@ -1,6 +1,7 @@
 //! A conversation: what one model has seen and done, and its calls that are under way.
 
 pub(super) mod file_view;
+pub(super) mod line_set;
 mod log;
 pub(super) mod queue;
 pub(super) mod saved;

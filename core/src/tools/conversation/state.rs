@@ -8,7 +8,7 @@ use std::ops::Range;
 use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
-use super::file_view::FileView;
+use super::file_view::{FileView, Showing};
 use super::suggestion::PendingSuggestion;
 use crate::idempotency::Fingerprint;
 use crate::workspace::{Base, ChangeId, Committed};
@@ -65,6 +65,8 @@ pub(crate) struct Turn {
 pub(crate) struct WriteEffect {
     /// The model sent the whole text.
     pub(crate) is_whole: bool,
+    /// The write adds text that the model did not send.
+    pub(crate) moves_lines: bool,
     pub(crate) turn: Option<Turn>,
     /// For a proposal, the count of reads when it was made.
     pub(crate) proposed_at: Option<u64>,
@@ -234,14 +236,8 @@ impl State {
         }
     }
 
-    /// Records that lines of a file were shown with their numbers: a `range` of its `size` bytes, or a search's matches.
-    pub(crate) fn showed(
-        &mut self,
-        path: &str,
-        sha256: &str,
-        range_and_size: Option<(Range<usize>, usize)>,
-        turn: Option<Turn>,
-    ) {
+    /// Records that lines of a file were shown with their numbers.
+    pub(crate) fn showed(&mut self, path: &str, sha256: &str, showing: &Showing, turn: Option<Turn>) {
         let earlier = self.view(path).filter(|seen| seen.was_read);
         let is_changed =
             earlier.as_ref().is_some_and(|seen| seen.sha256 != sha256 || seen.has_missed_changes);
@@ -262,15 +258,32 @@ impl State {
                 view
             }
         };
-        range_and_size.into_iter().for_each(|(range, size)| view.show(&range, size));
+        let before = view.clone();
+        view.show(showing);
+        // The other calls of this turn were made without these numbers.
+        if (&before.numbered, before.outlined, &before.unread)
+            != (&view.numbered, view.outlined, &view.unread)
+        {
+            self.keep_for(turn.filter(|turn| turn.is_certain), path, Some(before));
+        }
         self.record(Event::File(path.to_owned(), Some(FileView { shown_at: self.reads + 1, ..view })));
     }
 
-    /// Records a change.
-    pub(crate) fn wrote(&mut self, committed: &Committed<'_>, effect: WriteEffect) -> Vec<Surprise> {
+    /// Records a change. `shown` gives the lines of a file that its reply shows.
+    pub(crate) fn wrote(
+        &mut self,
+        committed: &Committed<'_>,
+        effect: WriteEffect,
+        shown: impl Fn(&str) -> Vec<Range<usize>>,
+    ) -> Vec<Surprise> {
         self.record(Event::Change(committed.id()));
         let files = committed.files();
         let before: Vec<_> = files.iter().map(|file| self.view(file.paths()[0]?)).collect();
+        let is_all_read = before.iter().zip(files).all(|(seen, file)| {
+            seen.as_ref().map_or(file.paths()[0].is_none(), |seen| {
+                seen.unread.is_empty() && file.hashes()[0] == Some(&seen.sha256)
+            })
+        });
         for [from, to] in files.iter().map(|file| file.paths()) {
             from.filter(|_| from != to)
                 .into_iter()
@@ -285,7 +298,7 @@ impl State {
             if effect.is_whole || counted.is_some() {
                 self.keep_for(effect.turn, path, counted.filter(|_| !effect.is_whole));
             }
-            let now = match seen {
+            let mut now = match seen {
                 // A framework ran a later read while this write waited for approval.
                 Some(seen)
                     if old != Some(new) && effect.proposed_at.is_some_and(|reads| seen.shown_at > reads) =>
@@ -293,7 +306,8 @@ impl State {
                     surprises.push(Surprise::ReadTooEarly(path.to_owned()));
                     FileView::unread(new.to_owned(), Some(&seen))
                 }
-                _ if effect.is_whole || old.is_none() => FileView::whole(new.to_owned()),
+                _ if effect.is_whole => FileView::typed(new.to_owned()),
+                _ if old.is_none() => FileView::whole(new.to_owned()),
                 Some(seen) if Some(&*seen.sha256) == old => {
                     let is_partly_read = seen.was_read && !seen.unread.is_empty() && old != Some(new);
                     let moved = is_partly_read.then(|| committed.follow(number, &seen.unread)).flatten();
@@ -309,6 +323,15 @@ impl State {
                     FileView::unread(new.to_owned(), seen.as_ref())
                 }
             };
+            if old != Some(new) && !effect.is_whole {
+                let text = committed.texts.iter().find(|text| text.path == path);
+                now.renumber(text.map_or(&[], |text| &text.unmoved));
+                now.numbered.add(&shown(path));
+            }
+            // A diff cannot tell where the lines that were not read have gone.
+            if effect.moves_lines && !is_all_read {
+                now.unread = FileView::forgotten().unread;
+            }
             self.record(Event::File(path.to_owned(), Some(now)));
         }
         surprises

@@ -1,6 +1,6 @@
 //! Runs a model's file write, with expected hashes from the conversation, and offers suggestions if it is refused.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{LazyCell, OnceCell, RefCell};
 
 use serde::Serialize;
 
@@ -16,8 +16,10 @@ use crate::tools::conversation::state::{Event, LastWrite, State, Surprise, Write
 use crate::tools::conversation::suggestion::{Guard, PendingSuggestion};
 use crate::tools::plan::{Captured, FilesPlan, Plan, PlanTarget};
 use crate::tools::reply::write;
-use crate::workspace::{Author, Committed, Operation, Proposed, Resend, Transaction, WriteOptions};
-use crate::{Error, Reason, Result};
+use crate::workspace::{
+    Author, Committed, OnConflict, Operation, Proposed, Resend, Transaction, WriteOptions,
+};
+use crate::{AnyEdit, Error, Reason, Result};
 
 /// A suggestion that is being accepted.
 pub(crate) struct Accepted<'a> {
@@ -27,6 +29,8 @@ pub(crate) struct Accepted<'a> {
 
 /// What the conversation records of a write, besides its change.
 pub(crate) struct Recorded<'a> {
+    /// What its reply is worded from.
+    pub(crate) call: &'a WriteCall,
     pub(crate) request: Fingerprint,
     pub(crate) is_undo: bool,
     pub(crate) accepts: Option<&'a str>,
@@ -67,7 +71,10 @@ impl Context<'_> {
                     .record(&Event::File(path, Some(FileView::unread(sha256, None))))?;
             }
         }
-        let corrected = call.request.corrected(&refusal).map(|request| WriteCall { request, ..call.clone() });
+        let corrected = call
+            .request
+            .corrected(&refusal)
+            .map(|request| WriteCall { request: self.pinned(request), ..call.clone() });
         let guard = |sent: &String| {
             self.version_of(sent).map(|(path, sha256)| Guard { path, base: sha256.clone(), sha256 })
         };
@@ -83,6 +90,19 @@ impl Context<'_> {
                 ))
             },
         )
+    }
+
+    /// Ties a corrected request's lines to the version that they count in, since it may be accepted after another read.
+    fn pinned(&self, mut request: WriteRequest) -> WriteRequest {
+        if let WriteRequest::Operation(Operation::Edit(edit)) = &mut request
+            && edit.expected_sha256.is_none()
+            && edit.edits.iter().any(AnyEdit::is_of_lines)
+            && let Some((path, _)) = self.version_of(&edit.path)
+        {
+            let seen = self.call.conversation.files.read(|state| state.numbered(&path, self.call.turn));
+            (edit.expected_sha256, edit.on_conflict) = (seen.map(|seen| seen.sha256), OnConflict::Rebase);
+        }
+        request
     }
 
     /// Makes the write once. A later call with the same `identity` is a resend of it.
@@ -116,6 +136,7 @@ impl Context<'_> {
                 transaction,
                 call.style,
                 matches!(call.request, WriteRequest::Undo { .. }),
+                call.request.moves_lines(),
             )
         };
         // An undo without a number is never a resend across a new write: it then undoes that write.
@@ -166,8 +187,9 @@ impl Context<'_> {
                 history: (!capture.is_preview).then(|| workspace.history_id()).transpose()?,
                 style: call.style,
                 identity: request,
-                request: (!planned.is_plain).then(repeatable),
+                request: (!planned.is_plain).then(|| repeatable().into()),
                 is_whole,
+                moves_lines: call.request.moves_lines(),
                 replaced: call.request.replaces_all().then_some(planned.replaced),
                 reads: files.read(|state| state.reads),
                 note,
@@ -181,9 +203,19 @@ impl Context<'_> {
             capture.write.replace(Some(Captured { plan, files: planned.files, warnings: planned.warnings }));
             return Ok(Output::new((), None));
         }
-        let effect = WriteEffect { is_whole, turn: self.call.turn, proposed_at: None };
-        let recorded =
-            Recorded { request, is_undo: matches!(call.request, WriteRequest::Undo { .. }), accepts, effect };
+        let effect = WriteEffect {
+            is_whole,
+            moves_lines: call.request.moves_lines(),
+            turn: self.call.turn,
+            proposed_at: None,
+        };
+        let recorded = Recorded {
+            call,
+            request,
+            is_undo: matches!(call.request, WriteRequest::Undo { .. }),
+            accepts,
+            effect,
+        };
         let warnings = RefCell::new(Vec::from_iter(note));
         let then =
             |committed: &Committed<'_>| warnings.borrow_mut().extend(self.record_write(committed, &recorded));
@@ -221,7 +253,15 @@ impl Context<'_> {
             let edit =
                 Some(change.0).filter(|_| !write.is_undo).or(state.last.as_ref().and_then(|last| last.edit));
             state.record(Event::LastWrite(LastWrite { request: write.request, change, edit }));
-            state.wrote(committed, write.effect)
+            let snippets = LazyCell::new(|| write::snippets(write.call, committed.texts));
+            let shown = |path: &str| {
+                snippets
+                    .iter()
+                    .filter(|(own, _)| *own == path)
+                    .flat_map(|(_, own)| own.whole_lines.clone())
+                    .collect()
+            };
+            state.wrote(committed, write.effect, shown)
         };
         let warn = |surprise| match surprise {
             Surprise::ChangedByOthers(path) => format!(

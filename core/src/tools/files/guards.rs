@@ -38,6 +38,7 @@ pub(crate) fn check_transaction(
     transaction: &mut Transaction<'_>,
     style: ToolStyle,
     is_undo: bool,
+    moves_lines: bool,
 ) -> Result<()> {
     let is_outside = |path: &&str| !path.strip_prefix(MEMORIES).is_some_and(|rest| rest.starts_with('/'));
     if let Some(path) = transaction.paths().find(is_outside).filter(|_| context.config.writes_only_memories) {
@@ -75,7 +76,8 @@ pub(crate) fn check_transaction(
     };
     let mut refusals: Vec<_> = transaction.dropped().filter_map(unseen).collect();
     let mut warnings = Vec::new();
-    for (path, old, new) in transaction.texts() {
+    // Moved lines were not typed, so they have no slips.
+    for (path, old, new) in transaction.texts().filter(|_| !moves_lines) {
         match artifacts::find(path, &sources(path, old), &sources(path, new)) {
             Some(Artifact::Certain(rest)) => refusals.push(about(Reason::InvalidInput, path, rest)),
             Some(Artifact::Possible(rest)) => warnings.push(format!("{} {rest}", quote_path(path))),

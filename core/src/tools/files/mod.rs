@@ -2,7 +2,9 @@
 
 pub(super) mod anthropic;
 pub(super) mod apply_patch;
+pub(super) mod edit;
 pub(super) mod execute;
+mod fillers;
 pub(super) mod guards;
 pub(super) mod prepare;
 pub(super) mod request;
@@ -12,20 +14,11 @@ use serde::Deserialize;
 
 use super::context::{Context, Output};
 use super::reply::read::lines_of;
-use crate::input::{self, Mode, Value, With, field_for};
-use crate::workspace::{self, Cell, OnConflict, Operation, WriteOptions};
-use crate::{AnyEdit, Edit, Error, Result, StringEdit, Unit};
+use crate::input::With;
+use crate::workspace::{self, Cell, Operation, WriteOptions};
+use crate::{Error, Result, Unit};
+use fillers::{cell, set};
 use request::{ToolStyle, WriteRequest};
-
-/// A model that must fill in every field sends "" or 0 for one that it does not use.
-fn set<T: Default + PartialEq>(value: Option<T>) -> Option<T> {
-    value.filter(|value| *value != T::default())
-}
-
-fn cell(cell: Option<Cell>, path: &str) -> Option<Cell> {
-    let is_first = |cell: &Cell| *cell == Cell::Index(0) || *cell == Cell::Id("0".to_owned());
-    cell.filter(|cell| *cell != Cell::Id(String::new()) && (path.ends_with(".ipynb") || !is_first(cell)))
-}
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ReadFile {
@@ -33,10 +26,12 @@ pub(super) struct ReadFile {
     start_line: Option<usize>,
     #[schemars(with = "Option<usize>")]
     end_line: Option<i64>,
-    /// In characters; only when told to.
+    /// Only when told to.
     offset: Option<usize>,
-    /// A notebook cell's id or index.
-    #[schemars(with = "Option<String>")]
+    symbol: Option<String>,
+    #[serde(default)]
+    outline: bool,
+    #[schemars(skip)]
     cell: Option<Cell>,
     #[schemars(skip)]
     length: Option<usize>,
@@ -68,18 +63,25 @@ pub(super) fn read_file(context: &Context<'_>, request: ReadFile) -> Result<Outp
     if let Some(range) = set(request.view_range).filter(|_| start_line.or(end_line).is_none()) {
         [start_line, end_line] = lines_of(&range)?;
     }
-    let read =
-        workspace::ReadFile { path, offset, length, start_line, end_line, node, cell, unit: Unit::Codepoint };
-    context.show(read, ToolStyle::Native)
+    let symbol = set(request.symbol);
+    let read = workspace::ReadFile {
+        path,
+        offset,
+        length,
+        start_line,
+        end_line,
+        node,
+        symbol,
+        cell,
+        unit: Unit::Codepoint,
+    };
+    if request.outline { context.show_outline(read) } else { context.show(read, ToolStyle::Native) }
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct ListFiles {
-    /// A folder.
     path: Option<String>,
-    /// Such as *.py
     glob: Option<String>,
-    /// Go on after this path.
     after: Option<String>,
     #[schemars(skip)]
     limit: Option<usize>,
@@ -97,13 +99,20 @@ pub(super) fn list_files(
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct SearchFiles {
     query: Option<String>,
-    /// A folder or file.
     path: Option<String>,
     glob: Option<String>,
     #[schemars(with = "Option<bool>")]
     regex: Option<Regex>,
     #[serde(default)]
     ignore_case: bool,
+    #[serde(default)]
+    whole_word: bool,
+    #[serde(default)]
+    context: usize,
+    #[serde(default)]
+    files_only: bool,
+    #[serde(default)]
+    offset: usize,
     #[schemars(skip)]
     limit: Option<usize>,
 }
@@ -117,7 +126,7 @@ enum Regex {
 }
 
 pub(super) fn search_files(context: &Context<'_>, request: SearchFiles) -> Result<Output> {
-    let SearchFiles { query, path, glob, regex, ignore_case, limit } = request;
+    let SearchFiles { query, path, glob, regex, ignore_case, whole_word, files_only, offset, .. } = request;
     let (query, regex) = match (query, regex.unwrap_or(Regex::Flag(false))) {
         (Some(query), Regex::Flag(is_regex)) => (query, is_regex),
         (None, Regex::Text(pattern)) => (pattern, true),
@@ -129,112 +138,18 @@ pub(super) fn search_files(context: &Context<'_>, request: SearchFiles) -> Resul
         }
         _ => return Err(Error::invalid("Send what to look for as `query`, and true or false as `regex`.")),
     };
-    context.search(workspace::SearchFiles { query, path, glob, regex, ignore_case, limit: set(limit) })
-}
-
-#[derive(JsonSchema)]
-#[expect(dead_code, reason = "it is only the schema of the one form that a model is told of")]
-struct Replacement {
-    old_string: String,
-    new_string: String,
-    replace_all: Option<bool>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct EditFile {
-    path: String,
-    #[serde(default)]
-    #[schemars(with = "Vec<Replacement>")]
-    edits: Vec<AnyEdit>,
-    #[schemars(with = "Option<String>")]
-    cell: Option<Cell>,
-    #[schemars(skip)]
-    old_string: Option<String>,
-    #[schemars(skip)]
-    new_string: Option<String>,
-    #[schemars(skip)]
-    replace_all: Option<bool>,
-    #[schemars(skip)]
-    expected_sha256: Option<String>,
-    #[schemars(skip)]
-    on_conflict: Option<OnConflict>,
-}
-
-/// Other tools take the path in each edit, and an empty old text for an empty file.
-pub(super) fn read_edit(sent: &Value<'_>, mode: Mode) -> Result<With<EditFile, WriteOptions>> {
-    fn expanded<'a>(value: &Value<'a>) -> Value<'a> {
-        value.expand().unwrap_or_else(|| value.clone())
-    }
-    let is = |key: &str, field: &'static str| field_for(key, &[field], mode).is_some();
-    let refusal = match input::read_with::<AnyEdit, _, _>(sent, mode) {
-        Err(refusal) => refusal,
-        read => return read,
-    };
-    let (Value::Object(mut fields), mut paths) = (expanded(sent), Vec::new()) else { return Err(refusal) };
-    for (_, edits) in fields.iter_mut().filter(|(key, _)| is(key, "edits")) {
-        let Value::List(mut items) = expanded(edits) else { continue };
-        for item in &mut items {
-            let Value::Object(mut own) = expanded(item) else { continue };
-            paths.extend(own.extract_if(.., |(key, _)| is(key, "path")).map(|(_, path)| expanded(&path)));
-            *item = Value::Object(own);
-        }
-        *edits = Value::List(items);
-    }
-    let only = fields.iter().enumerate().find_map(|(at, (key, edits))| match edits {
-        Value::List(items) if is(key, "edits") && items.len() == 1 => Some((at, items[0].clone())),
-        _ => None,
-    });
-    let is_empty = |(key, old): &(String, Value<'_>)| {
-        is(key, "old_string") && matches!(expanded(old), Value::Text(old) if old.is_empty())
-    };
-    match only {
-        Some((at, Value::Object(own))) if own.iter().any(is_empty) => _ = fields.splice(at..=at, own),
-        _ if paths.is_empty() => return Err(refusal),
-        _ => {}
-    }
-    paths.extend(fields.extract_if(.., |(key, _)| is(key, "path")).map(|(_, path)| expanded(&path)));
-    paths.dedup_by(|a, b| matches!((a, b), (Value::Text(a), Value::Text(b)) if a == b));
-    if paths.len() > 1 {
-        return Err(Error::invalid("The edits name several files. Send one call for each, with its `path`."));
-    }
-    fields.extend(paths.pop().map(|path| ("path".to_owned(), path)));
-    input::read_with::<AnyEdit, _, _>(&Value::Object(fields), mode)
-}
-
-pub(super) fn edit_file(
-    context: &Context<'_>,
-    With(request, options): With<EditFile, WriteOptions>,
-) -> Result<Output> {
-    let EditFile {
-        path, mut edits, old_string, new_string, replace_all, expected_sha256, on_conflict, ..
-    } = request;
-    match (old_string, new_string) {
-        (old, new) if set(old.clone()).or(set(new.clone())).is_none() => {
-            if let ([AnyEdit::Edit(Edit::String(only))], Some(true)) = (&mut edits[..], replace_all) {
-                only.replace_all = true;
-            }
-        }
-        (Some(old_string), Some(new_string)) if edits.is_empty() => {
-            edits.push(
-                StringEdit { old_string, new_string, replace_all: replace_all.unwrap_or(false) }.into(),
-            );
-        }
-        _ => {
-            return Err(Error::invalid(
-                "Send each `old_string` with its `new_string`, as an item of `edits`.",
-            ));
-        }
-    }
-    let (on_conflict, cell) = (on_conflict.unwrap_or_default(), cell(request.cell, &path));
-    let edit = workspace::EditFile {
+    context.search(workspace::SearchFiles {
+        query,
         path,
-        edits,
-        cell,
-        expected_sha256: set(expected_sha256),
-        on_conflict,
-        unit: Unit::Codepoint,
-    };
-    context.execute_write(WriteRequest::Operation(Operation::Edit(edit)), ToolStyle::Native, options)
+        glob,
+        regex,
+        ignore_case,
+        whole_word,
+        context: request.context,
+        files_only,
+        limit: set(request.limit),
+        offset,
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -289,6 +204,62 @@ pub(super) fn move_file(
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub(super) struct MoveLines {
+    path: String,
+    symbol: Option<String>,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+    to: Option<String>,
+    after_line: Option<usize>,
+}
+
+pub(super) fn move_lines(
+    context: &Context<'_>,
+    With(request, options): With<MoveLines, WriteOptions>,
+) -> Result<Output> {
+    let request = workspace::MoveLines {
+        path: request.path,
+        symbol: set(request.symbol),
+        start_line: set(request.start_line),
+        end_line: set(request.end_line),
+        to: set(request.to),
+        after_line: request.after_line,
+        ..workspace::MoveLines::default()
+    };
+    context.execute_write(WriteRequest::Operation(Operation::MoveLines(request)), ToolStyle::Native, options)
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct ReplaceInFiles {
+    query: String,
+    replacement: String,
+    path: Option<String>,
+    glob: Option<String>,
+    #[serde(default)]
+    regex: bool,
+    #[serde(default)]
+    whole_word: bool,
+    expected_count: Option<usize>,
+}
+
+pub(super) fn replace_in_files(
+    context: &Context<'_>,
+    With(request, options): With<ReplaceInFiles, WriteOptions>,
+) -> Result<Output> {
+    let ReplaceInFiles { query, replacement, path, glob, regex, whole_word, expected_count } = request;
+    let request = workspace::ReplaceInFiles {
+        query,
+        replacement,
+        path,
+        glob,
+        regex,
+        whole_word,
+        expected_count: set(expected_count),
+    };
+    context.execute_write(WriteRequest::Replace(request), ToolStyle::Native, options)
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub(super) struct DeleteFile {
     path: String,
     #[schemars(skip)]
@@ -319,7 +290,6 @@ pub(super) fn delete_file(
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct UndoChange {
-    /// Default: your latest.
     change: Option<u64>,
 }
 

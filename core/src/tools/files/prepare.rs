@@ -6,7 +6,9 @@ use crate::text::quote::quote_path;
 use crate::tools::context::Context;
 use crate::tools::conversation::file_view::FileView;
 use crate::tools::conversation::suggestion::Guard;
-use crate::workspace::{Base, Cell, EditFile, OnConflict, Operation, Transaction, WriteFile, is_notebook};
+use crate::workspace::{
+    AddCell, Base, Cell, EditFile, MoveLines, OnConflict, Operation, Transaction, WriteFile, is_notebook,
+};
 use crate::{AnyEdit, Edit, Error, Reason, Result, StringEdit};
 
 const SHA256_DIGITS: usize = 64;
@@ -26,7 +28,17 @@ pub(crate) fn prepare(
     match &call.request {
         WriteRequest::Operation(Operation::Edit(request)) => {
             let mut request = request.clone();
-            if let Some(guard) = outdated.next() {
+            if request.edits.iter().any(AnyEdit::is_of_lines) {
+                if request.expected_sha256.is_none() {
+                    let seen =
+                        expect_own(context, numbered(transaction, &request.path)?, "Use `old_string`.")?;
+                    expect_known(transaction, &request.path, seen.as_ref())?;
+                    (request.expected_sha256, request.on_conflict) =
+                        (seen.as_ref().map(|seen| seen.sha256.clone()), OnConflict::Rebase);
+                    transaction.is_shown =
+                        Some(Box::new(move |lines| seen.as_ref().is_some_and(|seen| seen.has_shown(lines))));
+                }
+            } else if let Some(guard) = outdated.next() {
                 (request.expected_sha256, request.on_conflict) =
                     (Some(guard.base.clone()), OnConflict::Rebase);
             } else if request.expected_sha256.is_none()
@@ -54,6 +66,59 @@ pub(crate) fn prepare(
             let expected_sha256 = there.map(|(_, sha256)| sha256);
             transaction.perform_all(&[Operation::Write(WriteFile { expected_sha256, ..request.clone() })])
         }
+        WriteRequest::Operation(Operation::MoveLines(request)) => {
+            let to = request.to.as_ref().unwrap_or(&request.path);
+            // `sides` are the lines of which the model must know one for each number that it has sent.
+            let counted_in = |sent: &str, sides: &[[usize; 2]]| {
+                let Some(&[first, _]) = sides.first() else { return Ok(None) };
+                let seen = expect_own(
+                    context,
+                    numbered(transaction, sent)?,
+                    "Move a `symbol`, and leave `after_line` out.",
+                )?;
+                let is_known = |lines: &&[usize; 2]| {
+                    seen.iter().any(|seen| lines.iter().any(|&line| seen.has_located(line)))
+                };
+                match sides
+                    .iter()
+                    .find(|lines| !is_known(lines))
+                    .map(|lines| lines[0])
+                    .or(seen.is_none().then_some(first))
+                {
+                    None => Ok(seen.map(|seen| seen.sha256)),
+                    Some(line) => Err(unlocated(sent, line)),
+                }
+            };
+            let source: Vec<_> = request
+                .start_line
+                .zip(request.end_line)
+                .into_iter()
+                .flat_map(|(first, last)| [[first; 2], [last; 2]])
+                .collect();
+            let after =
+                request.after_line.filter(|&line| line > 0).map(|line| [line, line.saturating_add(1)]);
+            let request = MoveLines {
+                expected_sha256: counted_in(&request.path, &source)?,
+                to_sha256: counted_in(to, after.as_slice())?,
+                on_conflict: context.config.on_conflict.unwrap_or(OnConflict::Rebase),
+                ..request.clone()
+            };
+            transaction.perform_all(&[Operation::MoveLines(request)])
+        }
+        WriteRequest::Operation(Operation::AddCell(request)) => {
+            let index = request.before.as_ref().filter(|cell| is_index(cell));
+            let seen = numbered(transaction, &request.path)?.filter(|_| index.is_some());
+            expect_known(transaction, &request.path, seen.as_ref())?;
+            index
+                .zip(seen.as_ref())
+                .map(|(cell, seen)| expect_certain(transaction, &request.path, cell, seen))
+                .transpose()?;
+            transaction.perform_all(&[Operation::AddCell(AddCell {
+                expected_sha256: seen.map(|seen| seen.sha256),
+                ..request.clone()
+            })])
+        }
+        WriteRequest::Replace(request) => transaction.replace_in_files(request),
         WriteRequest::Operation(operation) => transaction.perform_all(std::slice::from_ref(operation)),
         WriteRequest::Operations(operations) => transaction.perform_all(operations),
         WriteRequest::Patch(request) => {
@@ -111,24 +176,49 @@ fn as_string(edit: &AnyEdit) -> Option<&StringEdit> {
 
 /// Makes offsets and a cell's index refer to the version that the model saw.
 fn count_as_seen(transaction: &mut Transaction<'_>, request: &mut EditFile, seen: FileView) -> Result<()> {
-    let index =
-        request.cell.as_ref().filter(|cell| !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err()));
-    let has_numbers = index.is_some() || request.edits.iter().any(|edit| as_string(edit).is_none());
-    expect_known(transaction, &request.path, Some(&seen).filter(|_| has_numbers))?;
-    if let Some(cell) = index.filter(|_| seen.has_missed_changes)
-        && transaction
-            .shown_span(&request.path, cell, &seen.sha256)?
-            .is_none_or(|span| !seen.is_certain(&span))
-    {
-        let message = format!(
-            "{} was changed by someone else, so that cell's index is in doubt. Read it again.",
-            quote_path(&request.path)
-        );
-        return Err(Error::of_file(Reason::FileChanged, &request.path, message));
-    } else if has_numbers {
+    let index = request.cell.as_ref().filter(|cell| is_index(cell));
+    if index.is_some() || request.edits.iter().any(|edit| as_string(edit).is_none()) {
+        expect_known(transaction, &request.path, Some(&seen))?;
+        index.map(|cell| expect_certain(transaction, &request.path, cell, &seen)).transpose()?;
         (request.expected_sha256, request.on_conflict) = (Some(seen.sha256), OnConflict::Rebase);
     }
     Ok(())
+}
+
+fn is_index(cell: &Cell) -> bool {
+    !matches!(cell, Cell::Id(id) if id.parse::<usize>().is_err())
+}
+
+/// Refuses a cell's index that may count in an earlier version than the one last seen.
+fn expect_certain(transaction: &mut Transaction<'_>, sent: &str, cell: &Cell, seen: &FileView) -> Result<()> {
+    if seen.has_missed_changes
+        && transaction.shown_span(sent, cell, &seen.sha256)?.is_none_or(|span| !seen.is_certain(&span))
+    {
+        let message = format!(
+            "{} was changed by someone else, so that cell's index is in doubt. Read it again.",
+            quote_path(sent)
+        );
+        return Err(Error::of_file(Reason::FileChanged, sent, message));
+    }
+    Ok(())
+}
+
+/// Passes on what the model has seen of a file, unless nothing is remembered of it.
+fn expect_own(context: &Context<'_>, seen: Option<FileView>, advice: &str) -> Result<Option<FileView>> {
+    let message = format!("This server cannot tell which lines you have read. {advice}");
+    if context.call.conversation.is_shared {
+        Err(Error::unchanged(Reason::ExpectedSha256Required, message))
+    } else {
+        Ok(seen)
+    }
+}
+
+fn unlocated(sent: &str, line: usize) -> Error {
+    let message = format!(
+        "You have not been shown line {line} of {} as it is numbered now; an edit renumbers the lines below it. Read that place or the `outline` with `read_file`.",
+        quote_path(sent)
+    );
+    Error::of_file(Reason::ExpectedSha256Required, sent, message)
 }
 
 fn edit(transaction: &mut Transaction<'_>, request: EditFile, style: ToolStyle) -> Result<()> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::messages::MessageTerms;
-use crate::workspace::{ApplyPatch, Operation, WriteOptions};
+use crate::workspace::{ApplyPatch, Operation, ReplaceInFiles, WriteOptions};
 use crate::{AnyEdit, Edit, Error};
 
 /// Its JSON is hashed into the stored command ids that identify a resend, so its serialised names must not change.
@@ -13,6 +13,7 @@ pub(crate) enum WriteRequest {
     /// The form in which a conversation's exported state has a suggestion.
     Operations(Vec<Operation>),
     Patch(ApplyPatch),
+    Replace(ReplaceInFiles),
     Insert {
         path: String,
         after: usize,
@@ -64,6 +65,11 @@ impl WriteRequest {
     pub(crate) fn replaces_all(&self) -> bool {
         let is_all = |edit: &AnyEdit| matches!(edit, AnyEdit::Edit(Edit::String(edit)) if edit.replace_all);
         matches!(self, Self::Operation(Operation::Edit(request)) if request.edits.iter().any(is_all))
+            || matches!(self, Self::Replace(_))
+    }
+
+    pub(crate) fn moves_lines(&self) -> bool {
+        matches!(self, Self::Operation(Operation::MoveLines(_)))
     }
 
     /// This request with each suggestion in its edit's place, if every problem has one.

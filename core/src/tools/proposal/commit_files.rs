@@ -33,7 +33,7 @@ pub(super) fn commit(
         return Err(Error::invalid("This proposal was made for another workspace. Prepare the call again."));
     }
     let call_of = |request| WriteCall { request, style: files.style, options: WriteOptions::default() };
-    let repeated = files.request.clone().filter(|_| choice.rejected.is_empty()).map(call_of);
+    let repeated = files.request.as_deref().cloned().filter(|_| choice.rejected.is_empty()).map(call_of);
     let is_undo = matches!(repeated, Some(WriteCall { request: WriteRequest::Undo { .. }, .. }));
     let build = |transaction: &mut Transaction<'_>| {
         if decision.rejects_all() {
@@ -57,8 +57,9 @@ pub(super) fn commit(
         } else {
             transaction.perform_accepted(&choice.accepted)?;
         }
-        check_transaction(context, transaction, files.style, is_undo)
+        check_transaction(context, transaction, files.style, is_undo, files.moves_lines)
     };
+    let call = repeated.clone().unwrap_or_else(|| call_of(as_request(choice, files)));
     let warnings = RefCell::new(Vec::from_iter(files.note.clone()));
     let then = |committed: &Committed<'_>| {
         let shown = choice.accepted.iter().map(|own| own.file.new_sha256.as_deref());
@@ -66,19 +67,19 @@ pub(super) fn commit(
             choice.rejected.is_empty() && committed.files().iter().map(|file| file.hashes()[1]).eq(shown);
         let effect = WriteEffect {
             is_whole: files.is_whole && is_as_sent,
+            moves_lines: files.moves_lines,
             turn: context.call.turn,
             proposed_at: Some(files.reads),
         };
         // After a part was rejected, the same call again is no mere repeat.
         let request = if choice.rejected.is_empty() { files.identity } else { fingerprint(&plan.id) };
-        let recorded = Recorded { request, is_undo, accepts: plan.accepts.as_deref(), effect };
+        let recorded = Recorded { call: &call, request, is_undo, accepts: plan.accepts.as_deref(), effect };
         warnings.borrow_mut().extend(context.record_write(committed, &recorded));
     };
     let mut written = workspace.execute_write(origin, false, Resend::Proposal(&plan.id), build, then)?;
     written.receipt.warnings.extend(warnings.take());
     written.spans = files.replaced.filter(|_| choice.rejected.is_empty()).unwrap_or(written.spans);
-    let (is_replay, call) =
-        (written.receipt.replayed, repeated.unwrap_or_else(|| call_of(as_request(choice, files))));
+    let is_replay = written.receipt.replayed;
     Ok((write::written(&call, written, conversation.is_shared), is_replay))
 }
 

@@ -2,8 +2,10 @@
 
 mod listing;
 mod numbered;
+mod outline;
 pub(super) mod plain;
 pub(super) mod read;
+mod search;
 pub(super) mod write;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};

@@ -16,8 +16,14 @@ pub(crate) fn push(shown: &mut String, number: usize, width: usize, line: &str) 
     let _ = writeln!(shown, "{number:>width$}\t{}", line.trim_end_matches(['\r', '\n']));
 }
 
+pub(crate) struct Snippet {
+    pub(crate) text: String,
+    /// The numbers of the lines in it that are not cut.
+    pub(crate) whole_lines: Vec<Range<usize>>,
+}
+
 /// The lines that `spans` touch and a few around them, as many as fit.
-pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> String {
+pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> Snippet {
     let all: Vec<_> = lines(text).collect();
     let line_at = |at: usize| all.partition_point(|line| line.as_ptr().addr() - text.as_ptr().addr() < at);
     let mut wanted: Vec<_> = spans
@@ -26,10 +32,12 @@ pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> String
         .collect();
     wanted.dedup_by(|next, last| (next.start <= last.end).then(|| last.end = next.end).is_some());
     let (mut shown, mut numbers, mut previous) = (String::new(), wanted.into_iter().flatten(), None);
+    let mut whole_lines = Vec::new();
     for at in numbers.by_ref().take(MOST_LINES) {
         shown.extend(previous.replace(at).filter(|previous| previous + 1 < at).map(|_| "...\n"));
         push(&mut shown, at + 1, width, &cut(all[at], LINE_BYTES));
+        whole_lines.extend((all[at].len() <= LINE_BYTES).then_some(at + 1..at + 2));
     }
     shown.extend(numbers.next().map(|next| format!("[More was changed, from line {} on.]\n", next + 1)));
-    shown
+    Snippet { text: shown, whole_lines }
 }

@@ -87,6 +87,8 @@ fn entry(problem: &Problem, is_one_of_many: bool, shows_text: bool, room: usize)
         (_, Some(AnyEdit::Edit(Edit::String(edit)))) => {
             vec![format!("\nSend this as the old text, and spell the new alike:\n{}", edit.old_string)]
         }
+        // Its message has the range.
+        (_, Some(AnyEdit::Lines(_))) => Vec::new(),
         (_, Some(edit)) => vec![format!("\nSend this instead: {}", crate::json::to_json(edit))],
         _ => Vec::new(),
     };

@@ -1,23 +1,22 @@
-//! Shows a model a file, a list or a search: bounded, and saying how to go on.
-
-use std::ops::Range;
+//! Shows a model a file or a list: bounded, and saying how to go on.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::listing::{Entry, Room, fitted};
 use super::numbered;
+use super::outline::{Listed, listed};
 use crate::blobs::BlobAccess;
 use crate::text::lines::lines;
 use crate::text::quote::quote_path;
 use crate::tools::context::{Context, Output};
+use crate::tools::conversation::file_view::Showing;
 use crate::tools::files::guards::version;
 use crate::tools::files::request::ToolStyle;
-use crate::workspace::{FileMatches, FileWindow, ListFiles, Listing, ReadFile, SearchFiles, View};
-use crate::{Error, Reason, Result, WindowOptions, read_window};
+use crate::workspace::{FileWindow, ListFiles, Listing, ReadFile, View};
+use crate::{Error, OutlineSymbol, Reason, Result, WindowOptions, read_window, syntax};
 
 const MOST_FILES: usize = 500;
-const MOST_MATCHES: usize = 100;
 
 /// A window as `call` gives it.
 #[derive(Serialize, JsonSchema)]
@@ -29,12 +28,16 @@ pub(crate) struct Shown {
     /// Whether the window is less than what was asked for. `next_offset` is where to read on.
     #[serde(skip_serializing_if = "Option::is_none")]
     truncated: Option<bool>,
+    /// The outline, if it was asked for or the file is too long to show.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    symbols: Vec<OutlineSymbol>,
 }
 
 impl Context<'_> {
     pub(crate) fn show(&self, request: ReadFile, style: ToolStyle) -> Result<Output> {
-        let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request;
-        let View { whole, size, start } = self.workspace()?.view(&sent, cell.as_ref())?;
+        let ReadFile { path: sent, offset, length, start_line, end_line, node, symbol, cell, unit } =
+            request.clone().for_file(&request.path);
+        let View { whole, size, start, cells } = self.workspace()?.view(&sent, cell.as_ref())?;
         let (text, width) = (&whole.window.text, if style == ToolStyle::Native { 0 } else { 6 });
         let total_lines = lines(text).count();
         if let Some(start) = start_line.filter(|&start| start > total_lines.max(1)) {
@@ -42,8 +45,27 @@ impl Context<'_> {
             return Err(Error::of_file(Reason::InvalidRange, &sent, message));
         }
         let choose = |options| read_window(text, &options).map_err(|refusal| refusal.in_file(&sent));
-        let mut window = choose(WindowOptions { offset, length, start_line, end_line, node, unit })?;
-        let (mut shown, mut taken, mut room) = (String::new(), 0, self.config.max_characters);
+        let mut options = WindowOptions { offset, length, start_line, end_line, node, unit };
+        if let Some(name) = &symbol {
+            let lines = syntax::symbols(&whole.path, text).and_then(|symbols| symbols.window(name, options));
+            options = lines.map_err(|refusal| refusal.in_file(&sent))?;
+        }
+        let mut room = self.config.max_characters;
+        let is_too_long = text.chars().count() + 5 * total_lines > room;
+        let is_whole = options == WindowOptions::default() && cell.is_none();
+        let mut outline = Listed::default();
+        if is_whole && is_too_long && style == ToolStyle::Native {
+            let shown_cells = cells.is_some().then_some(&**text);
+            let symbols = cells
+                .or_else(|| syntax::symbols(&whole.path, text).ok())
+                .filter(|symbols| !symbols.all.is_empty());
+            outline = symbols
+                .map(|symbols| listed(&symbols, 1..=total_lines, shown_cells, room / 3))
+                .unwrap_or_default();
+            room = room.saturating_sub(outline.text.len()).max(1);
+        }
+        let mut window = choose(options)?;
+        let (mut shown, mut taken) = (String::new(), 0);
         for (number, line) in (window.start_line..).zip(lines(&window.text)) {
             // Only a line that would not fit by itself is cut.
             let fitting = line.char_indices().nth(room).map_or(line.len(), |(at, _)| at);
@@ -88,11 +110,24 @@ impl Context<'_> {
             };
         }
         let from = start + text.char_indices().nth(window.offset).map_or(text.len(), |(at, _)| at);
-        self.record_shown(
-            &[(whole.path.clone(), whole.sha256.clone())],
-            Some((from..from + window.text.len(), size)),
-        )?;
-        if self.call.conversation.is_shared && from + window.text.len() >= size {
+        let to = from + window.text.len();
+        let is_edge = |at: usize| at == 0 || at == size || text[..at].ends_with(['\n', '\r']);
+        // A cell's lines have numbers of their own.
+        let lines = cell.is_none().then(|| {
+            window.start_line + usize::from(!is_edge(from))..window.end_line + usize::from(is_edge(to))
+        });
+        let lines = Vec::from_iter(lines.filter(|_| from < to));
+        let showing = Showing {
+            range_and_size: Some((from..to, size)),
+            lines,
+            has_outline: !outline.symbols.is_empty(),
+        };
+        self.record_shown(&[(&whole.path, &whole.sha256, showing)])?;
+        shown.extend(
+            (!outline.symbols.is_empty())
+                .then(|| format!("[Outline. Read a part by its name as symbol.]\n{}", outline.text)),
+        );
+        if self.call.conversation.is_shared && to >= size {
             shown += &format!("[version {}]\n", version(&whole.sha256));
         }
         if offset.is_some() {
@@ -104,22 +139,47 @@ impl Context<'_> {
             ToolStyle::Memory => format!("Here's the content of /{sent} with line numbers:\n{shown}"),
             _ => shown,
         };
-        Ok(Output::of_read(Shown { window: FileWindow { window, ..whole }, total_lines, truncated }, text))
+        let window = FileWindow { window, ..whole };
+        Ok(Output::of_read(Shown { window, total_lines, truncated, symbols: outline.symbols }, text))
+    }
+
+    /// The outline of a file, or of the lines or the symbol that the request chooses.
+    pub(crate) fn show_outline(&self, request: ReadFile) -> Result<Output> {
+        let View { whole, cells, .. } = self.workspace()?.view(&request.path, None)?;
+        let (text, in_file) = (&whole.window.text, |refusal: Error| refusal.in_file(&request.path));
+        let shown_cells = cells.is_some().then_some(&**text);
+        let symbols = cells.map_or_else(|| syntax::symbols(&whole.path, text), Ok).map_err(in_file)?;
+        let within =
+            match request.symbol.as_ref().map(|name| symbols.find(name)).transpose().map_err(in_file)? {
+                Some(outer) => outer.lines.start + 1..=outer.lines.end - 1,
+                None => request.start_line.unwrap_or(1)..=request.end_line.unwrap_or(usize::MAX),
+            };
+        let outline = listed(&symbols, within, shown_cells, self.config.max_characters);
+        self.record_shown(&[(
+            &whole.path,
+            &whole.sha256,
+            Showing { has_outline: true, ..Showing::default() },
+        )])?;
+        let (total_lines, window) = (
+            lines(text).count(),
+            read_window(text, &WindowOptions { length: Some(0), ..WindowOptions::default() })?,
+        );
+        let window = FileWindow { window, ..whole };
+        Ok(Output::of_read(
+            Shown { window, total_lines, truncated: None, symbols: outline.symbols },
+            outline.text,
+        ))
     }
 
     /// Takes each file's path and SHA-256. The record is flushed: an older one would misplace the model's line numbers.
-    fn record_shown(
-        &self,
-        files: &[(String, String)],
-        range_and_size: Option<(Range<usize>, usize)>,
-    ) -> Result<()> {
+    pub(super) fn record_shown(&self, files: &[(&str, &str, Showing)]) -> Result<()> {
         if files.is_empty() || self.is_preview() {
             return Ok(());
         }
         self.call.conversation.files.update(BlobAccess::Flush, |state| {
-            files.iter().for_each(|(path, sha256)| {
-                state.showed(path, sha256, range_and_size.clone(), self.call.turn)
-            });
+            files
+                .iter()
+                .for_each(|(path, sha256, showing)| state.showed(path, sha256, showing, self.call.turn));
         })
     }
 
@@ -231,40 +291,6 @@ impl Context<'_> {
         );
         Ok(Output::of_read(list, text))
     }
-
-    pub(crate) fn search(&self, request: SearchFiles) -> Result<Output> {
-        let has_any = |signs: &[&str]| signs.iter().any(|sign| request.query.contains(sign));
-        let if_none = match request.regex {
-            false if has_any(&["|", ".*", ".+", "\\", "^"]) => "No matches. For a pattern, set regex.",
-            true if has_any(&["\\|", "\\+", "\\?"]) => {
-                "No matches. A backslash makes a sign plain, as in `grep -E`: write `|` for alternatives."
-            }
-            _ => "No matches.",
-        };
-        let limit = Some(request.limit.unwrap_or(MOST_MATCHES).min(MOST_MATCHES));
-        let mut found: FileMatches = self.workspace()?.search_as_shown(&SearchFiles { limit, ..request })?;
-        let mut room = self.config.max_characters;
-        let fits = |size: usize| room.checked_sub(size).map(|left| room = left).is_some();
-        let sizes = found
-            .matches
-            .iter()
-            .map(|one| one.path.len() + one.found.context.len() + one.found.length.saturating_sub(100));
-        let fitting = sizes.map(fits).take_while(|&fits| fits).count();
-        found.matches.truncate(fitting);
-        if fitting < found.total {
-            let more =
-                format!("The first {fitting} of {} matches. Narrow the query, path or glob.", found.total);
-            found.note = joined(&found.note, more);
-        }
-        let files =
-            found.matches.chunk_by(|a, b| a.path == b.path).filter_map(|same| self.version_of(&same[0].path));
-        self.record_shown(&files.collect::<Vec<_>>(), None)?;
-        let lines = found.matches.chunk_by(|a, b| (&a.path, a.found.line) == (&b.path, b.found.line));
-        let lines =
-            lines.map(|same| format!("{}:{}:{}\n", same[0].path, same[0].found.line, same[0].found.context));
-        let text = noted(lines.collect(), if_none, &found.note);
-        Ok(Output::of_read(found, text))
-    }
 }
 
 /// The first and the last line of a `view_range`.
@@ -293,11 +319,11 @@ fn inside(listing: &Listing) -> usize {
     crate::fs::tree::join(&listing.start, "").len()
 }
 
-fn joined(note: &Option<String>, more: String) -> Option<String> {
+pub(super) fn joined(note: &Option<String>, more: String) -> Option<String> {
     Some(note.as_ref().map_or(more.clone(), |note| format!("{note} {more}")))
 }
 
-fn noted(lines: String, if_empty: &str, note: &Option<String>) -> String {
+pub(super) fn noted(lines: String, if_empty: &str, note: &Option<String>) -> String {
     let lines = if lines.is_empty() { format!("{if_empty}\n") } else { lines };
     lines + &note.as_ref().map(|note| format!("[{note}]\n")).unwrap_or_default()
 }

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::numbered;
+use super::numbered::{self, Snippet};
 use crate::change::abridge::abridge;
 use crate::tools::context::Output;
 use crate::tools::files::guards::version;
 use crate::tools::files::request::{ToolStyle, WriteCall, WriteRequest};
-use crate::workspace::{ChangeReceipt, ChangedFile, FileAction, Operation, Written};
+use crate::workspace::{ChangeReceipt, ChangedFile, ChangedText, FileAction, Operation, Written};
 
 const DIFF_BYTES: usize = 30_000;
 const MOST_FILES: usize = 100;
@@ -41,20 +41,14 @@ pub(crate) fn written(
     if call.request.replaces_all() {
         text += &(replaced(spans) + "\n");
     }
-    let is_new = |path: &String| {
-        receipt.files.iter().any(|file| file.path == *path && file.action == FileAction::Created)
-    };
-    // A new file is exactly what was sent, so it is not shown.
-    for (path, new, spans) in texts.iter().filter(|(path, ..)| !is_new(path) && !receipt.replayed) {
-        if text.len() < SHOWN_BYTES && !new.is_empty() {
-            text += &match call.style {
-                ToolStyle::Editor | ToolStyle::Memory => {
-                    format!("Here's a snippet with line numbers:\n{}", numbered::around(new, spans, 6))
-                }
-                ToolStyle::Native if receipt.files.len() == 1 => numbered::around(new, spans, 0),
-                _ => format!("\n{path}:\n{}", numbered::around(new, spans, 0)),
-            };
-        }
+    for (path, Snippet { text: lines, .. }) in
+        snippets(call, &texts).into_iter().filter(|_| !receipt.replayed)
+    {
+        text += &match call.style {
+            ToolStyle::Editor | ToolStyle::Memory => format!("Here's a snippet with line numbers:\n{lines}"),
+            ToolStyle::Native if receipt.files.len() == 1 => lines,
+            _ => format!("\n{path}:\n{lines}"),
+        };
     }
     // It has sent all of the text, so it need not read that to replace it again.
     if is_shared && !receipt.dry_run && matches!(call.request, WriteRequest::Operation(Operation::Write(_))) {
@@ -77,6 +71,28 @@ pub(crate) fn written(
     receipt.files.truncate(MOST_FILES);
     receipt.warnings.truncate(MOST_FILES);
     Output::new(Changed { receipt, replaced: spans, truncated }, Some(text))
+}
+
+/// The lines that a write's reply shows of each file.
+pub(crate) fn snippets<'a>(call: &WriteCall, texts: &'a [ChangedText]) -> Vec<(&'a str, Snippet)> {
+    let width = if matches!(call.style, ToolStyle::Editor | ToolStyle::Memory) { 6 } else { 0 };
+    let most = match &call.request {
+        // The model knows what a literal text becomes. Of a pattern, it gets a sample.
+        WriteRequest::Replace(request) => usize::from(request.regex),
+        _ => texts.len(),
+    };
+    let snippet = |ChangedText { path, new, spans, .. }: &'a ChangedText| {
+        // Moved lines are not read back, only their two ends.
+        let ends = || spans.iter().flat_map(|span| [span.start..span.start, span.end..span.end]).collect();
+        let spans: Vec<_> = if call.request.moves_lines() { ends() } else { spans.clone() };
+        (&**path, numbered::around(new, &spans, width))
+    };
+    let mut bytes = 0;
+    let fits = |(_, snippet): &(_, Snippet)| {
+        bytes += snippet.text.len();
+        bytes - snippet.text.len() < SHOWN_BYTES
+    };
+    texts.iter().filter(|text| !text.new.is_empty()).take(most).map(snippet).take_while(fits).collect()
 }
 
 pub(crate) fn replaced(places: usize) -> String {

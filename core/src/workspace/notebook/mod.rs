@@ -16,9 +16,11 @@ use crate::change::ChangeSet;
 use crate::change::endings::with_lf;
 use crate::change::token_diff::place;
 use crate::json::with_finite_numbers;
+use crate::syntax::{Located, Symbols};
 use crate::text::hash::span_hash;
+use crate::text::lines::LineCursor;
 use crate::text::quote::{cut, quote};
-use crate::{Error, Reason, Result};
+use crate::{Error, Reason, Result, Unit};
 
 /// The first minor version of format 4 whose cells have ids.
 const WITH_IDS: u32 = 5;
@@ -111,6 +113,28 @@ impl<'a> Notebook<'a> {
             }
         };
         Err(Error::unchanged(reason, message))
+    }
+
+    /// Its cells, with their lines in the JSON.
+    pub(super) fn symbols(&self) -> Symbols {
+        self.symbols_at(&self.text, self.cells.iter().map(|cell| cell.whole.clone()))
+    }
+
+    /// Its cells, given the span of each in some `text`.
+    fn symbols_at(&self, text: &str, spans: impl Iterator<Item = Range<usize>>) -> Symbols {
+        let mut lines = LineCursor::new(text, Unit::Utf8);
+        let symbol = |(index, (cell, span)): (usize, (&CellJson, Range<usize>))| Located {
+            parts: vec![cell.id.clone().unwrap_or_else(|| index.to_string())],
+            kind: match &*cell.kind {
+                "code" => "code cell",
+                "markdown" => "markdown cell",
+                _ => "cell",
+            },
+            lines: lines.advance(span.start).line..lines.advance(span.end - 1).line + 1,
+            depth: 0,
+            flaw: None,
+        };
+        Symbols { all: self.cells.iter().zip(spans).enumerate().map(symbol).collect(), error_line: None }
     }
 
     fn overview(&self) -> String {

@@ -7,6 +7,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::{Notebook, is_notebook};
+use crate::syntax::Symbols;
 use crate::text::quote::{cut, quote_within};
 
 const MOST_OUTPUTS: usize = 5;
@@ -15,16 +16,19 @@ const OUTPUT_BYTES: usize = 400;
 pub(crate) struct Cells {
     pub(crate) text: String,
     /// The range of each cell's source in `text`.
-    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools count what was shown"))]
     pub(crate) sources: Vec<Range<usize>>,
+    /// The cells, with their lines in `text`.
+    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools outline this text"))]
+    pub(crate) symbols: Symbols,
 }
 
 impl Cells {
     /// None for any other file, and for a notebook that does not parse or has no cells.
     pub(crate) fn of(path: &str, json: &str) -> Option<Self> {
         let notebook = Notebook::parse(Some(json).filter(|_| is_notebook(path))?).ok()?;
-        let (mut text, mut sources) = (String::new(), Vec::new());
+        let (mut text, mut sources, mut spans) = (String::new(), Vec::new(), Vec::new());
         for (index, cell) in notebook.cells.iter().enumerate() {
+            let first = text.len();
             let id = cell.id.as_ref().map(|id| format!(", id {}", quote_within(id, 80))).unwrap_or_default();
             let _ =
                 writeln!(text, "[Cell {index}: {}{id}]", cut(&cell.kind, 20).replace(char::is_control, " "));
@@ -41,8 +45,10 @@ impl Cells {
                     .checked_sub(MOST_OUTPUTS + 1)
                     .map(|more| format!("[Output: {} more]\n", more + 1)),
             );
+            spans.push(first..text.len());
         }
-        (!sources.is_empty()).then_some(Self { text, sources })
+        let symbols = notebook.symbols_at(&text, spans.into_iter());
+        (!sources.is_empty()).then_some(Self { text, sources, symbols })
     }
 }
 
@@ -54,8 +60,9 @@ pub(crate) fn as_shown<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
 /// The part of a file that a model writes: for a notebook, its cells' sources.
 #[cfg(feature = "tools")]
 pub(crate) fn sources<'a>(path: &str, text: Cow<'a, str>) -> Cow<'a, str> {
-    let joined =
-        |Cells { text, sources }| sources.into_iter().map(|source| &text[source]).collect::<String>().into();
+    let joined = |Cells { text, sources, .. }| {
+        sources.into_iter().map(|source| &text[source]).collect::<String>().into()
+    };
     Cells::of(path, &text).map_or(text, joined)
 }
 

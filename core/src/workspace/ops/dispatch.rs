@@ -13,7 +13,7 @@ use crate::workspace::paths::resolve::{FollowLink, Form, Resolved};
 use crate::workspace::query::requests::Cell;
 use crate::workspace::refusals::{about, unless_refused};
 use crate::workspace::transaction::Transaction;
-use crate::{Error, LineEndings, Reason, Result, limits};
+use crate::{AnyEdit, Error, LineEndings, Reason, Result, limits};
 
 impl Transaction<'_> {
     /// Runs `perform` for each item, whose `paths` are its source and destination. An item is skipped if an earlier
@@ -56,10 +56,12 @@ impl Transaction<'_> {
             return Err(Error::invalid("`operations` is empty. Send at least one."));
         }
         fn paths(operation: &Operation) -> [Option<&str>; 2] {
-            [
-                Some(operation.target().0),
-                if let Operation::Move(request) = operation { Some(&request.to) } else { None },
-            ]
+            let to = match operation {
+                Operation::Move(request) => Some(&*request.to),
+                Operation::MoveLines(request) => request.to.as_deref(),
+                _ => None,
+            };
+            [Some(operation.target().0), to]
         }
         self.each(operations, paths, Self::perform)
     }
@@ -73,6 +75,11 @@ impl Transaction<'_> {
             Operation::Edit(request) if request.edits.is_empty() => {
                 Err(Error::invalid("`edits` is empty. Send at least one edit."))
             }
+            Operation::Edit(request) if request.edits.iter().any(AnyEdit::is_of_lines) => {
+                let entry = self.file(sent, FollowLink::Target, None)?;
+                self.edit_lines(entry, request, expected)
+            }
+            Operation::MoveLines(request) => self.move_lines(request, expected),
             Operation::Edit(request) => {
                 check_any_edits(&request.edits)?;
                 let entry = self.file(sent, FollowLink::Target, None)?;

@@ -75,7 +75,6 @@ impl Transaction<'_> {
     }
 
     pub(crate) fn edit(&mut self, entry: usize, request: &EditFile, expected: Option<&str>) -> Result<()> {
-        let file = &self.entries[entry];
         let (mut intents, terms) = (Intents::of(&request.edits), self.terms);
         let options = plan::ExecuteOptions {
             unit: request.unit,
@@ -115,28 +114,10 @@ impl Transaction<'_> {
                 }
             });
         };
-        let file_history = match (self.file_history(file, hash)?, request.on_conflict) {
-            (Some(file_history), OnConflict::Rebase) => file_history,
-            (Some(file_history), OnConflict::Fail) => {
-                return Err(self.stale(entry, Some(&file_history), &[READ_AGAIN, terms.or_rebase].concat()));
-            }
-            (None, _) => {
-                return Err(self.stale(
-                    entry,
-                    None,
-                    &format!("The text with that hash is not known here. {READ_AGAIN}"),
-                ));
-            }
-        };
+        let file_history = self.history_since(entry, hash, request.on_conflict)?;
         self.splice(entry, |transaction, now| {
             let file = &transaction.entries[entry];
-            let conflict = |why: String| {
-                transaction.stale(
-                    entry,
-                    Some(&file_history),
-                    &format!("The edits cannot be merged: {why}. {READ_AGAIN}"),
-                )
-            };
+            let conflict = |why: String| transaction.conflict(entry, &file_history, &why);
             let then = transaction.inner.encodings.text(file.path(), &file_history.base)?;
             let mut rebase =
                 |texts: [&str; 2],
@@ -172,6 +153,30 @@ impl Transaction<'_> {
                 }
             }
         })
+    }
+
+    /// The history since a stale `hash`, if the caller may rebase over it.
+    pub(super) fn history_since(
+        &self,
+        entry: usize,
+        hash: &str,
+        on_conflict: OnConflict,
+    ) -> Result<FileHistory> {
+        match (self.file_history(&self.entries[entry], hash)?, on_conflict) {
+            (Some(file_history), OnConflict::Rebase) => Ok(file_history),
+            (Some(file_history), OnConflict::Fail) => {
+                Err(self.stale(entry, Some(&file_history), &[READ_AGAIN, self.terms.or_rebase].concat()))
+            }
+            (None, _) => Err(self.stale(
+                entry,
+                None,
+                &format!("The text with that hash is not known here. {READ_AGAIN}"),
+            )),
+        }
+    }
+
+    pub(super) fn conflict(&self, entry: usize, file_history: &FileHistory, why: &str) -> Error {
+        self.stale(entry, Some(file_history), &format!("The edits cannot be merged: {why}. {READ_AGAIN}"))
     }
 
     fn resolve_edits(
@@ -232,7 +237,10 @@ fn in_cell(
 }
 
 /// The current notebook, the current index of a cell of the earlier one, and that cell's earlier source.
-fn follow_cell<'a>([then, now]: [&'a str; 2], cell: &Cell) -> Result<(Notebook<'a>, Option<usize>, String)> {
+pub(super) fn follow_cell<'a>(
+    [then, now]: [&'a str; 2],
+    cell: &Cell,
+) -> Result<(Notebook<'a>, Option<usize>, String)> {
     let (then, now) = (Notebook::parse(then)?, Notebook::parse(now)?);
     let index = then.find(cell)?;
     let followed = now.follow(&then, index);

@@ -7,9 +7,14 @@ mod dispatch;
 mod edit;
 mod folders;
 mod git_blob;
+mod line_edits;
 mod line_joins;
+mod lines;
 pub(super) mod lsp;
+mod move_lines;
 pub(super) mod patch;
+pub(super) mod replace;
+mod replacement;
 mod undo;
 
 use serde::{Deserialize, Serialize};
@@ -26,7 +31,7 @@ use crate::{AnyEdit, Unit};
 pub struct EditFile {
     /// Relative to the root, or absolute inside it.
     pub path: String,
-    /// Guarded edits, or RANGE and STRING edits.
+    /// Guarded edits; or RANGE and STRING edits, and edits of lines and symbols.
     #[cfg_attr(feature = "tools", schemars(with = "Vec<crate::edit::forms::AnyEditFields>"))]
     pub edits: Vec<AnyEdit>,
     /// In a notebook, the cell whose source is edited.
@@ -67,6 +72,33 @@ pub struct MoveFile {
     pub to: String,
     /// The `sha256` that a read or a write gave.
     pub expected_sha256: Option<String>,
+}
+
+/// Moves whole lines, within a file or to another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MoveLines {
+    /// The file that has them.
+    pub path: String,
+    /// The symbol whose lines they are.
+    pub symbol: Option<String>,
+    /// Or else the first line, from 1.
+    pub start_line: Option<usize>,
+    /// And the last, included.
+    pub end_line: Option<usize>,
+    /// The file that they go to, which may be new. Default: the same.
+    pub to: Option<String>,
+    /// The line that they will follow, counted before the move; 0 is the top. Default: the end.
+    pub after_line: Option<usize>,
+    /// The `sha256` that a read or a write gave for `path`.
+    pub expected_sha256: Option<String>,
+    /// The same for `to`.
+    pub to_sha256: Option<String>,
+    /// rebase: follow the lines over later writes elsewhere in their file. Default: fail.
+    #[serde(default)]
+    pub on_conflict: OnConflict,
 }
 
 /// Deletes a file.
@@ -148,6 +180,13 @@ impl MoveFile {
     }
 }
 
+impl MoveLines {
+    /// Moves a symbol to the end of the file `to`.
+    pub fn new(path: impl Into<String>, symbol: impl Into<String>, to: impl Into<String>) -> Self {
+        Self { path: path.into(), symbol: Some(symbol.into()), to: Some(to.into()), ..Self::default() }
+    }
+}
+
 impl DeleteFile {
     /// Deletes the file, whatever it holds.
     pub fn new(path: impl Into<String>) -> Self {
@@ -178,6 +217,7 @@ pub enum Operation {
     Edit(EditFile),
     Write(WriteFile),
     Move(MoveFile),
+    MoveLines(MoveLines),
     Delete(DeleteFile),
     AddCell(AddCell),
     RemoveCell(RemoveCell),
@@ -189,6 +229,7 @@ impl Operation {
         let (Self::Edit(EditFile { path, expected_sha256, .. })
         | Self::Write(WriteFile { path, expected_sha256, .. })
         | Self::Move(MoveFile { path, expected_sha256, .. })
+        | Self::MoveLines(MoveLines { path, expected_sha256, .. })
         | Self::Delete(DeleteFile { path, expected_sha256 })
         | Self::AddCell(AddCell { path, expected_sha256, .. })
         | Self::RemoveCell(RemoveCell { path, expected_sha256, .. })) = self;
@@ -203,6 +244,7 @@ enum Op {
     Edit,
     Write,
     Move,
+    MoveLines,
     Delete,
     AddCell,
     RemoveCell,
@@ -225,6 +267,11 @@ pub(crate) struct OperationFields {
     to: Option<String>,
     cell_type: Option<CellType>,
     before: Option<Cell>,
+    symbol: Option<String>,
+    start_line: Option<usize>,
+    end_line: Option<usize>,
+    after_line: Option<usize>,
+    to_sha256: Option<String>,
 }
 
 impl TryFrom<OperationFields> for Operation {
@@ -255,6 +302,17 @@ impl TryFrom<OperationFields> for Operation {
             }),
             Op::Write => Self::Write(WriteFile { path, text: required!(text), expected_sha256 }),
             Op::Move => Self::Move(MoveFile { path, to: required!(to), expected_sha256 }),
+            Op::MoveLines => Self::MoveLines(MoveLines {
+                path,
+                symbol: sent.symbol.take(),
+                start_line: sent.start_line.take(),
+                end_line: sent.end_line.take(),
+                to: sent.to.take(),
+                after_line: sent.after_line.take(),
+                expected_sha256,
+                to_sha256: sent.to_sha256.take(),
+                on_conflict: sent.on_conflict.take().unwrap_or_default(),
+            }),
             Op::Delete => Self::Delete(DeleteFile { path, expected_sha256 }),
             Op::AddCell => Self::AddCell(AddCell {
                 path,
@@ -265,7 +323,21 @@ impl TryFrom<OperationFields> for Operation {
             }),
             Op::RemoveCell => Self::RemoveCell(RemoveCell { path, cell: required!(cell), expected_sha256 }),
         };
-        match left_over!(edits, cell, on_conflict, unit, text, to, cell_type, before) {
+        match left_over!(
+            edits,
+            cell,
+            on_conflict,
+            unit,
+            text,
+            to,
+            cell_type,
+            before,
+            symbol,
+            start_line,
+            end_line,
+            after_line,
+            to_sha256
+        ) {
             Some(field) => Err(format!("`{field}` does not go with this `op`. Leave it out.")),
             None => Ok(operation),
         }

@@ -1,5 +1,6 @@
-//! The methods that change nothing: read, list and search.
+//! The methods that change nothing: read, outline, list and search.
 
+pub(super) mod outline;
 mod read;
 pub(super) mod requests;
 mod search;

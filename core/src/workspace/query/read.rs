@@ -1,6 +1,7 @@
 //! Reads a file, and the history.
 
 use super::requests::{ListChanges, ReadFile};
+use crate::fs::tree::Bytes;
 use crate::idempotency::timestamp;
 use crate::text::hash::sha256;
 use crate::workspace::history::record::{FileHeader, Header};
@@ -9,7 +10,7 @@ use crate::workspace::notebook::Notebook;
 use crate::workspace::paths::hard_links::DeniedFiles;
 use crate::workspace::paths::policy::PathAccess;
 use crate::workspace::results::{ChangeDiff, ChangeEntry, ChangeHistory, FileWindow};
-use crate::{Result, WindowOptions, read_window};
+use crate::{Result, WindowOptions, read_window, syntax};
 
 impl WorkspaceInner {
     /// The latest change, after waiting for or recovering any unfinished commit. A user without access to the history
@@ -19,9 +20,10 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
-        let ReadFile { path: sent, offset, length, start_line, end_line, node, cell, unit } = request.clone();
         let latest = self.latest_change()?;
-        let at = self.resolve(&sent, PathAccess::Read)?;
+        let at = self.resolve(&request.path, PathAccess::Read)?;
+        let ReadFile { path: sent, offset, length, start_line, end_line, node, symbol, cell, unit } =
+            request.clone().for_file(&at.path);
         self.expect_file(&sent, &at, true)?;
         let bytes = self.read(&sent, &at, None, &DeniedFiles::default())?.bytes;
         let mut text = self.encodings.text(&at.path, &bytes)?;
@@ -29,10 +31,22 @@ impl WorkspaceInner {
             let notebook = Notebook::parse(&text)?;
             text = notebook.source(notebook.find(&cell)?)?.into();
         }
-        let window = read_window(&text, &WindowOptions { offset, length, start_line, end_line, node, unit })?;
-        let sha256 = sha256(&bytes);
+        let mut options = WindowOptions { offset, length, start_line, end_line, node, unit };
+        if let Some(name) = symbol {
+            options = syntax::symbols(&at.path, &text)?.window(&name, options)?;
+        }
+        Ok(FileWindow {
+            window: read_window(&text, &options)?,
+            path: at.path,
+            sha256: self.remember_read(&bytes, latest),
+        })
+    }
+
+    /// Keeps bytes that were read after the change `latest`, so that an edit can be rebased from them. Returns their hash.
+    pub(super) fn remember_read(&self, bytes: &Bytes, latest: u64) -> String {
+        let sha256 = sha256(bytes);
         self.reads.put(&sha256, (bytes.clone(), latest), bytes.len());
-        Ok(FileWindow { path: at.path, sha256, window })
+        sha256
     }
 
     pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {

@@ -16,7 +16,7 @@ pub enum Cell {
     Index(usize),
 }
 
-/// Reads a window of a file, chosen by offsets, by lines or by node.
+/// Reads a window of a file, chosen by offsets, by lines, by node or by symbol.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
 #[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
@@ -34,6 +34,8 @@ pub struct ReadFile {
     pub end_line: Option<usize>,
     /// The HTML element with this data-oma-node or id.
     pub node: Option<String>,
+    /// The symbol with this name in the outline, or with these last parts of one.
+    pub symbol: Option<String>,
     /// In a notebook, the cell whose source is read.
     pub cell: Option<Cell>,
     /// What offsets count. Default: codepoint.
@@ -45,6 +47,14 @@ impl ReadFile {
     /// Reads the whole file.
     pub fn new(path: impl Into<String>) -> Self {
         Self { path: path.into(), ..Self::default() }
+    }
+
+    /// The same request for the file at `path`, where a notebook's symbol is a cell.
+    pub(crate) fn for_file(self, path: &str) -> Self {
+        match self.symbol.clone().filter(|_| path.ends_with(".ipynb") && self.cell.is_none()) {
+            Some(name) => Self { cell: Some(Cell::Id(name)), symbol: None, ..self },
+            None => self,
+        }
     }
 }
 
@@ -87,8 +97,20 @@ pub struct SearchFiles {
     /// Match either case.
     #[serde(default)]
     pub ignore_case: bool,
-    /// Most matches. Default: 100.
+    /// Only matches with no letter, digit or `_` on either side.
+    #[serde(default)]
+    pub whole_word: bool,
+    /// How many lines to give before and after each match.
+    #[serde(default)]
+    pub context: usize,
+    /// Give each file with its count, in place of the matches.
+    #[serde(default)]
+    pub files_only: bool,
+    /// Most matches, or files. Default: 100.
     pub limit: Option<usize>,
+    /// How many to skip, as `next_offset` gave it.
+    #[serde(default)]
+    pub offset: usize,
 }
 
 impl SearchFiles {

@@ -11,6 +11,7 @@ mod sqlite_guard;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::OnceLock;
 
@@ -96,6 +97,18 @@ pub(crate) struct Base {
     pub(crate) is_in_doubt: bool,
 }
 
+/// The lines that an edit would replace, in the version that the model saw.
+#[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools know what was shown"))]
+pub(crate) struct LineTarget {
+    pub(crate) numbers: Range<usize>,
+    /// In bytes of the text as it is shown.
+    pub(crate) span: Range<usize>,
+    /// Whether the edit gives a symbol's name, and not the numbers.
+    pub(crate) is_named: bool,
+}
+
+pub(crate) type IsShown = Box<dyn Fn(&LineTarget) -> bool>;
+
 /// The named conversation that makes a change.
 pub(crate) struct Author {
     pub(crate) id: String,
@@ -114,6 +127,8 @@ pub(crate) struct Transaction<'a> {
     pub(crate) author: Option<Author>,
     /// Whether a model chose the paths.
     pub(crate) is_for_model: bool,
+    /// Set if only lines that a model was shown may be replaced.
+    pub(crate) is_shown: Option<IsShown>,
     /// How many places edits have changed.
     pub(super) replaced: Cell<usize>,
     pub(super) entries: Vec<PendingFile>,
@@ -150,6 +165,7 @@ impl<'a> Transaction<'a> {
             lacks_bases: false,
             author: None,
             is_for_model: false,
+            is_shown: None,
             replaced: Cell::new(0),
             entries: Vec::new(),
             at: BTreeMap::new(),
