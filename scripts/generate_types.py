@@ -30,7 +30,7 @@ METHODS = [method for method in CORE["methods"] if method["name"] not in OF_EDIT
 RESULTS["TextEdit"]["description"] = (
     "Replaces `start..end` of the original text, if that span is exactly `expected`."
 )
-EDITS = ["TextEdit", "RangeEdit", "StringEdit"]
+EDITS = ["TextEdit", "RangeEdit", "StringEdit", "LineEdit", "SymbolEdit"]
 # Serde flattens these into their owners, and the hosts keep them as base types.
 BASES = {
     "AppWindow": "TextWindow",
@@ -64,6 +64,7 @@ RECORDS = records(
         {"$ref": "AppliedEdit"},
         {"$ref": "Problem"},
         {"$ref": "Proposal"},
+        {"$ref": "AppOutline"},
         {"$ref": "PatchOperation"},
         *(method["result"] for method in METHODS),
     ]
@@ -117,7 +118,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
     base = BASES.get(name, f"methods.{name}" if name in mixins else "Record")
     rows = [row for row in lists.values() if row]
     if (
-        (len(lists) == 1 or name == "FileList")
+        (len(lists) == 1 or name in ("FileList", "FileMatches"))
         and rows
         and name not in [*mixins, "Problem", "PatchOperation", "FileDiff"]
     ):
@@ -228,11 +229,12 @@ export type Edit = RangeEdit | StringEdit;
 /** Marks an edit that a refusal gave, which both edit functions take as it is. */
 export interface FromRefusal { readonly __fromRefusal?: never }
 /** An edit in the form that was sent. */
-export type Suggestion = (TextEdit | Edit) & FromRefusal;
+export type Suggestion = (TextEdit | Edit | LineEdit) & FromRefusal;
 type Step<Op, Request> = { op: Op } & Omit<Request, "command_id" | "actor" | "dry_run">;
 /** One step of a workspace's `apply`. */
 export type Operation = Step<"edit", EditFileRequest> | Step<"write", WriteFileRequest> | Step<"move", MoveFileRequest>
-  | Step<"delete", DeleteFileRequest> | Step<"add_cell", AddCellRequest> | Step<"remove_cell", RemoveCellRequest>;
+  | Step<"move_lines", MoveLinesRequest> | Step<"delete", DeleteFileRequest> | Step<"add_cell", AddCellRequest>
+  | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
 /** A refusal as plain data. */
@@ -261,7 +263,10 @@ export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 
 def typescript_type(schema: Schema, *, is_request: bool = False) -> str:
     named = {"Sent": "E", "Candidate": "Candidate<E>", "EditFields": "Edit"}
-    named |= {"AnyEditFields": "TextEdit | Edit | FromRefusal", "OperationFields": "Operation"}
+    named |= {
+        "AnyEditFields": "TextEdit | Edit | LineEdit | SymbolEdit | FromRefusal",
+        "OperationFields": "Operation",
+    }
     if parts := [typescript_type(part, is_request=is_request) for part in alternatives(schema)]:
         return " | ".join(parts)
     if choices(schema):
@@ -295,7 +300,8 @@ def interface(name: str, schema: Schema, required: Iterable[str], *, is_request:
 def tool_result(schema: Schema) -> str:
     name = referred(schema)
     if name.startswith("Bounded"):
-        inner = typescript_type({"$ref": name.removeprefix("Bounded")})
+        union = RESULTS[name].get("anyOf")
+        inner = typescript_type({"anyOf": union} if union else {"$ref": name.removeprefix("Bounded")})
         return f"({inner}) & {{ truncated?: boolean; note?: string }}"
     if not name:
         return "{ [field: string]: unknown }"

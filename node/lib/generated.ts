@@ -7,13 +7,14 @@ export interface FromRefusal {
   readonly __fromRefusal?: never;
 }
 /** An edit in the form that was sent. */
-export type Suggestion = (TextEdit | Edit) & FromRefusal;
+export type Suggestion = (TextEdit | Edit | LineEdit) & FromRefusal;
 type Step<Op, Request> = { op: Op } & Omit<Request, "command_id" | "actor" | "dry_run">;
 /** One step of a workspace's `apply`. */
 export type Operation =
   | Step<"edit", EditFileRequest>
   | Step<"write", WriteFileRequest>
   | Step<"move", MoveFileRequest>
+  | Step<"move_lines", MoveLinesRequest>
   | Step<"delete", DeleteFileRequest>
   | Step<"add_cell", AddCellRequest>
   | Step<"remove_cell", RemoveCellRequest>;
@@ -61,6 +62,7 @@ export type Reason =
   | "hash_mismatch"
   | "no_match"
   | "multi_match"
+  | "count_mismatch"
   | "node_not_found"
   | "node_ambiguous"
   | "version_conflict"
@@ -113,7 +115,7 @@ export interface ReasonsOf {
     | "check_failed"
     | "invalid_patch";
   GuardMismatchError: "guard_mismatch" | "hash_mismatch";
-  MatchError: "no_match" | "multi_match" | "node_not_found" | "node_ambiguous";
+  MatchError: "no_match" | "multi_match" | "count_mismatch" | "node_not_found" | "node_ambiguous";
   ConflictError:
     | "version_conflict"
     | "expected_version_required"
@@ -260,7 +262,7 @@ export interface ListAppsRequest {
   after?: string | null;
 }
 
-/** Reads a window of one slot, chosen by offsets, by lines or by node. */
+/** Reads a window of one slot, chosen by offsets, by lines, by node or by symbol. */
 export interface GetAppRequest {
   /** The app. */
   name: string;
@@ -278,6 +280,8 @@ export interface GetAppRequest {
   end_line?: number | null;
   /** The element with this data-oma-node or id. */
   node?: string | null;
+  /** A script's function or class, or a section of skill. */
+  symbol?: string | null;
 }
 
 /** Searches one text slot of an app. */
@@ -448,7 +452,7 @@ export interface BackupRequest {
   path: string;
 }
 
-/** Reads a window of a file, chosen by offsets, by lines or by node. */
+/** Reads a window of a file, chosen by offsets, by lines, by node or by symbol. */
 export interface ReadFileRequest {
   /** Relative to the root, or absolute inside it. */
   path: string;
@@ -462,10 +466,18 @@ export interface ReadFileRequest {
   end_line?: number | null;
   /** The HTML element with this data-oma-node or id. */
   node?: string | null;
+  /** The symbol with this name in the outline, or with these last parts of one. */
+  symbol?: string | null;
   /** In a notebook, the cell whose source is read. */
   cell?: string | number | null;
   /** What offsets count. Default: codepoint. */
   unit?: Unit | null;
+}
+
+/** Lists the symbols of a file. */
+export interface OutlineFileRequest {
+  /** Relative to the root, or absolute inside it. */
+  path: string;
 }
 
 /** Lists the files under a folder. */
@@ -496,16 +508,24 @@ export interface SearchFilesRequest {
   regex?: boolean | null;
   /** Match either case. */
   ignore_case?: boolean | null;
-  /** Most matches. Default: 100. */
+  /** Only matches with no letter, digit or `_` on either side. */
+  whole_word?: boolean | null;
+  /** How many lines to give before and after each match. */
+  context?: number | null;
+  /** Give each file with its count, in place of the matches. */
+  files_only?: boolean | null;
+  /** Most matches, or files. Default: 100. */
   limit?: number | null;
+  /** How many to skip, as `next_offset` gave it. */
+  offset?: number | null;
 }
 
 /** Changes part of a file, by all of the edits or none. */
 export interface EditFileRequest {
   /** Relative to the root, or absolute inside it. */
   path: string;
-  /** Guarded edits, or RANGE and STRING edits. */
-  edits: readonly (TextEdit | Edit | FromRefusal)[];
+  /** Guarded edits; or RANGE and STRING edits, and edits of lines and symbols. */
+  edits: readonly (TextEdit | Edit | LineEdit | SymbolEdit | FromRefusal)[];
   /** In a notebook, the cell whose source is edited. */
   cell?: string | number | null;
   /** The `sha256` that a read or a write gave. */
@@ -546,6 +566,58 @@ export interface MoveFileRequest {
   to: string;
   /** The `sha256` that a read or a write gave. */
   expected_sha256?: string | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Moves whole lines, within a file or to another. */
+export interface MoveLinesRequest {
+  /** The file that has them. */
+  path: string;
+  /** The symbol whose lines they are. */
+  symbol?: string | null;
+  /** Or else the first line, from 1. */
+  start_line?: number | null;
+  /** And the last, included. */
+  end_line?: number | null;
+  /** The file that they go to, which may be new. Default: the same. */
+  to?: string | null;
+  /** The line that they will follow, counted before the move; 0 is the top. Default: the end. */
+  after_line?: number | null;
+  /** The `sha256` that a read or a write gave for `path`. */
+  expected_sha256?: string | null;
+  /** The same for `to`. */
+  to_sha256?: string | null;
+  /** rebase: follow the lines over later writes elsewhere in their file. Default: fail. */
+  on_conflict?: OnConflict | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the history. */
+  actor?: string | null;
+  /** Return the diff and write nothing. */
+  dry_run?: boolean | null;
+}
+
+/** Replaces every match in the files that a search covers. */
+export interface ReplaceInFilesRequest {
+  /** The text to replace. */
+  query: string;
+  /** The new text. With `regex`, `${1}` or `${name}` is a group and `$$` a dollar sign. */
+  replacement: string;
+  /** A folder or a file. Default: the root. */
+  path?: string | null;
+  /** Only paths that match this, such as `*.py` or `src/**`. */
+  glob?: string | null;
+  /** Read query as a regular expression. */
+  regex?: boolean | null;
+  /** Only matches with no letter, digit or `_` on either side. */
+  whole_word?: boolean | null;
+  /** How many matches there are. Without the right number it is refused, with the counts. */
+  expected_count?: number | null;
   /** A new unique id for each write; the same only to resend it. */
   command_id?: string | null;
   /** Who writes, for the history. */
@@ -748,6 +820,24 @@ export interface StringEdit {
   replace_all?: boolean | null;
 }
 
+/** Replaces whole lines of a file. */
+export interface LineEdit {
+  /** The first line, from 1. */
+  start_line: number;
+  /** The last line, included. */
+  end_line: number;
+  /** The new lines; empty to delete. */
+  new_string: string;
+}
+
+/** Replaces the lines of a file's symbol. */
+export interface SymbolEdit {
+  /** Its name in the outline, or the last parts of that. */
+  symbol: string;
+  /** The new lines; empty to delete. */
+  new_string: string;
+}
+
 /** Where an edit's new text is in the result. */
 export interface AppliedEdit {
   /** The edit's place in the input. */
@@ -852,6 +942,28 @@ export interface Proposal {
   warnings: string[];
   /** What else the commit needs. It is private, and a preview has none. */
   plan: string | null;
+}
+
+/** A function, a class, a section, a cell or the like. It is whole lines, with its decorators and its doc comment. */
+export interface OutlineSymbol {
+  /** With the names of those around it, as in `Parser.parse`. */
+  name: string;
+  /** Such as `function`, `method`, `class` or `section`. */
+  kind: string;
+  /** Its first line, from 1. */
+  start_line: number;
+  /** Its last line. */
+  end_line: number;
+}
+
+/** The symbols of a text slot. */
+export interface AppOutline {
+  /** The app. */
+  name: string;
+  /** The version that was read. */
+  version: number;
+  /** In order. */
+  symbols: OutlineSymbol[];
 }
 
 /** Whole lines to replace, and what is said of their place. */
@@ -1104,6 +1216,14 @@ export interface FileWindow extends TextWindow {
   sha256: string;
 }
 
+/** The symbols of a text. */
+export interface Outline {
+  /** In order. Each comes before those inside it. */
+  symbols: OutlineSymbol[];
+  /** Why some may be missing. */
+  note?: string | null;
+}
+
 /** One file in a list. */
 export interface FileSummary {
   /** From the root. */
@@ -1130,14 +1250,30 @@ export interface FileList {
 export interface FileMatch extends TextMatch {
   /** The file, from the root. */
   path: string;
+  /** The lines before it, with `context`. A long one is cut. */
+  before?: string[];
+  /** The lines after it. */
+  after?: string[];
+}
+
+/** A file that has matches. */
+export interface FileCount {
+  /** From the root. */
+  path: string;
+  /** How many. */
+  count: number;
 }
 
 /** What a search of files found. */
 export interface FileMatches {
   /** How many matches there are, also beyond the limit. */
   total: number;
-  /** The first of them, by path and offset. */
+  /** This page of them, by path and offset. */
   matches: FileMatch[];
+  /** With `files_only`, this page of the files instead. */
+  files?: FileCount[];
+  /** The `offset` of the next page, if there is one. */
+  next_offset?: number | null;
   /** Any files that could not be searched, binary ones aside, and why nothing was found. */
   note?: string | null;
 }
@@ -1253,7 +1389,7 @@ export interface ToolResults {
   find_text: FindResult;
   convert_offsets: { offsets: number[] };
   list_apps: AppList & { truncated?: boolean; note?: string };
-  get_app: (AppWindow | AppManifest) & { truncated?: boolean; note?: string };
+  get_app: (AppWindow | AppManifest | AppOutline) & { truncated?: boolean; note?: string };
   search_app: AppMatches & { truncated?: boolean; note?: string };
   save_app: Receipt;
   edit_app: Receipt & { truncated?: boolean };
@@ -1275,6 +1411,7 @@ export interface ToolResults {
     end_line: number;
     total_lines: number;
     truncated: boolean | null;
+    symbols: OutlineSymbol[];
   };
   list_files: FileList;
   search_files: FileMatches;
@@ -1301,6 +1438,28 @@ export interface ToolResults {
     truncated: boolean | null;
   };
   move_file: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  move_lines: {
+    ok: boolean;
+    change: number;
+    files: ChangedFile[];
+    diff: string;
+    warnings: string[];
+    replayed: boolean;
+    dry_run: boolean;
+    replaced: number;
+    truncated: boolean | null;
+  };
+  replace_in_files: {
     ok: boolean;
     change: number;
     files: ChangedFile[];

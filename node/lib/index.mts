@@ -16,6 +16,7 @@ export {
   InvalidInputError,
   MatchError,
   NotFoundError,
+  outline,
   parseEdits,
   parsePatch,
   readWindow,

@@ -11,7 +11,7 @@ export type * from "./generated.js";
 export { AppStore } from "./store.js";
 export { applyGuardedTextEdits, editText } from "./text/edit.js";
 export { editsFromLsp, type GuardedSplices, guardEdits, parsePatch, rebaseEdits } from "./text/guard.js";
-export { convertOffsets, editsBetween, findText, readWindow } from "./text/read.js";
+export { convertOffsets, editsBetween, findText, outline, readWindow } from "./text/read.js";
 export type {
   ConversationState,
   Decision,

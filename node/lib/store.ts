@@ -58,7 +58,7 @@ export class AppStore {
 
   /** Reads the manifest. */
   getApp(request: LoadAppRequest & { slot: "manifest" }): Promise<AppManifest>;
-  /** Reads a window of a text slot, chosen as in `readWindow`. */
+  /** Reads a window of a text slot, chosen as in `readWindow` or by `symbol`. */
   getApp(request: GetAppRequest): Promise<AppWindow>;
   getApp(request: LoadAppRequest & { slot?: string | null }): Promise<AppManifest | AppWindow> {
     return this.#calls.call("get_app", request, (json) =>

@@ -19,10 +19,14 @@ import type {
   ListChangesRequest,
   ListFilesRequest,
   MoveFileRequest,
+  MoveLinesRequest,
+  Outline,
+  OutlineFileRequest,
   PurgedHistory,
   PurgeHistoryRequest,
   ReadFileRequest,
   RemoveCellRequest,
+  ReplaceInFilesRequest,
   RestoreRequest,
   SearchFilesRequest,
   TakeCheckpointRequest,
@@ -95,9 +99,14 @@ export class Workspace {
     return call("files", this.#calls.handle);
   }
 
-  /** Reads a window of a file or of a notebook's cell, chosen as in `readWindow`, with the file's `sha256`. */
+  /** Reads a window of a file or of a notebook's cell, chosen as in `readWindow` or by `symbol`, with the file's `sha256`. */
   async readFile(request: ReadFileRequest): Promise<FileWindow> {
     return replaceable(await this.#calls.call<FileWindow>("read_file", request));
+  }
+
+  /** The symbols of a file: its functions, classes, sections or cells, with their lines. */
+  outline(request: OutlineFileRequest): Promise<Outline> {
+    return this.#calls.call("outline", request);
   }
 
   /** Lists files by path. Ignore files count as they do for ripgrep, but hidden files are listed. */
@@ -112,7 +121,7 @@ export class Workspace {
     return found;
   }
 
-  /** Changes a file by guarded edits, or by RANGE and STRING edits, all or none. */
+  /** Changes a file by guarded edits, or by RANGE, STRING, line and symbol edits, all or none. */
   editFile(request: EditFileRequest): Promise<ChangeReceipt> {
     return this.#calls.call("edit_file", request);
   }
@@ -125,6 +134,16 @@ export class Workspace {
   /** Moves a file, or a link itself, to a path where there is none. */
   moveFile(request: MoveFileRequest): Promise<ChangeReceipt> {
     return this.#calls.call("move_file", request);
+  }
+
+  /** Moves a symbol or some lines within a file, or to another, which may be new. */
+  moveLines(request: MoveLinesRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("move_lines", request);
+  }
+
+  /** Replaces every match in the files that `searchFiles` covers, if there are `expected_count` of them. */
+  replaceInFiles(request: ReplaceInFilesRequest): Promise<ChangeReceipt> {
+    return this.#calls.call("replace_in_files", request);
   }
 
   /** Deletes a file, or a link itself. */

@@ -28,6 +28,9 @@ pub(crate) const ANY_EDIT: EditFields = &[
     "offset",
     "length",
     "expect_hash",
+    "symbol",
+    "start_line",
+    "end_line",
 ];
 
 /// Deep enough for the deepest manifest inside a request.

@@ -1,5 +1,6 @@
 import type {
   FindResult,
+  Outline,
   RangeEdit,
   TextEdit,
   TextMatch,
@@ -28,6 +29,11 @@ export function findText(
   const found: FindResult = read("find_text", text, { query, options });
   found.matches.forEach(replaceable);
   return found;
+}
+
+/** The symbols of `text`, with their lines. Only the extension of `path` counts, which gives the language. */
+export function outline(text: string, path: string): Outline {
+  return read("outline_text", text, { path });
 }
 
 /** Converts offsets into `text` from one unit to another, keeping their order. */

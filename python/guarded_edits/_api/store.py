@@ -102,6 +102,7 @@ class AppStore:
         start_line: int | None = None,
         end_line: int | None = None,
         node: str | None = None,
+        symbol: str | None = None,
     ) -> AppWindow: ...
 
     def get_app(
@@ -115,8 +116,9 @@ class AppStore:
         start_line: int | None = None,
         end_line: int | None = None,
         node: str | None = None,
+        symbol: str | None = None,
     ) -> AppWindow | AppManifest:
-        """Return a window of a text slot, chosen as in `read_window`, or the manifest."""
+        """Return a window of a text slot, chosen as in `read_window` or by `symbol`, or the manifest."""
         fields = self._call("get_app", locals())
         return load(AppManifest, fields) if slot == "manifest" else load(AppWindow, fields)
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from .._host import call
 from .._record import load
 from .._types.edits import PatchFormat, TextEdit, Unit
-from .._types.loading import EditLike, GuardedEditLike, load_edit
+from .._types.loading import EditLike, GuardedEditLike, Location, load_edit, spelled
 from .._types.methods import GuardedSplices
-from .._types.results import FindResult, PatchOperation, TextWindow
+from .._types.results import FindResult, Outline, PatchOperation, TextWindow
 
 
 def read_window(
@@ -50,6 +50,14 @@ def find_text(
     """
     options = dict(regex=regex, ignore_case=ignore_case, limit=limit, unit=unit)
     return load(FindResult, call("find_text", text, {"query": query, "options": options}))
+
+
+def outline(text: str, path: Location) -> Outline:
+    """Return the symbols of `text`: its functions, classes, sections or cells, with their lines.
+
+    Only the extension of `path` counts, which gives the language.
+    """
+    return load(Outline, call("outline_text", text, {"path": spelled(path)}))
 
 
 def convert_offsets(text: str, offsets: Iterable[int], source: Unit, target: Unit) -> list[int]:

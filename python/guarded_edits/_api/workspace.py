@@ -20,6 +20,7 @@ from .._types.results import (
     FileList,
     FileMatches,
     FileWindow,
+    Outline,
     PurgedHistory,
 )
 from .check import Check, Checker
@@ -128,14 +129,20 @@ class Workspace:
         start_line: int | None = None,
         end_line: int | None = None,
         node: str | None = None,
+        symbol: str | None = None,
         cell: Cell | None = None,
         unit: Unit = "codepoint",
     ) -> FileWindow:
         """Return a window of a file, chosen as in `read_window`, with the file's `sha256`.
 
-        In a notebook, `cell` (an id, or an index from 0) reads one cell's source.
+        `symbol` is a name from the outline, or its last parts. In a notebook, `cell` (an id,
+        or an index from 0) reads one cell's source.
         """
         return load(FileWindow, self._call("read_file", locals()))
+
+    def outline(self, path: Location) -> Outline:
+        """Return the symbols of a file: its functions, classes, sections or cells, with their lines."""
+        return load(Outline, self._call("outline", locals()))
 
     def list_files(
         self,
@@ -162,9 +169,17 @@ class Workspace:
         glob: str | None = None,
         regex: bool = False,
         ignore_case: bool = False,
+        whole_word: bool = False,
+        context: int = 0,
+        files_only: bool = False,
         limit: int = 100,
+        offset: int = 0,
     ) -> FileMatches:
-        """Search the files that `list_files` shows, as `find_text` does."""
+        """Search the files that `list_files` shows, as `find_text` does.
+
+        `context` adds that many lines `before` and `after` each match. `files_only` gives
+        `files` with their counts instead. To go on, send `next_offset` as `offset`.
+        """
         return load(FileMatches, self._call("search_files", locals()))
 
     def edit_file(
@@ -180,7 +195,7 @@ class Workspace:
         actor: str | None = None,
         dry_run: bool = False,
     ) -> ChangeReceipt:
-        """Change a file by guarded edits, or by RANGE and STRING edits, all or none.
+        """Change a file by guarded edits, or by RANGE, STRING, line and symbol edits, all or none.
 
         If the file no longer has `expected_sha256`, `on_conflict="rebase"` carries the
         edits over what was written since, as long as that left their places alone.
@@ -212,6 +227,49 @@ class Workspace:
     ) -> ChangeReceipt:
         """Move a file, or a link itself, to a path where there is none."""
         return load(ChangeReceipt, self._call("move_file", locals()))
+
+    def move_lines(
+        self,
+        path: Location,
+        *,
+        symbol: str | None = None,
+        start_line: int | None = None,
+        end_line: int | None = None,
+        to: Location | None = None,
+        after_line: int | None = None,
+        expected_sha256: str | None = None,
+        to_sha256: str | None = None,
+        on_conflict: OnConflict = "fail",
+        command_id: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> ChangeReceipt:
+        """Move a symbol or some lines within a file, or `to` another, which may be new.
+
+        `after_line` counts the lines before the move. Left out, it is the end.
+        """
+        return load(ChangeReceipt, self._call("move_lines", locals()))
+
+    def replace_in_files(
+        self,
+        query: str,
+        replacement: str,
+        *,
+        path: Location = ".",
+        glob: str | None = None,
+        regex: bool = False,
+        whole_word: bool = False,
+        expected_count: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+        dry_run: bool = False,
+    ) -> ChangeReceipt:
+        """Replace every match in the files that `search_files` covers, as one change.
+
+        Without the right `expected_count` it raises `MatchError`, which gives the counts.
+        With `regex`, `${1}` or `${name}` in `replacement` is a group.
+        """
+        return load(ChangeReceipt, self._call("replace_in_files", locals()))
 
     def delete_file(
         self,
@@ -263,8 +321,8 @@ class Workspace:
     ) -> ChangeReceipt:
         """Make several operations as one change. Each sees the files as those before it leave them.
 
-        An operation is an `op` ("edit", "write", "move", "delete", "add_cell" or
-        "remove_cell") and the arguments of that method.
+        An operation is an `op` ("edit", "write", "move", "move_lines", "delete", "add_cell"
+        or "remove_cell") and the arguments of that method.
         """
         return load(ChangeReceipt, self._call("apply", locals()))
 

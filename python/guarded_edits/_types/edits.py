@@ -61,3 +61,31 @@ class StringEdit(Record):
     replace_all: bool = False
 
     _optional = ("replace_all",)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LineEdit(Record):
+    """Replaces whole lines of a file.
+
+    Attributes:
+        start_line: The first line, from 1.
+        end_line: The last line, included.
+        new_string: The new lines; empty to delete.
+    """
+
+    start_line: int
+    end_line: int
+    new_string: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SymbolEdit(Record):
+    """Replaces the lines of a file's symbol.
+
+    Attributes:
+        symbol: Its name in the outline, or the last parts of that.
+        new_string: The new lines; empty to delete.
+    """
+
+    symbol: str
+    new_string: str

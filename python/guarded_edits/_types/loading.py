@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 
 from .._record import Rows, load
-from .edits import RangeEdit, StringEdit, TextEdit
+from .edits import LineEdit, RangeEdit, StringEdit, TextEdit
 from .results import AppliedEdit, Problem, Proposal, ToolReply
 
 
@@ -35,8 +35,8 @@ def arguments_of(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def load_edit(fields: dict[str, Any]) -> Any:
-    kind = TextEdit if "start" in fields else RangeEdit if "offset" in fields else StringEdit
-    return kind(**fields)
+    kinds = {"start": TextEdit, "offset": RangeEdit, "start_line": LineEdit, "old_string": StringEdit}
+    return next(kind for field, kind in kinds.items() if field in fields)(**fields)
 
 
 def load_problem(fields: dict[str, Any]) -> Problem:

@@ -164,6 +164,40 @@ class Proposal(methods.Proposal):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class OutlineSymbol(Record):
+    """A function, a class, a section, a cell or the like. It is whole lines, with its decorators and its doc comment.
+
+    Attributes:
+        name: With the names of those around it, as in `Parser.parse`.
+        kind: Such as `function`, `method`, `class` or `section`.
+        start_line: Its first line, from 1.
+        end_line: Its last line.
+    """
+
+    name: str
+    kind: str
+    start_line: int
+    end_line: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AppOutline(Page[OutlineSymbol]):
+    """The symbols of a text slot.
+
+    Attributes:
+        name: The app.
+        version: The version that was read.
+        symbols: In order.
+    """
+
+    name: str
+    version: int
+    symbols: Rows[OutlineSymbol]
+
+    _lists = (("symbols", OutlineSymbol),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class PatchHunk(Record):
     """Whole lines to replace, and what is said of their place.
 
@@ -520,6 +554,23 @@ class FileWindow(TextWindow):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Outline(Page[OutlineSymbol]):
+    """The symbols of a text.
+
+    Attributes:
+        symbols: In order. Each comes before those inside it.
+        note: Why some may be missing.
+    """
+
+    symbols: Rows[OutlineSymbol]
+    note: str | None = None
+
+    _optional = ("note",)
+
+    _lists = (("symbols", OutlineSymbol),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class FileSummary(Record):
     """One file in a list.
 
@@ -565,9 +616,33 @@ class FileMatch(TextMatch):
 
     Attributes:
         path: The file, from the root.
+        before: The lines before it, with `context`. A long one is cut.
+        after: The lines after it.
     """
 
     path: str
+    before: Rows[str] = NO_ROWS
+    after: Rows[str] = NO_ROWS
+
+    _optional = ("before", "after")
+
+    _lists = (
+        ("before", None),
+        ("after", None),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FileCount(Record):
+    """A file that has matches.
+
+    Attributes:
+        path: From the root.
+        count: How many.
+    """
+
+    path: str
+    count: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -576,17 +651,24 @@ class FileMatches(Page[FileMatch]):
 
     Attributes:
         total: How many matches there are, also beyond the limit.
-        matches: The first of them, by path and offset.
+        matches: This page of them, by path and offset.
+        files: With `files_only`, this page of the files instead.
+        next_offset: The `offset` of the next page, if there is one.
         note: Any files that could not be searched, binary ones aside, and why nothing was found.
     """
 
     total: int
     matches: Rows[FileMatch]
+    files: Rows[FileCount] = NO_ROWS
+    next_offset: int | None = None
     note: str | None = None
 
-    _optional = ("note",)
+    _optional = ("files", "next_offset", "note")
 
-    _lists = (("matches", FileMatch),)
+    _lists = (
+        ("matches", FileMatch),
+        ("files", FileCount),
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
