@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ConflictError, editText, rebaseEdits, StoreError, Workspace } from "guarded-edits";
+import { ConflictError, editText, outline, rebaseEdits, StoreError, Workspace } from "guarded-edits";
 import { filesUnder, filled, refusal, swap } from "./support.mjs";
 
 const cases = JSON.parse(readFileSync(new URL("../cases/workspace/files.json", import.meta.url)));
@@ -119,4 +119,31 @@ test("a file is purged from the history", async () => {
   await workspace.deleteFile({ path: ".env" });
   assert.deepEqual(await workspace.purgeHistory({ path: ".env" }), { paths: [".env"], changes: 1 });
   assert.equal((await workspace.diffChange({ change: 1 })).diff, "");
+});
+
+test("outlines are those of the cases", () => {
+  for (const { path, lines, symbols } of JSON.parse(
+    readFileSync(new URL("../cases/outlines.json", import.meta.url)),
+  )) {
+    const rows = outline(lines.join("\n"), path).symbols.map((own) => Object.values(own).join(" "));
+    assert.deepEqual(rows, symbols);
+  }
+});
+
+test("a symbol is read, replaced, renamed and moved", async () => {
+  const workspace = Workspace.inMemory({
+    "a.go": "package a\nfunc f() {}\nfunc g() { f() }\n",
+    "b.go": "package a\n",
+  });
+  assert.equal((await workspace.outline({ path: "a.go" })).symbols[1].name, "g");
+  assert.equal((await workspace.readFile({ path: "a.go", symbol: "f" })).text, "func f() {}\n");
+  await workspace.editFile({ path: "a.go", edits: [{ symbol: "f", new_string: "func f() { return }" }] });
+  const rename = { query: "f", replacement: "h", whole_word: true };
+  await assert.rejects(workspace.replaceInFiles(rename), { reason: "count_mismatch" });
+  await workspace.replaceInFiles({ ...rename, expected_count: 2 });
+  await workspace.moveLines({ path: "a.go", symbol: "h", to: "b.go" });
+  assert.deepEqual(workspace.files(), {
+    "a.go": "package a\nfunc g() { h() }\n",
+    "b.go": "package a\nfunc h() { return }\n",
+  });
 });

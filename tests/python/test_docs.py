@@ -35,7 +35,7 @@ def test_an_example_runs_and_prints_what_it_says(language, code, printed, tmp_pa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     if language == "json":
-        assert asyncio.run(tool_count(*json.loads(code)["mcpServers"].values())) == 9
+        assert asyncio.run(tool_count(*json.loads(code)["mcpServers"].values())) == 11
         return
     (tmp_path / "node_modules").mkdir()
     for name, target in [("guarded-edits", ROOT), ("ai", ROOT / "node_modules" / "ai")]:

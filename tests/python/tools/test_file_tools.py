@@ -11,31 +11,9 @@ import jsonschema
 import pytest
 from dialects import wrapped
 from guarded_edits import AppStore, Toolbox, Workspace, parse_edits
+from models import ALL, EDITOR, OWN, Model, save
 from support import ROOT, refusal, swap
 from trees import sha, texts
-
-EDITOR = "str_replace_based_edit_tool"
-OWN = "read_file list_files search_files edit_file write_file move_file delete_file undo_change accept_suggestion"
-ALL = [*OWN.split(), "apply_patch", EDITOR, "str_replace_editor", "memory"]
-
-
-class Model:
-    def __init__(self, workspace, tools=ALL, **options):
-        self.workspace, self.toolbox = workspace, Toolbox(workspace=workspace, tools=tools, **options)
-
-    def ok(self, tool, **arguments):
-        reply = self.toolbox.reply(tool, arguments)
-        assert not reply.is_error, reply.text
-        return reply.text
-
-    def refused(self, tool, **arguments):
-        before, reply = texts(self.workspace), self.toolbox.reply(tool, arguments)
-        assert (reply.is_error, texts(self.workspace)) == (True, before), reply.text
-        return reply.text
-
-
-def save(workspace, path, text):
-    workspace.write_file(path, text, expected_sha256=workspace.read_file(path).sha256)
 
 
 @pytest.mark.parametrize("format", ["mcp", "anthropic", "openai", "openai-chat", "gemini"])
