@@ -81,12 +81,13 @@ accuracy: .venv/.built .venv/.tools node_modules/.installed
 	$(BIN)/python bench/accuracy/real_misses.py
 	$(BIN)/python bench/accuracy/suggestions.py 300
 
-bench: .venv/.tools build/frameworks/.installed build/syntax/.fetched tests/frameworks/node_modules/.installed
+bench: .venv/.tools build/frameworks/.installed build/syntax/.fetched build/languages/.fetched tests/frameworks/node_modules/.installed
 	$(MAKE) PROFILE=release .venv/.built node/dist/.built node_modules/better-sqlite3/build
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
 	$(BIN)/python bench/accuracy/real_misses.py
 	$(BIN)/python bench/accuracy/suggestions.py 2000 --seed 2
 	$(BIN)/python bench/accuracy/syntax.py 4000 --seed 2
+	$(BIN)/python bench/accuracy/languages.py
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
 
 # Builds each package, checks it, and installs it outside the checkout.
@@ -176,6 +177,10 @@ build/syntax/.fetched:
 		folder=$(@D)/$$(basename $${package%@*}) && mkdir -p $$folder && \
 		tar -xzf $(@D)/$$(npm pack --silent --pack-destination $(@D) $$package) -C $$folder --strip-components 1 || exit 1; \
 	done
+	touch $@
+
+build/languages/.fetched: bench/accuracy/fetch_languages.sh
+	$<
 	touch $@
 
 tests/frameworks/node_modules/.installed: tests/frameworks/package-lock.json

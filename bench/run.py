@@ -9,6 +9,7 @@ import checkpoints
 import conversations
 import costs
 import files
+import large_edits
 import over_mcp
 import patches
 import python_store
@@ -69,6 +70,8 @@ SECTIONS = {
     "checkpoint-size": ("The first one on disk", checkpoints.section("size")),
     "checkpoint-growth": ("What 18 later ones add", checkpoints.section("growth")),
     "checkpoint-memory": ("The whole process's peak memory in the first one", checkpoints.section("memory")),
+    "large-edits": ("What a model sends and reads", large_edits.characters),
+    "outlines": ("An outline, beside the syntax check", large_edits.outlines),
     "opening": ("Opening a workspace and editing one file", files.opening),
     "search": ("Searching a tree", files.searches),
     "refusals": ("A refusal on 200 KB, beside a success with its hashes", costs.refusals),
@@ -80,6 +83,7 @@ UNITS = {
     "memory": "MB",
     "checkpoint-memory": "MB",
     "state": "KB",
+    "large-edits": "characters",
     "checkpoint-size": "KB",
     "checkpoint-growth": "KB",
 }

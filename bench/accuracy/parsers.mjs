@@ -5,7 +5,7 @@ import vm from "node:vm";
 import { parse as parseJsx } from "espree";
 import { parse as parseHtml } from "parse5";
 
-const typescript = createRequire(import.meta.url)("../build/syntax/typescript");
+const typescript = createRequire(import.meta.url)("../../build/syntax/typescript");
 
 const JSX = { ecmaVersion: "latest", sourceType: "module", ecmaFeatures: { jsx: true } };
 

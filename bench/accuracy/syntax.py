@@ -106,7 +106,9 @@ def write(name: str, old: str, new: str, syntax: str) -> tuple[list[str], float]
     workspace = Workspace.in_memory({name: old}, syntax=syntax)
     sha256, start = workspace.read_file(name).sha256, time.perf_counter()
     receipt = workspace.write_file(name, new, expected_sha256=sha256)
-    return [warning for warning in receipt.warnings if "parses" in warning], time.perf_counter() - start
+    return [
+        warning for warning in receipt.warnings if re.search(r" parses? as ", warning)
+    ], time.perf_counter() - start
 
 
 def main() -> None:
