@@ -104,6 +104,11 @@ def test_a_name_must_choose_one_symbol():
         ("a.py", "f = 1; g = 2\n", "shares a line"),
         ("a.rs", "fn f() {} #[test]\nfn g() {}\n", "shares a line"),
         ("a.html", "<script>function f() {}</script>\n", "shares a line"),
+        ("a.js", "export const g = 1,\n  f = () => {};\n", "shares a line"),
+        ("a.go", "package a\nvar f, g = 1, 2\n", "shares a line"),
+        ("a.c", "typedef int g, f;\n", "shares a line"),
+        ("a.cc", "QT_BEGIN_NAMESPACE\n\nA::f() {}\n", "shares a line"),
+        ("a.cs", "class B {\n#if X\n  [Old]\n#endif\n  void f() {}\n}\n", "shares a line"),
         ("a.py", "def f():\n    g(\ndef h(): ...\n", "does not parse"),
         ("a.go", "package a\nfunc f() {\n\tif a {\n}\nfunc g() {}\n", "does not parse"),
         ("a.go", "package a\nfunc f() {\n\t}\n\treturn\n}\nfunc g() {}\n", "does not parse"),
@@ -115,6 +120,27 @@ def test_a_symbol_whose_lines_are_not_its_own_is_not_edited(path, text, why):
     refused = refusal("node_ambiguous", workspace.edit_file, path, [SymbolEdit("f", "")])
     assert why in str(refused)
     assert why in str(refusal("node_ambiguous", workspace.move_lines, path, symbol="f", to="b"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "symbols"),
+    [
+        ("a.md", "## 2\na\n\n---\n## 1\nb\n\n---\n", ["2 section 1 4", "1 section 5 8"]),
+        (
+            "a.rb",
+            'def f\n  "<<~SQL" #<<~SQL\nend\ndef g\n  p "# ", <<~SQL\n    it\'s\n  SQL\nend\n',
+            ["f method 1 3", "g method 4 8"],
+        ),
+        (
+            "a.rb",
+            "#!/bin/ruby\n# frozen_string_literal: true\nclass A\n  class <<Foo\n  end\nend\n",
+            ["A class 3 6"],
+        ),
+        ("a.js", "if (x)\n  exports.f = function () {};\nbar();\n", []),
+    ],
+)
+def test_what_only_looks_like_part_of_a_symbol(path, text, symbols):
+    assert (rows(outline(text, path)), outline(text, path).note) == (symbols, None)
 
 
 def test_a_symbol_away_from_an_error_is_edited():
@@ -149,7 +175,7 @@ def test_a_break_is_warned_of_and_but_for_c_refused(path):
         ("A.java", "class A {}\nimport b.C;\n", "before all classes"),
         ("A.java", "class A { void f() { b + c; } }\n", "not a statement"),
         ("a.rb", "def f\nend\nend\n", "closes nothing"),
-        ("a.rb", "a = <<~TEXT\n  b\n", "Unexpected"),
+        ("a.rb", "a = <<~TEXT\n  b\n", "no end"),
         ("a.c", "int f() {\n", "as C at"),
     ],
 )
@@ -181,6 +207,7 @@ def test_no_text_crashes_a_parser_or_holds_it_up():
         for path, text in texts.items():
             hard = [piece * count for piece in pieces for count in (300, 1100)]
             hard += [f"a = <<{'A' * size}\\n{'A' * size}\\n" for size in (255, 256, 1019, 1020, 1021, 5000)]
+            hard += ['"#{' * depth + "<<ABCDEFGHIJ"[:size] for depth in range(200, 206) for size in range(3, 13)]
             hard += ["".join(rng.choices(rng.sample(pieces, 6), k=400)) for _ in range(40)]
             for part in hard:
                 try:
@@ -193,7 +220,7 @@ def test_no_text_crashes_a_parser_or_holds_it_up():
 
 
 def test_a_parse_that_would_take_too_long_is_given_up():
-    text = "".join(random.Random(0).choices(["a<", "(", "b::", "[", ", ", "*"], k=200_000))
+    text = "".join(random.Random(0).choices(["a<", "(", "b::", "[", ", ", "*"], k=2_000_000))
     assert "too large or too deeply nested" in str(refusal("limit_exceeded", outline, text, "a.cpp"))
 
 
@@ -232,6 +259,7 @@ def test_an_apps_scripts_have_symbols(store):
         return toolbox.call("edit_app", {"app": "a", "expected_version": 1, "edits": edits}, call_id="c")
 
     assert edit({"symbol": "Card", "new_string": ""})["reason"] == "node_ambiguous"
+    assert edit({"symbol": "render", "new_string": "</script>"})["reason"] == "invalid_range"
     assert edit({"start_line": 1, "end_line": 1, "new_string": ""})["reason"] == "invalid_input"
     edits = [{"symbol": "render", "new_string": "function draw() {\n}"}, *swap("é", "e")]
     assert [edit(*edits)["replayed"] for _ in range(2)] == [False, True]

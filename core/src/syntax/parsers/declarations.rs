@@ -1,6 +1,5 @@
 //! What each parser reports for an outline.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 pub(super) struct Declaration {
@@ -10,11 +9,13 @@ pub(super) struct Declaration {
     pub(super) name: Vec<String>,
     /// What the declarations inside it are named under, if that is not its name.
     pub(super) scope: Option<Vec<String>>,
+    /// Whether its span has other code too, as a statement that declares two names does.
+    pub(super) is_shared: bool,
 }
 
 impl Declaration {
     pub(super) fn new(span: Range<usize>, kind: &'static str, name: &str) -> Self {
-        Self { span, kind, name: vec![name.to_owned()], scope: None }
+        Self { span, kind, name: vec![name.to_owned()], scope: None, is_shared: false }
     }
 }
 
@@ -42,17 +43,17 @@ impl SyntaxError {
 }
 
 #[derive(Default)]
-pub(super) struct Parsed<'a> {
-    /// The text as the parser read it. It has the length of the original.
-    pub(super) code: Cow<'a, str>,
+pub(super) struct Parsed {
     pub(super) declarations: Vec<Declaration>,
     pub(super) prefixes: Vec<(Range<usize>, Prefix)>,
+    /// Each belongs to what ends in the line before it.
+    pub(super) bodies: Vec<Range<usize>>,
     pub(super) errors: Vec<SyntaxError>,
 }
 
-impl Parsed<'_> {
+impl Parsed {
     /// Adds what was found in the part of this text that starts at `start`.
-    pub(super) fn include(&mut self, part: Parsed<'_>, start: usize) {
+    pub(super) fn include(&mut self, part: Parsed, start: usize) {
         let shifted = |span: Range<usize>| span.start + start..span.end + start;
         self.declarations
             .extend(part.declarations.into_iter().map(|own| Declaration { span: shifted(own.span), ..own }));

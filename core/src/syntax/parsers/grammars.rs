@@ -7,6 +7,8 @@
 //! | `@receiver` | a type that it is named under |
 //! | `@scope` | a type that the symbols inside it are named under, in place of its own name |
 //! | `@attribute`, `@doc`, `@comment` | what may come before a symbol, as [`Prefix`](super::declarations::Prefix) says |
+//! | `@shared` | with `@name`: that symbol has more in it than itself, so it is not edited by name |
+//! | `@body` | text that follows the line of its statement, as a heredoc's does |
 //! | `@error` | what the grammar takes and the language does not, with `(#set! message "...")` |
 //! | `@error.local` | the same, where it leaves the symbols around it whole |
 
@@ -14,7 +16,7 @@ use std::borrow::Cow;
 
 use tree_sitter::Language;
 
-use super::heredocs::without_heredocs;
+use super::heredocs::with_short_heredoc_names;
 
 pub(super) struct Grammar {
     pub(super) name: &'static str,
@@ -48,7 +50,7 @@ pub(super) static GRAMMARS: [Grammar; 8] = [
     },
     row("C#", &["cs"], || tree_sitter_c_sharp::LANGUAGE.into(), include_str!("queries/c_sharp.scm")),
     Grammar {
-        prepare: without_heredocs,
+        prepare: with_short_heredoc_names,
         ..row("Ruby", &["rb", "rake", "gemspec"], || tree_sitter_ruby::LANGUAGE.into(), include_str!("queries/ruby.scm"))
     },
     row("PHP", &["php"], || tree_sitter_php::LANGUAGE_PHP.into(), include_str!("queries/php.scm")),

@@ -1,57 +1,55 @@
-//! Keeps heredocs from the Ruby grammar's scanner. A long name, or many that are open at once, overflow its buffer and
-//! abort the process.
+//! Keeps the Ruby grammar's scanner from overflowing its buffer, which aborts the process.
+//!
+//! It does so on a heredoc's name of 256 letters, or when its state takes exactly 1,025 bytes. The state is 2 bytes, 5
+//! for each open string, and 4 and the name for each open heredoc. With names of one letter it never has that size.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use foldhash::HashMap;
-use regex::Regex;
+use foldhash::{HashMap, HashSet};
+use regex::{Captures, Regex};
 
 use crate::text::lines::lf_lines;
 
 /// All that the scanner could take for the start of a heredoc.
 static OPENER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"<<([-~]?)(?:"([^"<]+)"|'([^'<]+)'|`([^`<]+)`|([\w[:^ascii:]]+)|["'`])"#)
+    Regex::new(r#"(<<[-~]?)(?:"([^"<\n]+)"|'([^'<\n]+)'|`([^`<\n]+)`|([\w[:^ascii:]]+)|["'`])"#)
         .expect("the pattern is valid")
 });
 
-/// The same code at the same length, where each heredoc is a blank string that takes in its body. The rest of its first
-/// line so ends where its last line did.
-pub(super) fn without_heredocs(text: &str) -> Cow<'_, str> {
-    if !OPENER.is_match(text) {
-        return text.into();
-    }
-    let (lines, mut numbers) = (lf_lines(text), HashMap::<&str, Vec<usize>>::default());
-    for (number, line) in lines.iter().enumerate() {
-        numbers.entry(line.trim_end_matches(['\r', '\n'])).or_default().push(number);
-    }
-    let mut indented = HashMap::<&str, Vec<usize>>::default();
-    lines.iter().enumerate().for_each(|(number, line)| indented.entry(line.trim()).or_default().push(number));
-    let (mut code, mut next) = (String::with_capacity(text.len()), 0);
-    while let Some(&line) = lines.get(next) {
-        let (mut from, comment) = (0, line.find("# ").or(line.trim_start().starts_with('#').then_some(0)));
-        next += 1;
-        for found in OPENER.captures_iter(line) {
-            let (span, may_indent) = (found.get_match().range(), !found[1].is_empty());
-            let name = found.iter().skip(2).flatten().next().map_or("", |name| name.as_str());
-            let ends = if may_indent { &indented } else { &numbers }.get(name);
-            let ends = ends.filter(|_| !name.is_empty() && comment.is_none_or(|start| span.start < start));
-            code += &line[std::mem::replace(&mut from, span.end)..span.start];
-            match ends.and_then(|ends| ends.get(ends.partition_point(|&end| end < next))) {
-                Some(&end) => {
-                    let body: usize =
-                        lines[std::mem::replace(&mut next, end + 1)..=end].iter().map(|own| own.len()).sum();
-                    code.extend(["''", &" ".repeat(span.len() + body - 2)]);
-                }
-                None if &found[0] == "<<self" => code += "<< elf",
-                // A heredoc without an end stays an error, and a shift stays an operator.
-                None if may_indent && name.starts_with(char::is_uppercase) => {
-                    code.extend(["=>", &found[0][2..]])
-                }
-                None => code.extend(["+ ", &found[0][2..]]),
+/// The same code at the same offsets, with a name of one letter for each heredoc. Where an opener is in fact a shift, or
+/// part of a string or a comment, it stays one.
+pub(super) fn with_short_heredoc_names(text: &str) -> Cow<'_, str> {
+    let lines: HashSet<_> = text.lines().map(str::trim).collect();
+    let mut letters = HashMap::<String, String>::default();
+    let opened = OPENER.replace_all(text, |found: &Captures<'_>| {
+        let name = found.iter().skip(2).flatten().next().map(|name| name.as_str());
+        let short = match (name.filter(|name| lines.contains(name)), found.get(5)) {
+            (Some(name), _) => {
+                let next = char::from(b'A' + (letters.len() % 26) as u8).to_string();
+                found[1].to_owned()
+                    + &found[0][found[1].len()..].replacen(
+                        name,
+                        letters.entry(name.to_owned()).or_insert(next),
+                        1,
+                    )
             }
-        }
-        code += &line[from..];
+            // A heredoc without an end stays one, and a shift stays an operator.
+            (None, Some(word)) if found[1].len() > 2 && !word.as_str().starts_with(char::is_numeric) => {
+                format!("{}z", &found[1])
+            }
+            (None, Some(_)) if found[0].len() > 3 => "<< z".to_owned(),
+            // A quote may well close a string, so all after it must stay.
+            (None, _) => format!("+ {}", &found[0][2..]),
+        };
+        " ".repeat(found[0].len() - short.len()) + &short
+    });
+    if letters.is_empty() {
+        return opened;
     }
-    code.into()
+    let closed = |line: &str| match letters.get(line.trim()) {
+        Some(letter) => line.replacen(line.trim(), &(letter.clone() + &" ".repeat(line.trim().len() - 1)), 1),
+        None => line.to_owned(),
+    };
+    lf_lines(&opened).into_iter().map(closed).collect()
 }

@@ -39,7 +39,7 @@ fn errors(parsed: &ParserReturn<'_>, text: &str, kind: SourceType) -> impl Itera
 }
 
 /// After most errors, the parser gives no declarations at all.
-pub(super) fn parse(text: &str, kind: SourceType) -> Parsed<'_> {
+pub(super) fn parse(text: &str, kind: SourceType) -> Parsed {
     let allocator = Allocator::default();
     let parsed = Parser::new(&allocator, text, kind).parse();
     let mut found = Finder { text, ancestors: Vec::new(), declarations: Vec::new() };
@@ -48,9 +48,9 @@ pub(super) fn parse(text: &str, kind: SourceType) -> Parsed<'_> {
         (range(span), if span.source_text(text).starts_with("/**") { Prefix::Doc } else { Prefix::Comment })
     };
     Parsed {
-        code: text.into(),
         declarations: found.declarations,
         prefixes: parsed.program.comments.iter().map(|own| comment(own.span)).collect(),
+        bodies: Vec::new(),
         errors: errors(&parsed, text, kind).collect(),
     }
 }
@@ -162,10 +162,9 @@ impl<'a> Visit<'a> for Finder<'a> {
             AstKind::VariableDeclaration(own) => match &own.declarations[..] {
                 [only] => self.declare_variable(own.span, only),
                 several => {
-                    // Each stays apart from the `export` that they share.
-                    self.ancestors.push(node);
+                    let first = self.declarations.len();
                     several.iter().for_each(|variable| self.declare_variable(variable.span, variable));
-                    self.ancestors.pop();
+                    self.declarations[first..].iter_mut().for_each(|own| own.is_shared = true);
                 }
             },
             AstKind::ExportDefaultDeclaration(own) => {
@@ -174,6 +173,8 @@ impl<'a> Visit<'a> for Finder<'a> {
             }
             AstKind::ExpressionStatement(own) => {
                 if let Expression::AssignmentExpression(assignment) = &own.expression
+                    && let Some(AstKind::Program(_) | AstKind::BlockStatement(_) | AstKind::FunctionBody(_)) =
+                        self.ancestors.last()
                     && let Some(kind) = kind_of(&assignment.right)
                     && let target = assignment.left.span().source_text(self.text)
                     && target.chars().all(|own| own.is_alphanumeric() || "._$#".contains(own))
@@ -185,6 +186,7 @@ impl<'a> Visit<'a> for Finder<'a> {
                         kind,
                         name,
                         scope: None,
+                        is_shared: false,
                     }));
                 }
             }

@@ -115,7 +115,7 @@ impl Language {
     }
 
     /// What an outline needs. None if the text is too large or too deep, or the language has no symbols.
-    pub(super) fn parse(self, text: &str) -> Option<Parsed<'_>> {
+    pub(super) fn parse(self, text: &str) -> Option<Parsed> {
         match self {
             Self::Grammar(row) => with_room_for(text, || tree_sitter::parse(row, text))?,
             Self::Python => with_room_for(text, || python::parse(text)),

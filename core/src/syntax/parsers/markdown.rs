@@ -1,6 +1,9 @@
 //! The sections of a Markdown text.
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
+use regex::Regex;
 
 use super::declarations::{Declaration, Parsed};
 
@@ -10,14 +13,18 @@ pub(super) fn is_markdown(path: &str) -> bool {
 }
 
 /// A section runs from its heading to the next one of the same level or above. A heading in a quote or a list starts none.
-pub(super) fn sections(text: &str) -> Parsed<'_> {
-    let body = text.trim_start_matches('\u{FEFF}');
-    let skipped = text.len() - body.len();
-    let options =
-        Options::ENABLE_YAML_STYLE_METADATA_BLOCKS | Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS;
+pub(super) fn sections(text: &str) -> Parsed {
+    // The parser's own option would take any two rules for front matter, and hide a section between them.
+    static FRONT_MATTER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?sR)\A\x{FEFF}?(?:(?:---|\+\+\+)[ \t]*\r?\n[^\r\n].*?\n(?:---|\+\+\+|\.\.\.)[ \t]*(?m:$))?",
+        )
+        .expect("the pattern is valid")
+    });
+    let skipped = FRONT_MATTER.find(text).map_or(0, |found| found.end());
     let (mut sections, mut open) = (Vec::<Declaration>::new(), Vec::<(HeadingLevel, usize)>::new());
     let (mut depth, mut heading_end) = (0, 0);
-    for (event, span) in Parser::new_ext(body, options).into_offset_iter() {
+    for (event, span) in Parser::new(&text[skipped..]).into_offset_iter() {
         let name = sections.last_mut().filter(|_| span.start < heading_end).map(|last| &mut last.name[0]);
         match (event, name) {
             (Event::Start(Tag::Heading { level, .. }), _) if depth == 0 => {
@@ -35,5 +42,5 @@ pub(super) fn sections(text: &str) -> Parsed<'_> {
         }
     }
     sections.iter_mut().for_each(|section| section.name[0] = section.name[0].trim().to_owned());
-    Parsed { code: text.into(), declarations: sections, ..Parsed::default() }
+    Parsed { declarations: sections, ..Parsed::default() }
 }

@@ -21,7 +21,8 @@ const PART_BYTES: usize = 200;
 const TYPES: [&str; 9] =
     ["class", "enum", "impl", "interface", "record", "struct", "trait", "union", "object"];
 
-const SHARES_A_LINE: &str = "shares a line with other code. Use `old_string`, or its lines with that code.";
+const SHARES_A_LINE: &str =
+    "shares a line or a statement with other code. Use `old_string`, or its lines with that code.";
 const IN_DOUBT: &str =
     "lies in a part that does not parse, so its end is in doubt. Use `old_string` or line numbers.";
 
@@ -55,23 +56,23 @@ fn unknown() -> Error {
     ))
 }
 
-fn in_scripts(html: &str) -> Option<Parsed<'_>> {
-    let mut all = Parsed { code: html.into(), ..Parsed::default() };
+fn in_scripts(html: &str) -> Option<Parsed> {
+    let mut all = Parsed::default();
     for script in scripts(html).into_iter().filter(|script| script.language.has_symbols()) {
         all.include(script.language.parse(script.code)?, place(html, script.code).start);
     }
     Some(all)
 }
 
-fn located(text: &str, mut parsed: Parsed<'_>) -> Symbols {
+fn located(text: &str, mut parsed: Parsed) -> Symbols {
     parsed.declarations.sort_by_key(|own| (own.span.start, std::cmp::Reverse(own.span.end)));
     parsed.prefixes.sort_by_key(|(span, prefix)| (span.start, *prefix));
     parsed.prefixes.dedup_by(|next, last| next.0.start < last.0.end);
+    parsed.bodies.sort_by_key(|body| body.start);
     parsed.errors.retain(|error| !error.is_local);
     parsed.errors.sort_by_key(|error| error.span.start);
-    let layout = Layout { parsed: &parsed, starts: line_starts(&parsed.code).collect() };
-    let starts: Vec<_> = line_starts(text).collect();
-    let line_of = |position: usize| starts.partition_point(|&start| start <= position);
+    let layout = Layout { text, parsed: &parsed, starts: line_starts(text).collect() };
+    let line_of = |position: usize| layout.starts.partition_point(|&start| start <= position);
     // How far the errors reach, up to each one.
     let furthest = |reach: &mut usize, end| {
         *reach = (*reach).max(end);
@@ -80,7 +81,11 @@ fn located(text: &str, mut parsed: Parsed<'_>) -> Symbols {
     let reaches: Vec<_> = parsed.errors.iter().map(|error| error.span.end).scan(0, furthest).collect();
     let (mut all, mut open) = (Vec::new(), Vec::<(&Declaration, Vec<String>)>::new());
     for own in parsed.declarations.iter().filter(|own| !own.span.is_empty()) {
-        open.truncate(open.partition_point(|(outer, _)| outer.span.end > own.span.start));
+        // Names that one statement declares may have one start.
+        let is_around = |outer: &Declaration| {
+            outer.span.end > own.span.start && !(own.is_shared && outer.span.start == own.span.start)
+        };
+        open.truncate(open.partition_point(|(outer, _)| is_around(outer)));
         let under = |name: &[String]| -> Vec<String> {
             let outer = open.last().map_or(&[][..], |(_, scope)| scope);
             outer
@@ -102,11 +107,11 @@ fn located(text: &str, mut parsed: Parsed<'_>) -> Symbols {
             all.push(Located {
                 parts,
                 kind: if is_method { "method" } else { own.kind },
-                lines: line_of(lines.start)..line_of(lines.end - 1) + 1,
+                lines: line_of(lines.start)..line_of(layout.with_bodies(span.end, lines.end) - 1) + 1,
                 depth: open.len(),
                 flaw: match reaches[..errors].last() {
                     Some(&reach) if reach >= span.start => Some(IN_DOUBT),
-                    _ => (!layout.is_alone(&span, &lines)).then_some(SHARES_A_LINE),
+                    _ => (own.is_shared || !layout.is_alone(&span, &lines)).then_some(SHARES_A_LINE),
                 },
             });
         }
@@ -118,24 +123,25 @@ fn located(text: &str, mut parsed: Parsed<'_>) -> Symbols {
 
 /// The lines and the comments around declarations.
 struct Layout<'a> {
-    parsed: &'a Parsed<'a>,
+    text: &'a str,
+    parsed: &'a Parsed,
     starts: Vec<usize>,
 }
 
 impl Layout<'_> {
     /// What is between two positions, which a parser may have left inside a character.
     fn between(&self, start: usize, end: usize) -> &str {
-        self.parsed.code.get(start..end).unwrap_or("?")
+        self.text.get(start..end).unwrap_or("?")
     }
 
     fn line_at(&self, position: usize) -> Range<usize> {
         let next = self.starts.partition_point(|&start| start <= position);
-        self.starts[next - 1]..self.starts.get(next).copied().unwrap_or(self.parsed.code.len())
+        self.starts[next - 1]..self.starts.get(next).copied().unwrap_or(self.text.len())
     }
 
     fn starts_a_line(&self, position: usize) -> bool {
         let before = self.between(self.line_at(position).start, position);
-        before.chars().all(|own| own.is_whitespace() || own == '\u{FEFF}')
+        before.chars().rev().all(|own| own.is_whitespace() || own == '\u{FEFF}')
     }
 
     /// A declaration's span with what belongs before it, and the whole lines of that.
@@ -158,6 +164,17 @@ impl Layout<'_> {
         }
         let end = own.start + self.between(own.start, own.end).trim_end().len().max(1);
         (start..end, self.line_at(start).start..self.line_at(end - 1).end)
+    }
+
+    /// Where a declaration's lines end with the bodies that follow them.
+    fn with_bodies(&self, own_end: usize, mut end: usize) -> usize {
+        for body in &self.parsed.bodies[self.parsed.bodies.partition_point(|body| body.start < own_end)..] {
+            if body.start > end {
+                break;
+            }
+            end = end.max(self.line_at(body.end.max(1) - 1).end);
+        }
+        end
     }
 
     /// Whether a span has its lines to itself, but for a final separator and comments.

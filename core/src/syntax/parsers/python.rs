@@ -22,15 +22,15 @@ fn described(error: &ParseError) -> SyntaxError {
     }
 }
 
-pub(super) fn parse(text: &str) -> Parsed<'_> {
+pub(super) fn parse(text: &str) -> Parsed {
     let (parsed, mut found) =
         (ruff_python_parser::parse_unchecked_source(text, PySourceType::Python), Finder::default());
     found.visit_body(parsed.suite());
     let comments = parsed.tokens().iter().filter(|token| token.kind() == TokenKind::Comment);
     Parsed {
-        code: text.into(),
         declarations: found.declarations,
         prefixes: comments.map(|token| (token.range().into(), Prefix::Comment)).collect(),
+        bodies: Vec::new(),
         errors: parsed.errors().iter().map(described).collect(),
     }
 }

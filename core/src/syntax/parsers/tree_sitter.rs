@@ -1,6 +1,6 @@
 //! Parses a text with a grammar, and reads its tree with that grammar's query.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{ControlFlow, Range};
 use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
@@ -21,7 +21,7 @@ const DEADLINE: Duration = Duration::from_secs(2);
 static QUERIES: [OnceLock<Query>; GRAMMARS.len()] = [const { OnceLock::new() }; GRAMMARS.len()];
 
 /// None if it is past the deadline.
-pub(super) fn parse(grammar: usize, text: &str) -> Option<Parsed<'_>> {
+pub(super) fn parse(grammar: usize, text: &str) -> Option<Parsed> {
     let (row, mut parser) = (&GRAMMARS[grammar], Parser::new());
     let query = QUERIES[grammar]
         .get_or_init(|| Query::new(&(row.language)(), row.query).expect("the query is valid"));
@@ -35,7 +35,13 @@ pub(super) fn parse(grammar: usize, text: &str) -> Option<Parsed<'_>> {
         None,
         Some(ParseOptions::new().progress_callback(&mut |_| in_time())),
     )?;
-    let mut reader = Reader { code: &code, query, parsed: Parsed::default(), named: BTreeMap::new() };
+    let mut reader = Reader {
+        code: &code,
+        query,
+        parsed: Parsed::default(),
+        named: BTreeMap::new(),
+        shared: BTreeSet::new(),
+    };
     reader.read_errors(&tree);
     QueryCursor::new()
         .matches_with_options(
@@ -45,17 +51,22 @@ pub(super) fn parse(grammar: usize, text: &str) -> Option<Parsed<'_>> {
             QueryCursorOptions::new().progress_callback(&mut |_| in_time()),
         )
         .for_each(|found| reader.read(found));
-    let Reader { mut parsed, named, .. } = reader;
+    let Reader { mut parsed, named, shared, .. } = reader;
+    parsed.declarations = named
+        .into_iter()
+        .map(|(start, own)| Declaration { is_shared: shared.contains(&start), ..own })
+        .collect();
     parsed.errors.sort_by_key(|error| error.span.start);
-    in_time().is_continue().then(|| Parsed { code, declarations: named.into_values().collect(), ..parsed })
+    in_time().is_continue().then_some(parsed)
 }
 
 struct Reader<'a> {
     code: &'a str,
     query: &'static Query,
-    parsed: Parsed<'static>,
+    parsed: Parsed,
     /// By where the name starts.
     named: BTreeMap<usize, Declaration>,
+    shared: BTreeSet<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -95,6 +106,7 @@ impl<'a> Reader<'a> {
 
     fn read(&mut self, found: &QueryMatch<'_, '_>) {
         let (mut definition, mut names, mut receiver, mut scope) = (None, Vec::new(), None, None);
+        let mut is_shared = false;
         for capture in found.captures() {
             let span = self.span(capture.node);
             match self.query.capture_names()[capture.index as usize] {
@@ -102,6 +114,8 @@ impl<'a> Reader<'a> {
                 "receiver" => receiver = Some(type_name(self.text(capture.node))),
                 "scope" => scope = Some(vec![type_name(self.text(capture.node))]),
                 "attribute" => self.parsed.prefixes.push((span, Prefix::Attribute)),
+                "shared" => is_shared = true,
+                "body" => self.parsed.bodies.push(span),
                 "doc" => self.parsed.prefixes.push((span, Prefix::Doc)),
                 "comment" => self.parsed.prefixes.push((span, Prefix::Comment)),
                 name @ ("error" | "error.local") => {
@@ -119,6 +133,7 @@ impl<'a> Reader<'a> {
                 other => definition = definition.or(other.strip_prefix("definition.").zip(Some(span))),
             }
         }
+        self.shared.extend(names.iter().filter(|_| is_shared).map(Node::start_byte));
         let (Some((kind, span)), Some(first), Some(last)) = (definition, names.first(), names.last()) else {
             return;
         };
@@ -131,7 +146,7 @@ impl<'a> Reader<'a> {
             } else {
                 receiver.into_iter().chain(parts(&written)).collect()
             };
-            self.named.insert(start, Declaration { span, kind, name, scope });
+            self.named.insert(start, Declaration { span, kind, name, scope, is_shared });
         }
     }
 }

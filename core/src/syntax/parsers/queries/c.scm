@@ -6,3 +6,7 @@
 (enum_specifier name: (_) @name body: (_)) @definition.enum
 (type_definition declarator: (_) @name) @definition.type
 (preproc_function_def name: (_) @name) @definition.macro
+
+(type_definition declarator: (_) @name @shared declarator: (_) @name)
+; A macro that is a statement of its own looks like the type of the next function.
+((function_definition declarator: (_) @name) @shared (#match? @shared "^(Q_\\w+\\s*\\n|[A-Z_0-9]+\\s*\\n\\s*\\n)"))

@@ -15,3 +15,6 @@
 (local_function_statement name: (_) @name) @definition.function
 (destructor_declaration "~" @name name: (_) @name) @definition.method
 (operator_declaration "operator" @name operator: _ @name) @definition.method
+
+; A directive among its attributes may have its other half outside.
+(_ [(preproc_if) (preproc_else) (preproc_endif)] @shared name: (_) @name)

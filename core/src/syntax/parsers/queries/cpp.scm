@@ -16,3 +16,7 @@
 (template_declaration (struct_specifier name: (_) @name body: (_))) @definition.struct
 (template_declaration (union_specifier name: (_) @name body: (_))) @definition.union
 (template_declaration (alias_declaration name: (_) @name)) @definition.type
+
+(type_definition declarator: (_) @name @shared declarator: (_) @name)
+; A macro that is a statement of its own looks like the type of the next function.
+((function_definition declarator: (_) @name) @shared (#match? @shared "^(Q_\\w+\\s*\\n|[A-Z_0-9]+\\s*\\n\\s*\\n)"))

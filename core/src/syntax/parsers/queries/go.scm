@@ -11,6 +11,7 @@
 (source_file (const_declaration (const_spec . name: (_) @name) @definition.constant))
 (source_file (var_declaration (var_spec . name: (_) @name)) @definition.variable)
 (source_file (var_declaration (var_spec_list (var_spec . name: (_) @name) @definition.variable)))
+[(const_spec . name: (_) @name name: (identifier) @shared) (var_spec . name: (_) @name name: (identifier) @shared)]
 
 (source_file
   [(expression_statement) (send_statement) (inc_statement) (dec_statement) (assignment_statement) (short_var_declaration)
@@ -25,10 +26,8 @@
   [(function_declaration) (method_declaration) (type_declaration) (const_declaration) (var_declaration)] .
   [(package_clause) (import_declaration)] @error.local
   (#set! message "This must come before all declarations"))
-([(literal_value [(literal_element) (keyed_element)] @error.local .)
-  (argument_list (_expression) @error.local .)
-  (parameter_list (parameter_declaration) @error.local .)] @_list
-  (#match? @_list "[^,\\s][ \\t\\r]*\\n\\s*[)}]$")
-  (#set! message "A comma must follow this, since the list goes on in the next line"))
+([(literal_value) (argument_list) (parameter_list)] @error.local
+  (#match? @error.local "[^,({\\s]\\s*\\n\\s*[)}]$") (#not-match? @error.local "(//|\\*/).*\\s*\\n\\s*[)}]$")
+  (#set! message "A comma must follow the last item of this list, since its bracket closes in a later line"))
 ([(defer_statement [(identifier) (selector_expression) (func_literal)]) (go_statement [(identifier) (selector_expression) (func_literal)])] @error.local
   (#set! message "`defer` and `go` need a call"))

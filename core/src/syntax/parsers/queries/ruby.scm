@@ -1,4 +1,6 @@
-(comment) @doc
+(comment) @comment
+((comment) @doc (#not-match? @doc "^#(!|\\s*(-\\*-|(frozen_string_literal|encoding|coding|typed|warn_indent):))"))
+(heredoc_body) @body
 
 (module name: (_) @name) @definition.module
 (class name: (_) @name) @definition.class
@@ -13,3 +15,4 @@
   (call !receiver method: (identifier) @error)]
   (#any-of? @error "end" "else" "elsif" "when" "rescue" "ensure")
   (#set! message "This keyword continues or closes nothing"))
+((heredoc_body (heredoc_end) @_end) @error (#eq? @_end "") (#set! message "This heredoc has no end"))
