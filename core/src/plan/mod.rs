@@ -10,6 +10,8 @@ mod guard;
 mod hunks;
 mod lsp;
 mod rebase;
+#[cfg(feature = "workspace")]
+mod repeats;
 mod spans;
 
 #[cfg(feature = "workspace")]
@@ -34,3 +36,5 @@ pub use lsp::{LspOptions, LspPosition, LspRange, LspTextEdit, edits_from_lsp};
 pub use rebase::rebase_edits;
 #[cfg(feature = "workspace")]
 pub(crate) use rebase::{over_one_save, rebase};
+#[cfg(feature = "workspace")]
+pub(crate) use repeats::repeated_lines;

@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::endings::{final_ending, with_endings_of};
 use crate::input::{self, Mode, Value};
+use crate::plan::repeated_lines;
 use crate::store::{AppPart, AppStore, EditApp, GetApp, LoadApp, Slot};
 use crate::syntax::{self, Symbols};
+use crate::text::quote::quote;
 use crate::{AnyEdit, Edit, Error, OutlineSymbol, Problem, Reason, Result, Unit, WindowOptions, read_window};
 
 #[derive(Deserialize, JsonSchema)]
@@ -53,7 +55,14 @@ pub(super) fn app_outline(
 ) -> Result<(AppOutline, Option<String>)> {
     let (version, _, all) = symbols_of(store, &request.name, request.version, request.slot)?;
     let mut symbols = all.outline().symbols;
-    symbols.retain(|symbol| symbol.start_line >= request.start_line.unwrap_or(1));
+    let outer = request
+        .symbol
+        .as_ref()
+        .map(|name| all.find(name))
+        .transpose()?
+        .map(|outer| outer.lines.start..=outer.lines.end - 1);
+    let within = outer.unwrap_or(request.start_line.unwrap_or(1)..=request.end_line.unwrap_or(usize::MAX));
+    symbols.retain(|symbol| within.contains(&symbol.start_line));
     let fits =
         |symbol: &&OutlineSymbol| room.checked_sub(symbol.name.len() + 70).map(|left| room = left).is_some();
     let rest = symbols.split_off(symbols.iter().take_while(fits).count());
@@ -107,6 +116,16 @@ pub(super) fn read_edit(store: &AppStore, unit: Unit, sent: &Value<'_>) -> Resul
         let (start_line, end_line) = (Some(lines.start), Some(lines.end - 1));
         let window =
             read_window(text, &WindowOptions { start_line, end_line, unit, ..WindowOptions::default() })?;
+        let all: Vec<_> = crate::text::lines::lines(text).collect();
+        if let Some((_, line)) =
+            repeated_lines(lines, [&window.text, &edit.new_string], |number| all.get(number - 1).copied())
+        {
+            let message = format!(
+                "the new text repeats {}, which is just outside the symbol. Leave that out.",
+                quote(line)
+            );
+            return Err(of_edit(Reason::InvalidRange, &message));
+        }
         let ending = final_ending(&window.text)
             .filter(|_| !edit.new_string.is_empty() && final_ending(&edit.new_string).is_none());
         Ok(window

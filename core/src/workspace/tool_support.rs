@@ -47,6 +47,8 @@ pub(crate) struct ChangedText {
     pub(crate) spans: Vec<Range<usize>>,
     /// The line numbers that have the same line as before.
     pub(crate) unmoved: Vec<Range<usize>>,
+    /// In a notebook, the byte from which cells have other indexes than before.
+    pub(crate) renumbered_cells: Option<usize>,
 }
 
 /// A file as a model sees it. A notebook is rendered as its cells.
@@ -200,6 +202,8 @@ impl WorkspaceInner {
             .filter(|(file, _)| file.before.is_some() && file.after.is_some() && self.shows(file));
         let texts = files.filter_map(|(file, contents)| {
             let texts = self.encodings.texts(file.path(), &self.shown_contents(file, contents)?.bytes)?;
+            let cells = Cells::of(file.path(), &texts.before).zip(Cells::of(file.path(), &texts.after));
+            let renumbered_cells = cells.and_then(|(old, new)| new.renumbered_since(&old));
             let [old, new] = [texts.before, texts.after].map(|text| as_shown(file.path(), text));
             let (hunks, mut cursors) =
                 (line_hunks(&old, &new), [&old, &new].map(|text| LineCursor::new(text, Unit::Utf8)));
@@ -212,7 +216,13 @@ impl WorkspaceInner {
             }
             unmoved.extend(from.map(|from| from..usize::MAX));
             let spans = hunks.into_iter().map(|hunk| hunk.new).collect();
-            Some(ChangedText { path: file.path().to_owned(), new: new.into_owned(), spans, unmoved })
+            Some(ChangedText {
+                path: file.path().to_owned(),
+                new: new.into_owned(),
+                spans,
+                unmoved,
+                renumbered_cells,
+            })
         });
         texts.take(MOST_SHOWN).collect()
     }

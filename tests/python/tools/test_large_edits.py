@@ -311,7 +311,7 @@ def test_a_replacement_needs_the_count(holding):
         (r"(\w)=(?P<v>[^\n]*)", "${v}=$1 $$", r"\g<v>=\1 $"),
         (r"1\n", "1\n\n", "1\n\n"),
         (r"\s+$", "", ""),
-        (r"^\b", r"\\ ", r"\\\\ "),
+        (r"^\b", r"\\n\ ", r"\\n\\ "),
     ],
 )
 def test_a_pattern_gives_what_pythons_does(ending, query, ours, pythons):
@@ -329,6 +329,7 @@ def test_a_pattern_gives_what_pythons_does(ending, query, ours, pythons):
         ("a)|(b", "b", "invalid_input"),
         ("(a{999}){999}{999}", "b", "invalid_input"),
         ("(a)", r"\1", "invalid_input"),
+        ("(a)", r",\n", "invalid_input"),
         ("(a)", "$1b", "invalid_input"),
         ("(a)", "$&", "invalid_input"),
         ("(a)", "${2}", "invalid_input"),
@@ -393,7 +394,48 @@ def test_cells_are_replaced_added_and_removed():
     model.ok("edit_file", path="n.ipynb", add_cell="markdown", edits=[{"symbol": "1", "new_string": "# B"}])
     model.ok("edit_file", path="n.ipynb", add_cell="code", edits=[{"symbol": None, "new_string": "d"}])
     assert sources(model.workspace) == ["theirs", "# B", "b = 2", "c = 4", "d"]
+    model.ok("read_file", path="n.ipynb")
     model.workspace.edit_file("n.ipynb", swap("2", "5"), cell=2)
     assert "has changed" in model.refused(
         "edit_file", path="n.ipynb", edits=[{"symbol": "2", "new_string": ""}]
     )
+
+
+def test_a_cells_index_is_in_doubt_once_an_own_edit_has_shifted_it():
+    model = having_read(Workspace.in_memory({"n.ipynb": notebook(*(f"v{n}" for n in range(30)))}), "n.ipynb")
+    model.ok("edit_file", path="n.ipynb", edits=[{"symbol": "1", "new_string": ""}])
+    edits = [{"symbol": "25", "new_string": "new"}]
+    model.refused("edit_file", path="n.ipynb", edits=edits)
+    assert model.ok("read_file", path="n.ipynb", symbol="25") == "1\tv26"
+    model.ok("edit_file", path="n.ipynb", edits=[*edits, {"symbol": "0", "new_string": "first"}])
+
+
+@pytest.mark.parametrize(
+    "change", [("class A", "@sealed\nclass A"), ("return 2\n", "return 2\n    size = 1\n")]
+)
+def test_a_symbol_that_a_person_has_extended_is_not_replaced(change):
+    model = having_read(Workspace.in_memory({"a.py": CODE}), "a.py")
+    save(model.workspace, "a.py", CODE.replace(*change))
+    assert "has changed" in model.refused("edit_file", path="a.py", edits=[{"symbol": "A", "new_string": ""}])
+
+
+def test_an_outline_vouches_only_for_the_numbers_that_it_gives():
+    model = having_read(Workspace.in_memory({"a.py": CODE}), "a.py")
+    save(model.workspace, "a.py", "import a\n" + CODE)
+    model.ok("read_file", path="a.py", outline=True, symbol="f")
+    model.refused("move_lines", path="a.py", start_line=6, end_line=8, to="b.py")
+
+
+def test_half_a_move_is_not_committed():
+    toolbox = Toolbox(workspace=(workspace := Workspace.in_memory({"a.py": CODE})))
+    proposal = toolbox.prepare("move_lines", {"path": "a.py", "symbol": "A", "to": "b.py"})
+    assert "whole or not at all" in toolbox.commit(proposal, hunks=[proposal.files[0].hunks[0].id]).text
+    assert workspace.files() == {"a.py": CODE}
+
+
+def test_what_an_undo_brings_back_has_not_been_read():
+    model = Model(Workspace.in_memory({"a.py": CODE}))
+    model.ok("delete_file", path="a.py")
+    model.ok("undo_change")
+    model.refused("edit_file", path="a.py", edits=[{"symbol": "A", "new_string": ""}])
+    model.refused("write_file", path="a.py", text="")

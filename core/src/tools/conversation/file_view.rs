@@ -26,8 +26,8 @@ pub(crate) struct FileView {
     pub(crate) shown_at: u64,
     /// The lines that it has been shown whole, under the numbers that they have in this version.
     pub(crate) numbered: LineSet,
-    /// Below this line, the numbers of the last outline that it was shown still hold.
-    pub(crate) outlined: usize,
+    /// The same for the first and last lines of symbols, of which it has been shown only the numbers.
+    pub(crate) outlined: LineSet,
 }
 
 /// What one reply shows of a file.
@@ -37,7 +37,7 @@ pub(crate) struct Showing {
     pub(crate) range_and_size: Option<(Range<usize>, usize)>,
     /// The lines that it shows whole, with their numbers.
     pub(crate) lines: Vec<Range<usize>>,
-    pub(crate) has_outline: bool,
+    pub(crate) outlined: Vec<Range<usize>>,
 }
 
 /// The fields in their order, which keeps a conversation's JSON small.
@@ -48,7 +48,7 @@ struct Stored(
     bool,
     bool,
     u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")] Option<(LineSet, usize)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<(LineSet, LineSet)>,
 );
 
 impl From<FileView> for Stored {
@@ -91,7 +91,7 @@ impl FileView {
             has_missed_changes: false,
             shown_at: 0,
             numbered: LineSet::default(),
-            outlined: 0,
+            outlined: LineSet::default(),
         }
     }
 
@@ -114,7 +114,14 @@ impl FileView {
     /// After the model's own change, keeps only the numbers that are `unmoved`.
     pub(crate) fn renumber(&mut self, unmoved: &[Range<usize>]) {
         self.numbered.keep_only(unmoved);
-        self.outlined = self.outlined.min(unmoved.first().map_or(0, |first| first.end));
+        self.outlined.keep_only(unmoved);
+    }
+
+    /// Makes all from this byte on unread.
+    pub(crate) fn forget_from(&mut self, start: usize) {
+        self.unread.retain(|span| span.start < start);
+        self.unread.iter_mut().for_each(|span| span.end = span.end.min(start));
+        self.unread.push(start..END);
     }
 
     /// Whether the model may replace these lines without quoting them.
@@ -126,12 +133,12 @@ impl FileView {
 
     /// Whether the model knows which line has this number.
     pub(crate) fn has_located(&self, line: usize) -> bool {
-        line < self.outlined || self.numbered.covers(&(line..line.saturating_add(1)))
+        [&self.outlined, &self.numbered].iter().any(|lines| lines.covers(&(line..line.saturating_add(1))))
     }
 
     pub(crate) fn show(&mut self, showing: &Showing) {
         self.numbered.add(&showing.lines);
-        self.outlined = if showing.has_outline { END } else { self.outlined };
+        self.outlined.add(&showing.outlined);
         let Some((shown, size)) = showing.range_and_size.clone() else { return };
         let sides = |span: &Range<usize>| {
             [span.start..span.end.min(shown.start), span.start.max(shown.end)..span.end.min(size)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 /// Keeps a conversation small. Forgetting a line only leads to a refusal.
-const MOST_RUNS: usize = 256;
+const MOST_RUNS: usize = 512;
 
 /// Runs of numbers, each without its end. They are in order, and never touch.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

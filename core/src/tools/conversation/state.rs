@@ -67,6 +67,7 @@ pub(crate) struct WriteEffect {
     pub(crate) is_whole: bool,
     /// The write adds text that the model did not send.
     pub(crate) moves_lines: bool,
+    pub(crate) is_undo: bool,
     pub(crate) turn: Option<Turn>,
     /// For a proposal, the count of reads when it was made.
     pub(crate) proposed_at: Option<u64>,
@@ -261,20 +262,20 @@ impl State {
         let before = view.clone();
         view.show(showing);
         // The other calls of this turn were made without these numbers.
-        if (&before.numbered, before.outlined, &before.unread)
-            != (&view.numbered, view.outlined, &view.unread)
+        if (&before.numbered, &before.outlined, &before.unread)
+            != (&view.numbered, &view.outlined, &view.unread)
         {
             self.keep_for(turn.filter(|turn| turn.is_certain), path, Some(before));
         }
         self.record(Event::File(path.to_owned(), Some(FileView { shown_at: self.reads + 1, ..view })));
     }
 
-    /// Records a change. `shown` gives the lines of a file that its reply shows.
+    /// Records a change. `shown` gives the lines of a file that its reply shows, and whether those are all that changed.
     pub(crate) fn wrote(
         &mut self,
         committed: &Committed<'_>,
         effect: WriteEffect,
-        shown: impl Fn(&str) -> Vec<Range<usize>>,
+        shown: impl Fn(&str) -> (Vec<Range<usize>>, bool),
     ) -> Vec<Surprise> {
         self.record(Event::Change(committed.id()));
         let files = committed.files();
@@ -326,11 +327,16 @@ impl State {
             if old != Some(new) && !effect.is_whole {
                 let text = committed.texts.iter().find(|text| text.path == path);
                 now.renumber(text.map_or(&[], |text| &text.unmoved));
-                now.numbered.add(&shown(path));
-            }
-            // A diff cannot tell where the lines that were not read have gone.
-            if effect.moves_lines && !is_all_read {
-                now.unread = FileView::forgotten().unread;
+                let (lines, is_all_shown) = shown(path);
+                now.numbered.add(&lines);
+                // A diff cannot tell which of the lines that these put in were ever read.
+                if effect.moves_lines && !is_all_read || effect.is_undo && !is_all_shown {
+                    now.forget_from(0);
+                }
+                if let Some(start) = text.and_then(|text| text.renumbered_cells) {
+                    now.forget_from(start);
+                    now.has_missed_changes = true;
+                }
             }
             self.record(Event::File(path.to_owned(), Some(now)));
         }

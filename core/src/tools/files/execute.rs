@@ -32,7 +32,6 @@ pub(crate) struct Recorded<'a> {
     /// What its reply is worded from.
     pub(crate) call: &'a WriteCall,
     pub(crate) request: Fingerprint,
-    pub(crate) is_undo: bool,
     pub(crate) accepts: Option<&'a str>,
     pub(crate) effect: WriteEffect,
 }
@@ -205,17 +204,12 @@ impl Context<'_> {
         }
         let effect = WriteEffect {
             is_whole,
+            is_undo: matches!(call.request, WriteRequest::Undo { .. }),
             moves_lines: call.request.moves_lines(),
             turn: self.call.turn,
             proposed_at: None,
         };
-        let recorded = Recorded {
-            call,
-            request,
-            is_undo: matches!(call.request, WriteRequest::Undo { .. }),
-            accepts,
-            effect,
-        };
+        let recorded = Recorded { call, request, accepts, effect };
         let warnings = RefCell::new(Vec::from_iter(note));
         let then =
             |committed: &Committed<'_>| warnings.borrow_mut().extend(self.record_write(committed, &recorded));
@@ -250,16 +244,14 @@ impl Context<'_> {
                 return Vec::new();
             }
             write.accepts.into_iter().for_each(|id| state.accepted(id, |other| follow(other, committed)));
-            let edit =
-                Some(change.0).filter(|_| !write.is_undo).or(state.last.as_ref().and_then(|last| last.edit));
+            let edit = Some(change.0)
+                .filter(|_| !write.effect.is_undo)
+                .or(state.last.as_ref().and_then(|last| last.edit));
             state.record(Event::LastWrite(LastWrite { request: write.request, change, edit }));
             let snippets = LazyCell::new(|| write::snippets(write.call, committed.texts));
             let shown = |path: &str| {
-                snippets
-                    .iter()
-                    .filter(|(own, _)| *own == path)
-                    .flat_map(|(_, own)| own.whole_lines.clone())
-                    .collect()
+                let own = snippets.iter().find(|(own, _)| *own == path);
+                own.map(|(_, own)| (own.whole_lines.clone(), own.is_whole)).unwrap_or_default()
             };
             state.wrote(committed, write.effect, shown)
         };

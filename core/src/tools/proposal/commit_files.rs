@@ -39,6 +39,11 @@ pub(super) fn commit(
         if decision.rejects_all() {
             return Err(decision.rejection());
         }
+        if files.moves_lines && !choice.rejected.is_empty() {
+            return Err(Error::invalid(
+                "A move of lines is accepted whole or not at all, since a part would lose or double them.",
+            ));
+        }
         conversation.files.refresh()?;
         context.begin(transaction, files.style)?;
         if context.config.on_conflict == Some(OnConflict::Fail) {
@@ -67,13 +72,14 @@ pub(super) fn commit(
             choice.rejected.is_empty() && committed.files().iter().map(|file| file.hashes()[1]).eq(shown);
         let effect = WriteEffect {
             is_whole: files.is_whole && is_as_sent,
+            is_undo,
             moves_lines: files.moves_lines,
             turn: context.call.turn,
             proposed_at: Some(files.reads),
         };
         // After a part was rejected, the same call again is no mere repeat.
         let request = if choice.rejected.is_empty() { files.identity } else { fingerprint(&plan.id) };
-        let recorded = Recorded { call: &call, request, is_undo, accepts: plan.accepts.as_deref(), effect };
+        let recorded = Recorded { call: &call, request, accepts: plan.accepts.as_deref(), effect };
         warnings.borrow_mut().extend(context.record_write(committed, &recorded));
     };
     let mut written = workspace.execute_write(origin, false, Resend::Proposal(&plan.id), build, then)?;

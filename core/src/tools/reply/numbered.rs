@@ -20,6 +20,8 @@ pub(crate) struct Snippet {
     pub(crate) text: String,
     /// The numbers of the lines in it that are not cut.
     pub(crate) whole_lines: Vec<Range<usize>>,
+    /// Whether it leaves out nothing that changed.
+    pub(crate) is_whole: bool,
 }
 
 /// The lines that `spans` touch and a few around them, as many as fit.
@@ -31,6 +33,7 @@ pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> Snippe
         .map(|span| line_at(span.start).saturating_sub(CONTEXT)..all.len().min(line_at(span.end) + CONTEXT))
         .collect();
     wanted.dedup_by(|next, last| (next.start <= last.end).then(|| last.end = next.end).is_some());
+    let count: usize = wanted.iter().map(Range::len).sum();
     let (mut shown, mut numbers, mut previous) = (String::new(), wanted.into_iter().flatten(), None);
     let mut whole_lines = Vec::new();
     for at in numbers.by_ref().take(MOST_LINES) {
@@ -39,5 +42,5 @@ pub(crate) fn around(text: &str, spans: &[Range<usize>], width: usize) -> Snippe
         whole_lines.extend((all[at].len() <= LINE_BYTES).then_some(at + 1..at + 2));
     }
     shown.extend(numbers.next().map(|next| format!("[More was changed, from line {} on.]\n", next + 1)));
-    Snippet { text: shown, whole_lines }
+    Snippet { text: shown, is_whole: whole_lines.len() == count, whole_lines }
 }

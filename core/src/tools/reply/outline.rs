@@ -1,6 +1,6 @@
 //! A file's outline as a model is shown it, with as many levels as fit.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::OutlineSymbol;
 use crate::syntax::{Located, Symbols};
@@ -11,6 +11,17 @@ use crate::text::quote::cut;
 pub(super) struct Listed {
     pub(super) text: String,
     pub(super) symbols: Vec<OutlineSymbol>,
+}
+
+impl Listed {
+    /// The lines whose numbers it gives.
+    pub(super) fn edges(&self) -> Vec<Range<usize>> {
+        self.symbols
+            .iter()
+            .flat_map(|own| [own.start_line, own.end_line])
+            .map(|line| line..line + 1)
+            .collect()
+    }
 }
 
 /// The symbols that start `within` these lines, in about `room` characters. For a notebook, `cells` is its text as shown.

@@ -117,11 +117,7 @@ impl Context<'_> {
             window.start_line + usize::from(!is_edge(from))..window.end_line + usize::from(is_edge(to))
         });
         let lines = Vec::from_iter(lines.filter(|_| from < to));
-        let showing = Showing {
-            range_and_size: Some((from..to, size)),
-            lines,
-            has_outline: !outline.symbols.is_empty(),
-        };
+        let showing = Showing { range_and_size: Some((from..to, size)), lines, outlined: outline.edges() };
         self.record_shown(&[(&whole.path, &whole.sha256, showing)])?;
         shown.extend(
             (!outline.symbols.is_empty())
@@ -158,7 +154,7 @@ impl Context<'_> {
         self.record_shown(&[(
             &whole.path,
             &whole.sha256,
-            Showing { has_outline: true, ..Showing::default() },
+            Showing { outlined: outline.edges(), ..Showing::default() },
         )])?;
         let (total_lines, window) = (
             lines(text).count(),

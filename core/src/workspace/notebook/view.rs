@@ -50,6 +50,16 @@ impl Cells {
         let symbols = notebook.symbols_at(&text, spans.into_iter());
         (!sources.is_empty()).then_some(Self { text, sources, symbols })
     }
+
+    /// If cells were added or removed, where the first source that differs from the earlier one at its index starts.
+    #[cfg(feature = "tools")]
+    pub(crate) fn renumbered_since(&self, earlier: &Self) -> Option<usize> {
+        let mut pairs =
+            self.sources.iter().zip(&earlier.sources).filter(|_| self.sources.len() != earlier.sources.len());
+        pairs
+            .find(|&(own, then)| self.text[own.clone()] != earlier.text[then.clone()])
+            .map(|(own, _)| own.start)
+    }
 }
 
 /// A file's text as a model is shown it.

@@ -6,7 +6,7 @@ use super::EditFile;
 use super::edit::follow_cell;
 use super::lines::Lines;
 use crate::change::endings::final_ending;
-use crate::plan::check_any_edits;
+use crate::plan::{check_any_edits, repeated_lines};
 use crate::syntax::{self, Symbols};
 use crate::text::hash::span_hash;
 use crate::text::lines::lines;
@@ -18,9 +18,6 @@ use crate::workspace::query::requests::Cell;
 use crate::workspace::refusals::{READ_AGAIN, about, changed};
 use crate::workspace::transaction::{LineTarget, Transaction};
 use crate::{AnyEdit, Cause, Error, LineEdit, Problem, RangeEdit, Reason, Result, SymbolEdit, limits};
-
-/// How far a range may be off for the lines that its text repeats to be noticed.
-const MOST_REPEATED: usize = 50;
 
 /// An edit of whole lines, once they are found.
 struct Placed<'a> {
@@ -59,6 +56,7 @@ impl Transaction<'_> {
         }
         let placed = self.find_lines(entry, &request.edits, &base)?;
         refuse_any(placed.iter().filter_map(|own| self.unshown(own, &base)).collect())?;
+        self.expect_same_symbols(entry, &placed, &base)?;
         let problem = |own| {
             overlap(own, &placed).or_else(|| repeat(own, &placed, &base)).or_else(|| reindented(own, &base))
         };
@@ -116,6 +114,26 @@ impl Transaction<'_> {
         refuse_any(problems).map(|()| placed)
     }
 
+    /// A decorator or a last line that was added to a symbol since is outside its old lines, so a rebase would pass it by.
+    fn expect_same_symbols(&self, entry: usize, placed: &[Placed<'_>], base: &Lines) -> Result<()> {
+        let Some(since) = base.since.as_ref().filter(|_| placed.iter().any(|own| own.symbol.is_some()))
+        else {
+            return Ok(());
+        };
+        let now = self.lines(entry, None, Default::default())?;
+        let symbols = syntax::symbols(self.entries[entry].path(), &now.text)?;
+        let has_grown = |own: &Placed<'_>| {
+            own.symbol
+                .and_then(|name| symbols.find(name).ok())
+                .is_some_and(|found| found.lines.len() != own.numbers.len())
+        };
+        if placed.iter().any(has_grown) {
+            Err(self.conflict(entry, since, "their symbol has other lines now"))
+        } else {
+            Ok(())
+        }
+    }
+
     fn unshown(&self, own: &Placed<'_>, base: &Lines) -> Option<Problem> {
         let target = LineTarget {
             numbers: own.numbers.clone(),
@@ -149,7 +167,8 @@ impl Transaction<'_> {
             };
             let (cell, then) = (Cell::Id(symbol.trim().to_owned()), Notebook::parse(&base.text)?);
             let (counted, name) = (then.find(&cell)?, quote(symbol));
-            let span = shown.as_ref().map_or(0..base.text.len(), |shown| shown.sources[counted].clone());
+            let start = shown.as_ref().map_or(0, |shown| shown.sources[counted].start);
+            let span = start..start + then.source(counted)?.len();
             if self
                 .is_shown
                 .as_ref()
@@ -201,27 +220,14 @@ fn overlap(own: &Placed<'_>, all: &[Placed<'_>]) -> Option<Problem> {
 
 /// A range that is too short leaves lines outside it that its new text has too.
 fn repeat(own: &Placed<'_>, all: &[Placed<'_>], base: &Lines) -> Option<Problem> {
-    let new: Vec<_> = lines(own.new).map(str::trim_end).collect();
-    let old: Vec<_> = lines(&base.text[base.span(&own.numbers)]).map(str::trim_end).collect();
-    let is_kept = |number: &usize| all.iter().all(|other| !other.numbers.contains(number));
-    let kept = |number: usize| base.line(number).filter(|_| is_kept(&number)).map(str::trim_end);
-    let Range { start, end } = own.numbers;
-    let mut above: Vec<_> = (1..start).rev().take(MOST_REPEATED).map_while(kept).collect();
-    above.reverse();
-    let below: Vec<_> = (end..).take(MOST_REPEATED).map_while(kept).collect();
-    let has_text = |lines: &&[&str]| lines.iter().any(|line| !line.is_empty());
-    let mut ends_above = (0..above.len()).map(|from| &above[from..]).filter(has_text);
-    let before =
-        ends_above.find(|lines| new.starts_with(lines) && !old.starts_with(lines)).unwrap_or_default();
-    let mut starts_below = (0..below.len()).rev().map(|last| &below[..=last]).filter(has_text);
-    let after = starts_below
-        .find(|lines| new[before.len()..].ends_with(lines) && !old.ends_with(lines))
-        .unwrap_or_default();
-    let repeated = before.iter().chain(after).find(|line| !line.is_empty())?;
-    let (start_line, end_line) = (start - before.len(), end - 1 + after.len());
+    let kept =
+        |number| base.line(number).filter(|_| all.iter().all(|other| !other.numbers.contains(&number)));
+    let (right, repeated) =
+        repeated_lines(&own.numbers, [&base.text[base.span(&own.numbers)], own.new], kept)?;
+    let (Range { start, end }, start_line, end_line) = (own.numbers.clone(), right.start, right.end - 1);
     let message = format!(
         "the new text repeats {}, which is just outside lines {start} to {} and would be there twice. Send `start_line` {start_line} and `end_line` {end_line}.",
-        quote_within(repeated.trim(), 60),
+        quote_within(repeated, 60),
         end - 1
     );
     let suggestion = LineEdit { start_line, end_line, new_string: own.new.to_owned() };

@@ -9,7 +9,8 @@ use crate::text::quote::quote;
 use crate::{Error, Result};
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\$\$|\$\{([^{}]*)\}|\$(\w+|&|<\w+>)|\\([0-9])|\\g<(\w+)>").expect("the pattern is valid")
+    Regex::new(r"\$\$|\$\{([^{}]*)\}|\$(\w+|&|<\w+>)|\\\\[nrt0-9]|\\([nrt0-9])|\\g<(\w+)>")
+        .expect("the pattern is valid")
 });
 
 /// Texts, each followed by any group.
@@ -29,17 +30,28 @@ impl<'a> Replacement<'a> {
         for found in REFERENCE.captures_iter(text) {
             let (span, name) =
                 (found.get_match().range(), found.iter().skip(1).flatten().next().map(|name| name.as_str()));
-            parts.push(match (found[0].starts_with('$'), name.map(group)) {
+            let part = match (found[0].starts_with('$'), name.map(group)) {
                 (true, None) => (&text[from..=span.start], None),
                 (true, Some(Some(number))) => (&text[from..span.start], Some(number)),
-                (false, Some(None)) => continue,
+                (false, None) => {
+                    parts.push((&text[from..=span.start], None));
+                    (&text[span.end - 1..span.end], None)
+                }
+                (false, Some(None)) if !found[0].ends_with(['n', 'r', 't']) => continue,
+                (false, Some(None)) => {
+                    return Err(Error::invalid(format!(
+                        "`replacement` has the escape {}, which may mean two things. Send the line break or the tab itself, or double the backslash to write one.",
+                        quote(&found[0])
+                    )));
+                }
                 _ => {
                     return Err(Error::invalid(format!(
                         "`replacement` has {}, which names no group of `query`. Write a group as `${{1}}` or `${{name}}`, the whole match as `${{0}}`, and a dollar sign as `$$`.",
                         quote(&found[0])
                     )));
                 }
-            });
+            };
+            parts.push(part);
             from = span.end;
         }
         parts.push((&text[from..], None));
