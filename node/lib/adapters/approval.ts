@@ -109,11 +109,17 @@ export class Approval {
 export class Sequence {
   #last: Promise<unknown> = Promise.resolve();
   #waiting = 0;
+  #answers = 0;
   #turn = "";
 
-  /** A step is given an id, which is the same for as long as steps overlap. */
-  async run<T>(step: (turn: string) => Promise<T>): Promise<T> {
-    if (this.#waiting++ === 0) this.#turn = crypto.randomUUID();
+  /**
+   * A step is given an id. That stays the same while the count of the model's `answers` does, so that timing cannot
+   * split a turn; and while steps overlap, since a model may give no count, and another agent may add to it.
+   */
+  async run<T>(answers: number, step: (turn: string) => Promise<T>): Promise<T> {
+    if (this.#waiting++ === 0 && !(answers > 0 && answers === this.#answers))
+      this.#turn = crypto.randomUUID();
+    this.#answers = answers;
     const result = this.#last.then(() => step(this.#turn));
     this.#last = result.catch(() => {});
     return result.finally(() => this.#waiting--);

@@ -2,7 +2,7 @@
 
 /** @internal As much of the SDK's `RunContext` as is used. An agent that runs as another's tool shares it. */
 export type Context = {
-  usage: object;
+  usage: { requests: number };
   toJSON(): { approvals: object };
   isToolApproved(call: { toolName: string; callId: string }): boolean | undefined;
   _mergeApprovals(approvals: object): void;

@@ -25,7 +25,8 @@ function runOf({ usage }: Context) {
   return run;
 }
 
-const inOrder = <T>(context: Context, step: (turn: string) => Promise<T>) => runOf(context).steps.run(step);
+const inOrder = <T>(context: Context, step: (turn: string) => Promise<T>) =>
+  runOf(context).steps.run(context.usage.requests, step);
 
 type Call = { args: unknown; callId?: string; signal?: AbortSignal };
 
