@@ -45,7 +45,7 @@ pub(crate) struct Located {
     /// Its line numbers, without the end.
     pub(crate) lines: Range<usize>,
     /// How many symbols it is inside.
-    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "only the tools shorten an outline"))]
+    #[cfg_attr(not(feature = "tools"), allow(dead_code, reason = "only the tools shorten an outline"))]
     pub(crate) depth: usize,
     /// Why it cannot be replaced or moved by its name, as the end of a sentence.
     pub(crate) flaw: Option<&'static str>,

@@ -116,7 +116,7 @@ export class Sequence {
    * A step is given an id. That stays the same while the count of the model's `answers` does, so that timing cannot
    * split a turn; and while steps overlap, since a model may give no count, and another agent may add to it.
    */
-  async run<T>(answers: number, step: (turn: string) => Promise<T>): Promise<T> {
+  async run<T>(step: (turn: string) => Promise<T>, answers = 0): Promise<T> {
     if (this.#waiting++ === 0 && !(answers > 0 && answers === this.#answers))
       this.#turn = crypto.randomUUID();
     this.#answers = answers;
