@@ -86,6 +86,9 @@ impl Error {
 
     fn reworded(mut self, change: impl FnMut(&mut Problem)) -> Self {
         self.0.problems.iter_mut().for_each(change);
+        if self.0.is_worded {
+            return self;
+        }
         Self::of_edits(self.0.problems, self.0.problem_count).with_any_diff(self.0.diff)
     }
 

@@ -32,6 +32,8 @@ pub(crate) struct Refusal {
     pub(crate) message: String,
     /// The message without its diff or advice, for contexts where those would not apply.
     pub(crate) brief: Option<String>,
+    /// Whether the message says more than its problems do, and so must not be rebuilt from them.
+    pub(crate) is_worded: bool,
     pub(crate) problems: Vec<Problem>,
     pub(crate) problem_count: usize,
     pub(crate) current_version: Option<u64>,
@@ -48,6 +50,7 @@ impl Error {
             reason,
             message: cut(message.as_ref(), MESSAGE_BYTES).into_owned(),
             brief: None,
+            is_worded: false,
             problems: Vec::new(),
             problem_count: 0,
             current_version: None,

@@ -65,6 +65,17 @@ impl Journal {
         self.set(0, phase).at("")
     }
 
+    /// Makes it survive a power loss, if it has folders to flush with it.
+    #[cfg(feature = "host")]
+    pub(crate) fn flush(&self) -> Outcome<()> {
+        self.file
+            .iter()
+            .filter(|_| !self.folders.is_empty())
+            .chain(&self.folders)
+            .try_for_each(File::sync_all)
+            .at("")
+    }
+
     pub(super) fn set_method(&mut self, file: usize, method: u8) -> Outcome<()> {
         self.set(1 + file, method).at("")
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::io;
+#[cfg(target_family = "wasm")]
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::tree::{Attributes, Bytes};
 use crate::change::BeforeAfter;
@@ -30,18 +32,22 @@ pub(crate) struct Steps {
     pub(crate) aside_folder: Option<String>,
 }
 
+#[cfg(target_family = "wasm")]
+static SEED: AtomicU64 = AtomicU64::new(0);
+#[cfg(target_family = "wasm")]
+static COUNT: AtomicU64 = AtomicU64::new(0);
+
+/// Starts a call in WebAssembly, which has no random numbers. One that is made again gets the same tokens by its seed.
+#[cfg(all(target_family = "wasm", feature = "host"))]
+pub fn seed_tokens(seed: u64) {
+    SEED.store(seed, Relaxed);
+    COUNT.store(0, Relaxed);
+}
+
 impl Steps {
     pub(crate) fn new_token() -> String {
-        // No other process sees it in WebAssembly, so it need not be random.
         #[cfg(target_family = "wasm")]
-        {
-            static COUNT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
-            format!(
-                "{:016x}{:016x}",
-                crate::clock::now(),
-                COUNT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
-            )
-        }
+        return format!("{:016x}{:016x}", SEED.load(Relaxed), COUNT.fetch_add(1, Relaxed));
         #[cfg(not(target_family = "wasm"))]
         uuid::Uuid::new_v4().simple().to_string()
     }
@@ -106,6 +112,8 @@ pub(crate) struct Failure {
     pub(crate) error: Option<io::Error>,
     /// If so, the journal must be kept for recovery.
     pub(crate) rollback_failed: bool,
+    /// Then, the remote files whose state is not known.
+    pub(crate) in_doubt: Vec<String>,
 }
 
 impl Failure {
@@ -114,7 +122,7 @@ impl Failure {
     }
 
     pub(crate) fn changed(path: &str) -> Self {
-        Self { path: path.to_owned(), error: None, rollback_failed: false }
+        Self { path: path.to_owned(), error: None, rollback_failed: false, in_doubt: Vec::new() }
     }
 }
 

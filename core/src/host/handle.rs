@@ -37,8 +37,12 @@ impl Callback {
         Self(Arc::new(function))
     }
 
+    pub(super) fn ask(&self, question: String) -> Option<String> {
+        (self.0)(question)
+    }
+
     pub(super) fn call<T: DeserializeOwned>(&self, arguments: impl Serialize) -> Option<T> {
-        serde_json::from_str(&(self.0)(to_json(&arguments))?).ok()
+        serde_json::from_str(&self.ask(to_json(&arguments))?).ok()
     }
 }
 

@@ -25,6 +25,8 @@ pub use crate::change::{ChangeSet, Splice};
 #[cfg(target_family = "wasm")]
 pub use crate::clock::lend_clock;
 pub use crate::error::catching;
+#[cfg(target_family = "wasm")]
+pub use crate::fs::steps::seed_tokens;
 pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};

@@ -138,6 +138,15 @@ impl<'a> Query<'a> {
         })
     }
 
+    /// As a regular expression.
+    #[cfg(feature = "workspace")]
+    pub(crate) fn pattern(&self) -> String {
+        match self {
+            Self::Plain(text) => regex::escape(text),
+            Self::Pattern(regex) => regex.as_str().to_owned(),
+        }
+    }
+
     pub(crate) fn find(&self, text: &str, options: &FindOptions) -> Result<FindResult> {
         match self {
             Self::Pattern(regex) => Self::find_pattern(regex, text, options),

@@ -319,9 +319,10 @@ impl Toolbox {
         let store = &self.resources.store.as_ref().map(|store| store.cancelled_by(&call.cancel));
         #[cfg(not(feature = "store"))]
         let store = &self.resources.store;
+        let remote = self.resources.workspace.as_ref().and_then(Workspace::for_call);
         let context = Context {
             store: store.as_ref(),
-            workspace: self.resources.workspace.as_ref(),
+            workspace: remote.as_ref().or(self.resources.workspace.as_ref()),
             config: &self.config,
             call,
             capture: None,

@@ -46,6 +46,10 @@ impl Encodings {
         named.iter().map(read).collect::<Result<_>>().map(Self)
     }
 
+    pub(super) fn are_named(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     /// The codec of the file at `path`, which starts with `bytes`.
     pub(super) fn codec<'a>(&self, path: &'a str, bytes: &[u8]) -> Codec<'a> {
         let named =

@@ -5,12 +5,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::backend::FileSystem;
 use super::backend::memory::Memory;
 use super::backend::memory_history::MemoryHistory;
 #[cfg(feature = "tools")]
 use super::checkpoint::{Checkpoint, CheckpointDiff, DiffSince, Restore};
 use super::encoding::BOM;
-use super::history::index::Bounds;
 use super::inner::WorkspaceInner;
 use super::ops::lsp::ApplyLsp;
 use super::ops::patch::ApplyPatch;
@@ -41,10 +41,8 @@ pub struct Workspace {
     inner: Arc<Mutex<Option<Arc<WorkspaceInner>>>>,
     memory: Option<Arc<Memory>>,
     model_policy: Option<Arc<ModelPolicy>>,
-}
-
-pub(super) fn bounds(options: &WorkspaceOptions) -> Bounds {
-    Bounds { changes: options.history_changes, bytes: options.history_bytes }
+    /// Remote files as one call of a tool knows them, which may use several methods.
+    files: Option<Arc<dyn FileSystem>>,
 }
 
 impl Workspace {
@@ -57,7 +55,7 @@ impl Workspace {
             return Err(Error::invalid("A workspace in memory has no `state_dir`. Leave it out."));
         }
         let memory = Arc::new(Memory::default());
-        let history = MemoryHistory::new(memory.clone(), options.timeout, bounds(options));
+        let history = MemoryHistory::new(options.timeout, options.bounds());
         let open = WorkspaceInner::new(memory.clone(), Arc::new(history), None, options)?;
         for (sent, text) in files {
             let (sent, text) = (sent.as_ref(), text.into());
@@ -82,20 +80,42 @@ impl Workspace {
             inner: Arc::new(Mutex::new(Some(inner.into()))),
             memory,
             model_policy: None,
+            files: None,
         }
     }
 
+    /// What all calls share. Its files must not be used.
+    pub(super) fn shared(&self) -> Result<Arc<WorkspaceInner>> {
+        let closed =
+            || Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.");
+        locked(&self.inner).clone().ok_or_else(closed)
+    }
+
+    /// The workspace for one call.
     pub(super) fn inner(&self) -> Result<Arc<WorkspaceInner>> {
-        let inner = locked(&self.inner).clone();
-        let narrowed = |inner: Arc<WorkspaceInner>| match &self.model_policy {
-            Some(model_policy) => {
-                Arc::new(WorkspaceInner { model_policy: Some(model_policy.clone()), ..(*inner).clone() })
-            }
-            None => inner,
-        };
-        inner.map(narrowed).ok_or_else(|| {
-            Error::unchanged(Reason::StoreUnavailable, "This workspace is closed. Open it again.")
-        })
+        let mut shared = self.shared()?;
+        let files = self.files.clone().or_else(|| shared.files.for_call());
+        if let Some(files) = files.as_ref().filter(|_| !shared.unfollowed.is_empty()) {
+            let open = WorkspaceInner {
+                files: files.clone(),
+                policy: shared.policy.without_denials().into(),
+                ..(*shared).clone()
+            };
+            let policy = open.deny(&shared.unfollowed)?.policy;
+            shared = WorkspaceInner { policy, unfollowed: Vec::new(), ..(*shared).clone() }.into();
+            locked(&self.inner).iter_mut().for_each(|own| *own = shared.clone());
+        }
+        if files.is_none() && self.model_policy.is_none() {
+            return Ok(shared);
+        }
+        let files = files.unwrap_or_else(|| shared.files.clone());
+        Ok(WorkspaceInner { files, model_policy: self.model_policy.clone(), ..(*shared).clone() }.into())
+    }
+
+    /// The same workspace for one call of a tool, if its files are remote.
+    #[cfg(feature = "tools")]
+    pub(crate) fn for_call(&self) -> Option<Self> {
+        Some(Self { files: Some(self.shared().ok()?.files.for_call()?), ..self.clone() })
     }
 
     /// The same workspace, restricted for a model's tools.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use super::backend::FileSystem;
-use super::backend::history::{History, HistoryReader};
+use super::backend::history::{History, HistoryReader, WriteLock};
 use super::encoding::Encodings;
 use super::history::record::Header;
 use super::options::{Check, Syntax, WorkspaceOptions};
@@ -24,6 +24,8 @@ pub(super) struct WorkspaceInner {
     pub(super) files: Arc<dyn FileSystem>,
     pub(super) history: Arc<dyn History>,
     pub(super) policy: Arc<Policy>,
+    /// Denied globs whose links have not been followed yet, since that takes a round trip.
+    pub(super) unfollowed: Vec<String>,
     /// Set for a model's tools.
     pub(super) model_policy: Option<Arc<ModelPolicy>>,
     pub(super) encodings: Arc<Encodings>,
@@ -64,6 +66,7 @@ impl WorkspaceInner {
         }
         Ok(Self {
             policy: Policy::new(state).into(),
+            unfollowed: Vec::new(),
             model_policy: None,
             allows_outside_links: options.allow_outside_links,
             encodings: Encodings::new(&options.encodings)?.into(),
@@ -82,6 +85,22 @@ impl WorkspaceInner {
             files,
             history,
         })
+    }
+
+    /// The history, after recovering any interrupted commit.
+    pub(super) fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>> {
+        self.history.read_history(&*self.files)
+    }
+
+    /// The same, with other writers locked out. They may have changed what this call has fetched so far.
+    pub(super) fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
+        self.files.forget();
+        self.history.lock(&*self.files)
+    }
+
+    /// Refuses if the files could not be reached at some time in this call, which a caller may have passed over.
+    pub(super) fn expect_reached(&self) -> Result<()> {
+        self.files.failure().map_err(|error| super::refusals::io("read", ".", &error))
     }
 
     /// Records which change a number meant when the caller saw it.

@@ -28,6 +28,8 @@ mod inner;
 mod notebook;
 #[cfg(not(target_family = "wasm"))]
 mod open;
+#[cfg(feature = "host")]
+mod open_remote;
 mod ops;
 mod options;
 mod paths;
@@ -40,6 +42,8 @@ mod results;
 mod tool_support;
 mod transaction;
 
+#[cfg(feature = "host")]
+pub(crate) use backend::remote::Methods;
 #[cfg(feature = "tools")]
 pub use checkpoint::{Checkpoint, CheckpointDiff, DiffSince, Restore, SkipReason, SkippedFile};
 #[cfg(feature = "tools")]

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::backend::disk::Disk;
 use super::backend::disk_history::DiskHistory;
 use super::backend::state_dir::Location;
-use super::handle::{Workspace, bounds};
+use super::handle::Workspace;
 use super::inner::WorkspaceInner;
 use super::options::WorkspaceOptions;
 use super::refusals::{self, about, refused};
@@ -40,17 +40,7 @@ impl Workspace {
         }
         let (state, flushes) = (location.under(&root), options.sync == Durability::Full);
         let files = Arc::new(Disk { root: root.clone(), flushes });
-        let history = DiskHistory {
-            files: files.clone(),
-            root,
-            location,
-            is_read_only: options.read_only,
-            flushes,
-            timeout: options.timeout,
-            bounds: bounds(options),
-            #[cfg(feature = "tools")]
-            unsaved: Default::default(),
-        };
+        let history = DiskHistory::new(root, location, options);
         let inner =
             WorkspaceInner::new(files, Arc::new(history), state.as_deref(), options)?.deny(&options.deny)?;
         inner.latest_change()?;

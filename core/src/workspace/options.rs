@@ -127,3 +127,9 @@ pub struct WriteOptions {
     /// Return the diff and write nothing.
     pub dry_run: bool,
 }
+
+impl WorkspaceOptions {
+    pub(super) fn bounds(&self) -> super::history::index::Bounds {
+        super::history::index::Bounds { changes: self.history_changes, bytes: self.history_bytes }
+    }
+}

@@ -54,8 +54,7 @@ impl Workspace {
         if resend.is_none() {
             inner = WorkspaceInner { syntax: Syntax::Off, check: None, ..(*inner).clone() }.into();
         }
-        let (history, header) =
-            (inner.history.read_history()?, super::transaction::commit::header(origin, &()));
+        let (history, header) = (inner.read_history()?, super::transaction::commit::header(origin, &()));
         if let Some(earlier) =
             resend.map(|resend| inner.find_replayed(&*history, &header, resend)).transpose()?.flatten()
         {
@@ -72,8 +71,7 @@ impl Workspace {
     pub(crate) fn history_id(&self) -> Result<HistoryId> {
         let inner = self.inner()?;
         let latest = Some(inner.latest_change()?).filter(|&change| change > 0);
-        let header =
-            latest.map(|change| unless_refused(inner.history.read_history()?.header(change))).transpose()?;
+        let header = latest.map(|change| unless_refused(inner.read_history()?.header(change))).transpose()?;
         Ok(HistoryId {
             root: self.root_hash(),
             latest: header.flatten().map(|header| (header.change, header.token)),
@@ -87,7 +85,7 @@ impl Workspace {
     /// Whether `id` names this history: by a change that both have or, if there can be none, by the root.
     pub(crate) fn has_history(&self, id: &HistoryId) -> Result<bool> {
         let inner = self.inner()?;
-        let history = inner.history.read_history()?;
+        let history = inner.read_history()?;
         match (&id.latest, history.index().range()) {
             (Some((change, token)), Some((first, _))) if *change >= first => {
                 Ok(unless_refused(history.header(*change))?.is_some_and(|header| header.token == *token))

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::fs::steps::Failure;
 use crate::idempotency::outcome_unknown;
-use crate::text::quote::quote_path;
+use crate::text::quote::{listed, quote_path};
 use crate::{Error, Reason, Result, limits};
 
 pub(super) const READ_AGAIN: &str = "Read it again, and make the change against what is there now.";
@@ -30,7 +30,7 @@ pub(super) fn not_applied(
     command_id: &str,
     of_journal: impl Fn(io::Error) -> Error,
 ) -> Error {
-    let Failure { path, error, rollback_failed } = failure;
+    let Failure { path, error, rollback_failed, in_doubt } = failure;
     let refusal = match error {
         Some(error) if path.is_empty() => of_journal(error),
         Some(error) => io("write", &path, &error),
@@ -41,7 +41,39 @@ pub(super) fn not_applied(
     }
     let cause =
         refusal.problems().first().map_or("The history cannot be written.", |problem| &problem.message);
-    outcome_unknown(&format!("{cause} The rollback failed too"), command_id)
+    match &in_doubt[..] {
+        [] => outcome_unknown(&format!("{cause} The rollback failed too"), command_id),
+        paths => naming(
+            outcome_unknown(
+                &format!("{cause} {} until the next call settles that", unknown(paths)),
+                command_id,
+            ),
+            paths,
+        ),
+    }
+}
+
+/// The refusal of any call, for as long as an earlier change to these remote files cannot be settled.
+pub(super) fn unsettled(paths: &[String], error: &io::Error) -> Error {
+    let message = format!(
+        "{} after an earlier change, and cannot be settled: {error}. Send this again once the files can be reached.",
+        unknown(paths)
+    );
+    naming(Error::unchanged(Reason::IoError, message), paths)
+}
+
+fn unknown(paths: &[String]) -> String {
+    format!("The state of {} is unknown", listed(paths.iter().map(|path| quote_path(path)), 2500))
+}
+
+/// Adds a problem for each file, and keeps the message.
+fn naming(mut refusal: Error, paths: &[String]) -> Error {
+    let problems = paths
+        .iter()
+        .flat_map(|path| about(refusal.reason(), path, "is in an unknown state.").0.problems)
+        .collect();
+    (refusal.0.problems, refusal.0.problem_count, refusal.0.is_worded) = (problems, paths.len(), true);
+    refusal
 }
 
 /// Turns a refusal into none, for a caller that only asks whether something works. An I/O error answers nothing.

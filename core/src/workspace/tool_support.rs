@@ -107,7 +107,7 @@ impl Committed<'_> {
 
 impl Workspace {
     pub(crate) fn is_read_only(&self) -> bool {
-        self.inner().is_ok_and(|inner| inner.is_read_only)
+        self.shared().is_ok_and(|inner| inner.is_read_only)
     }
 
     /// The canonical path of `sent`, and what is there.
@@ -184,7 +184,7 @@ impl Workspace {
 
 impl Blobs for Workspace {
     fn with_blob(&self, key: Key, access: BlobAccess, work: BlobWork<'_>) -> Result<()> {
-        self.inner()?.history.blobs().with_blob(key, access, work)
+        self.shared()?.history.blobs().with_blob(key, access, work)
     }
 }
 

@@ -12,7 +12,9 @@ use crate::host::arguments::Arguments;
 use crate::host::errors::binding_bug;
 use crate::host::handle::{Callback, Handle, Returned};
 use crate::input::{With, read_with};
-use crate::workspace::{Check, Durability, Operation, Syntax, Workspace, WorkspaceOptions, WriteOptions};
+use crate::workspace::{
+    Check, Durability, Methods, Operation, Syntax, Workspace, WorkspaceOptions, WriteOptions,
+};
 use crate::{AnyEdit, Error, LineEndings, LspTextEdit, Result};
 
 /// The row of a Rust method that reads, and takes its request by reference.
@@ -69,6 +71,7 @@ pub(super) static METHODS: &[Method] = &[
     public!(diff_change, Read, |workspace: &Workspace, DiffChange { change }| workspace.diff_change(change)),
     internal("open_workspace", Write, open),
     internal("workspace_in_memory", Read, in_memory),
+    internal("remote_workspace", Read, remote),
     internal("close_workspace", Quick, |arguments| {
         Workspace::with(arguments, |workspace| {
             workspace.close();
@@ -174,6 +177,22 @@ fn in_memory(arguments: Arguments<'_>) -> Result<Returned> {
     }
     let Open { files, options } = arguments.read(0)?;
     Workspace::in_memory(files, &options.with(arguments.handle(1))?).map(handle)
+}
+
+/// It takes the callback for the files, and then any check.
+fn remote(arguments: Arguments<'_>) -> Result<Returned> {
+    #[derive(Deserialize)]
+    struct Open {
+        files: Methods,
+        #[serde(default)]
+        options: FileOptions,
+    }
+    let Open { files, options } = arguments.read(0)?;
+    let Some(Handle::Callback(callback)) = arguments.handle(1).cloned() else {
+        return Err(binding_bug("no callback"));
+    };
+    Workspace::remote(files, move |question| callback.ask(question), &options.with(arguments.handle(2))?)
+        .map(handle)
 }
 
 #[derive(Default, Deserialize)]

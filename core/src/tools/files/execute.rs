@@ -130,6 +130,8 @@ impl Context<'_> {
                 }
             }
             prepare(self, transaction, call, guards)?;
+            // Fetching remote files takes long enough for a caller to give up.
+            self.call.cancel.check()?;
             check_transaction(
                 self,
                 transaction,

@@ -22,7 +22,7 @@ fn size(text: &str) -> usize {
 
 pub(crate) fn refusal(error: &Error) -> String {
     let problems = error.problems();
-    if problems.is_empty() {
+    if problems.is_empty() || error.0.is_worded {
         return if size(error.message()) <= SPARE { error.message() } else { error.brief() }.to_owned();
     }
     let closing = error

@@ -18,9 +18,10 @@ use crate::fs::journal::Journal;
 use crate::fs::root::Root;
 use crate::fs::steps::{FileStep, Outcome, Steps};
 use crate::fs::tree::FileKind;
-use crate::workspace::handle::{Workspace, bounds};
+use crate::workspace::handle::Workspace;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::ops::EditFile;
+use crate::workspace::{Durability, WorkspaceOptions};
 
 type Files = Arc<dyn FileSystem>;
 
@@ -28,24 +29,16 @@ pub(super) fn disk(folder: &Path) -> Files {
     Arc::new(Disk { root: Root::open(folder).unwrap(), flushes: false })
 }
 
-pub(super) fn in_memory_history(files: &Files) -> Arc<dyn History> {
-    Arc::new(MemoryHistory::new(files.clone(), Duration::ZERO, bounds(&Default::default())))
+pub(super) fn in_memory_history() -> Arc<dyn History> {
+    Arc::new(MemoryHistory::new(Duration::ZERO, WorkspaceOptions::default().bounds()))
 }
 
-pub(super) fn on_disk_history(files: &Files, folder: &Path) -> Arc<dyn History> {
+pub(super) fn on_disk_history(folder: &Path) -> Arc<dyn History> {
     let root = Root::open(folder).unwrap();
-    let (location, bounds) = (Location::new(&root, None).unwrap(), bounds(&Default::default()));
-    let (files, timeout) = (files.clone(), Duration::from_secs(60));
-    Arc::new(DiskHistory {
-        files,
-        root,
-        location,
-        is_read_only: false,
-        flushes: false,
-        timeout,
-        bounds,
-        unsaved: Default::default(),
-    })
+    let location = Location::new(&root, None).unwrap();
+    let options =
+        WorkspaceOptions { sync: Durability::Normal, timeout: Duration::from_secs(60), ..Default::default() };
+    Arc::new(DiskHistory::new(root, location, &options))
 }
 
 pub(super) fn workspace(files: &Files, history: Arc<dyn History>, deny: &[String]) -> Workspace {
@@ -72,6 +65,7 @@ fn apply(files: &Files, steps: Vec<FileStep>, made: &[&str], removed: &[&str]) -
 
 /// Every entry but a history's, as `path=text` or `path/`.
 pub(super) fn tree(files: &Files) -> String {
+    files.forget();
     let show = |path: &str, kind: std::io::Result<_>| {
         let text =
             || String::from_utf8(files.read(&[path]).remove(0).unwrap().unwrap().bytes.to_vec()).unwrap();
@@ -168,9 +162,11 @@ fn apply_changes_nothing_unless_every_file_is_as_expected(files: &Files) {
         step("d/b", "x", "old", "old"),
         step("none", "", "", ""),
         step("", "d/b", "", "new"),
-        step("", "d/e", "", "new"),
     ];
-    for stale in stale {
+    // Bare callbacks show a folder only in a list, which the transaction has checked and a commit does not repeat.
+    let can = files.capabilities();
+    let over_a_folder = (!can.is_remote || can.attributes).then(|| step("", "d/e", "", "new"));
+    for stale in stale.into_iter().chain(over_a_folder) {
         let path = stale.path().to_owned();
         let failure =
             apply(files, vec![step("a", "a", "1", "2"), step("", "n/m", "", "3"), stale], &["n"], &[])
@@ -203,7 +199,7 @@ fn capabilities_are_kept(files: &Files) {
 fn works_with_either_history(files: &Files) {
     let folder = tempfile::tempdir().unwrap();
     let folder = files.root().unwrap_or(folder.path());
-    for history in [in_memory_history(files), on_disk_history(files, folder)] {
+    for history in [in_memory_history(), on_disk_history(folder)] {
         let (workspace, options) = (workspace(files, history, &[]), Default::default());
         workspace.edit_file(EditFile::new("a", [StringEdit::new("1", "2")]), &options).unwrap();
         assert_eq!(tree(files), START.replace('1', "2"));
@@ -213,7 +209,7 @@ fn works_with_either_history(files: &Files) {
     // Without its index, the history must learn from the journal that the last change took effect.
     std::fs::remove_file(folder.join(".guarded-edits/index")).unwrap();
     let history =
-        workspace(files, on_disk_history(files, folder), &[]).history(&Default::default()).unwrap().history;
+        workspace(files, on_disk_history(folder), &[]).history(&Default::default()).unwrap().history;
     let undoes = BTreeMap::from_iter(history.iter().map(|entry| (entry.change, entry.undoes)));
     assert_eq!(undoes, [(1, None), (2, Some(1))].into());
 }
@@ -244,3 +240,7 @@ macro_rules! conform {
 
 conform!(on_disk, disk);
 conform!(in_memory, |_| Arc::new(Memory::default()));
+#[cfg(all(feature = "host", unix))]
+conform!(behind_a_shell, |folder| crate::workspace::backend::remote::testing::behind_a_shell(folder));
+#[cfg(feature = "host")]
+conform!(behind_callbacks, |_| crate::workspace::backend::remote::testing::in_a_map());

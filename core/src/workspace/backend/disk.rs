@@ -27,7 +27,7 @@ pub(crate) struct Disk {
 
 impl FileSystem for Disk {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { symlinks: true, hard_links: true, attributes: cfg!(unix) }
+        Capabilities { symlinks: true, hard_links: true, attributes: cfg!(unix), is_remote: false }
     }
 
     fn root(&self) -> Option<&Path> {

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::io::{self, ErrorKind};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::FileSystem;
@@ -15,14 +14,15 @@ use crate::fs::platform;
 use crate::fs::root::Root;
 use crate::fs::steps::{Applied, Failure, Steps};
 use crate::fs::tree::FileId;
+use crate::idempotency::Durability;
 use crate::text::quote::quote_path;
 use crate::workspace::history::index::{Bounds, Index};
 use crate::workspace::history::record::{Header, Record};
+use crate::workspace::options::WorkspaceOptions;
 use crate::workspace::refusals;
 use crate::{Error, Reason, Result};
 
 pub(crate) struct DiskHistory {
-    pub(crate) files: Arc<dyn FileSystem>,
     /// The local folder that writers lock, and that the state folder belongs to.
     pub(crate) root: Root,
     pub(crate) location: Location,
@@ -37,6 +37,7 @@ pub(crate) struct DiskHistory {
 
 struct View<'a> {
     history: &'a DiskHistory,
+    files: &'a dyn FileSystem,
     state: Option<State>,
     index: Index,
     lock: Option<RefCell<Lock>>,
@@ -45,12 +46,25 @@ struct View<'a> {
 }
 
 impl DiskHistory {
+    pub(crate) fn new(root: Root, location: Location, options: &WorkspaceOptions) -> Self {
+        Self {
+            root,
+            location,
+            is_read_only: options.read_only,
+            flushes: options.sync == Durability::Full,
+            timeout: options.timeout,
+            bounds: options.bounds(),
+            #[cfg(feature = "tools")]
+            unsaved: Default::default(),
+        }
+    }
+
     pub(super) fn state_failed(&self, error: io::Error) -> Error {
         refusals::state_failed(&self.location.path, &error)
     }
 
     /// The committed history, and the number of any pending change.
-    fn view(&self, lock: Option<Lock>) -> Result<(View<'_>, Option<u64>)> {
+    fn view<'a>(&'a self, files: &'a dyn FileSystem, lock: Option<Lock>) -> Result<(View<'a>, Option<u64>)> {
         let root = self.root.path.to_string_lossy();
         if !self.root.is_current().map_err(|error| refusals::io("open", &root, &error))? {
             let root = quote_path(&root);
@@ -63,13 +77,13 @@ impl DiskHistory {
         let state = self.location.open(&self.root).map_err(failed)?;
         let StateScan { index, pending, old } =
             state.as_ref().map(recovery::scan).transpose().map_err(failed)?.unwrap_or_default();
-        Ok((View { history: self, state, index, old, lock: lock.map(RefCell::new) }, pending))
+        Ok((View { history: self, files, state, index, old, lock: lock.map(RefCell::new) }, pending))
     }
 
-    fn lock_and_recover(&self) -> Result<View<'_>> {
+    fn lock_and_recover<'a>(&'a self, files: &'a dyn FileSystem) -> Result<View<'a>> {
         let lock = Lock::take(&self.root, self.timeout)
             .map_err(|error| refusals::io("lock", &self.root.path.to_string_lossy(), &error))?;
-        let (mut view, pending) = self.view(Some(lock))?;
+        let (mut view, pending) = self.view(files, Some(lock))?;
         let (Some(state), Some(change)) = (&view.state, pending) else { return Ok(view) };
         let outcome = if self.is_read_only {
             let refused = || io::Error::other("a workspace with `read_only` cannot recover it");
@@ -87,7 +101,10 @@ impl DiskHistory {
         outcome.map_err(|failure| self.recovery_failed(change, failure)).map(|()| view)
     }
 
-    fn recovery_failed(&self, change: u64, Failure { path, error, .. }: Failure) -> Error {
+    fn recovery_failed(&self, change: u64, Failure { path, error, in_doubt, .. }: Failure) -> Error {
+        if let Some(error) = error.as_ref().filter(|_| !in_doubt.is_empty()) {
+            return refusals::unsettled(&in_doubt, error);
+        }
         let journal = quote_path(&self.location.of_change(change).to_string_lossy());
         let (reason, advice) = match error.as_ref().map(io::Error::kind).filter(|_| path.is_empty()) {
             Some(ErrorKind::InvalidData) => {
@@ -114,20 +131,20 @@ impl History for DiskHistory {
             || !matches!(self.root.is_current(), Ok(true))
     }
 
-    fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>> {
-        let (view, pending) = self.view(None)?;
+    fn read_history<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn HistoryReader + 'a>> {
+        let (view, pending) = self.view(files, None)?;
         if pending.is_none() {
             return Ok(Box::new(view));
         }
-        match self.lock_and_recover() {
+        match self.lock_and_recover(files) {
             // A live writer has the lock, so its journal needs no recovery.
             Err(error) if error.reason() == Reason::StoreBusy => Ok(Box::new(view)),
             view => Ok(Box::new(View { lock: None, ..view? })),
         }
     }
 
-    fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
-        Ok(Box::new(self.lock_and_recover()?))
+    fn lock<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn WriteLock + 'a>> {
+        Ok(Box::new(self.lock_and_recover(files)?))
     }
 
     #[cfg(feature = "tools")]
@@ -156,7 +173,7 @@ impl HistoryReader for View<'_> {
     }
 
     fn files(&self) -> &dyn FileSystem {
-        &*self.history.files
+        self.files
     }
 
     fn lock_hard_link(&self, path: &str, id: FileId) -> io::Result<()> {
@@ -212,7 +229,7 @@ impl View<'_> {
         let size = stored.len() as u64;
         drop(stored);
         let journal = Journal { file: Some(file), folders, ..Journal::new(steps.files.len()) };
-        let Applied { outcome, is_clean } = history.files.apply(&steps, journal);
+        let Applied { outcome, is_clean } = self.files.apply(&steps, journal);
         // A journal that is neither indexed nor removed is recovered by the next call.
         if is_clean && outcome.is_ok() {
             self.index.push(&header, size);

@@ -182,8 +182,7 @@ fn fail_each_call(new: fn(&Path) -> Arc<dyn FileSystem>, is_history_on_disk: boo
     let open = |folder: &Path| {
         let faulty = Faulty::new(new(folder));
         let files: Arc<dyn FileSystem> = faulty.clone();
-        let history =
-            if is_history_on_disk { on_disk_history(&files, folder) } else { in_memory_history(&files) };
+        let history = if is_history_on_disk { on_disk_history(folder) } else { in_memory_history() };
         // On disk, "twin" is denied only as a hard link to a denied file.
         let deny =
             ["private", if files.capabilities().hard_links { "none" } else { "twin" }].map(str::to_owned);
@@ -259,7 +258,7 @@ fn on_disk() {
 fn a_change_reads_its_files_in_one_batch() {
     let faulty = Faulty::new(memory(Path::new("")));
     let files: Arc<dyn FileSystem> = faulty.clone();
-    let workspace = workspace(&files, in_memory_history(&files), &[]);
+    let workspace = workspace(&files, in_memory_history(), &[]);
     let patch = "*** Begin Patch\n*** Update File: a.txt\n@@\n-needle a\n+A\n*** Delete File: src/kept.log\n*** End Patch";
     let deletes = json!([{"op": "delete", "path": "b.log"}, {"op": "delete", "path": "long.txt"}]);
     let folder_move = json!([{"op": "move", "path": "src", "to": "lib"}]);

@@ -14,9 +14,9 @@ pub(crate) trait History: Send + Sync {
         true
     }
     /// A snapshot, taken after recovering any interrupted commit.
-    fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>>;
+    fn read_history<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn HistoryReader + 'a>>;
     /// The same, with other writers locked out until it is dropped.
-    fn lock(&self) -> Result<Box<dyn WriteLock + '_>>;
+    fn lock<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn WriteLock + 'a>>;
     /// What toolboxes keep beside the history.
     #[cfg(feature = "tools")]
     fn blobs(&self) -> &dyn crate::blobs::Blobs;

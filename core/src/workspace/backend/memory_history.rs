@@ -8,14 +8,14 @@ use std::time::Duration;
 use super::FileSystem;
 use super::history::{History, HistoryReader, RecordSource, WriteLock};
 use crate::Result;
-use crate::fs::journal::Journal;
+use crate::fs::journal::{Journal, phase};
+use crate::fs::steps::{Applied, Failure, Steps};
 use crate::fs::tree::locked;
 use crate::workspace::history::index::{Bounds, Index};
-use crate::workspace::history::record::Record;
+use crate::workspace::history::record::{Header, Record};
 use crate::workspace::refusals;
 
 pub(crate) struct MemoryHistory {
-    files: Arc<dyn FileSystem>,
     state: Mutex<State>,
     unlocked: Condvar,
     timeout: Duration,
@@ -31,12 +31,13 @@ struct State {
     index: Index,
     records: HashMap<u64, Arc<[u8]>>,
     is_locked: bool,
+    /// A commit whose outcome is not known, with its record as it is stored.
+    pending: Option<Arc<(Header, Vec<u8>, Steps)>>,
 }
 
 impl MemoryHistory {
-    pub(crate) fn new(files: Arc<dyn FileSystem>, timeout: Duration, bounds: Bounds) -> Self {
+    pub(crate) fn new(timeout: Duration, bounds: Bounds) -> Self {
         Self {
-            files,
             state: Mutex::default(),
             unlocked: Condvar::new(),
             timeout,
@@ -50,11 +51,14 @@ impl MemoryHistory {
 }
 
 impl History for MemoryHistory {
-    fn read_history(&self) -> Result<Box<dyn HistoryReader + '_>> {
-        Ok(Box::new(View { history: self, index: locked(&self.state).index.clone(), has_lock: false }))
+    fn read_history<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn HistoryReader + 'a>> {
+        if locked(&self.state).pending.is_some() {
+            self.lock(files)?;
+        }
+        Ok(Box::new(View { history: self, files, index: locked(&self.state).index.clone(), has_lock: false }))
     }
 
-    fn lock(&self) -> Result<Box<dyn WriteLock + '_>> {
+    fn lock<'a>(&'a self, files: &'a dyn FileSystem) -> Result<Box<dyn WriteLock + 'a>> {
         let mut state = locked(&self.state);
         // A timed wait always reads the clock, and WebAssembly has none.
         if state.is_locked {
@@ -64,7 +68,23 @@ impl History for MemoryHistory {
         if std::mem::replace(&mut state.is_locked, true) {
             return Err(refusals::busy());
         }
-        Ok(Box::new(View { history: self, index: state.index.clone(), has_lock: true }))
+        let (mut view, pending) = (
+            View { history: self, files, index: state.index.clone(), has_lock: true },
+            state.pending.clone(),
+        );
+        drop(state);
+        if let Some((header, stored, steps)) = pending.as_deref() {
+            let journal = Journal { marks: vec![phase::PLACING], ..Journal::new(0) };
+            let unsettled = |failure: Failure| {
+                refusals::unsettled(&failure.in_doubt, &failure.error.unwrap_or(ErrorKind::Other.into()))
+            };
+            if files.recover(steps, journal).map_err(unsettled)? {
+                view.add(header, stored);
+            }
+            let mut state = locked(&self.state);
+            (view.index, state.pending) = (state.index.clone(), None);
+        }
+        Ok(Box::new(view))
     }
 
     #[cfg(feature = "tools")]
@@ -119,6 +139,7 @@ impl super::history::CheckpointFolder for Mutex<HashMap<String, Vec<u8>>> {
 
 struct View<'a> {
     history: &'a MemoryHistory,
+    files: &'a dyn FileSystem,
     index: Index,
     has_lock: bool,
 }
@@ -138,7 +159,7 @@ impl HistoryReader for View<'_> {
     }
 
     fn files(&self) -> &dyn FileSystem {
-        &*self.history.files
+        self.files
     }
 
     fn open(&self, change: u64) -> io::Result<Box<dyn RecordSource>> {
@@ -158,12 +179,23 @@ impl WriteLock for View<'_> {
     fn commit(&mut self, record: &Record) -> Result<()> {
         let failed = |error| refusals::io("write", ".", &error);
         let (header, stored) = (self as &dyn HistoryReader).journal(record).map_err(failed)?;
-        let applied = self.files().apply(&record.steps(), Journal::new(header.files.len()));
-        applied.outcome.map_err(|failure| refusals::not_applied(failure, header.command_id(), failed))?;
+        let steps = record.steps();
+        let Applied { outcome, is_clean } = self.files.apply(&steps, Journal::new(header.files.len()));
+        let outcome = outcome.map_err(|failure| refusals::not_applied(failure, header.command_id(), failed));
+        match outcome {
+            Ok(()) => self.add(&header, &stored),
+            Err(_) if !is_clean => locked(&self.history.state).pending = Some((header, stored, steps).into()),
+            Err(_) => {}
+        }
+        outcome
+    }
+}
+
+impl View<'_> {
+    fn add(&self, header: &Header, stored: &[u8]) {
         let state = &mut *locked(&self.history.state);
-        state.index.push(&header, stored.len() as u64);
+        state.index.push(header, stored.len() as u64);
         state.records.insert(header.change, stored.into());
         state.index.prune(self.history.bounds, |change| state.records.remove(&change).is_some());
-        Ok(())
     }
 }

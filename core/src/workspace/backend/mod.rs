@@ -17,12 +17,14 @@ pub(super) mod memory;
 pub(super) mod memory_history;
 #[cfg(not(target_family = "wasm"))]
 mod recovery;
+#[cfg(feature = "host")]
+pub(crate) mod remote;
 #[cfg(not(target_family = "wasm"))]
 pub(super) mod state_dir;
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::refusals;
 use crate::Result;
@@ -60,6 +62,44 @@ pub(super) struct Capabilities {
     pub(super) hard_links: bool,
     /// Modes, owners and extended attributes.
     pub(super) attributes: bool,
+    /// Whether anything that is not at hand costs a round trip.
+    pub(super) is_remote: bool,
+}
+
+/// What a call is about to ask for. Probes are paths that only matter if they are files.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only a host has remote files"))]
+pub(super) enum Wanted<'a> {
+    Files {
+        files: &'a [&'a str],
+        probes: &'a [&'a str],
+    },
+    /// What is at one path, and any contents. If it `is_expected` and is missing, the nearest paths will be wanted.
+    Path {
+        path: &'a str,
+        probes: &'a [&'a str],
+        is_expected: bool,
+    },
+    Tree {
+        folder: &'a str,
+        purpose: Purpose<'a>,
+    },
+    /// Files that will be read one by one, and are too many to hold at once.
+    Upcoming(&'a [&'a str]),
+}
+
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "host"), expect(dead_code, reason = "only a host has remote files"))]
+pub(super) enum Purpose<'a> {
+    List,
+    /// Ignore files need not be read for it.
+    Hint,
+    Checkpoint,
+    /// Walks may then leave out the files in which this regular expression cannot match.
+    Search {
+        pattern: &'a str,
+        ignore_case: bool,
+    },
 }
 
 /// A tree of files. Paths are relative, with `/` between plain names, and no method follows a symlink.
@@ -70,6 +110,25 @@ pub(super) trait FileSystem: Send + Sync {
     /// The root's absolute path, if it is on this machine.
     fn root(&self) -> Option<&Path> {
         None
+    }
+    /// The rest of an absolute path after a root that is elsewhere.
+    fn strip_root(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+    /// The same files for one call, if they remember what they fetch. Nothing may be remembered for longer.
+    fn for_call(&self) -> Option<Arc<dyn FileSystem>> {
+        None
+    }
+    fn prefetch(&self, _wanted: Wanted<'_>) {}
+    /// Drops what has been fetched.
+    fn forget(&self) {}
+    /// Whether a file can be read, or a folder listed, without a round trip.
+    fn is_at_hand(&self, _path: &str) -> bool {
+        true
+    }
+    /// Fails if the files as a whole could not be reached during this call.
+    fn failure(&self) -> io::Result<()> {
+        Ok(())
     }
     fn stat(&self, paths: &[&str]) -> Vec<io::Result<Stat>>;
     /// None where there is nothing. The default never settles, so a file is always read.

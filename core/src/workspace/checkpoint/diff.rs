@@ -30,7 +30,7 @@ impl Differences {
 
 impl WorkspaceInner {
     pub(crate) fn diff_since(&self, request: &DiffSince) -> Result<CheckpointDiff> {
-        let differences = self.differences(&*self.history.lock()?, request)?;
+        let differences = self.differences(&*self.lock()?, request)?;
         let mut files: Vec<_> = differences
             .files()
             .map(|(path, versions)| self.file_diff_of(&differences, path, versions))

@@ -9,6 +9,7 @@ use super::state::{File, Hash, Metadata, State, States, hash, state_of};
 use super::walk::Found;
 use crate::fs::tree::{Attributes, Bytes};
 use crate::workspace::backend::history::HistoryReader;
+use crate::workspace::backend::{Purpose, Wanted};
 use crate::workspace::history::record::Side;
 use crate::workspace::paths::hard_links::DeniedFiles;
 use crate::workspace::refusals::unless_refused;
@@ -68,6 +69,8 @@ impl<'c> Scanner<'c> {
     ) -> Result<Scan<'c>> {
         let (started_at, denied, catalog, mut unread) =
             (crate::clock::now(), DeniedFiles::default(), self.catalog, Vec::new());
+        let files = &self.inner.files;
+        files.prefetch(Wanted::Tree { folder: "", purpose: Purpose::Checkpoint });
         let mut found = self.walk(&denied)?;
         // Most paths are the same, and to compare addresses spares reading their names again.
         let mut same = HashSet::default();
@@ -84,16 +87,18 @@ impl<'c> Scanner<'c> {
         let named =
             also.map(|path| &**path).chain(catalog.tracked.keys().chain(tracked.keys()).map(|path| &**path));
         let ignored: HashSet<_> = named.filter(|path| *now.state(path) == State::Ignored).collect();
+        files.prefetch(Wanted::Files { files: &[], probes: &Vec::from_iter(ignored.iter().copied()) });
         let found = ignored.into_iter().filter_map(|path| self.look_at_ignored(path, &denied).transpose());
         now.add(found.collect::<Result<_>>()?, &mut unread);
         let open = self.open_databases(&now);
         unread.retain(|(path, _)| !open.contains(path));
         now.changes.extend(open.into_iter().map(|path| (path, Some(State::Skipped(SkipReason::InUse)))));
         unread.sort_unstable();
+        files.prefetch(Wanted::Upcoming(&Vec::from_iter(unread.iter().map(|(path, _)| &**path))));
         now.changes
             .extend(self.read_all(&unread)?.into_iter().map(|(path, state)| (path.to_owned(), Some(state))));
         now.changes.retain(|path, state| catalog.recorded(u64::MAX, path) != state.as_ref());
-        Ok(Scan { started_at, now, tracked, earlier })
+        self.inner.expect_reached().map(|()| Scan { started_at, now, tracked, earlier })
     }
 
     /// A database's log is part of it, and the two cannot be read at one moment.

@@ -33,7 +33,7 @@ impl WorkspaceInner {
         if self.is_read_only {
             return Err(refused(".", "cannot be recorded: this workspace is read-only."));
         }
-        let (lock, folder) = (self.history.lock()?, self.history.checkpoints());
+        let (lock, folder) = (self.lock()?, self.history.checkpoints());
         let catalog = &mut *self.catalog()?;
         let stored = catalog.sweep(folder).map_err(failed)?;
         let added =

@@ -26,7 +26,7 @@ impl WorkspaceInner {
         let place = |last| open.resolve_with(sent, PathAccess::Read, (last, Form::Any)).map(|at| at.path);
         let mut places = BTreeSet::from([place(FollowLink::Itself)?]);
         places.extend(unless_refused(place(FollowLink::Target))?);
-        let mut lock = self.history.lock()?;
+        let mut lock = self.lock()?;
         let changes: Vec<_> = lock.index().with_files().collect();
         let is_purged = |places: &BTreeSet<String>, file: &FileHeader| {
             file.paths().into_iter().flatten().any(|path| is_within(path, |place| places.contains(place)))

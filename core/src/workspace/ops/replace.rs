@@ -81,10 +81,15 @@ struct Tally {
 impl Transaction<'_> {
     pub(crate) fn replace_in_files(&mut self, request: &ReplaceInFiles) -> Result<()> {
         let replacer = Replacer::new(request, self.inner.line_endings)?;
-        let (listing, tallies) = self.inner.scan_texts(&request.path, &request.glob, |path, text| {
-            Some(replacer.tally(path, &text))
-                .filter(|tally| tally.as_ref().map_or(true, |tally| tally.count > 0))
-        })?;
+        let (listing, tallies) = self.inner.scan_texts(
+            &request.path,
+            &request.glob,
+            (replacer.regex.as_str(), false),
+            |path, text| {
+                Some(replacer.tally(path, &text))
+                    .filter(|tally| tally.as_ref().map_or(true, |tally| tally.count > 0))
+            },
+        )?;
         let files = listing.files.into_iter().zip(tallies).map(|(path, tally)| match tally {
             Ok(tally) if tally.bytes > limits::FILE_BYTES => {
                 Err(too_large(&path).advising("It would be, after this."))

@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::Result;
 use crate::fs::tree::{if_present, join, split};
-use crate::workspace::backend::{EntryKind, FileSystem, WalkControl};
+use crate::workspace::backend::{EntryKind, FileSystem, Purpose, WalkControl, Wanted};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{self, if_accessible};
 
@@ -59,13 +59,15 @@ impl IgnoreFile {
 
 pub(crate) struct Ignores<'a> {
     files: &'a dyn FileSystem,
+    /// Whether an ignore file counts only if it is at hand.
+    is_for_hint: bool,
     /// The files that apply in each folder, highest precedence first.
     folders: RwLock<HashMap<String, Arc<[IgnoreFile]>>>,
 }
 
 impl<'a> Ignores<'a> {
     pub(crate) fn new(files: &'a dyn FileSystem) -> Self {
-        Self { files, folders: RwLock::default() }
+        Self { files, is_for_hint: false, folders: RwLock::default() }
     }
 
     /// Whether a rule matches this path itself. Its folders are not checked, since a walk may start in an ignored one.
@@ -85,7 +87,7 @@ impl<'a> Ignores<'a> {
     }
 
     fn of_folder(&self, folder: &str) -> Result<Arc<[IgnoreFile]>> {
-        self.load(folder, &|_| true)
+        self.load(folder, &|name| !self.is_for_hint || self.files.is_at_hand(&join(folder, name)))
     }
 
     fn load(&self, folder: &str, may_have: &dyn Fn(&str) -> bool) -> Result<Arc<[IgnoreFile]>> {
@@ -147,17 +149,21 @@ impl<'a> Ignores<'a> {
 }
 
 impl WorkspaceInner {
-    /// Collects from the accessible entries that neither ignore rules nor the policy hide.
+    /// Collects from the accessible entries that neither ignore rules nor the policy hide. It is for hints, so of remote
+    /// files it takes what one round trip brings.
     pub(crate) fn collect_visible<T: Send>(
         &self,
         folder: &str,
         visit: impl Fn(&str, EntryKind) -> (WalkControl, Option<T>) + Sync,
     ) -> Result<Vec<T>> {
-        let ignores = Ignores::new(&*self.files);
+        self.files.prefetch(Wanted::Tree { folder, purpose: Purpose::Hint });
+        let ignores = Ignores { is_for_hint: true, ..Ignores::new(&*self.files) };
         self.files.collect(folder, |path, entry| {
             let Some(kind) = if_accessible(path, entry)? else { return Ok((WalkControl::Skip, None)) };
             let is_folder = kind == EntryKind::Folder;
-            let is_hidden = ignores.hide(path, is_folder)? || self.policy.hides(path, is_folder);
+            let is_hidden = ignores.hide(path, is_folder)?
+                || self.policy.hides(path, is_folder)
+                || is_folder && !self.files.is_at_hand(path);
             Ok(if is_hidden { (WalkControl::Skip, None) } else { visit(path, kind) })
         })
     }

@@ -6,7 +6,7 @@ use super::policy::PathAccess;
 use super::resolve::{Resolved, probe};
 use crate::fs::tree::{FileKind, split};
 use crate::text::quote::{cut, quote_path};
-use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::backend::{EntryKind, Purpose, WalkControl, Wanted};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{about, refused};
 use crate::{Error, Reason, Result};
@@ -30,6 +30,7 @@ impl WorkspaceInner {
 
     /// A suffix of an outside path that fits under the root, as when a model assumes that the root is `/workspace`.
     fn match_by_suffix(&self, sent: &str) -> Option<String> {
+        self.files.prefetch(Wanted::Tree { folder: "", purpose: Purpose::Hint });
         let rests =
             sent.match_indices('/').map(|(at, _)| &sent[at + 1..]).filter(|_| sent.starts_with(['/', '.']));
         // This only adds a hint to a refusal, so a path that fails is skipped.

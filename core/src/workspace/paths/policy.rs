@@ -30,7 +30,7 @@ impl Policy {
         Self { deny: Globs::default(), state: state.map(fold) }
     }
 
-    pub(super) fn denying<'a>(&self, globs: impl Iterator<Item = &'a String>) -> Result<Self> {
+    pub(crate) fn denying<'a>(&self, globs: impl Iterator<Item = &'a String>) -> Result<Self> {
         Ok(Self { deny: Globs::new("deny", globs.map(|glob| fold(glob)))?, state: self.state.clone() })
     }
 

@@ -9,11 +9,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::globs;
 use super::hard_links::DeniedFiles;
 
-use super::policy::{PathAccess, unlikely_name};
+use super::policy::{PathAccess, is_plain, unlikely_name};
 use crate::fs::names::windows_flaw;
-use crate::fs::tree::{FileData, FileKind, if_present, join, split};
+use crate::fs::tree::{FileData, FileKind, ancestors, if_present, join, split};
 use crate::text::quote::{cut, quote, quote_path};
 
+use crate::workspace::backend::Wanted;
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::refusals::{self, about, if_accessible, refused, unless_refused};
 use crate::{Reason, Result};
@@ -72,6 +73,7 @@ impl WorkspaceInner {
         lookup: Lookup<'_>,
     ) -> Result<Resolved> {
         check_spelling(sent)?;
+        self.prefetch_path(sent, usage);
         let mut at =
             Resolved { path: String::new(), kind: FileKind::Folder, obstacle: None, new_from: usize::MAX };
         let (mut pending, mut hops) = (Vec::new(), 0);
@@ -125,6 +127,26 @@ impl WorkspaceInner {
                 Err(refused(sent, "ends in a slash, but is no folder. Leave the slash out."))
             }
             _ => Ok(at),
+        }
+    }
+
+    /// Where `sent` leads if it has no link in it, unless that is hidden or not plain to see.
+    pub(crate) fn likely_path(&self, sent: &str) -> Option<String> {
+        let inside = sent.starts_with('/').then(|| self.files.strip_root(Path::new(sent)));
+        let relative = inside.as_ref().map_or(Some(sent), |inside| inside.as_ref()?.to_str())?;
+        let path =
+            relative.split('/').filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/");
+        let fits = sent.len() <= PATH_BYTES && path.split('/').all(|name| name.len() <= NAME_BYTES);
+        let is_usable = fits && !sent.contains('\0') && (path.is_empty() || is_plain(&path));
+        (is_usable && !self.policy.hides(&path, false)).then_some(path)
+    }
+
+    /// Fetches in one round trip what resolving a remote path will ask for, and the file there.
+    fn prefetch_path(&self, sent: &str, usage: PathAccess) {
+        if let Some(path) = self.files.capabilities().is_remote.then(|| self.likely_path(sent)).flatten() {
+            let heads: Vec<_> = git_signs(&path).filter(|_| usage == PathAccess::Write).collect();
+            let probes = &Vec::from_iter(heads.iter().map(String::as_str));
+            self.files.prefetch(Wanted::Path { path: &path, probes, is_expected: usage == PathAccess::Read });
         }
     }
 
@@ -193,7 +215,10 @@ impl WorkspaceInner {
 
     /// The rest of an absolute path after the root, which it may name through symlinks.
     fn inside(&self, path: &Path) -> Result<Option<PathBuf>> {
-        let Some(root) = self.files.root() else { return Ok(None) };
+        let Some(root) = self.files.root() else {
+            let inside = self.files.strip_root(path);
+            return self.expect_reached().map(|()| inside);
+        };
         let mut prefix = root;
         for above in path.ancestors().filter(|_| !path.starts_with(root)) {
             let real = if_accessible(&above.to_string_lossy(), if_present(above.canonicalize()))?;
@@ -210,20 +235,33 @@ impl WorkspaceInner {
         Ok(if is_path { self.inside(Path::new(glob))? } else { None }.map_or(glob.to_owned(), anchored))
     }
 
+    pub(crate) fn globs_from_root(&self, globs: &[String]) -> Result<Vec<String>> {
+        globs.iter().map(|glob| self.glob_from_root(glob)).collect()
+    }
+
     /// Denies these globs, and also the paths to which symlinks in their literal prefixes now lead.
     pub(crate) fn deny(mut self, globs: &[String]) -> Result<Self> {
-        let sent = globs.iter().map(|glob| self.glob_from_root(glob)).collect::<Result<Vec<_>>>()?;
+        let sent = self.globs_from_root(globs)?;
         // No call can follow a link in a folder that is closed to this user.
         let lookup = |path: &str| match self.files.kind(path) {
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(FileKind::Absent),
             kind => kind,
         };
         let mut targets = Vec::new();
-        for glob in sent.iter().filter(|_| self.files.capabilities().symlinks) {
+        fn prefixed(glob: &str) -> (&str, &str) {
             let spelled = glob.trim_start_matches("./").trim_start_matches('/');
-            let plain = spelled
-                .find(['*', '?', '[', '{', '!'])
-                .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0);
+            (
+                spelled,
+                spelled
+                    .find(['*', '?', '[', '{', '!'])
+                    .map_or(spelled.trim_end_matches('/'), |at| split(&spelled[..at]).0),
+            )
+        }
+        let globs: Vec<_> =
+            sent.iter().filter(|_| self.files.capabilities().symlinks).map(|glob| prefixed(glob)).collect();
+        let probes = &Vec::from_iter(globs.iter().map(|&(_, plain)| plain).filter(|plain| is_plain(plain)));
+        self.files.prefetch(Wanted::Files { files: &[], probes });
+        for (spelled, plain) in globs {
             let target =
                 self.resolve_in_tree(plain, PathAccess::Read, (FollowLink::Target, Form::Any), &lookup);
             let target = unless_refused(target)?.filter(|at| at.path != plain && !at.path.is_empty());
@@ -304,6 +342,11 @@ pub(crate) fn probe(path: &str, lookup: Lookup<'_>) -> Result<FileKind> {
         Err(error) if error.kind() == ErrorKind::InvalidFilename => Ok(FileKind::Absent),
         kind => kind.map_err(|error| refusals::io("access", path, &error)),
     }
+}
+
+/// The paths at which [`is_git_folder`] first looks, for each folder above a path.
+pub(crate) fn git_signs(path: &str) -> impl Iterator<Item = String> {
+    ancestors(path).map(|folder| join(folder, "HEAD"))
 }
 
 /// Whether a folder of any name is a git directory.

@@ -16,7 +16,7 @@ impl WorkspaceInner {
     /// The latest change, after waiting for or recovering any unfinished commit. A user without access to the history
     /// can still read files.
     pub(crate) fn latest_change(&self) -> Result<u64> {
-        if self.history.is_available() { Ok(self.history.read_history()?.index().last()) } else { Ok(0) }
+        if self.history.is_available() { Ok(self.read_history()?.index().last()) } else { Ok(0) }
     }
 
     pub(crate) fn read_file(&self, request: &ReadFile) -> Result<FileWindow> {
@@ -50,7 +50,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn history(&self, request: &ListChanges) -> Result<ChangeHistory> {
-        let history = self.history.read_history()?;
+        let history = self.read_history()?;
         let place = request
             .path
             .as_deref()
@@ -90,7 +90,7 @@ impl WorkspaceInner {
     }
 
     pub(crate) fn diff_change(&self, change: u64) -> Result<ChangeDiff> {
-        let history = self.history.read_history()?;
+        let history = self.read_history()?;
         self.expect_same_history(&*history, change)?;
         Ok(ChangeDiff { change, diff: self.diff(&history.record(change)?) })
     }

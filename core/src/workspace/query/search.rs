@@ -9,6 +9,7 @@ use crate::fs::tree::FileKind;
 use crate::read::find::{Query, as_whole_word};
 use crate::text::lines::{line_starts, lines};
 use crate::text::quote::{cut, quote_path};
+use crate::workspace::backend::{Purpose, Wanted};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::notebook::view::as_shown;
 use crate::workspace::paths::hard_links::DeniedFiles;
@@ -21,7 +22,7 @@ const CONTEXT_BYTES: usize = 320;
 
 impl WorkspaceInner {
     pub(crate) fn listing(&self, request: &ListFiles) -> Result<Listing> {
-        Ok(self.gather(request, |_| Some(Outcome::Found(())))?.0)
+        Ok(self.gather(request, Purpose::List, |_| Some(Outcome::Found(())))?.0)
     }
 
     /// The files that `after` and `limit` choose, with the links and folders that sort among them.
@@ -54,22 +55,27 @@ impl WorkspaceInner {
     }
 
     /// Runs `inspect` on the text of each file that a search covers, in parallel. The files in which it finds
-    /// something are listed, with those values in the same order.
+    /// something are listed, with those values in the same order. It may be spared the files in which `pattern` has no match.
     pub(crate) fn scan_texts<T: Send>(
         &self,
         path: &Option<String>,
         glob: &Option<String>,
+        (pattern, ignore_case): (&str, bool),
         inspect: impl Fn(&str, Cow<'_, str>) -> Option<T> + Sync,
     ) -> Result<(Listing, Vec<T>)> {
         thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        let denied = DeniedFiles::default();
+        let (denied, is_remote) = (DeniedFiles::default(), self.files.capabilities().is_remote);
+        let named = path.as_deref().and_then(|sent| self.likely_path(sent));
         let scan = |path: &str, bytes: &mut Vec<u8>| {
             let is_wanted = |start: &[u8]| !self.encodings.codec(path, start).is_binary(start);
             let Ok(stat) = self.files.scan(path, bytes, &is_wanted) else { return Some(Outcome::Unreadable) };
             match denied.include(self, stat.shared_id) {
                 Err(_) => Some(Outcome::Unreadable),
                 Ok(is_denied) if is_denied || stat.kind == FileKind::Absent || !is_wanted(bytes) => None,
-                Ok(_) if self.is_secret(path, bytes) => Some(Outcome::Unreadable),
+                // A remote file may be here only because it matches, so naming a secret would tell of its text.
+                Ok(_) if self.is_secret(path, bytes) => {
+                    (!is_remote || named.as_deref() == Some(path)).then_some(Outcome::Unreadable)
+                }
                 Ok(_) => match self.encodings.text(path, bytes) {
                     Err(_) => Some(Outcome::Unreadable),
                     Ok(text) => inspect(path, text).map(Outcome::Found),
@@ -77,7 +83,14 @@ impl WorkspaceInner {
             }
         };
         let files = ListFiles { path: path.clone(), glob: glob.clone(), ..ListFiles::default() };
-        let gathered = self.gather(&files, |path| BYTES.with_borrow_mut(|bytes| scan(path, bytes)));
+        // Bytes say nothing of a match in another encoding.
+        let purpose =
+            if self.encodings.are_named() { Purpose::List } else { Purpose::Search { pattern, ignore_case } };
+        if is_remote {
+            let listed = self.gather(&files, purpose, |_| Some(Outcome::Found(())))?.0.files;
+            self.files.prefetch(Wanted::Upcoming(&Vec::from_iter(listed.iter().map(String::as_str))));
+        }
+        let gathered = self.gather(&files, purpose, |path| BYTES.with_borrow_mut(|bytes| scan(path, bytes)));
         BYTES.take();
         gathered
     }
@@ -101,7 +114,7 @@ impl WorkspaceInner {
             if is_for_model { as_shown(path, text) } else { text }
         }
         let (Listing { files, links, note, .. }, counts) =
-            self.scan_texts(&request.path, &request.glob, |path, text| {
+            self.scan_texts(&request.path, &request.glob, (&query.pattern(), *ignore_case), |path, text| {
                 let count =
                     query.find(&searched(path, text, is_for_model), &counting).map(|found| found.total);
                 (count != Ok(0)).then(|| count.map_err(|refusal| refusal.in_file(path)))

@@ -7,7 +7,7 @@ use super::requests::ListFiles;
 use crate::Result;
 use crate::fs::tree::FileKind;
 use crate::text::quote::quote_path;
-use crate::workspace::backend::{EntryKind, WalkControl};
+use crate::workspace::backend::{EntryKind, Purpose, WalkControl, Wanted};
 use crate::workspace::inner::WorkspaceInner;
 use crate::workspace::paths::globs::Filter;
 use crate::workspace::paths::ignores::Ignores;
@@ -46,10 +46,15 @@ impl WorkspaceInner {
     pub(super) fn gather<T: Send>(
         &self,
         request: &ListFiles,
+        purpose: Purpose<'_>,
         inspect: impl Fn(&str) -> Option<Outcome<T>> + Sync,
     ) -> Result<(Listing, Vec<T>)> {
         self.latest_change()?;
         let sent = request.path.as_deref().filter(|sent| !sent.is_empty()).unwrap_or(".");
+        let is_remote = self.files.capabilities().is_remote;
+        if let Some(folder) = is_remote.then(|| self.likely_path(sent)).flatten() {
+            self.files.prefetch(Wanted::Tree { folder: &folder, purpose });
+        }
         let start = self.resolve(sent, PathAccess::Read)?;
         let glob = request
             .glob
@@ -92,6 +97,7 @@ impl WorkspaceInner {
             FileKind::Folder => self.files.collect(&start.path, visit)?,
             _ => Vec::from_iter(visit(&start.path, Ok(EntryKind::File))?.1),
         };
+        self.expect_reached()?;
         outcomes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         let (mut found, mut ignored) = (Vec::new(), Vec::new());
         let [mut files, mut links, mut folders, mut unread]: [Vec<_>; 4] = Default::default();
@@ -117,8 +123,11 @@ impl WorkspaceInner {
             let would_match =
                 |path: &str| is_chosen(path) && matches!(inspect(path), Some(Outcome::Found(_)));
             let hidden = self.among_ignored(&ignored, &would_match);
-            let unmatched = Some(unmatched.into_inner())
-                .filter(|&unmatched| unmatched > 0 && chosen.into_inner() + links.len() == 0);
+            let unmatched = Some(unmatched.into_inner()).filter(|&unmatched| {
+                !(is_remote && matches!(purpose, Purpose::Search { .. }))
+                    && unmatched > 0
+                    && chosen.into_inner() + links.len() == 0
+            });
             notes.extend(unmatched.filter(|_| hidden.is_none()).map(|unmatched| {
                 format!("The glob matches none of the {unmatched} files there. Write it like \"*.py\" or \"src/**/*.{{ts,tsx}}\".")
             }));
@@ -137,7 +146,10 @@ impl WorkspaceInner {
         let of_kind =
             |wanted: EntryKind| ignored.iter().filter(move |(_, kind)| *kind == wanted).map(|(path, _)| path);
         let mut hits = Vec::from_iter(
-            of_kind(EntryKind::File).take(MOST_IGNORED_FILES).filter(|path| would_match(path)).cloned(),
+            of_kind(EntryKind::File)
+                .take(MOST_IGNORED_FILES)
+                .filter(|path| self.files.is_at_hand(path) && would_match(path))
+                .cloned(),
         );
         let mut unfinished = Vec::new();
         for (number, folder) in of_kind(EntryKind::Folder).enumerate() {
@@ -153,8 +165,9 @@ impl WorkspaceInner {
                 })
             };
             // A folder that cannot be read is named like one that is too large.
-            let found =
-                (number < MOST_IGNORED_FOLDERS).then(|| self.files.collect(folder, visit).ok()).flatten();
+            let found = (number < MOST_IGNORED_FOLDERS && !self.files.capabilities().is_remote)
+                .then(|| self.files.collect(folder, visit).ok())
+                .flatten();
             unfinished.extend(
                 (found.is_none() || entries.into_inner() > MOST_IGNORED_ENTRIES).then(|| folder.clone()),
             );

@@ -49,14 +49,14 @@ impl WorkspaceInner {
         then: impl FnOnce(&Record, bool),
     ) -> Result<(Record, bool)> {
         if is_dry_run || self.is_read_only {
-            let record = self.prepare(&*self.history.read_history()?, header, plan)?;
+            let record = self.prepare(&*self.read_history()?, header, plan)?;
             if !is_dry_run {
                 let path = record.header.files.first().map_or(".", FileHeader::path);
                 return Err(refused(path, "cannot be changed: this workspace is read-only."));
             }
             return Ok((record, false));
         }
-        let mut lock = self.history.lock()?;
+        let mut lock = self.lock()?;
         if let Some(earlier) = self.find_replayed(&*lock, &header, resend)? {
             then(&earlier, true);
             return Ok((earlier, true));

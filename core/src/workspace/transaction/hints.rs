@@ -93,7 +93,7 @@ impl WorkspaceInner {
     ) -> Option<(String, Place)> {
         let (old, denied) = (with_lf(old), DeniedFiles::default());
         let SearchBudget { entries, bytes } = transaction.search_budget.get();
-        let [entries, bytes] = [entries, bytes].map(AtomicUsize::new);
+        let [entries, bytes] = [Some(entries).filter(|&left| left > 0)?, bytes].map(AtomicUsize::new);
         let spend = |budget: &AtomicUsize, cost: usize| {
             budget.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(cost)).is_ok()
         };

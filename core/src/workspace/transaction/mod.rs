@@ -176,7 +176,10 @@ impl<'a> Transaction<'a> {
             denied: DeniedFiles::default(),
             bytes: 0,
             hints: Cell::new(5),
-            search_budget: Cell::new(SearchBudget { entries: 5000, bytes: 32 << 20 }),
+            search_budget: Cell::new(match inner.files.capabilities().is_remote {
+                true => SearchBudget::default(),
+                false => SearchBudget { entries: 5000, bytes: 32 << 20 },
+            }),
             record_indexes: RefCell::default(),
             made_folders: BTreeMap::new(),
             links_inside: OnceCell::new(),

@@ -1,4 +1,4 @@
-//! Fetches the files of a change in two batches, since each call to a file system may be a round trip.
+//! Fetches the files of a change in batches.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -6,7 +6,9 @@ use std::path::Path;
 use super::Transaction;
 use crate::fs::tree::{FileKind, Stat, ancestors};
 use crate::limits;
+use crate::workspace::backend::Wanted;
 use crate::workspace::paths::policy::is_plain;
+use crate::workspace::paths::resolve::git_signs;
 
 /// Each prefix of a path is kept, which takes quadratic space.
 const MOST_PATH_BYTES: usize = 256;
@@ -16,6 +18,16 @@ impl Transaction<'_> {
     /// or fails here is fetched again when it is used, and reported then.
     pub(crate) fn prefetch<'p>(&mut self, paths: impl Iterator<Item = [Option<&'p str>; 2]>) {
         let (files, policy) = (&*self.inner.files, &self.inner.policy);
+        if files.capabilities().is_remote {
+            let likely: BTreeSet<_> =
+                paths.flatten().flatten().filter_map(|sent| self.inner.likely_path(sent)).collect();
+            let signs: BTreeSet<_> = likely.iter().flat_map(|path| git_signs(path)).collect();
+            let [likely, probes] =
+                [&likely, &signs].map(|paths| Vec::from_iter(paths.iter().map(String::as_str)));
+            files.prefetch(Wanted::Files { files: &likely, probes: &probes });
+            // These fetch what is still missing in one more batch each.
+            return drop((files.stat(&likely), files.read(&likely)));
+        }
         let plain = |sent: &'p str| {
             let path = files
                 .root()

@@ -6,6 +6,7 @@ use super::{PendingFile, Transaction};
 use crate::fs::tree::{FileData, FileKind};
 use crate::idempotency::{Fingerprint, command_reused};
 use crate::text::hash::sha256;
+use crate::workspace::backend::Wanted;
 use crate::workspace::backend::history::HistoryReader;
 use crate::workspace::history::record::{FileHeader, Header, Record, Side};
 use crate::workspace::inner::WorkspaceInner;
@@ -84,6 +85,8 @@ impl WorkspaceInner {
     /// Whether the files are now as they were on this side of a change.
     fn files_match(&self, header: &Header, side: Side) -> Result<bool> {
         let own: HashSet<_> = header.files.iter().filter_map(|file| file.path_on(side)).collect();
+        let files = &Vec::from_iter(header.files.iter().flat_map(FileHeader::paths).flatten());
+        self.files.prefetch(Wanted::Files { files, probes: &[] });
         for file in &header.files {
             let Some(path) = file.path_on(side) else { continue };
             let is_same = |now: FileData| {
