@@ -25,16 +25,17 @@ tar -xzf "target/package/guarded-edits-$version.crate" -C "$out"
 cargo check --quiet --locked --release --config profile.release.strip=true --target-dir target \
   --manifest-path "$out/guarded-edits-$version/Cargo.toml"
 cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
-  holds_only '^(src/.*\.(rs|js)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
+  holds_only '^(src/.*\.(rs|js|scm|sh)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
 
 echo "== The wheel and the sdist"
 "$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
 "$bin/maturin" sdist --out "$out"
+(($(wc -c < "$(echo "$out"/*.whl)") < 11000000)) || { echo "The wheel must stay under 11 MB."; exit 1; }
 "$bin/twine" check --strict "$out"/*.whl "$out"/*.tar.gz
 "$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
   holds_only '^guarded_edits/((_\w+/)?\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
 tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
-  holds_only '^(core|python)/.*\.(rs|js|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
+  holds_only '^(core|python)/.*\.(rs|js|scm|sh|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
 "$bin/python" -m venv "$out/venv"
 "$out/venv/bin/pip" install --quiet --no-index "$out"/*.whl
 [[ "$("$out/venv/bin/guarded-edits" --version)" == "guarded-edits $version" ]]
