@@ -17,5 +17,5 @@ def call(method: str, *arguments: object) -> Any:
 
 
 def callback(function: Callable[..., object]) -> _native.Handle:
-    """Wrap a function of JSON values, which must not raise."""
+    """Wrap a function of JSON values, which may only raise what is to end the program."""
     return _native.callback(lambda question: json.dumps(function(*json.loads(question))))

@@ -25,12 +25,13 @@ from agents.tool_context import ToolContext
 from ._adapting.approval import Approval, Approve, checked
 from ._adapting.calls import Files, Shown, shown, tool_call, toolbox_of
 from ._adapting.names import name_of
+from ._adapting.openai_sandbox import SandboxFiles
 from ._api.threads import off_the_loop
 from ._api.tool_call import Origin, ToolCall
 from ._api.toolbox import Toolbox
 from ._types.results import Proposal
 
-__all__ = ["apply_patch_tool", "decide", "proposal", "tools"]
+__all__ = ["SandboxFiles", "apply_patch_tool", "decide", "proposal", "tools"]
 
 _Run = RunResult | RunResultStreaming | RunState[Any, Any]
 _NAMED = "guarded-edits conversation "

@@ -9,10 +9,11 @@ from pydantic_ai.messages import ModelResponse
 from ._adapting.approval import Approval, Approve, checked, decision_in, summary
 from ._adapting.calls import Shown, shown, tool_call
 from ._adapting.names import recent
+from ._adapting.pydantic_sandbox import SandboxFiles
 from ._api.tool_call import Origin, ToolCall
 from ._api.toolbox import Toolbox
 
-__all__ = ["tools"]
+__all__ = ["SandboxFiles", "tools"]
 
 
 def tools(toolbox: Toolbox, *, approve: Approve = False) -> list[Tool[Any]]:

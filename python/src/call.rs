@@ -1,5 +1,7 @@
 //! The one way into the core, and the one way back out.
 
+use std::cell::Cell;
+
 use guarded_edits::host::{self, Argument, Callback, Returned, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -8,6 +10,11 @@ use pyo3::types::{PyString, PyTuple};
 use crate::errors::run;
 use crate::strings::Borrowed;
 use crate::values::{self, ANY_EDIT, EditFields, GUARDED, MIXED};
+
+thread_local! {
+    /// What a callback raised, such as `KeyboardInterrupt`. It is raised again once the core has left the files in order.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
 
 /// An object of the core.
 #[pyclass(frozen, module = "guarded_edits._native")]
@@ -47,7 +54,8 @@ pub(crate) fn call(py: Python<'_>, method: &str, arguments: &Bound<'_, PyTuple>)
         Sent::Text(text) => text.check().map_or(Argument::Value(Value::BrokenText), Argument::Text),
         Sent::Other(argument) => argument,
     };
-    match run(py, is_long, || host::call(method, &sent.into_iter().map(checked).collect::<Vec<_>>()))? {
+    let outcome = run(py, is_long, || host::call(method, &sent.into_iter().map(checked).collect::<Vec<_>>()));
+    match RAISED.take().map_or(outcome, Err)? {
         Returned::Json(json) => json.into_py_any(py),
         Returned::Handle(handle) => Handle(handle).into_py_any(py),
     }
@@ -65,6 +73,9 @@ fn edit_fields(method_or_tool: &str) -> EditFields {
 /// Wraps a function from JSON text to JSON text, for the core to call from any thread.
 #[pyfunction]
 pub(crate) fn callback(function: Py<PyAny>) -> Handle {
-    let call = move |json| Python::try_attach(|py| function.call1(py, (json,))?.extract::<String>(py))?.ok();
+    let call = move |json| {
+        let answer = Python::try_attach(|py| function.call1(py, (json,))?.extract::<String>(py))?;
+        answer.map_err(|raised| RAISED.set(Some(raised))).ok()
+    };
     Handle(host::Handle::Callback(Callback::new(call)))
 }

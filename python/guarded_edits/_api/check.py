@@ -11,17 +11,15 @@ Check: TypeAlias = Callable[[str, str | None, str | None], str | None]
 class Checker(threading.local):
     """What the check raised is kept for the thread that made the call."""
 
-    raised: BaseException | None = None
+    raised: Exception | None = None
 
     def __init__(self, check: Check) -> None:
         self._check = check
 
     def __call__(self, path: str, old: str | None, new: str | None) -> str | None:
-        if self.raised and not isinstance(self.raised, Exception):
-            return "it was interrupted."
         try:
             verdict: object = self._check(path, old, new)
-        except BaseException as error:
+        except Exception as error:
             self.raised = error
             verdict = f"{type(error).__name__}: {error}"
         if inspect.iscoroutine(verdict):
@@ -31,8 +29,5 @@ class Checker(threading.local):
         return f"it must return a message or None, not a {type(verdict).__name__}."
 
     def explain(self, refusal: Exception) -> None:
-        """Make what the check raised the refusal's cause, or raise it again if it is to end the program."""
-        raised, self.raised = self.raised, None
-        if raised and not isinstance(raised, Exception):
-            raise raised from None
-        refusal.__cause__ = raised
+        """Make what the check raised the refusal's cause."""
+        refusal.__cause__, self.raised = self.raised, None

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from .._errors import GuardedEditsError
 from .._host import call, callback
+from .._native import Handle
 from .._record import Rows, load
 from .._types.edits import LineEndings, OnConflict, PatchFormat, Unit
 from .._types.loading import EditLike, GuardedEditLike, Location, arguments_of, spelled
@@ -97,12 +98,28 @@ class Workspace:
         workspace._open("workspace_in_memory", {"files": files}, options)
         return workspace
 
-    def _open(self, method: str, place: dict[str, object], options: dict[str, Any]) -> None:
+    @classmethod
+    def remote(cls: type[Opened], files: object, **options: Any) -> Opened:
+        """Return a workspace whose files are elsewhere, such as in a sandbox. It takes the same options.
+
+        `files` has `read(paths)`, `write({path: bytes})`, `remove(paths)` and `list(folder)`,
+        or `run(command)`, or all five, each sync or async. `guarded_edits.remote` and the
+        frameworks' adapters have ready ones. The history is in `state_dir`, or else in memory.
+        """
+        from .remote_files import RemoteFiles
+
+        workspace, answers = cls.__new__(cls), RemoteFiles(files)
+        workspace._open("remote_workspace", {"files": answers.methods()}, options, callback(answers))
+        return workspace
+
+    def _open(self, method: str, place: dict[str, object], options: dict[str, Any], *files: Handle) -> None:
         self._checker = Checker(options.pop("check")) if callable(options.get("check")) else None
         options["state_dir"] = spelled(options.get("state_dir"))
         if isinstance(options.get("deny"), set | frozenset):
             options["deny"] = list(options["deny"])
-        self._handle = call(method, {**place, "options": options}, self._checker and callback(self._checker))
+        check = self._checker and callback(self._checker)
+        self._handle = call(method, {**place, "options": options}, *files, check)
+        self._is_remote = bool(files)
 
     def _for_model(self, **options: object) -> "Workspace":
         """The same files as a toolbox with these options shows them."""
@@ -112,7 +129,7 @@ class Workspace:
 
     @property
     def root(self) -> Path | None:
-        """The root, absolute and with links followed; None in memory."""
+        """The root, absolute and with links followed; None if it is not on this machine."""
         root = call("root", self._handle)
         return None if root is None else Path(os.fsdecode(bytes(root)))
 
@@ -428,7 +445,8 @@ class Workspace:
         self.close()
 
     def __repr__(self) -> str:
-        return f"Workspace({str(self.root)!r})" if self.root else "Workspace.in_memory(...)"
+        elsewhere = "remote" if self._is_remote else "in_memory"
+        return f"Workspace({str(self.root)!r})" if self.root else f"Workspace.{elsewhere}(...)"
 
     def _call(self, method: str, arguments: dict[str, Any]) -> Any:
         try:
