@@ -89,6 +89,28 @@ export interface WorkspaceOptions {
   checkpoint_bytes?: number | null;
 }
 
+type Eventually<T> = T | PromiseLike<T>;
+
+/**
+ * Files that are elsewhere, with paths from their root. It needs the first four methods, or `run`. A failure
+ * must be thrown. One that may still take effect must have `Timeout` or `Abort` in its `name`.
+ */
+export interface RemoteFiles {
+  /** Each file's bytes, or null where there is none. */
+  read?(paths: string[]): Eventually<Iterable<Uint8Array | null>>;
+  /** Writes each file, and makes its folders. */
+  write?(files: Record<string, Uint8Array>): Eventually<unknown>;
+  remove?(paths: string[]): Eventually<unknown>;
+  /** Every file under a folder, at any depth. The root is `""`, and a missing folder is empty. */
+  list?(folder: string): Eventually<Iterable<readonly [path: string, size: number]>>;
+  /** Runs a POSIX shell command in the root. */
+  run?(command: string): Eventually<readonly [exitCode: number, output: Uint8Array | string]>;
+  /** Whether `run` takes a command of any length. Otherwise one has at most about 70 KB. */
+  takes_long_commands?: boolean;
+  /** The root's absolute path, so that absolute paths inside it are accepted. */
+  root?: string | null;
+}
+
 /** What every write takes. */
 export interface WriteRequest {
   /** Sent again with the same id, a write returns its first receipt and changes nothing. */

@@ -36,8 +36,9 @@ import type {
 import { Calls, call, callback, make, start } from "./host/calls.js";
 import { encode } from "./host/encode.js";
 import type { Argument, Handle } from "./host/native.js";
+import { answerOf, methodsOf } from "./host/remote-files.js";
 import { replaceable } from "./text/read.js";
-import type { Check, WorkspaceOptions } from "./types.js";
+import type { Check, RemoteFiles, WorkspaceOptions } from "./types.js";
 
 async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<string | undefined> {
   try {
@@ -50,14 +51,14 @@ async function verdictOf(check: Check, ...file: Parameters<Check>): Promise<stri
   }
 }
 
-/** The arguments of a call that opens a workspace: the JSON, and then any check. */
-function opening(place: object, options?: WorkspaceOptions | null): Argument[] {
+/** The arguments of a call that opens a workspace: the JSON, and then any callbacks. */
+function opening(place: object, options?: WorkspaceOptions | null, ...files: Handle[]): Argument[] {
   const check = options?.check;
-  if (typeof check !== "function") return [encode({ ...place, options })];
+  if (typeof check !== "function") return [encode({ ...place, options }), ...files];
   const ask = callback(async (...file: Parameters<Check>) =>
     (await verdictOf(check, ...file))?.toWellFormed(),
   );
-  return [encode({ ...place, options: { ...options, check: undefined } }), ask];
+  return [encode({ ...place, options: { ...options, check: undefined } }), ...files, ask];
 }
 
 /**
@@ -66,6 +67,8 @@ function opening(place: object, options?: WorkspaceOptions | null): Argument[] {
  */
 export class Workspace {
   readonly #calls: Calls;
+
+  #isRemote = false;
 
   private constructor(calls: unknown) {
     if (!(calls instanceof Calls)) throw new TypeError("Open a workspace with `await Workspace.open(root)`.");
@@ -82,13 +85,23 @@ export class Workspace {
     return new Workspace(new Calls(make("workspace_in_memory", ...opening({ files }, options))));
   }
 
+  /** A workspace whose files are elsewhere, such as in a sandbox. The history is in `state_dir`, or else in memory. */
+  static remote(files: RemoteFiles, options?: WorkspaceOptions | null): Workspace {
+    const ask = callback(answerOf.bind(undefined, files));
+    const workspace = new Workspace(
+      new Calls(make("remote_workspace", ...opening({ files: methodsOf(files) }, options, ask))),
+    );
+    workspace.#isRemote = true;
+    return workspace;
+  }
+
   /** @internal The same files as a toolbox with these options shows them. */
   static forModel(workspace: Workspace, options: object): Workspace {
     const { handle, pending } = workspace.#calls;
     return new Workspace(new Calls(make("for_model", handle, encode(options)), pending));
   }
 
-  /** The root, absolute and with links followed; null in memory. */
+  /** The root, absolute and with links followed; null if it is not on this machine. */
   get root(): string | null {
     const bytes = call<number[] | null>("root", this.#calls.handle);
     return bytes && new TextDecoder().decode(Uint8Array.from(bytes));
@@ -228,6 +241,7 @@ export class Workspace {
 
   /** @internal */
   [Symbol.for("nodejs.util.inspect.custom")](): string {
+    if (this.#isRemote) return "Workspace.remote(...)";
     return this.root === null ? "Workspace.inMemory(...)" : `Workspace(${JSON.stringify(this.root)})`;
   }
 }

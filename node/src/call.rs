@@ -17,11 +17,17 @@ pub struct Handle {
     handle: host::Handle,
     /// Each store and workspace has its own, so that waiting for its lock holds up nothing else.
     writers: Arc<Threads>,
+    /// An object that calls back has its own for reads too, since those may wait for a network.
+    readers: Option<Arc<Threads>>,
 }
 
 impl Handle {
-    pub(crate) fn new(handle: host::Handle) -> Self {
-        Self { handle, writers: Arc::default() }
+    pub(crate) fn of_callback(callback: host::Callback) -> Self {
+        Self {
+            handle: host::Handle::Callback(callback),
+            writers: Arc::default(),
+            readers: Some(Arc::default()),
+        }
     }
 }
 
@@ -39,12 +45,12 @@ pub fn start<'env>(
     writes: bool,
 ) -> napi::Result<Object<'env>> {
     let (call, (deferred, promise)) = (Call::new(method, arguments)?, env.create_deferred()?);
-    let writers = call.writers.clone();
+    let threads = if writes { Some(call.writers.clone()) } else { call.readers.clone() };
     let task = move || {
         let outcome = call.run();
         deferred.resolve(move |_| outcome);
     };
-    if writes { &writers } else { &READERS }.start(task).map(|()| promise)
+    threads.as_deref().unwrap_or(&READERS).start(task).map(|()| promise)
 }
 
 /// An argument, copied so that any thread may read it.
@@ -81,15 +87,20 @@ struct Call {
     arguments: Vec<Sent>,
     /// Those of the first handle among the arguments. A handle that the call returns shares them.
     writers: Arc<Threads>,
+    readers: Option<Arc<Threads>>,
 }
 
 impl Call {
     fn new(method: String, arguments: Vec<Unknown<'_>>) -> napi::Result<Self> {
         let arguments: Vec<_> = arguments.into_iter().map(Sent::new).collect::<napi::Result<_>>()?;
-        let writers = arguments
-            .iter()
-            .find_map(|sent| if let Sent::Handle(handle) = sent { Some(&handle.writers) } else { None });
-        Ok(Self { method, writers: writers.cloned().unwrap_or_default(), arguments })
+        let handles = || {
+            arguments
+                .iter()
+                .filter_map(|sent| if let Sent::Handle(handle) = sent { Some(handle) } else { None })
+        };
+        let writers = handles().next().map(|handle| handle.writers.clone()).unwrap_or_default();
+        let readers = handles().find_map(|handle| handle.readers.clone());
+        Ok(Self { method, writers, readers, arguments })
     }
 
     /// A refusal becomes an error whose message lib/errors.ts turns into its class.
@@ -97,7 +108,9 @@ impl Call {
         let arguments: Vec<_> = self.arguments.iter().map(Sent::argument).collect();
         match host::catching(|| host::call(&self.method, &arguments)) {
             Ok(Returned::Json(json)) => Ok(Either::A(json)),
-            Ok(Returned::Handle(handle)) => Ok(Either::B(Handle { handle, writers: self.writers.clone() })),
+            Ok(Returned::Handle(handle)) => {
+                Ok(Either::B(Handle { handle, writers: self.writers.clone(), readers: self.readers.clone() }))
+            }
             Err(error) => {
                 let (class, json, _) = host::describe(&error);
                 Err(napi::Error::from_reason(format!("refused:{class}:{json}")))

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{Sender, channel};
 
-use guarded_edits::host::{self, Callback};
+use guarded_edits::host::Callback;
 use napi::Status;
 use napi::bindgen_prelude::{FnArgs, Unknown};
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
@@ -29,9 +29,9 @@ impl Answer {
 /// The thread that calls it waits for the answer, so the core must never call it from the event loop.
 #[napi]
 pub fn callback(function: Function) -> Handle {
-    Handle::new(host::Handle::Callback(Callback::new(move |json| {
+    Handle::of_callback(Callback::new(move |json| {
         let (sender, receiver) = channel();
         let status = function.call((json, Answer(sender)).into(), ThreadsafeFunctionCallMode::Blocking);
         (status == Status::Ok).then(|| receiver.recv().ok())?
-    })))
+    }))
 }

@@ -37,9 +37,11 @@ extern "C" fn push_handle(id: f64) {
     ARGUMENTS.with_borrow_mut(|arguments| arguments.push(Sent::Handle(id as u64)));
 }
 
-/// Makes a call of the arguments that were pushed. If it returns a handle, that is kept under `id`.
+/// Makes a call of the arguments that were pushed. If it returns a handle, that is kept under `id`. `seed` is random,
+/// and the same whenever one call is made again.
 #[unsafe(no_mangle)]
-extern "C" fn call(id: f64) -> *const u8 {
+extern "C" fn call(id: f64, seed: f64) -> *const u8 {
+    host::seed_tokens(seed as u64);
     host::lend_clock(|| now());
     ANSWER.set(run(ARGUMENTS.take(), id as u64));
     ANSWER.with_borrow(|answer| answer.as_ptr())
@@ -52,7 +54,7 @@ extern "C" fn answer_length() -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn new_callback(id: f64) {
-    HANDLES.with_borrow_mut(|handles| handles.insert(id as u64, host::Handle::Callback(replayed())));
+    HANDLES.with_borrow_mut(|handles| handles.insert(id as u64, host::Handle::Callback(replayed(id as u64))));
 }
 
 #[unsafe(no_mangle)]

@@ -7,15 +7,16 @@ use guarded_edits::host::Callback;
 
 thread_local! {
     static ANSWERS: RefCell<Vec<(String, String)>> = RefCell::default();
-    static UNANSWERED: RefCell<Vec<String>> = RefCell::default();
+    static UNANSWERED: RefCell<Vec<(u64, String)>> = RefCell::default();
 }
 
-pub(crate) fn replayed() -> Callback {
-    Callback::new(|question| {
+/// `id` is its handle's, which goes with each question.
+pub(crate) fn replayed(id: u64) -> Callback {
+    Callback::new(move |question| {
         let known =
             ANSWERS.with_borrow(|all| Some(all.iter().find(|(asked, _)| *asked == question)?.1.clone()));
         if known.is_none() {
-            UNANSWERED.with_borrow_mut(|all| all.push(question));
+            UNANSWERED.with_borrow_mut(|all| all.push((id, question)));
         }
         known
     })

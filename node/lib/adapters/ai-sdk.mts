@@ -3,6 +3,7 @@ import type { Toolbox } from "../toolbox.js";
 import { type ByName, toolSet } from "./ai-sdk-tools.js";
 import type { ApprovalOptions } from "./approval.js";
 
+export { type Sandbox, sandboxFiles } from "./ai-sdk-sandbox.js";
 export { applyPatch, decide, memory, proposals, textEditor } from "./ai-sdk-tools.js";
 export type { ApprovalOptions, Approve } from "./approval.js";
 

@@ -3,16 +3,27 @@
 import { GuardedEditsError, NotFoundError } from "../errors.js";
 import type { FileSummary, ToolReply } from "../generated.js";
 import { type ToolAnswerOf, Toolbox } from "../toolbox.js";
+import type { WorkspaceOptions } from "../types.js";
 import { Workspace } from "../workspace.js";
 import { type ApprovalOptions, type Approve, approveIn } from "./approval.js";
+import {
+  type Downloaded,
+  type Sandbox,
+  type SandboxFiles,
+  sandboxFiles,
+  type Uploaded,
+} from "./deepagents-sandbox.js";
 import { type Config, Step } from "./graph.js";
-import { type Files, toolboxOf } from "./shared.js";
+import { type Files, once, toolboxOf } from "./shared.js";
 
 export type { ApprovalOptions, Approve, ProposalSummary } from "./approval.js";
+export { type Sandbox, type SandboxFiles, sandboxFiles } from "./deepagents-sandbox.js";
+
+/** What a back end for a sandbox takes besides. */
+export type SandboxBackendOptions = WorkspaceOptions & { root?: string; allow_secrets?: readonly string[] };
 
 type Result<T> = Promise<Partial<T> & { error?: string }>;
 type FileInfo = { path: string; is_dir: boolean; size?: number };
-type Failure = "file_not_found" | "permission_denied" | "invalid_path";
 
 type Runs = { getStore(): { extra?: Record<symbol, Config | undefined> } | undefined };
 
@@ -22,6 +33,7 @@ const WRITING = ["write_file", "edit_file", "delete"];
 const USING = [...WRITING, "read_file", "ls", "glob", "grep"];
 /** Where deepagents itself puts long results and old messages. */
 const PUT_ASIDE = /(^|\/)(large_tool_results|conversation_history)\/[^/]+$/;
+const PUT_ASIDE_FOLDER = /^\/(large_tool_results|conversation_history)(\/|$)/;
 
 /** LangChain shares the running step's config under these symbols, so that every copy of it sees the same. */
 function currentStep(): Step {
@@ -34,8 +46,14 @@ function errorIn({ text, is_error, data }: ToolReply): { error: string } | undef
   return is_error ? { error: `Error: ${text}` } : "review" in data ? { error: text } : undefined;
 }
 
-const inside = (path?: string | null) => path?.replace(/^\/+|\/+$/g, "") || ".";
-const info = ({ path, size }: FileSummary): FileInfo => ({ path: `/${path}`, is_dir: false, size });
+const trimmed = (path?: string | null) => path?.replace(/^\/+|\/+$/g, "") || ".";
+const info = (root: string, { path, size }: FileSummary): FileInfo => ({
+  path: root + path,
+  is_dir: false,
+  size,
+});
+const isSandbox = (files: unknown): files is Sandbox =>
+  typeof (files as Sandbox | null)?.execute === "function";
 
 /** The package has no dependencies, and deepagents does not export its matcher. */
 function globPattern(glob: string): RegExp {
@@ -59,23 +77,60 @@ function globPattern(glob: string): RegExp {
   return new RegExp(`^${source}${")".repeat(depth)}$`, "s");
 }
 
-function failureOf(thrown: unknown): Failure {
+function failureOf(thrown: unknown): Uploaded["error"] {
   if (thrown instanceof NotFoundError) return "file_not_found";
   return thrown instanceof GuardedEditsError && thrown.reason === "path_refused"
     ? "invalid_path"
     : "permission_denied";
 }
 
-/** For `createDeepAgent({ backend: new WorkspaceBackend(root) })`. The model knows the root as `/`. It holds only text. */
+/**
+ * For `createDeepAgent({ backend: new WorkspaceBackend(root) })`. The model knows the root as `/`. It holds only text.
+ * It also takes one of deepagents' sandboxes, and then keeps its `execute` and its paths.
+ */
 export class WorkspaceBackend {
+  declare readonly id?: string;
+  declare readonly execute?: Sandbox["execute"];
   readonly #given: () => Promise<Toolbox>;
   readonly #approve: Approve;
+  readonly #sandbox?: { own: Sandbox; files: () => Promise<SandboxFiles> };
   #own?: Toolbox;
 
   /** `approve` is as in the LangChain adapter. */
-  constructor(files: Files, options?: ApprovalOptions | null) {
-    this.#given = toolboxOf(files, ...TOOLS);
-    this.#approve = approveIn(options);
+  constructor(files: Files, options?: ApprovalOptions | null);
+  constructor(sandbox: Sandbox, options?: (ApprovalOptions & SandboxBackendOptions) | null);
+  constructor(given: Files | Sandbox, options?: (ApprovalOptions & SandboxBackendOptions) | null) {
+    if (!isSandbox(given)) {
+      this.#given = toolboxOf(given, ...TOOLS);
+      this.#approve = approveIn(options);
+      return;
+    }
+    const { approve, root, allow_secrets, ...others } = options ?? {};
+    const files = once(() => sandboxFiles(given, { root }));
+    this.#sandbox = { own: given, files };
+    this.#given = once(
+      async () =>
+        new Toolbox({ workspace: Workspace.remote(await files(), others), tools: TOOLS, allow_secrets }),
+    );
+    this.#approve = approveIn({ approve });
+    // deepagents goes by these two to decide whether to offer `execute`. A sandbox may get its id only once it has started.
+    Object.defineProperties(this, {
+      id: { get: () => given.id },
+      execute: { value: given.execute.bind(given) },
+    });
+  }
+
+  /** The root, as the model knows it. */
+  async #root(): Promise<string> {
+    return (await this.#sandbox?.files())?.address("") ?? "/";
+  }
+
+  /** In a sandbox any other absolute path stays as it is, to be refused: in the root, `execute` would not find that file. */
+  async #inside(sent?: string | null): Promise<string> {
+    const [files, path] = [await this.#sandbox?.files(), sent || "/"];
+    const root = files && [`${files.root}/`, files.address("")].find((root) => `${path}/`.startsWith(root));
+    if (root) return trimmed(path.slice(root.length));
+    return !files || path === "/" || PUT_ASIDE_FOLDER.test(path) ? trimmed(path) : path;
   }
 
   async #toolbox(): Promise<Toolbox> {
@@ -95,7 +150,11 @@ export class WorkspaceBackend {
       number
     >
   > {
-    const lines = { path: inside(path), start_line: offset + 1, end_line: offset + Math.max(limit, 1) };
+    const lines = {
+      path: await this.#inside(path),
+      start_line: offset + 1,
+      end_line: offset + Math.max(limit, 1),
+    };
     const reply = await currentStep().reply(await this.#toolbox(), "read_file", lines, false);
     const seen = reply.data as ToolAnswerOf<"read_file">;
     if (!seen.ok) return { error: seen.note };
@@ -130,16 +189,16 @@ export class WorkspaceBackend {
   }
 
   ls(path: string): Result<{ files: FileInfo[] }> {
-    return this.#query(async (workspace) => {
+    return this.#query(async (workspace, root) => {
       const own = await workspace.listFiles({
-        path: inside(path),
+        path: await this.#inside(path),
         recursive: false,
         ignored: true,
       });
       const files = [
-        ...own.files.map(info),
-        ...(own.links ?? []).map((link) => ({ path: `/${link}`, is_dir: false })),
-        ...(own.folders ?? []).map((folder) => ({ path: `/${folder}/`, is_dir: true })),
+        ...own.files.map((file) => info(root, file)),
+        ...(own.links ?? []).map((link) => ({ path: root + link, is_dir: false })),
+        ...(own.folders ?? []).map((folder) => ({ path: `${root}${folder}/`, is_dir: true })),
       ];
       return { files: files.sort((a, b) => (a.path < b.path ? -1 : 1)) };
     });
@@ -147,12 +206,14 @@ export class WorkspaceBackend {
 
   /** As in deepagents' own back ends, a pattern is of whole paths from `path`, so `*.py` takes no folder's files. */
   glob(pattern: string, path?: string): Result<{ files: FileInfo[] }> {
-    return this.#query(async (workspace) => {
-      const [folder, shape] = [inside(path), globPattern(pattern.replace(/^\.?\//, ""))];
+    return this.#query(async (workspace, root) => {
+      const [folder, shape] = [await this.#inside(path), globPattern(pattern.replace(/^\.?\//, ""))];
       const glob = pattern.match(/\.\w+$/)?.[0].replace(".", "*.");
       const { files } = await workspace.listFiles({ path: folder, glob, ignored: true });
       const from = folder === "." ? 0 : folder.length + 1;
-      return { files: files.filter((file) => shape.test(file.path.slice(from))).map(info) };
+      return {
+        files: files.filter((file) => shape.test(file.path.slice(from))).map((file) => info(root, file)),
+      };
     });
   }
 
@@ -162,28 +223,20 @@ export class WorkspaceBackend {
     glob?: string | null,
     maxCount?: number | null,
   ): Result<{ matches: { path: string; line: number; text: string }[]; truncated: boolean }> {
-    return this.#query(async (workspace) => {
+    return this.#query(async (workspace, root) => {
+      // A match's context is cut where its line is long, so the match is the whole line.
+      const line = `.*${query.replace(/[\\.+*?()|[\]{}^$]/g, "\\$&")}.*`;
       const { matches } = await workspace.searchFiles({
-        query,
-        path: inside(path),
+        query: line,
+        regex: true,
+        path: await this.#inside(path),
         glob,
         limit: 2 ** 31,
       });
-      const places = matches.filter(
-        ({ path, line }, at) => path !== matches[at - 1]?.path || line !== matches[at - 1]?.line,
-      );
-      const kept = places.slice(0, maxCount ?? undefined);
-      // A match's context is cut where its line is long.
-      const lines = new Map<string, string[]>();
-      for (const file of new Set(kept.map((place) => place.path)))
-        lines.set(file, (await workspace.readFile({ path: file })).text.split(/\r\n|\r|\n/));
+      const kept = matches.slice(0, maxCount ?? undefined);
       return {
-        matches: kept.map(({ path, line }) => ({
-          path: `/${path}`,
-          line,
-          text: lines.get(path)?.[line - 1] ?? "",
-        })),
-        truncated: places.length > kept.length,
+        matches: kept.map(({ path, line, text }) => ({ path: root + path, line, text })),
+        truncated: matches.length > kept.length,
       };
     });
   }
@@ -192,38 +245,51 @@ export class WorkspaceBackend {
     path: string,
   ): Result<{ data: Record<"content" | "mimeType" | "created_at" | "modified_at", string> }> {
     return this.#query(async (workspace) => {
-      const { text } = await workspace.readFile({ path: inside(path) });
+      const { text } = await workspace.readFile({ path: await this.#inside(path) });
       return { data: { content: text, mimeType: "text/plain", created_at: "", modified_at: "" } };
     });
   }
 
   /** The program's own writes, which replace files that the model has not read. */
-  async uploadFiles(files: [string, Uint8Array][]): Promise<{ path: string; error: Failure | null }[]> {
-    const [workspace, outcomes] = [await this.#workspace(), []] as [
-      Workspace,
-      { path: string; error: Failure | null }[],
-    ];
+  async uploadFiles(files: [string, Uint8Array][]): Promise<Uploaded[]> {
+    if (this.#sandbox?.own.uploadFiles) {
+      const addresses = await this.#addresses(files.map(([path]) => path));
+      const results = await this.#sandbox.own.uploadFiles(
+        files.map(([, bytes], at) => [addresses[at], bytes]),
+      );
+      return results.map((result, at) => ({ ...result, path: files[at][0] }));
+    }
+    const [workspace, outcomes] = [await this.#workspace(), [] as Uploaded[]];
     for (const [path, bytes] of files) {
       const upload = async () => {
         const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-        const there = await workspace.readFile({ path: inside(path), length: 0 }).catch(() => undefined);
-        await workspace.writeFile({ path: inside(path), text, expected_sha256: there?.sha256 });
+        const there = await workspace
+          .readFile({ path: await this.#inside(path), length: 0 })
+          .catch(() => undefined);
+        await workspace.writeFile({ path: await this.#inside(path), text, expected_sha256: there?.sha256 });
       };
       outcomes.push({ path, error: await upload().then(() => null, failureOf) });
     }
     return outcomes;
   }
 
-  async downloadFiles(
-    paths: string[],
-  ): Promise<{ path: string; content: Uint8Array | null; error: Failure | null }[]> {
+  async downloadFiles(paths: string[]): Promise<Downloaded[]> {
+    if (this.#sandbox?.own.downloadFiles) {
+      const results = await this.#sandbox.own.downloadFiles(await this.#addresses(paths));
+      return results.map((result, at) => ({ ...result, path: paths[at] }));
+    }
     const workspace = await this.#workspace();
-    const download = (path: string) =>
-      workspace.readFile({ path: inside(path) }).then(
+    const download = async (path: string) =>
+      workspace.readFile({ path: await this.#inside(path) }).then(
         ({ text }) => ({ path, content: new TextEncoder().encode(text), error: null }),
         (thrown) => ({ path, content: null, error: failureOf(thrown) }),
       );
     return Promise.all(paths.map(download));
+  }
+
+  async #addresses(paths: string[]): Promise<string[]> {
+    const files = await this.#sandbox?.files();
+    return Promise.all(paths.map(async (path) => files?.address(await this.#inside(path)) ?? path));
   }
 
   async #workspace(): Promise<Workspace> {
@@ -235,17 +301,26 @@ export class WorkspaceBackend {
     const isPutAside = !WRITING.includes(step.tool ?? "write_file") && PUT_ASIDE.test(path);
     const approve = step.runsTools && !isPutAside && this.#approve;
     const interrupt = approve ? (await import("@langchain/langgraph")).interrupt : undefined;
-    return step.reply(await this.#toolbox(), tool, { path: inside(path), ...more }, approve, interrupt);
+    return step.reply(
+      await this.#toolbox(),
+      tool,
+      { path: await this.#inside(path), ...more },
+      approve,
+      interrupt,
+    );
   }
 
-  async #query<T>(query: (workspace: Workspace) => Promise<T>): Result<T> {
+  async #query<T>(query: (workspace: Workspace, root: string) => Promise<T>): Result<T> {
     try {
       const policy = {
         allow_secrets: (await this.#given()).options.allow_secrets ?? [],
         follow_links: false,
       };
       const workspace = Workspace.forModel(await this.#workspace(), policy);
-      return { ...(await currentStep().inOrder(() => query(workspace))), error: undefined };
+      return {
+        ...(await currentStep().inOrder(async () => query(workspace, await this.#root()))),
+        error: undefined,
+      };
     } catch (thrown) {
       if (thrown instanceof GuardedEditsError) return { error: thrown.message } as Awaited<Result<T>>;
       throw thrown;

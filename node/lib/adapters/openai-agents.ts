@@ -15,6 +15,7 @@ import {
 } from "./shared.js";
 
 export type { ApprovalOptions, Approve } from "./approval.js";
+export { type Session, sandboxFiles } from "./openai-agents-sandbox.js";
 
 /** By a run's `usage`: the steps of its calls, which keep their order, and the calls that need no approval. */
 const runs = new WeakMap<object, { steps: Sequence; unasked: Set<string> }>();
@@ -26,7 +27,7 @@ function runOf({ usage }: Context) {
 }
 
 const inOrder = <T>(context: Context, step: (turn: string) => Promise<T>) =>
-  runOf(context).steps.run(context.usage.requests, step);
+  runOf(context).steps.run(step, context.usage.requests);
 
 type Call = { args: unknown; callId?: string; signal?: AbortSignal };
 

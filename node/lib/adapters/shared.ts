@@ -13,16 +13,19 @@ export type PatchOutcome = { status: "completed" | "failed"; output: string };
 /** @internal Gives one toolbox with these tools. A root is opened at the first call. */
 export function toolboxOf(files: Files, ...tools: string[]): () => Promise<Toolbox> {
   const of = (workspace: Workspace) => new Toolbox({ workspace, tools });
-  let made: Promise<Toolbox> | undefined;
-  if (typeof files !== "string") {
-    const toolbox = files instanceof Toolbox ? files : of(files);
-    const missing = tools.filter((tool) => !toolbox.definitions("gemini").some(({ name }) => name === tool));
-    if (missing.length > 0)
-      throw new TypeError(`This toolbox lacks ${missing.join(", ")}. Name that in its \`tools\`.`);
-    made = Promise.resolve(toolbox);
-  }
+  if (typeof files === "string") return once(() => Workspace.open(files).then(of));
+  const toolbox = files instanceof Toolbox ? files : of(files);
+  const missing = tools.filter((tool) => !toolbox.definitions("gemini").some(({ name }) => name === tool));
+  if (missing.length > 0)
+    throw new TypeError(`This toolbox lacks ${missing.join(", ")}. Name that in its \`tools\`.`);
+  return async () => toolbox;
+}
+
+/** @internal Makes a thing at the first call, and tries again after a failure. */
+export function once<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
   return () => {
-    made ??= Workspace.open(files as string).then(of, (refusal) => {
+    made ??= make().catch((refusal) => {
       made = undefined;
       throw refusal;
     });

@@ -5,7 +5,7 @@ interface Exports {
   memory: WebAssembly.Memory;
   push_string(units: number, isText: boolean): number;
   push_handle(id: number): void;
-  call(newId: number): number;
+  call(newId: number, seed: number): number;
   answer_length(): number;
   new_callback(id: number): void;
   release(id: number): void;
@@ -39,7 +39,7 @@ export const newCallback = (id: number): void => instance().new_callback(id);
 export const release = (id: number): void => running?.release(id);
 
 /** Makes a call, in which a number is a handle's id. The answer's first character says what kind it is. */
-export function send(newId: number, ...args: (Json | Text | number)[]): string {
+export function send(newId: number, seed: number, ...args: (Json | Text | number)[]): string {
   const { memory, push_string, push_handle, call, answer_length } = instance();
   try {
     for (const sent of args) {
@@ -53,7 +53,7 @@ export function send(newId: number, ...args: (Json | Text | number)[]): string {
       const units = new Uint16Array(memory.buffer, address, text.length);
       for (let index = 0; index < text.length; index++) units[index] = text.charCodeAt(index);
     }
-    const address = call(newId) >>> 0;
+    const address = call(newId, seed) >>> 0;
     return UTF8.decode(new Uint8Array(memory.buffer, address, answer_length()));
   } catch {
     // A panic cannot unwind here, so what it leaves behind is given up.
