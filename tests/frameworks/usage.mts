@@ -3,8 +3,9 @@ import { anthropic } from "@ai-sdk/anthropic";
 import { openai } from "@ai-sdk/openai";
 import Anthropic from "@anthropic-ai/sdk";
 import { Agent, applyPatchTool, run } from "@openai/agents";
-import { generateText } from "ai";
-import { createDeepAgent } from "deepagents";
+import { UnixLocalSandboxClient } from "@openai/agents/sandbox/local";
+import { type Experimental_SandboxSession, generateText } from "ai";
+import { createDeepAgent, LocalShellBackend } from "deepagents";
 import { Toolbox, Workspace } from "guarded-edits";
 import * as forAiSdk from "guarded-edits/ai-sdk";
 import * as forAnthropic from "guarded-edits/anthropic";
@@ -53,3 +54,8 @@ const patching = new Agent({
 const result = await run(patching, "");
 (await forAgents.proposal(result, result.interruptions[0]))?.diff;
 await forAgents.decide(result.state, result.interruptions[0], { hunks: [] });
+
+Workspace.remote(forAgents.sandboxFiles(await new UnixLocalSandboxClient().create()));
+export const inSandbox = (sandbox: Experimental_SandboxSession) =>
+  Workspace.remote(forAiSdk.sandboxFiles(sandbox));
+createDeepAgent({ backend: new WorkspaceBackend(await LocalShellBackend.create(), { root: "project" }) });

@@ -77,7 +77,7 @@ def store(location):
         yield opened
 
 
-@pytest.fixture(params=["disk", "memory"])
+@pytest.fixture(params=["disk", "memory", "callbacks", "shell"])
 def holding(request, tmp_path):
     """Opens a workspace that holds some texts, on each back end."""
     return opener(request.param, tmp_path / "root")

@@ -80,6 +80,57 @@ const others = {
       workspace.files(),
     ];
   },
+  async "remote files, whose first write breaks off"() {
+    const map = new Map(["a", "d/b"].map((path) => [path, new TextEncoder().encode("old 🐙\n")]));
+    const texts = () => [...map].map(([path, bytes]) => [path, new TextDecoder().decode(bytes)]).sort();
+    const [asked, files] = [[], {}];
+    const methods = {
+      read: (paths) => paths.map((path) => map.get(path) ?? null),
+      remove: (paths) => paths.map((path) => map.delete(path)),
+      list: (folder) =>
+        [...map].filter(([path]) => path.startsWith(folder)).map(([path, { length }]) => [path, length]),
+      write(sent) {
+        for (const [path, bytes] of Object.entries(sent)) {
+          map.set(path, bytes);
+          if (asked.indexOf("write") === asked.length - 1) throw new Error("dropped");
+        }
+      },
+    };
+    for (const [name, method] of Object.entries(methods))
+      files[name] = async (sent) => {
+        await new Promise((resolve) => setTimeout(resolve));
+        asked.push(name);
+        return method(sent);
+      };
+    const workspace = Workspace.remote(files);
+    const tools = new Toolbox({ workspace });
+    const change = () =>
+      workspace.apply({
+        operations: ["a", "d/b"].map((path) => ({ op: "edit", path, edits: swap("old", "new") })),
+      });
+    const { id: checkpoint } = await workspace.checkpoint();
+    const steps = [
+      change,
+      change,
+      () => tools.reply("read_file", { path: "b" }),
+      () => tools.reply("search_files", { query: "new" }),
+      () => tools.reply("edit_file", { path: "a", edits: swap("new", "new new") }, { call_id: "1" }),
+      () => tools.reply("move_file", { path: "d/b", to: "c" }),
+      () => workspace.undo(),
+      () => workspace.restore({ checkpoint }),
+      () => workspace.checkpoints().then(({ checkpoints }) => checkpoints.length),
+    ];
+    const outcomes = [];
+    for (const step of steps) outcomes.push(await outcome(step), texts());
+    await Promise.all(
+      Array.from({ length: 5 }, () => workspace.editFile({ path: "a", edits: swap("old", "old.") })),
+    );
+    return [
+      JSON.stringify(outcomes).replace(/\b(\d+-[0-9a-f]{6}|[0-9a-f-]{32,36})\b/g, "ID"),
+      texts(),
+      asked.filter((name) => name === "write"),
+    ];
+  },
   async "the file tools"() {
     const workspace = Workspace.inMemory({ "a.txt": "it’s open\r\n", ".gitignore": "b*", "b.txt": "open" });
     const tools = new Toolbox(null, { workspace });

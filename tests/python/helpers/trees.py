@@ -4,10 +4,13 @@ import hashlib
 import os
 import random
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 from guarded_edits import Workspace
+from remotes import KINDS
 
 STATE = ".guarded-edits"
+_REMOTE_FOLDERS = WeakKeyDictionary()
 
 
 def sha(content):
@@ -41,18 +44,27 @@ def tree(root):
     return found
 
 
+def folder_of(workspace):
+    """Where its files are on this machine, if they are."""
+    return workspace.root or _REMOTE_FOLDERS.get(workspace)
+
+
 def texts(workspace):
-    if workspace.root is None:
+    if not (folder := folder_of(workspace)):
         return workspace.files()
-    return {
-        path: content.decode() for path, content in tree(workspace.root).items() if isinstance(content, bytes)
-    }
+    return {path: content.decode() for path, content in tree(folder).items() if isinstance(content, bytes)}
 
 
 def opener(kind, root):
-    """Opens a workspace of either kind that holds some texts."""
-    if kind == "memory":
-        return Workspace.in_memory
+    """Opens a workspace of some kind that holds some texts."""
+
+    def remote(files=(), **options):
+        workspace = Workspace.remote(KINDS[kind](fill(root, dict(files))), **options)
+        _REMOTE_FOLDERS[workspace] = root
+        return workspace
+
+    if kind != "disk":
+        return remote if kind in KINDS else Workspace.in_memory
     return lambda files=(), **options: Workspace(fill(root, dict(files)), sync="normal", **options)
 
 

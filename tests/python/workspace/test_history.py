@@ -38,6 +38,7 @@ def test_a_thousand_small_edits_take_little_room(tmp_path):
 
 
 @pytest.mark.parametrize("bounds", [dict(history_changes=7), dict(history_bytes=25_000)], ids=str)
+@pytest.mark.parametrize("holding", ["disk", "memory"], indirect=True)
 def test_every_change_that_is_kept_can_be_read(holding, bounds):
     rng, diffs = random.Random(1), {}
     workspace = holding({name: noise(2000, name) for name in "abc"}, **bounds)
