@@ -89,6 +89,7 @@ bench: .venv/.tools build/frameworks/.installed build/syntax/.fetched build/lang
 	$(BIN)/python bench/accuracy/syntax.py 4000 --seed 2
 	$(BIN)/python bench/accuracy/languages.py
 	PYTHONPATH=python build/frameworks/bin/python bench/mishaps.py
+	PYTHONPATH=python build/frameworks/bin/python bench/remote.py
 
 # Builds each package, checks it, and installs it outside the checkout.
 packages: .venv/.tools node_modules/.installed $(WASM_RUST) $(NODE22_TOOLS)
