@@ -216,6 +216,8 @@ class _Sandboxed(WorkspaceBackend, protocol.SandboxBackendProtocol):
     ) -> None:
         self._sandbox, self._files = files, SandboxFiles(files, options.pop("root", None))
         secrets = options.pop("allow_secrets", ())
+        # The sandbox's own transfers take any bytes, but know nothing of `deny`.
+        self._denies = bool(options.get("deny"))
         workspace = Workspace.remote(self._files, **options)
         super().__init__(Toolbox(workspace=workspace, tools=_TOOLS, allow_secrets=secrets), approve=approve)
         self._root = self._files.address("")
@@ -240,10 +242,14 @@ class _Sandboxed(WorkspaceBackend, protocol.SandboxBackendProtocol):
         return self._files.address(self._inside(path))
 
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[protocol.FileUploadResponse]:
+        if self._denies:
+            return super().upload_files(files)
         results = self._sandbox.upload_files([(self._address(path), content) for path, content in files])
         return [replace(result, path=path) for result, (path, _) in zip(results, files, strict=True)]
 
     def download_files(self, paths: list[str]) -> list[protocol.FileDownloadResponse]:
+        if self._denies:
+            return super().download_files(paths)
         results = self._sandbox.download_files(list(map(self._address, paths)))
         return [replace(result, path=path) for result, path in zip(results, paths, strict=True)]
 

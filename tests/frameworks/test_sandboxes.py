@@ -109,3 +109,14 @@ def test_pydantic_ai(tmp_path):
 
     works_on(SandboxFiles(LocalWorkspaceBackend(tmp_path)), tmp_path)
     assert issubclass(WorkspaceTimeoutError, TimeoutError)
+
+
+def test_a_deep_agents_transfers_obey_deny(tmp_path):
+    from guarded_edits.deepagents import WorkspaceBackend
+
+    backend = WorkspaceBackend(local_shell(fill(tmp_path, {"key": "secret"}), True), deny=["key"])
+    results = [*backend.download_files(["/key"]), *backend.upload_files([("/key", b"")])]
+    assert ([result.error for result in results], tree(tmp_path)) == (
+        ["permission_denied"] * 2,
+        {"key": b"secret"},
+    )

@@ -29,7 +29,8 @@ impl Workspace {
         let inner = WorkspaceInner::new(files, history(options)?, None, options)?;
         let policy = inner.policy.denying(inner.globs_from_root(&options.deny)?.iter())?.into();
         let unfollowed = if inner.files.capabilities().symlinks { options.deny.clone() } else { Vec::new() };
-        Ok(Self::of(WorkspaceInner { policy, unfollowed, ..inner }, None))
+        // A remote edit replaces the file, so its other hard links never change.
+        Ok(Self::of(WorkspaceInner { policy, unfollowed, allows_outside_links: true, ..inner }, None))
     }
 }
 

@@ -93,7 +93,8 @@ export class WorkspaceBackend {
   declare readonly execute?: Sandbox["execute"];
   readonly #given: () => Promise<Toolbox>;
   readonly #approve: Approve;
-  readonly #sandbox?: { own: Sandbox; files: () => Promise<SandboxFiles> };
+  /** `own` is for its transfers, which take any bytes, but know nothing of `deny`. */
+  readonly #sandbox?: { own?: Sandbox; files: () => Promise<SandboxFiles> };
   #own?: Toolbox;
 
   /** `approve` is as in the LangChain adapter. */
@@ -107,7 +108,7 @@ export class WorkspaceBackend {
     }
     const { approve, root, allow_secrets, ...others } = options ?? {};
     const files = once(() => sandboxFiles(given, { root }));
-    this.#sandbox = { own: given, files };
+    this.#sandbox = { own: others.deny ? undefined : given, files };
     this.#given = once(
       async () =>
         new Toolbox({ workspace: Workspace.remote(await files(), others), tools: TOOLS, allow_secrets }),
@@ -252,7 +253,7 @@ export class WorkspaceBackend {
 
   /** The program's own writes, which replace files that the model has not read. */
   async uploadFiles(files: [string, Uint8Array][]): Promise<Uploaded[]> {
-    if (this.#sandbox?.own.uploadFiles) {
+    if (this.#sandbox?.own?.uploadFiles) {
       const addresses = await this.#addresses(files.map(([path]) => path));
       const results = await this.#sandbox.own.uploadFiles(
         files.map(([, bytes], at) => [addresses[at], bytes]),
@@ -274,7 +275,7 @@ export class WorkspaceBackend {
   }
 
   async downloadFiles(paths: string[]): Promise<Downloaded[]> {
-    if (this.#sandbox?.own.downloadFiles) {
+    if (this.#sandbox?.own?.downloadFiles) {
       const results = await this.#sandbox.own.downloadFiles(await this.#addresses(paths));
       return results.map((result, at) => ({ ...result, path: paths[at] }));
     }

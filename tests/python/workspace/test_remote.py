@@ -93,7 +93,7 @@ def only(folder, programs):
     return ["env", "-i", f"PATH={folder}"]
 
 
-POSIX = "sh awk cat chmod chown cksum cp date dd find grep ln ls mkdir mv od rm rmdir sed sleep tail wc xargs"
+POSIX = "sh awk cat chgrp chmod chown cksum cp date dd find grep id ln ls mkdir mv od rm rmdir sed sleep tail wc xargs"
 
 
 @pytest.fixture(params=["callbacks", "shell", "run alone", "sh", "posix", "busybox", "ssh", "fsspec"])
@@ -346,3 +346,68 @@ def test_files_that_cannot_serve_are_named(root):
     assert "none" in str(refusal("io_error", gone.list_files))
     with pytest.raises(TypeError, match="list of words"):
         CommandFiles("ssh host", root)
+
+
+@pytest.mark.parametrize("start", [".", "d"])
+def test_a_repositorys_excludes_are_obeyed(kind, root, start):
+    fill(root, {".git/info/exclude": "notes*", "d/a": "text"})
+    workspace = Workspace.remote(KINDS[kind](root))
+    checkpoint = workspace.checkpoint().id
+    fill(root, {"d/notes.md": "text"})
+    workspace.restore(checkpoint)
+    assert [match.path for match in workspace.search_files("text", path=start)] == ["d/a"]
+    assert (root / "d/notes.md").exists()
+
+
+def test_a_secret_stays_one_under_another_name(root):
+    workspace = opener("shell", root)({".env": "KEY=1", ".ignore": ".env"})
+    model, checkpoint = Model(workspace), workspace.checkpoint().id
+    os.link(root / ".env", root / "twin")
+    assert "hard link" in model.refused("read_file", path="twin")
+    assert "KEY=1" not in model.ok("search_files", query="KEY")
+    (root / "twin").unlink()
+    (root / ".env").rename(root / "backup")
+    fill(root, {"new": "new"})
+    workspace.restore(checkpoint)
+    assert sorted(os.listdir(root)) == [".ignore", "backup"]
+
+
+def test_a_file_that_is_being_written_holds_up_no_other_and_lends_it_no_text(root, tmp_path):
+    texts = {"log": "needle\n", "short": "needle\npadded\n", **{str(n): f"needle {n}" for n in range(9)}}
+    busy = '#!/bin/sh\necho secret >> log; echo needle > short; exec /bin/cat "$@"'
+    fill(tmp_path / "bin", {"cat": busy}).joinpath("cat").chmod(0o755)
+    files = CommandFiles(["env", f"PATH={tmp_path}/bin:{os.defpath}"], fill(root, texts))
+    workspace = Workspace.remote(files, deny=["log"])
+    found = {match.path: match.context.strip() for match in workspace.search_files("needle")}
+    assert found == {"short": "needle", **{str(n): f"needle {n}" for n in range(9)}}
+    assert Workspace.remote(files).checkpoint().files == 11
+
+
+def test_a_link_whose_target_is_not_unicode_is_left_alone(root):
+    os.symlink(b"t\xff", root / "link")
+    workspace = Workspace.remote(Sandbox(root))
+    assert [file.path for file in workspace.checkpoint().skipped] == ["link"]
+    assert "Unicode" in str(refusal("io_error", workspace.move_file, "link", "moved"))
+
+
+def test_owners_and_special_modes_are_kept(root):
+    needs(os.geteuid() == 0, "root")
+    fill(root, {"d/a": "old", "shared/ro": "old", "shared/run": "old"})
+    subprocess.run(
+        "chown -R 7:7 .; chmod 2775 shared; chmod 6755 shared/run", shell=True, cwd=root, check=True
+    )
+    Workspace.remote(Sandbox(root)).apply([move("d", "e"), write("shared/new", "")])
+    assert ((root / "e").stat().st_uid, (root / "shared/new").stat().st_gid) == (7, 7)
+
+    class AsUser:
+        def run(self, command):
+            done = subprocess.run(["sh", "-c", command], cwd=root, user=7, group=7, capture_output=True)
+            return done.returncode, done.stdout
+
+    workspace = Workspace.remote(AsUser())
+    checkpoint = workspace.checkpoint().id
+    workspace.edit_file("shared/run", swap("old", "new"))
+    assert (root / "shared/run").stat().st_mode & 0o7777 == 0o6755
+    fill(root, {"shared/ro": "new"}).joinpath("shared/ro").chmod(0o444)
+    workspace.restore(checkpoint, paths=["shared/ro"])
+    assert (root / "shared/ro").read_text() == "old"

@@ -90,15 +90,77 @@ def test_a_change_ends_whole_or_absent(kind, tmp_path, when, count, error):
     assert first >= 3
 
 
-def test_a_commit_that_arrives_after_it_was_given_up_does_nothing(tmp_path):
+@pytest.mark.parametrize("temporary", ["/tmp", "/none"])
+def test_a_commit_that_arrives_after_it_was_given_up_does_nothing(tmp_path, monkeypatch, temporary):
+    monkeypatch.setenv("TMPDIR", temporary)
     files = Watched(Sandbox(fill(tmp_path, FILES)))
     held = failing(files, 1, 1, "late", TimeoutError)
     refusal("io_error", Workspace.remote(files).apply, CHANGE[:4])
     held[0]()
+    assert {path: data for path, data in contents(tmp_path).items() if "marks" not in path} == BEFORE
+
+
+def test_a_command_that_is_sent_twice_applies_once(tmp_path):
+    files = Watched(Sandbox(fill(tmp_path, FILES)))
+    files.around = lambda _method, argument, call: [call(argument), call(argument)][1]
+    workspace = Workspace.remote(files)
+    commit = files.during(workspace.apply, CHANGE[:4])[-1][1]
+    assert {**contents(tmp_path), "w": AFTER["w"]} == AFTER
+    workspace.undo()
+    Sandbox(tmp_path).run(commit)
     assert contents(tmp_path) == BEFORE
 
 
-def test_a_commit_that_is_killed_at_any_step_is_settled(tmp_path):
+def test_a_commit_that_never_ran_is_not_taken_for_done(tmp_path):
+    files = Watched(Sandbox(fill(tmp_path, {"a": "text"})))
+    workspace = Workspace.remote(files)
+    checkpoint = workspace.checkpoint().id
+    (tmp_path / "a").chmod(0o666)
+
+    def around(_method, command, call):
+        if "\ncommit\n" in command:
+            fill(tmp_path, {"b": "text"})
+            raise ConnectionError
+        return call(command)
+
+    files.around = around
+    refusal("io_error", workspace.move_file, "a", "b")
+    (tmp_path / "b").unlink()
+    refusal("io_error", workspace.restore, checkpoint)
+
+
+def test_a_removal_that_arrives_late_takes_no_last_copy(tmp_path):
+    files = Watched(Folder(fill(tmp_path, {"a": "text"})))
+    workspace = Workspace.remote(files)
+
+    def around(method, argument, call):
+        if method == "remove":
+            raise TimeoutError
+        return call(argument)
+
+    files.around = around
+    refusal("outcome_unknown", workspace.move_file, "a", "b")
+    files.around = None
+    workspace.list_files()
+    assert tree(tmp_path) == {"b": b"text"}
+
+
+@pytest.mark.parametrize(
+    ("when", "own", "other"), [("late", "old\n", "old\n"), ("after", "new\nend\nmore\n", "new\n")]
+)
+def test_settling_keeps_what_a_person_has_written_since(tmp_path, when, own, other):
+    files = Watched(Folder(fill(tmp_path, {"a": "old\nend\n", "b": "old\n"})))
+    workspace = Workspace.remote(files)
+    failing(files, 2, 99, when, TimeoutError)
+    refusal("outcome_unknown", workspace.apply, [edit("a", "old", "new"), edit("b", "old", "new")])
+    files.around = None
+    fill(tmp_path, {"a": own})
+    assert len(workspace.history().history) == (when == "after")
+    assert tree(tmp_path) == {"a": own.encode(), "b": other.encode()}
+
+
+@pytest.mark.parametrize("then", ["nothing", "a resend", "git clean"])
+def test_a_commit_that_is_killed_at_any_step_is_settled(tmp_path, then):
     programs = tmp_path / "bin"
     for name in ["mv", "ln", "cp", "mkdir", "rm", "rmdir"]:
         script = f'#!/bin/sh\necho >> "$STEPS"\n[ $(wc -l < "$STEPS") != $FATAL ] || kill -9 0\nexec /bin/{name} "$@"'
@@ -115,7 +177,12 @@ def test_a_commit_that_is_killed_at_any_step_is_settled(tmp_path):
             done = subprocess.run(
                 ["sh", "-c", argument], cwd=root, env=settings, capture_output=True, start_new_session=True
             )
-            return done.returncode, done.stdout
+            if done.returncode and then == "git clean":
+                script = "git init -q && git clean -fdq -- '.guarded-edits-*' && rm -rf .git"
+                subprocess.run(script, shell=True, cwd=root, check=True)
+            return (
+                call(argument) if done.returncode and then == "a resend" else (done.returncode, done.stdout)
+            )
 
         files.around = around
         refused = refusal_if_any(Workspace.remote(files).apply, CHANGE)

@@ -120,6 +120,11 @@ pub(super) trait FileSystem: Send + Sync {
         None
     }
     fn prefetch(&self, _wanted: Wanted<'_>) {}
+    /// When this call first looked at the files, if their times are from another clock than ours.
+    #[cfg_attr(not(feature = "tools"), expect(dead_code, reason = "it is for checkpoints"))]
+    fn own_time(&self) -> Option<i64> {
+        None
+    }
     /// Drops what has been fetched.
     fn forget(&self) {}
     /// Whether a file can be read, or a folder listed, without a round trip.

@@ -71,7 +71,7 @@ impl<'c> Scanner<'c> {
             (crate::clock::now(), DeniedFiles::default(), self.catalog, Vec::new());
         let files = &self.inner.files;
         files.prefetch(Wanted::Tree { folder: "", purpose: Purpose::Checkpoint });
-        let mut found = self.walk(&denied)?;
+        let (started_at, mut found) = (files.own_time().unwrap_or(started_at), self.walk(&denied)?);
         // Most paths are the same, and to compare addresses spares reading their names again.
         let mut same = HashSet::default();
         same.reserve(found.len());

@@ -108,6 +108,12 @@ impl<'a> Ignores<'a> {
             files.retain(|file| file.rank < GITS);
             if let Some(root) = self.files.root() {
                 files.extend(excludes(&root.join(folder), folder, "")?);
+            } else if !self.is_for_hint {
+                let path = &join(&git, "info/exclude");
+                let file = if_accessible(path, self.files.read(&[path]).remove(0))?
+                    .flatten()
+                    .filter(|file| !file.is_link);
+                files.extend(file.and_then(|file| IgnoreFile::new(FILES.len(), &file.bytes, folder, "")));
             }
         }
         for (rank, name) in FILES.into_iter().enumerate().filter(|(_, name)| may_have(name)) {

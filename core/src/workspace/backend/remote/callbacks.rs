@@ -1,7 +1,6 @@
 //! The host's `files` object. A question is `[method, argument, purpose]`, with bytes as base64.
 
 use std::io::{self, ErrorKind};
-use std::sync::Mutex;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -30,8 +29,6 @@ pub(crate) struct Callbacks {
     /// It gives None if the host could not answer.
     ask: Box<dyn Fn(String) -> Option<String> + Send + Sync>,
     pub(super) has: Methods,
-    /// The token of the last commit by `run`, whose marker the next one removes.
-    pub(super) last_token: Mutex<String>,
 }
 
 #[derive(Deserialize)]
@@ -54,7 +51,7 @@ pub(super) fn is_suspended(error: &io::Error) -> bool {
 
 impl Callbacks {
     pub(crate) fn new(has: Methods, ask: impl Fn(String) -> Option<String> + Send + Sync + 'static) -> Self {
-        Self { ask: Box::new(ask), has, last_token: Mutex::default() }
+        Self { ask: Box::new(ask), has }
     }
 
     /// `purpose` tells apart the questions of one call that are alike, for a host that replays its answers.

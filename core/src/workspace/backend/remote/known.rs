@@ -6,10 +6,12 @@ use std::io::{self, ErrorKind};
 use foldhash::{HashMap, HashSet};
 
 use super::shell::has_sum;
-use crate::fs::tree::{Attributes, Birth, Bytes, FileKind, join, split};
+use crate::fs::tree::{Attributes, Birth, Bytes, FileId, FileKind, join, split};
 
 /// The names that a listing for a search has too, since they decide what is ignored.
 pub(super) const IGNORE_FILES: [&str; 3] = [".gitignore", ".ignore", ".rgignore"];
+
+pub(super) const EXCLUDES: &str = ".git/info/exclude";
 
 #[derive(Clone, Default)]
 pub(super) struct Entry {
@@ -17,6 +19,7 @@ pub(super) struct Entry {
     pub(super) size: u64,
     pub(super) attributes: Option<Attributes>,
     pub(super) birth: Option<Birth>,
+    pub(super) shared_id: Option<FileId>,
     /// Its checksum, as the other side has computed it.
     pub(super) sum: Option<String>,
     /// Why it cannot be read or listed.
@@ -54,6 +57,8 @@ pub(super) struct Known {
     pub(super) batches: VecDeque<Vec<String>>,
     /// The root's path, as a command sees it.
     pub(super) root: Option<String>,
+    /// When the first command ran, by the other side's clock.
+    pub(super) time: Option<i64>,
     /// Set once a command's output has been cut short.
     pub(super) is_output_limited: bool,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::callbacks::{Callbacks, is_timeout};
+use super::callbacks::{Callbacks, is_suspended, is_timeout};
 use super::commit::{Committer, Halt, first_path};
 use crate::change::BeforeAfter;
 use crate::fs::steps::{Failure, Steps};
@@ -61,27 +61,78 @@ impl Committer for PlainCommit<'_> {
         self.set(&Vec::from_iter(changed), &steps.token).map_err(Halt::InDoubt)
     }
 
+    /// After a plain failure it goes back. Otherwise a write may still land, which can only do no harm if it goes on.
     fn settle(&self, steps: &Steps, cause: Option<&io::Error>) -> io::Result<bool> {
-        let (mut paths, purpose) = (by_path(steps), format!("settle {}", steps.token));
+        let (mut paths, purpose) = (by_path(steps), format!("settle {} {}", steps.token, cause.is_some()));
         paths.retain(|_, sides| sides.before != sides.after);
         let now = self.0.read(&Vec::from_iter(paths.keys().copied()), &purpose)?;
-        let states = || paths.iter().zip(&now).map(|((&path, sides), now)| (path, sides, now.as_deref()));
-        // A write that broke off leaves the start of its bytes, and so may its rollback.
-        let is_torn = |sides: &BeforeAfter<State<'_>>, now: State<'_>| {
-            now.is_some_and(|now| {
-                [sides.before, sides.after].iter().flatten().any(|whole| whole.starts_with(now))
-            })
-        };
-        let is_ours = |(_, sides, now): &(_, &BeforeAfter<State<'_>>, State<'_>)| {
-            *now != sides.before && (*now == sides.after || is_torn(sides, *now))
-        };
-        if states().all(|(_, sides, now)| now == sides.after) {
-            return Ok(true);
+        let found: Vec<_> = paths
+            .iter()
+            .zip(&now)
+            .map(|((&path, sides), now)| (path, sides, Found::of(sides, now.as_deref(), cause.is_some())))
+            .collect();
+        let with = |kinds: [Found; 2]| found.iter().filter(move |(.., own)| kinds.contains(own));
+        let made = with([Found::After, Found::EditedAfter]).count();
+        if made == found.len() {
+            return Ok(made > 0);
         } else if cause.is_some_and(is_timeout) {
             return Err(io::Error::other("it may still be under way"));
+        } else if cause.is_none() && made > 0 && with([Found::EditedBefore; 2]).count() == 0 {
+            let rest = Vec::from_iter(
+                with([Found::Before, Found::Torn]).map(|&(path, sides, _)| (path, sides.after)),
+            );
+            return self.set(&rest, &purpose).map(|()| true).or_else(|error| {
+                if is_suspended(&error) { Err(error) } else { self.settle(steps, Some(&error)) }
+            });
         }
-        // What anyone else has written since stays.
-        let back: Vec<_> = states().filter(is_ours).map(|(path, sides, _)| (path, sides.before)).collect();
-        self.set(&back, &purpose).map(|()| false)
+        self.set(
+            &Vec::from_iter(with([Found::After, Found::Torn]).map(|&(path, sides, _)| (path, sides.before))),
+            &purpose,
+        )
+        .map(|()| false)
+    }
+}
+
+/// What a commit in doubt has left at a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Found {
+    Before,
+    After,
+    /// The start of either, from a write that broke off.
+    Torn,
+    /// Someone else has written it since, from the side that it is more like. That always stays.
+    EditedBefore,
+    EditedAfter,
+}
+
+impl Found {
+    fn of(sides: &BeforeAfter<State<'_>>, now: State<'_>, has_just_failed: bool) -> Self {
+        let (bytes, [before, after]) =
+            (now.unwrap_or_default(), [sides.before, sides.after].map(Option::unwrap_or_default));
+        // A person who shortens a file ends it with a whole line.
+        let is_cut = |whole: &[u8]| whole.starts_with(bytes) && (has_just_failed || !bytes.ends_with(b"\n"));
+        let distance = |side: &[u8]| {
+            let start = side.iter().zip(bytes).take_while(|(a, b)| a == b).count();
+            let end = side[start..]
+                .iter()
+                .rev()
+                .zip(bytes[start..].iter().rev())
+                .take_while(|(a, b)| a == b)
+                .count();
+            side.len() + bytes.len() - 2 * (start + end)
+        };
+        match now {
+            _ if now == sides.before => Self::Before,
+            _ if now == sides.after => Self::After,
+            Some(_)
+                if is_cut(before)
+                    || is_cut(after)
+                    || after.starts_with(bytes) && !before.starts_with(bytes) =>
+            {
+                Self::Torn
+            }
+            Some(_) if distance(after) < distance(before) => Self::EditedAfter,
+            _ => Self::EditedBefore,
+        }
     }
 }

@@ -1,13 +1,13 @@
 //! Learns of the tree by `run`.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, ErrorKind};
 
 use super::callbacks::Callbacks;
-use super::known::{Entry, IGNORE_FILES, Known, Listing};
+use super::known::{EXCLUDES, Entry, IGNORE_FILES, Known, Listing};
 use super::shell::{self, COMMAND_BYTES};
 use super::{output, records};
-use crate::fs::steps::OWN_PREFIX;
+use crate::fs::steps::{OWN_PREFIX, Steps};
 use crate::fs::tree::{FileKind, ancestors, is_within, join, split};
 use crate::limits;
 
@@ -40,11 +40,24 @@ pub(super) struct Shell<'a> {
 impl Shell<'_> {
     /// Runs the commands that print entries, and then those that print contents. Returns the folders that it met.
     fn query(&mut self, settings: &str, entries: &str, contents: &str) -> io::Result<Vec<String>> {
-        let can_read = self.callbacks.has.read;
+        // `find` fails if a folder is removed while it runs, as in a build.
+        for _ in 1..READS_OF_A_CHANGING_FILE {
+            match self.query_once(settings, entries, contents) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => {}
+                outcome => return outcome,
+            }
+        }
+        self.query_once(settings, entries, contents).map_err(|error| {
+            if error.kind() == ErrorKind::InvalidData { io::Error::other(error.to_string()) } else { error }
+        })
+    }
+
+    fn query_once(&mut self, settings: &str, entries: &str, contents: &str) -> io::Result<Vec<String>> {
+        let (can_read, nonce) = (self.callbacks.has.read, Steps::new_token());
         let query = |contents: &str| {
             let functions = include_str!("queries.sh");
             format!(
-                "{settings}\n{functions}printf 'P%s\\000' \"$(pwd -P)\"; echo \"T$(date +%s)\"\n{entries}\necho M\n{contents}\necho E"
+                "NONCE={nonce} {settings}\n{functions}printf 'P%s\\000' \"$(pwd -P)\"; echo \"T$(date +%s.%N)\"\n{entries}\necho M\n{contents}\necho E"
             )
         };
         // Where output is limited, `read` takes fewer round trips than pages do.
@@ -53,19 +66,19 @@ impl Shell<'_> {
             self.callbacks,
             &query(if self.known.is_output_limited { if_limited } else { contents }),
         )?;
-        let mut found = records::read(&first.bytes)?;
+        let mut found = records::read(&first.bytes, &nonce)?;
         self.known.is_output_limited |= first.limit.is_some();
         match first.limit {
             Some(_) if found.has_all_entries && can_read => found.is_whole = true,
             Some(size) => {
-                found = records::read(&output::in_pages(self.callbacks, &query(if_limited), size)?)?
+                found = records::read(&output::in_pages(self.callbacks, &query(if_limited), size)?, &nonce)?
             }
             None => {}
         }
         if !(found.has_all_entries && found.is_whole) {
             return Err(io::Error::other("a command on the other side ended early"));
         }
-        self.known.root = found.root;
+        (self.known.root, self.known.time) = (found.root, self.known.time.or(found.time));
         let is_folder =
             |(path, entry): (&String, &Entry)| (entry.kind == FileKind::Folder).then(|| path.clone());
         let folders = found.entries.iter().filter_map(is_folder).collect();
@@ -159,7 +172,9 @@ impl Shell<'_> {
         let in_each = |names: &[&str]| {
             Vec::from_iter(folders.iter().flat_map(|folder| names.iter().map(|name| join(folder, name))))
         };
-        let (ignore_files, all) = (in_each(&IGNORE_FILES), shell::paths(starts));
+        let excludes = folders.iter().chain(starts).map(|folder| join(folder, EXCLUDES));
+        let (ignore_files, all) =
+            (Vec::from_iter(in_each(&IGNORE_FILES).into_iter().chain(excludes)), shell::paths(starts));
         let others = folders.iter().chain(starts).map(|&path| path.to_owned());
         let above: Vec<_> = others
             .chain(ignore_files.clone())
@@ -171,7 +186,8 @@ impl Shell<'_> {
             Listing::All => format!("with_present tree {all}"),
             Listing::WithSums => {
                 settings += " TIMES=1";
-                format!("with_present tree {all}; with_present sums {all}")
+                // Birth times lag by a tick of the kernel, and no later file may seem older than the checkpoint.
+                format!("with_present tree {all}; with_present sums {all}; sleep 0.02")
             }
             Listing::Narrowed(literals) => {
                 // A notebook is searched as its cells, which its JSON spells otherwise.

@@ -1,11 +1,12 @@
-# Functions that print the records of records.rs. TIMES is set if a file's identity and times are wanted.
+# Functions that print the records of records.rs. TIMES is set if a file's times are wanted, and NONCE is random.
 if stat -c %s . >/dev/null 2>&1; then
-  [ "$TIMES" ] && FORMAT='%i %Y %W' || FORMAT='0 0 0'
-  STAT="st() { stat -c '%A %s %u %g $FORMAT %n//' \"\$@\"; }"
+  FORMAT='0 0'
+  [ -z "$TIMES" ] || case $(stat -c %.3Y .) in *.???) FORMAT='%.3Y %.3W' ;; *) FORMAT='%Y %W' ;; esac
+  STAT="st() { stat -c '%A %s %u %g %h %i $FORMAT %n//' \"\$@\"; }"
 elif stat -f %Sp . >/dev/null 2>&1; then
-  STAT="st() { stat -f '%Sp %z %u %g %i %m %B %N//' \"\$@\"; }"
+  STAT="st() { stat -f '%Sp %z %u %g %l %i %m %B %N//' \"\$@\"; }"
 else
-  STAT='st() { for f; do line=$(ls -dln "$f") || return; set -- $line; printf "%s %s %s %s 0 0 0 %s//\n" "$1" "$5" "$3" "$4" "$f"; done; }'
+  STAT='st() { for f; do line=$(ls -dlni "$f") || return; set -- $line; printf "%s %s %s %s %s %s 0 0 %s//\n" "$2" "$6" "$4" "$5" "$3" "$1" "$f"; done; }'
 fi
 
 # A path that has gone since it was found is no failure.
@@ -17,7 +18,11 @@ about() {
     elif [ ! -r "$f" ] || { [ -d "$f" ] && [ ! -x "$f" ]; }; then printf "U%s\000" "$f"; fi
   done
 }
-batch() { echo B; st "$@"; echo =; cat "$@"; printf "\n//end//\n"; }
+ended() { printf "\n%s%s%s\n" "$NONCE" "$NONCE" "$1"; }
+batch() {
+  before=$(st "$@") && printf "B\n%s\n=\n" "$before" && { cat "$@" && [ "$before" = "$(st "$@")" ] && ended + && return; ended -; }
+  for f; do printf "S%s\000" "$f"; if cat "$f"; then ended +; else ended -; fi; done
+}
 send() { find "$@" -prune -type f -size "-${MOST}c" -exec sh -c "$CALL" batch {} +; }
 matching() {
   grep -l -e "$LITERALS" "$@"
@@ -27,7 +32,7 @@ matching() {
 }'
 # `sh -c "$CALL" NAME` calls one of those. As an argument, their text would have braces that `find` takes for its own.
 CALL='eval "$LIBRARY"; "$0" "$@"'
-export LIBRARY CALL MOST LITERALS
+export LIBRARY CALL MOST LITERALS NONCE
 eval "$LIBRARY"
 
 # Calls a function with those of the paths that exist, and that no link leads to.

@@ -2,15 +2,18 @@
 //!
 //! | Record | Says |
 //! | --- | --- |
-//! | `MODE SIZE OWNER GROUP INODE WRITTEN CREATED PATH//` | what is at a path |
+//! | `MODE SIZE OWNER GROUP LINKS INODE WRITTEN CREATED PATH//` | what is at a path |
 //! | `L` path, target | where a link leads |
 //! | `U` path | that it cannot be read or listed |
 //! | `H` and a line of `sha256sum` or `cksum` | a file's checksum |
 //! | `P` path, `T` seconds | the root, and the time |
 //! | `F`, `X` | that `find`, or another program, failed |
 //! | `M` | that all but the contents has been printed |
-//! | `B`, such a line for each file, `=`, their bytes, `//end//` | contents |
+//! | `B`, such a line for each file, `=`, their bytes | contents |
+//! | `S` path, its bytes | the same for one file, after a batch in which a file changed |
 //! | `E` | the end |
+//!
+//! Bytes end with a line that has a random text twice, and then `+` if they are good.
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
@@ -20,13 +23,11 @@ use memchr::memmem::find;
 use super::known::Entry;
 use crate::fs::tree::{Attributes, Birth, FileKind};
 
-const BATCH_END: &[u8] = b"\n//end//\n";
-/// The other side's times are whole seconds, and a file must never seem older than it is.
-const ROUNDING_MS: i64 = 2000;
-
 #[derive(Default)]
 pub(super) struct Records {
     pub(super) root: Option<String>,
+    /// When the query began, by the other side's clock.
+    pub(super) time: Option<i64>,
     pub(super) entries: BTreeMap<String, Entry>,
     pub(super) contents: Vec<(String, Vec<u8>)>,
     pub(super) has_all_entries: bool,
@@ -35,8 +36,7 @@ pub(super) struct Records {
 
 struct Reader<'a> {
     rest: &'a [u8],
-    /// Our clock less the other side's, in milliseconds.
-    offset: i64,
+    end_of_bytes: String,
 }
 
 fn from_root(printed: &[u8]) -> String {
@@ -44,14 +44,17 @@ fn from_root(printed: &[u8]) -> String {
 }
 
 /// Reads as far as the output is whole.
-pub(super) fn read(output: &[u8]) -> io::Result<Records> {
+pub(super) fn read(output: &[u8], nonce: &str) -> io::Result<Records> {
     let (mut records, mut failures) = (Records::default(), Vec::new());
-    Reader { rest: output, offset: 0 }.read_all(&mut records, &mut failures);
+    Reader { rest: output, end_of_bytes: format!("\n{nonce}{nonce}") }.read_all(&mut records, &mut failures);
     // `find` also fails on a folder that is closed to it, and that is reported as such.
     let has_closed =
         records.entries.values().any(|entry| entry.kind == FileKind::Folder && entry.flaw.is_some());
     if records.has_all_entries && failures.iter().any(|&program| program == b'X' || !has_closed) {
-        return Err(io::Error::other("`find`, `stat` or `grep` failed on the other side"));
+        return Err(io::Error::new(
+            ErrorKind::InvalidData,
+            "`find`, `stat` or `grep` failed on the other side",
+        ));
     }
     Ok(records)
 }
@@ -77,7 +80,7 @@ impl<'a> Reader<'a> {
             self.rest = after;
             match kind {
                 b'P' => records.root = String::from_utf8(self.until(b"\0")?.to_vec()).ok(),
-                b'T' => self.offset = crate::clock::now() - 1000 * number(self.line()?) as i64,
+                b'T' => records.time = milliseconds(self.line()?, 0),
                 b'L' => {
                     let (path, target) = (from_root(self.until(b"\0")?), self.until(b"\n\0")?);
                     let link = Entry::of(
@@ -85,7 +88,8 @@ impl<'a> Reader<'a> {
                         target.len() as u64,
                     );
                     let birth = records.entries.get(&path).and_then(|entry| entry.birth);
-                    records.entries.insert(path, Entry { birth, ..link });
+                    let flaw = str::from_utf8(target).is_err().then_some(ErrorKind::InvalidData);
+                    records.entries.insert(path, Entry { birth, flaw, ..link });
                 }
                 b'U' => {
                     let entry = records.entries.get_mut(&from_root(self.until(b"\0")?));
@@ -101,6 +105,10 @@ impl<'a> Reader<'a> {
                     entry.into_iter().for_each(|entry| entry.sum.clone_from(&sum));
                 }
                 b'B' => records.contents.extend(self.line().and_then(|_| self.batch())?),
+                b'S' => {
+                    let path = from_root(self.until(b"\0")?);
+                    records.contents.extend(self.bytes()?.map(|bytes| (path, bytes.to_vec())));
+                }
                 b'M' => records.has_all_entries = self.line().is_some(),
                 b'E' => records.is_whole = self.line().is_some(),
                 _ => failures.push(self.line().map(|_| kind)?),
@@ -109,8 +117,9 @@ impl<'a> Reader<'a> {
     }
 
     fn entry(&mut self) -> Option<(String, Entry)> {
-        let fields: Vec<_> = self.until(b"//\n")?.splitn(8, |&byte| byte == b' ').collect();
-        let &[[kind, letters @ ..], size, owner, group, inode, written, created, path] = &fields[..] else {
+        let fields: Vec<_> = self.until(b"//\n")?.splitn(9, |&byte| byte == b' ').collect();
+        let &[[kind, letters @ ..], size, owner, group, links, inode, written, created, path] = &fields[..]
+        else {
             return None;
         };
         let bit = |(at, letter): (usize, &u8)| {
@@ -118,10 +127,8 @@ impl<'a> Reader<'a> {
             u32::from(!b"-ST".contains(letter)) << (8 - at) | special
         };
         let mode = letters.iter().take(9).enumerate().map(bit).sum();
-        let [written, created] =
-            [written, created].map(|time| Some(number(time) as i64).filter(|&time| time > 0));
-        let [written, by] =
-            [written, created.or(written)].map(|time| Some(1000 * time? + self.offset + ROUNDING_MS));
+        // A file must never seem older than it is.
+        let [written, created] = [written, created].map(|time| milliseconds(time, 1000));
         let entry = Entry {
             kind: match kind {
                 b'-' => FileKind::File,
@@ -135,29 +142,35 @@ impl<'a> Reader<'a> {
                 mode,
                 extended: BTreeMap::new(),
             }),
-            birth: by.zip(written).map(|(by, written)| Birth { by, inode: number(inode), written }),
+            birth: created.or(written).zip(written).map(|(by, written)| Birth {
+                by,
+                inode: number(inode),
+                written,
+            }),
+            shared_id: (*kind == b'-' && number(links) > 1).then(|| (0, number(inode))),
             sum: None,
             flaw: str::from_utf8(path).is_err().then_some(ErrorKind::InvalidData),
         };
         Some((from_root(path), entry))
     }
 
-    /// Empty if the bytes do not add up, as when a file could not be read or was being written.
+    /// None inside if they are not good.
+    fn bytes(&mut self) -> Option<Option<&'a [u8]>> {
+        let bytes = self.until(self.end_of_bytes.clone().as_bytes())?;
+        Some((self.line()? == b"+").then_some(bytes))
+    }
+
+    /// Empty if a file could not be read or was being written.
     fn batch(&mut self) -> Option<Vec<(String, Vec<u8>)>> {
         let mut files = Vec::new();
         while !self.rest.starts_with(b"=\n") {
             files.push(self.entry()?);
         }
         self.line()?;
-        let total = files.iter().map(|(_, entry)| entry.size as usize).sum();
-        let Some((mut bytes, rest)) =
-            self.rest.split_at_checked(total).filter(|(_, rest)| rest.starts_with(BATCH_END))
-        else {
-            // The files' own bytes may look like records, so nothing later is read.
-            self.rest = if self.rest.ends_with(b"\nE\n") { b"E\n" } else { b"" };
+        let total = files.iter().map(|(_, entry)| entry.size as usize).sum::<usize>();
+        let Some(mut bytes) = self.bytes()?.filter(|bytes| bytes.len() == total) else {
             return Some(Vec::new());
         };
-        self.rest = &rest[BATCH_END.len()..];
         files
             .into_iter()
             .map(|(path, entry)| Some((path, bytes.split_off(..entry.size as usize)?.to_vec())))
@@ -168,4 +181,15 @@ impl<'a> Reader<'a> {
 /// Zero for a field that this `stat` does not know.
 fn number(digits: &[u8]) -> u64 {
     str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// Reads seconds since 1970. `rounding` is added if they have no fraction.
+fn milliseconds(text: &[u8], rounding: i64) -> Option<i64> {
+    let mut parts = text.split(|&byte| byte == b'.');
+    let seconds = Some(number(parts.next()?) as i64).filter(|&seconds| seconds > 0)?;
+    let fraction = parts
+        .next()
+        .and_then(|digits| digits.get(..3))
+        .filter(|digits| digits.iter().all(u8::is_ascii_digit));
+    Some(1000 * seconds + fraction.map_or(rounding, |digits| number(digits) as i64))
 }

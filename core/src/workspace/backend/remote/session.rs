@@ -8,7 +8,7 @@ use twox_hash::XxHash3_64;
 
 use super::callbacks::Callbacks;
 use super::commit::{self, Committer};
-use super::known::{Entry, IGNORE_FILES, Known, Listing};
+use super::known::{EXCLUDES, Entry, IGNORE_FILES, Known, Listing};
 use super::literals::required_literals;
 use super::plain::Plain;
 use super::plain_commit::PlainCommit;
@@ -144,10 +144,13 @@ impl Remote {
             .map(|(path, _)| path)
             .take_while(|path| path.starts_with(&prefix));
         let inside: Vec<_> = inside
-            .filter(|path| IGNORE_FILES.contains(&split(path).1) && known.lacks_contents(path))
+            .filter(|path| {
+                (IGNORE_FILES.contains(&split(path).1) || path.ends_with(EXCLUDES))
+                    && known.lacks_contents(path)
+            })
             .cloned()
             .collect();
-        let names = || IGNORE_FILES.into_iter().chain([".git"]);
+        let names = || IGNORE_FILES.into_iter().chain([EXCLUDES, ".git"]);
         let above = ancestors(folder)
             .chain((!folder.is_empty()).then_some(""))
             .flat_map(|above| names().map(move |name| join(above, name)));
@@ -176,7 +179,7 @@ impl Remote {
         {
             let kind = match entry.kind {
                 _ if entry.flaw == Some(ErrorKind::InvalidData) => {
-                    Err(io::Error::new(ErrorKind::InvalidData, "its name is not Unicode"))
+                    Err(io::Error::new(ErrorKind::InvalidData, "its name or its target is not Unicode"))
                 }
                 FileKind::File => Ok(EntryKind::File),
                 FileKind::Folder => Ok(EntryKind::Folder),
@@ -206,7 +209,7 @@ fn unknown<'p>(known: &Known, paths: &[&'p str]) -> Vec<&'p str> {
 impl FileSystem for Remote {
     fn capabilities(&self) -> Capabilities {
         let has_shell = self.callbacks.has.run;
-        Capabilities { symlinks: has_shell, hard_links: false, attributes: has_shell, is_remote: true }
+        Capabilities { symlinks: has_shell, hard_links: has_shell, attributes: has_shell, is_remote: true }
     }
 
     fn for_call(&self) -> Option<Arc<dyn FileSystem>> {
@@ -230,6 +233,10 @@ impl FileSystem for Remote {
             Ok(under(&known.root))
         };
         under(&self.callbacks.has.root).or_else(|| self.with(learn).ok()?)
+    }
+
+    fn own_time(&self) -> Option<i64> {
+        locked(&self.known).time
     }
 
     fn is_at_hand(&self, path: &str) -> bool {
@@ -270,14 +277,14 @@ impl FileSystem for Remote {
 
     fn stat(&self, paths: &[&str]) -> Vec<io::Result<Stat>> {
         let stat = |entry: io::Result<Entry>| {
-            entry.map(|Entry { kind, size, .. }| Stat { kind, size, shared_id: None })
+            entry.map(|Entry { kind, size, shared_id, .. }| Stat { kind, size, shared_id })
         };
         self.entries(paths).into_iter().map(stat).collect()
     }
 
     /// It is of a file's checksum, so no clock is trusted.
     fn stamp(&self, path: &str) -> io::Result<Option<Stamp>> {
-        let Entry { kind, size, attributes, birth, sum, .. } = self.entries(&[path]).remove(0)?;
+        let Entry { kind, size, attributes, birth, shared_id, sum, .. } = self.entries(&[path]).remove(0)?;
         let content = match &kind {
             FileKind::Absent => return Ok(None),
             FileKind::File => sum,
@@ -286,15 +293,18 @@ impl FileSystem for Remote {
         };
         let settles_at = if content.is_some() { i64::MIN } else { i64::MAX };
         let value = XxHash3_64::oneshot(to_json(&(content, size, attributes)).as_bytes());
-        Ok(Some(Stamp { size, shared_id: None, value, settles_at, birth }))
+        Ok(Some(Stamp { size, shared_id, value, settles_at, birth }))
     }
 
     fn read(&self, paths: &[&str]) -> Vec<io::Result<Option<FileData>>> {
         let read = |known: &Known, path: &str| {
-            let Entry { kind, size, attributes, flaw, .. } =
+            let Entry { kind, size, attributes, flaw, shared_id: id, .. } =
                 known.entry(path).unwrap_or(Ok(Entry::default()))?;
             let mode = attributes.map(|own| own.mode);
             match (kind, known.contents.get(path)) {
+                (FileKind::Link(_), _) if flaw.is_some() => {
+                    Err(io::Error::new(ErrorKind::InvalidData, "its target is not Unicode"))
+                }
                 (FileKind::Link(target), _) => {
                     let bytes = target.to_string_lossy().into_owned().into_bytes().into();
                     Ok(Some(FileData { bytes, is_link: true, ..FileData::default() }))
@@ -304,7 +314,14 @@ impl FileSystem for Remote {
                 }
                 (FileKind::File, Some(bytes)) => {
                     let is_read_only = mode.is_some_and(|mode| mode & 0o222 == 0);
-                    Ok(Some(FileData { bytes: bytes.clone(), mode, is_read_only, ..FileData::default() }))
+                    Ok(Some(FileData {
+                        bytes: bytes.clone(),
+                        mode,
+                        is_read_only,
+                        id,
+                        other_links: id.is_some().into(),
+                        ..FileData::default()
+                    }))
                 }
                 (FileKind::File, None) => flaw.map_or(Ok(None), |flaw| Err(flaw.into())),
                 _ => Ok(None),

@@ -1,5 +1,6 @@
 //! Commits by one script, commit.sh, which compares and renames where the files are.
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
 use super::callbacks::Callbacks;
@@ -7,7 +8,6 @@ use super::commit::{Committer, Halt, first_path};
 use super::shell::{self, COMMAND_BYTES, printing};
 use super::upload::upload;
 use crate::fs::steps::{Failure, FileStep, OWN_PREFIX, Steps};
-use crate::fs::tree::locked;
 
 /// From this size on, what an edit keeps at a file's start or end is copied there, and not sent.
 const KEPT_BYTES: usize = 512;
@@ -41,19 +41,36 @@ fn function(name: &str, commands: impl Iterator<Item = String>) -> String {
 }
 
 fn folders(steps: &Steps) -> String {
-    let mode =
-        |folder: &String| steps.folders.get(folder).map(|own| format!("{:o}", own.mode)).unwrap_or_default();
+    let attributes = |folder: &String| {
+        steps
+            .folders
+            .get(folder)
+            .map(|own| format!("{:o} {}:{}", own.mode, own.owner, own.group))
+            .unwrap_or_default()
+    };
     let change = |name, removed: &[String], made: &[String]| {
         let removals = removed.iter().rev().map(|folder| format!("remove_folder {}", shell::path(folder)));
         function(
             name,
             removals.chain(
-                made.iter().map(|folder| format!("make_folder {} {}", shell::path(folder), mode(folder))),
+                made.iter()
+                    .map(|folder| format!("make_folder {} {}", shell::path(folder), attributes(folder))),
             ),
         )
     };
     let (made, removed) = (&steps.made_folders, &steps.removed_folders);
     change("forth", removed, made) + &change("back", made, removed) + "folders() { \"$1\"; }\n"
+}
+
+/// What the files' checksums leave open: a change to modes or folders alone shows in none, and a copy looks like a move.
+fn shows_made(steps: &Steps) -> String {
+    let is_visible = steps.files.iter().any(|step| step.from != step.to || step.before() != step.after());
+    let filled = BTreeSet::from_iter(steps.files.iter().flat_map(|step| &step.to).chain(&steps.made_folders));
+    let left = steps.files.iter().flat_map(|step| &step.from).filter(|path| !filled.contains(path));
+    function(
+        "shows_made",
+        left.map(|path| format!("! exists {}", shell::path(path))).chain([is_visible.to_string()]),
+    )
 }
 
 impl ShellCommit<'_> {
@@ -67,6 +84,8 @@ impl ShellCommit<'_> {
     ) -> String {
         let (new, before, after) = (format!("\"$T/n{number}\""), step.before(), step.after());
         let mut commands = vec![format!("at={number}")];
+        // A read-only copy cannot be written, and a write clears the setuid and setgid bits.
+        let is_special = step.mode.is_some_and(|mode| mode & 0o6200 != 0o200) && before != after;
         let mut printed =
             |bytes: &'s [u8]| match bytes.len() > INLINE_BYTES && !self.0.has.takes_long_commands {
                 true => {
@@ -105,10 +124,16 @@ impl ShellCommit<'_> {
                     head.into_iter().chain([printed(&after[start..after.len() - end])]).chain(tail).collect();
                 // The copy gives it the mode and the owner.
                 commands.push(format!("is_file {old} && cp -p {old} {new}"));
+                commands.extend(is_special.then(|| format!("chmod u+w {new}")));
                 commands.extend((before != after).then(|| format!("{{ {}; }} > {new}", parts.join("; "))));
             }
         }
-        let mode = step.new_mode.or(step.mode.map(|mode| mode & 0o777).filter(|_| step.from.is_none()));
+        let kept = if step.from.is_some() {
+            step.mode.filter(|_| is_special)
+        } else {
+            step.mode.map(|mode| mode & 0o777)
+        };
+        let mode = step.new_mode.or(kept);
         commands.extend(mode.filter(|_| !step.is_link).map(|mode| format!("chmod {mode:o} {new}")));
         commands.join(" && ")
     }
@@ -118,7 +143,7 @@ impl ShellCommit<'_> {
         &self,
         steps: &Steps,
         action: &str,
-        stage: &str,
+        own_function: &str,
         uploads: Uploads<'_>,
     ) -> io::Result<(Vec<String>, io::Error)> {
         let files = steps
@@ -126,14 +151,11 @@ impl ShellCommit<'_> {
             .iter()
             .enumerate()
             .map(|(number, step)| format!("\"$1\" {}", described(number, step)));
-        let functions = format!(
-            "TOKEN={} LAST={}\n{}",
-            steps.token,
-            locked(&self.0.last_token),
-            include_str!("commit.sh")
+        let functions = format!("TOKEN={}\n{}", steps.token, include_str!("commit.sh"));
+        let script = shell::script(
+            &functions,
+            &[&function("files", files), &folders(steps), own_function, action].concat(),
         );
-        let script =
-            shell::script(&functions, &[&function("files", files), &folders(steps), stage, action].concat());
         let mut command = shell::command(&script);
         let mut uploads: Uploads<'_> = uploads;
         if !self.0.has.takes_long_commands && script.len() > COMMAND_BYTES {
@@ -163,10 +185,7 @@ impl Committer for ShellCommit<'_> {
         let step = words.get(1).and_then(|number| steps.files.get(number.parse::<usize>().ok()?));
         let path = step.map_or(first_path(steps), FileStep::path);
         match words.first().map_or("", String::as_str) {
-            "done" => {
-                locked(&self.0.last_token).clone_from(&steps.token);
-                Ok(())
-            }
+            "done" => Ok(()),
             "changed" => Err(Halt::Refused(Failure::changed(path))),
             "busy" => Err(Halt::Refused(Failure::io(path, ErrorKind::TimedOut.into()))),
             "failed" => Err(Halt::Refused(Failure::io(path, said))),
@@ -175,7 +194,7 @@ impl Committer for ShellCommit<'_> {
     }
 
     fn settle(&self, steps: &Steps, _: Option<&io::Error>) -> io::Result<bool> {
-        match self.run(steps, "settle", "", Vec::new())? {
+        match self.run(steps, "settle", &shows_made(steps), Vec::new())? {
             (words, _) if words == ["done"] => Ok(true),
             (words, _) if words == ["absent"] => Ok(false),
             (_, said) => Err(said),
