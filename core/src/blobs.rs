@@ -20,6 +20,9 @@ pub(crate) const EVICTED: u8 = 0xFE;
 pub(crate) enum BlobKind {
     Conversation,
     Proposal,
+    /// Those of a running app, which only a store has.
+    #[cfg(feature = "store")]
+    Errors,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,11 +55,17 @@ pub(crate) trait Blobs: Send + Sync {
 }
 
 impl BlobKind {
+    /// Those of a workspace.
     pub(crate) const ALL: [Self; 2] = [Self::Conversation, Self::Proposal];
 
     /// Part of the stored formats.
     pub(crate) fn name(self) -> &'static str {
-        if self == Self::Conversation { "conversations" } else { "proposals" }
+        match self {
+            Self::Conversation => "conversations",
+            Self::Proposal => "proposals",
+            #[cfg(feature = "store")]
+            Self::Errors => "errors",
+        }
     }
 }
 

@@ -47,6 +47,12 @@ pub(crate) fn compact_object(what: &str, json: &str) -> Result<String> {
     Ok(compact)
 }
 
+/// In bytes.
+#[cfg(feature = "store")]
+pub(crate) fn longest_number(json: &str) -> usize {
+    tokens(json).filter(|token| !token.starts_with('"')).map(str::len).max().unwrap_or(0)
+}
+
 pub(crate) fn too_deep(what: &str) -> Error {
     let message = format!("{what} is nested more than {} levels deep. Flatten it.", limits::MANIFEST_DEPTH);
     Error::unchanged(Reason::LimitExceeded, message)

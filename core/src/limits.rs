@@ -17,6 +17,20 @@ pub const SLOT_BYTES: usize = 16 * MIB;
 pub const MANIFEST_BYTES: usize = MIB;
 /// Levels of nesting in a manifest.
 pub const MANIFEST_DEPTH: usize = 64;
+/// Bytes of JSON in an item's fields.
+pub const ITEM_BYTES: usize = 32_768;
+/// Characters in an item's group.
+pub const GROUP_CHARACTERS: usize = 500;
+/// UTF-8 bytes in a collection's name, or in an imported item's id.
+pub const COLLECTION_NAME_BYTES: usize = 128;
+/// Items in a collection.
+pub const COLLECTION_ITEMS: u64 = 1_000_000;
+/// Collections in a store.
+pub const COLLECTIONS: u64 = 10_000;
+/// Writes in one batch.
+pub const ITEM_COMMANDS: usize = 200;
+/// Items or changes on one page. A larger `limit` counts as this.
+pub const ITEM_PAGE: usize = 500;
 /// UTF-8 bytes in a `command_id` or an `actor`.
 pub const LABEL_BYTES: usize = 1024;
 /// Bytes in a request to the server.

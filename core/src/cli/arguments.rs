@@ -94,9 +94,9 @@ pub(super) enum Command {
         It must be set to listen beyond loopback."
     )]
     Serve(Serve),
-    /// Read app folders (NAME/ui.html, manifest.json, SKILL.md, description.txt) into the store
+    /// Read app folders (NAME/ui.html, manifest.json, SKILL.md, description.txt) and data.jsonl into the store
     Import(Folder),
-    /// Write each app to a folder of plain files
+    /// Write each app to a folder of plain files, and all items to data.jsonl
     Export(Folder),
     /// Rebuild and check every stored version
     Verify {
@@ -168,7 +168,7 @@ pub(super) enum Command {
         #[command(flatten)]
         store: Store,
     },
-    /// Remove an app and all its history for good
+    /// Remove an app, all its history and its data for good
     Purge {
         /// The app
         #[arg(value_parser = no_url)]

@@ -40,12 +40,11 @@ pub(super) fn import(arguments: &Folder) -> Outcome {
     std::fs::read_dir(&arguments.folder).map_err(|error| io_error("read", &arguments.folder, &error))?;
     let store = arguments.store.open(IfAbsent::Create)?;
     let options = FolderOptions { overwrite: arguments.overwrite };
-    report(
-        "Imported",
-        &with_progress("Importing", |progress| {
-            store.import_reporting(&arguments.folder, &options, progress)
-        })?,
-    )
+    let imported =
+        with_progress("Importing", |progress| store.import_reporting(&arguments.folder, &options, progress))?;
+    report("Imported", &imported.apps)?;
+    let skipped: String = imported.skipped.iter().map(|path| format!("  {}\n", visible_json(path))).collect();
+    Ok(if skipped.is_empty() { Ok(()) } else { terminal::print(&format!("Passed over:\n{skipped}")) }?)
 }
 
 pub(super) fn export(arguments: &Folder) -> Outcome {

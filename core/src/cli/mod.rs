@@ -113,10 +113,10 @@ fn toolbox_options(root: &Root, options: WorkspaceOptions) -> crate::Result<Tool
     Ok(ToolboxOptions { workspace, allow_secrets: root.allow_secret.clone(), ..ToolboxOptions::default() })
 }
 
-/// Only `save_app` can do anything with a new store, and other tools than the store's need none.
+/// Only a write that creates something can use a new store, and other tools than the store's need none.
 fn store_for(tool: &str, location: Location) -> crate::Result<AppStore> {
     let (location, if_absent) = match tool {
-        "save_app" => (location, IfAbsent::Create),
+        "save_app" | "data_add_item" | "data_batch" => (location, IfAbsent::Create),
         _ if needs_store(tool) => {
             (location, if catalog::writes(tool) { IfAbsent::RefuseWriter } else { IfAbsent::Refuse })
         }

@@ -32,7 +32,7 @@ pub enum Reason {
     NodeNotFound,
     /// Several HTML elements or symbols have that name, or where it starts or ends is in doubt.
     NodeAmbiguous,
-    /// The app has changed since `expected_version`.
+    /// The app or the item has changed since `expected_version`.
     VersionConflict,
     /// The write needs `expected_version`.
     ExpectedVersionRequired,
@@ -78,6 +78,10 @@ pub enum Reason {
     IoError,
     /// The patch is malformed, binary or cut off.
     InvalidPatch,
+    /// There is no such item.
+    NotFound,
+    /// The app, collection or tool is out of this caller's reach.
+    NotAllowed,
 }
 
 /// The family of a [`Reason`]; each is one exception class in Python and Node.
@@ -106,14 +110,14 @@ impl Reason {
         use Reason::*;
         match self {
             InvalidInput | InvalidRange | Overlap | SharedStart | LimitExceeded => ErrorKind::InvalidInput,
-            PathRefused | NotText | CheckFailed | InvalidPatch => ErrorKind::InvalidInput,
+            PathRefused | NotText | CheckFailed | InvalidPatch | NotAllowed => ErrorKind::InvalidInput,
             GuardMismatch | HashMismatch => ErrorKind::GuardMismatch,
             NoMatch | MultiMatch | CountMismatch | NodeNotFound | NodeAmbiguous => ErrorKind::Match,
             VersionConflict | ExpectedVersionRequired | CommandIdReused | AlreadyExists => {
                 ErrorKind::Conflict
             }
             FileChanged | ExpectedSha256Required | Rejected => ErrorKind::Conflict,
-            AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound | CheckpointNotFound => {
+            AppNotFound | VersionNotFound | FileNotFound | ChangeNotFound | CheckpointNotFound | NotFound => {
                 ErrorKind::NotFound
             }
             StoreBusy | StoreUnavailable | StoreCorrupt | StoreTooNew | OutcomeUnknown | IoError => {

@@ -42,6 +42,10 @@ pub(crate) struct Refusal {
     pub(crate) patch: Option<String>,
     /// What `accept_suggestion` takes, where a toolbox offers that.
     pub(crate) suggestion_id: Option<String>,
+    /// On a conflict, the JSON of the item as it is now.
+    pub(crate) item: Option<String>,
+    /// Which command of a batch of writes to items was refused.
+    pub(crate) failed_index: Option<usize>,
 }
 
 impl Error {
@@ -58,6 +62,8 @@ impl Error {
             command_id: None,
             patch: None,
             suggestion_id: None,
+            item: None,
+            failed_index: None,
         }))
     }
 
@@ -81,6 +87,16 @@ impl Error {
         error.0.problems = problems;
         error.0.problem_count = count;
         error
+    }
+
+    /// The same refusal, as that of a batch in which this command failed.
+    #[cfg(feature = "store")]
+    pub(crate) fn of_command(mut self, index: usize) -> Self {
+        if self.reason().kind() != ErrorKind::Store {
+            let message = format!("{UNCHANGED} Command {index}: {}", self.cause_alone());
+            (self.0.message, self.0.failed_index) = (cut(&message, MESSAGE_BYTES).into_owned(), Some(index));
+        }
+        self
     }
 
     /// Attaches a diff of what has changed since the caller read the text.
@@ -116,11 +132,8 @@ impl Error {
 
     /// The index in the input of the first failing edit.
     pub fn index(&self) -> Option<usize> {
-        self.0
-            .problems
-            .first()
-            .filter(|problem| problem.subject != Subject::File)
-            .map(|problem| problem.index)
+        let of_edit = self.0.problems.first().filter(|problem| problem.subject != Subject::File);
+        of_edit.map(|problem| problem.index).or(self.0.failed_index)
     }
 
     /// The first 20 failing edits. In a workspace, each further failing file has one too, up to 1,000.
@@ -197,6 +210,10 @@ impl Serialize for Error {
         {
             value.iter().try_for_each(|value| map.serialize_entry(name, value))?;
         }
+        if let Some(item) = &self.0.item {
+            map.serialize_entry("item", &serde_json::from_str::<&serde_json::value::RawValue>(item).ok())?;
+        }
+        self.0.failed_index.iter().try_for_each(|index| map.serialize_entry("failed_index", index))?;
         map.end()
     }
 }

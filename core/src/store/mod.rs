@@ -15,23 +15,36 @@
 pub(crate) mod backend;
 #[cfg(feature = "tools")]
 mod blobs;
+mod data;
 mod diff;
+#[cfg(feature = "tools")]
+mod errors;
 mod history;
 pub(crate) mod maintenance;
 mod manifest;
 mod options;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) mod page;
 mod read;
 mod refusals;
 mod requests;
 mod results;
-#[cfg(any(feature = "cli", feature = "host"))]
-pub(crate) mod sandbox;
 mod write;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-pub use maintenance::folder::FolderOptions;
+pub use data::fields::Fields;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) use data::preferences::Preferences;
+pub use data::requests::*;
+pub use data::results::*;
+#[cfg(feature = "tools")]
+pub(crate) use data::{tables::SETTINGS, write::Written};
+#[cfg(feature = "tools")]
+pub use errors::{AppError, AppErrors};
+pub use maintenance::folder::{FolderOptions, Imported};
 pub use manifest::Manifest;
 pub use options::StoreOptions;
 pub use requests::*;
@@ -62,6 +75,8 @@ pub struct AppStore {
     /// The unit of the offsets in requests and results.
     unit: Unit,
     check: Option<Check>,
+    /// If set, the only apps that this handle may use.
+    apps: Option<Arc<BTreeSet<String>>>,
     /// If set, a write is only worked out, and is left here.
     #[cfg(feature = "tools")]
     proposed: Option<Arc<std::sync::Mutex<Option<ProposedVersion>>>>,
@@ -83,6 +98,7 @@ impl AppStore {
             cancel: None,
             unit: Unit::Codepoint,
             check: None,
+            apps: None,
             #[cfg(feature = "tools")]
             proposed: None,
         })

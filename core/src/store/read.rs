@@ -103,11 +103,19 @@ impl AppStore {
             })
         };
         self.pool.run(|connection| {
-            let apps = log::listings(connection, after, request.limit.unwrap_or(usize::MAX), false)?;
-            Ok(AppList {
-                apps: apps.into_iter().map(summary).collect::<Result<_>>()?,
-                total: log::count_apps(connection)?,
-            })
+            let limit = request.limit.unwrap_or(usize::MAX);
+            let (apps, total) = match &self.apps {
+                None => (log::listings(connection, after, limit, false)?, log::count_apps(connection)?),
+                Some(names) => {
+                    let mut own = Vec::new();
+                    for name in names.iter() {
+                        own.extend(log::listing(connection, name)?);
+                    }
+                    let total = own.len();
+                    (own.into_iter().filter(|app| *app.name > *after).take(limit).collect(), total)
+                }
+            };
+            Ok(AppList { apps: apps.into_iter().map(summary).collect::<Result<_>>()?, total })
         })
     }
 
@@ -140,8 +148,14 @@ impl AppStore {
     }
 
     pub(super) fn read<T>(&self, name: &str, read: impl Fn(&mut Timeline<'_>) -> Result<T>) -> Result<T> {
-        refusals::check_name(name)?;
-        self.pool.run(|connection| read_with_retry(connection, &self.cache, name, &read))
+        self.check_app(name)?;
+        let result = self.pool.run(|connection| read_with_retry(connection, &self.cache, name, &read));
+        result.map_err(|error| self.without_other_names(name, error))
+    }
+
+    #[cfg(all(feature = "tools", any(feature = "cli", feature = "host")))]
+    pub(crate) fn last_purge(&self, name: &str) -> Result<Option<u64>> {
+        self.read(name, |timeline| Ok(timeline.log.last_purge()))
     }
 
     fn content(&self, name: &str, version: Option<u64>) -> Result<(u64, State)> {

@@ -135,6 +135,10 @@ pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Err
     with_version(crate::idempotency::command_reused(command_id, format_args!("version {version}")), latest)
 }
 
+pub(super) fn already_exists(what: String) -> Error {
+    Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
+}
+
 pub(super) fn damaged(name: &str, version: u64) -> Error {
     corrupt(format!("version {version} of \"{name}\" is missing or fails its checksum"))
 }

@@ -200,7 +200,7 @@ fn a_store_opens_by_a_uri_and_is_exported_backed_up_and_purged() {
         .edit_app(&EditApp { app: "con".into(), edits, expected_version: Some(1), ..Default::default() })
         .unwrap();
     store.export_apps(folder.path().join("out"), &Default::default()).unwrap();
-    assert_eq!(store.import_apps(folder.path().join("out"), &Default::default()).unwrap(), ["con"]);
+    assert_eq!(store.import_apps(folder.path().join("out"), &Default::default()).unwrap().apps, ["con"]);
     assert_eq!(store.backup(folder.path().join("b.db")).unwrap(), ["con"]);
     let mut purge = PurgeApp::default();
     (purge.name, purge.expected_version) = ("con".into(), Some(2));

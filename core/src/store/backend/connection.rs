@@ -2,13 +2,17 @@
 
 use super::location::IfAbsent;
 use super::wait::Wait;
+use super::writer_queue::WriterQueue;
 use crate::store::refusals::corrupt;
 use crate::{Error, Reason, Result};
 
 /// The format of a new store.
 pub(super) const FIRST_FORMAT: i64 = 1;
-/// The format after a prune or purge, and the newest that this release reads.
-pub(super) const LATEST_FORMAT: i64 = 2;
+/// The format after a prune or purge.
+pub(in crate::store) const PRUNED_FORMAT: i64 = 2;
+/// The format once apps have data.
+pub(crate) const DATA_FORMAT: i64 = 3;
+const LATEST_FORMAT: i64 = DATA_FORMAT;
 
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Param<'a> {
@@ -67,7 +71,11 @@ impl Row {
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Scope<'a> {
     App(&'a str),
+    /// The items of all collections.
+    Data,
     Store,
+    /// A store that has no tables yet.
+    SetUp,
 }
 
 pub(in crate::store) trait Connection: Send {
@@ -89,8 +97,12 @@ pub(in crate::store) trait Connection: Send {
     fn check_integrity(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Sets the store's format to `LATEST_FORMAT`, as part of the transaction.
-    fn raise_format(&mut self) -> Result<()>;
+    /// Adds the lock of `Scope::Data` to a transaction that has an app's.
+    fn lock_data(&mut self) {}
+    /// The store's format. Fails if this release cannot read it.
+    fn format(&mut self) -> Result<i64>;
+    /// Sets the store's format to this one if it is lower, as part of the transaction.
+    fn raise_format(&mut self, format: i64) -> Result<()>;
     /// Erases deleted data from the database's files, where the store owns them (SQLite).
     fn scrub(&mut self) -> Result<()> {
         Ok(())
@@ -101,8 +113,8 @@ pub(in crate::store) trait Connection: Send {
     }
     /// Whether the connection must be discarded instead of reused.
     fn is_broken(&self) -> bool;
-    /// Discards a connection inherited through `fork`, without disturbing the parent's use of it.
-    fn abandon(self: Box<Self>);
+    /// Discards an idle connection inherited through `fork`, without disturbing the parent's use of it.
+    fn abandon(self: Box<Self>) {}
 }
 
 /// A database that contains a store, and opens connections to it.
@@ -112,6 +124,12 @@ pub(super) trait Backend: Send + Sync {
     /// The location, without any password.
     fn location(&self) -> &str;
     fn kind(&self) -> Kind;
+    /// The queue that writers of all stores on its server share.
+    fn shared_writers(&self) -> Option<&WriterQueue> {
+        None
+    }
+    /// Called once, when no connection is in use any more.
+    fn close(&self) {}
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,6 +137,7 @@ pub(super) enum Kind {
     /// The database exists only inside its single connection.
     Memory,
     File,
+    /// Its back end keeps the idle connections, for all stores together.
     Server,
 }
 

@@ -43,12 +43,13 @@ impl CallGuard {
         CALLS.fetch_add(1, SeqCst);
         Ok(Self(()))
     }
+}
 
-    pub(super) fn register(&self, pool: Weak<dyn Inherited>) {
-        let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-        pools.retain(|pool| pool.strong_count() > 0);
-        pools.push(pool);
-    }
+/// It must be called during a store's call.
+pub(super) fn register(pool: Weak<dyn Inherited>) {
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    pools.retain(|pool| pool.strong_count() > 0);
+    pools.push(pool);
 }
 
 impl Drop for CallGuard {

@@ -10,7 +10,8 @@ mod sqlite;
 mod wait;
 mod writer_queue;
 
-pub(super) use connection::{Connection, Param, Row, Scope};
+pub(crate) use connection::DATA_FORMAT;
+pub(super) use connection::{Connection, PRUNED_FORMAT, Param, Row, Scope};
 #[cfg(feature = "cli")]
 pub(crate) use location::may_hold_password;
 pub(crate) use location::{IfAbsent, Location};

@@ -55,7 +55,7 @@ impl Drop for PooledConnection<'_> {
                 if std::thread::panicking() {
                     connection.rollback();
                 }
-                connections.idle.push(connection);
+                connections.idle.extend((self.pool.backend.kind() != Kind::Server).then_some(connection));
             }
             None => {}
         }
@@ -73,7 +73,7 @@ impl Pool {
         options: &StoreOptions,
         if_absent: IfAbsent,
     ) -> Result<Arc<Self>> {
-        let call = CallGuard::start()?;
+        let _call = CallGuard::start()?;
         let options = StoreOptions { timeout: options.timeout.min(MAX_TIMEOUT), ..options.clone() };
         let backend: Box<dyn Backend> = match location {
             Location::Memory => Box::new(Database::new(None, Mode::Create, &options)?),
@@ -81,17 +81,16 @@ impl Pool {
             #[cfg(feature = "postgres")]
             Location::Server(target) => Box::new(super::postgres::Server::new(*target, &options)),
         };
-        let connections =
-            Mutex::new(Connections { idle: vec![backend.connect(if_absent)?], ..Connections::default() });
         let writers = WriterQueue::new(MAX_WRITERS);
         let pool = Arc::new(Self {
             backend,
             timeout: options.timeout,
-            connections,
+            connections: Mutex::default(),
             returned: Condvar::new(),
             writers,
         });
-        call.register(Arc::<Self>::downgrade(&pool));
+        pool.acquire()?.connection = Some(pool.backend.connect(if_absent)?);
+        fork::register(Arc::<Self>::downgrade(&pool));
         Ok(pool)
     }
 
@@ -139,9 +138,12 @@ impl Pool {
         let (_call, wait) = (CallGuard::start()?, Wait::new(self.timeout, cancel));
         let lock = match (self.backend.kind(), scope) {
             (Kind::Server, Scope::App(name)) => checksum(name.as_bytes()),
+            (Kind::Server, Scope::Data) => 1,
             _ => 0,
         };
-        let _permit = wait.check_cancelled().and_then(|()| self.writers.acquire(lock, &wait))?;
+        let _permit = wait.check_cancelled().and_then(|()| self.writers.acquire(Some(lock), &wait))?;
+        let _shared =
+            self.backend.shared_writers().map(|writers| writers.acquire(None, &wait)).transpose()?;
         self.run(|connection| {
             let result = connection.begin(scope, &wait).and_then(|()| work(connection)).and_then(|value| {
                 wait.check_cancelled()?;
@@ -155,13 +157,16 @@ impl Pool {
     pub(in crate::store) fn close(&self) -> bool {
         let Ok(_call) = CallGuard::start() else { return false };
         let mut connections = self.connections();
-        connections.closed = true;
+        let was_open = !std::mem::replace(&mut connections.closed, true);
         self.returned.notify_all();
         self.returned
             .wait_while(connections, |connections| connections.in_use > 0)
             .unwrap_or_else(PoisonError::into_inner)
             .idle
             .clear();
+        if was_open {
+            self.backend.close();
+        }
         true
     }
 
@@ -199,9 +204,12 @@ impl Inherited for Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         let is_inherited = fork::has_inherited_connections();
-        let idle =
-            std::mem::take(&mut self.connections.get_mut().unwrap_or_else(PoisonError::into_inner).idle);
-        match CallGuard::start() {
+        let connections = self.connections.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let (idle, call) = (std::mem::take(&mut connections.idle), CallGuard::start());
+        if call.is_ok() && !connections.closed {
+            self.backend.close();
+        }
+        match call {
             Ok(_call) if is_inherited => idle.into_iter().for_each(|connection| connection.abandon()),
             Ok(_call) => drop(idle),
             Err(_) => std::mem::forget(idle),

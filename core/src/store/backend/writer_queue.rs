@@ -19,7 +19,7 @@ pub(super) struct WriterQueue {
 
 struct Writer {
     thread: Thread,
-    lock: u64,
+    lock: Option<u64>,
     has_permit: bool,
 }
 
@@ -31,7 +31,8 @@ impl WriterQueue {
         Self { queue: Mutex::default(), max_permits }
     }
 
-    pub(super) fn acquire(&self, lock: u64, wait: &Wait<'_>) -> Result<WriterPermit<'_>> {
+    /// A writer without a `lock` waits only for room.
+    pub(super) fn acquire(&self, lock: Option<u64>, wait: &Wait<'_>) -> Result<WriterPermit<'_>> {
         let (thread, permit) = (thread::current(), WriterPermit(self));
         let (id, mut queue) = (thread.id(), self.queue());
         let has_permit = self.has_room(&queue, lock);
@@ -44,9 +45,10 @@ impl WriterQueue {
         Ok(permit)
     }
 
-    fn has_room(&self, queue: &[Writer], lock: u64) -> bool {
+    fn has_room(&self, queue: &[Writer], lock: Option<u64>) -> bool {
         let mut writing = queue.iter().filter(|writer| writer.has_permit);
-        writing.clone().count() < self.max_permits && writing.all(|writer| writer.lock != lock)
+        writing.clone().count() < self.max_permits
+            && (lock.is_none() || writing.all(|writer| writer.lock != lock))
     }
 
     fn queue(&self) -> MutexGuard<'_, Vec<Writer>> {

@@ -114,6 +114,11 @@ impl Entry {
         self.record.action == Action::Delete
     }
 
+    /// Whether nothing is left of the app but its name.
+    pub(crate) fn is_purge(&self) -> bool {
+        self.is_delete() && self.flags.start.is_some()
+    }
+
     pub(crate) fn changes(&self, slot: Slot) -> bool {
         self.record.changed & 1 << slot as u8 != 0
     }

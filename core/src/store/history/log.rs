@@ -9,7 +9,7 @@ use super::entry::Entry;
 use super::state::checksum;
 use crate::Result;
 use crate::idempotency::{Fingerprint, fingerprint};
-use crate::store::backend::{Connection, Param, Row};
+use crate::store::backend::{Connection, PRUNED_FORMAT, Param, Row};
 use crate::store::refusals::{corrupt, damaged};
 
 /// A row's key is its app's id times this, plus its version: one integer, in history order.
@@ -18,9 +18,12 @@ pub(crate) const LAST_VERSION: u64 = VERSIONS_PER_APP as u64 - 1;
 /// Rows fetched at once when a long history is walked.
 const PAGE: u64 = 256;
 
+/// Starts the entry of a `start` flag that has the version of the last purge in its other half.
+const PURGED: &[u8; 8] = b"purged\0\0";
+
 /// The versions of one app.
 pub(crate) struct Log<'a> {
-    connection: &'a mut dyn Connection,
+    pub(in crate::store) connection: &'a mut dyn Connection,
     pub(crate) name: &'a str,
     /// None until the app's first version is written.
     id: Option<i64>,
@@ -84,6 +87,22 @@ impl<'a> Log<'a> {
     /// Whether this `command_id` created the app, in a version that has been pruned.
     pub(crate) fn was_created_by(&self, command_id: &str) -> bool {
         !self.creator_ids.is_empty() && self.creator_ids.contains(&fingerprint(&command_id))
+    }
+
+    /// The version by which the app was last purged, if it ever was.
+    #[cfg(all(feature = "tools", any(feature = "cli", feature = "host")))]
+    pub(crate) fn last_purge(&self) -> Option<u64> {
+        self.creator_ids
+            .iter()
+            .find_map(|entry| Some(u64::from_le_bytes(entry.strip_prefix(PURGED)?.try_into().ok()?)))
+    }
+
+    /// Like `prune_before`, and also records the purge, which later prunes carry along.
+    pub(crate) fn purge_before(&mut self, version: u64) -> Result<Vec<Fingerprint>> {
+        let (mut kept, mark) = (self.prune_before(version)?, [*PURGED, version.to_le_bytes()]);
+        kept.retain(|entry| !entry.starts_with(PURGED));
+        kept.push(std::array::from_fn(|index| mark.as_flattened()[index]));
+        Ok(kept)
     }
 
     pub(crate) fn entry(&mut self, version: u64) -> Result<Entry> {
@@ -151,7 +170,7 @@ impl<'a> Log<'a> {
             None => *self.id.insert(only_int(self.connection.query(NEW_APP, &[Param::Text(self.name)])?)?),
         };
         if entry.flags.start.is_some() {
-            self.connection.raise_format()?;
+            self.connection.raise_format(PRUNED_FORMAT)?;
         }
         let (key, record) = (id * VERSIONS_PER_APP + entry.version as i64, entry.to_bytes(self.name));
         let command_id = Param::Bytes(entry.command_id.as_deref().map(str::as_bytes));
@@ -250,6 +269,14 @@ pub(crate) fn listings(
         .into_iter()
         .map(listing)
         .collect()
+}
+
+/// One app, unless it is deleted.
+pub(crate) fn listing(connection: &mut dyn Connection, name: &str) -> Result<Option<Listing>> {
+    // No name lies between this and `name`, since none has a tilde.
+    let (start, last) = name.split_at(name.len().saturating_sub(1));
+    let before = format!("{start}{}~", char::from(last.bytes().next().unwrap_or(b'a') - 1));
+    Ok(listings(connection, &before, 1, false)?.pop().filter(|app| app.name == name))
 }
 
 pub(crate) fn count_apps(connection: &mut dyn Connection) -> Result<usize> {

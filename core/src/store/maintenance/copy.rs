@@ -12,8 +12,8 @@ use crate::store::{AppStore, Progress, StoreOptions};
 use crate::{Error, Reason, Result};
 
 impl AppStore {
-    /// Copies every app to `target` with its history and its `command_id`s, all or none, and
-    /// returns their names. Copying again adds only what was written since.
+    /// Copies every app and all data to `target` with their history and `command_id`s, all or none, and
+    /// returns the apps' names. Copying again adds only what was written since.
     pub fn copy_to(&self, target: &Self) -> Result<Vec<String>> {
         self.copy_reporting(target, &|_, _| {})
     }
@@ -80,7 +80,7 @@ impl AppStore {
                 })?;
                 done += app.versions();
             }
-            Ok(())
+            self.pool.run_once(|source| super::data::copy(source, connection, &target.cache))
         };
         target.pool.transaction(Scope::Store, None, copy, |()| {})?;
         Ok(apps.into_iter().map(|app| app.name).collect())

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::data_file;
 use crate::fs::{LockedFile, io_error, named, read_text};
 use crate::store::backend::{Connection, Scope};
 use crate::store::diff::{FILES, folder_name};
 use crate::store::history::Timeline;
 use crate::store::history::state::{Content, DESCRIPTION, MANIFEST, State, TEXTS};
+use crate::store::refusals::already_exists;
 use crate::store::write::save;
 use crate::store::{Action, AppStore, AppSummary, ListApps, Manifest, Progress, refusals};
 use crate::{Error, Reason, Result, json, limits};
@@ -21,15 +23,26 @@ pub struct FolderOptions {
     pub overwrite: bool,
 }
 
+/// What an import read, and what it did not.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "tools", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Imported {
+    /// The apps' names.
+    pub apps: Vec<String>,
+    /// The files and folders that it passed over.
+    pub skipped: Vec<String>,
+}
+
 impl AppStore {
-    /// Writes the latest version of each app to `<folder>/<name>/`, and returns their names.
+    /// Writes the latest version of each app to `<folder>/<name>/` and all items to `data.jsonl`, and returns the names.
     pub fn export_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
         self.export_reporting(folder.as_ref(), options, &|_, _| {})
     }
 
-    /// Reads each `<folder>/<name>/` into the store, all or none, and returns their names.
+    /// Reads each `<folder>/<name>/` and any `data.jsonl` into the store, all or none.
     /// An app that is the same already gets no new version.
-    pub fn import_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Vec<String>> {
+    pub fn import_apps(&self, folder: impl AsRef<Path>, options: &FolderOptions) -> Result<Imported> {
         self.import_reporting(folder.as_ref(), options, &|_, _| {})
     }
 
@@ -64,6 +77,11 @@ impl AppStore {
                 return Err(already_exists(format!("{} differs from the store", named(&path))));
             }
         }
+        let (items, data_path) = (self.pool.run(data_file::stored)?, folder.join(data_file::NAME));
+        let is_data_same = data_file::read(&data_path).is_ok_and(|there| there == items);
+        if !is_data_same && !options.overwrite && data_path.exists() {
+            return Err(already_exists(format!("{} differs from the store", named(&data_path))));
+        }
         let failed = |path: &Path, error| {
             Error::new(Reason::StoreUnavailable, format!("The export stopped at {}: {error}.", named(path)))
         };
@@ -86,6 +104,11 @@ impl AppStore {
                 written.map_err(|error| failed(&path, error))?;
             }
         }
+        if !is_data_same {
+            let written = LockedFile::open(&data_path)
+                .and_then(|file| file.write(data_file::text(&items).into_bytes()));
+            written.map_err(|error| failed(&data_path, error))?;
+        }
         Ok(names)
     }
 
@@ -94,8 +117,9 @@ impl AppStore {
         folder: &Path,
         options: &FolderOptions,
         progress: Progress<'_>,
-    ) -> Result<Vec<String>> {
-        let names = app_folders(folder)?;
+    ) -> Result<Imported> {
+        let (names, items) = (app_folders(folder)?, data_file::read(&folder.join(data_file::NAME))?);
+        let skipped = passed_over(folder, &names)?;
         let import = |connection: &mut dyn Connection| {
             for (done, name) in names.iter().enumerate() {
                 progress(done as u64, names.len() as u64);
@@ -117,10 +141,10 @@ impl AppStore {
                     }
                 }
             }
-            Ok(())
+            data_file::import(connection, &self.cache, &items, options.overwrite)
         };
         self.pool.transaction(Scope::Store, None, import, |()| {})?;
-        Ok(names)
+        Ok(Imported { apps: names, skipped })
     }
 }
 
@@ -130,8 +154,24 @@ fn folder_of(folder: &Path, name: &str) -> PathBuf {
     if plain.join(FILES[0]).is_file() { plain } else { folder.join(folder_name(name)) }
 }
 
-fn already_exists(what: String) -> Error {
-    Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
+/// What else is in the folder and in the apps' own, from the folder. A folder that holds no app ends in a slash.
+fn passed_over(folder: &Path, apps: &[String]) -> Result<Vec<String>> {
+    let (homes, mut skipped) =
+        (BTreeSet::from_iter(apps.iter().map(|name| folder_of(folder, name))), Vec::new());
+    for place in homes.iter().map(PathBuf::as_path).chain([folder]) {
+        for entry in fs::read_dir(place).map_err(|error| io_error("read", place, &error))? {
+            let path = entry.map_err(|error| io_error("read", place, &error))?.path();
+            let known = if place == folder { &[data_file::NAME][..] } else { &FILES };
+            if !homes.contains(&path) && !known.iter().any(|name| path.ends_with(name)) {
+                let names = Vec::from_iter(
+                    path.strip_prefix(folder).unwrap_or(&path).iter().map(|name| name.to_string_lossy()),
+                );
+                skipped.push(names.join("/") + if path.is_dir() { "/" } else { "" });
+            }
+        }
+    }
+    skipped.sort_unstable();
+    Ok(skipped)
 }
 
 /// The names of the folders that hold an app, sorted.

@@ -2,6 +2,8 @@
 
 mod copy;
 pub(crate) mod cutoff;
+mod data;
+mod data_file;
 pub(super) mod folder;
 mod prune;
 mod verify;

@@ -1,5 +1,6 @@
 //! Removes versions permanently. An app's oldest remaining version becomes a snapshot, flagged as its `start`.
 
+use std::cell::RefCell;
 use std::time::SystemTime;
 
 use crate::idempotency::WriteOrigin;
@@ -12,6 +13,7 @@ use crate::store::write::Revision;
 use crate::store::{
     Action, AppStore, ManifestAction, PruneHistory, PrunedApp, PrunedHistory, PurgeApp, Receipt, refusals,
 };
+use crate::text::quote::{listed, quote};
 use crate::{Error, Reason, Result};
 
 impl AppStore {
@@ -55,11 +57,12 @@ impl AppStore {
         Ok(PrunedHistory { removed: apps.iter().map(|app| app.removed).sum(), apps })
     }
 
-    /// Deletes an app with all its history, and leaves none of its text in a SQLite store's files.
+    /// Deletes an app with all its history and its data, and leaves none of its text in a SQLite store's files.
     /// Only its name stays, so that no version number is used twice.
     pub fn purge_app(&self, request: &PurgeApp) -> Result<Receipt> {
         let PurgeApp { name, expected_version, command_id, actor } = request;
         let origin = WriteOrigin::new(command_id, actor)?;
+        let shared = RefCell::new(Vec::new());
         let purged = self.write_with(name, origin, &("purge", expected_version), true, |timeline| {
             timeline.check_version(*expected_version)?;
             // The content is not rebuilt, so that a damaged app can be purged too.
@@ -67,14 +70,13 @@ impl AppStore {
             let (prev_size, manifest_action) = (Some(head.record.ui_size), ManifestAction::Cleared);
             let outcome = WriteOutcome { prev_size, manifest_action, ..WriteOutcome::default() };
             let mut revision = Revision::new(Action::Delete, State::default(), State::default(), outcome);
-            revision.flags.start = Some(timeline.log.prune_before(head.version + 1)?);
+            shared.replace(super::data::purge(timeline.log.connection, &self.cache, name, origin.actor)?);
+            revision.flags.start = Some(timeline.log.purge_before(head.version + 1)?);
             Ok(revision)
         });
         // If a purge committed but was not scrubbed, a resend finishes it, even without a `command_id`.
-        let receipt = purged.or_else(|refusal| {
-            let is_this_purge = |head: &Entry| {
-                head.is_delete() && head.flags.start.is_some() && Some(head.version - 1) == *expected_version
-            };
+        let mut receipt = purged.or_else(|refusal| {
+            let is_this_purge = |head: &Entry| head.is_purge() && Some(head.version - 1) == *expected_version;
             let head = (refusal.reason() == Reason::VersionConflict)
                 .then(|| self.read(name, |timeline| timeline.latest()))
                 .transpose()?;
@@ -82,6 +84,10 @@ impl AppStore {
                 .map(|head| Receipt { replayed: true, ..head.receipt(name) })
                 .ok_or(refusal)
         })?;
+        if let shared @ [_, ..] = &shared.take()[..] {
+            let names = listed(shared.iter().map(|name| quote(name)), 2000);
+            receipt.note = Some(format!("The items of {names} were kept, since other apps use them too."));
+        }
         let done = format!("\"{name}\" was purged, but its text may still be in the store's files");
         let scrub = || {
             // Suggestions and proposals quote apps.

@@ -9,7 +9,7 @@ use crate::store::{AppStore, Progress, Slot, Verification};
 use crate::{Reason, Result};
 
 impl AppStore {
-    /// Rebuilds every version from what is stored and compares it with its checksums.
+    /// Rebuilds every version and every item from what is stored, and compares them with their checksums.
     /// Damage is reported in the result, not as an error.
     pub fn verify(&self) -> Result<Verification> {
         self.verify_reporting(&|_, _| {})
@@ -40,6 +40,7 @@ impl AppStore {
                     })
                 }))?;
             }
+            note(super::data::verify(connection))?;
             Ok(Verification { ok: problems.is_empty(), problems, versions })
         })
     }

@@ -12,11 +12,12 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::backend::{Connection, Scope};
+use super::data::{declarations, tables};
 use super::diff::{file_path, file_text, slot_diff};
 use super::history::Timeline;
 use super::history::entry::{Entry, Record, VersionFlags, WriteOutcome};
 use super::history::log::LAST_VERSION;
-use super::history::state::{DESCRIPTION, Delta, SLOTS, State, TEXTS, checksum, encode};
+use super::history::state::{DESCRIPTION, Delta, MANIFEST, SLOTS, State, TEXTS, checksum, encode};
 use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::abridge::short_diff;
 use crate::change::unified::unified;
@@ -79,7 +80,7 @@ impl AppStore {
         allow_damaged: bool,
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
-        refusals::check_name(name)?;
+        self.check_app(name)?;
         let generated_id = (origin.command_id.is_none() && self.pool.can_lose_replies())
             .then(crate::fs::steps::Steps::new_token);
         let command = origin
@@ -100,7 +101,9 @@ impl AppStore {
             } else if let Some(id) = origin.command_id.filter(|id| timeline.log.was_created_by(id)) {
                 return Err(refusals::command_pruned(id, timeline.log.oldest, timeline.latest()?.version));
             }
-            let revision = self.run_check(plan(&mut timeline)?)?;
+            let revision =
+                self.run_check(plan(&mut timeline).map_err(|error| self.without_other_names(name, error))?)?;
+            self.check_claims(timeline.log.connection, &revision.before, &revision.after)?;
             #[cfg(feature = "tools")]
             if let Some(proposed) = &self.proposed {
                 return Ok((
@@ -232,6 +235,10 @@ impl Timeline<'_> {
         let was_deleted = self.head.as_ref().is_some_and(Entry::is_delete);
         if entry.record.changed & 1 << DESCRIPTION != 0 || entry.is_delete() != was_deleted {
             self.log.set_listing(revision.after.description(), entry.is_delete())?;
+        }
+        if entry.record.changed & 1 << MANIFEST != 0 && tables::exist(self.log.connection)? {
+            let (name, declared) = (self.name(), declarations::declared(revision.after.get(MANIFEST)));
+            declarations::update(self.log.connection, name, &declared)?;
         }
         Ok(entry)
     }

@@ -1,5 +1,6 @@
-//! The PostgreSQL back end, which keeps a store in three tables.
+//! The PostgreSQL back end, which keeps a store in the tables of one schema.
 
+mod links;
 mod passwords;
 mod server;
 mod service;

@@ -1,4 +1,4 @@
-//! One connection. It keeps no session state, so a pooler may move each transaction to another connection.
+//! One call's use of a link. It leaves no state on it, so another store or a pooler's client may have it next.
 //!
 //! Statements that return no rows are queued, and sent with the next query or the commit in one round trip.
 
@@ -7,20 +7,24 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use tokio::runtime::Runtime;
 use tokio_postgres::error::{Severity, SqlState};
 use tokio_postgres::types::{ToSql, Type};
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use crate::store::backend::connection::{Cell, Connection, LATEST_FORMAT, Param, Row, Scope, check_format};
+use super::links::{Link, Slot};
+use crate::store::backend::connection::{Cell, Connection, Param, Row, Scope, check_format};
 use crate::store::backend::wait::Wait;
 use crate::store::history::state::checksum;
 use crate::store::refusals::{busy, corrupt, unavailable};
 use crate::store::{Durability, StoreOptions};
 use crate::{Error, Reason, Result};
 
-/// The store-wide advisory lock: shared by writers of one app, exclusive for set-up, import and copy.
+/// Advisory locks are the whole database's. Every writer shares this one, which earlier releases take alone for an import.
 const STORE_LOCK: i64 = 0x4745_6474_0000_0000;
+const SET_UP_LOCK: i64 = STORE_LOCK + 1;
+/// A table's lock is its schema's own, so it holds up no other tenant. These hold up no reader either.
+const LOCK_DATA: &str = "LOCK guarded_edits_format IN EXCLUSIVE MODE";
+const LOCK_APPS: &str = "LOCK guarded_edits_apps, guarded_edits_versions";
 /// How long past the lock timeout a reply may take before the connection counts as lost.
 const REPLY_GRACE: Duration = Duration::from_secs(30);
 /// The queue is flushed at either limit. `join_all` starts its futures in order only for up to 30 of them.
@@ -28,9 +32,9 @@ const MAX_QUEUED: usize = 24;
 const MAX_QUEUED_BYTES: usize = 32 << 20;
 
 pub(super) struct Session {
-    client: Client,
-    /// Drives the socket, on the calling thread.
-    runtime: Runtime,
+    /// None only while it is dropped.
+    link: Option<Link>,
+    slot: Slot,
     options: StoreOptions,
     /// The SQL that sets each transaction's local settings.
     settings: String,
@@ -92,8 +96,8 @@ impl Request {
 
 impl Session {
     pub(super) fn new(
-        client: Client,
-        runtime: Runtime,
+        link: Link,
+        slot: Slot,
         options: &StoreOptions,
         search_path: Option<&str>,
         prefers_writable: Arc<AtomicBool>,
@@ -105,8 +109,8 @@ impl Session {
             search_path.map(|path| format!("; SELECT set_config('search_path', E'{}', true)", literal(path))),
         );
         Self {
-            client,
-            runtime,
+            link: Some(link),
+            slot,
             options: options.clone(),
             settings,
             queued: Vec::new(),
@@ -121,12 +125,6 @@ impl Session {
         self.queued.push(Request::Script(script.into()));
     }
 
-    /// The store's format. Fails if this release cannot read it.
-    pub(super) fn format(&mut self) -> Result<i64> {
-        let row = self.query("SELECT version FROM guarded_edits_format", &[])?.pop();
-        check_format(row.map_or(Ok(0), |row| row.int(0))?)
-    }
-
     /// Uses READ COMMITTED whatever the default, so that statements see what a lock's last holder wrote.
     fn begin_sql(&self, wait: Duration) -> String {
         let wait = wait.as_millis().max(1);
@@ -137,9 +135,10 @@ impl Session {
     fn flush(&mut self) -> Vec<Reply> {
         let requests = std::mem::take(&mut self.queued);
         self.queued_bytes = 0;
-        let replies = join_all(requests.iter().map(|request| request.send(&self.client)));
+        let Some(Link { client, runtime }) = &self.link else { return vec![Err(Failure::Timeout)] };
+        let replies = join_all(requests.iter().map(|request| request.send(client)));
         let in_time = async { tokio::time::timeout(self.options.timeout + REPLY_GRACE, replies).await };
-        self.runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Timeout)])
+        runtime.block_on(in_time).unwrap_or_else(|_| vec![Err(Failure::Timeout)])
     }
 
     /// Reports the first failure, since any later ones follow from it.
@@ -218,11 +217,12 @@ impl Connection for Session {
 
     fn begin(&mut self, scope: Scope<'_>, wait: &Wait<'_>) -> Result<()> {
         let locks = match scope {
-            Scope::Store => format!("pg_advisory_xact_lock({STORE_LOCK})"),
+            Scope::SetUp => format!("SELECT pg_advisory_xact_lock({SET_UP_LOCK})"),
+            Scope::Store => format!("{LOCK_APPS} IN EXCLUSIVE MODE; {LOCK_DATA}"),
+            Scope::Data => LOCK_DATA.to_owned(),
             // The inserts are sent with the commit, too late to be cancelled, so wait for their locks here.
             Scope::App(name) => format!(
-                "pg_advisory_xact_lock_shared({STORE_LOCK}), pg_advisory_xact_lock({}); \
-                 LOCK guarded_edits_apps, guarded_edits_versions IN ROW EXCLUSIVE MODE",
+                "{LOCK_APPS} IN ROW EXCLUSIVE MODE; SELECT pg_advisory_xact_lock({})",
                 checksum(name.as_bytes()) >> 1
             ),
         };
@@ -236,7 +236,8 @@ impl Connection for Session {
         // The idle timeout frees the lock of a writer whose machine has died. A read-only server is detected
         // before anything is read, since its data may be stale.
         self.queued.push(Request::BeginWrite(format!(
-            "{}; SET LOCAL idle_in_transaction_session_timeout = '60s'; {sync}; SELECT current_setting('transaction_read_only'), {locks}",
+            "{}; SET LOCAL idle_in_transaction_session_timeout = '60s'; {sync}; \
+             SELECT pg_advisory_xact_lock_shared({STORE_LOCK}); {locks}; SELECT current_setting('transaction_read_only')",
             self.begin_sql(wait.remaining())
         )));
         self.is_writing = true;
@@ -264,23 +265,37 @@ impl Connection for Session {
         }
     }
 
-    fn raise_format(&mut self) -> Result<()> {
-        match self.format()? {
-            LATEST_FORMAT => Ok(()),
-            _ => self.execute(
-                "UPDATE guarded_edits_format SET version = $1 WHERE version < $1",
-                &[Param::Int(LATEST_FORMAT)],
-            ),
+    fn lock_data(&mut self) {
+        if self.is_writing {
+            self.queue(LOCK_DATA);
         }
     }
 
-    fn is_broken(&self) -> bool {
-        self.is_broken || self.client.is_closed()
+    fn format(&mut self) -> Result<i64> {
+        let row = self.query("SELECT version FROM guarded_edits_format", &[])?.pop();
+        check_format(row.map_or(Ok(0), |row| row.int(0))?)
     }
 
-    fn abandon(self: Box<Self>) {
-        // Dropping it would deregister the socket from an event queue that the parent still uses.
-        std::mem::forget(self);
+    fn raise_format(&mut self, format: i64) -> Result<()> {
+        if self.format()? >= format {
+            return Ok(());
+        }
+        self.execute("UPDATE guarded_edits_format SET version = $1 WHERE version < $1", &[Param::Int(format)])
+    }
+
+    fn is_broken(&self) -> bool {
+        self.is_broken || self.link.as_ref().is_none_or(|link| link.client.is_closed())
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if self.is_broken() {
+            self.slot.discard_idle();
+        }
+        // One that is still in a transaction is closed, which ends that.
+        let is_reusable = !self.is_broken() && !self.is_writing;
+        self.link.take().filter(|_| is_reusable).into_iter().for_each(|link| self.slot.keep(link));
     }
 }
 

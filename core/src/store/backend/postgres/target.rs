@@ -8,9 +8,11 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{LoadBalanceHosts, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::links::Login;
 use super::settings::{Settings, unusable, user_file};
 use super::{passwords, service, tls, url};
 use crate::Result;
+use crate::idempotency::fingerprint;
 
 /// Where Debian's build and PostgreSQL's own put the server's socket.
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
@@ -28,6 +30,7 @@ pub(crate) struct Target {
     passfile: Option<PathBuf>,
     pub(super) tls: MakeRustlsConnect,
     pub(super) search_path: Option<String>,
+    pub(super) login: Login,
     /// The URL to display, rebuilt without any secret.
     pub(super) location: String,
 }
@@ -46,10 +49,17 @@ impl Target {
         let service = settings.take("service").or(environment.take("service"));
         let from_service = service.as_deref().map(service::settings_of).transpose()?;
         let mut settings = settings.or(from_service.unwrap_or_default()).or(environment);
-        let (hosts, (modes, tls)) = (hosts(&mut settings)?, tls::set_up(&mut settings)?);
-        let kinds = kinds(settings.take("target_session_attrs").as_deref())?;
+        // The server would cut a longer name, and an empty one means the default. Either may be another tenant's.
+        if settings.0.get("schema").is_some_and(|name| !(1..=63).contains(&name.len())) {
+            return Err(unusable("`schema` must have 1 to 63 bytes"));
+        }
         let schema = settings.take("schema").map(|name| format!(r#""{}""#, name.replace('"', r#""""#)));
-        let search_path = schema.or(settings.take("search_path"));
+        let search_path = schema.or(settings.take("search_path")).or(take_search_path_option(&mut settings));
+        let all = fingerprint(&settings.0);
+        let (hosts, (modes, tls)) = (hosts(&mut settings)?, tls::set_up(&mut settings)?);
+        let server =
+            fingerprint(&Vec::from_iter(hosts.iter().map(|host| (&host.name, host.address, host.port))));
+        let kinds = kinds(settings.take("target_session_attrs").as_deref())?;
         let passfile =
             settings.take("passfile").map(PathBuf::from).or_else(|| user_file(".pgpass", "pgpass.conf"));
         let passfile = passfile.and_then(|path| std::path::absolute(path).ok());
@@ -58,7 +68,17 @@ impl Target {
         let host = if hosts[0].is_socket() { "" } else { &hosts[0].name };
         let mut location = format!("postgresql://{user}@{host}:{}/{database}", hosts[0].port);
         location.extend(search_path.as_ref().map(|path| format!("?search_path={path}")));
-        Ok(Self { hosts, shared, modes, kinds, passfile, tls, search_path, location })
+        Ok(Self {
+            hosts,
+            shared,
+            modes,
+            kinds,
+            passfile,
+            tls,
+            search_path,
+            login: Login { server, settings: all },
+            location,
+        })
     }
 
     /// The configurations to try, in order, each with the reason why the password file was unusable, if it was.
@@ -107,6 +127,15 @@ impl Host {
     fn is_socket(&self) -> bool {
         self.name.starts_with('/')
     }
+}
+
+/// Set for each transaction instead, it does not tie a connection to one schema.
+fn take_search_path_option(settings: &mut Settings) -> Option<String> {
+    let options = settings.get("options").filter(|options| !options.contains('\\'))?.into_owned();
+    let pattern = regex::Regex::new(r"(?:^|\s)(?:-c\s*|--)search_path=(\S+)").ok()?;
+    let path = pattern.captures_iter(&options).last()?[1].to_owned();
+    settings.set("options", pattern.replace_all(&options, "").trim());
+    Some(path)
 }
 
 fn hosts(settings: &mut Settings) -> Result<Vec<Host>> {

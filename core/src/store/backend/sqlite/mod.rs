@@ -13,9 +13,7 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE as NO_CKPT_ON_C
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, params_from_iter};
 
-use super::connection::{
-    Backend, Cell, Connection, FIRST_FORMAT, Kind, LATEST_FORMAT, Param, Row, Scope, check_format,
-};
+use super::connection::{Backend, Cell, Connection, FIRST_FORMAT, Kind, Param, Row, Scope, check_format};
 use super::location::IfAbsent;
 use super::wait::Wait;
 use crate::fs::{io_error, named};
@@ -127,7 +125,7 @@ impl Database {
         // A commit writes whole pages, and a version is about 150 bytes: small pages commit faster.
         session.connection.execute_batch("PRAGMA page_size = 1024").map_err(refusal)?;
         session.enable_wal(wait)?;
-        session.begin(Scope::Store, wait)?;
+        session.begin(Scope::SetUp, wait)?;
         if !self.is_set_up(session)? {
             let header =
                 format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FIRST_FORMAT};");
@@ -159,6 +157,7 @@ impl Backend for Database {
             session = self.open(IfAbsent::Refuse, None)?;
         }
         session.locks = locks;
+        session.connection.set_prepared_statement_cache_capacity(64);
         let level =
             if self.options.sync == Durability::Full { "FULL; PRAGMA fullfsync = ON" } else { "NORMAL" };
         let settings = format!("PRAGMA synchronous = {level}; PRAGMA journal_size_limit = 8388608");
@@ -305,12 +304,15 @@ impl Connection for Session {
         verdict.filter(|verdict| verdict != "ok").map_or(Ok(()), |verdict| Err(corrupt(verdict)))
     }
 
-    fn raise_format(&mut self) -> Result<()> {
-        let row = self.query("PRAGMA user_version", &[])?.pop();
-        match check_format(row.map_or(Ok(0), |row| row.int(0))?)? {
-            LATEST_FORMAT => Ok(()),
-            _ => self.connection.pragma_update(None, "user_version", LATEST_FORMAT).map_err(refusal),
+    fn format(&mut self) -> Result<i64> {
+        check_format(self.query("PRAGMA user_version", &[])?.pop().map_or(Ok(0), |row| row.int(0))?)
+    }
+
+    fn raise_format(&mut self, format: i64) -> Result<()> {
+        if self.format()? >= format {
+            return Ok(());
         }
+        self.connection.pragma_update(None, "user_version", format).map_err(refusal)
     }
 
     /// `secure_delete` would miss what earlier writes left in free pages, so the whole file is rewritten.
