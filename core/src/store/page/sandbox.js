@@ -2,13 +2,29 @@
 (() => {
   const tell = (message) => parent.postMessage(message, "*");
 
+  // In characters of JSON. The page around the frame may have less.
+  let room = Number(document.documentElement.dataset.room ?? 1 << 20);
+
   function storage(items, changed) {
+    function set(key, value) {
+      const size = (entries) => JSON.stringify([...entries]).length;
+      const wanted = size(new Map(items).set(key, value));
+      if (wanted > room && wanted > size(items)) {
+        const full = new DOMException(
+          `Setting the value of '${key}' exceeded the quota.`,
+          "QuotaExceededError",
+        );
+        throw Object.assign(full, { stack: new Error(full.message).stack });
+      }
+      items.set(key, value);
+      changed([key, value]);
+    }
     const methods = {
       [Symbol.toStringTag]: "Storage",
       getItem: (key) => items.get(`${key}`) ?? null,
-      setItem: (key, value) => changed(items.set(`${key}`, `${value}`)),
-      removeItem: (key) => changed(items.delete(`${key}`)),
-      clear: () => changed(items.clear()),
+      setItem: (key, value) => set(`${key}`, `${value}`),
+      removeItem: (key) => void (items.delete(`${key}`) && changed([`${key}`, null])),
+      clear: () => [...items.keys()].forEach(methods.removeItem),
       key: (index) => [...items.keys()][index] ?? null,
       get length() {
         return items.size;
@@ -30,23 +46,25 @@
   // The frame's `name` survives a reload, and is how the parent page passes in the saved storage. The app gets
   // a separate `name`.
   const items = new Map();
-  const load = (stored) => {
-    try {
-      const entries = new Map(JSON.parse(stored));
-      items.clear();
-      for (const [key, value] of entries) items.set(key, value);
-    } catch {}
-  };
-  load(window.name);
+  try {
+    for (const [key, value] of JSON.parse(window.name)) items.set(key, value);
+  } catch {}
   const setName = Object.getOwnPropertyDescriptor(window, "name").set.bind(window);
   Object.defineProperty(window, "name", { value: "", writable: true });
-  const keep = () => {
-    const stored = JSON.stringify([...items]);
-    setName(stored);
-    tell({ stored });
+  const keep = (stored) => {
+    setName(JSON.stringify([...items]));
+    if (stored) tell({ stored });
   };
-  // Another view of the same app has written.
-  addEventListener("message", ({ source, data }) => source === parent && load(data?.stored));
+  // Another view of the same app has written, or another app has.
+  addEventListener("message", ({ source, data }) => {
+    if (source !== parent) return;
+    if (data?.stored) {
+      const [key, value] = data.stored;
+      value === null ? items.delete(key) : items.set(key, value);
+      keep();
+    }
+    room = data?.room ?? room;
+  });
   Object.defineProperty(window, "localStorage", { value: storage(items, keep) });
   Object.defineProperty(window, "sessionStorage", { value: storage(new Map(), () => {}) });
 
@@ -65,13 +83,16 @@
     addEventListener(type, follow, true);
   }
 
-  // Where the host forbids a <base>, "#x" would lead to the address of the page around the frame.
+  // A link must not replace the app. Where the host forbids a <base>, even "#x" would.
   byDefault("click", (event, within) => {
-    const hash = within('a[href^="#"]')?.getAttribute("href");
-    if (!hash) return;
+    const link = within("a[*|href], area[href]");
+    const href = (link?.getAttribute("href") ?? link?.href?.baseVal)?.trim();
+    if (href === undefined || /^javascript:/i.test(href)) return;
     event.preventDefault();
-    location.href = `about:srcdoc${hash}`;
+    if (href.startsWith("#")) location.href = `about:srcdoc${href}`;
+    else tell({ link: href });
   });
+  window.open = (url) => tell({ link: `${url}` }) ?? null;
   for (const method of ["pushState", "replaceState"]) {
     const own = history[method].bind(history);
     history[method] = (state, title, url) =>
@@ -117,7 +138,4 @@
       if (form && ![...form.elements].some(submits)) submit(form);
     });
   }
-
-  const page = document.documentElement;
-  new ResizeObserver(() => tell({ height: page.scrollHeight })).observe(page);
 })();
