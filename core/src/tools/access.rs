@@ -19,7 +19,10 @@ impl Access {
 
 /// What a toolbox must have to run a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "store"), allow(dead_code, reason = "only the app tools need a store"))]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "some tools are only in builds with a store or a server")
+)]
 pub(crate) enum Needs {
     Nothing,
     Store,

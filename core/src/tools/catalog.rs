@@ -3,6 +3,10 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
+#[cfg(feature = "cli")]
+use super::apps::open;
+#[cfg(feature = "store")]
+use super::apps::{self, data, symbols};
 use super::context::{Context, Envelope, Output};
 use super::files::{self, anthropic, apply_patch};
 use super::reply::read::Shown;
@@ -11,15 +15,15 @@ use super::schema::Describe;
 use super::tool::Access::{self, Read, ReadOrWrite, Write};
 use super::tool::{Handler, Needs, Offered, Tool};
 use super::{accept, text};
-#[cfg(feature = "store")]
-use super::{app_symbols, apps};
 use crate::input::{self, Mode};
+#[cfg(feature = "store")]
+use crate::store::{AddItem, DeleteItem, MoveItem, UpdateItem};
 use crate::workspace::{FileList, FileMatches};
 use crate::{AnyEdit, Result};
 
 /// All tools, in the order in which a toolbox lists them.
 pub(crate) fn tools() -> impl Iterator<Item = &'static Tool> {
-    [TEXT_TOOLS, APP_TOOLS, FILE_TOOLS, PROVIDER_TOOLS].into_iter().flatten()
+    [TEXT_TOOLS, APP_TOOLS, DATA_TOOLS, FILE_TOOLS, PROVIDER_TOOLS].into_iter().flatten()
 }
 
 /// Whether the tool of this name may have to wait for a lock.
@@ -130,10 +134,10 @@ static APP_TOOLS: &[Tool] = &[
             its edit's place.",
             Write,
             Handler {
-                request: app_symbols::edit_schema,
+                request: symbols::edit_schema,
                 result: of::<apps::EditReceipt>,
                 run: |context, arguments, access| {
-                    let request = app_symbols::read_edit(context.store()?, context.config.unit, arguments)?;
+                    let request = symbols::read_edit(context.store()?, context.config.unit, arguments)?;
                     apps::edit_app(context, request).map(|receipt| as_data(receipt, access))
                 },
             },
@@ -173,16 +177,69 @@ static APP_TOOLS: &[Tool] = &[
             data!(apps::undo_app),
         )
     },
+    #[cfg(feature = "cli")]
     Tool {
         needs: Needs::Viewer,
         ..app_tool(
             "open_app",
-            "Show an app to the person, running. Open it again after you change it. It has no network, so keep scripts \
-            and styles inline.",
+            "Show an app to the person, running. It follows later edits and data writes. It has no network, so keep scripts \
+            and styles inline. It keeps data through window.oma: onChange(state => ...) gives state.items, each {id, group, \
+            position, fields}; write with addItem({fields, group}), updateItem(id, fields), moveItem(id, group) and deleteItem(id).",
             Read,
-            worded!(apps::open_app, input::read, of::<crate::store::LoadApp>, apps::OpenedApp<'_>),
+            worded!(open::open_app, input::read, of::<open::OpenApp>, open::OpenedApp),
         )
     },
+];
+
+#[cfg(not(feature = "store"))]
+static DATA_TOOLS: &[Tool] = &[];
+#[cfg(feature = "store")]
+static DATA_TOOLS: &[Tool] = &[
+    data_tool(
+        "app_errors",
+        "List the uncaught errors of a running app, with their lines in its ui.",
+        Read,
+        data!(apps::app_errors),
+    ),
+    data_tool(
+        "data_collections",
+        "List the collections in which apps keep their items.",
+        Read,
+        data!(data::collections),
+    ),
+    data_tool(
+        "data_list",
+        "List a collection's items. If next_cursor is set, there are more.",
+        Read,
+        data!(data::list),
+    ),
+    data_tool(
+        "data_changes",
+        "See what changed in a collection, and who did it. The person's changes in an app have the actor human.",
+        Read,
+        data!(data::changes),
+    ),
+    data_tool("data_version", "Get the seq of the last write to any collection.", Read, data!(data::version)),
+    data_tool(
+        "data_add_item",
+        "Add an item to a collection. An open app shows it.",
+        Write,
+        data!(data::write_one::<AddItem>),
+    ),
+    data_tool(
+        "data_update_item",
+        "Set some fields of an item, and keep the others.",
+        Write,
+        data!(data::write_one::<UpdateItem>),
+    ),
+    data_tool(
+        "data_move_item",
+        "Give an item another group or position.",
+        Write,
+        data!(data::write_one::<MoveItem>),
+    ),
+    data_tool("data_delete_item", "Delete an item.", Write, data!(data::write_one::<DeleteItem>)),
+    data_tool("data_batch", "Make several writes to items, all or none.", Write, data!(data::batch)),
 ];
 
 static FILE_TOOLS: &[Tool] = &[
@@ -323,6 +380,12 @@ const fn provider_tool(
 #[cfg(feature = "store")]
 const fn app_tool(name: &'static str, description: &'static str, access: Access, handler: Handler) -> Tool {
     Tool { needs: Needs::Store, replies_in_text: false, ..file_tool(name, description, access, handler) }
+}
+
+#[cfg(feature = "store")]
+const fn data_tool(name: &'static str, description: &'static str, access: Access, handler: Handler) -> Tool {
+    let also_required: &[_] = if matches!(access, Write) { &["command_id"] } else { &[] };
+    Tool { offered: Offered::WithData, also_required, ..app_tool(name, description, access, handler) }
 }
 
 const fn text_tool(name: &'static str, description: &'static str, handler: Handler) -> Tool {

@@ -7,7 +7,7 @@ use super::plan::Capture;
 use crate::idempotency::OnConflict;
 use crate::json::to_json;
 #[cfg(feature = "store")]
-pub(crate) use crate::store::{App, AppStore};
+pub(crate) use crate::store::AppStore;
 use crate::text::hash::span_hash;
 use crate::text::quote::cut;
 use crate::workspace::Workspace;
@@ -32,6 +32,7 @@ pub(super) struct Config {
     pub(super) is_read_only: bool,
     pub(super) offers_accept: bool,
     pub(super) offers_read: bool,
+    pub(super) offers_errors: bool,
     /// Whether `memory` is its only tool that changes files.
     pub(super) writes_only_memories: bool,
 }
@@ -78,9 +79,8 @@ pub(crate) struct Output {
     pub(super) json: String,
     pub(super) text: Option<String>,
     /// An app for the person to see, and not the model.
-    #[cfg(feature = "store")]
-    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only the server shows one"))]
-    pub(crate) app: Option<Box<App>>,
+    #[cfg(feature = "cli")]
+    pub(crate) shown: Option<serde_json::Value>,
 }
 
 impl Output {
@@ -88,8 +88,8 @@ impl Output {
         Self {
             json: to_json(&result),
             text,
-            #[cfg(feature = "store")]
-            app: None,
+            #[cfg(feature = "cli")]
+            shown: None,
         }
     }
 

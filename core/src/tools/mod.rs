@@ -13,9 +13,7 @@
 mod accept;
 mod access;
 #[cfg(feature = "store")]
-mod app_symbols;
-#[cfg(feature = "store")]
-mod apps;
+pub(crate) mod apps;
 mod artifacts;
 pub(crate) mod call;
 pub(crate) mod catalog;

@@ -29,6 +29,12 @@ pub(super) enum PlanTarget {
     Files(FilesPlan),
     #[cfg(feature = "store")]
     App(crate::store::AppPlan),
+    #[cfg(feature = "store")]
+    /// The commands are JSON text, so that their numbers survive.
+    Items {
+        commands: String,
+        is_batch: bool,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -28,6 +28,8 @@ pub(crate) enum Offered {
     Always,
     WithWorkspace,
     WithoutWorkspace,
+    #[cfg(feature = "store")]
+    WithData,
     OnlyIfNamed,
 }
 

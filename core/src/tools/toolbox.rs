@@ -33,6 +33,10 @@ const LOADED: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 pub struct ToolboxOptions {
     /// The names of the tools to offer; by default, all that can run.
     pub tools: Option<Vec<String>>,
+    /// Also offer the tools for the apps' data and errors.
+    pub data: bool,
+    /// The only apps that the tools may use, with the collections that those reach.
+    pub apps: Option<Vec<String>>,
     /// Leave out every tool that writes.
     pub read_only: bool,
     /// The `actor` of every write, whatever the model sends.
@@ -85,6 +89,8 @@ pub(super) struct Resources {
     pub(super) store: Option<AppStore>,
     pub(super) workspace: Option<Workspace>,
     has_viewer: bool,
+    #[cfg_attr(not(feature = "store"), expect(dead_code, reason = "data is in a store"))]
+    has_data: bool,
     is_read_only: bool,
 }
 
@@ -123,6 +129,8 @@ impl Resources {
             (None, Offered::Always) => true,
             (None, Offered::WithWorkspace) => self.workspace.is_some(),
             (None, Offered::WithoutWorkspace) => self.workspace.is_none(),
+            #[cfg(feature = "store")]
+            (None, Offered::WithData) => self.has_data,
             (None, Offered::OnlyIfNamed) => false,
         };
         Ok(catalog::tools().filter(|tool| is_chosen(tool) && self.check(tool).is_ok()).collect())
@@ -163,12 +171,18 @@ impl Toolbox {
             return Err(Error::invalid(
                 "`conversation` is empty. Give each conversation a name of its own, or leave it out.",
             ));
+        } else if store.is_none() && (options.data || options.apps.is_some()) {
+            return Err(Error::invalid("`data` and `apps` need a store, and none was given."));
         }
         #[cfg(feature = "store")]
-        let store = store.map(|store| store.for_model(unit, super::apps::check_text));
+        let store = match (store.map(|store| store.for_model(unit, super::apps::check_text)), &options.apps) {
+            (Some(store), Some(apps)) => Some(store.confined_to(apps)?),
+            (store, _) => store,
+        };
         let is_read_only =
             options.read_only || store.is_none() && workspace.as_ref().is_some_and(Workspace::is_read_only);
-        let resources = Resources { store, workspace, has_viewer, is_read_only };
+        let resources =
+            Resources { store, workspace, has_viewer, has_data: options.data || has_viewer, is_read_only };
         let tools = resources.choose(options.tools.as_deref())?;
         let offers = |name| tools.iter().any(|tool| tool.name == name);
         let writes_files =
@@ -182,6 +196,7 @@ impl Toolbox {
             is_read_only,
             offers_accept: offers("accept_suggestion"),
             offers_read: offers("read_file"),
+            offers_errors: offers("app_errors"),
             writes_only_memories: !tools.iter().any(writes_files),
         };
         let name = options.conversation;
@@ -214,8 +229,8 @@ impl Toolbox {
         self.tools.iter().copied().find(|tool| tool.name == name).ok_or_else(|| {
             let obstacle = catalog::find(name).and_then(|tool| self.resources.check(tool).err());
             // A build without the store has no rows for its tools.
-            let is_left_out =
-                !cfg!(feature = "store") && name.split('_').any(|word| ["app", "apps"].contains(&word));
+            let is_left_out = !cfg!(feature = "store")
+                && name.split('_').any(|word| ["app", "apps", "data"].contains(&word));
             let left_out = || Error::invalid(format!("The tool `{name}` needs a store, and none was given."));
             obstacle
                 .or(is_left_out.then(left_out))
@@ -227,6 +242,11 @@ impl Toolbox {
     #[cfg(feature = "cli")]
     pub(crate) fn shown_store(&self) -> Option<&AppStore> {
         self.resources.store.as_ref().filter(|_| self.resources.has_viewer)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.config.is_read_only
     }
 
     /// The names of the tools that are offered.

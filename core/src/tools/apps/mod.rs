@@ -1,9 +1,18 @@
 //! The tools for a store's apps. Each applies the toolbox's overrides to its request, and bounds the size of its answer.
 
+pub(super) mod data;
+#[cfg(feature = "cli")]
+pub(super) mod open;
+pub(super) mod symbols;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) mod view;
+#[cfg(any(feature = "cli", feature = "host"))]
+pub(crate) mod view_requests;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::app_symbols::{AppRead, OutlineChoice, app_outline};
+use self::symbols::{AppRead, OutlineChoice, app_outline};
 use super::artifacts::{self, Artifact};
 use super::context::{Context, Envelope, Output};
 use super::conversation::state::State;
@@ -98,7 +107,15 @@ pub(super) fn get_app(
         }),
         _ => None,
     };
-    bounded(AppRead::Part(part), note)
+    let mut answer = bounded(AppRead::Part(part), note)?;
+    let app = LoadApp { name: request.name, version: request.version };
+    if context.config.offers_errors
+        && context.store()?.app_errors(&app).is_ok_and(|own| !own.errors.is_empty())
+    {
+        let note = "This version had uncaught errors when it ran: `app_errors` lists them.";
+        answer.note = Some(answer.note.map_or(note.to_owned(), |own| format!("{own} {note}")));
+    }
+    Ok(answer)
 }
 
 pub(super) fn search_app(context: &Context<'_>, request: SearchApp) -> Result<Bounded<AppMatches>> {
@@ -312,15 +329,6 @@ pub(super) fn undo_app(context: &Context<'_>, request: UndoApp) -> Result<EditRe
     })?)
 }
 
-/// The app that is being shown.
-#[derive(Serialize, JsonSchema)]
-pub(super) struct OpenedApp<'a> {
-    name: &'a str,
-    version: u64,
-}
-
-pub(super) fn open_app(context: &Context<'_>, request: LoadApp) -> Result<Output> {
-    let app = context.store()?.load_app(&request)?;
-    let output = Output::new(Envelope::of_read(OpenedApp { name: &app.name, version: app.version }), None);
-    Ok(Output { app: Some(Box::new(app)), ..output })
+pub(super) fn app_errors(context: &Context<'_>, request: LoadApp) -> Result<AppErrors> {
+    context.store()?.app_errors(&request)
 }

@@ -12,22 +12,22 @@ use crate::text::quote::quote;
 use crate::{AnyEdit, Edit, Error, OutlineSymbol, Problem, Reason, Result, Unit, WindowOptions, read_window};
 
 #[derive(Deserialize, JsonSchema)]
-pub(super) struct OutlineChoice {
+pub(in crate::tools) struct OutlineChoice {
     /// List the symbols instead, from start_line on.
     #[serde(default)]
-    pub(super) outline: bool,
+    pub(in crate::tools) outline: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(untagged)]
-pub(super) enum AppRead {
+pub(in crate::tools) enum AppRead {
     Part(AppPart),
     Outline(AppOutline),
 }
 
 /// The symbols of a text slot.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct AppOutline {
+pub(in crate::tools) struct AppOutline {
     /// The app.
     name: String,
     /// The version that was read.
@@ -48,7 +48,7 @@ fn symbols_of(
 }
 
 /// As many symbols as fit in `room` characters, and a note of any that are missing.
-pub(super) fn app_outline(
+pub(in crate::tools) fn app_outline(
     store: &AppStore,
     request: &GetApp,
     mut room: usize,
@@ -72,7 +72,7 @@ pub(super) fn app_outline(
 }
 
 /// The schema of `edit_app`, whose edits may name a symbol.
-pub(super) fn edit_schema(generator: &mut SchemaGenerator) -> Schema {
+pub(in crate::tools) fn edit_schema(generator: &mut SchemaGenerator) -> Schema {
     let mut schema = generator.subschema_for::<EditApp>();
     if let Some(fields) = schema.pointer_mut("/properties/edits/items/properties") {
         fields["symbol"] = serde_json::json!({"type": "string", "description": "Replaces its lines."});
@@ -81,7 +81,7 @@ pub(super) fn edit_schema(generator: &mut SchemaGenerator) -> Schema {
 }
 
 /// Reads the arguments of `edit_app`. An edit of a symbol becomes the RANGE edit of its lines at `expected_version`.
-pub(super) fn read_edit(store: &AppStore, unit: Unit, sent: &Value<'_>) -> Result<EditApp> {
+pub(in crate::tools) fn read_edit(store: &AppStore, unit: Unit, sent: &Value<'_>) -> Result<EditApp> {
     let refusal = match input::read(sent, Mode::Lenient) {
         Err(refusal) if !refusal.problems().is_empty() => refusal,
         read => return read,

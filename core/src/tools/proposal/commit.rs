@@ -78,6 +78,11 @@ impl Toolbox {
             }
             #[cfg(feature = "store")]
             PlanTarget::App(app) => super::commit_app::commit(context, &plan, app, &choice, decision, origin),
+            #[cfg(feature = "store")]
+            PlanTarget::Items { commands, is_batch } => {
+                let shown = (&proposal.files[..], choice.rejected.is_empty());
+                super::commit_items::commit(context, (commands, *is_batch), shown, decision, origin)
+            }
         };
         match output {
             Ok((output, is_replay)) => {

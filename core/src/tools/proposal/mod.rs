@@ -5,6 +5,8 @@ mod commit;
 #[cfg(feature = "store")]
 mod commit_app;
 mod commit_files;
+#[cfg(feature = "store")]
+mod commit_items;
 mod decision;
 #[cfg(any(feature = "cli", feature = "host"))]
 pub(crate) mod held;
