@@ -29,7 +29,7 @@ pub(crate) struct Access {
     pub(crate) token: Option<String>,
     /// Names, besides loopback's, by which clients may reach the server.
     pub(crate) hosts: Vec<String>,
-    /// Web pages, besides those on loopback, that may call it.
+    /// Web pages, besides its own and those on loopback, that may call it.
     pub(crate) origins: Vec<String>,
     /// Whether it listens beyond loopback, so that clients may name it by any IP address.
     pub(crate) is_exposed: bool,
@@ -42,13 +42,16 @@ impl Access {
         let host = text(header::HOST)
             .filter(|host| !host.contains('@'))
             .and_then(|host| Authority::from_str(host).ok());
-        if !host.is_some_and(|host| self.allows_host(host.host())) {
+        if !host.as_ref().is_some_and(|host| self.allows_host(host.host())) {
             return Err((
                 StatusCode::FORBIDDEN,
                 "This server does not answer to that Host. Start it with --allow-host NAME.",
             ));
         }
-        if !text(header::ORIGIN).is_none_or(|origin| self.allows_origin(origin)) {
+        let is_own = |origin: &str| {
+            origin.parse::<Uri>().is_ok_and(|uri| uri.scheme().is_some() && uri.authority() == host.as_ref())
+        };
+        if !text(header::ORIGIN).is_none_or(|origin| is_own(origin) || self.allows_origin(origin)) {
             return Err((
                 StatusCode::FORBIDDEN,
                 "This server does not answer that Origin. Start it with --allow-origin URL.",

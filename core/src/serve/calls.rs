@@ -23,6 +23,8 @@ pub(super) struct Calls {
     pub(super) toolbox: Toolbox,
     /// Whether a person must approve each write.
     pub(super) needs_approval: bool,
+    /// Given to each view of an app, and to no model.
+    pub(super) view_key: String,
     writes: Arc<Semaphore>,
 }
 
@@ -59,7 +61,12 @@ pub(super) fn origin(meta: Option<&RequestMetaObject>, session: Option<&HeaderVa
 
 impl Calls {
     pub(super) fn new(toolbox: Toolbox, needs_approval: bool) -> Self {
-        Self { toolbox, needs_approval, writes: Arc::new(Semaphore::new(WRITES)) }
+        Self {
+            toolbox,
+            needs_approval,
+            view_key: crate::fs::steps::Steps::new_token(),
+            writes: Arc::new(Semaphore::new(WRITES)),
+        }
     }
 
     /// Drop the result before the reply is sent: a call that follows a reply uses the new line numbers.

@@ -1,4 +1,4 @@
-//! Streamable HTTP MCP at `/mcp`, and plain JSON at `/call` and `/call/TOOL`.
+//! Streamable HTTP MCP at `/mcp`, plain JSON at `/call` and `/call/TOOL`, and the apps' page at `/`.
 
 use std::io;
 use std::pin::Pin;
@@ -55,9 +55,17 @@ pub(super) async fn serve(calls: Arc<Calls>, http: Http, stop: CancellationToken
 async fn route(routes: Arc<Routes>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let refuse = |status, message: &str| reply(status, Error::invalid(message).into());
-    if let Err((status, message)) = routes.http.access.check(&head.headers) {
-        discard(body);
-        return refuse(status, message);
+    let is_index =
+        head.method == Method::GET && head.uri.path() == "/" && routes.calls.toolbox.shown_store().is_some();
+    match routes.http.access.check(&head.headers) {
+        Ok(()) if is_index => return index(StatusCode::OK),
+        // A browser cannot send the token for a page, so the page asks for it.
+        Err((status @ StatusCode::UNAUTHORIZED, _)) if is_index => return index(status),
+        Err((status, message)) => {
+            discard(body);
+            return refuse(status, message);
+        }
+        Ok(()) => {}
     }
     let tool = match head.uri.path() {
         "/mcp" => None,
@@ -153,8 +161,20 @@ fn reply(status: StatusCode, answer: Answer) -> Response {
     json(status, answer.json)
 }
 
+fn index(status: StatusCode) -> Response {
+    let mut response = of_type("text/html; charset=utf-8", status, super::pages::index());
+    response
+        .headers_mut()
+        .insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static("frame-ancestors 'none'"));
+    response
+}
+
 fn json(status: StatusCode, body: String) -> Response {
-    let headers = [(header::CONTENT_TYPE, "application/json"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
+    of_type("application/json", status, body)
+}
+
+fn of_type(kind: &'static str, status: StatusCode, body: String) -> Response {
+    let headers = [(header::CONTENT_TYPE, kind), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
     let mut response = (status, headers, body).into_response();
     match status {
         StatusCode::UNAUTHORIZED => {

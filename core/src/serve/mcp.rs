@@ -16,12 +16,10 @@ use serde_json::{Value, json};
 
 use super::approval::{Approval, approve};
 use super::calls::{Arrived, Awaited, Calls, origin};
-use super::resources;
+use super::{resources, view};
 use crate::cancel::Cancel;
-use crate::store::sandbox::sandboxed;
-use crate::store::{App, AppStore};
-use crate::text::hash::span_hash;
-use crate::tools::{Format, ToolReply};
+use crate::store::AppStore;
+use crate::tools::{Answer, Format, ToolReply};
 
 const INSTRUCTIONS: &str = "Read before you edit, and copy text and offsets exactly from what you read. A refused call \
     has changed nothing, and its answer says what to send next.";
@@ -77,10 +75,13 @@ impl Server {
             };
             (if replies_in_text { text } else { data }, is_error, None)
         } else {
-            let outcome = self.0.run(&arrived).await;
-            let app = outcome.0.as_ref().ok().and_then(|output| output.app.as_deref());
+            let mut outcome = self.0.run(&arrived).await;
+            let for_loader = |mut opened: Value| {
+                opened["key"] = self.0.view_key.as_str().into();
+                serde_json::from_value(json!({ "guarded-edits/app": opened })).map_err(internal)
+            };
             let meta =
-                app.map(|app| serde_json::from_value(self.for_loader(app)?).map_err(internal)).transpose()?;
+                outcome.0.as_mut().ok().and_then(|output| output.shown.take()).map(for_loader).transpose()?;
             let (text, is_error) = outcome.shown(replies_in_text);
             (text, is_error, meta)
         };
@@ -92,12 +93,18 @@ impl Server {
         Ok(result.into())
     }
 
-    /// What the loader needs of an app. Its key keeps what apps store apart from other stores' apps.
-    fn for_loader(&self, app: &App) -> Result<Value, ErrorData> {
-        let location = self.store()?.location();
-        let file = std::fs::canonicalize(location).map(|path| path.to_string_lossy().into_owned());
-        let key = format!("{}:{}", span_hash(file.as_deref().unwrap_or(location)), app.name);
-        Ok(json!({ "guarded-edits/app": { "name": app.name, "key": key, "page": sandboxed(&app.ui) } }))
+    async fn answer_view(&self, arrived: Arc<Arrived>) -> Result<CallToolResponse, ErrorData> {
+        let calls = self.0.clone();
+        let answer = tokio::task::spawn_blocking(move || {
+            let crate::input::Value::Text(arguments) = &arrived.arguments else {
+                return view::answer(&calls, "");
+            };
+            view::answer(&calls, arguments)
+        });
+        let Answer { json, refusal } = answer.await.map_err(internal)?;
+        let content = vec![ContentBlock::text(json)];
+        Ok(if refusal.is_some() { CallToolResult::error(content) } else { CallToolResult::success(content) }
+            .into())
     }
 }
 
@@ -136,7 +143,9 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = serde_json::from_value(self.0.toolbox.definitions(Format::Mcp).into());
+        let mut tools = self.0.toolbox.definitions(Format::Mcp);
+        tools.extend(self.store().ok().map(|_| view::definition()));
+        let tools = serde_json::from_value(tools.into());
         tools.map(ListToolsResult::with_all_items).map_err(internal)
     }
 
@@ -169,6 +178,9 @@ impl ServerHandler for Server {
         mut request: CallToolRequestParams,
         mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if request.name == view::NAME && self.store().is_ok() {
+            return self.answer_view(self.arrived(&mut request, &mut context)).await;
+        }
         let tool = self.0.toolbox.tool(&request.name).map_err(|unknown| {
             ErrorData::invalid_params(unknown.to_string(), serde_json::to_value(&unknown).ok())
         })?;

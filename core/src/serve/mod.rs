@@ -8,8 +8,10 @@ mod cancellation;
 mod connections;
 mod http;
 mod mcp;
+mod pages;
 mod resources;
 mod stdio;
+mod view;
 
 use std::io;
 use std::sync::Arc;

@@ -13,19 +13,6 @@ pub(super) const LOADER_TYPE: &str = "text/html;profile=mcp-app";
 const APPS: &str = "guarded-edits://apps/";
 const PAGE: usize = 100;
 
-/// Its content security policy stops the app from navigating its own frame. The app inherits the policy, so it restricts nothing else.
-const LOADER_PAGE: &str = concat!(
-    r#"<!doctype html><html lang="en" data-version=""#,
-    env!("CARGO_PKG_VERSION"),
-    r#""><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="frame-src 'none'">"#,
-    r#"<meta name="color-scheme" content="light dark"><title>App</title>"#,
-    "<style>body{margin:0;font:14px system-ui}p{margin:0;padding:12px}",
-    "iframe{display:block;width:100%;height:100vh;border:0;background:#fff;color-scheme:light}</style>",
-    r#"<p role="status">Opening the app…</p><script type="module">"#,
-    include_str!("loader.js"),
-    "</script></html>"
-);
-
 pub(super) fn template() -> ResourceTemplate {
     ResourceTemplate::new(format!("{APPS}{{name}}"), "app")
         .with_description("The HTML source of an app's latest version.")
@@ -52,7 +39,7 @@ pub(super) fn read(store: &AppStore, uri: &str) -> Result<ReadResourceResult, Er
             store.load_app(&LoadApp { name: name.to_owned(), version: None }).map_err(failure)?.ui,
             "text/html",
         ),
-        None if uri == LOADER => (LOADER_PAGE.to_owned(), LOADER_TYPE),
+        None if uri == LOADER => (super::pages::loader(), LOADER_TYPE),
         None => {
             let message = format!("There is no resource {}. An app is {APPS}NAME.", quote(uri));
             return Err(ErrorData::resource_not_found(message, None));

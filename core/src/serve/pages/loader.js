@@ -1,70 +1,73 @@
-// Speaks MCP Apps to the host, and shows the app in a frame of its own. Nothing that the app sends goes further.
-const [LOWEST, HIGHEST] = [320, 800];
-const MOST_STORED = 1 << 20;
-
-const status = document.querySelector("p");
+// Speaks MCP Apps to the host, for a view of the app that `open_app` gave.
 const send = (message) => parent.postMessage({ jsonrpc: "2.0", ...message }, "*");
-const resize = (height) => send({ method: "ui/notifications/size-changed", params: { height } });
-let frame;
-let key;
+const waiting = new Map();
+let lastId = 0;
 
-/** A host that gives this page no origin gives it no storage either. */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {}
+function request(method, params) {
+  send({ id: ++lastId, method, params });
+  return new Promise((resolve, reject) => waiting.set(lastId, { resolve, reject }));
 }
 
-function say(text) {
-  frame?.remove();
-  status.hidden = false;
-  status.textContent = text;
-  resize(document.body.scrollHeight);
+const succeeds = (method, params) =>
+  request(method, params).then(
+    ({ isError }) => !isError,
+    () => false,
+  );
+const content = (text) => [{ type: "text", text }];
+const host = {
+  name: "chat",
+  resize: (height) => send({ method: "ui/notifications/size-changed", params: { height } }),
+  openLink: (url) => succeeds("ui/open-link", { url }),
+  sendMessage: (text) => succeeds("ui/message", { role: "user", content: content(text) }),
+  report: (text) => succeeds("ui/update-model-context", { content: content(text) }),
+};
+const view = new View(document.querySelector("main"), host);
+
+async function ask(sent, { name, key }) {
+  return (await request("tools/call", { name: "app_view", arguments: { app: name, key, request: sent } }))
+    .content[0].text;
+}
+
+let context = {};
+function setContext(changed) {
+  context = { ...context, ...changed };
+  const { theme, styles, containerDimensions: box } = context;
+  document.documentElement.style.colorScheme = theme ?? "";
+  view.setContext({ theme, variables: styles?.variables, maxHeight: box?.maxHeight ?? box?.height });
 }
 
 function show(result) {
-  const app = result._meta?.["guarded-edits/app"];
-  if (!app) return say(result.structuredContent?.note ?? "The host did not pass the app on. Open it again.");
-  frame?.remove();
-  key = `guarded-edits:${app.key}`;
-  frame = document.createElement("iframe");
-  frame.sandbox = "allow-scripts allow-forms";
-  frame.referrerPolicy = "no-referrer";
-  frame.title = app.name;
-  frame.name = withStorage((storage) => storage.getItem(key)) ?? "";
-  frame.srcdoc = app.page;
-  status.hidden = true;
-  document.body.append(frame);
-  resize(LOWEST);
+  const opened = result._meta?.["guarded-edits/app"];
+  if (opened?.status) view.open(opened);
+  else view.close(result.structuredContent?.note ?? "The host did not pass the app on. Open it again.");
 }
 
 function fromHost({ id, method, params, result, error }) {
   if (method === "ui/notifications/tool-result") show(params);
-  else if (method === "ui/notifications/tool-cancelled") say("The app was not opened.");
-  else if (method === "ping" || method === "ui/resource-teardown") send({ id, result: {} });
+  else if (method === "ui/notifications/tool-cancelled") view.close("The app was not opened.");
+  else if (method === "ui/notifications/host-context-changed") setContext(params);
+  else if (method === "ping") send({ id, result: {} });
+  else if (method === "ui/resource-teardown") view.close().then(() => send({ id, result: {} }));
   else if (method && id !== undefined) send({ id, error: { code: -32601, message: "Method not found" } });
-  else if (result) send({ method: "ui/notifications/initialized" });
-  else if (error) say(error.message);
+  else if (waiting.has(id)) {
+    const { resolve, reject } = waiting.get(id);
+    waiting.delete(id);
+    if (error) reject(new Error(error.message));
+    else resolve(result ?? {});
+  }
 }
 
-function fromApp({ height, stored }) {
-  if (Number.isFinite(height)) resize(Math.min(Math.max(height, LOWEST), HIGHEST));
-  if (typeof stored === "string" && stored.length <= MOST_STORED)
-    withStorage((storage) => storage.setItem(key, stored));
-}
-
-addEventListener("message", ({ source, data }) => {
-  if (source === parent && data?.jsonrpc === "2.0") fromHost(data);
-  else if (source && source === frame?.contentWindow) fromApp(data ?? {});
-});
-
-addEventListener("storage", (event) => {
-  if (event.key === key) frame?.contentWindow?.postMessage({ stored: event.newValue }, "*");
-});
-
+addEventListener(
+  "message",
+  ({ source, data }) => source === parent && data?.jsonrpc === "2.0" && fromHost(data),
+);
+view.close("Opening the app…");
 const appInfo = { name: "guarded-edits", version: document.documentElement.dataset.version };
-send({
-  id: 0,
-  method: "ui/initialize",
-  params: { appInfo, appCapabilities: {}, protocolVersion: "2026-01-26" },
-});
+request("ui/initialize", { appInfo, appCapabilities: {}, protocolVersion: "2026-01-26" }).then(
+  ({ hostCapabilities, hostContext }) => {
+    if (hostCapabilities?.serverTools) host.ask = ask;
+    setContext(hostContext);
+    send({ method: "ui/notifications/initialized" });
+  },
+  (error) => view.close(error.message),
+);
