@@ -25,7 +25,7 @@ tar -xzf "target/package/guarded-edits-$version.crate" -C "$out"
 cargo check --quiet --locked --release --config profile.release.strip=true --target-dir target \
   --manifest-path "$out/guarded-edits-$version/Cargo.toml"
 cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
-  holds_only '^(src/.*\.(rs|js|scm|sh)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
+  holds_only '^(src/.*\.(rs|m?js|css|html|scm|sh)|Cargo\.(toml|toml\.orig|lock)|\.cargo_vcs_info\.json|README\.md|LICENSE)$'
 
 echo "== The wheel and the sdist"
 "$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
@@ -35,7 +35,7 @@ echo "== The wheel and the sdist"
 "$bin/python" -c 'import sys, zipfile; print(*zipfile.ZipFile(sys.argv[1]).namelist(), sep="\n")' "$out"/*.whl |
   holds_only '^guarded_edits/((_\w+/)?\w+\.pyi?|py\.typed|_native\..*so)$|\.dist-info/'
 tar -tzf "$out"/*.tar.gz | cut -d/ -f2- |
-  holds_only '^(core|python)/.*\.(rs|js|scm|sh|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
+  holds_only '^(core|python)/.*\.(rs|m?js|css|html|scm|sh|toml|py|pyi|typed|md)$|^(core/)?LICENSE$|^(Cargo\.(toml|lock)|PKG-INFO|README\.md|pyproject\.toml)$'
 "$bin/python" -m venv "$out/venv"
 "$out/venv/bin/pip" install --quiet --no-index "$out"/*.whl
 [[ "$("$out/venv/bin/guarded-edits" --version)" == "guarded-edits $version" ]]

@@ -66,7 +66,8 @@ RECORDS = records(
         {"$ref": "Proposal"},
         {"$ref": "AppOutline"},
         {"$ref": "PatchOperation"},
-        *(method["result"] for method in METHODS),
+        # Each host gives an import's result as a list of names.
+        *(method["result"] for method in METHODS if method["name"] != "import_apps"),
     ]
 )
 
@@ -97,7 +98,13 @@ def prose(schema: Schema) -> str:
 
 def python_type(schema: Schema) -> str:
     # A reason or a cause is a plain string, since a later release may add one.
-    named = {"Manifest": "dict[str, Any]", "Sent": "Any", "Reason": "str", "Cause": "str"}
+    named = {
+        "Manifest": "dict[str, Any]",
+        "Fields": "dict[str, Any]",
+        "Sent": "Any",
+        "Reason": "str",
+        "Cause": "str",
+    }
     if parts := [python_type(part) for part in alternatives(schema)]:
         return "Any" if "Any" in parts else " | ".join(parts)
     if name := referred(schema):
@@ -106,7 +113,14 @@ def python_type(schema: Schema) -> str:
         return f"Literal[{', '.join(choices(schema))}]"
     if schema["type"] == "array":
         return f"Rows[{python_type(schema['items'])}]"
-    plain = {"string": "str", "integer": "int", "boolean": "bool", "null": "None", "object": "dict[str, Any]"}
+    plain = {
+        "string": "str",
+        "integer": "int",
+        "number": "float",
+        "boolean": "bool",
+        "null": "None",
+        "object": "dict[str, Any]",
+    }
     return plain[schema["type"]]
 
 
@@ -135,7 +149,7 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
             ""
             if field in RESULTS[name]["required"]
             else " = False"
-            if schema["type"] == "boolean"
+            if schema.get("type") == "boolean"
             else " = NO_ROWS"
             if field in lists
             else " = None"
@@ -143,6 +157,8 @@ def python_class(name: str, mixins: Iterable[str] = ()) -> Iterator[str]:
         yield f"    {field}: {python_type(schema)}{default}"
     if optional := tuple(field for field in fields if field not in RESULTS[name]["required"]):
         yield f"\n    _optional = {optional}"
+    if name == "ItemReceipt":
+        yield '\n    _parts = (("item", Item),)'
     if lists:
         yield f"\n    _lists = ({''.join(f'({field!r}, {kind}), ' for field, kind in lists.items())})"
 
@@ -200,6 +216,9 @@ UNNAMED = {"Find", "Convert", "Nothing", *OPTIONS}
 # Where the package says more than a schema can.
 RETYPED = {
     ("Receipt", "ok"): "true",
+    ("ItemReceipt", "ok"): "true",
+    ("ItemReceipt", "item"): "Item",
+    ("BatchReceipt", "ok"): "true",
     ("ChangeReceipt", "ok"): "true",
     ("ApplyLspRequest", "edit"): "object",
     ("ApplyLspRequest", "expected_sha256"): "Readonly<Record<string, string>> | null",
@@ -237,6 +256,8 @@ export type Operation = Step<"edit", EditFileRequest> | Step<"write", WriteFileR
   | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
+/** An item's content, which is any JSON object. */
+export type Fields = { [key: string]: unknown };
 /** A refusal as plain data. */
 export interface Refusal {
   ok: false;
@@ -255,6 +276,10 @@ export interface Refusal {
   patch?: string;
   /** What the `accept_suggestion` tool takes. */
   suggestion_id?: string;
+  /** On a conflict over an item, that item as it is now. */
+  item?: Item;
+  /** Which command of a batch of writes to items was refused. */
+  failed_index?: number;
 }
 /** A tool's answer: its result's fields, or a refusal. */
 export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
@@ -262,7 +287,7 @@ export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
 
 
 def typescript_type(schema: Schema, *, is_request: bool = False) -> str:
-    named = {"Sent": "E", "Candidate": "Candidate<E>", "EditFields": "Edit"}
+    named = {"Sent": "E", "Candidate": "Candidate<E>", "EditFields": "Edit", "ItemCommand": "ItemCommand"}
     named |= {
         "AnyEditFields": "TextEdit | Edit | LineEdit | SymbolEdit | FromRefusal",
         "OperationFields": "Operation",
@@ -272,7 +297,7 @@ def typescript_type(schema: Schema, *, is_request: bool = False) -> str:
     if choices(schema):
         return " | ".join(choices(schema))
     if name := referred(schema):
-        is_own = name in [*RECORDS, *CHOICES, *UNGUARDED, "Manifest"]
+        is_own = name in [*RECORDS, *CHOICES, *UNGUARDED, "Manifest", "Fields"]
         return named.get(name) or (name if is_own else typescript_type({**REQUESTS, **RESULTS}[name]))
     if schema["type"] == "array":
         return f"{'readonly ' * is_request}({typescript_type(schema['items'])})[]"
@@ -320,7 +345,7 @@ def typescript() -> Iterator[str]:
     for kind in dict.fromkeys(CORE["classes"].values()):
         yield f"{kind}: {' | '.join(json.dumps(reason) for reason, own in CORE['classes'].items() if own == kind)};"
     yield "}\n"
-    for name in [*OPTIONS, *UNGUARDED]:
+    for name in [*OPTIONS, *UNGUARDED, "ItemCommand"]:
         yield interface(name, REQUESTS[name], REQUESTS[name].get("required", []), is_request=True)
     for name, method in {referred(method["request"]): method for method in METHODS}.items():
         if name not in UNNAMED:

@@ -1,4 +1,4 @@
-import type { Problem, Reason, ReasonsOf, Refusal } from "./generated.js";
+import type { Item, Problem, Reason, ReasonsOf, Refusal } from "./generated.js";
 import type { ByReason } from "./types.js";
 
 /** Types `instanceof`, so that what was caught is then narrowed by its `reason`. */
@@ -20,6 +20,8 @@ export class GuardedEditsError extends Error {
   readonly problem_count: number;
   /** The app's version now, on a conflict or for a deleted app. */
   readonly current_version: number | null;
+  /** On a conflict over an item, that item as it is now. */
+  declare readonly item?: Item;
   /** On a conflict, what changed since the expected version. */
   readonly diff: string | null;
   /** When the outcome is unknown, the id that makes resending safe. */
@@ -45,6 +47,7 @@ export class GuardedEditsError extends Error {
     this.problems = this.#refusal.problems;
     this.problem_count = this.#refusal.problem_count;
     this.current_version = details.current_version ?? null;
+    if (details.item) this.item = details.item;
     this.diff = details.diff ?? null;
     this.patch = details.patch ?? null;
     this.command_id = details.command_id ?? null;

@@ -20,6 +20,8 @@ export type Operation =
   | Step<"remove_cell", RemoveCellRequest>;
 /** Any JSON object. */
 export type Manifest = { [key: string]: unknown };
+/** An item's content, which is any JSON object. */
+export type Fields = { [key: string]: unknown };
 /** A refusal as plain data. */
 export interface Refusal {
   ok: false;
@@ -38,6 +40,10 @@ export interface Refusal {
   patch?: string;
   /** What the `accept_suggestion` tool takes. */
   suggestion_id?: string;
+  /** On a conflict over an item, that item as it is now. */
+  item?: Item;
+  /** Which command of a batch of writes to items was refused. */
+  failed_index?: number;
 }
 /** A tool's answer: its result's fields, or a refusal. */
 export type ToolAnswer = { ok: true; [field: string]: unknown } | Refusal;
@@ -87,7 +93,9 @@ export type Reason =
   | "change_not_found"
   | "checkpoint_not_found"
   | "io_error"
-  | "invalid_patch";
+  | "invalid_patch"
+  | "not_found"
+  | "not_allowed";
 
 /** How what was sent differs from the text. Of several, the last in this order is named. */
 export type Cause =
@@ -113,7 +121,8 @@ export interface ReasonsOf {
     | "path_refused"
     | "not_text"
     | "check_failed"
-    | "invalid_patch";
+    | "invalid_patch"
+    | "not_allowed";
   GuardMismatchError: "guard_mismatch" | "hash_mismatch";
   MatchError: "no_match" | "multi_match" | "count_mismatch" | "node_not_found" | "node_ambiguous";
   ConflictError:
@@ -129,7 +138,8 @@ export interface ReasonsOf {
     | "version_not_found"
     | "file_not_found"
     | "change_not_found"
-    | "checkpoint_not_found";
+    | "checkpoint_not_found"
+    | "not_found";
   StoreError:
     | "store_busy"
     | "store_unavailable"
@@ -252,6 +262,17 @@ export interface LspTextEdit {
   newText: string;
   /** Not used. */
   annotationId?: string | null;
+}
+
+/** One write of a batch, with the arguments of its own call. */
+export interface ItemCommand {
+  type: "add_item" | "update_item" | "move_item" | "delete_item";
+  collection?: string | null;
+  id?: string | null;
+  fields?: Fields | null;
+  group?: string | null;
+  position?: number | null;
+  expected_version?: number | null;
 }
 
 /** Lists the apps that are not deleted, by name. */
@@ -414,6 +435,124 @@ export interface LoadAppRequest {
   name: string;
   /** Default: the latest. */
   version?: number | null;
+}
+
+/** Adds an item to a collection, which exists from then on. */
+export interface AddItemRequest {
+  /** The app's name, or one that its manifest declares. */
+  collection: string;
+  /** Any JSON object. */
+  fields: Fields;
+  /** Such as a board's column. Default: empty. */
+  group?: string | null;
+  /** Default: last in its group. */
+  position?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the log. */
+  actor?: string | null;
+}
+
+/** Changes some fields of an item, and keeps the others. */
+export interface UpdateItemRequest {
+  /** The item. */
+  id: string;
+  /** The fields to set; null removes one. */
+  fields: Fields;
+  /** Refuse unless the item is in this one. */
+  collection?: string | null;
+  /** Refuse unless the item has this version. */
+  expected_version?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the log. */
+  actor?: string | null;
+}
+
+/** Gives an item another group or position. */
+export interface MoveItemRequest {
+  /** The item. */
+  id: string;
+  /** Default: its own. */
+  group?: string | null;
+  /** Default: last, if the group is another. */
+  position?: number | null;
+  /** Refuse unless the item is in this one. */
+  collection?: string | null;
+  /** Refuse unless the item has this version. */
+  expected_version?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the log. */
+  actor?: string | null;
+}
+
+/** Deletes an item. The log keeps its fields. */
+export interface DeleteItemRequest {
+  /** The item. */
+  id: string;
+  /** Refuse unless the item is in this one. */
+  collection?: string | null;
+  /** Refuse unless the item has this version. */
+  expected_version?: number | null;
+  /** A new unique id for each write; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the log. */
+  actor?: string | null;
+}
+
+/** Makes several writes to items, all or none. */
+export interface WriteItemsRequest {
+  /** Up to 200, applied in order. */
+  commands: readonly ItemCommand[];
+  /** A new unique id for each batch; the same only to resend it. */
+  command_id?: string | null;
+  /** Who writes, for the log. */
+  actor?: string | null;
+}
+
+/** Reads a page of a collection, by group, position and id. */
+export interface ListItemsRequest {
+  /** The collection. */
+  collection: string;
+  /** Only this group. */
+  group?: string | null;
+  /** By field, a value or operators: eq, ne, lt, lte, gt, gte, contains, prefix, exists. Such as {"size": {"gte": 3}}. */
+  match?: Fields | null;
+  /** Default: 100. At most 500. */
+  limit?: number | null;
+  /** The next_cursor of the page before. */
+  cursor?: string | null;
+}
+
+/** Reads a collection's log, oldest first. */
+export interface ItemChangesRequest {
+  /** The collection. */
+  collection: string;
+  /** A write's seq, a list's version or the last next_since. Default: the latest changes. */
+  since?: number | null;
+  /** Default: 50. At most 500. */
+  limit?: number | null;
+}
+
+/** Which app a page runs. */
+export interface SandboxPageRequest {
+  /** The app. */
+  name: string;
+  /** Default: the latest, and with an `endpoint` it follows later edits. */
+  version?: number | null;
+  /** The collection that it starts with. Default: its manifest's only one, or else its name. */
+  collection?: string | null;
+  /** The URL to which the page posts its requests. Without one, it only shows the data as it is now. */
+  endpoint?: string | null;
+}
+
+/** What a page has posted to its endpoint. */
+export interface AnswerPageRequest {
+  /** The app that the page runs. Take it from your own route, and not from the body. */
+  name: string;
+  /** The request's body. */
+  body: string;
 }
 
 /** Where apps are exported to or imported from. */
@@ -1180,6 +1319,146 @@ export interface App {
   manifest_json?: string;
 }
 
+/** One record of an app's data. */
+export interface Item {
+  /** Unique across collections. */
+  id: string;
+  /** Its group within the collection; may be empty. */
+  group: string;
+  /** Its place within the group. */
+  position: number;
+  /** Its content. */
+  fields: Fields;
+  /** The `seq` of its last write. */
+  version: number;
+}
+
+/** What a write did to an item. */
+export interface ItemReceipt {
+  /** Always true; a refusal has false. */
+  ok: true;
+  /** The item. */
+  id: string;
+  /** Its collection. */
+  collection: string;
+  /** The write's number among all writes to the store's data. */
+  seq: number;
+  /** That of the write to this collection before it; 0 if there was none. */
+  prev_collection_seq: number;
+  /** Whether this repeats the receipt of an earlier call with the same `command_id`. */
+  replayed: boolean;
+  /** Anything that the caller may not expect. */
+  note: string | null;
+  /** Whether the item was deleted. */
+  deleted: boolean;
+  /** The item after the write, unless it was deleted. */
+  item?: Item;
+}
+
+/** What a batch did. */
+export interface BatchReceipt {
+  /** Always true; a refusal has false. */
+  ok: true;
+  /** How many writes were made. */
+  count: number;
+  /** The number of the last one. */
+  seq: number;
+  /** Their receipts, in order. */
+  results: ItemReceipt[];
+}
+
+/** A page of a collection. */
+export interface ItemList {
+  /** The collection. */
+  collection: string;
+  /** The page, by group, position and id. */
+  items: Item[];
+  /** How many items the page has. */
+  returned: number;
+  /** How many there are on all pages. */
+  total: number;
+  /** The `seq` of the collection's last write. */
+  version: number;
+  /** The same for the collection `settings`. */
+  settings_version: number;
+  /** The `cursor` for the next page, if there is one. */
+  next_cursor: string | null;
+}
+
+/** One change to a collection. */
+export interface ItemEvent {
+  /** Its number among all writes to the store's data. */
+  seq: number;
+  /** Its kind. */
+  type: "item_added" | "item_updated" | "item_moved" | "item_deleted" | "purged";
+  /** The item; none for a purge. */
+  id: string | null;
+  /** Who made it. A write from a running app has "human". */
+  actor: string | null;
+  /** When, as ISO 8601 in UTC. */
+  ts: string;
+  /** What it set: fields, or for a move the group and the position. */
+  fields: Fields | null;
+  /** What those were before, or all the fields of a deleted item. */
+  was: Fields | null;
+}
+
+/** A page of a collection's log. */
+export interface ItemEvents {
+  /** The collection. */
+  collection: string;
+  /** The page, oldest first. */
+  events: ItemEvent[];
+  /** The `seq` of the collection's last write. */
+  latest_seq: number;
+  /** The `since` for what follows this page. */
+  next_since: number;
+  /** How many changes there are after `since`. */
+  total: number;
+  /** How many of those are not on this page. */
+  dropped: number;
+}
+
+/** One collection in a list. */
+export interface CollectionSummary {
+  /** Its name. */
+  collection: string;
+  /** How many items it has. */
+  items: number;
+  /** The `seq` of its last write. */
+  version: number;
+  /** When that was, as ISO 8601 in UTC. */
+  last_activity: string;
+}
+
+/** The collections that have been written to. */
+export interface CollectionList {
+  /** All of them, by name. */
+  collections: CollectionSummary[];
+}
+
+/** An error that an app did not catch. */
+export interface AppError {
+  /** What the browser said. The app can choose this text. */
+  message: string;
+  /** Its line in `ui`, from 1, if that is known. */
+  line: number | null;
+  /** Its column, in UTF-16 units from 1. */
+  column: number | null;
+  /** That line's text, around the column. */
+  source: string | null;
+}
+
+/** The errors that the views of one version of an app have reported. */
+export interface AppErrors {
+  /** The app. */
+  name: string;
+  /** The version. */
+  version: number;
+  /** The first ten that differ. It is empty too if nobody has opened that version. */
+  errors: AppError[];
+}
+
 /** What a prune did to one app. */
 export interface PrunedApp {
   /** The app. */
@@ -1398,6 +1677,25 @@ export interface ToolResults {
   restore_app: Receipt;
   delete_app: Receipt;
   undo_app: Receipt & { truncated?: boolean };
+  app_errors: AppErrors;
+  data_collections: CollectionList;
+  data_list: {
+    collection: string;
+    items: Item[];
+    returned: number;
+    total: number;
+    version: number;
+    settings_version: number;
+    next_cursor: string | null;
+    files_version: number;
+  };
+  data_changes: ItemEvents;
+  data_version: { seq: number; settings_version: number; files_version: number; schema_version: number };
+  data_add_item: ItemReceipt;
+  data_update_item: ItemReceipt;
+  data_move_item: ItemReceipt;
+  data_delete_item: ItemReceipt;
+  data_batch: BatchReceipt;
   read_file: {
     path: string;
     sha256: string;

@@ -1,29 +1,44 @@
 import type {
+  AddItemRequest,
+  AnswerPageRequest,
   App,
   AppDiff,
+  AppErrors,
   AppHistoryRequest,
   AppList,
   AppManifest,
   AppMatches,
   AppWindow,
   BackupRequest,
+  BatchReceipt,
+  CollectionList,
   DeleteAppRequest,
+  DeleteItemRequest,
   DiffAppRequest,
   EditAppRequest,
   FolderRequest,
   GetAppRequest,
   History,
+  ItemChangesRequest,
+  ItemEvents,
+  ItemList,
+  ItemReceipt,
   ListAppsRequest,
+  ListItemsRequest,
   LoadAppRequest,
+  MoveItemRequest,
   PrunedHistory,
   PruneHistoryRequest,
   PurgeAppRequest,
   Receipt,
   RestoreAppRequest,
+  SandboxPageRequest,
   SaveAppRequest,
   SearchAppRequest,
   UndoAppRequest,
+  UpdateItemRequest,
   Verification,
+  WriteItemsRequest,
 } from "./generated.js";
 import { Calls, call, start } from "./host/calls.js";
 import { encode } from "./host/encode.js";
@@ -115,9 +130,64 @@ export class AppStore {
     return this.#calls.call("prune_history", spelled);
   }
 
-  /** Deletes an app and all its history for good. */
+  /** Deletes an app, all its history and its data for good. */
   purgeApp(request: PurgeAppRequest): Promise<Receipt> {
     return this.#calls.call("purge_app", request);
+  }
+
+  /** Adds an item to a collection, by default as the last of its group. */
+  addItem(request: AddItemRequest): Promise<ItemReceipt> {
+    return this.#calls.call("add_item", request);
+  }
+
+  /** Sets some fields of an item, and keeps the others. A null removes a field. */
+  updateItem(request: UpdateItemRequest): Promise<ItemReceipt> {
+    return this.#calls.call("update_item", request);
+  }
+
+  /** Gives an item another group or position. */
+  moveItem(request: MoveItemRequest): Promise<ItemReceipt> {
+    return this.#calls.call("move_item", request);
+  }
+
+  /** Deletes an item. The collection's log keeps its fields. */
+  deleteItem(request: DeleteItemRequest): Promise<ItemReceipt> {
+    return this.#calls.call("delete_item", request);
+  }
+
+  /** Makes up to 200 writes to items, all or none. */
+  writeItems(request: WriteItemsRequest): Promise<BatchReceipt> {
+    return this.#calls.call("write_items", request);
+  }
+
+  /** Lists up to 500 items, by group and position. Send `next_cursor` as `cursor` for more. */
+  listItems(request: ListItemsRequest): Promise<ItemList> {
+    return this.#calls.call("list_items", request);
+  }
+
+  /** Lists a collection's changes after the `seq` `since`, or else its latest ones, oldest first. */
+  itemChanges(request: ItemChangesRequest): Promise<ItemEvents> {
+    return this.#calls.call("item_changes", request);
+  }
+
+  /** Lists the collections that have been written to. */
+  listCollections(): Promise<CollectionList> {
+    return this.#calls.call("list_collections", {});
+  }
+
+  /** Lists the uncaught errors that an app had when it ran, with their lines. */
+  appErrors(request: LoadAppRequest): Promise<AppErrors> {
+    return this.#calls.call("app_errors", request);
+  }
+
+  /** Gives an HTML page that runs an app in a sandboxed frame, for your own site. */
+  sandboxPage(request: SandboxPageRequest): Promise<string> {
+    return this.#calls.call("sandbox_page", request);
+  }
+
+  /** Gives the JSON that answers a request which that page has posted to its `endpoint`. */
+  answerPage(request: AnswerPageRequest): Promise<string> {
+    return this.#calls.call("answer_page", request);
   }
 
   /** Writes the store to a new SQLite file, while it is in use, and gives the apps' names. */
@@ -125,14 +195,18 @@ export class AppStore {
     return this.#calls.call("backup", request);
   }
 
-  /** Writes each app's files to `<folder>/<name>/`, and gives the names. */
+  /** Writes each app's files to `<folder>/<name>/` and all items to `data.jsonl`, and gives the names. */
   exportApps(request: FolderRequest): Promise<string[]> {
     return this.#calls.call("export_apps", request);
   }
 
-  /** Reads each `<folder>/<name>/` into the store, all or none, and gives the names. */
-  importApps(request: FolderRequest): Promise<string[]> {
-    return this.#calls.call("import_apps", request);
+  /** Reads each `<folder>/<name>/` and any `data.jsonl`, all or none, and gives the names. `skipped` has the files that it passed over. */
+  async importApps(request: FolderRequest): Promise<string[] & { skipped: string[] }> {
+    type Imported = { apps: string[]; skipped: string[] };
+    const { apps, skipped } = await this.#calls.call<Imported>("import_apps", request);
+    return Object.defineProperty(Object.assign(apps, { skipped }), "skipped", {
+      enumerable: skipped.length > 0,
+    });
   }
 
   /** Rebuilds every version from what is stored, and checks it. */

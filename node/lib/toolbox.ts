@@ -82,6 +82,10 @@ export interface ToolboxOptions {
   store?: AppStore | null;
   /** The names of the tools to offer. Default: all that can run, but a provider's own, such as `apply_patch`. */
   tools?: readonly string[] | null;
+  /** Also offer the `data_*` tools and `app_errors`. */
+  data?: boolean | null;
+  /** The only apps that the tools may use, with the collections that those reach. */
+  apps?: readonly string[] | null;
   /** Leave out every tool that writes. */
   read_only?: boolean | null;
   /** The `actor` of every write, whatever the model sends. */

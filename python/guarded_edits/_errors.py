@@ -18,6 +18,7 @@ class GuardedEditsError(Exception):
         problems: The first 20 failing edits, each with any suggestion.
         problem_count: How many edits failed in all.
         current_version: The app's version now, on a conflict or for a deleted app.
+        item: On a conflict over an item, that item as it is now.
         diff: On a conflict, what changed since the expected version.
         patch: For a patch, all of it with the suggestions in place, if every problem has one.
         command_id: When the outcome is unknown, the id that makes resending safe.
@@ -34,6 +35,7 @@ class GuardedEditsError(Exception):
         self.problems: Rows[Problem] = Rows(map(load_problem, self._details.get("problems", ())))
         self.problem_count: int = self._details.get("problem_count", 0)
         self.current_version: int | None = self._details.get("current_version")
+        self.item: dict[str, Any] | None = self._details.get("item")
         self.diff: str | None = self._details.get("diff")
         self.patch: str | None = self._details.get("patch")
         self.command_id: str | None = self._details.get("command_id")

@@ -16,6 +16,8 @@ class Record:
     _optional: ClassVar[tuple[str, ...]] = ()
     # Each field that is a list, and the record that its rows are.
     _lists: ClassVar[tuple[tuple[str, Any], ...]] = ()
+    # Each field that is a record itself.
+    _parts: ClassVar[tuple[tuple[str, Any], ...]] = ()
 
     def __init_subclass__(cls) -> None:
         # Pickles and help() then name the public module.
@@ -128,6 +130,9 @@ def load(kind: type[Made], fields: Mapping[str, Any]) -> Made:
     for name, row in kind._lists:
         if name in fields:
             vars(record)[name] = Rows([load(row, item) for item in fields[name]] if row else fields[name])
+    for name, part in kind._parts:
+        if fields.get(name):
+            vars(record)[name] = load(part, fields[name])
     return record
 
 

@@ -45,7 +45,7 @@ class FsspecFiles:
     """
 
     def __init__(self, url: str, **options: Any) -> None:
-        from fsspec.core import url_to_fs
+        from fsspec.core import url_to_fs  # type: ignore[import-untyped, import-not-found, unused-ignore]
 
         self._fs, folder = url_to_fs(url, **options)
         self._prefix: str = folder.rstrip("/") + "/"

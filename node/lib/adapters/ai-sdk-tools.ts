@@ -22,9 +22,9 @@ type Executing<Input, Output> = {
   needsApproval?(input: Input, options: CallOptions): Promise<boolean>;
 };
 type ProvidersTool = "apply_patch" | "memory" | "str_replace_based_edit_tool" | "str_replace_editor";
-/** Tools by their names. A provider's own is there only if the toolbox names it. */
-export type ByName<Tool> = Record<Exclude<ToolName, ProvidersTool>, Tool> &
-  Partial<Record<ProvidersTool, Tool>>;
+type OnRequest = ProvidersTool | Extract<ToolName, `data_${string}` | "app_errors">;
+/** Tools by their names. A provider's own, or one for data, is there only if the toolbox asks for it. */
+export type ByName<Tool> = Record<Exclude<ToolName, OnRequest>, Tool> & Partial<Record<OnRequest, Tool>>;
 type Tools = Record<string, { execute?: unknown }>;
 
 /** How to find a call's proposal, by its tool's `execute`, which a provider's tool keeps as it is. */

@@ -8,21 +8,28 @@ from .._host import call
 from .._record import load
 from .._types.edits import LineEndings, OnConflict, Slot
 from .._types.loading import EditLike, Location, arguments_of, spelled
-from .._types.methods import AppPreview
+from .._types.methods import AppPreview, ImportedApps
 from .._types.results import (
     App,
     AppDiff,
+    AppErrors,
     AppList,
     AppManifest,
     AppMatches,
     AppWindow,
+    BatchReceipt,
+    CollectionList,
     History,
+    ItemEvents,
+    ItemList,
+    ItemReceipt,
     PrunedHistory,
     Receipt,
     Verification,
 )
 
 TextSlot: TypeAlias = Literal["ui", "skill"]
+Fields: TypeAlias = Mapping[str, Any] | str
 Opened = TypeVar("Opened", bound="AppStore")
 
 
@@ -220,29 +227,145 @@ class AppStore:
         command_id: str | None = None,
         actor: str | None = None,
     ) -> Receipt:
-        """Delete an app and all its history for good. `expected_version` is required."""
+        """Delete an app, all its history and its data for good. `expected_version` is required."""
         return load(Receipt, self._call("purge_app", locals()))
+
+    def add_item(
+        self,
+        collection: str,
+        fields: Fields,
+        *,
+        group: str | None = None,
+        position: float | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> ItemReceipt:
+        """Add an item to a collection, by default as the last of its group.
+
+        `fields` is a JSON object, or its text. It must fit what any manifest declares for the collection.
+        """
+        return load(ItemReceipt, self._call("add_item", locals()))
+
+    def update_item(
+        self,
+        id: str,
+        fields: Fields,
+        *,
+        collection: str | None = None,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> ItemReceipt:
+        """Set some fields of an item, and keep the others. None removes a field."""
+        return load(ItemReceipt, self._call("update_item", locals()))
+
+    def move_item(
+        self,
+        id: str,
+        *,
+        group: str | None = None,
+        position: float | None = None,
+        collection: str | None = None,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> ItemReceipt:
+        """Give an item another group or position. In another group it goes last by default."""
+        return load(ItemReceipt, self._call("move_item", locals()))
+
+    def delete_item(
+        self,
+        id: str,
+        *,
+        collection: str | None = None,
+        expected_version: int | None = None,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> ItemReceipt:
+        """Delete an item. The collection's log keeps its fields."""
+        return load(ItemReceipt, self._call("delete_item", locals()))
+
+    def write_items(
+        self,
+        commands: Iterable[Mapping[str, Any]],
+        *,
+        command_id: str | None = None,
+        actor: str | None = None,
+    ) -> BatchReceipt:
+        """Make up to 200 writes, all or none. Each has a `type`, such as "add_item", and that method's arguments."""
+        commands = list(commands)
+        return load(BatchReceipt, self._call("write_items", locals()))
+
+    def list_items(
+        self,
+        collection: str,
+        *,
+        group: str | None = None,
+        match: Fields | None = None,
+        limit: int = 100,
+        cursor: str | None = None,
+    ) -> ItemList:
+        """Return up to 500 items, by group and position. Send `next_cursor` as `cursor` for more.
+
+        `match` has a value for each field, or operators, as in `{"size": {"gte": 3}}`.
+        """
+        return load(ItemList, self._call("list_items", locals()))
+
+    def item_changes(self, collection: str, *, since: int | None = None, limit: int = 50) -> ItemEvents:
+        """Return a collection's changes after the `seq` `since`, or else its latest ones, oldest first."""
+        return load(ItemEvents, self._call("item_changes", locals()))
+
+    def list_collections(self) -> CollectionList:
+        """Return the collections that have been written to."""
+        return load(CollectionList, self._call("list_collections", {}))
+
+    def app_errors(self, name: str, *, version: int | None = None) -> AppErrors:
+        """Return the uncaught errors that an app had when it ran, with their lines."""
+        return load(AppErrors, self._call("app_errors", locals()))
+
+    def sandbox_page(
+        self,
+        name: str,
+        *,
+        endpoint: str | None = None,
+        version: int | None = None,
+        collection: str | None = None,
+    ) -> str:
+        """Return an HTML page that runs an app in a sandboxed frame, for your own site.
+
+        The page posts its requests to `endpoint`, which should return `answer_page`.
+        Without one, it only shows the data as it is now.
+        """
+        return str(self._call("sandbox_page", locals()))
+
+    def answer_page(self, name: str, body: str) -> str:
+        """Return the JSON that answers a request from the page of the app `name`."""
+        return str(self._call("answer_page", locals()))
 
     def backup(self, path: Location) -> list[str]:
         """Write the store to a new SQLite file, while it is in use, and return the apps' names."""
         return list(self._call("backup", {"path": spelled(path)}))
 
     def export_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
-        """Write each app's files to `folder/<name>/`, and return the names."""
+        """Write each app's files to `folder/<name>/` and all items to `data.jsonl`, and return the names."""
         return list(self._call("export_apps", {"folder": spelled(folder), "overwrite": overwrite}))
 
-    def import_apps(self, folder: Location, *, overwrite: bool = False) -> list[str]:
-        """Read each `folder/<name>/` into the store, all or none, and return the names."""
-        return list(self._call("import_apps", {"folder": spelled(folder), "overwrite": overwrite}))
+    def import_apps(self, folder: Location, *, overwrite: bool = False) -> ImportedApps:
+        """Read each `folder/<name>/` and any `data.jsonl`, all or none, and return the names.
+
+        The result's `skipped` has the files that were passed over.
+        """
+        return ImportedApps(**self._call("import_apps", {"folder": spelled(folder), "overwrite": overwrite}))
 
     def verify(self) -> Verification:
         """Rebuild every version from what is stored, and check it."""
         return load(Verification, self._call("verify", {}))
 
     def preview(self, name: str, version: int | None = None) -> AppPreview:
-        """Return the app for a notebook to show, in a frame that cannot reach the notebook."""
+        """Return the app with its data for a notebook to show, in a frame that cannot reach the notebook."""
         app = self.load_app(name, version=version)
-        return AppPreview(app.name, app.version, app.ui)
+        page = self._call("preview_page", {"name": name, "version": app.version})
+        return AppPreview(app.name, app.version, app.ui, page)
 
     def close(self) -> None:
         """Wait for running calls, and close the store. Later calls raise `StoreError`."""

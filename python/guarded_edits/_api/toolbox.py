@@ -28,6 +28,8 @@ class Toolbox:
         state: What `state()` gave, or its JSON text, to go on from there.
         tools: The names of those to offer. A provider's tool, such as `apply_patch` or
             `str_replace_based_edit_tool`, is offered only if it is named.
+        data: Also offer the `data_*` tools and `app_errors`.
+        apps: The only apps that the tools may use, with the collections that those reach.
         read_only: Leave out those that write.
         actor: Overrides what the model sends, as `on_conflict` does.
         apply_suggestions: The causes whose suggestions are applied at once, such as "whitespace".
@@ -44,6 +46,8 @@ class Toolbox:
         store: AppStore | None = None,
         *,
         tools: Iterable[str] | None = None,
+        data: bool = False,
+        apps: Iterable[str] | None = None,
         read_only: bool = False,
         actor: str | None = None,
         on_conflict: OnConflict | None = None,

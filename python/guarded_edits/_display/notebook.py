@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any, TypeAlias
 
-from .._host import call
 from .html import ADDED, NEUTRAL, REMOVED, clipped, faint, grid, left_out, marked, note, panel, row
 
 Fields: TypeAlias = Mapping[str, Any]
@@ -173,12 +172,11 @@ def _problem(problem: Fields) -> str:
     return "".join(parts)
 
 
-def preview(name: str, version: int, ui: str) -> str:
+def preview(name: str, version: int, page: str) -> str:
     # Without allow-same-origin, the app has an origin of its own and cannot touch the page around it.
-    page = call("sandboxed", ui)
     frame = (
         f'<iframe sandbox="allow-scripts allow-forms" referrerpolicy="no-referrer" title="{escape(name)}" '
-        f'style="display:block;width:100%;height:320px;border:0;background:#fff" srcdoc="{escape(page)}">'
+        f'style="display:block;width:100%;height:480px;border:0;background:#fff" srcdoc="{escape(page)}">'
         "</iframe>"
     )
     return panel(f"<b>{escape(name)}</b> version {version}", frame)

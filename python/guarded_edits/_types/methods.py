@@ -95,8 +95,20 @@ class AppPreview(Record):
     name: str
     version: int
     ui: str
+    page: str
 
     def _repr_html_(self) -> str:
         from .._display import notebook
 
-        return notebook.preview(self.name, self.version, self.ui)
+        return notebook.preview(self.name, self.version, self.page)
+
+
+class ImportedApps(list[str]):
+    """The names of the apps that an import read. `skipped` has the files and folders that it passed over."""
+
+    def __init__(self, apps: list[str], skipped: list[str]) -> None:
+        super().__init__(apps)
+        self.skipped = skipped
+
+    def __repr__(self) -> str:
+        return super().__repr__() + (f", and passed over {self.skipped!r}" if self.skipped else "")

@@ -494,6 +494,210 @@ class App(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Item(Record):
+    """One record of an app's data.
+
+    Attributes:
+        id: Unique across collections.
+        group: Its group within the collection; may be empty.
+        position: Its place within the group.
+        fields: Its content.
+        version: The `seq` of its last write.
+    """
+
+    id: str
+    group: str
+    position: float
+    fields: dict[str, Any]
+    version: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemReceipt(Record):
+    """What a write did to an item.
+
+    Attributes:
+        ok: Always true; a refusal has false.
+        id: The item.
+        collection: Its collection.
+        seq: The write's number among all writes to the store's data.
+        prev_collection_seq: That of the write to this collection before it; 0 if there was none.
+        replayed: Whether this repeats the receipt of an earlier call with the same `command_id`.
+        note: Anything that the caller may not expect.
+        deleted: Whether the item was deleted.
+        item: The item after the write, unless it was deleted.
+    """
+
+    ok: bool
+    id: str
+    collection: str
+    seq: int
+    prev_collection_seq: int
+    replayed: bool
+    note: str | None
+    deleted: bool
+    item: Item | None = None
+
+    _optional = ("item",)
+
+    _parts = (("item", Item),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BatchReceipt(Page[ItemReceipt]):
+    """What a batch did.
+
+    Attributes:
+        ok: Always true; a refusal has false.
+        count: How many writes were made.
+        seq: The number of the last one.
+        results: Their receipts, in order.
+    """
+
+    ok: bool
+    count: int
+    seq: int
+    results: Rows[ItemReceipt]
+
+    _lists = (("results", ItemReceipt),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemList(Page[Item]):
+    """A page of a collection.
+
+    Attributes:
+        collection: The collection.
+        items: The page, by group, position and id.
+        returned: How many items the page has.
+        total: How many there are on all pages.
+        version: The `seq` of the collection's last write.
+        settings_version: The same for the collection `settings`.
+        next_cursor: The `cursor` for the next page, if there is one.
+    """
+
+    collection: str
+    items: Rows[Item]
+    returned: int
+    total: int
+    version: int
+    settings_version: int
+    next_cursor: str | None
+
+    _lists = (("items", Item),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemEvent(Record):
+    """One change to a collection.
+
+    Attributes:
+        seq: Its number among all writes to the store's data.
+        type: Its kind.
+        id: The item; none for a purge.
+        actor: Who made it. A write from a running app has "human".
+        ts: When, as ISO 8601 in UTC.
+        fields: What it set: fields, or for a move the group and the position.
+        was: What those were before, or all the fields of a deleted item.
+    """
+
+    seq: int
+    type: Literal["item_added", "item_updated", "item_moved", "item_deleted", "purged"]
+    id: str | None
+    actor: str | None
+    ts: str
+    fields: dict[str, Any] | None
+    was: dict[str, Any] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ItemEvents(Page[ItemEvent]):
+    """A page of a collection's log.
+
+    Attributes:
+        collection: The collection.
+        events: The page, oldest first.
+        latest_seq: The `seq` of the collection's last write.
+        next_since: The `since` for what follows this page.
+        total: How many changes there are after `since`.
+        dropped: How many of those are not on this page.
+    """
+
+    collection: str
+    events: Rows[ItemEvent]
+    latest_seq: int
+    next_since: int
+    total: int
+    dropped: int
+
+    _lists = (("events", ItemEvent),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CollectionSummary(Record):
+    """One collection in a list.
+
+    Attributes:
+        collection: Its name.
+        items: How many items it has.
+        version: The `seq` of its last write.
+        last_activity: When that was, as ISO 8601 in UTC.
+    """
+
+    collection: str
+    items: int
+    version: int
+    last_activity: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CollectionList(Page[CollectionSummary]):
+    """The collections that have been written to.
+
+    Attributes:
+        collections: All of them, by name.
+    """
+
+    collections: Rows[CollectionSummary]
+
+    _lists = (("collections", CollectionSummary),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AppError(Record):
+    """An error that an app did not catch.
+
+    Attributes:
+        message: What the browser said. The app can choose this text.
+        line: Its line in `ui`, from 1, if that is known.
+        column: Its column, in UTF-16 units from 1.
+        source: That line's text, around the column.
+    """
+
+    message: str
+    line: int | None
+    column: int | None
+    source: str | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AppErrors(Page[AppError]):
+    """The errors that the views of one version of an app have reported.
+
+    Attributes:
+        name: The app.
+        version: The version.
+        errors: The first ten that differ. It is empty too if nobody has opened that version.
+    """
+
+    name: str
+    version: int
+    errors: Rows[AppError]
+
+    _lists = (("errors", AppError),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class PrunedApp(Record):
     """What a prune did to one app.
 
