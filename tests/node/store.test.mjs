@@ -15,7 +15,7 @@ import {
   StoreError,
   Toolbox,
 } from "guarded-edits";
-import { folder, refusal, swap, TRACES } from "./support.mjs";
+import { filled, folder, refusal, swap, TRACES } from "./support.mjs";
 
 const POSTGRES = process.env.GUARDED_EDITS_TEST_POSTGRES;
 const BACK_ENDS = {
@@ -149,4 +149,25 @@ test("the toolbox returns refusals, and takes its options", async () => {
     parseEdits(JSON.stringify({ ...swap("a", "b")[0], replace_all: "false" })),
     swap("a", "b"),
   );
+});
+
+test("an app's data", async (t) => {
+  const store = await AppStore.open(":memory:");
+  await store.saveApp({ name: "todo", ui: "<p>" });
+  const { id } = await store.addItem({ collection: "todo", fields: { title: "tea", note: "x" } });
+  await store.updateItem({ id, fields: { note: null } });
+  await store.writeItems({ commands: [{ type: "move_item", id, group: "done", position: 1.5 }] });
+  const item = { id, group: "done", position: 1.5, fields: { title: "tea" }, version: 3 };
+  assert.deepEqual((await store.listItems({ collection: "todo", match: { title: { prefix: "t" } } })).items, [
+    item,
+  ]);
+  await assert.rejects(store.deleteItem({ id, expected_version: 1 }), { reason: "version_conflict", item });
+  assert.equal((await store.itemChanges({ collection: "todo", since: 2 })).events[0].type, "item_moved");
+  const toolbox = new Toolbox({ store, data: true, apps: ["other"] });
+  assert.equal((await toolbox.call("data_list", { collection: "todo" })).reason, "not_allowed");
+  const body = JSON.stringify({ tool: "data_list", arguments: { collection: "todo" } });
+  assert.deepEqual(JSON.parse(await store.answerPage({ name: "todo", body })).items, [item]);
+  assert.match(await store.sandboxPage({ name: "todo" }), /tea/);
+  const imported = await store.importApps({ folder: filled(t, { "a/ui.html": "<p>", "a/notes.txt": "" }) });
+  assert.deepEqual([[...imported], imported.skipped], [["a"], ["a/notes.txt"]]);
 });

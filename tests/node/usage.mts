@@ -39,7 +39,8 @@ export function retry(error: unknown, problem: Problem): unknown {
     applyGuardedTextEdits("a", [problem.suggestion]);
   }
   if (error instanceof MatchError) {
-    const reason: "no_match" | "multi_match" | "node_not_found" | "node_ambiguous" = error.reason;
+    const reason: "count_mismatch" | "no_match" | "multi_match" | "node_not_found" | "node_ambiguous" =
+      error.reason;
     const suggestion: Edit | null = error.problems[0].suggestion;
     if (suggestion) store.editApp({ app: "a", edits: [suggestion], expected_version: 1 });
     return [reason, suggestion];

@@ -123,7 +123,7 @@ test("a file is purged from the history", async () => {
 
 test("outlines are those of the cases", () => {
   for (const { path, lines, symbols } of JSON.parse(
-    readFileSync(new URL("../cases/outlines.json", import.meta.url)),
+    readFileSync(new URL("../cases/workspace/outlines.json", import.meta.url)),
   )) {
     const rows = outline(lines.join("\n"), path).symbols.map((own) => Object.values(own).join(" "));
     assert.deepEqual(rows, symbols);

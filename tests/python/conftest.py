@@ -3,6 +3,7 @@ import shutil
 import uuid
 
 import pytest
+from chats import chatting
 from guarded_edits import AppStore
 from support import POOLER, POSTGRES, needs, psql
 from trees import opener
@@ -64,6 +65,12 @@ def browser():
 def page(browser):
     with browser.new_context() as context:
         yield context.new_page()
+
+
+@pytest.fixture
+def chat(browser, tmp_path):
+    with chatting(browser, tmp_path / "a.db") as page:
+        yield page
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -192,6 +192,11 @@ def test_a_store_names_the_version_that_replaced_the_old_text(store):
     assert miss(store.edit_app, "a", swap(OLD, NEW), expected_version=3).cause == "already_applied"
 
 
+# Remote files are not searched for a hint.
+on_this_machine = pytest.mark.parametrize("holding", ["disk", "memory"], indirect=True)
+
+
+@on_this_machine
 def test_the_file_that_has_the_old_text_is_named(holding):
     files = {
         "src/a.py": CODE.replace("total", "totals"),
@@ -217,6 +222,7 @@ def test_the_memory_tool_names_no_other_file(holding):
     assert "b.py" not in reply.text
 
 
+@on_this_machine
 def test_the_search_of_other_files_is_bounded_and_starts_nearby(holding):
     workspace = holding(
         {"src/a.txt": "a", "src/b.txt": CODE, "src/huge.txt": NEW + "x" * (1 << 20), "a.txt": CODE}

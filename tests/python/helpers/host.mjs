@@ -1,4 +1,4 @@
-// A chat's page, from the official client and the official bridge. test_mcp_apps.py bundles it.
+// A chat's page, from the official client and the official bridge. chats.py bundles it.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import {
   AppBridge,
@@ -15,6 +15,10 @@ const client = new Client({ name: "chat", version: "1" });
 await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", location.href)));
 let bridge;
 
+/** The links, messages and words for the model that the views have sent. */
+window.heard = [];
+window.hostContext = {};
+window.setContext = (context) => bridge.setHostContext(context);
 window.call = (name, input) => client.callTool({ name, arguments: input });
 
 window.show = async (input, sandbox, keepsOthers = false) => {
@@ -25,9 +29,18 @@ window.show = async (input, sandbox, keepsOthers = false) => {
   }
   const tool = (await client.listTools()).tools.find(({ name }) => name === "open_app");
   const [loader] = (await client.readResource({ uri: getToolUiResourceUri(tool) })).contents;
-  const frame = Object.assign(document.createElement("iframe"), { sandbox, width: 600 });
+  const frame = Object.assign(document.createElement("iframe"), { sandbox, width: window.frameWidth ?? 600 });
   document.body.append(frame);
-  bridge = new AppBridge(client, { name: "chat", version: "1" }, { serverTools: {}, serverResources: {} });
+  const can = {
+    serverTools: {},
+    serverResources: {},
+    openLinks: {},
+    message: { text: {} },
+    updateModelContext: { text: {} },
+  };
+  bridge = new AppBridge(client, { name: "chat", version: "1" }, can, { hostContext: window.hostContext });
+  for (const kind of ["onopenlink", "onmessage", "onupdatemodelcontext"])
+    bridge[kind] = async ({ url, content }) => window.heard.push(url ?? content[0].text) && {};
   bridge.onsizechange = ({ height }) => frame.setAttribute("height", height);
   const ready = new Promise((resolve) => {
     bridge.oninitialized = resolve;

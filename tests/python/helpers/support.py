@@ -53,6 +53,22 @@ def contents(store, name):
     ]
 
 
+def items_of(store, collection, **options):
+    pages = [store.list_items(collection, **options)]
+    while pages[-1].next_cursor:
+        pages.append(store.list_items(collection, cursor=pages[-1].next_cursor, **options))
+    return [item.to_dict() for page in pages for item in page]
+
+
+def data_of(store):
+    """Each collection's items and its log."""
+    names = [own.collection for own in store.list_collections()]
+    return {
+        name: [items_of(store, name), store.item_changes(name, since=0, limit=500).to_dict()]
+        for name in names
+    }
+
+
 # Gives a test's `location` the pooler too.
 through_the_pooler_too = pytest.mark.parametrize("location", ["sqlite", "postgres", "pooled"], indirect=True)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from guarded_edits import AppStore, NotFoundError, StoreError
-from support import COMMAND, ROOT, contents, refusal, run_sql, swap
+from support import COMMAND, ROOT, contents, data_of, refusal, run_sql, swap
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -21,7 +21,9 @@ def test_each_format_opens_whole(fixture, location, tmp_path):
     for place in [tmp_path / fixture.name, location]:
         with AppStore(place) as store:
             assert {name: contents(store, name) for name in expected["apps"]} == expected["apps"]
-            assert all(getattr(store, method)(**request).replayed for method, request in expected["commands"])
+            assert data_of(store) == expected.get("data", {})
+            receipts = [getattr(store, method)(**request) for method, request in expected["commands"]]
+            assert all(getattr(receipt, "results", [receipt])[0].replayed for receipt in receipts)
             for method, request in expected.get("too old", []):
                 refusal("command_id_reused", getattr(store, method), **request)
             oldest = expected["apps"]["notes"][-1][0]["version"]
@@ -53,7 +55,7 @@ def test_copy_goes_both_ways_and_adds_only_what_is_new(postgres, tmp_path):
 def test_a_newer_store_is_refused(location):
     AppStore(location).close()
     is_file = Path(location).exists()
-    run_sql(location, "PRAGMA user_version = 3" if is_file else "UPDATE guarded_edits_format SET version = 3")
+    run_sql(location, "PRAGMA user_version = 4" if is_file else "UPDATE guarded_edits_format SET version = 4")
     before = is_file and Path(location).read_bytes()
     refusal("store_too_new", AppStore, location)
     assert before == (is_file and Path(location).read_bytes())

@@ -6,9 +6,10 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from chats import SANDBOXES
 from guarded_edits import AppStore, Toolbox
 from mcp import Client, MCPError, StdioServerParameters
-from support import COMMAND, ROOT, http_server, refusal, swap
+from support import COMMAND, refusal, swap
 
 TODO = """<!doctype html><html><head><title>To do</title></head><body><h1>To do</h1>
 <form id=add><input id=what required><button>Add</button></form>
@@ -33,8 +34,6 @@ TODO = """<!doctype html><html><head><title>To do</title></head><body><h1>To do<
   };
   draw();
 </script></body></html>"""
-# The least that a host may give, and what the specification's own example gives.
-SANDBOXES = ["allow-scripts", "allow-scripts allow-same-origin allow-forms"]
 
 
 def use(app):
@@ -50,43 +49,6 @@ def use(app):
     app.get_by_text("#done, a global of the app's own").wait_for()
     assert app.locator("title").text_content() == "#seen"
     assert app.locator("li").all_inner_texts() == ["milk", "eggs 🥚", "tea"]
-
-
-@pytest.fixture(scope="module")
-def bundle():
-    command = [
-        "npx",
-        "esbuild",
-        "tests/python/helpers/host.mjs",
-        "--bundle",
-        "--format=esm",
-        "--log-level=error",
-    ]
-    return subprocess.check_output(command, cwd=ROOT, text=True)
-
-
-@pytest.fixture
-def chat(browser, bundle, tmp_path):
-    """The chat's page, at the server's own origin. `asked` has each request for anything else."""
-    with http_server("--store", tmp_path / "a.db", "--apps") as server, browser.new_context() as context:
-        page, origin = context.new_page(), f"http://127.0.0.1:{server.port}"
-        page.asked = []
-        page.route("**/*", lambda route: (page.asked.append(route.request.url), route.abort()))
-        page.route(f"{origin}/mcp", lambda route: route.fulfill(response=route.fetch()))
-        page.route(
-            f"{origin}/host.js", lambda route: route.fulfill(body=bundle, content_type="text/javascript")
-        )
-        html = "<!doctype html><meta charset=utf-8><script type=module src=host.js></script><body>"
-        page.route(f"{origin}/", lambda route: route.fulfill(body=html, content_type="text/html"))
-        page.goto(origin)
-        page.wait_for_function("window.show !== undefined")
-        page.call = lambda tool, **arguments: page.evaluate("([n, a]) => call(n, a)", [tool, arguments])[
-            "structuredContent"
-        ]
-        page.show = lambda sandbox, **arguments: page.evaluate("([a, s]) => show(a, s)", [arguments, sandbox])
-        page.app = page.frame_locator("iframe").frame_locator("iframe")
-        yield page
-        page.unroute_all(behavior="ignoreErrors")
 
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)

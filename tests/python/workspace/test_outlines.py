@@ -11,7 +11,10 @@ from guarded_edits import SymbolEdit, Toolbox, Workspace, outline
 from models import Model
 from support import ROOT, output, python, refusal, swap
 
-CASES = {case["path"]: case for case in json.loads((ROOT / "tests/cases/outlines.json").read_text("utf-8"))}
+CASES = {
+    case["path"]: case
+    for case in json.loads((ROOT / "tests/cases/workspace/outlines.json").read_text("utf-8"))
+}
 TEXTS = {path: "\n".join(case["lines"]) + "\n" for path, case in CASES.items()}
 SAVED = {
     "clean": lambda text: text,
