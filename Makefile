@@ -21,6 +21,10 @@ HAS_NODE22 := $(shell node -p 'parseInt(process.versions.node) >= 22 || ""')
 export NODE22 ?= $(if $(HAS_NODE22),node,$(CURDIR)/build/tools/bin/node)
 NODE22_TOOLS := $(if $(findstring /build/tools/,$(NODE22)),build/tools/.installed)
 
+# The benchmarks compare with open-mcp-apps if its source is there.
+PEER_SOURCE := ../shared/suites/open-mcp-apps.tar.xz
+PEER := $(if $(wildcard $(PEER_SOURCE)),build/open-mcp-apps/.installed)
+
 CORE := build/profile-$(PROFILE) Cargo.toml Cargo.lock core/Cargo.toml scripts/quick.toml $(shell find core/src -type f)
 
 .PHONY: demo test test-rust test-python test-node check lint format accuracy bench packages sources web platforms conformance \
@@ -81,7 +85,7 @@ accuracy: .venv/.built .venv/.tools node_modules/.installed
 	$(BIN)/python bench/accuracy/real_misses.py
 	$(BIN)/python bench/accuracy/suggestions.py 300
 
-bench: .venv/.tools build/frameworks/.installed build/syntax/.fetched build/languages/.fetched tests/frameworks/node_modules/.installed
+bench: .venv/.tools $(PEER) build/frameworks/.installed build/syntax/.fetched build/languages/.fetched tests/frameworks/node_modules/.installed
 	$(MAKE) PROFILE=release .venv/.built node/dist/.built node_modules/better-sqlite3/build
 	$(WITH_POSTGRES) $(BIN)/python bench/run.py $(SECTIONS)
 	$(BIN)/python bench/accuracy/real_misses.py
@@ -178,6 +182,11 @@ build/syntax/.fetched:
 		folder=$(@D)/$$(basename $${package%@*}) && mkdir -p $$folder && \
 		tar -xzf $(@D)/$$(npm pack --silent --pack-destination $(@D) $$package) -C $$folder --strip-components 1 || exit 1; \
 	done
+	touch $@
+
+build/open-mcp-apps/.installed: $(NODE22_TOOLS)
+	mkdir -p build && tar -xf $(PEER_SOURCE) -C build
+	cd $(@D) && PATH="$(dir $(NODE22)):$$PATH" npm install --silent
 	touch $@
 
 build/languages/.fetched: bench/accuracy/fetch_languages.sh

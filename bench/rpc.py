@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 OURS = [sys.executable, "-m", "guarded_edits"]
 FILESYSTEM_SERVER = ROOT / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+PEER = ROOT / "build/open-mcp-apps/src/server.mjs"
 
 
 class Client:
@@ -25,9 +27,11 @@ class Client:
         self._ask("initialize", {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
         self._send(method="notifications/initialized")
 
-    def call(self, tool: str, **arguments: object) -> None:
+    def call(self, tool: str, **arguments: object) -> Any:
         result = self._ask("tools/call", {"name": tool, "arguments": arguments})
         assert not result.get("isError"), result
+        assert result.get("structuredContent", {}).get("ok", True), result
+        return result.get("structuredContent")
 
     def _send(self, **message: object) -> None:
         self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
@@ -38,7 +42,7 @@ class Client:
         with self._reading:
             while own not in self._results:
                 reply = json.loads(self.process.stdout.readline())
-                self._results[reply["id"]] = reply["result"]
+                self._results[reply.get("id")] = reply.get("result")
             return self._results.pop(own)
 
 
@@ -50,3 +54,9 @@ class FilesystemServer(Client):
 
     def edit(self, path: Path, old: str, new: str) -> None:
         self.call("edit_file", path=str(path), edits=[{"oldText": old, "newText": new}])
+
+
+def open_mcp_apps(store: Path) -> Client:
+    """It never flushes. `make bench` unpacks it, if ../shared has it."""
+    settings = ["OMA_VIEWER=0", "OMA_FUNCTIONS=0", f"OMA_DB={store}"]
+    return Client("env", *settings, os.environ.get("NODE22", "node"), PEER)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from statistics import geometric_mean
 
+import app_data
 import checkpoints
 import conversations
 import costs
@@ -56,6 +57,7 @@ SECTIONS = {
     "far": ("A cached 160 KB app on a distant PostgreSQL, Python", python_store.far_away),
     "history": ("A 160 KB app as its versions add up", python_store.history_length),
     "mcp-apps": ("A small edit to a 160 KB app over MCP stdio, at normal", over_mcp.apps),
+    "items": ("An app's data over MCP stdio, at normal", app_data.items),
     "mcp-files": ("`edit_file` over MCP stdio", over_mcp.files),
     "unified": ("A unified patch with two hunks a file, Python", patches.on_disk),
     "python-v4a": ("V4A hunks in memory, Python", patches.in_memory),
