@@ -360,8 +360,11 @@ def test_async_files_serve_a_program_without_a_loop(tmp_path):
     assert tree(tmp_path) == {"a": b"text"}
 
 
-def test_ctrl_c_in_a_callback_reaches_the_program_and_is_settled(kind, tmp_path):
+def test_ctrl_c_in_a_callback_reaches_the_program_and_is_settled(kind, tmp_path, request):
     assert threading.current_thread() is threading.main_thread()
+    # A shell starts its background jobs with Ctrl-C ignored.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     for first in range(3):
         root = fill(tmp_path / str(first), FILES)
         files = Watched(KINDS[kind](root))
