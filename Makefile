@@ -103,7 +103,7 @@ packages: .venv/.tools node_modules/.installed $(WASM_RUST) $(NODE22_TOOLS)
 sources: .venv/.tools
 	scripts/check_sources.sh
 
-# Builds the WebAssembly module, and runs the package in Chromium, in workerd, from bundles, and in Bun and Deno.
+# Builds the WebAssembly module, and runs the package in Chromium, in workerd, from bundles, and in Next.js, Bun and Deno.
 web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed
 	$(WITH_WASM) node node/scripts/build.mjs --wasm $(CARGO_PROFILE)
 	touch node/dist/.built
@@ -172,8 +172,8 @@ build/tools/.installed:
 	micromamba create -qy -p $(@D) -c conda-forge nodejs=22 actionlint
 	touch $@
 
-build/runtimes/.installed:
-	npm install --silent --no-save --prefix $(@D) bun@1.5 deno@2.9
+build/runtimes/.installed: Makefile
+	npm install --silent --no-save --prefix $(@D) bun@1.5 deno@2.9 next@16.5 react@19 react-dom@19
 	touch $@
 
 # TypeScript's parser as a library, and real JSX and TSX files.

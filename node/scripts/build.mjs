@@ -71,12 +71,10 @@ function buildWasm() {
     const built = library(["--profile", "wasm", "--target", WASM, "-p", "guarded-edits-wasm"], env);
     return copyFileSync(built, join(home, "dist", "web", "engine.wasm"));
   }
-  const advice = `guarded-edits was built without WebAssembly. Run \`rustup target add ${WASM}\`, and install it again.`;
+  // No bundler can resolve this, so it fails and prints the advice.
+  const advice = `./guarded-edits was built without WebAssembly. Run 'rustup target add ${WASM}', and install it again`;
   for (const entry of ["browser.js", "workerd.js", "edge-light.js"])
-    writeFileSync(
-      join(home, "dist", "web", entry),
-      `export * from "./index.js";\nthrow new Error("${advice}");\n`,
-    );
+    writeFileSync(join(home, "dist", "web", entry), `import "${advice}";\nexport * from "./index.js";\n`);
 }
 
 buildScripts();

@@ -1,7 +1,12 @@
-"""The native module from inside a bundle, and from Bun and Deno."""
+"""The native module from inside a bundle, and from Next.js, Bun and Deno."""
 
+import json
+import os
+import re
 import shutil
+import socket
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import pytest
@@ -98,3 +103,54 @@ def test_bun_and_deno_run_it(project, edit):
     assert edit("bun", project / "main.mjs") is None
     assert edit(*deno, "--allow-ffi", project / "main.mjs") is None
     assert "--allow-ffi" in edit(*deno, project / "main.mjs")
+
+
+@pytest.mark.parametrize("installed", ["from source", "from a release"])
+def test_a_standalone_build_of_next_js_has_the_native_module(project, tmp_path, installed):
+    app = tmp_path / "app"
+    shutil.copytree(project / "node_modules/guarded-edits", app / "node_modules/guarded-edits")
+    # Next.js follows no link out of a project.
+    for package in (TOOLS.parents[1] / "build/runtimes/node_modules").iterdir():
+        if not re.search("bun|deno|oven", package.name) and package.is_dir():
+            shutil.copytree(package, app / "node_modules" / package.name, symlinks=True)
+    if installed == "from a release":
+        [module] = (native := app / "node_modules/guarded-edits/node/native").iterdir()
+        (app / "node_modules/@guarded-edits").mkdir()
+        native.rename(app / "node_modules/@guarded-edits" / module.stem)
+    (app / "app").mkdir()
+    (app / "package.json").write_text('{"private": true}')
+    (app / "next.config.js").write_text(
+        'module.exports = { output: "standalone", serverExternalPackages: ["guarded-edits"] };'
+    )
+    (app / "app/route.js").write_text("""import { AppStore } from "guarded-edits";
+        export const dynamic = "force-dynamic";
+        const open = () => AppStore.open(":memory:");
+        export const GET = async () => Response.json(await (await open()).saveApp({ name: "a", ui: "x" }));""")
+    settings = {**os.environ, "NEXT_TELEMETRY_DISABLED": "1", "HOSTNAME": "127.0.0.1"}
+    subprocess.run(["node", "node_modules/next/dist/bin/next", "build"], cwd=app, env=settings, check=True)
+    shipped = shutil.move(app / ".next/standalone", tmp_path)
+    shutil.rmtree(app)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with subprocess.Popen(
+        ["node", "server.js"], cwd=shipped, env={**settings, "PORT": str(port)}, stdout=subprocess.PIPE
+    ) as server:
+        try:
+            next(line for line in server.stdout if b"Ready" in line)
+            with urllib.request.urlopen(f"http://127.0.0.1:{port}/", timeout=60) as response:
+                assert json.load(response)["version"] == 1
+        finally:
+            server.terminate()
+
+
+def test_a_browser_bundle_of_a_build_without_webassembly_fails_with_the_remedy(tmp_path):
+    package, root = tmp_path / "node_modules/guarded-edits", TOOLS.parents[1]
+    shutil.copytree(root / "node", package / "node", ignore=shutil.ignore_patterns("dist", "native"))
+    shutil.copy(root / "package.json", package)
+    (package / "node_modules").symlink_to(root / "node_modules")
+    subprocess.run(["node", package / "node/scripts/build.mjs", "--no-native", "--no-wasm"], check=True)
+    (tmp_path / "main.mjs").write_text('import { editText } from "guarded-edits"; console.log(editText);')
+    (tmp_path / "index.html").write_text('<script type="module" src="main.mjs"></script>')
+    for command in [[TOOLS / "esbuild", "main.mjs", "--bundle", "--format=esm"], [TOOLS / "vite", "build"]]:
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode, "rustup target add wasm32" in done.stderr) == (1, True)

@@ -1,4 +1,4 @@
-// Finds the native module, also from inside a bundle, where nothing here may be a `require` of Node's own modules.
+// Finds the native module, also from inside a bundle, where nothing here may run a `require` of Node's own modules.
 const { existsSync, realpathSync } = process.getBuiltinModule("node:fs");
 const { createRequire } = process.getBuiltinModule("node:module");
 const { dirname, join } = process.getBuiltinModule("node:path");
@@ -12,7 +12,10 @@ function platforms(): string[] {
 /** Each way to the module's file, the usual ones first. Any may throw. */
 function* ways(): Generator<() => string> {
   const isFile = typeof __filename === "string";
-  for (const name of isFile ? platforms() : []) yield () => `${__dirname}/../../native/${name}.node`;
+  for (const name of isFile ? platforms() : []) {
+    yield () => `${__dirname}/../../native/${name}.node`;
+    yield () => `${__dirname}/../../../../@guarded-edits/${name}/${name}.node`;
+  }
   const programs = [() => __filename, () => realpathSync(process.argv[1]), () => process.execPath];
   for (const program of programs) {
     const resolve = (specifier: string) => createRequire(program()).resolve(specifier);
@@ -25,6 +28,14 @@ function* ways(): Generator<() => string> {
       yield () => createRequire(manifest()).resolve(`@guarded-edits/${name}`);
     }
   }
+}
+
+/** @internal It is never called. Next.js and Vercel deploy only the files that such calls name. */
+export function nameFilesForTracers(name: string): void {
+  const { readFileSync } = require("node:fs");
+  const path = require("node:path");
+  readFileSync(path.join(__dirname, "../../native", `${name}.node`));
+  readFileSync(path.join(__dirname, "../../../../@guarded-edits", name, `${name}.node`));
 }
 
 function found(way: () => string): string | undefined {
@@ -55,7 +66,8 @@ export function load<Module extends { VERSION: string }>(): Module {
     ? `${(cause as Error).message}`
     : "Deno" in globalThis
       ? "Deno needs --allow-read and --allow-ffi."
-      : "If this is a bundle, leave the package out of it (esbuild --external:guarded-edits, Vite ssr.external) and " +
+      : "If this is a bundle, leave the package out of it (esbuild --external:guarded-edits, Vite ssr.external, " +
+        "Next.js serverExternalPackages) and " +
         `install it where the bundle runs, or copy one file from node_modules to beside the bundle: ${copies}. ` +
         "Otherwise install it on this machine with optional dependencies on, or from source with Rust.";
   throw new Error(`guarded-edits cannot load its native module for ${names.join(" or ")}. ${advice}`, {
