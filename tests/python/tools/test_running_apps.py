@@ -315,3 +315,15 @@ def test_two_views_keep_each_others_keys_and_those_of_an_earlier_release(chat):
             f"() => {{ for (let n = 0; n < 20; n++) setTimeout(() => localStorage['{name}' + n] = n, n * 20) }}"
         )
     wait_until(chat, lambda: [view.evaluate("() => localStorage.length") for view in views] == [42, 42])
+
+
+def test_an_app_with_a_style_of_its_own_keeps_it(chat):
+    chat.evaluate(
+        "hostContext = { theme: 'dark', styles: { variables: { '--color-text-primary': 'white' } } }"
+    )
+    ui = "<style>:root { --color-text-primary: rgb(1, 1, 1) } body { color: var(--color-text-primary) }</style><p>own"
+    chat.call("save_app", name="a", ui=ui)
+    chat.show(name="a")
+    wait_until(chat, lambda: height(chat) == 80)
+    styles = "() => ['color', 'colorScheme', 'margin'].map((name) => getComputedStyle(document.body)[name])"
+    assert chat.in_app(styles) == ["rgb(1, 1, 1)", "normal", "8px"]

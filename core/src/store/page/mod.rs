@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::RegexSet;
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -25,11 +25,17 @@ pub(crate) const VIEW_HEAD: &str = concat!(
 
 /// Whether an app was written for our style sheet. Any other is left as a browser would show it.
 pub(crate) fn uses_runtime(ui: &str) -> bool {
-    static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?-u)\boma\??\.|\bwindow\.oma\b|var\(--(color-(background|text|border)-[a-z]+|k-[a-z0-9-]+)[,)]|\bk-(btn|card|field|row|stage)\b")
-            .expect("the pattern is valid")
+    static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
+        let patterns = [
+            r"(?-u)\boma\??\.[a-z]|\bwindow\.oma\b|\bk-(btn|card|field|row|stage)\b",
+            r"var\(--color-(background|text|border)-[a-z]+[,)]",
+            r"--color-(background|text|border)-[a-z]+ ?:",
+        ];
+        RegexSet::new(patterns).expect("the patterns are valid")
     });
-    SIGNS.is_match(ui)
+    // Variables that an app defines are its own, whatever their names.
+    let signs = SIGNS.matches(ui);
+    signs.matched(0) || signs.matched(1) && !signs.matched(2)
 }
 
 /// The collections that an app reaches. The first is the one that it starts with.

@@ -4,15 +4,15 @@
   const page = document.documentElement;
   const tell = (message) => parent.postMessage(message, "*");
 
-  let variables = [];
+  // It comes before the app's own styles, so those win.
+  const { sheet } = document.head.appendChild(document.createElement("style"));
+  const { style } = sheet.cssRules[sheet.insertRule(":root {}")];
   addEventListener("message", ({ source, data }) => {
     if (source !== parent || !data?.context) return;
     if (data.context.theme) page.dataset.theme = data.context.theme;
-    for (const [name] of variables) page.style.removeProperty(name);
-    variables = Object.entries(data.context.variables ?? {}).filter(
-      ([name, value]) => name.startsWith("--") && value,
-    );
-    for (const [name, value] of variables) page.style.setProperty(name, value);
+    style.cssText = "";
+    for (const [name, value] of Object.entries(data.context.variables ?? {}))
+      if (name.startsWith("--") && value) style.setProperty(name, value);
   });
   // This is before the module scripts run.
   document.addEventListener(
