@@ -203,7 +203,7 @@ def test_google_adk(tmp_path, toolbox, model):
 
     class Scripted(BaseLlm):
         async def generate_content_async(self, request, stream=False):
-            assert len(request.config.tools[0].function_declarations) == 9
+            assert len(request.config.tools[0].function_declarations) == 11
             answers = [
                 part.function_response.response
                 for part in request.contents[-1].parts

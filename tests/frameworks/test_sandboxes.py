@@ -117,6 +117,6 @@ def test_a_deep_agents_transfers_obey_deny(tmp_path):
     backend = WorkspaceBackend(local_shell(fill(tmp_path, {"key": "secret"}), True), deny=["key"])
     results = [*backend.download_files(["/key"]), *backend.upload_files([("/key", b"")])]
     assert ([result.error for result in results], tree(tmp_path)) == (
-        ["permission_denied"] * 2,
+        ["invalid_path"] * 2,
         {"key": b"secret"},
     )
