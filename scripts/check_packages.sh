@@ -29,6 +29,8 @@ cargo package --quiet --locked --allow-dirty -p guarded-edits --list |
 
 echo "== The wheel and the sdist"
 "$bin/maturin" build --quiet --release --locked --interpreter "$bin/python" --out "$out"
+# As the release does. It is the same format, and 7% smaller than maturin leaves it.
+advzip --quiet --recompress --shrink-normal "$out"/*.whl
 "$bin/maturin" sdist --out "$out"
 (($(wc -c < "$(echo "$out"/*.whl)") < 11000000)) || { echo "The wheel must stay under 11 MB."; exit 1; }
 "$bin/twine" check --strict "$out"/*.whl "$out"/*.tar.gz

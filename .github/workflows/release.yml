@@ -204,6 +204,7 @@ jobs:
           pattern: python-*
           path: dist
           merge-multiple: true
+      - run: sudo apt-get update && sudo apt-get install -y advancecomp && advzip --recompress --shrink-normal dist/*.whl
       - uses: pypa/gh-action-pypi-publish@release/v1
         with:
           skip-existing: true
