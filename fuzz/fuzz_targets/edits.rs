@@ -11,6 +11,9 @@ fn run<'a>(text: &'a str, edit: &AnyEdit, unit: Unit) -> Result<EditResult<'a>> 
             apply_guarded_text_edits(text, &[edit], &GuardOptions { unit, expected_sha256: None })
         }
         AnyEdit::Edit(edit) => edit_text(text, &[edit], &EditOptions { unit, ..EditOptions::default() }),
+        AnyEdit::Lines(_) | AnyEdit::Symbol(_) => {
+            panic!("a text's refusal offered an edit that needs a file")
+        }
     }
 }
 
