@@ -36,10 +36,8 @@ pub(crate) fn hunks_within<T: Hash + Eq>(old: &[T], new: &[T], most: usize) -> V
 }
 
 fn compare<T: Hash + Eq>(old: &[T], new: &[T], most: usize, cuts: usize) -> Vec<Hunk> {
-    let prefix = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let (old, new) = (&old[prefix..], &new[prefix..]);
-    let suffix = old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old, new) = (&old[..old.len() - suffix], &new[..new.len() - suffix]);
+    let (prefix, suffix) = crate::text::search::common_slice_ends(old, new);
+    let (old, new) = (&old[prefix..old.len() - suffix], &new[prefix..new.len() - suffix]);
     let (tokens, whole) = (old.len() + new.len(), || vec![Hunk { old: 0..old.len(), new: 0..new.len() }]);
     let found = match tokens {
         0 => Vec::new(),

@@ -144,6 +144,13 @@ pub(crate) fn common_suffix(a: &str, b: &str) -> usize {
     a.len() - super::offsets::ceil_boundary(a, a.len() - shared)
 }
 
+/// As [`common_ends`], for bytes or tokens.
+pub(crate) fn common_slice_ends<T: PartialEq>(a: &[T], b: &[T]) -> (usize, usize) {
+    let prefix = a.iter().zip(b).take_while(|(x, y)| x == y).count();
+    let tails = a[prefix..].iter().rev().zip(b[prefix..].iter().rev());
+    (prefix, tails.take_while(|(x, y)| x == y).count())
+}
+
 /// The lengths of the common prefix and of the common suffix of what remains.
 pub(crate) fn common_ends(a: &str, b: &str) -> (usize, usize) {
     let prefix = common_prefix(a, b);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::change::text_diff::by_lines;
 use crate::change::{BeforeAfter, ChangeSet};
 use crate::fs::tree::Bytes;
+use crate::text::search::common_slice_ends;
 
 /// Ascending spans, each with its replacement.
 pub(super) struct Delta<'a>(Vec<(Range<usize>, &'a [u8])>);
@@ -28,9 +29,7 @@ impl<'a> Delta<'a> {
         match exact.or(found.as_ref()) {
             Some(change) => change.splices().for_each(|splice| add(splice.old, splice.new.as_bytes())),
             None => {
-                let start = before.iter().zip(after.iter()).take_while(|(a, b)| a == b).count();
-                let tails = before[start..].iter().rev().zip(after[start..].iter().rev());
-                let kept = tails.take_while(|(a, b)| a == b).count();
+                let (start, kept) = common_slice_ends(before, after);
                 add(start..before.len() - kept, &after[start..after.len() - kept]);
             }
         }

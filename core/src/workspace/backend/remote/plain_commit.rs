@@ -8,6 +8,7 @@ use super::commit::{Committer, Halt, first_path};
 use crate::change::BeforeAfter;
 use crate::fs::steps::{Failure, Steps};
 use crate::fs::tree::{ancestors, join};
+use crate::text::search::common_slice_ends;
 
 pub(super) struct PlainCommit<'a>(pub(super) &'a Callbacks);
 
@@ -112,13 +113,7 @@ impl Found {
         // A person who shortens a file ends it with a whole line.
         let is_cut = |whole: &[u8]| whole.starts_with(bytes) && (has_just_failed || !bytes.ends_with(b"\n"));
         let distance = |side: &[u8]| {
-            let start = side.iter().zip(bytes).take_while(|(a, b)| a == b).count();
-            let end = side[start..]
-                .iter()
-                .rev()
-                .zip(bytes[start..].iter().rev())
-                .take_while(|(a, b)| a == b)
-                .count();
+            let (start, end) = common_slice_ends(side, bytes);
             side.len() + bytes.len() - 2 * (start + end)
         };
         match now {
