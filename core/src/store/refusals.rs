@@ -135,6 +135,14 @@ pub(super) fn command_reused(command_id: &str, version: u64, latest: u64) -> Err
     with_version(crate::idempotency::command_reused(command_id, format_args!("version {version}")), latest)
 }
 
+/// Names the `command_id` in the refusal of a commit whose outcome is unknown.
+pub(super) fn with_id_to_resend(error: Error, command_id: Option<&str>) -> Error {
+    match command_id.filter(|_| error.reason() == Reason::OutcomeUnknown) {
+        Some(id) => crate::idempotency::outcome_unknown("The connection was lost during the commit", id),
+        None => error,
+    }
+}
+
 pub(super) fn already_exists(what: String) -> Error {
     Error::unchanged(Reason::AlreadyExists, format!("{what}. Set `overwrite` to replace it."))
 }

@@ -12,8 +12,8 @@ use super::tables::{self, Change, Event, STORE, StoredItem, bytes};
 use super::writer::Writer;
 use crate::idempotency::{self, Fingerprint, WriteOrigin, fingerprint};
 use crate::json::name_of;
-use crate::store::AppStore;
 use crate::store::backend::{Connection, Param, Scope};
+use crate::store::{AppStore, refusals};
 use crate::text::quote::quote;
 use crate::{Error, Reason, Result, limits};
 
@@ -89,8 +89,7 @@ impl AppStore {
             return Err(Error::invalid("`commands` is empty. Send at least one."));
         }
         limits::check_count("commands", commands.len(), limits::ITEM_COMMANDS)?;
-        let generated_id = (origin.command_id.is_none() && self.pool.can_lose_replies())
-            .then(crate::fs::steps::Steps::new_token);
+        let generated_id = self.generated_id(origin);
         let id = origin.command_id.or(generated_id.as_deref());
         // Their JSON is part of the stored format.
         let command = id.map(|id| {
@@ -132,12 +131,7 @@ impl AppStore {
             .transaction(Scope::Data, self.cancel.as_ref(), if_migrated, |_| {})
             .transpose())
         .unwrap_or_else(|| self.pool.transaction(Scope::Store, self.cancel.as_ref(), migrating, |_| {}));
-        match (result, id) {
-            (Err(error), Some(id)) if error.reason() == Reason::OutcomeUnknown => {
-                Err(idempotency::outcome_unknown("The connection was lost during the commit", id))
-            }
-            (result, _) => result,
-        }
+        result.map_err(|error| refusals::with_id_to_resend(error, id))
     }
 }
 

@@ -22,7 +22,7 @@ use super::{Action, AppStore, Receipt, Slot, refusals};
 use crate::change::abridge::short_diff;
 use crate::change::unified::unified;
 use crate::change::{BeforeAfter, ChangeSet};
-use crate::idempotency::{self, Fingerprint, WriteOrigin, fingerprint};
+use crate::idempotency::{Fingerprint, WriteOrigin, fingerprint};
 use crate::{DiffOptions, Error, Reason, Result, limits, syntax};
 
 /// A snapshot at least this often bounds the cost of reading any version.
@@ -81,8 +81,7 @@ impl AppStore {
         plan: impl Fn(&mut Timeline<'_>) -> Result<Revision>,
     ) -> Result<Receipt> {
         self.check_app(name)?;
-        let generated_id = (origin.command_id.is_none() && self.pool.can_lose_replies())
-            .then(crate::fs::steps::Steps::new_token);
+        let generated_id = self.generated_id(origin);
         let command = origin
             .command_id
             .or(generated_id.as_deref())
@@ -127,15 +126,16 @@ impl AppStore {
                 self.cache.put(name, (receipt.version, states.after.clone()), states.after.bytes());
             }
         };
-        match (self.pool.transaction(Scope::App(name), self.cancel.as_ref(), attempt, update_cache), command)
-        {
-            (Err(error), Some((id, _))) if error.reason() == Reason::OutcomeUnknown => {
-                Err(idempotency::outcome_unknown("The connection was lost during the commit", id))
-            }
-            (result, _) => {
-                result.map(|(receipt, states)| with_warning(receipt, &states.before, &states.after))
-            }
-        }
+        let (receipt, states) = self
+            .pool
+            .transaction(Scope::App(name), self.cancel.as_ref(), attempt, update_cache)
+            .map_err(|error| refusals::with_id_to_resend(error, command.map(|(id, _)| id)))?;
+        Ok(with_warning(receipt, &states.before, &states.after))
+    }
+
+    /// A write without a `command_id` needs one if the reply to its commit can be lost.
+    pub(super) fn generated_id(&self, origin: WriteOrigin<'_>) -> Option<String> {
+        (origin.command_id.is_none() && self.pool.can_lose_replies()).then(crate::fs::steps::Steps::new_token)
     }
 
     /// Runs the handle's `check`, if it has one, on the text slots of a save or an edit.
