@@ -47,9 +47,14 @@ fn errors_in(blob: &mut dyn Blob) -> Result<Vec<AppError>> {
 impl AppStore {
     /// Lists the uncaught errors of an app's latest version, or of another.
     pub fn app_errors(&self, request: &LoadApp) -> Result<AppErrors> {
-        let (app, mut errors) = (self.load_app(request)?, Vec::new());
-        self.with_blob(key_of(&app), BlobAccess::Read, &mut |blob| errors_in(blob).map(|own| errors = own))?;
-        Ok(AppErrors { name: app.name, version: app.version, errors })
+        let app = self.load_app(request)?;
+        Ok(AppErrors { errors: self.errors_of(&app)?, name: app.name, version: app.version })
+    }
+
+    pub(crate) fn errors_of(&self, app: &App) -> Result<Vec<AppError>> {
+        let mut errors = Vec::new();
+        self.with_blob(key_of(app), BlobAccess::Read, &mut |blob| errors_in(blob).map(|own| errors = own))?;
+        Ok(errors)
     }
 
     #[cfg(any(feature = "cli", feature = "host"))]

@@ -21,7 +21,8 @@ fn of_group(connection: &mut dyn Connection, group: &str) -> Result<Map<String, 
                        WHERE collection = $1 AND group_name = $2 ORDER BY sort_key DESC, id DESC LIMIT 500";
     let items = tables::items(connection, SQL, &[bytes(SETTINGS), bytes(group)])?.into_iter().rev();
     let entry = |fields: super::fields::Fields| {
-        Some((fields.entries().value("key").as_str()?.to_owned(), fields.entries().value("value")))
+        let entries = fields.entries();
+        Some((entries.value("key").as_str()?.to_owned(), entries.value("value")))
     };
     Ok(items.filter_map(|item| entry(item.fields())).collect())
 }

@@ -37,7 +37,7 @@ pub(in crate::tools) fn open_app(
 ) -> Result<Output> {
     let store = context.store()?;
     let app = store.load_app(&LoadApp { name: name.clone(), version })?;
-    let errors = store.app_errors(&LoadApp { name: name.clone(), version: Some(app.version) })?.errors;
+    let errors = store.errors_of(&app)?;
     let bound = view::bound(&app, collection.as_deref())?.filter(|_| page::uses_runtime(&app.ui));
     let opened =
         view::opened(store, &app, view::live_page(&app, collection.as_deref())?, (version, collection))?;
