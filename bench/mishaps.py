@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import difflib
 import itertools
 import os
 import statistics
@@ -16,12 +15,14 @@ from typing import Any, TypeAlias
 
 from agents import apply_diff
 from anthropic.lib.tools._beta_builtin_memory_tool import BetaLocalFilesystemMemoryTool
+from contenders.base import hunk
 from deepagents.backends import FilesystemBackend
 from google.adk.environment import LocalEnvironment
 from google.adk.tools.environment._edit_file_tool import EditFileTool
 from guarded_edits import Toolbox, Workspace
 from langchain_anthropic.middleware import FilesystemClaudeTextEditorMiddleware
 from rpc import FilesystemServer
+from run_mishaps import print_table
 from workloads import page
 
 # A file's name, its old lines and their replacement.
@@ -29,11 +30,6 @@ Edit: TypeAlias = tuple[str, str, str]
 # Makes some edits in as few calls as the tool takes, under a call's id.
 Handler: TypeAlias = Callable[[list[Edit], str], object]
 ROUNDS = 20
-
-
-def hunk(old: str, new: str) -> str:
-    lines = difflib.ndiff(old.splitlines(), new.splitlines())
-    return "@@\n" + "".join(f"{line[0]}{line[2:]}\n" for line in lines if line[0] != "?")
 
 
 def one_at_a_time(edit: Callable[[str, str, str], object]) -> Handler:
@@ -196,4 +192,5 @@ if __name__ == "__main__":
             f"| {name} | {' | '.join(row(make))} | {times[name] / times['ours: text editor']:.2f}× |",
             flush=True,
         )
-    print(f"\nOur text editor takes {times['ours: text editor']:,.0f} µs.")
+    print(f"\nOur text editor takes {times['ours: text editor']:,.0f} µs.\n")
+    print_table()
