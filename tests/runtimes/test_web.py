@@ -190,4 +190,4 @@ def test_the_example_merges_or_refuses_stale_edits(project, browser, mode):
 
 def test_the_module_is_as_large_as_the_docs_say(project):
     size = len(gzip.compress((project / "node_modules/guarded-edits/node/dist/web/engine.wasm").read_bytes()))
-    assert f"{size / 1e6:.1f} MB gzipped" in (TOOLS.parents[1] / "docs" / "javascript.md").read_text()
+    assert f"{size / 1e6:.1f} MB gzipped" in (TOOLS.parents[1] / "docs/reference/javascript.md").read_text()
