@@ -1,42 +1,65 @@
-// From Node: a diff, a refusal and the retry that fixes it, and then a change of several files.
-import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+// The main features from Node. Each tool call here is one that a model would make.
+import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { applyGuardedTextEdits, editText, GuardMismatchError, readWindow, Workspace } from "guarded-edits";
+import { AppStore, Toolbox, Workspace } from "guarded-edits";
+import { commandFiles } from "guarded-edits/remote";
 
-const text = readFileSync(new URL("page.html", import.meta.url), "utf8");
+const root = mkdtempSync(join(tmpdir(), "shop-"));
+copyFileSync(new URL("page.html", import.meta.url), join(root, "page.html"));
+writeFileSync(join(root, "stock.py"), 'def stock():\n\treturn {"Sepia": 12}\n');
+const workspace = await Workspace.open(root);
+const toolbox = new Toolbox({ workspace });
 
-console.log("Node: one element replaced, guarded by its hash\n");
-let result = editText(text, [
-  readWindow(text, { node: "hours" }).replaceWith('<p id="hours">Closed today.</p>'),
-]);
-console.log(result.diff({ path: "page.html", context: 1 }));
+const step = (title) => console.log(`\n== Node: ${title}\n`);
+const edit = (old_string, new_string) => ({ path: "stock.py", old_string, new_string });
 
-console.log("Node: offsets from indexOf, which counts each emoji twice\n");
-const start = result.text.indexOf("Sepia");
-try {
-  applyGuardedTextEdits(result.text, [{ start, end: start + 5, expected: "Sepia", replacement: "Umber" }]);
-} catch (refusal) {
-  if (!(refusal instanceof GuardMismatchError)) throw refusal;
-  console.log(refusal.message, "\n\nNode: the suggestion, sent back\n");
-  result = applyGuardedTextEdits(result.text, [refusal.problems[0].suggestion]);
-  console.log(result.diff({ path: "page.html", context: 1 }));
+step("an edit with spaces for a tab is refused, and the model accepts the correction");
+const refusal = await toolbox.reply(
+  "edit_file",
+  edit('    return {"Sepia": 12}', '    return {"Sepia": 11}'),
+);
+console.log(`${refusal.text}\n`);
+console.log((await toolbox.reply("accept_suggestion", { id: refusal.data.suggestion_id })).text);
+
+step("a rename changes two files together, and one undo reverts them");
+const rename = { query: "Sepia", replacement: "Umber", expected_count: 2 };
+console.log((await toolbox.reply("replace_in_files", rename)).text);
+await toolbox.reply("undo_change", {});
+console.log(
+  `After the undo, "Umber" occurs ${(await workspace.searchFiles({ query: "Umber" })).total} times.`,
+);
+
+step("a person sees the diff, and rejects it with a note");
+const proposal = await toolbox.prepare("edit_file", edit("11", "0"));
+console.log(proposal.diff);
+console.log((await toolbox.commit(proposal, { hunks: [], note: "We still have some." })).text);
+
+step("a checkpoint rewinds what a shell did");
+const checkpoint = (await workspace.checkpoint({ label: "before the turn" })).id;
+rmSync(join(root, "stock.py"));
+console.log((await workspace.diffSince({ checkpoint })).diff);
+const restored = await workspace.restore({ checkpoint });
+console.log(`Restored ${restored.files.map((file) => file.path)}`);
+
+step("the same tools work in a sandbox");
+if (process.platform === "win32") {
+  console.log("Skipped, because the stand-in for a sandbox needs a POSIX shell.");
+} else {
+  // The prefix ["env"] runs commands locally. In real use it is ["docker", "exec", "-i", name].
+  const remote = new Toolbox({ workspace: Workspace.remote(commandFiles(["env"], root)) });
+  console.log((await remote.reply("edit_file", edit("11", "10"))).text);
 }
 
-console.log("Node: two files in one change, and its undo\n");
-const root = mkdtempSync(join(tmpdir(), "shop-"));
-writeFileSync(join(root, "page.html"), result.text);
-writeFileSync(join(root, "stock.csv"), "ink,bottles\r\nUmber,12\r\n");
-const workspace = await Workspace.open(root);
-const { matches } = await workspace.searchFiles({ query: "Umber" });
-const operations = matches.map((match) => ({
-  op: "edit",
-  path: match.path,
-  edits: [match.replaceWith("Ochre")],
-}));
-console.log((await workspace.apply({ operations })).diff);
-await workspace.undo();
-console.log(
-  `After the undo, "Umber" occurs ${(await workspace.searchFiles({ query: "Umber" })).total} times again.`,
-);
-console.log(`The files are in ${root}`);
+step("an app has versions and data, and a retried write applies once");
+const store = await AppStore.open(":memory:");
+await store.saveApp({ name: "orders", ui: "<h1>Orders</h1>" });
+const order = { collection: "orders", fields: { ink: "Sepia" }, command_id: "order-1" };
+await store.addItem(order);
+await store.addItem(order);
+const edits = [{ old_string: "Orders", new_string: "Open orders" }];
+const { version } = await store.editApp({ app: "orders", edits, expected_version: 1 });
+const { items } = await store.listItems({ collection: "orders" });
+console.log(`Version ${version} has the items ${JSON.stringify(items.map((item) => item.fields))}`);
+await store.close();
+console.log(`\nThe files are in ${root}`);

@@ -135,9 +135,14 @@ def test_the_tour_runs_on_a_real_kernel():
     notebook = nbformat.read(ROOT / "examples" / "tour.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=ROOT / "examples")
     shown = "".join(
-        output["data"].get("text/html", "") for cell in notebook.cells for output in cell.get("outputs", [])
+        output.get("data", {}).get("text/html", "")
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
     )
-    assert all(part in shown for part in ["Refused: no_match", "Merged with", "<iframe", "restore"])
+    for part in ["Refused: no_match", "debug.log", "Merged with", "<iframe", "Indigo", "restore"]:
+        assert part in shown
+    proposed = next(cell for cell in notebook.cells if "toolbox.prepare" in cell.source).outputs[0]["data"]
+    assert "<mark" in proposed["text/html"]
     undone = next(cell for cell in notebook.cells if "workspace.undo" in cell.source).outputs[0]["data"]
     assert all(part in undone["text/html"] for part in ["TAX = 0.19", "def total"])
 
