@@ -28,9 +28,7 @@ def _unified(old: dict[str, str], new: dict[str, str]) -> str:
 
 def on_disk(_: object) -> Rows:
     """Git's time includes starting it, as any caller's would. It never flushes, and keeps no history."""
-    for size, (label, options) in itertools.product(
-        [5_000, 30_000], {"the defaults": {}, "normal, syntax off": dict(sync="normal", syntax="off")}.items()
-    ):
+    for size, sync in itertools.product([5_000, 30_000], ["full", "normal"]):
         old = {f"part{n % 10}/{n}.html": page(size, seed=n).rpartition("\n")[0] + "\n" for n in range(100)}
         new = {name: with_lines_changed(text, 2) for name, text in old.items()}
         patches = [_unified(old, new), _unified(new, old)]
@@ -43,11 +41,11 @@ def on_disk(_: object) -> Rows:
             def git_apply(patch: str, root: Path = theirs) -> None:
                 subprocess.run(["git", "apply"], input=patch.encode(), cwd=root, check=True)
 
-            appliers = {"ours": Workspace(ours, **options).apply_patch, "`git apply`": git_apply}
+            appliers = {"ours": Workspace(ours, sync=sync).apply_patch, "`git apply`": git_apply}
             editors = {name: _there_and_back(apply, patches) for name, apply in appliers.items()}
             # Each turn starts with a flush, and git is quicker to replace a file that the disk has not seen yet.
             for pace, changes in {"four in a row": 4, "at rest": 1}.items():
-                yield f"100 files of {size // 1000} KB, {label}, {pace}", mean_times(editors, changes)
+                yield f"100 files of {size // 1000} KB, {sync}, {pace}", mean_times(editors, changes)
             for edit in editors.values():
                 edit()
             assert all((root / name).read_text() == new[name] for root in [ours, theirs] for name in new)

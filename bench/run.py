@@ -7,6 +7,7 @@ from statistics import geometric_mean
 
 import app_data
 import checkpoints
+import code_edits
 import conversations
 import costs
 import files
@@ -57,6 +58,8 @@ SECTIONS = {
     "far": ("A cached 160 KB app on a distant PostgreSQL, Python", python_store.far_away),
     "history": ("A 160 KB app as its versions add up", python_store.history_length),
     "mcp-apps": ("A small edit to a 160 KB app over MCP stdio, at normal", over_mcp.apps),
+    "app-scripts": ("An edit inside a sample app's script, over MCP stdio, at normal", code_edits.apps),
+    "code": ("An edit to 3,000 lines of code, Python", code_edits.files),
     "items": ("An app's data over MCP stdio, at normal", app_data.items),
     "mcp-files": ("`edit_file` over MCP stdio", over_mcp.files),
     "unified": ("A unified patch with two hunks a file, Python", patches.on_disk),
@@ -105,7 +108,7 @@ def print_table(key, rows):
         print(
             f"| {name} | {figure(times[first])} |", *(f"{figure(times[o] / times[first])}× |" for o in others)
         )
-    if key.endswith(("hashed", "text", "strings")):
+    if key.endswith(("hashed", "text", "strings", "scripts")):
         means = [geometric_mean(times[other] / times[first] for _, times in rows) for other in others]
         print("| **geometric mean** | |", *(f"**{figure(mean)}×** |" for mean in means))
     print(flush=True)
