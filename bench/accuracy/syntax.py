@@ -102,8 +102,9 @@ class OwnParsers:
 
 
 def write(name: str, old: str, new: str, syntax: str) -> tuple[list[str], float]:
-    """The warnings about syntax, and the seconds that the write took."""
-    workspace = Workspace.in_memory({name: old}, syntax=syntax)
+    """The warnings about syntax, and the seconds that the write took. The old text has been checked before."""
+    workspace = Workspace.in_memory({}, syntax=syntax)
+    workspace.write_file(name, old)
     sha256, start = workspace.read_file(name).sha256, time.perf_counter()
     receipt = workspace.write_file(name, new, expected_sha256=sha256)
     return [

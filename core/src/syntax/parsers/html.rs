@@ -1,15 +1,23 @@
 //! Finds the inline scripts of an HTML page.
 
-use std::sync::LazyLock;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 use regex::bytes::Regex;
 
+use super::incremental::Memo;
 use super::language::Language;
+use crate::change::BeforeAfter;
 use crate::text::search::common_ends;
 
 const END_TAG: &[u8] = b"</script";
+
+/// A script's language, and the span of its code.
+type Element = (Language, Range<usize>);
+
+static ELEMENTS: Memo<Element> = Memo::new();
 
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Script<'a> {
@@ -45,6 +53,38 @@ fn last_tag(html: &[u8]) -> Option<(usize, bool)> {
 
 /// The scripts whose inline code a browser would read, in a known language.
 pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
+    with_code(html, &elements(html))
+}
+
+/// The scripts of a page and of its next version, with no need to tokenise a page that was seen lately.
+pub(super) fn scripts_around<'a>(old: &'a str, new: &'a str) -> BeforeAfter<Vec<Script<'a>>> {
+    let before = ELEMENTS.get((), old).unwrap_or_else(|| elements(old).into());
+    let after = Arc::new(after_change_in_script(&before, old, new).unwrap_or_else(|| elements(new)));
+    ELEMENTS.put((), new, after.clone());
+    BeforeAfter { before: with_code(old, &before), after: with_code(new, &after) }
+}
+
+/// Only a script tag in its code can move the end of a script.
+fn after_change_in_script(before: &[Element], old: &str, new: &str) -> Option<Vec<Element>> {
+    let (prefix, suffix) = common_ends(old, new);
+    let changed =
+        before.iter().position(|(_, code)| code.start <= prefix && old.len() - suffix <= code.end)?;
+    let (mut after, moved) = (before.to_vec(), |at: usize| at + new.len() - old.len());
+    after[changed].1.end = moved(before[changed].1.end);
+    after[changed + 1..].iter_mut().for_each(|(_, code)| *code = moved(code.start)..moved(code.end));
+    last_tag(&new.as_bytes()[after[changed].1.clone()]).is_none().then_some(after)
+}
+
+fn with_code<'a>(html: &'a str, elements: &[Element]) -> Vec<Script<'a>> {
+    let script =
+        |(language, code): &Element| Some(Script { language: *language, code: html.get(code.clone())? });
+    // In SVG, a script's code may be marked as character data.
+    let is_code =
+        |own: &Script<'_>| !own.code.trim().is_empty() && !own.code.trim_start().starts_with("<![CDATA[");
+    elements.iter().filter_map(script).filter(is_code).collect()
+}
+
+fn elements(html: &str) -> Vec<Element> {
     let (mut scripts, mut attributes, mut open) = (Vec::new(), None::<Vec<[Vec<u8>; 2]>>, None);
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| -> Option<()> {
         match event {
@@ -54,7 +94,7 @@ pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
             CallbackEvent::CloseStartTag { .. } => open = Some((language(&attributes.take()?)?, span.end)),
             CallbackEvent::EndTag { .. } => {
                 let (language, start) = open.take()?;
-                scripts.push(Script { language, code: html.get(start..span.start)? });
+                scripts.push((language, start..span.start));
             }
             _ => {}
         }
@@ -63,11 +103,7 @@ pub(super) fn scripts(html: &str) -> Vec<Script<'_>> {
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(html, emitter).for_each(drop);
     // A script without an end tag runs to the end of the page.
-    scripts.extend(open.map(|(language, start)| Script { language, code: &html[start..] }));
-    // In SVG, a script's code may be marked as character data.
-    scripts.retain(|script| {
-        !script.code.trim().is_empty() && !script.code.trim_start().starts_with("<![CDATA[")
-    });
+    scripts.extend(open.map(|(language, start)| (language, start..html.len())));
     scripts
 }
 
@@ -94,4 +130,31 @@ fn language(attributes: &[[Vec<u8>; 2]]) -> Option<Language> {
         b"importmap" | b"speculationrules" | b"application/json" | b"application/ld+json" => Language::Json,
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{after_change_in_script, elements};
+
+    #[test]
+    fn moving_the_scripts_gives_what_tokenising_does() {
+        #[rustfmt::skip]
+        let pieces = [
+            "<script>", "<SCRIPT type=module>", "</script>", "</script", "</scr", "ipt>", "<!--", "-->", "<", "/", "-", ">",
+            "a = 1", " ", "é", "\r\n", "\0", "<p>", "<style>", "</style>", "<script>b</script>",
+        ];
+        let (mut random, mut moved) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..100_000 {
+            let mut some = |most| {
+                (0..random.usize(..=most)).map(|_| pieces[random.usize(..pieces.len())]).collect::<String>()
+            };
+            let (start, end) = (some(2) + "<script>" + &some(3), some(6));
+            let (old, new) = (format!("{start}{}{end}", some(2)), format!("{start}{}{end}", some(2)));
+            if let Some(after) = after_change_in_script(&elements(&old), &old, &new) {
+                assert!(after == elements(&new), "{old:?} to {new:?}");
+                moved += 1;
+            }
+        }
+        assert!(moved > 20_000, "{moved}");
+    }
 }

@@ -11,12 +11,14 @@ use oxc_semantic::SemanticBuilder;
 use oxc_span::{GetSpan, SourceType, Span};
 
 use super::declarations::{Declaration, Parsed, Prefix, SyntaxError};
+use super::javascript_statements::statements;
+use super::statements::Checked;
 
 /// Prefixes of the oxc errors that TypeScript's own parser leaves to its type checker.
 const LEFT_TO_THE_CHECKER: [&str; 3] =
     ["Missing initializer", "A required parameter", "The only valid property"];
 
-pub(super) fn first_error(text: &str, kind: SourceType) -> Option<SyntaxError> {
+pub(super) fn check(text: &str, kind: SourceType) -> Checked {
     let (allocator, is_plain) = (Allocator::default(), kind.is_javascript());
     let options = ParseOptions { parse_regular_expression: is_plain, ..ParseOptions::default() };
     let mut parsed = Parser::new(&allocator, text, kind).with_options(options).parse();
@@ -25,7 +27,7 @@ pub(super) fn first_error(text: &str, kind: SourceType) -> Option<SyntaxError> {
         parsed.diagnostics =
             SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
     }
-    errors(&parsed, text, kind).next()
+    errors(&parsed, text, kind).next().map_or_else(|| Ok(statements(&parsed.program)), Err)
 }
 
 fn errors(parsed: &ParserReturn<'_>, text: &str, kind: SourceType) -> impl Iterator<Item = SyntaxError> {

@@ -2,8 +2,10 @@
 
 use super::declarations::SyntaxError;
 use super::grammars::GRAMMARS;
-use super::html::{is_page, may_touch_script, scripts};
+use super::html::{is_page, may_touch_script, scripts_around};
+use super::incremental::errors_after;
 use super::language::Language;
+use crate::change::BeforeAfter;
 use crate::change::endings::without_cr_endings;
 use crate::change::token_diff::{Hunk, hunks, place};
 use crate::json::with_finite_numbers;
@@ -53,8 +55,9 @@ fn broken_file(path: &str, old: &str, new: &str) -> Option<(Language, SyntaxErro
     if old.is_empty() && only_warns(path) && [b'{', b'('].map(count) == [b'}', b')'].map(count) {
         return None;
     }
-    let failing =
-        |language: Language| Some((language, language.errors(new).filter(|errors| !errors.is_empty())?));
+    let failing = |language: Language| {
+        Some((language, errors_after(language, old, new).filter(|errors| !errors.is_empty())?))
+    };
     let failing: Vec<_> = Language::of_path(path).into_iter().map(failing).collect::<Option<_>>()?;
     let with_old = |(language, after): (Language, Vec<_>)| {
         Some((language, if old.is_empty() { Vec::new() } else { language.errors(old)? }, after))
@@ -84,12 +87,14 @@ fn broken_script(old: &str, new: &str) -> Option<(Language, SyntaxError)> {
     if !may_touch_script(old, new) {
         return None;
     }
-    let (before, after) = (scripts(old), scripts(new));
+    let BeforeAfter { before, after } = scripts_around(old, new);
     let judge = |hunk: Hunk| {
         let (was, is) = (&before[hunk.old], &after[hunk.new]);
         is.iter().enumerate().filter(|(_, script)| !before.contains(script)).find_map(|(number, script)| {
-            let SyntaxError { span, message, .. } = script.language.errors(script.code)?.pop()?;
             let forerunners = if was.len() == is.len() { &was[number..=number] } else { was };
+            let old_code = forerunners.first().map_or("", |own| own.code);
+            let SyntaxError { span, message, .. } =
+                errors_after(script.language, old_code, script.code)?.pop()?;
             let start = place(new, script.code).start;
             (forerunners
                 .iter()

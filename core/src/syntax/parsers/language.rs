@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use super::declarations::{Parsed, SyntaxError};
 use super::grammars::GRAMMARS;
 use super::nesting::{is_tangled, with_room_for};
+use super::statements::Checked;
 use super::{javascript, python, tree_sitter};
 
 /// JSON files whose tools allow comments and trailing commas.
@@ -97,21 +98,33 @@ impl Language {
         !matches!(self, Self::Json | Self::Toml | Self::Yaml)
     }
 
+    /// Whether [`Self::check`] reports a text's statements.
+    pub(super) fn has_statements(self) -> bool {
+        self == Self::Python || self.source_type().is_some()
+    }
+
     /// All of a grammar's errors, or another parser's first. None if the text is too large or too deep to check.
     pub(super) fn errors(self, text: &str) -> Option<Vec<SyntaxError>> {
         let first = match self {
             Self::Grammar(_) => return self.parse(text).map(|parsed| parsed.errors),
-            Self::Python => with_room_for(text, || python::first_error(text)),
             // It skips over values without recursion.
             Self::Json => Some(json(text)),
             Self::Toml => with_room_for(text, || toml(text)),
             Self::Yaml => with_room_for(text, || yaml(text)),
+            _ => self.check(text).map(Result::err),
+        };
+        first.map(Vec::from_iter)
+    }
+
+    /// None if the text is too large or too deep, or the language has no statements.
+    pub(super) fn check(self, text: &str) -> Option<Checked> {
+        match self {
+            Self::Python => with_room_for(text, || python::check(text)),
             _ => self
                 .source_type()
                 .filter(|_| !is_tangled(text))
-                .and_then(|kind| with_room_for(text, || javascript::first_error(text, kind))),
-        };
-        first.map(Vec::from_iter)
+                .and_then(|kind| with_room_for(text, || javascript::check(text, kind))),
+        }
     }
 
     /// What an outline needs. None if the text is too large or too deep, or the language has no symbols.

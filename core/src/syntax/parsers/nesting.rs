@@ -3,7 +3,7 @@
 //! A parser recurses only by reading a token, so the token count bounds its depth, whatever strings and comments hide.
 //! The stack is only reserved: a parse touches no more of it than the nesting needs.
 
-use std::thread;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const BASE_BYTES: usize = 1 << 20;
 /// Stack for an opening bracket, and for any other token: twice the most that a parser was measured to use.
@@ -11,23 +11,33 @@ const BRACKET_BYTES: usize = 4096;
 const TOKEN_BYTES: usize = 1024;
 const MOST_BYTES: usize = 1 << 30;
 
-/// Parses on a thread with enough stack. None if that exceeds [`MOST_BYTES`], no thread starts, or the parser panics.
-pub(super) fn with_room_for<T: Send>(text: &str, parse: impl FnOnce() -> T + Send) -> Option<T> {
-    let (mut bytes, mut was_word) = (BASE_BYTES, false);
-    for byte in text.bytes() {
-        let is_word = byte.is_ascii_alphanumeric() || byte == b'_';
-        bytes = bytes.saturating_add(match byte {
+/// For each byte, the stack that it needs if it starts a token, and whether it is part of a word.
+static COSTS: [(usize, bool); 256] = {
+    let (mut costs, mut byte) = ([(0, false); 256], 0u8);
+    while byte.is_ascii() {
+        let cost = match byte {
             b'(' | b'[' | b'{' | b'<' => BRACKET_BYTES,
             b')' | b']' | b'}' | b',' | b';' | b'"' | b'\'' => 0,
-            _ if byte.is_ascii_whitespace() || !byte.is_ascii() || is_word && was_word => 0,
+            _ if byte.is_ascii_whitespace() => 0,
             _ => TOKEN_BYTES,
-        });
-        was_word = is_word;
+        };
+        costs[byte as usize] = (cost, byte.is_ascii_alphanumeric() || byte == b'_');
+        byte += 1;
     }
+    costs
+};
+
+/// Parses on a stack that is large enough. None if that exceeds [`MOST_BYTES`] or cannot be had, or the parser panics.
+pub(super) fn with_room_for<T>(text: &str, parse: impl FnOnce() -> T) -> Option<T> {
+    // A table, since a branch on each byte is mostly mispredicted.
+    let (bytes, _) = text.bytes().fold((BASE_BYTES, false), |(bytes, was_word), byte| {
+        let (cost, is_word) = COSTS[usize::from(byte)];
+        (bytes.saturating_add(cost * usize::from(!(is_word & was_word))), is_word)
+    });
     // Frames are several times larger where nothing is optimised.
     let bytes = bytes.saturating_mul(if cfg!(debug_assertions) { 8 } else { 1 });
-    let builder = (bytes <= MOST_BYTES).then(|| thread::Builder::new().stack_size(bytes))?;
-    thread::scope(|scope| builder.spawn_scoped(scope, parse).ok()?.join().ok())
+    (bytes <= MOST_BYTES)
+        .then(|| catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(bytes, bytes, parse))).ok())?
 }
 
 /// Whether parsing would backtrack too much. The JavaScript parser rereads a bracket's content for each bracket around

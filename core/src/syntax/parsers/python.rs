@@ -1,5 +1,7 @@
 //! Python, by Ruff's parser.
 
+use std::ops::Range;
+
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::{Expr, PySourceType, Stmt};
@@ -7,9 +9,38 @@ use ruff_python_parser::ParseError;
 use ruff_text_size::Ranged;
 
 use super::declarations::{Declaration, Parsed, Prefix, SyntaxError};
+use super::statements::{Checked, Statement};
 
-pub(super) fn first_error(text: &str) -> Option<SyntaxError> {
-    ruff_python_parser::parse_module(text).err().as_ref().map(described)
+pub(super) fn check(text: &str) -> Checked {
+    let parsed = ruff_python_parser::parse_module(text).map_err(|error| described(&error))?;
+    let mut found = Statements(Vec::new());
+    found.list(0..text.len() as u32, parsed.suite());
+    Ok(found.0)
+}
+
+struct Statements(Vec<Statement>);
+
+impl Statements {
+    /// The parser looks at no names.
+    fn list(&mut self, list: Range<u32>, body: &[Stmt]) {
+        for own in body {
+            self.0.push(Statement {
+                span: own.start().into()..own.end().into(),
+                list: list.clone(),
+                mode: 0,
+                names: 0,
+            });
+            walk_stmt(self, own);
+        }
+    }
+}
+
+impl StatementVisitor<'_> for Statements {
+    fn visit_body(&mut self, body: &[Stmt]) {
+        if let Some((first, last)) = body.first().zip(body.last()) {
+            self.list(first.start().into()..last.end().into(), body);
+        }
+    }
 }
 
 fn described(error: &ParseError) -> SyntaxError {

@@ -1,0 +1,31 @@
+//! What a parser reports of a valid text, so that the next edit to it needs only a part parsed.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use super::declarations::SyntaxError;
+
+/// A text's statements, or its first error.
+pub(super) type Checked = Result<Vec<Statement>, SyntaxError>;
+
+/// A Bloom filter of names.
+pub(super) type Names = u64;
+
+/// Among a statement's names, this says that its list would have another mode without it.
+pub(super) const ALWAYS_KEPT: Names = 1;
+
+pub(super) fn name(name: &str) -> Names {
+    2 << (foldhash::quality::FixedState::default().hash_one(name) % u64::from(Names::BITS - 1))
+}
+
+/// An item of a list in which no item makes another valid or invalid, unless they have a name in common. Besides
+/// statements, that holds for the members of a class or an object. A text's statements are sorted by where they start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Statement {
+    pub(super) span: Range<u32>,
+    /// The span of its list, without any brackets.
+    pub(super) list: Range<u32>,
+    /// Whatever inside of the list changes the rules for all of it, such as `"use strict"`.
+    pub(super) mode: u8,
+    pub(super) names: Names,
+}
