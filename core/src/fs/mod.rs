@@ -13,8 +13,7 @@ pub(crate) mod lock;
 #[cfg(not(target_family = "wasm"))]
 mod locked_file;
 pub(crate) mod names;
-#[cfg(not(target_family = "wasm"))]
-mod parallel;
+pub(crate) mod parallel;
 #[cfg(not(target_family = "wasm"))]
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "windows.rs")]

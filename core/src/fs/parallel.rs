@@ -1,19 +1,17 @@
-//! Runs one step for many files in parallel, since a disk serves many requests almost as fast as one.
+//! Runs one step for many files in parallel, since a disk, like a CPU, serves several requests at once.
 
 use std::thread;
-
-use super::steps::Outcome;
 
 const MOST_THREADS: usize = 16;
 
 /// The results in order, or the first failure once all threads have stopped. Each thread takes at least `share`
 /// adjacent items, so that threads rarely contend for the same folder.
-pub(super) fn each<I: Sync, T: Send>(
-    items: &[I],
+pub(crate) fn each<'a, I: Sync, T: Send, E: Send>(
+    items: &'a [I],
     share: usize,
-    work: impl Fn(&I) -> Outcome<T> + Sync,
-) -> Outcome<Vec<T>> {
-    let run = |part: &[I]| part.iter().map(&work).collect::<Outcome<Vec<T>>>();
+    work: impl Fn(&'a I) -> Result<T, E> + Sync,
+) -> Result<Vec<T>, E> {
+    let run = |part: &'a [I]| part.iter().map(&work).collect::<Result<Vec<T>, E>>();
     let mut parts = items.chunks(share.max(items.len().div_ceil(MOST_THREADS)));
     let own = parts.next().unwrap_or_default();
     thread::scope(|scope| {

@@ -1,8 +1,10 @@
 //! Checks a change before it is written: its files' syntax, and the caller's own check.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use crate::change::BeforeAfter;
+use crate::fs::parallel;
 use crate::text::quote::{cut, quote_path};
 use crate::workspace::history::record::{Contents, FileHeader, Record};
 use crate::workspace::inner::WorkspaceInner;
@@ -12,18 +14,28 @@ use crate::{Error, LineEndings, Reason, Result, syntax};
 
 /// Bytes of a check's message that a refusal keeps.
 const CHECK_BYTES: usize = 3000;
+/// Fewer files are not worth a thread, and more threads would hold too many syntax trees at once.
+const FILES_PER_THREAD: usize = 8;
+const MOST_PARSERS: usize = 4;
 
 impl WorkspaceInner {
     /// The warnings about files that do not parse, or their refusal.
     pub(super) fn check_syntax(&self, record: &Record) -> Result<Vec<String>> {
-        let files = record.files().filter(|_| self.syntax != Syntax::Off);
-        let broken = files.filter_map(|(file, contents)| {
+        let is_checked =
+            |(file, _): &(&FileHeader, _)| self.syntax != Syntax::Off && syntax::is_known(file.path());
+        let (files, encodings) = (Vec::from_iter(record.files().filter(is_checked)), &self.encodings);
+        let check = |at: usize| {
+            let (file, contents) = files[at];
             let [from, Some(path)] = file.paths() else { return None };
-            let bytes = &contents.as_ref().filter(|_| syntax::is_known(path))?.bytes;
             let is_restored = from.is_none() && record.header.undoes.is_some();
-            let BeforeAfter { before, after } = self.encodings.texts(path, bytes).filter(|_| !is_restored)?;
+            let BeforeAfter { before, after } =
+                encodings.texts(path, &contents.as_ref()?.bytes).filter(|_| !is_restored)?;
             Some((path, before.is_empty(), syntax::broken(path, &before, &after)?))
-        });
+        };
+        let share = FILES_PER_THREAD.max(files.len().div_ceil(MOST_PARSERS));
+        let Ok(broken) =
+            parallel::each(&Vec::from_iter(0..files.len()), share, |&at| Ok::<_, Infallible>(check(at)));
+        let broken = broken.into_iter().flatten();
         // An undo restores what was there, and must always be possible.
         let refuses = self.syntax == Syntax::Refuse && record.header.undoes.is_none();
         let (refused, warned): (Vec<_>, Vec<_>) =
