@@ -11,24 +11,42 @@ pub(crate) fn damaged() -> io::Error {
     io::Error::new(ErrorKind::InvalidData, "it is damaged")
 }
 
+// Both directions work on eight stored bytes at a time, since each write reads and rewrites the history's whole index.
 pub(crate) fn armored(bytes: &[u8]) -> Vec<u8> {
-    let spread =
-        |&[a, b, c]: &[u8; 3]| [a >> 2, a << 4 | b >> 4, b << 2 | c >> 6, c].map(|bits| bits & 0x3F | 0x80);
-    let ((whole, rest), mut last) = (bytes.as_chunks(), [0; 3]);
-    last[..rest.len()].copy_from_slice(rest);
-    let mut stored = whole.iter().chain([&last]).map(spread).collect::<Vec<_>>().into_flattened();
-    stored.truncate((bytes.len() * 4).div_ceil(3));
-    stored
+    let spread = |&[a, b, c, d, e, f]: &[u8; 6]| {
+        let bits = u64::from_be_bytes([0, 0, a, b, c, d, e, f]);
+        let bits = (bits << 8 & 0x00FF_FFFF_0000_0000) | (bits & 0x0000_0000_00FF_FFFF);
+        let bits = (bits << 4 & 0x0FFF_0000_0FFF_0000) | (bits & 0x0000_0FFF_0000_0FFF);
+        ((bits << 2 & 0x3F00_3F00_3F00_3F00) | (bits & 0x003F_003F_003F_003F) | 0x8080_8080_8080_8080)
+            .to_be_bytes()
+    };
+    in_groups(bytes, spread, (bytes.len() * 4).div_ceil(3))
 }
 
 pub(crate) fn unarmored(stored: &[u8]) -> io::Result<Vec<u8>> {
-    let gather = |&[a, b, c, d]: &[u8; 4]| [a << 2 | b >> 4 & 3, b << 4 | c >> 2 & 15, c << 6 | d & 0x3F];
-    let ((whole, rest), mut last) = (stored.as_chunks(), [0; 4]);
-    last[..rest.len()].copy_from_slice(rest);
-    let mut bytes = whole.iter().chain([&last]).map(gather).collect::<Vec<_>>().into_flattened();
-    bytes.truncate(stored.len() * 3 / 4);
+    let gather = |&group: &[u8; 8]| {
+        let bits = u64::from_be_bytes(group);
+        let bits = (bits & 0x3F00_3F00_3F00_3F00) >> 2 | (bits & 0x003F_003F_003F_003F);
+        let bits = (bits & 0x0FFF_0000_0FFF_0000) >> 4 | (bits & 0x0000_0FFF_0000_0FFF);
+        let [_, _, bytes @ ..] =
+            ((bits & 0x00FF_FFFF_0000_0000) >> 8 | (bits & 0x0000_0000_00FF_FFFF)).to_be_bytes();
+        bytes
+    };
     let strays = stored.iter().fold(0, |strays, byte| strays | byte & 0xC0 ^ 0x80);
-    if strays == 0 { Ok(bytes) } else { Err(damaged()) }
+    if strays == 0 { Ok(in_groups(stored, gather, stored.len() * 3 / 4)) } else { Err(damaged()) }
+}
+
+/// Converts each group of bytes, padding the last with zeros, and keeps `length` bytes of the result.
+fn in_groups<const FROM: usize, const TO: usize>(
+    bytes: &[u8],
+    convert: impl Fn(&[u8; FROM]) -> [u8; TO],
+    length: usize,
+) -> Vec<u8> {
+    let ((whole, rest), mut last) = (bytes.as_chunks(), [0; FROM]);
+    last[..rest.len()].copy_from_slice(rest);
+    let mut converted = whole.iter().chain([&last]).map(convert).collect::<Vec<_>>().into_flattened();
+    converted.truncate(length);
+    converted
 }
 
 /// The size of a [`seal`].
