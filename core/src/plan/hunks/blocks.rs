@@ -111,6 +111,8 @@ fn quoted_to(lines: &[&str], at: usize, layout: Layout) -> Option<usize> {
             .find(|fence| text.starts_with(fence) && text.matches(fence).count() == 1)?;
         return later.find(|&next| lines[next].contains(fence));
     }
+    // Most lines have none of these, and this search is far quicker than those below.
+    ["<<", "`", "\"\"\"", "'''"].into_iter().find(|mark| text.contains(mark))?;
     let heredoc = text.split_once("<<").and_then(|(_, rest)| {
         let word = rest
             .trim_start_matches([' ', '-', '~', '<', '\'', '"'])

@@ -104,7 +104,11 @@ impl Placed<'_, '_> {
                     .map(|&at| (at..at + span.len(), at + span.len()))
                     .collect(),
             };
-            for (lines, from) in named {
+            // Finding the blocks is slow, so it is done only if a copy lies where one of them could reach.
+            let may_have_copy = |&(_, from): &(Range<usize>, usize)| {
+                self.changed_copy(index, from..if from <= start { start } else { end }).is_some()
+            };
+            for (lines, from) in named.into_iter().filter(may_have_copy) {
                 let scope = scope(lines);
                 regions.extend(Some(from..scope.end).filter(|rest| scope.is_named && !rest.contains(&start)));
             }
