@@ -63,3 +63,10 @@ pub fn hashes(
     }
     Ok(String::clone(&hashes))
 }
+
+/// The same, from the two texts, neither of which is wide.
+#[napi(catch_unwind)]
+pub fn hashes_of_both(old: JsString<'_>, new: JsString<'_>) -> napi::Result<String> {
+    let (old, new) = (Copied::new(old, false)?, Copied::new(new, false)?);
+    Ok(host::hashes_of_both(&old.checked().to_str(), &new.checked().to_str()).concat())
+}

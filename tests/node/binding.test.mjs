@@ -75,6 +75,24 @@ test("long texts agree with a reference in either unit, across the chunks that a
   }
 });
 
+test("a text with an edit every few characters has the right hashes, at every length around a block's end", () => {
+  for (const [piece, replacement] of ["ab", "aé"].flatMap((own) =>
+    ["", "x", "éé", "語"].map((to) => [own, to]),
+  )) {
+    for (let count = 1; count < 140; count++) {
+      const edits = Array.from({ length: count }, (_, at) => ({
+        start: 2 * at,
+        end: 2 * at + 1,
+        expected: "a",
+        replacement,
+      }));
+      const [text, wanted] = [piece.repeat(count), (replacement + piece[1]).repeat(count)];
+      const result = applyGuardedTextEdits(text, edits);
+      assert.deepEqual([result.original_sha256, result.result_sha256], [sha256(text), sha256(wanted)]);
+    }
+  }
+});
+
 test("in UTF-16 units, no edit splits a pair or passes a lone surrogate", () => {
   const utf16 = (text, start, end) => () =>
     applyGuardedTextEdits(text, [{ start, end, expected: text.slice(start, end), replacement: "" }], {

@@ -21,6 +21,8 @@ export interface Native {
   callback(callback: Callback): Handle;
   /** A fast path for the method `hashes`. With `meanwhile`, another thread hashes while this one calls that. */
   hashes?(...args: [...Text, spans: Uint8Array, inserted: string, meanwhile?: () => unknown]): string;
+  /** Another, from the original and the result, if neither is wide. */
+  hashesOfBoth?(original: string, result: string): string;
   /** A fast path: where spans lie in a wide text, as numbers for `numberAt`; null if the core must decide. */
   positions?(text: string, spans: Uint8Array, isUtf16: boolean, slicer: Slicer): string | null;
   runCommand(args: string[]): number;

@@ -1,12 +1,14 @@
 import type { AppliedEdit, DiffOptions, TextEdit, Unit } from "../generated.js";
 import { call } from "../host/calls.js";
-import { encode } from "../host/encode.js";
+import { encode, isWide as isWideText } from "../host/encode.js";
 import { native } from "../host/native.js";
 import type { EditResult } from "../types.js";
 import { type Change, pack } from "./packed.js";
 
 /** From this many bytes, joining a text takes long enough for another thread to hash meanwhile. */
 const LONG_TEXT = 1 << 20;
+/** With fewer characters than this for each span, it is quicker to copy the result than to pass the spans. */
+const DENSE = 512;
 
 /** A result whose parts, but for the text, are worked out on first read. */
 export class Result implements EditResult {
@@ -70,6 +72,10 @@ export class Result implements EditResult {
   #bothHashes(): string {
     if (this.#hashes) return this.#hashes;
     const { original, isWide, spans, inserted } = this.#change;
+    const isDense = original.length < (DENSE * spans.length) / 4;
+    if (isDense && !isWide && !isWideText(this.text))
+      this.#hashes = native.hashesOfBoth?.(original, this.text);
+    if (this.#hashes) return this.#hashes;
     // Reading a character makes V8 join the slices, as the caller's first use of the text would.
     const meanwhile =
       this.text.length * (isWide ? 2 : 1) >= LONG_TEXT ? () => this.text.charCodeAt(0) : undefined;

@@ -95,6 +95,23 @@ impl PairHasher {
     }
 }
 
+/// The SHA-256 of two texts in hex. Where they differ in many places, this is quicker than following the differences.
+#[cfg(feature = "host")]
+pub fn hashes_of_both(old: &str, new: &str) -> [String; 2] {
+    let (mut hasher, size) = (PairHasher::new(0), old.len().min(new.len()) / 64 * 64);
+    let [(old, old_rest), (new, new_rest)] = [old, new].map(|text| text.as_bytes().split_at(size));
+    let mut states = [hasher.old.state; 2];
+    compress_pair(&mut states, [old.as_chunks().0, new.as_chunks().0]);
+    hasher.diverge();
+    for ((stream, state), rest) in
+        [&mut hasher.old, &mut hasher.new].into_iter().zip(states).zip([old_rest, new_rest])
+    {
+        (stream.state, stream.length) = (state, size as u64);
+        stream.feed(rest);
+    }
+    hasher.finish().each_ref().map(super::hex)
+}
+
 /// Runs SHA-256's compression over two equally long runs of blocks.
 pub fn compress_pair(states: &mut [State; 2], blocks: [&[Block]; 2]) {
     if !crate::text::cpu::compress_pair(states, blocks) {
