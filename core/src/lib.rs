@@ -53,6 +53,7 @@ mod messages;
 mod patch;
 mod plan;
 mod read;
+mod sort;
 #[cfg(feature = "workspace")]
 mod syntax;
 mod text;

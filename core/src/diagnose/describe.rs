@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::finding::{Difference, Fact};
 use super::locate::LocatedEdit;
 use crate::Cause;
-use crate::change::token_diff::{text_hunks, words};
+use crate::change::token_diff::{Hunk, text_hunks, words};
+use crate::sort::sort_by_numbers;
 use crate::text::lines::{line_and_column, line_around};
 use crate::text::offsets::floor_boundary;
 use crate::text::quote::{is_invisible, quote, quote_within};
@@ -37,7 +38,8 @@ pub(super) fn difference(text: &str, fit: &LocatedEdit, sent: &str) -> Vec<Fact>
         hunk.old.end.max(hunk.new.end) + 4 < from + COMPARED_BYTES || hunk.old.start <= from + CONTEXT
     });
     if is_similar {
-        hunks.sort_by_key(|hunk| sent[hunk.old.clone()].trim() == found[hunk.new.clone()].trim());
+        let is_spacing = |hunk: &Hunk| sent[hunk.old.clone()].trim() == found[hunk.new.clone()].trim();
+        sort_by_numbers(&mut hunks, |hunk| [is_spacing(hunk).into(), 0]);
     }
     let mut shown: Option<Range<usize>> = None;
     let apart = hunks.into_iter().filter(|hunk| {

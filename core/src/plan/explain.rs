@@ -12,6 +12,7 @@ use crate::diagnose::{self, Doubt, Fact, Finding, History, MissContext, Searches
 use crate::edit::intent::{Guard, Intents, Miss, Search, SearchIntent};
 use crate::error::MAX_PROBLEMS;
 use crate::messages::{self, MessageTerms};
+use crate::sort::sort_by_numbers;
 use crate::text::Text;
 use crate::{AnyEdit, Cause, Error, ErrorKind, LineEndings, Reason, Result};
 
@@ -74,8 +75,8 @@ pub(crate) fn refuse(
     }
     // Bad ranges and overlaps stay in front; failed hashes and matches are sorted by index.
     if !intents.spans.iter().any(|span| matches!(span.locator.guard, Guard::Text(_))) {
-        tally.findings.sort_by_key(|finding| {
-            (finding.reason.kind() != ErrorKind::InvalidInput).then_some(finding.index)
+        sort_by_numbers(&mut tally.findings, |finding| {
+            if finding.reason.kind() == ErrorKind::InvalidInput { [0, 0] } else { [1, finding.index] }
         });
     }
     let problems = tally.findings.into_iter().map(|finding| messages::problem(finding, &source.terms));
@@ -95,7 +96,7 @@ fn corrected(change: &ChangeSet, findings: &[Finding]) -> ChangeSet {
         corrections.map(|((span, new), index)| (span.clone(), new.as_str(), index)).collect();
     let replaced: Vec<_> = splices.iter().map(|splice| splice.2).collect();
     splices.extend(change.splices().filter(|s| !replaced.contains(&s.edit)).map(|s| (s.old, s.new, s.edit)));
-    splices.sort_by_key(|(span, ..)| (span.start, span.end));
+    sort_by_numbers(&mut splices, |(span, ..)| [span.start, span.end]);
     let (mut corrected, mut end) = (ChangeSet::default(), 0);
     for (span, new, index) in splices {
         if span.start >= end {

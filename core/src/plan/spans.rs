@@ -7,6 +7,7 @@ use crate::Unit;
 use crate::change::ChangeSet;
 use crate::edit::intent::{Miss, SpanIntent};
 use crate::error::MAX_PROBLEMS;
+use crate::sort::sort_by_numbers;
 use crate::text::Text;
 use crate::text::offsets::{BadOffset, Offset};
 
@@ -18,7 +19,7 @@ pub(super) fn place(
 ) -> (ChangeSet, Vec<(usize, Miss)>) {
     let (mut edits, start) = (Cow::from(intents), |edit: &SpanIntent<'_>| edit.locator.offsets.start);
     if !edits.is_sorted_by_key(start) {
-        edits.to_mut().sort_by_key(start);
+        sort_by_numbers(edits.to_mut(), |edit| [start(edit).0, 0]);
     }
     // Only spans that overlap or run backwards need their offsets sorted first.
     let offsets = edits.iter().flat_map(|edit| [edit.locator.offsets.start, edit.locator.offsets.end]);
@@ -68,9 +69,9 @@ pub(super) fn place(
         }
     }
     if !misses.is_empty() {
-        misses.sort_by_key(|&(index, miss)| (index, rank(miss)));
+        sort_by_numbers(&mut misses, |&(index, miss)| [index, rank(miss).into()]);
         misses.dedup_by_key(|&mut (index, _)| index);
-        misses.sort_by_key(|&(_, miss)| rank(miss));
+        sort_by_numbers(&mut misses, |&(_, miss)| [rank(miss).into(), 0]);
     }
     (change, misses)
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::distance::distances;
 use crate::change::text_diff::fine_hunks;
+use crate::sort::sort_by_numbers;
 use crate::text::offsets::{ceil_boundary, floor_boundary};
 
 /// How many promising regions get an exact edit distance.
@@ -34,7 +35,7 @@ pub(crate) fn nearest(text: &str, needle: &str, hint: Option<usize>) -> Vec<Near
     ends.dedup();
     let mut places: Vec<Near> = ends.into_iter().flat_map(|end| measure(text, needle, end)).collect();
     places.retain(|near| 2 * near.distance <= needle.len() && !near.span.is_empty());
-    places.sort_by_key(|near| (near.distance, near.span.start));
+    sort_by_numbers(&mut places, |near| [near.distance, near.span.start]);
     let mut distinct: Vec<Near> = Vec::new();
     for place in places {
         let apart = |other: &Near| {

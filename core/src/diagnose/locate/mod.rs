@@ -19,6 +19,7 @@ use super::normalize::equivalence::{is_wordy, splits_word};
 use super::normalize::fold::{Folded, fold};
 use super::normalize::variants::EditVariant;
 use crate::Cause;
+use crate::sort::sort_by_numbers;
 use crate::text::lines::line_around;
 use crate::text::offsets::floor_boundary;
 use crate::text::search::{common_ends, occurrences};
@@ -130,7 +131,7 @@ fn respelled(
     fits.retain(|fit| {
         needle.len() >= DISTINCTIVE_BYTES || !cuts_word(fit) || !fit.causes.contains(&Cause::Whitespace)
     });
-    fits.sort_by_key(|fit| (fit.causes.len(), cuts_word(fit)));
+    sort_by_numbers(&mut fits, |fit| [fit.causes.len(), cuts_word(fit).into()]);
     if replace_all {
         // One edit can replace them all only if they are all written identically.
         fits.dedup_by_key(|fit| &document.source[fit.span.clone()]);

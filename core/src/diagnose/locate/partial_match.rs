@@ -7,6 +7,7 @@ use super::DISTINCTIVE_BYTES;
 use super::fuzzy::nearest;
 use crate::change::token_diff::{each_word, place};
 use crate::diagnose::normalize::fold::{Folded, fold};
+use crate::sort::sort_by_numbers;
 use crate::text::offsets::floor_boundary;
 use crate::text::search::occurrences;
 
@@ -34,7 +35,7 @@ pub(crate) struct PartialMatch {
 fn long_lines(sent: &str) -> Vec<(usize, String, &str)> {
     let lines = sent.lines().enumerate().map(|(number, line)| (number, fold(line), line));
     let mut lines: Vec<_> = lines.filter(|(_, key, _)| key.len() >= DISTINCTIVE_BYTES).collect();
-    lines.sort_by_key(|(_, key, _)| std::cmp::Reverse(key.len()));
+    sort_by_numbers(&mut lines, |(_, key, _)| [usize::MAX - key.len(), 0]);
     lines
 }
 
@@ -53,7 +54,7 @@ impl PartialMatch {
             Some((span.or_else(|| once(text, line))?, key.len(), number))
         };
         let mut found: Vec<_> = lines.filter_map(place).collect();
-        found.sort_by_key(|(span, ..)| span.start);
+        sort_by_numbers(&mut found, |(span, ..)| [span.start, 0]);
         let last = sent.lines().count().saturating_sub(1);
         let groups = found.chunk_by(|a, b| b.0.start <= a.0.end + sent.len()).map(|group| Self {
             span: group[0].0.start..group[group.len() - 1].0.end,

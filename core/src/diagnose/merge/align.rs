@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Range;
 
-use unicode_normalization::UnicodeNormalization;
-
 use crate::Cause;
 use crate::change::token_diff::{Hunk, hunks_within};
 use crate::diagnose::normalize::equivalence::{self, Atom, entity, is_wordy};
@@ -261,7 +259,7 @@ pub(super) fn is_escaped(spelling: &str) -> bool {
 pub(super) fn respelling(sent: &str, found: &str) -> Option<Cause> {
     if sent == found {
         None
-    } else if sent.nfd().eq(found.nfd()) {
+    } else if equivalence::nfd(sent) == equivalence::nfd(found) {
         Some(Cause::UnicodeForm)
     } else if is_escaped(sent) || is_escaped(found) {
         Some(Cause::Escapes)

@@ -2,9 +2,6 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::align::{Alignment, is_quote};
 use super::intended_change::Intended;
@@ -99,13 +96,21 @@ pub(super) fn turns_prose_to_code(alignment: &Alignment<'_>, new: &[Token<'_>], 
 /// Whether `new` opens a heredoc, or a multi-line string other than a docstring. Indentation inside those is content,
 /// so it must not be converted.
 pub(super) fn opens_literal(old: &str, new: &str) -> bool {
-    static HEREDOC: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#"<<[-~]?['"]?[A-Z]{2}"#).expect("the pattern is valid"));
     let (known, mut is_open): (HashSet<_>, _) = (old.lines().map(str::trim).collect(), false);
     new.lines().map(str::trim).any(|line| {
         let quote = ["\"\"\"", "'''", "`"].into_iter().find(|quote| line.matches(quote).count() % 2 == 1);
         is_open ^= quote.is_some();
         !known.contains(line)
-            && (is_open && quote.is_some_and(|quote| !line.starts_with(quote)) || HEREDOC.is_match(line))
+            && (is_open && quote.is_some_and(|quote| !line.starts_with(quote)) || has_heredoc(line))
+    })
+}
+
+/// Whether a line has the like of `<<EOF` or `<<~'SQL'`. A regex would double the size of the smallest WebAssembly module.
+fn has_heredoc(line: &str) -> bool {
+    line.split("<<").skip(1).any(|rest| {
+        let rest = [&['<'][..], &['-', '~'], &['\'', '"']]
+            .iter()
+            .fold(rest, |rest, marks| rest.strip_prefix(*marks).unwrap_or(rest));
+        rest.bytes().take_while(u8::is_ascii_uppercase).nth(1).is_some()
     })
 }

@@ -8,6 +8,7 @@ use crate::diagnose::locate::already_applied::is_framed_alike;
 use crate::diagnose::normalize::equivalence::splits_word;
 use crate::diagnose::verdict::{Verdict, already_applied};
 use crate::edit::intent::{Span, SpanIntent};
+use crate::sort::sort_by_numbers;
 use crate::text::Text;
 use crate::text::hash::span_hash;
 use crate::text::lines::{line_and_column, line_starts};
@@ -172,6 +173,6 @@ fn whole_lines(text: &str, edit: &Span<'_>, unit: Unit) -> Vec<Range<usize>> {
     let mut spans: Vec<_> = placed
         .filter_map(|((start, offset), end)| Some((offset, start..end.ok().filter(|&end| ends_line(end))?)))
         .collect();
-    spans.sort_by_key(|(offset, _)| offset.abs_diff(edit.offsets.start.0));
+    sort_by_numbers(&mut spans, |(offset, _)| [offset.abs_diff(edit.offsets.start.0), 0]);
     spans.into_iter().map(|(_, span)| span).collect()
 }

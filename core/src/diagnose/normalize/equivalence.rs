@@ -2,8 +2,9 @@
 //!
 //! This is the only place that knows; search and merging build on it.
 
-use unicode_normalization::char::{decompose_canonical, is_combining_mark};
+use unicode_normalization::char::{canonical_combining_class, decompose_canonical, is_combining_mark};
 
+use crate::sort::sort_by_numbers;
 use crate::text::quote::is_invisible;
 
 /// What one character, escape or entity represents.
@@ -101,6 +102,16 @@ pub(crate) fn entity(text: &str) -> Option<(char, usize)> {
         Some((characters.next().filter(|_| characters.next().is_none())?, skipped + end + 1))
     };
     named().or((skipped > 1).then_some(('&', skipped)))
+}
+
+/// Unicode's canonical decomposition. The crate's own also links the compatibility tables, which are 30 KB to download.
+pub(crate) fn nfd(text: &str) -> Vec<char> {
+    let mut parts = Vec::new();
+    text.chars().for_each(|character| decompose_canonical(character, |part| parts.push(part)));
+    for marks in parts.split_mut(|&part| canonical_combining_class(part) == 0) {
+        sort_by_numbers(marks, |&mark| [canonical_combining_class(mark).into(), 0]);
+    }
+    parts
 }
 
 /// Appends a visible character's normalized form.

@@ -1,9 +1,6 @@
 //! Variants of an edit to try: without its line numbers, or with a level of escapes undone.
 
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::escapes::Escapes;
 use crate::Cause;
@@ -97,11 +94,13 @@ impl EditVariant {
 
 /// A line's number, its separator, and the length of the whole prefix.
 fn prefix(line: &str) -> Option<(u64, &str, usize)> {
-    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^ *L?([0-9]{1,9})(\t|→| ?[:|│] ?| {1,2})").expect("the pattern is valid")
-    });
-    let found = PREFIX.captures(line)?;
-    Some((found[1].parse().ok()?, found.get(2)?.as_str(), found.get(0)?.end()))
+    const SEPARATORS: [&str; 16] =
+        ["\t", "→", " : ", " :", ": ", ":", " | ", " |", "| ", "|", " │ ", " │", "│ ", "│", "  ", " "];
+    let numbered = line.trim_start_matches(' ');
+    let numbered = numbered.strip_prefix('L').unwrap_or(numbered);
+    let (number, rest) = numbered.split_at(numbered.bytes().take(9).take_while(u8::is_ascii_digit).count());
+    let separator = SEPARATORS.into_iter().find(|own| rest.starts_with(own))?;
+    Some((number.parse().ok()?, separator, line.len() - rest.len() + separator.len()))
 }
 
 /// The first line number and its separator, if the lines are numbered consecutively.
