@@ -50,8 +50,8 @@ echo "== The npm tarball"
 npm pack --silent --pack-destination "$out"
 tarball="$out/guarded-edits-$version.tgz"
 tar -tzf "$tarball" |
-  holds_only '^package/(node/dist/([a-z]+/)*[a-z-]+\.(m?js|d\.m?ts)|node/dist/web/(engine\.wasm|package\.json)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
-tar -tzf "$tarball" package/node/dist/web/engine.wasm
+  holds_only '^package/(node/dist/([a-z]+/)*[a-z-]+\.(m?js|d\.m?ts)|node/dist/web/((engine|strings)\.wasm|package\.json)|node/native/[a-z0-9-]+\.node|package\.json|README\.md|LICENSE)$'
+tar -tzf "$tarball" package/node/dist/web/{engine,strings}.wasm
 npx publint run --strict "$tarball"
 npx attw --quiet "$tarball"
 mkdir -p "$out/project/tests"

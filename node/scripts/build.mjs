@@ -68,13 +68,29 @@ function buildWasm() {
   const env = toolchain ? { PATH: `${toolchain}${delimiter}${process.env.PATH}` } : {};
   const hasTarget = () => existsSync(run("rustc", ["--print", "target-libdir", "--target", WASM], env));
   if (process.argv.includes("--wasm") || (!process.argv.includes("--no-wasm") && hasTarget())) {
-    const built = library(["--profile", "wasm", "--target", WASM, "-p", "guarded-edits-wasm"], env);
-    return copyFileSync(built, join(home, "dist", "web", "engine.wasm"));
+    for (const [name, features] of Object.entries({ engine: "", strings: "only-strings" })) {
+      const args = [
+        "--profile",
+        "wasm",
+        "--target",
+        WASM,
+        "-p",
+        "guarded-edits-wasm",
+        "--features",
+        features,
+      ];
+      copyFileSync(library(args, env), join(home, "dist", "web", `${name}.wasm`));
+    }
+    return;
   }
   // No bundler can resolve this, so it fails and prints the advice.
   const advice = `./guarded-edits was built without WebAssembly. Run 'rustup target add ${WASM}', and install it again`;
-  for (const entry of ["browser.js", "workerd.js", "edge-light.js"])
-    writeFileSync(join(home, "dist", "web", entry), `import "${advice}";\nexport * from "./index.js";\n`);
+  for (const runtime of ["browser", "workerd", "edge-light"])
+    for (const entry of [runtime, `strings-${runtime}`])
+      writeFileSync(
+        join(home, "dist", "web", `${entry}.js`),
+        `import "${advice}";\nexport * from "./index.js";\n`,
+      );
 }
 
 buildScripts();

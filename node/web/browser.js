@@ -1,12 +1,6 @@
+import { download } from "./host/download.js";
 import { start } from "./host/instance.js";
 
-const response = await fetch(new URL("./engine.wasm", import.meta.url));
-// A server for single pages answers any unknown path with its page.
-if (!response.ok || response.headers.get("content-type")?.startsWith("text/html"))
-  throw new Error(
-    `guarded-edits finds no WebAssembly module at ${response.url} (status ${response.status}). In Vite 7 or earlier, set ` +
-      'optimizeDeps: { exclude: ["guarded-edits"] }. Otherwise copy node_modules/guarded-edits/node/dist/web/engine.wasm there.',
-  );
-start(await WebAssembly.compile(await response.arrayBuffer()));
+start(await download(new URL("./engine.wasm", import.meta.url), "engine.wasm"));
 
 export * from "./index.js";

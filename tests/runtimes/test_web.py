@@ -24,7 +24,8 @@ PAGE = """<script type=module>
 WORKERD = """using Workerd = import "/workerd/workerd.capnp";
 const config :Workerd.Config = (
   services = [(name = "main", worker = (compatibilityDate = "2025-09-01", modules = [
-    (name = "edge.js", esModule = embed "edge.js"), (name = "engine.wasm", wasm = embed "engine.wasm")]))],
+    (name = "edge.js", esModule = embed "edge.js"), (name = "engine.wasm", wasm = embed "engine.wasm"),
+    (name = "strings.wasm", wasm = embed "strings.wasm")]))],
   sockets = [(name = "http", address = "127.0.0.1:PORT", http = (), service = "main")]);"""
 
 
@@ -149,7 +150,9 @@ def test_workerd_answers_as_node_does(project, native):
     handler = (
         "export default { fetch: async ({ url }) => new Response(await suite[url.split('/').pop()]()) };"
     )
-    (project / "edge.mjs").write_text(f'import * as suite from "./suite.mjs"; {handler}')
+    (project / "edge.mjs").write_text(
+        f'import * as suite from "./suite.mjs"; import "guarded-edits/strings"; {handler}'
+    )
     # As Wrangler bundles.
     options = [
         "--conditions=workerd,worker,browser",
@@ -188,6 +191,31 @@ def test_the_example_merges_or_refuses_stale_edits(project, browser, mode):
         assert [line for line in page.locator(".cm-line").all_inner_texts() if line.strip()] == lines
 
 
-def test_the_module_is_as_large_as_the_docs_say(project):
-    size = len(gzip.compress((project / "node_modules/guarded-edits/node/dist/web/engine.wasm").read_bytes()))
-    assert f"{size / 1e6:.1f} MB gzipped" in (TOOLS.parents[1] / "docs/reference/javascript.md").read_text()
+def test_the_entry_for_strings_loads_only_its_own_module_and_answers_as_node_does(project, browser):
+    site = project / "strings"
+    site.mkdir()
+    shutil.copy(Path(__file__).with_name("strings.mjs"), site)
+    (site / "index.html").write_text(
+        '<script type=module>import * as suite from "./strings.mjs"; window.suite = suite;</script>'
+    )
+    code = 'console.log(await (await import("./strings.mjs")).run())'
+    native = comparable(subprocess.check_output(["node", "--input-type=module", "-e", code], cwd=site))
+    assert len(native) > 100
+    assert not [own for own in native.values() if isinstance(own, str)]
+    with vite(site, "preview") as address:
+        page, modules = browser.new_page(), []
+        page.on("request", lambda request: modules.extend(re.findall(r"(\w+)-[^/]*\.wasm$", request.url)))
+        page.goto(address)
+        page.wait_for_function("window.suite")
+        assert (comparable(page.evaluate("suite.run()")), modules) == (native, ["strings"])
+        assert (page.evaluate("suite.withTheRest()"), modules) == (["b", 1, True], ["strings", "engine"])
+
+
+@pytest.mark.parametrize(("name", "digits"), [("engine", 1), ("strings", 2)])
+def test_a_module_is_as_large_as_the_docs_say(project, name, digits):
+    module = project / f"node_modules/guarded-edits/node/dist/web/{name}.wasm"
+    size = len(gzip.compress(module.read_bytes())) / 1e6
+    stated = re.search(
+        rf"`{name}.wasm` \| ([\d.]+) MB", (TOOLS.parents[1] / "docs/reference/javascript.md").read_text()
+    )
+    assert abs(size - float(stated[1])) < 10**-digits

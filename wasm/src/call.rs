@@ -36,7 +36,8 @@ pub(crate) fn run(sent: Vec<Sent>, new_id: u64) -> String {
             }
             Sent::Handle(id) => Argument::Handle(&handles[id]),
         });
-        host::call(&strings[0], &arguments.collect::<Vec<_>>())
+        let call = if cfg!(feature = "only-strings") { host::call_on_strings } else { host::call };
+        call(&strings[0], &arguments.collect::<Vec<_>>())
     });
     match (callback::take_questions(), outcome) {
         (Some(questions), _) => format!("?{questions}"),

@@ -16,7 +16,7 @@ pub use arguments::{Argument, Options};
 pub use edits::{applied, diff, guarded_edits, inverse, map_offset, mixed_edits};
 pub use errors::{describe, not_text};
 pub use handle::{Callback, Handle, Returned};
-pub use methods::{call, is_quick};
+pub use methods::{call, call_on_strings, is_quick};
 pub use strings::{ucs2, utf16, utf32};
 #[cfg(not(target_family = "wasm"))]
 pub use types::types;
@@ -31,4 +31,4 @@ pub use crate::input::{Excess, Value};
 pub use crate::json::name_of;
 pub use crate::plan::{plan_edits, plan_guarded};
 pub use crate::text::Text;
-pub use crate::text::hash::pair::compress_pair;
+pub use crate::text::hash::pair::{compress_pair, hashes_of_both};

@@ -26,7 +26,12 @@ export let failures = 0;
 
 /** Each runtime's entry calls this with the module, which each gets in its own way. */
 export function start(module: WebAssembly.Module): void {
-  compiled = module;
+  [compiled, running] = [module, undefined];
+}
+
+/** The small module keeps no objects, so the whole one can take its place at any time. */
+export function startForStrings(module: WebAssembly.Module): void {
+  compiled ??= module;
 }
 
 function instance(): Exports {

@@ -19,8 +19,17 @@ use crate::tools::catalog;
 
 /// Runs the method of this name. Its receiver, if it has one, is the first argument.
 pub fn call(method: &str, arguments: &[Argument<'_>]) -> Result<Returned> {
-    let unknown = || binding_bug(&format!("a call of `{method}`, which the core does not have"));
-    (find(method).ok_or_else(unknown)?.run)(Arguments(arguments))
+    run(find(method), method, arguments)
+}
+
+/// Like [`call`], with only the two edit functions and their result, so that a linker can leave out all the others.
+pub fn call_on_strings(method: &str, arguments: &[Argument<'_>]) -> Result<Returned> {
+    run(result::METHODS.iter().find(|own| own.name == method), method, arguments)
+}
+
+fn run(method: Option<&Method>, name: &str, arguments: &[Argument<'_>]) -> Result<Returned> {
+    let unknown = || binding_bug(&format!("a call of `{name}`, which this build of the core does not have"));
+    (method.ok_or_else(unknown)?.run)(Arguments(arguments))
 }
 
 /// Whether the method is over too soon, on short texts, to be worth letting the host's other threads run.

@@ -1,0 +1,6 @@
+import { startForStrings } from "./host/instance.js";
+import module from "./strings.wasm";
+
+startForStrings(module);
+
+export * from "./strings.js";
