@@ -13,7 +13,7 @@ from support import ROOT, swap
 SCRIPT = (ROOT / "core/src/store/page/runtime.js").read_text()
 TEXTS = {
     "a.py": Path(sysconfig.get_path("stdlib"), "contextlib.py").read_text(),
-    "a.js": SCRIPT,
+    "a.cjs": SCRIPT,
     "a.ts": (ROOT / "node/lib/workspace.ts").read_text(),
     "a.html": f"<p>Text</p>\n<script>\n{SCRIPT}</script>\n<script type=module>\n{SCRIPT}</script>\n",
 }
