@@ -111,7 +111,7 @@ web: .venv/.tools node/dist/.built $(WASM_RUST) build/runtimes/.installed
 	PATH="$$PATH:$(CURDIR)/build/runtimes/node_modules/.bin" $(BIN)/pytest -q tests/runtimes
 
 # Windows under Wine, Arm under qemu, checks for musl and macOS, and other Pythons; or those named as PLATFORMS.
-platforms: .venv/.tools build/rust/.installed
+platforms: .venv/.tools node/dist/.built build/rust/.installed
 	micromamba install -qy -p build/rust -c conda-forge --no-deps rust-src=1.96.0
 	scripts/check_platforms.sh $(PLATFORMS)
 
