@@ -3,6 +3,8 @@
 import ast
 import random
 import re
+import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -68,6 +70,42 @@ def test_an_edit_that_breaks_a_distant_statement_is_warned_of(path, first, old, 
     workspace = Workspace.in_memory({})
     assert not workspace.write_file(path, text).warnings
     assert error in workspace.edit_file(path, swap(old, new)).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("lines", "old", "new", "is_valid"),
+    [
+        (["z(1);", "await /a;b;c/g;"], "z(1)", "z(2)", True),
+        (["await init();", "await [];"], "await init", "init", True),
+        (["import.meta.url;", "await /[/]/;"], "import.meta.url", "url", True),
+        (["await init();", "let y = 1;"], "let y", "let await", False),
+        (["const r = await (x);", "let y = 1;"], "y = 1", "y = a ?? b || c", False),
+        (["const r = await (x);", "async function f() { await g(); }"], "async ", "", False),
+    ],
+)
+def test_typescript_is_a_module_before_its_first_export_too(lines, old, new, is_valid):
+    text, workspace = "\na();\nb();\nc();\n".join([*lines, "export {};"]), Workspace.in_memory({})
+    assert not workspace.write_file("a.ts", text).warnings
+    assert (not workspace.edit_file("a.ts", swap(old, new)).warnings) == is_valid
+    assert (not workspace.write_file("b.ts", text.replace(old, new)).warnings) == is_valid
+
+
+def test_typescript_without_an_export_may_be_a_script():
+    workspace = Workspace.in_memory({})
+    assert not workspace.write_file("a.ts", "a();\nb();\nc();\nlet await = 1;\n").warnings
+    assert not workspace.edit_file("a.ts", swap("a()", "d()")).warnings
+    assert "await" in workspace.edit_file("a.ts", swap("d();", "export {};")).warnings[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_without_address_space_for_its_stack_a_check_is_skipped_in_silence():
+    program = """if True:
+        import resource, guarded_edits
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (60 << 20),) * 2)
+        print(guarded_edits.Workspace.in_memory({}).write_file("a.py", "f(a)\\n" * 40_000 + "(").warnings)"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("[]\n", "")
 
 
 def test_many_files_are_warned_of_in_their_order():

@@ -18,16 +18,24 @@ use super::statements::Checked;
 const LEFT_TO_THE_CHECKER: [&str; 3] =
     ["Missing initializer", "A required parameter", "The only valid property"];
 
+/// A text that may be a module or a script is first parsed as a module. Left to decide, oxc changes its rules in the middle
+/// of the text, and then forgets some errors.
 pub(super) fn check(text: &str, kind: SourceType) -> Checked {
     let (allocator, is_plain) = (Allocator::default(), kind.is_javascript());
     let options = ParseOptions { parse_regular_expression: is_plain, ..ParseOptions::default() };
-    let mut parsed = Parser::new(&allocator, text, kind).with_options(options).parse();
+    let parse = |kind| Parser::new(&allocator, text, kind).with_options(options).parse();
+    let mut parsed = parse(if kind.is_unambiguous() { kind.with_module(true) } else { kind });
     // An engine also refuses a name that is declared twice, or a `break` outside a loop. TypeScript's parser does not.
     if parsed.diagnostics.is_empty() && is_plain {
         parsed.diagnostics =
             SemanticBuilder::new().with_check_syntax_error(true).build(&parsed.program).diagnostics;
     }
-    errors(&parsed, text, kind).next().map_or_else(|| Ok(statements(&parsed.program)), Err)
+    let Some(error) = errors(&parsed, text, kind).next() else { return Ok(statements(&parsed.program)) };
+    match kind.is_unambiguous().then(|| parse(kind)).filter(|own| !own.program.source_type.is_module()) {
+        // Without statements, each edit to it gets a full parse.
+        Some(script) => errors(&script, text, kind).next().map_or(Ok(Vec::new()), Err),
+        None => Err(error),
+    }
 }
 
 fn errors(parsed: &ParserReturn<'_>, text: &str, kind: SourceType) -> impl Iterator<Item = SyntaxError> {

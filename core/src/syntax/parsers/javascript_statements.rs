@@ -10,23 +10,11 @@ use oxc_ast::ast::{
 use oxc_ast_visit::{VisitJs, walk_js};
 use oxc_span::{GetSpan, Span};
 
-use super::statements::{ALWAYS_KEPT, Names, Statement, name};
-
-const STRICT: u8 = 1;
-const MODULE: u8 = 2;
+use super::statements::{Names, Statement, name};
 
 pub(super) fn statements(program: &Program<'_>) -> Vec<Statement> {
-    let mut finder = Finder::default();
-    let mode = STRICT * u8::from(program.has_use_strict_directive())
-        + MODULE * u8::from(program.source_type.is_module());
-    // TypeScript is a module from its first `import` or `export`.
-    let mut is_undecided = program.source_type.is_typescript();
-    finder.list(0..program.source_text.len() as u32, mode, &program.body, |finder, own| {
-        if is_undecided && own.is_module_declaration() {
-            (finder.names, is_undecided) = (ALWAYS_KEPT, false);
-        }
-        finder.visit_statement(own);
-    });
+    let (mut finder, whole) = (Finder::default(), 0..program.source_text.len() as u32);
+    finder.list(whole, program.has_use_strict_directive(), &program.body, Finder::visit_statement);
     // A decorator may come before the span of what it decorates.
     finder.found.sort_by_key(|own| own.span.start);
     finder.found
@@ -49,14 +37,14 @@ impl Finder {
     fn list<T: GetSpan>(
         &mut self,
         list: Range<u32>,
-        mode: u8,
+        is_strict: bool,
         items: &[T],
         mut visit: impl FnMut(&mut Self, &T),
     ) {
         let (names, mut hoisted) = (self.names, self.hoisted);
         for item in items {
             let (index, Span { start, end, .. }) = (self.found.len(), item.span());
-            self.found.push(Statement { span: start..end, list: list.clone(), mode, names: 0 });
+            self.found.push(Statement { span: start..end, list: list.clone(), is_strict, names: 0 });
             (self.names, self.hoisted) = (0, 0);
             visit(self, item);
             self.found[index].names = self.names | self.hoisted;
@@ -78,13 +66,18 @@ fn name_if(key: Option<&PropertyKey<'_>>, single: &str) -> Names {
 
 impl<'a> VisitJs<'a> for Finder {
     fn visit_function_body(&mut self, body: &FunctionBody<'a>) {
-        let (mode, hoisted) = (STRICT * u8::from(body.has_use_strict_directive()), self.hoisted);
-        self.list(inside(body.span), mode, &body.statements, Self::visit_statement);
+        let hoisted = self.hoisted;
+        self.list(
+            inside(body.span),
+            body.has_use_strict_directive(),
+            &body.statements,
+            Self::visit_statement,
+        );
         self.hoisted = hoisted;
     }
 
     fn visit_block_statement(&mut self, block: &BlockStatement<'a>) {
-        self.list(inside(block.span), 0, &block.body, Self::visit_statement);
+        self.list(inside(block.span), false, &block.body, Self::visit_statement);
     }
 
     fn visit_class_body(&mut self, class: &ClassBody<'a>) {
@@ -92,14 +85,14 @@ impl<'a> VisitJs<'a> for Finder {
         if class.body.iter().any(|own| own.property_key().is_some_and(PropertyKey::is_private_identifier)) {
             return walk_js::walk_class_body(self, class);
         }
-        self.list(inside(class.span), 0, &class.body, |finder, member| {
+        self.list(inside(class.span), false, &class.body, |finder, member| {
             finder.names = name_if(member.property_key(), "constructor");
             finder.visit_class_element(member);
         });
     }
 
     fn visit_object_expression(&mut self, object: &ObjectExpression<'a>) {
-        self.list(inside(object.span), 0, &object.properties, |finder, member| {
+        self.list(inside(object.span), false, &object.properties, |finder, member| {
             finder.names = name_if(member.as_property().map(|own| &own.key), "__proto__");
             finder.visit_object_property_kind(member);
         });

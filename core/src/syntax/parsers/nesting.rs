@@ -3,12 +3,14 @@
 //! A parser recurses only by reading a token, so the token count bounds its depth, whatever strings and comments hide.
 //! The stack is only reserved: a parse touches no more of it than the nesting needs.
 
+use std::hint::black_box;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const BASE_BYTES: usize = 1 << 20;
 /// Stack for an opening bracket, and for any other token: twice the most that a parser was measured to use.
 const BRACKET_BYTES: usize = 4096;
 const TOKEN_BYTES: usize = 1024;
+const LARGE_BYTES: usize = 32 << 20;
 const MOST_BYTES: usize = 1 << 30;
 
 /// For each byte, the stack that it needs if it starts a token, and whether it is part of a word.
@@ -36,8 +38,10 @@ pub(super) fn with_room_for<T>(text: &str, parse: impl FnOnce() -> T) -> Option<
     });
     // Frames are several times larger where nothing is optimised.
     let bytes = bytes.saturating_mul(if cfg!(debug_assertions) { 8 } else { 1 });
-    (bytes <= MOST_BYTES)
-        .then(|| catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(bytes, bytes, parse))).ok())?
+    // Without the address space for it, `stacker` would print a panic. So a large stack is first tried as an allocation.
+    let has_room = || black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_ok();
+    let parse = AssertUnwindSafe(|| stacker::maybe_grow(bytes, bytes, parse));
+    (bytes < LARGE_BYTES || bytes <= MOST_BYTES && has_room()).then(|| catch_unwind(parse).ok())?
 }
 
 /// Whether parsing would backtrack too much. The JavaScript parser rereads a bracket's content for each bracket around

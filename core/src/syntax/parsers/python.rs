@@ -27,7 +27,7 @@ impl Statements {
             self.0.push(Statement {
                 span: own.start().into()..own.end().into(),
                 list: list.clone(),
-                mode: 0,
+                is_strict: false,
                 names: 0,
             });
             walk_stmt(self, own);

@@ -11,11 +11,8 @@ pub(super) type Checked = Result<Vec<Statement>, SyntaxError>;
 /// A Bloom filter of names.
 pub(super) type Names = u64;
 
-/// Among a statement's names, this says that its list would have another mode without it.
-pub(super) const ALWAYS_KEPT: Names = 1;
-
 pub(super) fn name(name: &str) -> Names {
-    2 << (foldhash::quality::FixedState::default().hash_one(name) % u64::from(Names::BITS - 1))
+    1 << (foldhash::quality::FixedState::default().hash_one(name) % u64::from(Names::BITS))
 }
 
 /// An item of a list in which no item makes another valid or invalid, unless they have a name in common. Besides
@@ -25,7 +22,7 @@ pub(super) struct Statement {
     pub(super) span: Range<u32>,
     /// The span of its list, without any brackets.
     pub(super) list: Range<u32>,
-    /// Whatever inside of the list changes the rules for all of it, such as `"use strict"`.
-    pub(super) mode: u8,
+    /// Whether its list starts with `"use strict"`, which changes the rules for all of it.
+    pub(super) is_strict: bool,
     pub(super) names: Names,
 }

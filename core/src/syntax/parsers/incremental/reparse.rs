@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::parsers::statements::{ALWAYS_KEPT, Names, Statement};
+use crate::syntax::parsers::statements::{Names, Statement};
 use crate::text::search::common_ends;
 
 type Span = Range<u32>;
@@ -29,7 +29,7 @@ pub(super) fn reparse(
     loop {
         let (kept, left_out): (Vec<_>, Vec<_>) =
             plan.others.iter().partition(|(index, _)| known[*index].names & names != 0);
-        let excerpt = Excerpt::new(new, left_out.iter().map(|(_, cut)| cut.clone()).collect());
+        let excerpt = Excerpt::new(new, left_out.iter().map(|(_, cut)| cut.clone()).collect())?;
         let parsed = parse(&excerpt.text)?;
         let changed = plan.changed_statements(&excerpt, &parsed)?;
         names |= names_of(changed.iter().filter(|own| own.list == plan.list));
@@ -43,7 +43,7 @@ pub(super) fn reparse(
             let own = &mut statements[index];
             let (span, list) = (excerpt.span(&own.span), excerpt.span(&own.list));
             let found = &parsed[parsed.binary_search_by_key(&span.start, |found| found.span.start).ok()?];
-            (found.span == span && found.list == list && found.mode == own.mode).then_some(())?;
+            (found.span == span && found.list == list && found.is_strict == own.is_strict).then_some(())?;
             own.names |= found.names;
         }
         statements.splice(plan.replaced.clone(), changed);
@@ -80,9 +80,9 @@ impl Change {
 /// What an excerpt needs. Indexes are into the old statements, and spans are in the new text.
 #[derive(Default)]
 struct Plan {
-    /// The innermost list that contains the change, and its mode.
+    /// The innermost list that contains the change.
     list: Span,
-    mode: u8,
+    is_strict: bool,
     /// The part of that list between the two neighbours, and the old statements in it, with their names.
     between: Span,
     replaced: Range<usize>,
@@ -126,17 +126,17 @@ impl Plan {
         let between = neighbours[0].map_or(own.list.start, |&index| known[index].span.end)
             ..neighbours[1].map_or(own.list.end, |&index| known[index].span.start);
         let first_from = |at: u32| known.partition_point(|own| own.span.start < at);
-        (self.list, self.mode) = (change.span(&own.list), own.mode);
+        (self.list, self.is_strict) = (change.span(&own.list), own.is_strict);
         (self.between, self.replaced) =
             (change.span(&between), first_from(between.start)..first_from(between.end));
-        self.names = ALWAYS_KEPT | names_of(list[changed].iter().map(|&index| &known[index]));
+        self.names = names_of(list[changed].iter().map(|&index| &known[index]));
         self.unchanged.extend(neighbours.into_iter().flatten());
     }
 
-    /// The new statements between the neighbours. None unless the innermost list still has its bounds and its mode.
+    /// The new statements between the neighbours. None unless the innermost list still has its bounds, and is as strict.
     fn changed_statements(&self, excerpt: &Excerpt, parsed: &[Statement]) -> Option<Vec<Statement>> {
         let (list, between) = (excerpt.span(&self.list), excerpt.span(&self.between));
-        parsed.iter().find(|own| own.list == list).filter(|own| own.mode == self.mode)?;
+        parsed.iter().find(|own| own.list == list).filter(|own| own.is_strict == self.is_strict)?;
         let removed = self.between.start - between.start;
         let whole = |span: &Span| span.start + removed..span.end + removed;
         let changed = parsed.iter().filter(|own| between.contains(&own.span.start)).map(|own| Statement {
@@ -156,15 +156,15 @@ struct Excerpt {
 }
 
 impl Excerpt {
-    fn new(whole: &str, mut cuts: Vec<Span>) -> Self {
+    fn new(whole: &str, mut cuts: Vec<Span>) -> Option<Self> {
         cuts.sort_by_key(|cut| cut.start);
         let (mut text, mut from) = (String::new(), 0);
         let cut = |cut: Span| {
-            text += &whole[std::mem::replace(&mut from, cut.end as usize)..cut.start as usize];
-            (cut, text.len() as u32)
+            text += whole.get(std::mem::replace(&mut from, cut.end as usize)..cut.start as usize)?;
+            Some((cut, text.len() as u32))
         };
-        let cuts = cuts.into_iter().map(cut).collect();
-        Self { text: text + &whole[from..], cuts }
+        let cuts = cuts.into_iter().map(cut).collect::<Option<_>>()?;
+        Some(Self { text: text + whole.get(from..)?, cuts })
     }
 
     /// Where a span of the whole text is in the excerpt.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::by_hunks;
 use crate::syntax::parsers::language::Language;
-use crate::syntax::parsers::statements::{ALWAYS_KEPT, Statement};
+use crate::syntax::parsers::statements::Statement;
 use crate::text::offsets::floor_boundary;
 
 /// Each `@` is a name, `$` a list of statements, and `~` one of members.
@@ -15,7 +15,8 @@ const JAVASCRIPT: &[&str] = &[
     "if (@) {\n$} else {\n$}", "if (@) x()", "if (@) function @() {}", "for (let @ of x) {\n$}", "for (var @;;) {\n$}", "{\n$}",
     "try {\n$} catch (@) {\n$}", "switch (x) {\ncase 1:\n$case 2:\n$}", "@: {\n$}", "do {\n$} while (x)", "class @ {\n~}",
     "class @ extends B {\n~}", "x = {\na: 1,\n@,\nb() {\n$},\n__proto__: x,\n...c,\n'd': { e: 1, f: 2, g: 3 },\n};", "'use strict';",
-    "return;", "break;", "break @;", "await @;", "await (x);", "yield;", "with (x) y;", "010;", "super.x;", "this.#p;", "new.target;",
+    "return;", "break;", "break @;", "await @;", "await (x);", "await /a;b/g;", "await\n{ a }\n(b)", "let await;", "a ?? b || c;",
+    "yield;", "with (x) y;", "010;", "super.x;", "this.#p;", "new.target;",
     "arguments;", "var let;", "import @ from 'x';", "import { x as @ } from 'x';", "export { @ };", "export { @ as @ };",
     "export const @ = 1;", "export default 1;", "export default class @ {}", "export * as @ from 'x';", "export { @ } from 'x';",
     "import.meta;", "using @ = x;", "x = <p>{@}</p>;", "@d class @ {}", "@d({ a: 1, b: 2, c: 3, d: 4 }) export class @ {}",
@@ -97,7 +98,7 @@ impl Writer {
 /// Names may only be too many: a filter never forgets one that a statement has lost.
 fn assert_same(proved: &[Statement], parsed: &[Statement], context: &dyn Fn() -> String) {
     let is_same = |(proved, parsed): (&Statement, &Statement)| {
-        *proved == Statement { names: proved.names | parsed.names & !ALWAYS_KEPT, ..parsed.clone() }
+        *proved == Statement { names: proved.names | parsed.names, ..parsed.clone() }
     };
     assert!(proved.len() == parsed.len() && proved.iter().zip(parsed).all(is_same), "{}", context());
 }
