@@ -93,6 +93,12 @@ test("a text with an edit every few characters has the right hashes, at every le
   }
 });
 
+test("assigning to a result's text does not change its hash", () => {
+  const result = editText("aQ", [{ old_string: "Q", new_string: "R" }]);
+  result.text += "\n";
+  assert.equal(result.result_sha256, sha256("aR"));
+});
+
 test("in UTF-16 units, no edit splits a pair or passes a lone surrogate", () => {
   const utf16 = (text, start, end) => () =>
     applyGuardedTextEdits(text, [{ start, end, expected: text.slice(start, end), replacement: "" }], {

@@ -16,6 +16,8 @@ export class Result implements EditResult {
   declare readonly applied: AppliedEdit[];
   declare readonly original_sha256: string;
   declare readonly result_sha256: string;
+  /** JavaScript can assign to `text`. */
+  readonly #text: string;
   readonly #change: Change;
   readonly #unit: Unit | null | undefined;
   #applied: AppliedEdit[] | undefined;
@@ -23,6 +25,7 @@ export class Result implements EditResult {
 
   constructor(text: string, change: Change, unit?: Unit | null) {
     this.text = text;
+    this.#text = text;
     this.#change = change;
     this.#unit = unit;
     // Own and enumerable, so that JSON.stringify, spread and structuredClone see them.
@@ -73,12 +76,12 @@ export class Result implements EditResult {
     if (this.#hashes) return this.#hashes;
     const { original, isWide, spans, inserted } = this.#change;
     const isDense = original.length < (DENSE * spans.length) / 4;
-    if (isDense && !isWide && !isWideText(this.text))
-      this.#hashes = native.hashesOfBoth?.(original, this.text);
+    if (isDense && !isWide && !isWideText(this.#text))
+      this.#hashes = native.hashesOfBoth?.(original, this.#text);
     if (this.#hashes) return this.#hashes;
     // Reading a character makes V8 join the slices, as the caller's first use of the text would.
     const meanwhile =
-      this.text.length * (isWide ? 2 : 1) >= LONG_TEXT ? () => this.text.charCodeAt(0) : undefined;
+      this.#text.length * (isWide ? 2 : 1) >= LONG_TEXT ? () => this.#text.charCodeAt(0) : undefined;
     this.#hashes =
       native.hashes?.(original, isWide, pack(spans), inserted.join(""), meanwhile) ??
       this.#call<string>("hashes");
