@@ -18,6 +18,8 @@ from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REFERENCE = ROOT / "docs" / "reference"
+# A `node_modules` folder, to try an installed package and not the checkout.
+INSTALLED = os.environ.get("GUARDED_EDITS_NODE_MODULES")
 # A `sh` block is for the reader's own shell, such as an install command; a `bash` block runs here.
 RUNNERS = {
     "python": [sys.executable, "-c"],
@@ -41,7 +43,7 @@ def test_an_example_runs_and_prints_what_it_says(language, code, printed, tmp_pa
         return
     (tmp_path / "node_modules").mkdir()
     for name, target in [("guarded-edits", ROOT), ("ai", ROOT / "node_modules" / "ai")]:
-        (tmp_path / "node_modules" / name).symlink_to(target)
+        (tmp_path / "node_modules" / name).symlink_to(Path(INSTALLED, name) if INSTALLED else target)
     shown = subprocess.run([*RUNNERS[language], code], check=True, stdout=subprocess.PIPE, text=True).stdout
     assert shown.rstrip() == printed.rstrip()
 
