@@ -20,6 +20,7 @@ FILES = {
     "Python": Path(sysconfig.get_path("stdlib"), "unittest", "mock.py"),
     "TypeScript": ROOT / "node_modules" / "zod" / "src" / "v4" / "classic" / "schemas.ts",
 }
+# A long word that starts like no keyword, escape, private name or tag.
 WORD = re.compile(
     r"(?<![\w\\#<])(?!abstract|continue|construc|function|i[mn][psta]|n[ao]|pro|read)[A-Za-z_]{8,}"
 )
