@@ -5,6 +5,7 @@ mod reparse;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 pub(super) use memo::Memo;
@@ -40,13 +41,11 @@ pub(super) fn errors_after(language: Language, old: &str, new: &str) -> Option<V
 fn by_hunks(language: Language, known: &[Statement], old: &str, new: &str) -> Option<Vec<Statement>> {
     let parse = |text: &str| language.check(text)?.ok();
     let hunks = line_hunks(old, new);
-    let mut last: Option<(String, Vec<Statement>)> = None;
-    for hunk in hunks.split_last().filter(|_| hunks.len() <= MOST_HUNKS).map_or(&[][..], |(_, rest)| rest) {
-        let (text, known) = last.as_ref().map_or((old, known), |(text, known)| (text, known));
+    let stepped = if hunks.len() <= MOST_HUNKS { hunks.len().saturating_sub(1) } else { 0 };
+    let (mut text, mut known) = (Cow::from(old), Cow::from(known));
+    for hunk in &hunks[..stepped] {
         let next = [&new[..hunk.new.end], &old[hunk.old.end..]].concat();
-        let statements = reparse(known, text, &next, parse)?;
-        last = Some((next, statements));
+        (known, text) = (reparse(&known, &text, &next, parse)?.into(), next.into());
     }
-    let (text, known) = last.as_ref().map_or((old, known), |(text, known)| (text, known));
-    reparse(known, text, new, parse)
+    reparse(&known, &text, new, parse)
 }
