@@ -6,12 +6,12 @@ const MOST_THREADS: usize = 16;
 
 /// The results in order, or the first failure once all threads have stopped. Each thread takes at least `share`
 /// adjacent items, so that threads rarely contend for the same folder.
-pub(crate) fn each<'a, I: Sync, T: Send, E: Send>(
-    items: &'a [I],
+pub(crate) fn each<I: Sync, T: Send, E: Send>(
+    items: &[I],
     share: usize,
-    work: impl Fn(&'a I) -> Result<T, E> + Sync,
+    work: impl Fn(&I) -> Result<T, E> + Sync,
 ) -> Result<Vec<T>, E> {
-    let run = |part: &'a [I]| part.iter().map(&work).collect::<Result<Vec<T>, E>>();
+    let run = |part: &[I]| part.iter().map(&work).collect::<Result<Vec<T>, E>>();
     let mut parts = items.chunks(share.max(items.len().div_ceil(MOST_THREADS)));
     let own = parts.next().unwrap_or_default();
     thread::scope(|scope| {

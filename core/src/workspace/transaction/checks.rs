@@ -20,12 +20,11 @@ const MOST_PARSERS: usize = 4;
 
 impl WorkspaceInner {
     /// The warnings about files that do not parse, or their refusal.
-    pub(super) fn check_syntax(&self, record: &Record) -> Result<Vec<String>> {
+    pub(super) fn check_syntax<'r>(&self, record: &'r Record) -> Result<Vec<String>> {
         let is_checked =
             |(file, _): &(&FileHeader, _)| self.syntax != Syntax::Off && syntax::is_known(file.path());
         let (files, encodings) = (Vec::from_iter(record.files().filter(is_checked)), &self.encodings);
-        let check = |at: usize| {
-            let (file, contents) = files[at];
+        let check = |(file, contents): (&'r FileHeader, &Option<Contents>)| {
             let [from, Some(path)] = file.paths() else { return None };
             let is_restored = from.is_none() && record.header.undoes.is_some();
             let BeforeAfter { before, after } =
@@ -33,8 +32,7 @@ impl WorkspaceInner {
             Some((path, before.is_empty(), syntax::broken(path, &before, &after)?))
         };
         let share = FILES_PER_THREAD.max(files.len().div_ceil(MOST_PARSERS));
-        let Ok(broken) =
-            parallel::each(&Vec::from_iter(0..files.len()), share, |&at| Ok::<_, Infallible>(check(at)));
+        let Ok(broken) = parallel::each(&files, share, |&file| Ok::<_, Infallible>(check(file)));
         let broken = broken.into_iter().flatten();
         // An undo restores what was there, and must always be possible.
         let refuses = self.syntax == Syntax::Refuse && record.header.undoes.is_none();
